@@ -1,0 +1,129 @@
+#include "binding/expression.h"
+
+#include "binding/value.h"
+
+void gs_expression_init(gs_expression *e) {
+    e->held = e->exponents = NULL;
+    e->has_arrays = e->has_foreign = false;
+    e->capture = NULL;
+    gs_graph_init(&e->graph);
+}
+
+void gs_expression_free(gs_expression *e) {
+    for (const gs_link *link = e->held; link; link = link->next)
+        Py_DECREF((PyObject *)link->item);
+    gs_graph_free(&e->graph);
+}
+
+gs_node *gs_expression_check(gs_expression *e, gs_node *node) {
+    if (!node && !PyErr_Occurred())
+        gs_succeeded(e->graph.status);
+    return node;
+}
+
+bool gs_expression_link(gs_expression *e, gs_link **list, void *item) {
+    gs_link *link = gs_arena_allocate(&e->graph.arena, sizeof *link);
+    if (!link)
+        return gs_succeeded(GS_NO_HOST_MEMORY);
+    *link = (gs_link){item, *list};
+    *list = link;
+    return true;
+}
+
+PyObject *gs_expression_hold(gs_expression *e, PyObject *object) {
+    if (object && !gs_expression_link(e, &e->held, object))
+        Py_CLEAR(object);
+    return object;
+}
+
+PyObject *gs_expression_convert(gs_expression *e, PyObject *object) {
+    if (gs_is_value(object))
+        return object;
+    if (PyArray_CheckExact(object))
+        return gs_expression_hold(e, Py_NewRef(object));
+    if (PyArray_IsAnyScalar(object))
+        return gs_expression_hold(e, PyArray_FROM_O(object));
+    PyObject *converted = gs_expression_hold(e, gs_call_python("gridstride._exchange", "as_operand", "(O)", object));
+    e->has_foreign |= converted && gs_is_value(converted);
+    return converted;
+}
+
+gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
+    if (!(object = gs_expression_convert(e, object)))
+        return NULL;
+    if (gs_is_value(object)) {
+        const gs_value *value = (gs_value *)object;
+        if (!value->array && gs_trace_expression(value->trace) != e) {
+            if (!PyErr_Occurred())
+                gs_refuse(PyExc_TypeError, "placeholders from two fused calls cannot be combined");
+            return NULL;
+        }
+        e->has_arrays |= value->array != NULL;
+        return value->array ? gs_expression_check(e, gs_graph_leaf(&e->graph, value->array)) : value->node;
+    }
+    if (e->capture && PyArray_SIZE((PyArrayObject *)object) > 1 &&
+        !(object = gs_expression_hold(e, PyObject_CallOneArg(e->capture, object))))
+        return NULL;
+    gs_array *array = gs_borrow_ndarray((PyArrayObject *)object);
+    if (!array)
+        return NULL;
+    gs_node *node = gs_graph_leaf(&e->graph, array);
+    gs_array_release(array);
+    return gs_expression_check(e, node);
+}
+
+bool gs_expression_operand(gs_expression *e, PyObject *object, gs_operand *operand) {
+    /* Exact types only: np.float64 is a subclass of float, and is not weak. */
+    const bool is_weak = PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyComplex_CheckExact(object);
+    *operand = is_weak ? (gs_operand){NULL, object} : (gs_operand){gs_expression_node(e, object), NULL};
+    return is_weak || operand->node;
+}
+
+gs_node *gs_operand_at(gs_expression *e, gs_operand operand, gs_dtype dtype) {
+    if (operand.node)
+        return gs_graph_cast(&e->graph, operand.node, dtype);
+    /* NumPy would warn of a float that overflows a narrower one; our cast does not. */
+    const gs_dtype packed = !gs_is_inexact(dtype) ? dtype : PyComplex_CheckExact(operand.weak) ? GS_C128 : GS_F64;
+    gs_scalar value = {{0}};
+    if (PyArray_Pack(gs_descr(packed), &value, operand.weak) < 0)
+        return NULL;
+    return gs_graph_cast(&e->graph, gs_graph_constant(&e->graph, packed, value, 0, NULL), dtype);
+}
+
+bool gs_result_type(const gs_operand *operands, int count, gs_dtype *dtype) {
+    bool alike = true;
+    PyObject *kinds[3];
+    for (int i = 0; i < 3; i++) {
+        const gs_operand operand = operands[i < count ? i : 0];
+        kinds[i] = operand.weak ? operand.weak : (PyObject *)gs_descr(gs_node_dtype(operand.node));
+        alike &= operand.node && kinds[i] == kinds[0];
+    }
+    PyObject *descr = alike ? Py_NewRef(kinds[0])
+                            : gs_call_python("numpy", "result_type", "(OOO)", kinds[0], kinds[1], kinds[2]);
+    const bool ok = descr && gs_parse_dtype(descr, dtype);
+    Py_XDECREF(descr);
+    return ok;
+}
+
+bool gs_check_same_kind(const char *function, gs_dtype from, gs_dtype to) {
+    return from == to || PyArray_CanCastTypeTo(gs_descr(from), gs_descr(to), NPY_SAME_KIND_CASTING) ||
+           gs_refuse(PyExc_TypeError, "cannot cast the result of %s() from %s to %s with casting rule 'same_kind'",
+                     function, gs_dtype_name(from), gs_dtype_name(to));
+}
+
+bool gs_warn_of_cast(gs_dtype from, gs_dtype to) {
+    if (!gs_is_complex(from) || gs_is_complex(to) || to == GS_BOOL)
+        return true;
+    PyObject *result = gs_call_python("gridstride._numpy", "warn_of_discarding", "()");
+    Py_XDECREF(result);
+    return result;
+}
+
+bool gs_out_dtype(gs_expression *e, PyObject *out, gs_dtype *dtype) {
+    if (!gs_is_value(out))
+        return gs_dtype_from_descr(PyArray_DESCR((PyArrayObject *)out), dtype);
+    const gs_value *value = (gs_value *)out;
+    const gs_node *node = value->array ? NULL : gs_expression_node(e, out);
+    *dtype = value->array ? value->array->dtype : node ? gs_node_dtype(node) : GS_BOOL;
+    return value->array || node;
+}

@@ -1,0 +1,128 @@
+/* Basic indexing of Array and of placeholders, and assignment to slices. */
+#include "binding/invoke.h"
+#include "binding/value.h"
+#include "runtime/views.h"
+
+static bool check_item(PyObject *item) {
+    if (item == Py_None || item == Py_Ellipsis || PySlice_Check(item))
+        return true;
+    if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) || PyArray_Check(item) || gs_is_value(item) ||
+        (PySequence_Check(item) && !PyUnicode_Check(item)))
+        return gs_refuse(PyExc_TypeError, "indexing by arrays (here %s) is not supported: use slices and where, "
+                         "or gather the Array first", Py_TYPE(item)->tp_name);
+    return PyIndex_Check(item) || gs_refuse(PyExc_IndexError, "only integers, slices, ... and None are valid indices, not %R", item);
+}
+
+static bool add_axis(gs_index *index, int64_t source, int64_t length, int64_t step) {
+    if (index->ndim == GS_MAX_DIMS)
+        return gs_refuse(PyExc_IndexError, "the result would have more than %d axes", GS_MAX_DIMS);
+    index->axis[index->ndim++] = (struct gs_index_axis){source, length, length > 1 ? step : 1};
+    return true;
+}
+
+static bool add_whole_axes(gs_index *index, const gs_form *form, int *source, int count) {
+    for (int i = 0; i < count; i++, ++*source) {
+        index->start[*source] = 0;
+        if (!add_axis(index, *source, form->shape[*source], 1))
+            return false;
+    }
+    return true;
+}
+
+/* A slice or an integer, for axis `source`. */
+static bool add_item(gs_index *index, PyObject *item, int source, int64_t extent) {
+    Py_ssize_t start, stop, step;
+    if (PySlice_Check(item)) {
+        if (PySlice_Unpack(item, &start, &stop, &step) < 0)
+            return false;
+        const int64_t length = PySlice_AdjustIndices(extent, &start, &stop, step);
+        index->start[source] = length ? start : 0;
+        return add_axis(index, source, length, step);
+    }
+    start = PyNumber_AsSsize_t(item, PyExc_IndexError);
+    if (PyErr_Occurred())
+        return false;
+    index->start[source] = start < 0 ? start + extent : start;
+    return (start >= -extent && start < extent) ||
+           gs_refuse(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld", start, source, (long long)extent);
+}
+
+static bool parse_index(PyObject *key, const gs_form *form, gs_index *index) {
+    PyObject *const *items = PyTuple_Check(key) ? &PyTuple_GET_ITEM(key, 0) : &key;
+    const Py_ssize_t count = PyTuple_Check(key) ? PyTuple_GET_SIZE(key) : 1;
+    Py_ssize_t used = 0, ellipses = 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!check_item(items[i]))
+            return false;
+        ellipses += items[i] == Py_Ellipsis;
+        used += items[i] != Py_Ellipsis && items[i] != Py_None;
+    }
+    if (ellipses > 1)
+        return gs_refuse(PyExc_IndexError, "an index can only have a single ellipsis ('...')");
+    if (used > form->ndim)
+        return gs_refuse(PyExc_IndexError, "too many indices: the array is %d-dimensional, but %zd were indexed", form->ndim, used);
+
+    index->ndim = 0;
+    int source = 0;
+    bool ok = true;
+    for (Py_ssize_t i = 0; ok && i < count; i++) {
+        if (items[i] == Py_None) {
+            ok = add_axis(index, GS_NEW_AXIS, 1, 1);
+        } else if (items[i] == Py_Ellipsis) {
+            ok = add_whole_axes(index, form, &source, form->ndim - (int)used);
+        } else {
+            ok = add_item(index, items[i], source, form->shape[source]);
+            source++;
+        }
+    }
+    return ok && add_whole_axes(index, form, &source, form->ndim - source);
+}
+
+PyObject *gs_value_index(PyObject *self, const gs_index *index) {
+    gs_value *value = (gs_value *)self;
+    if (value->array) {
+        gs_array *view;
+        return gs_succeeded(gs_view_index(&view, value->array, index)) ? gs_wrap_array(view) : NULL;
+    }
+    gs_expression *e = gs_trace_expression(value->trace);
+    gs_value *view = e ? (gs_value *)gs_wrap_node(value->trace, gs_expression_check(e, gs_graph_index(&e->graph, value->node, index))) : NULL;
+    if (view) {
+        view->is_argument = value->is_argument;
+        view->has_views = true;
+        value->has_views |= index->ndim > 0 || e->has_arrays; /* NumPy copies a single element */
+    }
+    return (PyObject *)view;
+}
+
+static PyObject *get_item(PyObject *self, PyObject *key) {
+    gs_form form;
+    gs_index index;
+    return gs_value_form(self, &form) && parse_index(key, &form, &index) ? gs_value_index(self, &index) : NULL;
+}
+
+static int set_item(PyObject *self, PyObject *key, PyObject *source) {
+    if (!source) {
+        gs_refuse(PyExc_ValueError, "cannot delete array elements");
+        return -1;
+    }
+    PyObject *view = get_item(self, key);
+    if (!view)
+        return -1;
+    /* x[i] += y ends by assigning the slice to itself. */
+    const gs_array *to = ((gs_value *)view)->array, *from = gs_is_value(source) ? ((gs_value *)source)->array : NULL;
+    PyObject *result = to && from && gs_views_coincide(to, from)
+                           ? Py_NewRef(view)
+                           : gs_invoke(gs_build_copy, &(gs_arguments){"__setitem__", 0, {[GS_P_a] = source, [GS_P_out] = view}});
+    Py_DECREF(view);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+static Py_ssize_t length(PyObject *self) {
+    gs_form form;
+    if (!gs_value_form(self, &form) || (!form.ndim && !gs_refuse(PyExc_TypeError, "len() of unsized object")))
+        return -1;
+    return form.shape[0];
+}
+
+PyMappingMethods gs_value_indexing = {length, get_item, set_item};

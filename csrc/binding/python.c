@@ -1,0 +1,135 @@
+#include "binding/python.h"
+
+#include "cpu/cpu.h"
+#include "cuda/cuda.h"
+
+static PyArray_Descr *descrs[GS_DTYPE_COUNT];
+
+bool gs_refuse(PyObject *type, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    PyErr_FormatV(type, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+PyObject *gs_call_python(const char *module_name, const char *function_name, const char *format, ...) {
+    va_list list;
+    va_start(list, format);
+    PyObject *arguments = Py_VaBuildValue(format, list);
+    va_end(list);
+    PyObject *module = arguments ? PyImport_ImportModule(module_name) : NULL;
+    PyObject *function = module ? PyObject_GetAttrString(module, function_name) : NULL;
+    PyObject *result = function ? PyObject_CallObject(function, arguments) : NULL;
+    Py_XDECREF(function);
+    Py_XDECREF(module);
+    Py_XDECREF(arguments);
+    return result;
+}
+
+bool gs_succeeded(gs_status status) {
+    const gs_error *error = status == GS_OK ? NULL : gs_last_error();
+    const char *class_name = "CudaError";
+    switch (status) {
+    case GS_OK: return true;
+    case GS_INTERRUPTED: return false; /* by an exception, which is still set */
+    case GS_BAD_VALUE: return gs_refuse(PyExc_ValueError, "%s", error->message);
+    case GS_BAD_TYPE: return gs_refuse(PyExc_TypeError, "%s", error->message);
+    case GS_NO_HOST_MEMORY: return gs_refuse(PyExc_MemoryError, "%s", error->message);
+    case GS_BAD_LAUNCH: class_name = "LaunchError"; break;
+    case GS_NO_DEVICE_MEMORY: class_name = "OutOfMemoryError"; break;
+    case GS_UNAVAILABLE: class_name = "DeviceUnavailableError"; break;
+    case GS_CUDA_FAILED: break;
+    }
+    if (PyErr_Occurred()) /* an interruption came first */
+        return false;
+    PyObject *exception = gs_call_python("gridstride._errors", "build", "(ssisii)", class_name, error->message,
+                                         error->code, error->name, error->device, error->sticky);
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+    return false;
+}
+
+bool gs_init_dtypes(void) {
+    static const int numbers[GS_DTYPE_COUNT] = {
+        NPY_BOOL,  NPY_UINT8, NPY_UINT16, NPY_UINT32,  NPY_UINT64,  NPY_INT8,      NPY_INT16,
+        NPY_INT32, NPY_INT64, NPY_HALF,   NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
+    for (int t = 0; t < GS_DTYPE_COUNT; t++)
+        if (!(descrs[t] = PyArray_DescrFromType(numbers[t])))
+            return false;
+    return true;
+}
+
+PyArray_Descr *gs_descr(gs_dtype dtype) { return descrs[dtype]; }
+
+bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype) {
+    /* By kind and size, since long and long long are one dtype under two numbers. */
+    for (*dtype = 0; *dtype < GS_DTYPE_COUNT && PyDataType_ISNUMBER(descr); ++*dtype)
+        if (descr->kind == descrs[*dtype]->kind && PyDataType_ELSIZE(descr) == gs_dtype_size(*dtype))
+            return true;
+    return gs_refuse(PyExc_TypeError, "dtype %S is not supported: convert to bool, an integer, "
+                     "float16/32/64 or complex64/128", descr);
+}
+
+int gs_parse_dtype(PyObject *object, void *dtype) {
+    PyArray_Descr *descr;
+    if (!PyArray_DescrConverter(object, &descr))
+        return false;
+    const bool known = gs_dtype_from_descr(descr, dtype);
+    Py_DECREF(descr);
+    return known;
+}
+
+bool gs_parse_integers(PyObject *sequence, int64_t *values, int capacity, int *count) {
+    PyObject *items = PySequence_Tuple(sequence);
+    if (!items)
+        return false;
+    bool ok = PyTuple_GET_SIZE(items) <= capacity ||
+              gs_refuse(PyExc_ValueError, "at most %d axes or devices are supported, not %zd", capacity,
+                        PyTuple_GET_SIZE(items));
+    for (*count = 0; ok && *count < PyTuple_GET_SIZE(items); ++*count) {
+        values[*count] = PyNumber_AsSsize_t(PyTuple_GET_ITEM(items, *count), PyExc_ValueError);
+        ok = !PyErr_Occurred();
+    }
+    Py_DECREF(items);
+    return ok;
+}
+
+PyObject *gs_integers_tuple(const int64_t *values, int count) {
+    return PyArray_IntTupleFromIntp(count, (const npy_intp *)values);
+}
+
+static bool find_device(int64_t index, gs_device **device) {
+    *device = &gs_cpu;
+    return index == -1 || gs_succeeded(gs_cuda_device((int)gs_clamp(index, -2, INT32_MAX), device));
+}
+
+int gs_parse_device(PyObject *index, void *device) {
+    const int64_t value = PyNumber_AsSsize_t(index, NULL);
+    return !PyErr_Occurred() && find_device(value, device);
+}
+
+int gs_parse_devices(PyObject *indices, void *result) {
+    gs_devices *devices = result;
+    int64_t index[GS_MAX_SHARDS];
+    if (!gs_parse_integers(indices, index, GS_MAX_SHARDS, &devices->count))
+        return false;
+    for (int d = 0; d < devices->count; d++)
+        if (!find_device(index[d], &devices->device[d]))
+            return false;
+    return devices->count || gs_refuse(PyExc_ValueError, "the list of devices is empty");
+}
+
+gs_array *gs_borrow_ndarray(PyArrayObject *ndarray) {
+    _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "only 64-bit hosts have CUDA");
+    gs_dtype dtype;
+    gs_array *array;
+    if (!gs_dtype_from_descr(PyArray_DESCR(ndarray), &dtype) ||
+        !gs_succeeded(gs_array_borrow(&array, &gs_cpu, PyArray_BYTES(ndarray), dtype, PyArray_NDIM(ndarray),
+                                      PyArray_DIMS(ndarray), PyArray_STRIDES(ndarray))))
+        return NULL;
+    array->is_host = true;
+    array->is_swapped = PyArray_ISBYTESWAPPED(ndarray) && gs_dtype_size(dtype) > 1;
+    return array;
+}

@@ -1,0 +1,53 @@
+/* Python and NumPy, and the conversions that all of the binding uses. Python.h appears only in this
+ * directory, so everything below it runs without the GIL.
+ *
+ * Here, functions that return bool or a pointer have set an exception if that is false or NULL. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL gs_numpy_api
+#ifndef GS_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/ndarrayobject.h>
+
+#include "runtime/place.h"
+
+/* The cast that CPython expects of functions with keywords. */
+#define GS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* The one place where a status becomes an exception. Returns whether the status was GS_OK. */
+bool gs_succeeded(gs_status status);
+
+/* Raises, and returns false. */
+__attribute__((cold)) bool gs_refuse(PyObject *type, const char *format, ...);
+
+/* Calls a function of a module, with arguments as for Py_BuildValue in parentheses. */
+PyObject *gs_call_python(const char *module, const char *function, const char *format, ...);
+
+PyArray_Descr *gs_descr(gs_dtype dtype); /* borrowed */
+bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype);
+
+/* A converter for "O&", of whatever np.dtype takes. */
+int gs_parse_dtype(PyObject *object, void *dtype);
+
+/* A sequence of at most `capacity` integers. */
+bool gs_parse_integers(PyObject *sequence, int64_t *values, int capacity, int *count);
+PyObject *gs_integers_tuple(const int64_t *values, int count);
+
+/* Converters for "O&": of a GPU's index or -1 for the CPU, and of a sequence of those. */
+int gs_parse_device(PyObject *index, void *device);
+int gs_parse_devices(PyObject *indices, void *devices);
+
+/* The description of an ndarray, which must outlive it. */
+gs_array *gs_borrow_ndarray(PyArrayObject *ndarray);
+
+bool gs_init_dtypes(void);
+
+/* What the other files add to the module. */
+extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
+    gs_trace_functions[], gs_exchange_functions[], gs_system_functions[];

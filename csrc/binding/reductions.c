@@ -1,0 +1,246 @@
+/* The reductions, as functions and as methods: NumPy's rules for their axes, dtypes and `out`. */
+#include "binding/invoke.h"
+#include "binding/promotion.h"
+#include "binding/value.h"
+#include "runtime/reduce.h"
+
+static bool parse_axis(PyObject *object, int ndim, int *axis) {
+    *axis = PyArray_PyIntAsInt(object);
+    if (PyErr_Occurred())
+        return false;
+    if (*axis >= -ndim && *axis < ndim) {
+        *axis += *axis < 0 ? ndim : 0;
+        return true;
+    }
+    PyObject *error = gs_call_python("numpy.exceptions", "AxisError", "(ii)", *axis, ndim);
+    if (error)
+        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(error);
+    return false;
+}
+
+static bool parse_axes(PyObject *object, int ndim, bool takes_tuple, uint64_t *axes) {
+    int axis;
+    *axes = gs_all_axes(ndim);
+    if (!object)
+        return true;
+    if (!takes_tuple || !PyTuple_Check(object)) {
+        if (!parse_axis(object, (int)gs_max(ndim, 1), &axis)) /* NumPy lets a scalar have axis 0 */
+            return false;
+        *axes &= (uint64_t)1 << axis;
+        return true;
+    }
+    *axes = 0;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(object); i++) {
+        if (!parse_axis(PyTuple_GET_ITEM(object, i), ndim, &axis))
+            return false;
+        if (gs_has_bit(*axes, axis))
+            return gs_refuse(PyExc_ValueError, "duplicate value in 'axis': %R", object);
+        *axes |= (uint64_t)1 << axis;
+    }
+    return true;
+}
+
+static bool parse_flag(PyObject *object, bool *flag) {
+    const int truth = object ? PyObject_IsTrue(object) : 0;
+    *flag = truth > 0;
+    return truth >= 0;
+}
+
+static bool parse_options(const gs_arguments *arguments, gs_reduce_options *options) {
+    PyObject *const *value = arguments->value;
+    options->ddof = value[GS_P_ddof] ? PyFloat_AsDouble(value[GS_P_ddof]) : 0;
+    return !PyErr_Occurred() && parse_flag(value[GS_P_keepdims], &options->keepdims) &&
+           parse_flag(value[GS_P_exact], &options->exact) &&
+           (!value[GS_P_dtype] || gs_parse_dtype(value[GS_P_dtype], &options->dtype));
+}
+
+/* Unlike an elementwise result, a reduction's is not broadcast to `out`. */
+static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
+    PyObject *out = arguments->value[GS_P_out];
+    if (!node || !out)
+        return node;
+    gs_form form;
+    if (!gs_is_value(out))
+        form = (gs_form){.ndim = PyArray_NDIM((PyArrayObject *)out), .shape = PyArray_DIMS((PyArrayObject *)out)};
+    else if (!gs_value_form(out, &form))
+        return NULL;
+    if (form.ndim == node->key.ndim && PyArray_CompareLists(form.shape, node->shape, form.ndim))
+        return node;
+    gs_refuse(PyExc_ValueError, "out has shape %s, but the result of %s() has shape %s",
+              gs_shape_format(form.ndim, form.shape).text, arguments->function,
+              gs_shape_format(node->key.ndim, node->shape).text);
+    return NULL;
+}
+
+/* Without dtype=, a wider `out` widens the result; and an exact sum is rounded once, to `out`. */
+static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_options *options, bool widens) {
+    gs_dtype out;
+    if (!gs_out_dtype(e, arguments->value[GS_P_out], &out))
+        return false;
+    if (arguments->value[GS_P_dtype] || !gs_is_inexact(out) || !widens)
+        return true;
+    if (options->exact && gs_is_inexact(options->dtype)) {
+        options->dtype = out;
+        return true;
+    }
+    PyArray_Descr *common = PyArray_PromoteTypes(gs_descr(out), gs_descr(options->dtype));
+    const bool ok = common && gs_dtype_from_descr(common, &options->dtype);
+    Py_XDECREF(common);
+    return ok;
+}
+
+static gs_node *build_reduction(gs_expression *e, const gs_arguments *arguments) {
+    const gs_reduction reduction = arguments->which;
+    const bool is_position = reduction == GS_REDUCE_argmin || reduction == GS_REDUCE_argmax;
+    gs_node *x = gs_expression_node(e, arguments->value[GS_P_a]);
+    if (!x)
+        return NULL;
+    gs_reduce_options options = {.dtype = gs_reduction_dtype(reduction, gs_node_dtype(x))};
+    PyObject *out = arguments->value[GS_P_out];
+    if (!parse_axes(arguments->value[GS_P_axis], x->key.ndim, !is_position, &options.axes) ||
+        !parse_options(arguments, &options) || (out && !heed_out(e, arguments, &options, true)))
+        return NULL;
+    gs_dtype dtype = options.dtype;
+    const bool is_spread = gs_reduction_dtype(reduction, GS_C64) == GS_F32;
+    if ((out && !gs_out_dtype(e, out, &dtype)) || !gs_warn_of_cast(options.dtype, dtype) ||
+        (is_position ? !gs_check_same_kind(arguments->function, dtype, GS_I64)
+                     : !is_spread && !gs_warn_of_cast(gs_node_dtype(x), options.dtype)))
+        return NULL;
+    return for_out(arguments, gs_graph_reduce(&e->graph, reduction, x, options));
+}
+
+/* Moves one axis, keeping the others in order. */
+static gs_node *move_axis(gs_graph *graph, gs_node *node, int from, int to) {
+    if (!node)
+        return NULL;
+    gs_index index;
+    gs_index_identity(&index, node->key.ndim, node->shape);
+    const struct gs_index_axis moved = index.axis[from];
+    for (int a = from; a != to; a += from < to ? 1 : -1)
+        index.axis[a] = index.axis[a + (from < to ? 1 : -1)];
+    index.axis[to] = moved;
+    return gs_graph_index(graph, node, &index);
+}
+
+/* Gives both operands, promoted and with the summed axis last. */
+static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool is_dot, gs_node **x) {
+    PyObject *axis_object = arguments->value[GS_P_axis];
+    for (int i = 0; i < 2; i++) {
+        if (!(x[i] = gs_expression_node(e, arguments->value[GS_P_a + i])))
+            return false;
+        const int ndim = x[i]->key.ndim;
+        if (is_dot ? ndim != 1 : ndim == 0)
+            return gs_refuse(PyExc_ValueError, is_dot ? "dot() takes 1-D operands, not shape %s: see vecdot and multiply"
+                                                      : "vecdot() needs an axis to sum over, which shape %s lacks",
+                             gs_shape_format(ndim, x[i]->shape).text);
+        int axis = ndim - 1;
+        if ((axis_object && !parse_axis(axis_object, ndim, &axis)) || !(x[i] = move_axis(&e->graph, x[i], axis, ndim - 1)))
+            return false;
+    }
+    const int64_t length[2] = {x[0]->shape[x[0]->key.ndim - 1], x[1]->shape[x[1]->key.ndim - 1]};
+    if (length[0] != length[1])
+        return gs_refuse(PyExc_ValueError, "%s() needs vectors of one length, not %lld and %lld", arguments->function,
+                         (long long)length[0], (long long)length[1]);
+    /* An exact result is rounded to dtype=, but its operands must not be. */
+    bool exact;
+    gs_loop loop;
+    if (!parse_flag(arguments->value[GS_P_exact], &exact))
+        return false;
+    exact &= gs_is_inexact(gs_node_dtype(x[0])) || gs_is_inexact(gs_node_dtype(x[1]));
+    const gs_operand operands[2] = {{x[0], NULL}, {x[1], NULL}};
+    if (!gs_promote(GS_OP_multiply, operands, arguments->value[GS_P_dtype], &loop) ||
+        (exact && !gs_promote(GS_OP_multiply, operands, NULL, &loop)))
+        return false;
+    return (x[0] = gs_graph_cast(&e->graph, x[0], loop.result)) && (x[1] = gs_graph_cast(&e->graph, x[1], loop.result));
+}
+
+static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
+    const bool is_dot = arguments->which;
+    gs_node *x[2];
+    if (!take_vectors(e, arguments, is_dot, x))
+        return NULL;
+    const int ndim = (int)gs_max(x[0]->key.ndim, x[1]->key.ndim);
+    gs_reduce_options options = {.axes = (uint64_t)1 << (ndim - 1), .dtype = gs_node_dtype(x[0])};
+    PyObject *out = arguments->value[GS_P_out], *axis_object = arguments->value[GS_P_axis];
+    gs_dtype dtype;
+    int axis = ndim - 1;
+    if (!parse_options(arguments, &options) || (axis_object && !parse_axis(axis_object, ndim, &axis)) ||
+        (out && !(gs_out_dtype(e, out, &dtype) && gs_check_same_kind(arguments->function, options.dtype, dtype) &&
+                  heed_out(e, arguments, &options, options.exact))))
+        return NULL;
+    if (!is_dot && gs_is_complex(gs_node_dtype(x[0])))
+        x[0] = gs_graph_unary(&e->graph, GS_OP_conj, x[0]);
+    gs_node *node = gs_graph_dot(&e->graph, x[0], x[1], options);
+    return for_out(arguments, options.keepdims ? move_axis(&e->graph, node, ndim - 1, axis) : node);
+}
+
+/* clang-format off */
+#define TAIL_EXACT "axis=None, dtype=None, out=None, keepdims=False, *, exact=False, "
+#define TAIL_TYPED "axis=None, dtype=None, out=None, keepdims=False, *, "
+#define TAIL_PLAIN "axis=None, out=None, keepdims=False, *, "
+#define TAIL_SPREAD "axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, "
+#define TAIL_POSITION "axis=None, out=None, *, keepdims=False, "
+static const gs_signature
+    EXACT = {1, 0, 5, {GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out, GS_P_keepdims}, GS_KEYWORD(exact)},
+    TYPED = {1, 0, 5, {GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out, GS_P_keepdims}, 0},
+    PLAIN = {1, 0, 4, {GS_P_a, GS_P_axis, GS_P_out, GS_P_keepdims}, 0},
+    SPREAD = {1, 0, 6, {GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out, GS_P_ddof, GS_P_keepdims}, 0},
+    POSITION = {1, 0, 3, {GS_P_a, GS_P_axis, GS_P_out}, GS_KEYWORD(keepdims)},
+    DOT = {2, 0, 3, {GS_P_a, GS_P_b, GS_P_out}, GS_KEYWORD(exact)},
+    VECDOT = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out},
+              GS_KEYWORD(axis) | GS_KEYWORD(dtype) | GS_KEYWORD(keepdims) | GS_KEYWORD(exact)};
+
+/* X(name, signature, summary, example's operand, example's result) */
+#define METHODS(X) \
+    X(sum,     EXACT,    "The sum",                         "[1, 2, 6]",          "np.int64(9)") \
+    X(prod,    TYPED,    "The product",                     "[1, 2, 6]",          "np.int64(12)") \
+    X(min,     PLAIN,    "The least element",               "[1, 2, 6]",          "np.int64(1)") \
+    X(max,     PLAIN,    "The greatest element",            "[1, 2, 6]",          "np.int64(6)") \
+    X(mean,    TYPED,    "The mean",                        "[1, 2, 6]",          "np.float64(3.0)") \
+    X(var,     SPREAD,   "The variance",                    "[1, 5]",             "np.float64(4.0)") \
+    X(std,     SPREAD,   "The standard deviation",          "[1, 5]",             "np.float64(2.0)") \
+    X(argmin,  POSITION, "The index of the first minimum",  "[3, 1, 1]",          "np.int64(1)") \
+    X(argmax,  POSITION, "The index of the first maximum",  "[1, 6, 6]",          "np.int64(1)") \
+    X(any,     PLAIN,    "Whether any element is true",     "[0, 2]",             "np.True_") \
+    X(all,     PLAIN,    "Whether every element is true",   "[0, 2]",             "np.False_")
+#define FUNCTIONS(X) METHODS(X) \
+    X(nansum,  EXACT,    "The sum of all but NaN",          "[1, np.nan, 5]",     "np.float64(6.0)") \
+    X(nanmean, TYPED,    "The mean of all but NaN",         "[1, np.nan, 5]",     "np.float64(3.0)") \
+    X(nanmin,  PLAIN,    "The least element but for NaN",   "[1, np.nan, 5]",     "np.float64(1.0)") \
+    X(nanmax,  PLAIN,    "The greatest element but for NaN", "[1, np.nan, 5]",    "np.float64(5.0)") \
+    X(nanvar,  SPREAD,   "The variance of all but NaN",     "[1, np.nan, 5]",     "np.float64(4.0)") \
+    X(nanstd,  SPREAD,   "The deviation of all but NaN",    "[1, np.nan, 5]",     "np.float64(2.0)")
+/* clang-format on */
+
+#define DEFINE_FUNCTION(name, signature, ...) \
+    GS_DEFINE_FUNCTION(call_##name, #name, GS_REDUCE_##name, &(signature), build_reduction, NULL)
+#define DEFINE_METHOD(name, signature, ...) \
+    GS_DEFINE_FUNCTION(method_##name, #name, GS_REDUCE_##name, &(signature), build_reduction, self)
+FUNCTIONS(DEFINE_FUNCTION)
+METHODS(DEFINE_METHOD)
+GS_DEFINE_FUNCTION(call_dot, "dot", true, &DOT, build_dot, NULL)
+GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot, NULL)
+
+#define FUNCTION_ROW(name, signature, summary, example, result) \
+    GS_FUNCTION_ROW(call_##name, #name, \
+                    #name "(a, " TAIL_##signature GS_LAUNCH_DOC ")\n--\n\n" summary \
+                          ", over the given axes, as numpy." #name ".\n\n>>> gs." #name "(" example ")\n" result "\n")
+#define METHOD_ROW(name, signature, summary, ...) \
+    GS_FUNCTION_ROW(method_##name, #name, \
+                    #name "($self, /, " TAIL_##signature GS_LAUNCH_DOC ")\n--\n\n" summary ": see gridstride." #name ".")
+
+PyMethodDef gs_reduction_functions[] = {
+    FUNCTIONS(FUNCTION_ROW)
+    GS_FUNCTION_ROW(call_dot, "dot",
+                    "dot(a, b, out=None, *, exact=False, " GS_LAUNCH_DOC ")\n--\n\n"
+                    "The sum of the products of two 1-D operands, as numpy.dot.\n\n"
+                    ">>> gs.dot([1e30, 1.0, -1e30], [1, 2, 1], exact=True)\nnp.float64(2.0)\n")
+    GS_FUNCTION_ROW(call_vecdot, "vecdot",
+                    "vecdot(x1, x2, /, out=None, *, axis=-1, dtype=None, keepdims=False, exact=False, " GS_LAUNCH_DOC ")\n--\n\n"
+                    "The sum of conj(x1) * x2 along an axis, as numpy.vecdot.\n\n"
+                    ">>> gs.vecdot([[1, 2], [3, 4]], [1, 10])\narray([21, 43])\n")
+    {NULL},
+};
+
+PyMethodDef gs_value_reductions[] = {METHODS(METHOD_ROW){NULL}};

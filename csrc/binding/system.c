@@ -1,0 +1,130 @@
+#include "binding/system.h"
+
+#include "binding/results.h"
+#include "binding/watch.h"
+#include "cpu/loops.h"
+#include "cpu/pool.h"
+#include "cuda/cuda.h"
+#include "runtime/stream.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter" /* nearly all of these ignore the module */
+
+/* The package reads what users write for a device. The default is kept here, so that an ordinary
+ * call runs no Python. */
+static gs_devices default_devices;
+
+bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
+    if (!device && default_devices.count) {
+        devices->count = default_devices.count;
+        memcpy(devices->device, default_devices.device, devices->count * sizeof(gs_device *));
+        return true;
+    }
+    PyObject *indices = gs_call_python("gridstride._devices", "indices", "(O)", device ? device : Py_None);
+    const bool ok = indices && gs_parse_devices(indices, devices);
+    Py_XDECREF(indices);
+    if (ok && !device)
+        default_devices = *devices;
+    return ok;
+}
+
+static PyObject *none_if(bool ok) { return ok ? Py_NewRef(Py_None) : NULL; }
+
+static PyObject *forget_default(PyObject *module, PyObject *unused) {
+    default_devices.count = 0;
+    Py_RETURN_NONE;
+}
+
+static PyObject *gpu_count(PyObject *module, PyObject *unused) {
+    int count;
+    PyThreadState *thread = PyEval_SaveThread();
+    const gs_status status = gs_cuda_discover(&count);
+    PyEval_RestoreThread(thread);
+    return gs_succeeded(status) ? PyLong_FromLong(count) : NULL;
+}
+
+static bool find_gpu(PyObject *index, gs_device **device) {
+    const int64_t value = PyNumber_AsSsize_t(index, NULL);
+    return !PyErr_Occurred() && gs_succeeded(gs_cuda_device((int)gs_clamp(value, -1, INT32_MAX), device));
+}
+
+static PyObject *properties(PyObject *module, PyObject *index) {
+    gs_device *device;
+    if (!find_gpu(index, &device))
+        return NULL;
+    const gs_gpu_properties *p = gs_cuda_properties(device);
+    const int *block = p->max_block_shape, *grid = p->max_grid_shape;
+    return Py_BuildValue("s(ii)liii(iii)(iii)l", p->name, p->major, p->minor, p->total_memory, p->multiprocessors,
+                         p->warp_size, p->max_threads_per_block, block[0], block[1], block[2], grid[0], grid[1],
+                         grid[2], p->shared_memory_per_block);
+}
+
+static PyObject *memory_info(PyObject *module, PyObject *index) {
+    gs_device *device;
+    gs_memory_info info;
+    if (!find_gpu(index, &device) || !gs_succeeded(gs_cuda_memory_info(device, &info)))
+        return NULL;
+    return Py_BuildValue("llll", info.used, info.cached, info.free, info.total);
+}
+
+/* Runs a function that may wait for the GPUs, without the GIL and open to Ctrl-C. */
+#define DEFINE_WAITING(name, before, status) \
+    static PyObject *name(PyObject *module, PyObject *argument) { \
+        gs_watch watch; \
+        before; \
+        if (PyErr_Occurred() || !gs_watch_init(&watch, NULL, false)) \
+            return NULL; \
+        gs_watch_begin(&watch); \
+        return none_if(gs_watch_end(&watch, status)); \
+    }
+DEFINE_WAITING(synchronize, , gs_cuda_synchronize_all(&watch.monitor))
+DEFINE_WAITING(release_memory, gs_empty_result_cache(), gs_cuda_release_memory())
+DEFINE_WAITING(set_memory_limit, const int64_t bytes = PyNumber_AsSsize_t(argument, NULL), gs_cuda_set_memory_limit(bytes))
+
+static PyObject *set_threads(PyObject *module, PyObject *count) {
+    return none_if(PyArg_Parse(count, "i", &gs_thread_count));
+}
+
+static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
+    int64_t bytes;
+    if (!PyArg_Parse(object, "l", &bytes))
+        return NULL;
+    return PyLong_FromLong(atomic_exchange(&gs_max_piece_bytes, gs_max(bytes, 1)));
+}
+
+static PyObject *build_info(PyObject *module, PyObject *unused) {
+    return Py_BuildValue("sisi", GS_CUDA_ARCHS, gs_cuda_toolkit_version(), gs_cpu_loops()->instruction_set, gs_thread_count);
+}
+
+static PyObject *driver_version(PyObject *module, PyObject *unused) { return PyLong_FromLong(gs_cuda_driver_version()); }
+
+/* _time_on_gpu(gpu, function): the seconds that its queue spends on what the function queues */
+static PyObject *time_on_gpu(PyObject *module, PyObject *args) {
+    PyObject *index, *function;
+    gs_device *device;
+    if (!PyArg_ParseTuple(args, "OO", &index, &function) || !find_gpu(index, &device) || !gs_succeeded(gs_cuda_timer_start(device)))
+        return NULL;
+    PyObject *result = PyObject_CallNoArgs(function);
+    double seconds;
+    const bool ok = result && gs_succeeded(gs_cuda_timer_stop(device, &seconds));
+    Py_XDECREF(result);
+    return ok ? PyFloat_FromDouble(seconds) : NULL;
+}
+
+PyMethodDef gs_system_functions[] = {
+    {"synchronize", synchronize, METH_NOARGS,
+     "synchronize()\n--\n\nWait for the work queued on every GPU, and raise any error from it."},
+    {"release_memory", release_memory, METH_NOARGS,
+     "release_memory()\n--\n\nGive back all memory that is only cached: on the GPUs, pinned for staging, and "
+     "kept for results."},
+    {"_forget_default", forget_default, METH_NOARGS, NULL},
+    {"_gpu_count", gpu_count, METH_NOARGS, NULL},
+    {"_properties", properties, METH_O, NULL},
+    {"_memory_info", memory_info, METH_O, NULL},
+    {"_set_memory_limit", set_memory_limit, METH_O, NULL},
+    {"_set_threads", set_threads, METH_O, NULL},
+    {"_set_piece_bytes", set_piece_bytes, METH_O, NULL},
+    {"_build_info", build_info, METH_NOARGS, NULL},
+    {"_driver_version", driver_version, METH_NOARGS, NULL},
+    {"_time_on_gpu", time_on_gpu, METH_VARARGS, NULL},
+    {NULL},
+};

@@ -1,0 +1,49 @@
+/* The C half of Array and of the placeholders that a fused function sees. They share one base type,
+ * and so their operators and methods; the package derives a class from it for each. */
+#pragma once
+
+#include "binding/expression.h"
+
+typedef struct {
+    PyObject_HEAD
+    gs_array *array; /* NULL in a placeholder */
+    PyObject *trace;
+    gs_node *node;    /* valid while the trace is open */
+    bool is_argument; /* of the fused function, or a view of one */
+    bool has_views;   /* or is one */
+} gs_value;
+
+extern PyTypeObject gs_value_type;
+extern PyNumberMethods gs_value_operators;
+extern PyMappingMethods gs_value_indexing;
+extern PyMethodDef gs_value_reductions[];
+PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation);
+
+GS_INLINE bool gs_is_value(PyObject *object) { return PyObject_TypeCheck(object, &gs_value_type); }
+GS_INLINE bool gs_is_placeholder(PyObject *object) { return gs_is_value(object) && !((gs_value *)object)->array; }
+
+/* Takes over the reference to `array`, even on failure. */
+PyObject *gs_wrap_array(gs_array *array);
+PyObject *gs_wrap_node(PyObject *trace, gs_node *node);
+
+/* A converter for "O&", of an Array to its borrowed gs_array. */
+int gs_parse_array(PyObject *object, void *array);
+
+typedef struct {
+    gs_dtype dtype;
+    int ndim;
+    const int64_t *shape;
+    int64_t size;
+} gs_form;
+
+/* Fails for a placeholder that has outlived its call. */
+bool gs_value_form(PyObject *value, gs_form *form);
+PyObject *gs_value_index(PyObject *value, const gs_index *index);
+
+PyObject *gs_register_classes(PyObject *module, PyObject *args);
+
+/* The expression of a trace, which fails once the trace has ended. */
+gs_expression *gs_trace_expression(PyObject *trace);
+
+/* Whether a fused function that this thread is tracing has yet to read any of `array`. */
+bool gs_is_being_traced(const gs_array *array);

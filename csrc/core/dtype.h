@@ -1,0 +1,87 @@
+/* The fourteen dtypes. Each tag T has a type in memory, gs_stored_T, a type for arithmetic,
+ * gs_value_T, and gs_load_T and gs_store_T between them. */
+#pragma once
+
+#include "core/half.h"
+
+/* Lists of tags: X(tag, ...) for each. */
+#define GS_BOOLEAN(X, ...) X(BOOL, __VA_ARGS__)
+#define GS_UNSIGNED(X, ...) \
+    X(U8, __VA_ARGS__) X(U16, __VA_ARGS__) X(U32, __VA_ARGS__) X(U64, __VA_ARGS__)
+#define GS_SIGNED(X, ...) \
+    X(I8, __VA_ARGS__) X(I16, __VA_ARGS__) X(I32, __VA_ARGS__) X(I64, __VA_ARGS__)
+#define GS_FLOATS(X, ...) X(F16, __VA_ARGS__) X(F32, __VA_ARGS__) X(F64, __VA_ARGS__)
+#define GS_COMPLEX(X, ...) X(C64, __VA_ARGS__) X(C128, __VA_ARGS__)
+#define GS_INEXACT(...) GS_FLOATS(__VA_ARGS__) GS_COMPLEX(__VA_ARGS__)
+#define GS_ORDERED(...) \
+    GS_BOOLEAN(__VA_ARGS__) GS_UNSIGNED(__VA_ARGS__) GS_SIGNED(__VA_ARGS__) GS_FLOATS(__VA_ARGS__)
+#define GS_EVERY(...) GS_ORDERED(__VA_ARGS__) GS_COMPLEX(__VA_ARGS__)
+
+#define GS_DTYPE_ENUMERATOR(T, unused) GS_##T,
+typedef enum { GS_EVERY(GS_DTYPE_ENUMERATOR, ) GS_DTYPE_COUNT } gs_dtype;
+
+typedef struct {
+    float re, im;
+} gs_complex64;
+typedef struct {
+    double re, im;
+} gs_complex128;
+
+#define GS_DEFINE_DTYPE(T, Stored, Value, loaded, stored) \
+    typedef Stored gs_stored_##T; \
+    typedef Value gs_value_##T; \
+    GS_INLINE Value gs_load_##T(Stored x) { return loaded; } \
+    GS_INLINE Stored gs_store_##T(Value x) { return stored; }
+GS_DEFINE_DTYPE(BOOL, uint8_t, uint8_t, x != 0, x) /* any byte but zero is true */
+GS_DEFINE_DTYPE(U8, uint8_t, uint8_t, x, x)
+GS_DEFINE_DTYPE(U16, uint16_t, uint16_t, x, x)
+GS_DEFINE_DTYPE(U32, uint32_t, uint32_t, x, x)
+GS_DEFINE_DTYPE(U64, uint64_t, uint64_t, x, x)
+GS_DEFINE_DTYPE(I8, int8_t, int8_t, x, x)
+GS_DEFINE_DTYPE(I16, int16_t, int16_t, x, x)
+GS_DEFINE_DTYPE(I32, int32_t, int32_t, x, x)
+GS_DEFINE_DTYPE(I64, int64_t, int64_t, x, x)
+GS_DEFINE_DTYPE(F16, uint16_t, float, gs_half_to_float(x), gs_float_to_half(x))
+GS_DEFINE_DTYPE(F32, float, float, x, x)
+GS_DEFINE_DTYPE(F64, double, double, x, x)
+GS_DEFINE_DTYPE(C64, gs_complex64, gs_complex64, x, x)
+GS_DEFINE_DTYPE(C128, gs_complex128, gs_complex128, x, x)
+
+/* One element of any dtype, in its first bytes. */
+typedef union {
+    uint64_t word[2];
+    unsigned char byte[16];
+} gs_scalar;
+
+GS_INLINE bool gs_is_signed(gs_dtype t) { return t >= GS_I8 && t <= GS_I64; }
+GS_INLINE bool gs_is_integer(gs_dtype t) { return t >= GS_U8 && t <= GS_I64; }
+GS_INLINE bool gs_is_inexact(gs_dtype t) { return t >= GS_F16; }
+GS_INLINE bool gs_is_complex(gs_dtype t) { return t >= GS_C64; }
+
+/* The dtype of `t`'s real part. */
+GS_INLINE gs_dtype gs_dtype_part(gs_dtype t) {
+    return t == GS_C64 ? GS_F32 : t == GS_C128 ? GS_F64 : t;
+}
+
+/* The unsigned dtype with the bits of a signed `t`; any other `t` itself. */
+GS_INLINE gs_dtype gs_dtype_unsigned(gs_dtype t) {
+    return gs_is_signed(t) ? (gs_dtype)(t - GS_I8 + GS_U8) : t;
+}
+
+#ifndef __cplusplus
+GS_INLINE int gs_dtype_size(gs_dtype t) {
+#define GS_DTYPE_SIZE(T, unused) sizeof(gs_stored_##T),
+    static const uint8_t sizes[] = {GS_EVERY(GS_DTYPE_SIZE, )};
+    return sizes[t];
+}
+
+/* Both the alignment that `t` needs and the unit in which its bytes are swapped. */
+GS_INLINE int gs_dtype_alignment(gs_dtype t) { return gs_dtype_size(gs_dtype_part(t)); }
+
+GS_INLINE const char *gs_dtype_name(gs_dtype t) {
+    static const char *const names[] = {"bool",    "uint8",   "uint16",    "uint32",    "uint64",
+                                        "int8",    "int16",   "int32",     "int64",     "float16",
+                                        "float32", "float64", "complex64", "complex128"};
+    return names[t];
+}
+#endif

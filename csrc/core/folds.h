@@ -1,0 +1,63 @@
+/* The table of folds. A row yields the CPU's loops and the kernel's case; the arithmetic is under
+ * core/folds/. Dtypes that have no row here are cast to one that has: see runtime/reduce.c. */
+#pragma once
+
+#include "core/folds/exact.h"
+#include "core/folds/runs.h"
+
+/* X(dtype, name, family) */
+/* clang-format off */
+#define GS_FOLDS(X) \
+    GS_BITS(X, sum, integer_sum) \
+    X(I8, sum, integer_sum) X(I16, sum, integer_sum) X(I32, sum, integer_sum) \
+    X(F16, sum, real_sum) X(F32, sum, real_sum) X(F64, sum, pair_sum) \
+    GS_COMPLEX(X, sum, complex_sum) \
+    X(U64, prod, integer_product) X(F64, prod, real_product) X(C128, prod, complex_product) \
+    X(F32, nanmean, counted) X(F64, nanmean, counted) \
+    X(U8, var, moments) X(F32, var, moments) X(F64, var, moments) \
+    X(F32, nanvar, moments) X(F64, nanvar, moments) \
+    GS_ORDERED(X, min, extreme) GS_ORDERED(X, max, extreme) \
+    GS_FLOATS(X, nanmin, extreme) GS_FLOATS(X, nanmax, extreme) \
+    GS_ORDERED(X, argmin, ranked) GS_ORDERED(X, argmax, ranked)
+
+/* X(dtype, name, whether the terms are products). The state of each is a ledger. */
+#define GS_EXACT_FOLDS(X) X(F32, sum, false) X(F64, sum, false) X(F64, dot, true) X(C128, dot, true)
+
+#define GS_FOLD_NAMES(X) \
+    X(sum) X(prod) X(nanmean) X(var) X(nanvar) X(min) X(max) X(nanmin) X(nanmax) X(argmin) \
+    X(argmax) X(exact_sum) X(exact_dot)
+/* clang-format on */
+
+#define GS_FOLD_ENUMERATOR(T, name, family) GS_FOLD_##name##_##T,
+#define GS_EXACT_FOLD_ENUMERATOR(T, name, products) GS_FOLD_exact_##name##_##T,
+typedef enum {
+    GS_FOLDS(GS_FOLD_ENUMERATOR) GS_EXACT_FOLDS(GS_EXACT_FOLD_ENUMERATOR) GS_FOLD_KINDS
+} gs_fold_kind;
+
+#define GS_FOLD_NAME_ENUMERATOR(name) GS_FOLD_##name,
+typedef enum { GS_FOLD_NAMES(GS_FOLD_NAME_ENUMERATOR) } gs_fold_name;
+
+#define GS_FAMILY_ENUMERATOR(family) GS_FAMILY_##family,
+typedef enum { GS_FAMILIES(GS_FAMILY_ENUMERATOR) GS_FAMILY_ledger } gs_family;
+
+/* What a fold leaves at its destination. */
+typedef enum {
+    GS_EMIT_RESULT,
+    GS_EMIT_STATE,
+    GS_EMIT_MERGED_STATE, /* merged with the state that is already there */
+} gs_emit;
+
+typedef struct {
+    uint8_t name;   /* gs_fold_name */
+    uint8_t dtype;  /* gs_dtype of the elements */
+    uint8_t family; /* gs_family */
+    uint16_t state_bytes;
+    gs_ledger_format format; /* of an exact fold */
+} gs_fold_info;
+
+#ifndef __cplusplus
+gs_fold_info gs_fold_describe(gs_fold_kind kind);
+
+/* Returns GS_FOLD_KINDS where the table has no such row. */
+gs_fold_kind gs_fold_find(gs_fold_name name, gs_dtype dtype);
+#endif

@@ -1,0 +1,244 @@
+/* The states of folds. Each family F has a type gs_F_state and three functions:
+ *
+ *   gs_F_empty()                    the state of no elements
+ *   gs_F_merge(a, b)                the state of both; threads, pieces and shards all meet here
+ *   gs_F_finish(state, fold, out)   stores the result as fold->result
+ */
+#pragma once
+
+#include "core/ops.h"
+
+/* One reduction in a program. */
+typedef struct {
+    uint8_t kind;    /* gs_fold_kind */
+    uint8_t result;  /* gs_dtype */
+    uint8_t slot[2]; /* what is folded; the second for exact products only */
+    bool least;      /* extremes: the keys are inverted */
+    bool root;       /* moments: a standard deviation */
+    bool skips_nan;  /* moments */
+    uint8_t unused;  /* leaves no padding, so that folds compare as bytes */
+    double divisor;  /* sums: what to divide by; moments: ddof */
+} gs_fold;
+
+GS_INLINE void gs_put_integer(gs_dtype dtype, char *out, uint64_t x) {
+    switch (gs_dtype_unsigned(dtype)) {
+    case GS_U64: *(uint64_t *)out = x; break;
+    case GS_U32: *(uint32_t *)out = (uint32_t)x; break;
+    case GS_U16: *(uint16_t *)out = (uint16_t)x; break;
+    default: *(uint8_t *)out = (uint8_t)x;
+    }
+}
+
+GS_INLINE void gs_put_real(gs_dtype dtype, char *out, double x) {
+    if (dtype == GS_F32)
+        *(float *)out = (float)x;
+    else if (dtype == GS_F64)
+        *(double *)out = x;
+    else
+        *(uint16_t *)out = gs_store_F16(gs_to_F16_F64(x));
+}
+
+GS_INLINE void gs_put_complex(gs_dtype dtype, char *out, gs_complex128 z) {
+    if (dtype == GS_C64)
+        *(gs_complex64 *)out = gs_to_C64_C128(z);
+    else
+        *(gs_complex128 *)out = z;
+}
+
+/* Most sums are no means, and a GPU's division costs dozens of instructions. */
+GS_INLINE double gs_divided(double sum, const gs_fold *fold) {
+    return fold->divisor == 1 ? sum : sum / fold->divisor;
+}
+
+/* Families whose state is one value of the dtype T, merged by an elementwise operation. */
+#define GS_DEFINE_PLAIN_FAMILY(F, T, operation, identity) \
+    typedef gs_value_##T gs_##F##_state; \
+    GS_INLINE gs_##F##_state gs_##F##_empty(void) { return gs_to_##T##_U8(identity); } \
+    GS_INLINE gs_##F##_state gs_##F##_merge(gs_##F##_state a, gs_##F##_state b) { \
+        return gs_##operation##_##T(a, b); \
+    }
+
+GS_DEFINE_PLAIN_FAMILY(integer_sum, U64, add, 0)
+GS_INLINE void gs_integer_sum_finish(uint64_t sum, const gs_fold *fold, char *out) {
+    if (gs_is_inexact((gs_dtype)fold->result)) /* only narrow integers, whose sum cannot wrap */
+        gs_put_real((gs_dtype)fold->result, out, gs_divided((double)(int64_t)sum, fold));
+    else
+        gs_put_integer((gs_dtype)fold->result, out, sum);
+}
+
+/* float64 has 29 bits to spare over float32, which is room for any order of summation. */
+GS_DEFINE_PLAIN_FAMILY(real_sum, F64, add, 0)
+GS_INLINE void gs_real_sum_finish(double sum, const gs_fold *fold, char *out) {
+    gs_put_real((gs_dtype)fold->result, out, gs_divided(sum, fold));
+}
+
+GS_DEFINE_PLAIN_FAMILY(integer_product, U64, multiply, 1)
+GS_INLINE void gs_integer_product_finish(uint64_t product, const gs_fold *fold, char *out) {
+    gs_put_integer((gs_dtype)fold->result, out, product);
+}
+
+GS_DEFINE_PLAIN_FAMILY(real_product, F64, multiply, 1)
+GS_INLINE void gs_real_product_finish(double product, const gs_fold *fold, char *out) {
+    gs_put_real((gs_dtype)fold->result, out, product);
+}
+
+GS_DEFINE_PLAIN_FAMILY(complex_product, C128, multiply, 1)
+GS_INLINE void gs_complex_product_finish(gs_complex128 product, const gs_fold *fold, char *out) {
+    gs_put_complex((gs_dtype)fold->result, out, product);
+}
+
+/* Adds `x` to `*sum` and returns the rounding error, exactly (Knuth's two-sum). */
+GS_INLINE double gs_two_sum(double *sum, double x) {
+    const double before = *sum, after = before + x, taken = after - before;
+    *sum = after;
+    return (before - (after - taken)) + (x - taken);
+}
+
+/* A float64 sum, with the rounding errors that it has shed. */
+typedef struct {
+    double sum, error;
+} gs_pair_sum_state;
+
+GS_INLINE gs_pair_sum_state gs_pair_of(double x) {
+    const gs_pair_sum_state state = {x, 0};
+    return state;
+}
+GS_INLINE gs_pair_sum_state gs_pair_sum_empty(void) { return gs_pair_of(0); }
+GS_INLINE void gs_pair_add(gs_pair_sum_state *pair, double x) {
+    pair->error += gs_two_sum(&pair->sum, x);
+}
+GS_INLINE gs_pair_sum_state gs_pair_sum_merge(gs_pair_sum_state a, gs_pair_sum_state b) {
+    gs_pair_add(&a, b.sum);
+    a.error += b.error;
+    return a;
+}
+/* An infinite sum has NaN for its error, and must stay infinite. */
+GS_INLINE double gs_pair_total(gs_pair_sum_state pair) {
+    return gs_isfinite_F64(pair.error) ? pair.sum + pair.error : pair.sum;
+}
+GS_INLINE void gs_pair_sum_finish(gs_pair_sum_state pair, const gs_fold *fold, char *out) {
+    gs_real_sum_finish(gs_pair_total(pair), fold, out);
+}
+
+typedef struct {
+    gs_pair_sum_state re, im;
+} gs_complex_sum_state;
+
+GS_INLINE gs_complex_sum_state gs_complex_sum_empty(void) {
+    const gs_complex_sum_state state = {{0, 0}, {0, 0}};
+    return state;
+}
+GS_INLINE gs_complex_sum_state gs_complex_sum_merge(gs_complex_sum_state a, gs_complex_sum_state b) {
+    a.re = gs_pair_sum_merge(a.re, b.re);
+    a.im = gs_pair_sum_merge(a.im, b.im);
+    return a;
+}
+GS_INLINE void gs_complex_sum_finish(gs_complex_sum_state state, const gs_fold *fold, char *out) {
+    gs_put_complex((gs_dtype)fold->result, out,
+                   gs_complex_C128(gs_divided(gs_pair_total(state.re), fold),
+                                   gs_divided(gs_pair_total(state.im), fold)));
+}
+
+/* A mean of however many elements were not NaN. */
+typedef struct {
+    gs_pair_sum_state total;
+    double count;
+} gs_counted_state;
+
+GS_INLINE gs_counted_state gs_counted_empty(void) {
+    const gs_counted_state state = {{0, 0}, 0};
+    return state;
+}
+GS_INLINE gs_counted_state gs_counted_merge(gs_counted_state a, gs_counted_state b) {
+    a.total = gs_pair_sum_merge(a.total, b.total);
+    a.count += b.count;
+    return a;
+}
+GS_INLINE void gs_counted_finish(gs_counted_state state, const gs_fold *fold, char *out) {
+    gs_put_real((gs_dtype)fold->result, out, gs_pair_total(state.total) / state.count);
+}
+
+/* Sums of deviations from a pivot, and of their squares. The pivot starts as an element, so data
+ * far from zero loses nothing; each merge moves it to the mean, so an outlier does little harm. */
+typedef struct {
+    double count, pivot, linear, square;
+} gs_moments_state;
+
+GS_INLINE gs_moments_state gs_moments_empty(void) {
+    const gs_moments_state state = {0, 0, 0, 0};
+    return state;
+}
+GS_INLINE void gs_moments_absorb(gs_moments_state *into, gs_moments_state from) {
+    const double shift = from.pivot - into->pivot;
+    into->linear += from.linear + from.count * shift;
+    into->square += from.square + shift * (2 * from.linear + from.count * shift);
+}
+GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state b) {
+    if (a.count == 0 || b.count == 0)
+        return a.count == 0 ? b : a;
+    const double count = a.count + b.count;
+    const double drift = a.linear + b.linear + b.count * (b.pivot - a.pivot);
+    gs_moments_state both = {count, a.pivot + drift / count, 0, 0};
+    gs_moments_absorb(&both, a);
+    gs_moments_absorb(&both, b);
+    return both;
+}
+GS_INLINE void gs_moments_finish(gs_moments_state state, const gs_fold *fold, char *out) {
+    const double spread = state.square - state.linear * (state.linear / state.count);
+    const double freedom = state.count - fold->divisor;
+    const double none_left = fold->skips_nan ? (double)NAN : 0; /* as NumPy's nanvar and var */
+    const double variance = (spread < 0 ? 0 : spread) / (freedom > 0 ? freedom : none_left);
+    gs_put_real((gs_dtype)fold->result, out, fold->root ? sqrt(variance) : variance);
+}
+
+/* Extremes of every dtype share one state: a key that sorts as the values do, inverted for a
+ * minimum, so that the largest key always wins. Both ends of its range decode to NaN. */
+#define GS_KEY_SIGN ((uint64_t)1 << 63)
+#define GS_KEY_FIRST (~(uint64_t)0)
+
+GS_INLINE uint64_t gs_real_key(double x) {
+    const uint64_t bits = gs_double_bits(x);
+    return bits & GS_KEY_SIGN ? ~bits : bits | GS_KEY_SIGN;
+}
+
+GS_DEFINE_PLAIN_FAMILY(extreme, U64, maximum, 0)
+GS_INLINE void gs_extreme_finish(uint64_t key, const gs_fold *fold, char *out) {
+    const gs_dtype dtype = (gs_dtype)fold->result;
+    key = fold->least ? ~key : key;
+    if (gs_is_inexact(dtype)) {
+        const double x = gs_double_from_bits(key & GS_KEY_SIGN ? key ^ GS_KEY_SIGN : ~key);
+        gs_put_real(dtype, out, gs_isnan_F64(x) ? (double)NAN : x);
+    } else {
+        gs_put_integer(dtype, out, gs_is_signed(dtype) ? key ^ GS_KEY_SIGN : key);
+    }
+}
+
+/* An extreme and its index. Ties go to the lower index, whatever the order of merging. */
+typedef struct {
+    uint64_t key;
+    int64_t position;
+} gs_ranked_state;
+
+GS_INLINE gs_ranked_state gs_ranked_empty(void) {
+    const gs_ranked_state state = {0, INT64_MAX};
+    return state;
+}
+GS_INLINE gs_ranked_state gs_ranked_merge(gs_ranked_state a, gs_ranked_state b) {
+    return b.key > a.key || (b.key == a.key && b.position < a.position) ? b : a;
+}
+GS_INLINE void gs_ranked_finish(gs_ranked_state state, const gs_fold *fold, char *out) {
+    gs_put_integer((gs_dtype)fold->result, out, (uint64_t)state.position);
+}
+
+#define GS_FAMILIES(X) \
+    X(integer_sum) \
+    X(real_sum) \
+    X(pair_sum) \
+    X(complex_sum) \
+    X(integer_product) \
+    X(real_product) \
+    X(complex_product) \
+    X(counted) \
+    X(moments) \
+    X(extreme) \
+    X(ranked)

@@ -1,0 +1,78 @@
+/* What each operation does to one element, for the CPU and the GPU alike. A template: see
+ * core/instantiate.h. Signed integers borrow the unsigned function wherever the bits agree, which
+ * also makes overflow wrap. */
+
+GS_INLINE T FN(where)(uint8_t condition, T a, T b) { return condition ? a : b; }
+
+#if KIND_COMPLEX
+#include "core/ops/complex.h"
+#else
+GS_INLINE T FN(real)(T a) { return a; }
+GS_INLINE T FN(imag)(T a) { return (void)a, (T)0; }
+GS_INLINE T FN(conj)(T a) { return a; }
+GS_INLINE bool FN(equal)(T a, T b) { return a == b; }
+GS_INLINE bool FN(not_equal)(T a, T b) { return a != b; }
+GS_INLINE bool FN(less)(T a, T b) { return a < b; }
+GS_INLINE bool FN(less_equal)(T a, T b) { return a <= b; }
+GS_INLINE bool FN(greater)(T a, T b) { return a > b; }
+GS_INLINE bool FN(greater_equal)(T a, T b) { return a >= b; }
+GS_INLINE bool FN(isnan)(T a) { return FN(not_equal)(a, a); }
+GS_INLINE T FN(minimum)(T a, T b) { return (a < b) | FN(isnan)(a) ? a : b; }
+GS_INLINE T FN(maximum)(T a, T b) { return (a > b) | FN(isnan)(a) ? a : b; }
+#endif
+
+#if KIND_FLOAT
+GS_INLINE T FN(add)(T a, T b) { return a + b; }
+GS_INLINE T FN(subtract)(T a, T b) { return a - b; }
+GS_INLINE T FN(multiply)(T a, T b) { return a * b; }
+GS_INLINE T FN(divide)(T a, T b) { return a / b; }
+GS_INLINE T FN(negative)(T a) { return -a; }
+GS_INLINE T FN(square)(T a) { return a * a; }
+GS_INLINE T FN(abs)(T a) { return MATH(fabs)(a); }
+GS_INLINE T FN(power)(T a, T b) { return MATH(pow)(a, b); }
+GS_INLINE T FN(sqrt)(T a) { return MATH(sqrt)(a); }
+GS_INLINE T FN(exp)(T a) { return MATH(exp)(a); }
+GS_INLINE T FN(log)(T a) { return MATH(log)(a); }
+GS_INLINE T FN(sin)(T a) { return MATH(sin)(a); }
+GS_INLINE T FN(cos)(T a) { return MATH(cos)(a); }
+GS_INLINE T FN(tanh)(T a) { return MATH(tanh)(a); }
+GS_INLINE bool FN(isfinite)(T a) { return MATH(fabs)(a) < (T)INFINITY; }
+GS_INLINE double FN(widening_multiply)(T a, T b) { return (double)a * (double)b; }
+#endif
+
+#if KIND_BOOLEAN || KIND_UNSIGNED
+GS_INLINE T FN(abs)(T a) { return a; }
+GS_INLINE T FN(bitwise_and)(T a, T b) { return a & b; }
+GS_INLINE T FN(bitwise_or)(T a, T b) { return a | b; }
+GS_INLINE T FN(bitwise_xor)(T a, T b) { return a ^ b; }
+GS_INLINE bool FN(isfinite)(T a) { return (void)a, true; }
+#endif
+
+#if KIND_BOOLEAN
+GS_INLINE T FN(add)(T a, T b) { return a | b; }
+GS_INLINE T FN(multiply)(T a, T b) { return a & b; }
+GS_INLINE T FN(invert)(T a) { return !a; }
+GS_INLINE T FN(logical_and)(T a, T b) { return a & b; }
+GS_INLINE T FN(logical_or)(T a, T b) { return a | b; }
+GS_INLINE T FN(logical_not)(T a) { return !a; }
+#endif
+
+#if KIND_UNSIGNED
+GS_INLINE T FN(add)(T a, T b) { return (T)(a + b); }
+GS_INLINE T FN(subtract)(T a, T b) { return (T)(a - b); }
+/* Without 1u, two uint16 would be multiplied as int, and could overflow it. */
+GS_INLINE T FN(multiply)(T a, T b) { return (T)(1u * a * b); }
+GS_INLINE T FN(negative)(T a) { return (T)(0u - a); }
+GS_INLINE T FN(square)(T a) { return FN(multiply)(a, a); }
+GS_INLINE T FN(invert)(T a) { return (T)~a; }
+GS_INLINE T FN(power)(T base, T exponent) {
+    T result = 1;
+    for (; exponent; exponent >>= 1, base = FN(square)(base))
+        result = exponent & 1 ? FN(multiply)(result, base) : result;
+    return result;
+}
+#endif
+
+#if KIND_SIGNED
+GS_INLINE T FN(abs)(T a) { return a < 0 ? (T)(0 - (uint64_t)a) : a; }
+#endif

@@ -1,0 +1,176 @@
+#include "core/task.h"
+
+void gs_task_assign(gs_task *to, const gs_task *from) {
+    memcpy(to, from, offsetof(gs_task, axis) + from->rank * sizeof(gs_axis));
+}
+
+int64_t gs_task_elements(const gs_task *task) {
+    int64_t elements = 1;
+    for (int a = 0; a < task->rank; a++)
+        elements *= task->axis[a].extent;
+    return elements;
+}
+
+int64_t gs_task_outputs(const gs_task *task) {
+    int64_t outputs = 1;
+    for (int a = 0; a < task->rank; a++)
+        outputs *= task->axis[a].reduced ? 1 : task->axis[a].extent;
+    return outputs;
+}
+
+int gs_task_item_bytes(const gs_task *task, int operand) {
+    const int fold = operand - gs_program_first_fold(task->program);
+    if (fold >= 0 && task->emit != GS_EMIT_RESULT)
+        return gs_fold_describe(task->program->fold[fold].kind).state_bytes;
+    return gs_dtype_size(task->program->dtype[operand]);
+}
+
+int64_t gs_task_footprint(const gs_task *task, int operand) {
+    int64_t bytes = gs_task_item_bytes(task, operand);
+    for (int a = 0; a < task->rank; a++)
+        bytes *= task->axis[a].stride[operand] ? task->axis[a].extent : 1;
+    return bytes;
+}
+
+bool gs_task_is_aligned(const gs_task *task, int operand) {
+    uintptr_t bits = (uintptr_t)task->data[operand];
+    for (int a = 0; a < task->rank; a++)
+        bits |= (uintptr_t)task->axis[a].stride[operand];
+    return bits % gs_dtype_alignment(task->program->dtype[operand]) == 0;
+}
+
+int gs_task_operand_axes(const gs_task *task, int operand, int axes[GS_MAX_AXES]) {
+    int count = 0;
+    for (int a = 0; a < task->rank; a++) {
+        const int64_t stride = gs_abs(task->axis[a].stride[operand]);
+        if (!stride)
+            continue;
+        int at = count++;
+        for (; at > 0 && gs_abs(task->axis[axes[at - 1]].stride[operand]) > stride; at--)
+            axes[at] = axes[at - 1];
+        axes[at] = a;
+    }
+    return count;
+}
+
+/* Positive if `a` should lie inside `b`. Operands that move along both vote with their width. */
+static int inwardness(const gs_task *task, const gs_axis *a, const gs_axis *b) {
+    int votes = 0;
+    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+        const int64_t along_a = gs_abs(a->stride[i]), along_b = gs_abs(b->stride[i]);
+        if (along_a && along_b)
+            votes += ((along_a < along_b) - (along_a > along_b)) * gs_task_item_bytes(task, i);
+    }
+    return votes;
+}
+
+static void sort_axes(gs_task *task) {
+    for (int a = 1; a < task->rank; a++) {
+        int to = a;
+        for (int other = a - 1; other >= 0; other--) {
+            const int votes = inwardness(task, &task->axis[a], &task->axis[other]);
+            if (votes < 0)
+                break;
+            to = votes > 0 ? other : to;
+        }
+        if (to != a) {
+            const gs_axis moved = task->axis[a];
+            memmove(&task->axis[to + 1], &task->axis[to], (a - to) * sizeof moved);
+            task->axis[to] = moved;
+        }
+    }
+}
+
+static bool continues(const gs_task *task, const gs_axis *inner, const gs_axis *outer) {
+    if (inner->reduced != outer->reduced ||
+        inner->position_stride * inner->extent != outer->position_stride)
+        return false;
+    for (int i = 0; i < gs_program_operands(task->program); i++)
+        if (inner->stride[i] * inner->extent != outer->stride[i])
+            return false;
+    return true;
+}
+
+static void join_axes(gs_task *task) {
+    int rank = 0;
+    for (int a = 0; a < task->rank; a++) {
+        if (task->axis[a].extent == 1)
+            continue;
+        if (rank && continues(task, &task->axis[rank - 1], &task->axis[a]))
+            task->axis[rank - 1].extent *= task->axis[a].extent;
+        else if (rank++ != a)
+            task->axis[rank - 1] = task->axis[a];
+    }
+    task->rank = rank;
+}
+
+void gs_task_simplify(gs_task *task) {
+    join_axes(task);
+    if (task->rank > 1) {
+        sort_axes(task);
+        join_axes(task);
+    }
+}
+
+void gs_task_pack(gs_task *task, int operand, char *packed, gs_copy *copy) {
+    const bool is_input = operand < task->program->inputs;
+    gs_strided *dense = is_input ? &copy->to : &copy->from;
+    gs_strided *spread = is_input ? &copy->from : &copy->to;
+    copy->dtype = task->program->dtype[operand];
+    copy->item_bytes = gs_task_item_bytes(task, operand);
+    copy->swap = gs_has_bit(task->swapped, operand);
+    spread->data = task->data[operand];
+    dense->data = task->data[operand] = packed;
+    task->swapped &= ~(1u << operand);
+
+    int axes[GS_MAX_AXES];
+    copy->rank = gs_task_operand_axes(task, operand, axes);
+    int64_t stride = copy->item_bytes;
+    for (int i = 0; i < copy->rank; i++) {
+        gs_axis *axis = &task->axis[axes[i]];
+        copy->extent[i] = axis->extent;
+        spread->stride[i] = axis->stride[operand];
+        dense->stride[i] = axis->stride[operand] = stride;
+        stride *= axis->extent;
+    }
+}
+
+void gs_task_init_copy(gs_task *task, gs_program *program, const gs_copy *copy) {
+    gs_program_init_copy(program, copy->dtype);
+    task->program = program;
+    task->emit = GS_EMIT_RESULT;
+    task->swapped = 0;
+    task->position = 0;
+    task->data[0] = copy->from.data;
+    task->data[1] = copy->to.data;
+    task->rank = copy->rank;
+    for (int a = 0; a < copy->rank; a++)
+        task->axis[a] = (gs_axis){.extent = copy->extent[a],
+                                  .stride = {copy->from.stride[a], copy->to.stride[a]}};
+    gs_task_simplify(task);
+}
+
+int64_t gs_task_part_offset(const gs_task *task, int fold) {
+    const int64_t outputs = gs_task_outputs(task);
+    int64_t offset = 0;
+    for (int f = 0; f < fold; f++)
+        offset += outputs * gs_fold_describe(task->program->fold[f].kind).state_bytes;
+    return offset;
+}
+
+int64_t gs_task_part_bytes(const gs_task *task) {
+    return gs_task_part_offset(task, task->program->folds);
+}
+
+void gs_task_emit_part(gs_task *task, char *part, gs_emit emit) {
+    task->emit = emit;
+    for (int f = 0; f < task->program->folds; f++) {
+        const int operand = gs_program_first_fold(task->program) + f;
+        task->data[operand] = part + gs_task_part_offset(task, f);
+        int64_t stride = gs_task_item_bytes(task, operand);
+        for (gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++) {
+            axis->stride[operand] = axis->reduced ? 0 : stride;
+            stride *= axis->reduced ? 1 : axis->extent;
+        }
+    }
+}

@@ -1,0 +1,69 @@
+/* A task: a program, with the addresses and strides of the elements to run it on. */
+#pragma once
+
+#include "core/program.h"
+
+typedef struct {
+    int64_t extent;
+    int64_t position_stride; /* how the index that argmax reports moves along this axis */
+    bool reduced;
+    int64_t stride[GS_MAX_OPERANDS]; /* in bytes; 0 where an operand is broadcast or folded into */
+} gs_axis;
+
+typedef struct {
+    const gs_program *program;
+    gs_emit emit;
+    uint32_t swapped; /* a bit for each operand in the other byte order; host memory only */
+    int64_t position; /* of the first element */
+    char *data[GS_MAX_OPERANDS];
+    int rank;
+    gs_axis axis[GS_MAX_AXES]; /* innermost first; none is empty */
+} gs_task;
+
+/* A strided copy of items. Each side's strides go with `extent`. */
+typedef struct {
+    char *data;
+    int64_t stride[GS_MAX_AXES];
+} gs_strided;
+
+typedef struct {
+    gs_dtype dtype;
+    int item_bytes; /* differs from the dtype's size for the states of a fold */
+    bool swap;
+    int rank;
+    int64_t extent[GS_MAX_AXES];
+    gs_strided to, from;
+} gs_copy;
+
+/* Assignment that skips the unused axes, which are most of the struct. */
+void gs_task_assign(gs_task *to, const gs_task *from);
+
+int64_t gs_task_elements(const gs_task *task);
+int64_t gs_task_outputs(const gs_task *task);
+int gs_task_item_bytes(const gs_task *task, int operand);
+
+/* The bytes of the operand's distinct elements. */
+int64_t gs_task_footprint(const gs_task *task, int operand);
+
+bool gs_task_is_aligned(const gs_task *task, int operand);
+
+/* Lists the axes along which the operand moves, by rising stride, and returns their number. */
+int gs_task_operand_axes(const gs_task *task, int operand, int axes[GS_MAX_AXES]);
+
+/* Drops axes of length 1, puts the others in memory order and joins those that continue each
+ * other, so that every later stage runs plain loops over few axes. */
+void gs_task_simplify(gs_task *task);
+
+/* Points the operand at a dense array at `packed`, laid out in the operand's own memory order, and
+ * fills `copy` with the copy that it then needs: into that array for an input, out of it for the
+ * rest. */
+void gs_task_pack(gs_task *task, int operand, char *packed, gs_copy *copy);
+
+/* The task of a copy, which must not be one of states. `program` must outlive it. */
+void gs_task_init_copy(gs_task *task, gs_program *program, const gs_copy *copy);
+
+/* A part is the states of all folds for all outputs, dense and in one block. A reduction that is
+ * cut along a reduced axis emits one part for each cut, and a back end merges them. */
+int64_t gs_task_part_bytes(const gs_task *task);
+int64_t gs_task_part_offset(const gs_task *task, int fold);
+void gs_task_emit_part(gs_task *task, char *part, gs_emit emit);

@@ -1,0 +1,138 @@
+#include "core/tiling.h"
+
+enum {
+    PACK_BYTES = 16,  /* the widest load; tiles should start on one */
+    LINE_BYTES = 128, /* and preferably on a cache line */
+    READ_PER_PART_BYTE = 48,
+};
+
+typedef struct {
+    const gs_task *task;
+    gs_tiling *tiling;
+    int64_t max_elements, max_outputs;
+    int narrowest;    /* item among the inputs and stores, in bytes */
+    int axes_left[2]; /* kept, reduced */
+} grower;
+
+/* Shortens a cut of `length` so that tiles start aligned and the last is not a sliver. `inner` is
+ * the number of elements in one step along the axis. */
+static int64_t tidy_cut(const grower *g, int64_t extent, int64_t length, int64_t inner) {
+    const int64_t aligned_bytes = gs_alignment(inner * g->narrowest, LINE_BYTES);
+    int64_t unit = LINE_BYTES / aligned_bytes;
+    while (unit > length || (unit * 4 > length && unit * aligned_bytes > PACK_BYTES && unit > 1))
+        unit /= 2;
+    const int64_t tiles = gs_ceil_div(extent, length / unit * unit);
+    return gs_round_up(gs_ceil_div(extent, tiles), unit);
+}
+
+/* Lengthens the tile along axis `a`, to at most `wanted`. */
+static void grow(grower *g, int a, int64_t wanted, int64_t inner) {
+    gs_tiling *t = g->tiling;
+    const gs_axis *axis = &g->task->axis[a];
+    const int64_t before = t->extent[a];
+    if (before == 1 && !g->axes_left[axis->reduced])
+        return;
+    int64_t length = gs_min(wanted, g->max_elements / (t->elements / before));
+    if (!axis->reduced)
+        length = gs_min(length, g->max_outputs / (t->outputs / before));
+    length = length >= axis->extent ? axis->extent : tidy_cut(g, axis->extent, length, inner);
+    if (length <= before)
+        return;
+    g->axes_left[axis->reduced] -= before == 1;
+    t->extent[a] = length;
+    t->elements = t->elements / before * length;
+    t->outputs = axis->reduced ? t->outputs : t->outputs / before * length;
+}
+
+/* Gives a transposed operand runs of about the square root of the tile, leaving as much for the
+ * others, so that all of them touch whole cache lines. */
+static void grow_crosswise(grower *g, int operand) {
+    int axes[GS_MAX_AXES];
+    const int count = gs_task_operand_axes(g->task, operand, axes);
+    int out_of_order = 0;
+    while (out_of_order + 1 < count && axes[out_of_order] < axes[out_of_order + 1])
+        out_of_order++;
+    if (out_of_order + 1 >= count)
+        return;
+    int64_t side = 1;
+    while (side < 4096 && side * side * 2 <= g->max_elements)
+        side *= 2;
+    for (int64_t i = 0, run = 1; i < count && run * 2 <= side; i++) {
+        grow(g, axes[i], side / run, run);
+        if (g->tiling->extent[axes[i]] < g->task->axis[axes[i]].extent)
+            break;
+        run *= g->tiling->extent[axes[i]];
+    }
+    g->tiling->crosswise = true;
+}
+
+void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *budget) {
+    const gs_program *program = task->program;
+    grower g = {task, t, budget->max_elements, 0, PACK_BYTES, {GS_MAX_AXES, GS_MAX_AXES}};
+    if (budget->limits_axes)
+        g.axes_left[0] = g.axes_left[1] = program->folds ? GS_TILE_AXES / 2 : GS_TILE_AXES;
+    for (int i = 0; i < gs_program_first_fold(program); i++)
+        g.narrowest = (int)gs_min(g.narrowest, gs_task_item_bytes(task, i));
+
+    const int64_t outputs = gs_task_outputs(task);
+    const int64_t row = task->rank && task->axis[0].reduced ? task->axis[0].extent : 1;
+    const int64_t depth = gs_min(gs_max(budget->depth, gs_min(row, budget->bytes)),
+                                 gs_task_elements(task) / outputs);
+    const int64_t column_bytes = budget->element_bytes * depth + budget->output_bytes;
+    g.max_outputs = gs_clamp(budget->bytes / column_bytes, 1, outputs);
+    if (budget->element_bytes) {
+        const int64_t left = budget->bytes - g.max_outputs * budget->output_bytes;
+        g.max_elements = gs_clamp(left / budget->element_bytes, 1, g.max_elements);
+    }
+    g.max_outputs = gs_clamp(g.max_elements / depth, 1, g.max_outputs);
+
+    t->elements = t->outputs = t->stacks = t->height = t->splits = 1;
+    t->crosswise = false;
+    for (int a = 0; a < task->rank; a++)
+        t->extent[a] = 1;
+    for (int i = 0; task->rank > 1 && i < gs_program_first_fold(program); i++)
+        grow_crosswise(&g, i);
+    int64_t inner = 1;
+    for (int a = 0; a < task->rank; a++) {
+        grow(&g, a, INT64_MAX, inner);
+        inner *= task->axis[a].extent;
+        t->count[a] = gs_ceil_div(task->axis[a].extent, t->extent[a]);
+        *(task->axis[a].reduced ? &t->height : &t->stacks) *= t->count[a];
+    }
+}
+
+void gs_tiling_split(gs_tiling *t, const gs_task *task, int64_t jobs, int64_t max_bytes) {
+    if (t->height == 1)
+        return;
+    int64_t read_bytes = 0;
+    for (int i = 0; i < task->program->inputs; i++)
+        read_bytes = gs_max(read_bytes, gs_task_elements(task) * gs_task_item_bytes(task, i));
+    const int64_t affordable =
+        gs_min(max_bytes, read_bytes / READ_PER_PART_BYTE) / gs_task_part_bytes(task);
+    t->splits = gs_clamp(gs_min(jobs / t->stacks, affordable), 1, t->height);
+}
+
+gs_job gs_tiling_job(const gs_tiling *t, int64_t number) {
+    const int64_t split = number / t->stacks;
+    return (gs_job){number % t->stacks, split, gs_share_start(t->height, t->splits, split),
+                    gs_share_start(t->height, t->splits, split + 1)};
+}
+
+void gs_tiling_cut(const gs_tiling *t, const gs_task *task, gs_job job, int64_t level,
+                   int64_t part_bytes, gs_task *tile) {
+    const int operands = gs_program_operands(task->program);
+    for (int i = 0; i < operands; i++)
+        tile->data[i] = task->data[i] +
+                        (i >= gs_program_first_fold(task->program) ? job.split * part_bytes : 0);
+    tile->position = task->position;
+    for (int a = 0; a < task->rank; a++) {
+        const gs_axis *axis = &task->axis[a];
+        int64_t *rest = axis->reduced ? &level : &job.stack;
+        const int64_t start = *rest % t->count[a] * t->extent[a];
+        *rest /= t->count[a];
+        tile->axis[a].extent = gs_min(t->extent[a], axis->extent - start);
+        tile->position += start * axis->position_stride;
+        for (int i = 0; i < operands; i++)
+            tile->data[i] += start * axis->stride[i];
+    }
+}

@@ -1,0 +1,174 @@
+#include "cpu/fold.h"
+
+#include "cpu/loops.h"
+
+enum { MIN_SWEEP_COLUMNS = 8, MIN_SWEEP_ROWS = 4, SWEEP_COLUMNS_OF_A_RUN = 64 };
+
+typedef struct {
+    void (*clear)(char *states, int64_t count);
+    void (*merge)(char *states, const char *others, int64_t count);
+    void (*finish)(const gs_fold *fold, char *states, int64_t count, char *out, int64_t stride);
+} family_loops;
+
+#define DEFINE_FAMILY(F) \
+    static void clear_##F(char *states, int64_t count) { \
+        for (int64_t i = 0; i < count; i++) \
+            ((gs_##F##_state *)states)[i] = gs_##F##_empty(); \
+    } \
+    static void merge_##F(char *states, const char *others, int64_t count) { \
+        for (int64_t i = 0; i < count; i++) \
+            ((gs_##F##_state *)states)[i] = gs_##F##_merge(((gs_##F##_state *)states)[i], \
+                                                           ((const gs_##F##_state *)others)[i]); \
+    } \
+    static void finish_##F(const gs_fold *fold, char *states, int64_t count, char *out, \
+                           int64_t stride) { \
+        const gs_fold local = *fold; /* which no store through `out` can change */ \
+        for (int64_t i = 0; i < count; i++) \
+            gs_##F##_finish(((gs_##F##_state *)states)[i], &local, out + i * stride); \
+    }
+GS_FAMILIES(DEFINE_FAMILY)
+
+#define FAMILY_ROW(F) {clear_##F, merge_##F, finish_##F},
+static const family_loops families[] = {GS_FAMILIES(FAMILY_ROW)};
+
+void gs_cpu_clear_states(const gs_fold *fold, char *states, int64_t count) {
+    const gs_fold_info info = gs_fold_describe(fold->kind);
+    if (info.family == GS_FAMILY_ledger)
+        memset(states, 0, count * info.state_bytes);
+    else
+        families[info.family].clear(states, count);
+}
+
+void gs_cpu_merge_states(const gs_fold *fold, char *states, const char *others, int64_t count) {
+    const gs_fold_info info = gs_fold_describe(fold->kind);
+    if (info.family != GS_FAMILY_ledger) {
+        families[info.family].merge(states, others, count);
+        return;
+    }
+    for (int64_t at = 0; at < count * info.state_bytes; at += info.state_bytes)
+        for (int w = 0; w < gs_ledger_words(info.format); w++)
+            gs_ledger_merge_word((uint32_t *)(states + at), w, ((const uint32_t *)(others + at))[w]);
+}
+
+static void emit_line(const gs_fold *fold, gs_emit emit, char *states, int64_t count, char *out,
+                      int64_t stride) {
+    const gs_fold_info info = gs_fold_describe(fold->kind);
+    if (emit == GS_EMIT_RESULT && info.family != GS_FAMILY_ledger) {
+        families[info.family].finish(fold, states, count, out, stride);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++, states += info.state_bytes) {
+        if (emit == GS_EMIT_RESULT)
+            gs_ledger_finish((uint32_t *)states, info.format, fold->result, out + i * stride);
+        else if (emit == GS_EMIT_STATE)
+            memcpy(out + i * stride, states, info.state_bytes);
+        else
+            gs_cpu_merge_states(fold, out + i * stride, states, 1);
+    }
+}
+
+void gs_cpu_emit_states(const gs_task *task, int f, char *states, int64_t first, int64_t count) {
+    const gs_fold *fold = &task->program->fold[f];
+    const int operand = gs_program_first_fold(task->program) + f;
+    for (int64_t done = 0, length; done < count; done += length) {
+        char *out = task->data[operand];
+        int64_t rest = first + done, stride = 0;
+        length = 0;
+        for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++) {
+            if (axis->reduced || axis->extent == 1)
+                continue;
+            if (!length) {
+                length = axis->extent - rest % axis->extent;
+                stride = axis->stride[operand];
+            }
+            out += rest % axis->extent * axis->stride[operand];
+            rest /= axis->extent;
+        }
+        length = gs_clamp(length, 1, count - done);
+        emit_line(fold, task->emit, states + done * gs_fold_describe(fold->kind).state_bytes,
+                  length, out, stride);
+    }
+}
+
+/* Folds a dense matrix of few columns as one of many, by laying several rows side by side. */
+static void fold_narrow(const gs_fold_loops *loops, gs_fold_matrix m, int64_t together) {
+    gs_fold_matrix wide = m;
+    wide.rows = m.rows / together;
+    wide.columns *= together;
+    wide.row_stride *= together;
+    wide.column_stride = m.row_stride / m.columns;
+    wide.row_step *= together;
+    wide.wrap_step = m.row_step;
+    loops->sweep(&wide);
+    m.rows -= wide.rows * together;
+    m.position += wide.rows * wide.row_step;
+    for (int i = 0; i < 2; i++)
+        m.values[i] += wide.rows * wide.row_stride;
+    if (m.rows)
+        loops->walk(&m);
+}
+
+/* Chooses the loop that reads this matrix in vectors, if any does. */
+static void fold_matrix(const gs_fold *fold, gs_fold_matrix m) {
+    const gs_fold_info info = gs_fold_describe(fold->kind);
+    const gs_fold_loops *loops = &gs_cpu_loops()->fold[fold->kind];
+    const int64_t item_bytes = gs_dtype_size(info.dtype);
+    const bool adjacent = m.column_stride == item_bytes && m.columns > 1;
+
+    /* How many columns go together: all of a dense matrix, one where each is contiguous. */
+    int64_t width = adjacent ? gs_min(m.columns, GS_MAX_SWEEP_COLUMNS) : 1;
+    int64_t together = 1;
+    if (m.row_stride == width * item_bytes)
+        while (together * 2 * width <= SWEEP_COLUMNS_OF_A_RUN &&
+               together * 2 * MIN_SWEEP_ROWS * (together * width < 16 ? 1 : 4) <= m.rows)
+            together *= 2;
+    if (width * together < MIN_SWEEP_COLUMNS) {
+        loops->walk(&m);
+        return;
+    }
+    for (int64_t left = m.columns; left > 0; left -= width) {
+        m.columns = m.outputs = gs_min(width, left);
+        if (together > 1 && m.columns == width)
+            fold_narrow(loops, m, together);
+        else
+            loops->sweep(&m);
+        m.states += m.columns * info.state_bytes;
+        for (int i = 0; i < 2; i++)
+            m.values[i] += m.columns * m.column_stride;
+    }
+}
+
+typedef struct {
+    int64_t extent, stride, position_stride;
+} line;
+
+void gs_cpu_fold_tile(const gs_task *tile, int f, const gs_fold_source *source, char *states) {
+    line kept[2] = {{1, 0, 0}, {1, 0, 0}}, reduced[2] = {{1, 0, 0}, {1, 0, 0}};
+    line *next[2] = {kept, reduced};
+    for (int a = 0; a < tile->rank; a++)
+        if (tile->axis[a].extent > 1)
+            *next[tile->axis[a].reduced]++ =
+                (line){tile->axis[a].extent, source->stride[a], tile->axis[a].position_stride};
+    const bool along_outer = reduced[0].extent < MIN_SWEEP_COLUMNS * MIN_SWEEP_ROWS &&
+                             reduced[1].extent > reduced[0].extent;
+    const line rows = reduced[along_outer], across = reduced[!along_outer];
+
+    const gs_fold *fold = &tile->program->fold[f];
+    const int64_t line_bytes = kept[0].extent * gs_fold_describe(fold->kind).state_bytes;
+    for (int64_t k = 0; k < kept[1].extent; k++) {
+        for (int64_t r = 0; r < across.extent; r++) {
+            const int64_t offset = k * kept[1].stride + r * across.stride;
+            fold_matrix(fold, (gs_fold_matrix){
+                                  .values = {source->values[0] + offset, source->values[1] + offset},
+                                  .rows = rows.extent,
+                                  .columns = kept[0].extent,
+                                  .row_stride = rows.stride,
+                                  .column_stride = kept[0].stride,
+                                  .states = states + k * line_bytes,
+                                  .outputs = kept[0].extent,
+                                  .position = tile->position + r * across.position_stride,
+                                  .row_step = rows.position_stride,
+                              });
+        }
+    }
+}

@@ -1,0 +1,115 @@
+/* Plain loops for the compiler to vectorise, generated from the tables in core/. The build sets
+ * GS_INSTRUCTION_SET together with the flags that allow it. */
+#include "cpu/loops.h"
+
+#ifndef GS_INSTRUCTION_SET
+#define GS_INSTRUCTION_SET portable
+#endif
+
+#ifdef __clang__
+#define INDEPENDENT
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+#define ELEMENT(T, base, i) gs_load_##T(((const gs_stored_##T *)(base))[i])
+
+#define GS_STEP(name, T, arity, Result, A, B, C) \
+    static void step_##name##_##T(void *result, const void *a, const void *b, const void *c, \
+                                  int64_t count) { \
+        (void)b, (void)c; \
+        INDEPENDENT for (int64_t i = 0; i < count; i++) { \
+            ((gs_stored_##Result *)result)[i] = gs_store_##Result(GS_CALL_##arity( \
+                gs_##name##_##T, ELEMENT(A, a, i), ELEMENT(B, b, i), ELEMENT(C, c, i))); \
+        } \
+    }
+GS_EACH_STEP
+#undef GS_STEP
+
+#define DEFINE_FOLD(T, name, family) \
+    static void sweep_##name##_##T(const gs_fold_matrix *matrix) { \
+        const gs_fold_matrix m = *matrix; \
+        gs_##family##_state *states = (gs_##family##_state *)m.states; \
+        gs_##name##_run_##T runs[GS_MAX_SWEEP_COLUMNS]; \
+        for (int64_t c = 0; c < m.columns; c++) \
+            runs[c] = gs_##name##_start_##T(ELEMENT(T, m.values[0], c), 0); \
+        for (int32_t r = 0; r < m.rows; r++) \
+            for (int64_t c = 0; c < m.columns; c++) \
+                gs_##name##_add_##T(&runs[c], ELEMENT(T, m.values[0] + r * m.row_stride, c), r); \
+        for (int64_t k = 0; k < m.outputs; k++) { \
+            gs_##family##_state state = states[k]; \
+            for (int64_t c = k, at = m.position; c < m.columns; c += m.outputs, at += m.wrap_step) \
+                state = \
+                    gs_##family##_merge(state, gs_##name##_close_##T(runs[c], at, m.row_step)); \
+            states[k] = state; \
+        } \
+    } \
+    static void walk_##name##_##T(const gs_fold_matrix *matrix) { \
+        const gs_fold_matrix m = *matrix; \
+        gs_##family##_state *states = (gs_##family##_state *)m.states; \
+        for (int64_t c = 0; c < m.columns; c++) { \
+            const char *column = m.values[0] + c * m.column_stride; \
+            gs_##name##_run_##T run = gs_##name##_start_##T(ELEMENT(T, column, 0), 0); \
+            for (int32_t r = 0; r < m.rows; r++) \
+                gs_##name##_add_##T(&run, ELEMENT(T, column + r * m.row_stride, 0), r); \
+            states[c] = \
+                gs_##family##_merge(states[c], gs_##name##_close_##T(run, m.position, m.row_step)); \
+        } \
+    }
+GS_FOLDS(DEFINE_FOLD)
+
+GS_INLINE uint32_t *ledger_of(const gs_fold_matrix *m, gs_ledger_format format, int64_t column) {
+    return (uint32_t *)m->states + column % m->outputs * gs_ledger_words(format);
+}
+
+#define DEFINE_EXACT_WALK(T, name, products) \
+    static void walk_exact_##name##_##T(const gs_fold_matrix *m) { \
+        const gs_ledger_format format = gs_ledger_format_for(GS_##T, products); \
+        for (int64_t c = 0; c < m->columns; c++) { \
+            uint32_t *ledger = ledger_of(m, format, c); \
+            gs_expansion sum = {0, 0}; \
+            for (int64_t r = 0, at = c * m->column_stride; r < m->rows; r++, at += m->row_stride) \
+                GS_EXACT_TERM_##name##_##T(&sum, ledger, format, ELEMENT(T, m->values[0] + at, 0), \
+                                           ELEMENT(T, m->values[1] + at, 0)); \
+            gs_exact_flush(sum, ledger, format); \
+        } \
+    }
+GS_EXACT_FOLDS(DEFINE_EXACT_WALK)
+
+/* gs_exact_add without its branches: what a row spills is set aside, and is usually nothing. */
+GS_INLINE void sweep_exact(const gs_fold_matrix *matrix, gs_dtype dtype) {
+    const gs_fold_matrix m = *matrix;
+    const gs_ledger_format format = gs_ledger_format_for(dtype, false);
+    double high[GS_MAX_SWEEP_COLUMNS], low[GS_MAX_SWEEP_COLUMNS], spilled[GS_MAX_SWEEP_COLUMNS];
+    for (int64_t c = 0; c < m.columns; c++)
+        high[c] = low[c] = 0;
+    for (int64_t r = 0; r < m.rows; r++) {
+        const char *row = m.values[0] + r * m.row_stride;
+        uint64_t any = 0;
+        for (int64_t c = 0; c < m.columns; c++) {
+            const double x = dtype == GS_F32 ? (double)ELEMENT(F32, row, c) : ELEMENT(F64, row, c);
+            const bool fits = gs_fits_expansion(x);
+            const double rest = gs_two_sum(&low[c], gs_two_sum(&high[c], fits ? x : 0));
+            spilled[c] = fits ? rest : x;
+            any |= gs_double_bits(spilled[c]) << 1;
+        }
+        for (int64_t c = 0; any && c < m.columns; c++)
+            gs_ledger_deposit(ledger_of(&m, format, c), format, spilled[c], 0);
+    }
+    for (int64_t c = 0; c < m.columns; c++)
+        gs_exact_flush((gs_expansion){high[c], low[c]}, ledger_of(&m, format, c), format);
+}
+static void sweep_exact_sum_F32(const gs_fold_matrix *m) { sweep_exact(m, GS_F32); }
+static void sweep_exact_sum_F64(const gs_fold_matrix *m) { sweep_exact(m, GS_F64); }
+#define sweep_exact_dot_F64 walk_exact_dot_F64
+#define sweep_exact_dot_C128 walk_exact_dot_C128
+
+#define QUOTE(name) #name
+#define GS_STEP(name, T, ...) [GS_STEP_CODE(GS_OP_##name, GS_##T)] = step_##name##_##T,
+#define FOLD_ROW(T, name, family) {sweep_##name##_##T, walk_##name##_##T},
+#define EXACT_ROW(T, name, products) FOLD_ROW(T, exact_##name, )
+const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {
+    GS_APPLY(QUOTE, GS_INSTRUCTION_SET),
+    {GS_EACH_STEP},
+    {GS_FOLDS(FOLD_ROW) GS_EXACT_FOLDS(EXACT_ROW)},
+};

@@ -1,0 +1,47 @@
+/* The CUDA back end, as the rest of the engine sees it. Nothing here needs CUDA's headers, and a
+ * build without CUDA links absent.c instead. No CUDA call is made before gs_cuda_discover. */
+#pragma once
+
+#include "core/backend.h"
+
+typedef struct {
+    char name[256];
+    int major, minor, multiprocessors, warp_size, max_threads_per_block;
+    int max_block_shape[3], max_grid_shape[3];
+    int64_t total_memory, shared_memory_per_block, shared_memory_per_multiprocessor;
+    int max_threads_per_multiprocessor;
+} gs_gpu_properties;
+
+typedef struct {
+    int64_t used, cached, free, total;
+} gs_memory_info;
+
+/* Versions as CUDA writes them, 13000 for 13.0; 0 where there is none. */
+int gs_cuda_toolkit_version(void);
+int gs_cuda_driver_version(void);
+
+/* Counts the GPUs, and creates no context. Having no driver or no GPU is not a failure. */
+GS_MUST_USE gs_status gs_cuda_discover(int *count);
+
+/* Fails with GS_UNAVAILABLE and the remedy if there is no such GPU. */
+GS_MUST_USE gs_status gs_cuda_device(int index, gs_device **device);
+const gs_gpu_properties *gs_cuda_properties(const gs_device *device);
+
+/* These three concern the GPUs that have been used, and leave the others untouched. */
+GS_MUST_USE gs_status gs_cuda_synchronize_all(gs_monitor *monitor);
+GS_MUST_USE gs_status gs_cuda_release_memory(void);
+GS_MUST_USE gs_status gs_cuda_set_memory_limit(int64_t bytes); /* INT64_MAX for none */
+
+GS_MUST_USE gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info);
+
+/* For exchange with other libraries. A stream is a cudaStream_t, or 1 or 2 for a default one. */
+GS_MUST_USE gs_status gs_cuda_own_stream(gs_device *device, uintptr_t *stream);
+GS_MUST_USE gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second);
+GS_MUST_USE gs_status gs_cuda_device_of(const void *data, gs_device **device);
+
+/* Waits for every stream on the device, those of other libraries too. */
+void gs_cuda_quiesce(gs_device *device);
+
+/* Times the device's own queue between the two calls. One thread at a time. */
+GS_MUST_USE gs_status gs_cuda_timer_start(gs_device *device);
+GS_MUST_USE gs_status gs_cuda_timer_stop(gs_device *device, double *seconds);

@@ -1,0 +1,77 @@
+/* Turns CUDA's errors into statuses, and remembers those from which a process cannot recover. */
+#include "cuda/gpu.h"
+
+static atomic_int sticky_error;
+static atomic_bool is_forked;
+
+#define AFTER_FORK \
+    "CUDA cannot be used in a process forked after CUDA was started: use multiprocessing's " \
+    "\"spawn\" start method, or device=\"cpu\""
+
+/* Those after which driver_types.h demands a restart; by number, as older headers lack some. */
+static bool is_sticky(int code) {
+    return code == 226 || code == 700 || code == 702 || code == 710 ||
+           (code >= 714 && code <= 719) || code == 721 || code == 810 || code == 911;
+}
+
+/* What to do about a GPU that is there but cannot be used; NULL for other errors. */
+static const char *remedy_for(cudaError_t error) {
+    switch (error) {
+    case cudaErrorInitializationError: return "If this is a child process: " AFTER_FORK;
+    case cudaErrorInsufficientDriver:
+    case cudaErrorCallRequiresNewerDriver:
+    case cudaErrorUnsupportedPtxVersion:
+        return "Update the NVIDIA driver, or rebuild gridstride with an older CUDA toolkit";
+    case cudaErrorSystemDriverMismatch:
+        return "The driver's library and kernel module differ: reboot, or reinstall the driver";
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+        return "This build has no code for the GPU: reinstall gridstride with its compute "
+               "capability in GRIDSTRIDE_ARCHS (below 7.5, that takes CUDA 12)";
+    case cudaErrorDevicesUnavailable: return "Another process has the GPU to itself: end that one";
+    default: return NULL;
+    }
+}
+
+static gs_status with_details(gs_status status, const gs_gpu *gpu, cudaError_t code) {
+    gs_error *error = gs_last_error();
+    error->code = (int)code;
+    error->name = cudaGetErrorName(code);
+    error->device = gpu ? gpu->device.index : -1;
+    error->sticky = is_sticky((int)code);
+    return status;
+}
+
+bool gs_cuda_succeeded(cudaError_t error) {
+    if (is_sticky((int)error))
+        sticky_error = (int)error;
+    return error == cudaSuccess;
+}
+
+gs_status gs_cuda_fail(const gs_gpu *gpu, cudaError_t error, const char *call) {
+    gs_status status = GS_CUDA_FAILED;
+    const char *advice = remedy_for(error);
+    if (advice)
+        status = GS_UNAVAILABLE;
+    else if (error == cudaErrorMemoryAllocation)
+        status = GS_NO_DEVICE_MEMORY;
+    else if (error == cudaErrorInvalidConfiguration || error == cudaErrorLaunchOutOfResources)
+        status = GS_BAD_LAUNCH;
+    else if (!gs_cuda_succeeded(error) && is_sticky((int)error))
+        advice = "CUDA cannot recover from this: restart the process. The CPU still works";
+    gs_set_message("%s failed with %s: %s%s%s", call, cudaGetErrorName(error),
+                   cudaGetErrorString(error), advice ? ". " : "", advice ? advice : "");
+    return with_details(status, gpu, error);
+}
+
+gs_status gs_cuda_check_usable(const gs_gpu *gpu) {
+    if (is_forked)
+        return with_details(GS_FAIL(GS_UNAVAILABLE, AFTER_FORK), gpu, cudaErrorInitializationError);
+    return gs_cuda_check(gpu, (cudaError_t)sticky_error, "an earlier CUDA call");
+}
+
+bool gs_cuda_is_lost(void) { return is_forked || sticky_error; }
+
+static void note_fork(void) { is_forked = true; }
+
+void gs_cuda_watch_for_fork(void) { pthread_atfork(NULL, NULL, note_fork); }

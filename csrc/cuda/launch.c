@@ -1,0 +1,179 @@
+/* Launches the kernels, or reports the launches where a call is only being explained. */
+#include <stdio.h>
+
+#include "cuda/geometry.h"
+
+enum {
+    MAX_PARTS_BYTES = 32 << 20,
+    ONE_LAUNCH_BYTES = 48 << 10, /* one block folds this faster than a second kernel starts */
+    WAVES = 8,                   /* of uneven jobs, after which the last wave's gaps hardly show */
+    MERGE_THREADS = 256,
+    WARP = 32,
+};
+
+typedef struct {
+    const void *kernel;
+    void *arguments;
+    dim3 block;
+    int64_t blocks;
+    int shared_bytes;
+} launch;
+
+static gs_status resident_blocks(const gs_gpu *gpu, const launch *l, int *per_multiprocessor) {
+    return GS_CUDA(gpu, cudaOccupancyMaxActiveBlocksPerMultiprocessor, per_multiprocessor, l->kernel,
+                   (int)(l->block.x * l->block.y), l->shared_bytes);
+}
+
+static gs_status start(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_call *call, const char *reason) {
+    const int64_t most = gs_min(call->grid ? call->grid : INT32_MAX, gpu->properties.max_grid_shape[0]);
+    const dim3 grid = {gs_min(l->blocks, most), 1, 1};
+    if (!call->report)
+        return GS_CUDA(gpu, cudaLaunchKernel, l->kernel, grid, l->block, &l->arguments,
+                       l->shared_bytes, gs_gpu_stream(gpu, lane));
+    int resident;
+    GS_TRY(resident_blocks(gpu, l, &resident));
+    const int64_t threads = resident * gs_round_up((int64_t)l->block.x * l->block.y, WARP);
+    gs_launch report = {gpu->device.index, {(int)l->block.x, (int)l->block.y, 1}, {(int)grid.x, 1, 1},
+                        l->shared_bytes,
+                        (double)threads / gpu->properties.max_threads_per_multiprocessor, ""};
+    snprintf(report.reason, sizeof report.reason, "%s", reason);
+    call->report->launch(call->report, &report);
+    return GS_OK;
+}
+
+static void shape_merge(launch *l, gs_merge_arguments *a, const gs_gpu *gpu, const gs_call *call) {
+    const int64_t max_block = gpu->device.max_block;
+    a->lanes = 1;
+    if (a->info.family == GS_FAMILY_ledger) {
+        const int64_t words = gs_ledger_words(a->info.format) * gs_ceil_div(a->parts, 4);
+        l->block.x = call->block ? call->block : gs_min(gs_round_up(words, WARP), max_block);
+        l->blocks = a->outputs;
+        l->shared_bytes = a->info.state_bytes;
+        return;
+    }
+    const int64_t enough = (int64_t)gpu->properties.multiprocessors * 2 * MERGE_THREADS;
+    while (call->block % WARP == 0 && a->lanes < WARP && 2 * (int64_t)a->lanes < a->parts &&
+           a->outputs * a->lanes < enough)
+        a->lanes *= 2;
+    const int64_t threads = a->outputs * a->lanes;
+    l->block.x = call->block ? call->block
+                             : gs_min(gs_round_up(threads, WARP), gs_min(MERGE_THREADS, max_block));
+    l->blocks = gs_ceil_div(threads, l->block.x);
+}
+
+static gs_status merge(gs_gpu *gpu, gs_lane *lane, const gs_task *task, const char *parts,
+                       int64_t count, const gs_call *call) {
+    for (int f = 0; f < task->program->folds; f++) {
+        const int operand = gs_program_first_fold(task->program) + f;
+        gs_merge_arguments a = {.fold = task->program->fold[f],
+                                .info = gs_fold_describe(task->program->fold[f].kind),
+                                .emit = task->emit,
+                                .states = parts + gs_task_part_offset(task, f),
+                                .out = task->data[operand],
+                                .parts = count,
+                                .part_bytes = gs_task_part_bytes(task),
+                                .outputs = gs_task_outputs(task)};
+        for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++) {
+            if (!axis->reduced) {
+                a.extent[a.rank] = axis->extent;
+                a.stride[a.rank++] = axis->stride[operand];
+            }
+        }
+        launch l = {gs_merge_kernel(), &a, {1, 1, 1}, 0, 0};
+        shape_merge(&l, &a, gpu, call);
+        GS_TRY(start(gpu, lane, &l, call, "1-D: merges partial results, in a fixed order"));
+    }
+    return GS_OK;
+}
+
+static void set_addresses(gs_tile_arguments *a, const gs_geometry *g, const gs_task *task) {
+    const gs_program *program = task->program;
+    const int operands = gs_program_operands(program);
+    a->jobs = gs_tiling_jobs(&g->tiling);
+    a->stacks = g->tiling.stacks;
+    a->height = g->tiling.height;
+    a->splits = g->tiling.splits;
+    a->rank = task->rank;
+    a->inputs = program->inputs;
+    a->stores = program->stores;
+    a->folds = program->folds;
+    a->steps = program->steps;
+    a->constants = program->constants;
+    a->emit = task->emit;
+    a->position = task->position;
+    a->part_bytes = a->splits > 1 ? gs_task_part_bytes(task) : 0;
+    a->reduced = 0;
+    for (int i = 0; i < operands; i++)
+        a->operand[i].data = task->data[i];
+    for (int k = 0; k < task->rank; k++) {
+        const gs_axis *axis = &task->axis[g->axis[k]];
+        const int64_t tiles = g->tiling.count[g->axis[k]], length = g->tiling.extent[g->axis[k]];
+        a->axis[k] = (gs_kernel_axis){tiles, length, axis->extent - (tiles - 1) * length};
+        a->reduced |= (uint32_t)axis->reduced << k;
+        for (int i = 0; i < operands; i++)
+            a->stride[i * task->rank + k] = axis->stride[i];
+        a->stride[operands * task->rank + k] = axis->position_stride;
+    }
+}
+
+static gs_status start_tiles(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_geometry *g,
+                             const gs_task *task, const gs_call *call) {
+    gs_tile_arguments *a = l->arguments;
+    set_addresses(a, g, task);
+    l->blocks = a->jobs;
+    char reason[sizeof((gs_launch){0}.reason)];
+    if (call->report)
+        gs_geometry_explain(g, a, call, reason, sizeof reason);
+    return start(gpu, lane, l, call, reason);
+}
+
+/* Cuts stacks until they fill the GPU exactly once, or else many times over. */
+static gs_status split_stacks(gs_tiling *tiling, const gs_gpu *gpu, const gs_lane *lane,
+                              const launch *l, const gs_task *task, const gs_call *call) {
+    if (tiling->height * l->shared_bytes <= ONE_LAUNCH_BYTES || tiling->height == 1)
+        return GS_OK;
+    int resident;
+    GS_TRY(resident_blocks(gpu, l, &resident));
+    int64_t jobs = (int64_t)resident * gpu->properties.multiprocessors * TUNE(WAVE1, 1);
+    if (tiling->stacks * WAVES > jobs)
+        jobs *= WAVES;
+    gs_tiling_split(tiling, task, call->grid ? gs_min(jobs, call->grid) : jobs,
+                    lane ? lane->workspace_bytes : gs_min(MAX_PARTS_BYTES, gpu->device.capacity / 64));
+    return GS_OK;
+}
+
+static gs_status run(gs_gpu *gpu, gs_lane *lane, const gs_task *task, const gs_call *call) {
+    gs_geometry g;
+    gs_tile_arguments a;
+    gs_geometry_choose(&g, &a, gpu, task, call);
+    if (g.tiling.stacks > INT32_MAX || g.tiling.height > INT32_MAX)
+        return GS_FAIL(GS_BAD_VALUE, "%lld elements are more than one launch can index",
+                       (long long)gs_task_elements(task));
+    launch l = {gs_tile_kernel(), &a, g.block, 0, g.shared_bytes};
+    GS_TRY(split_stacks(&g.tiling, gpu, lane, &l, task, call));
+    if (g.tiling.splits == 1)
+        return start_tiles(gpu, lane, &l, &g, task, call);
+
+    const int64_t bytes = g.tiling.splits * gs_task_part_bytes(task);
+    char *parts = lane ? lane->workspace : NULL;
+    if (!lane)
+        GS_TRY(gs_call_allocate(call, &gpu->device, bytes, &parts));
+    gs_task to_parts;
+    gs_task_assign(&to_parts, task);
+    gs_task_emit_part(&to_parts, parts, GS_EMIT_STATE);
+    gs_status status = start_tiles(gpu, lane, &l, &g, &to_parts, call);
+    if (status == GS_OK)
+        status = merge(gpu, lane, task, parts, g.tiling.splits, call);
+    if (!lane)
+        gs_call_release(call, &gpu->device, parts, bytes);
+    return status;
+}
+
+gs_status gs_gpu_run(gs_device *device, gs_lane *lane, const gs_task *task, const gs_call *call) {
+    GS_RETURN_ON_GPU(gs_gpu_of(device), run(gs_gpu_of(device), lane, task, call));
+}
+
+gs_status gs_gpu_merge(gs_device *device, gs_lane *lane, const gs_task *task, const char *parts,
+                       int64_t count, const gs_call *call) {
+    GS_RETURN_ON_GPU(gs_gpu_of(device), merge(gs_gpu_of(device), lane, task, parts, count, call));
+}

@@ -1,0 +1,194 @@
+/* Device memory: CUDA's stream-ordered pool, behind a free list for small blocks, whose trip
+ * through the pool would cost a third of a launch. Everything is allocated and released in the
+ * order of the GPU's own queue, so a block can be used again at once. */
+#include <stdlib.h>
+
+#include "cuda/gpu.h"
+
+static int size_class(int64_t bytes) {
+    int size = 0;
+    while (size < GS_SIZE_CLASSES && ((int64_t)GS_SMALLEST_BLOCK_BYTES << size) < bytes)
+        size++;
+    return size;
+}
+
+static int64_t block_bytes(int64_t bytes) {
+    const int size = size_class(bytes);
+    return size < GS_SIZE_CLASSES ? (int64_t)GS_SMALLEST_BLOCK_BYTES << size
+                                  : gs_round_up(bytes, GS_SMALLEST_BLOCK_BYTES);
+}
+
+gs_status gs_gpu_limit_pool(gs_gpu *gpu) {
+    /* By default a pool gives everything back at each synchronisation. */
+    uint64_t keep = (uint64_t)gpu->device.capacity;
+    if (!gpu->pool)
+        return GS_OK;
+    return GS_CUDA(gpu, cudaMemPoolSetAttribute, gpu->pool, cudaMemPoolAttrReleaseThreshold, &keep);
+}
+
+gs_status gs_gpu_open_pool(gs_gpu *gpu) {
+    int supported;
+    GS_TRY(GS_CUDA(gpu, cudaDeviceGetAttribute, &supported, cudaDevAttrMemoryPoolsSupported,
+                   gpu->device.index));
+    const struct cudaMemPoolProps properties = {
+        .allocType = cudaMemAllocationTypePinned,
+        .location = {cudaMemLocationTypeDevice, gpu->device.index}};
+    if (supported && !gpu->pool)
+        GS_TRY(GS_CUDA(gpu, cudaMemPoolCreate, &gpu->pool, &properties));
+    return gs_gpu_limit_pool(gpu);
+}
+
+static cudaError_t obtain(gs_gpu *gpu, int64_t bytes, char **data) {
+    return gpu->pool ? cudaMallocFromPoolAsync((void **)data, bytes, gpu->pool, gpu->queue)
+                     : cudaMalloc((void **)data, bytes);
+}
+
+static cudaError_t give_back(gs_gpu *gpu, char *data) {
+    cudaError_t error =
+        gpu->pool ? cudaFreeAsync(data, gpu->queue) : cudaStreamSynchronize(gpu->queue);
+    if (error == cudaSuccess && !gpu->pool)
+        error = cudaFree(data);
+    return error;
+}
+
+/* A block that cannot be given back now is kept for the next trim, not lost. */
+static void strand(gs_gpu *gpu, char *data) {
+    gs_stranded_block *block = malloc(sizeof *block);
+    if (!block)
+        return;
+    block->data = data;
+    pthread_mutex_lock(&gpu->lock);
+    block->next = gpu->stranded;
+    gpu->stranded = block;
+    pthread_mutex_unlock(&gpu->lock);
+}
+
+static char *take_any_unused_block(gs_gpu *gpu) {
+    char *data = NULL;
+    pthread_mutex_lock(&gpu->lock);
+    for (int size = 0; !data && size < GS_SIZE_CLASSES; size++)
+        if (gpu->spare[size].count)
+            data = gpu->spare[size].block[--gpu->spare[size].count];
+    if (!data && gpu->stranded) {
+        gs_stranded_block *block = gpu->stranded;
+        data = block->data;
+        gpu->stranded = block->next;
+        free(block);
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    return data;
+}
+
+gs_status gs_gpu_trim(gs_gpu *gpu) {
+    for (char *data; (data = take_any_unused_block(gpu));) {
+        const cudaError_t error = give_back(gpu, data);
+        if (error != cudaSuccess) {
+            strand(gpu, data);
+            return gs_cuda_fail(gpu, error, "releasing memory");
+        }
+    }
+    if (!gpu->pool)
+        return GS_OK;
+    GS_TRY(GS_CUDA(gpu, cudaStreamSynchronize, gpu->queue));
+    return GS_CUDA(gpu, cudaMemPoolTrimTo, gpu->pool, 0);
+}
+
+static gs_status measure(gs_gpu *gpu, gs_memory_info *info) {
+    size_t free_bytes, total_bytes;
+    uint64_t reserved = 0;
+    GS_TRY(GS_CUDA(gpu, cudaMemGetInfo, &free_bytes, &total_bytes));
+    if (gpu->pool)
+        GS_TRY(GS_CUDA(gpu, cudaMemPoolGetAttribute, gpu->pool, cudaMemPoolAttrReservedMemCurrent,
+                       &reserved));
+    pthread_mutex_lock(&gpu->lock);
+    *info = (gs_memory_info){gpu->used_bytes, 0, (int64_t)free_bytes, (int64_t)total_bytes};
+    for (int size = 0; size < GS_SIZE_CLASSES; size++)
+        info->cached += gpu->spare[size].count * ((int64_t)GS_SMALLEST_BLOCK_BYTES << size);
+    pthread_mutex_unlock(&gpu->lock);
+    info->cached = gs_max(info->cached, (int64_t)reserved - info->used);
+    return GS_OK;
+}
+
+gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info) {
+    GS_RETURN_ON_GPU(gs_gpu_of(device), measure(gs_gpu_of(device), info));
+}
+
+static gs_status out_of_memory(gs_gpu *gpu, int64_t bytes) {
+    gs_memory_info info;
+    GS_TRY(gs_cuda_memory_info(&gpu->device, &info));
+    const int64_t capacity = gpu->device.capacity;
+    const gs_status status = gs_cuda_fail(gpu, cudaErrorMemoryAllocation, "allocation");
+    gs_error details = *gs_last_error();
+    gs_set_message("out of memory on cuda:%d: asked for %lld bytes, and %lld are free%s. Delete "
+                   "Arrays, or pass NumPy arrays, which stream through the GPU at any size",
+                   gpu->device.index, (long long)bytes,
+                   (long long)gs_clamp(capacity - info.used, 0, info.free + info.cached),
+                   capacity < gpu->properties.total_memory ? " under the memory limit" : "");
+    memcpy(details.message, gs_last_error()->message, sizeof details.message);
+    *gs_last_error() = details;
+    return status;
+}
+
+static gs_status obtain_or_make_room(gs_gpu *gpu, int64_t bytes, char **data) {
+    cudaError_t error = obtain(gpu, block_bytes(bytes), data);
+    if (error == cudaErrorMemoryAllocation) {
+        GS_TRY(gs_gpu_trim(gpu));
+        error = obtain(gpu, block_bytes(bytes), data);
+    }
+    if (error == cudaErrorMemoryAllocation)
+        return out_of_memory(gpu, bytes);
+    return gs_cuda_check(gpu, error, gpu->pool ? "cudaMallocFromPoolAsync" : "cudaMalloc");
+}
+
+static gs_status allocate_anew(gs_gpu *gpu, int64_t bytes, char **data) {
+    GS_RETURN_ON_GPU(gpu, obtain_or_make_room(gpu, bytes, data));
+}
+
+gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data) {
+    gs_gpu *gpu = gs_gpu_of(device);
+    GS_TRY(gs_cuda_check_usable(gpu)); /* before the lock, which a fork may have left taken */
+    const int size = size_class(bytes);
+    *data = NULL;
+    pthread_mutex_lock(&gpu->lock);
+    const bool fits =
+        bytes <= device->capacity && block_bytes(bytes) <= device->capacity - gpu->used_bytes;
+    if (fits) {
+        gpu->used_bytes += block_bytes(bytes);
+        if (size < GS_SIZE_CLASSES && gpu->spare[size].count)
+            *data = gpu->spare[size].block[--gpu->spare[size].count];
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    if (!fits)
+        return out_of_memory(gpu, bytes);
+
+    const gs_status status = *data ? GS_OK : allocate_anew(gpu, bytes, data);
+    if (status != GS_OK) {
+        pthread_mutex_lock(&gpu->lock);
+        gpu->used_bytes -= block_bytes(bytes);
+        pthread_mutex_unlock(&gpu->lock);
+    }
+    return status;
+}
+
+static gs_status release_for_good(gs_gpu *gpu, char *data) {
+    GS_RETURN_ON_GPU(gpu, gs_cuda_succeeded(give_back(gpu, data)) ? GS_OK : GS_CUDA_FAILED);
+}
+
+void gs_gpu_release(gs_device *device, char *data, int64_t bytes) {
+    gs_gpu *gpu = gs_gpu_of(device);
+    if (gs_cuda_is_lost())
+        return;
+    const int size = size_class(bytes);
+    pthread_mutex_lock(&gpu->lock);
+    gpu->used_bytes -= block_bytes(bytes);
+    const bool is_spare = size < GS_SIZE_CLASSES && gpu->spare[size].count < GS_BLOCKS_PER_CLASS;
+    if (is_spare)
+        gpu->spare[size].block[gpu->spare[size].count++] = data;
+    pthread_mutex_unlock(&gpu->lock);
+    if (is_spare)
+        return;
+    const gs_error unwinding = *gs_last_error(); /* perhaps the reason for this release */
+    if (release_for_good(gpu, data) != GS_OK)
+        strand(gpu, data);
+    *gs_last_error() = unwinding;
+}

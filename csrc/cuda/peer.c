@@ -1,0 +1,126 @@
+/* Copies between GPUs. With some IOMMU settings such a copy reports success and delivers zeros, so
+ * each pair is tried once with known bytes, and one that fails goes through the host ever after. */
+#include "cuda/gpu.h"
+
+enum { UNTRIED, DIRECT, THROUGH_HOST };
+enum { PROBE_BYTES = 4096 };
+
+typedef struct {
+    gs_gpu *to_gpu, *from_gpu;
+    char *to;
+    const char *from;
+    int64_t bytes;
+} peer_copy;
+
+static gs_status record(gs_gpu *gpu, cudaEvent_t *event) {
+    GS_RETURN_ON_GPU(gpu, gs_gpu_record(gpu, gpu->queue, event));
+}
+
+static gs_status wait_for(gs_gpu *gpu, cudaEvent_t event) {
+    GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamWaitEvent, gpu->queue, event, 0));
+}
+
+/* Makes what `second` does next wait for what `first` has queued. */
+static gs_status order(gs_gpu *first, gs_gpu *second) {
+    cudaEvent_t event;
+    GS_TRY(record(first, &event));
+    const gs_status status = wait_for(second, event);
+    gs_cuda_succeeded(cudaEventDestroy(event));
+    return status;
+}
+
+/* With the destination current. */
+static gs_status copy_directly(peer_copy c) {
+    GS_TRY(order(c.from_gpu, c.to_gpu));
+    GS_TRY(GS_CUDA(c.to_gpu, cudaMemcpyPeerAsync, c.to, c.to_gpu->device.index, c.from,
+                   c.from_gpu->device.index, c.bytes, c.to_gpu->queue));
+    /* The source may be overwritten or released as soon as this returns. */
+    const gs_status status = order(c.to_gpu, c.from_gpu);
+    if (status != GS_OK)
+        gs_cuda_succeeded(cudaStreamSynchronize(c.to_gpu->queue));
+    return status;
+}
+
+static gs_status copy_and_wait(gs_gpu *gpu, void *to, const void *from, int64_t bytes) {
+    GS_TRY(GS_CUDA(gpu, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, gpu->queue));
+    const gs_status status = GS_CUDA(gpu, cudaStreamSynchronize, gpu->queue);
+    if (status != GS_OK) /* the host's side is about to be used again */
+        gs_cuda_succeeded(cudaDeviceSynchronize());
+    return status;
+}
+
+static gs_status copy_with_host(gs_gpu *gpu, void *to, const void *from, int64_t bytes) {
+    GS_RETURN_ON_GPU(gpu, copy_and_wait(gpu, to, from, bytes));
+}
+
+static gs_status copy_through_host(peer_copy c, gs_monitor *monitor) {
+    gs_lane *lane;
+    GS_TRY(gs_lane_wait_for(&c.to_gpu->device, monitor, &lane));
+    gs_status status = GS_OK;
+    for (int64_t done = 0; status == GS_OK && done < c.bytes; done += GS_LANE_BUFFER_BYTES) {
+        const int64_t bytes = gs_min(GS_LANE_BUFFER_BYTES, c.bytes - done);
+        status = copy_with_host(c.from_gpu, lane->buffer[0], c.from + done, bytes);
+        if (status == GS_OK)
+            status = copy_with_host(c.to_gpu, c.to + done, lane->buffer[0], bytes);
+        if (status == GS_OK)
+            status = gs_monitor_check(monitor);
+    }
+    gs_gpu_lane_release(lane);
+    return status;
+}
+
+/* Lets the current GPU read `from`'s memory, where the hardware can. Without that, CUDA stages peer
+ * copies through the host by itself. */
+static gs_status allow_access(gs_gpu *to, gs_gpu *from) {
+    int possible;
+    GS_TRY(GS_CUDA(to, cudaDeviceCanAccessPeer, &possible, to->device.index, from->device.index));
+    if (!possible)
+        return GS_OK;
+    const cudaError_t error = cudaDeviceEnablePeerAccess(from->device.index, 0);
+    if (error == cudaErrorTooManyPeers)
+        return GS_OK;
+    if (error != cudaErrorPeerAccessAlreadyEnabled)
+        GS_TRY(gs_cuda_check(to, error, "cudaDeviceEnablePeerAccess"));
+    const struct cudaMemAccessDesc access = {{cudaMemLocationTypeDevice, to->device.index},
+                                             cudaMemAccessFlagsProtReadWrite};
+    return from->pool ? GS_CUDA(from, cudaMemPoolSetAccess, from->pool, &access, 1) : GS_OK;
+}
+
+static gs_status try_known_bytes(gs_gpu *to_gpu, char *to, gs_gpu *from_gpu, char *from) {
+    unsigned char sent[PROBE_BYTES], received[PROBE_BYTES] = {0};
+    for (int i = 0; i < PROBE_BYTES; i++)
+        sent[i] = (unsigned char)(1 + i % 251);
+    GS_TRY(allow_access(to_gpu, from_gpu));
+    GS_TRY(copy_with_host(from_gpu, from, sent, PROBE_BYTES));
+    GS_TRY(copy_with_host(to_gpu, to, received, PROBE_BYTES));
+    GS_TRY(copy_directly((peer_copy){to_gpu, from_gpu, to, from, PROBE_BYTES}));
+    GS_TRY(copy_with_host(to_gpu, received, to, PROBE_BYTES));
+    to_gpu->copies_from[from_gpu->device.index] =
+        memcmp(sent, received, PROBE_BYTES) ? THROUGH_HOST : DIRECT;
+    return GS_OK;
+}
+
+static gs_status probe(gs_gpu *to_gpu, gs_gpu *from_gpu) {
+    char *to, *from;
+    GS_TRY(gs_gpu_allocate(&to_gpu->device, PROBE_BYTES, &to));
+    gs_status status = gs_gpu_allocate(&from_gpu->device, PROBE_BYTES, &from);
+    if (status == GS_OK) {
+        status = try_known_bytes(to_gpu, to, from_gpu, from);
+        gs_gpu_release(&from_gpu->device, from, PROBE_BYTES);
+    }
+    gs_gpu_release(&to_gpu->device, to, PROBE_BYTES);
+    return status;
+}
+
+static gs_status copy(peer_copy c, gs_monitor *monitor) {
+    _Atomic uint8_t *way = &c.to_gpu->copies_from[c.from_gpu->device.index];
+    if (*way == UNTRIED)
+        GS_TRY(probe(c.to_gpu, c.from_gpu));
+    return *way == DIRECT ? copy_directly(c) : copy_through_host(c, monitor);
+}
+
+gs_status gs_gpu_peer_copy(gs_device *to_device, char *to, gs_device *from_device, const char *from,
+                           int64_t bytes, gs_monitor *monitor) {
+    const peer_copy c = {gs_gpu_of(to_device), gs_gpu_of(from_device), to, from, bytes};
+    GS_RETURN_ON_GPU(c.to_gpu, copy(c, monitor));
+}

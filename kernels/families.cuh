@@ -1,0 +1,40 @@
+// The families of core/folds/states.h as types, for templates, and how a state is emitted.
+#pragma once
+
+#include "block.cuh"
+
+#define GS_DEFINE_FAMILY(F) \
+    struct family_##F { \
+        typedef gs_##F##_state state; \
+        GS_DEVICE state empty() { return gs_##F##_empty(); } \
+        GS_DEVICE state merge(state a, state b) { return gs_##F##_merge(a, b); } \
+        GS_DEVICE void finish(state s, const gs_fold &fold, char *out) { \
+            gs_##F##_finish(s, &fold, out); \
+        } \
+    };
+GS_FAMILIES(GS_DEFINE_FAMILY)
+
+template <class Family>
+GS_DEVICE void emit_state(typename Family::state state, const gs_fold &fold, int emit, char *out) {
+    typename Family::state *there = in_global_memory((typename Family::state *)out);
+    if (emit == GS_EMIT_RESULT)
+        Family::finish(state, fold, (char *)there);
+    else
+        *there = emit == GS_EMIT_STATE ? state : Family::merge(*there, state);
+}
+
+// Emits a ledger in shared memory, by the threads numbered `lane` of `lanes`.
+GS_DEVICE void emit_ledger(uint32_t *ledger, const gs_fold &fold, gs_ledger_format format, int emit,
+                           char *out, uint32_t lane, uint32_t lanes) {
+    if (emit == GS_EMIT_RESULT) {
+        if (lane == 0)
+            gs_ledger_finish(ledger, format, (gs_dtype)fold.result, out);
+        return;
+    }
+    for (int word = lane; word < gs_ledger_words(format); word += lanes) {
+        if (emit == GS_EMIT_STATE)
+            ((uint32_t *)out)[word] = ledger[word];
+        else
+            gs_ledger_merge_word((uint32_t *)out, word, ledger[word]);
+    }
+}

@@ -1,0 +1,47 @@
+// All that the kernels ask of the hardware beyond CUDA's built-ins. The tests replace this file
+// to run the same kernels on a CPU, which is why it is included with angle brackets.
+#pragma once
+
+#include <stdint.h>
+
+extern __shared__ __align__(16) char shared_memory[];
+
+// Lets a kernel index its arguments in constant memory, without a copy for each thread.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
+#define GS_IN_PLACE __grid_constant__
+#else
+#define GS_IN_PLACE
+#endif
+
+#define GS_EXPORT_KERNEL(name, kernel) \
+    extern "C" const void *name(void) { return (const void *)kernel; }
+
+// Starts a copy of 4, 8 or 16 bytes into shared memory. It passes through no register, so a thread
+// can have its whole share of a tile in flight. `reused` asks for the first-level cache as well.
+template <class Unit, bool reused>
+__device__ __forceinline__ void copy_async(uint32_t offset, const char *from) {
+#if __CUDA_ARCH__ >= 800
+    const uint32_t to = (uint32_t)__cvta_generic_to_shared(shared_memory) + offset;
+    if (sizeof(Unit) == 16 && !reused)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from));
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from),
+                     "n"(sizeof(Unit)));
+#else
+    __builtin_assume(__isGlobal(from));
+    *(Unit *)(shared_memory + offset) = *(const Unit *)from;
+#endif
+}
+
+// Waits for this thread's copies.
+__device__ __forceinline__ void await_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// Spares an access through a pointer that was read from memory the test of where it points.
+template <class T> __device__ __forceinline__ T *in_global_memory(T *pointer) {
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}

@@ -1,0 +1,190 @@
+"""Array: data on one device, or split along one axis over several."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core, _creation, _devices, _display, _exchange, _reshape
+from ._devices import Device, DevicesLike
+from ._value import Value, unpack_integers
+
+_PICKLE_FORMAT = 1
+
+
+class Array(Value):
+    """An array that stays on its devices. Make one with `asarray`, `scatter` or `zeros`.
+
+    Calls on it may return before they have run; reading a value waits for them.
+
+    >>> x = gs.asarray([[1, 2], [3, 4]])
+    >>> gs.gather((x * x).sum(axis=0))
+    array([10, 20])
+    """
+
+    __module__ = "gridstride"
+    __slots__ = ("__weakref__",)
+
+    @property
+    def devices(self) -> tuple[Device, ...]:
+        """The device of each shard."""
+        return tuple(map(_devices.from_index, _core._placement(self)[1]))
+
+    @property
+    def device(self) -> Device | tuple[Device, ...]:
+        """The one device, or the tuple of several."""
+        return _devices.one_or_several(_core._placement(self)[1])
+
+    @property
+    def split_axis(self) -> int | None:
+        """The axis along which the shards lie; None for one shard."""
+        axis = _core._placement(self)[0]
+        return None if axis < 0 else axis
+
+    @property
+    def shards(self) -> tuple["Array", ...]:
+        """A view of each shard."""
+        return tuple(_core._shard(self, s) for s in range(len(_core._placement(self)[1])))
+
+    @property
+    def real(self) -> "Array":
+        """A view of the real parts."""
+        return _core._part(self, 0)
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self) -> "Array":
+        """A view of the imaginary parts, or new zeros for a real dtype."""
+        return _core._part(self, 1) if self.dtype.kind == "c" else _creation.zeros_like(self)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"an Array of {self.dtype} has no imaginary part to set")
+        self.imag[...] = value
+
+    def copy(self) -> "Array":
+        """A copy in C order, placed as this is."""
+        return _creation.filled(_creation.allocate_as(self, self.shape, self.dtype, None), self)
+
+    def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> "Array":
+        """The same elements, in C order, in another shape: a view if no data must move."""
+        return _reshape.reshape(self, unpack_integers(shape))
+
+    def to_device(self, device: DevicesLike, /) -> "Array":
+        """This Array if it is there already, else a copy that is."""
+        return _creation.asarray(self, device=device)
+
+    def item(self, *index: SupportsIndex | Sequence[SupportsIndex]) -> Any:
+        """One element as a Python scalar: the only one, or that at a flat or full index."""
+        position = unpack_integers(index)
+        if not position and self.size != 1:
+            raise ValueError("can only convert an array of size 1 to a Python scalar")
+        if len(position) == 1 and self.ndim != 1:
+            flat = range(self.size)[position[0]]
+            position = [int(i) for i in np.unravel_index(flat, self.shape)]
+        if position and len(position) != self.ndim:
+            raise ValueError("incorrect number of indices for array")
+        return _creation.gather(self[tuple(position)]).item()
+
+    def _scalar(self) -> Any:
+        if self.size != 1:
+            raise TypeError(f"an Array of shape {self.shape} cannot be converted to a Python scalar")
+        return self.item()
+
+    def __float__(self) -> float:
+        return float(self._scalar())
+
+    def __int__(self) -> int:
+        return int(self._scalar())
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar())
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError("only a 0-d integer Array can be converted to an index")
+        return operator.index(self.item())
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"the truth value of an Array of {self.size} elements is ambiguous: use any() or all()"
+            )
+        return bool(self.item())
+
+    def __contains__(self, value: object) -> bool:
+        return bool(_core.any(self == value))
+
+    def __format__(self, spec: str) -> str:
+        return format(_creation.gather(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
+
+    def __repr__(self) -> str:
+        return _display.array_repr(self)
+
+    def __str__(self) -> str:
+        return _display.values(self, separator=" ")
+
+    def _repr_html_(self) -> str:
+        return _display.array_html(self)
+
+    def __sizeof__(self) -> int:
+        """Counts the data, so that Dask can weigh its chunks."""
+        return super().__sizeof__() + self.nbytes
+
+    def __copy__(self) -> "Array":
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> "Array":
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        axis, devices, lengths = _core._placement(self)
+        return _restore, (_PICKLE_FORMAT, _creation.gather(self), devices, axis, lengths)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("an Array reaches NumPy only as a copy, which copy=False forbids")
+        return np.asarray(_creation.gather(self), dtype)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return _exchange.to_dlpack(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _exchange.dlpack_device(self)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return _exchange.cuda_array_interface(self)
+
+    def _unsupported(self, what: str) -> TypeError:
+        return TypeError(
+            f"{what} is not implemented for gridstride.Array: "
+            "copy the data to the host with gs.gather(x) to use NumPy's"
+        )
+
+
+def _restore(
+    version: int, data: NDArray[Any], devices: tuple[int, ...], axis: int, lengths: tuple[int, ...]
+) -> Array:
+    """Pickles name this function, so it stays here. Without its GPUs, the default stands in."""
+    if version != _PICKLE_FORMAT:
+        raise ValueError(f"this Array was pickled by a later gridstride (format {version}): upgrade")
+    if max(devices) != _devices.CPU and max(devices) >= _core._gpu_count():
+        default = _devices.indices(None)
+        devices = tuple(default[s % len(default)] for s in range(len(devices)))
+    sizes = lengths if axis >= 0 else None
+    array = _core._allocate(data.shape, data.dtype, _core._order(data), devices, axis, sizes)
+    return _creation.filled(array, data)

@@ -1,0 +1,112 @@
+"""explain: the plan of a call."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from . import _core, _html
+from ._devices import Device
+from ._fuse import Fused
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One shape of kernel launch. `occupancy` is the share of a multiprocessor's threads it can fill."""
+
+    device: Device
+    block: tuple[int, int, int]
+    grid: tuple[int, int, int]
+    shared_bytes: int
+    occupancy: float
+    reason: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.device}: block {self.block} = {math.prod(self.block)} threads, grid {self.grid}, "
+            f"{_html.size(self.shared_bytes)} shared, occupancy {self.occupancy:.0%}\n    {self.reason}"
+        )
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One program. Unless it `reads_arguments`, it only follows up on reduced results."""
+
+    reads_arguments: bool
+    inputs: int
+    steps: int
+    stores: int
+    folds: int
+    pieces: int
+    bytes_read: int
+    bytes_written: int
+    bytes_uploaded: int
+    bytes_downloaded: int
+
+    def __str__(self) -> str:
+        text = (
+            f"{self.inputs} input(s), {self.steps} step(s), {self.stores} store(s), {self.folds} fold(s) in "
+            f"{self.pieces} piece(s); reads {_html.size(self.bytes_read)}, writes {_html.size(self.bytes_written)}"
+        )
+        if self.bytes_uploaded or self.bytes_downloaded:
+            text += f"; uploads {_html.size(self.bytes_uploaded)}, downloads {_html.size(self.bytes_downloaded)}"
+        return text
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """What a call would do. Print it to see why."""
+
+    stages: tuple[Stage, ...]
+    launches: tuple[Launch, ...]
+
+    @property
+    def passes(self) -> int:
+        """Passes over the data; arithmetic on reduced results is not one."""
+        return sum(stage.reads_arguments for stage in self.stages)
+
+    @property
+    def pieces(self) -> int:
+        """The pieces, streamed or in shards, that those passes are cut into."""
+        return sum(stage.pieces for stage in self.stages if stage.reads_arguments)
+
+    def _title(self) -> str:
+        return f"{self.passes} pass{'es' * (self.passes != 1)} in {self.pieces} piece{'s' * (self.pieces != 1)}"
+
+    def _labelled_stages(self) -> list[tuple[str, Stage]]:
+        numbers = iter(range(1, self.passes + 1))
+        return [(f"pass {next(numbers)}" if s.reads_arguments else "then", s) for s in self.stages]
+
+    def __repr__(self) -> str:
+        stages = [f"{label}: {stage}" for label, stage in self._labelled_stages()]
+        launches = [str(launch) for launch in self.launches] or ["no kernel launches"]
+        return "\n  ".join([self._title(), *stages, *launches])
+
+    def _repr_html_(self) -> str:
+        text = _html.table(self._title(), self._labelled_stages())
+        rows = [
+            (x.device, x.block, x.grid, _html.size(x.shared_bytes), f"{x.occupancy:.0%}", x.reason)
+            for x in self.launches
+        ]
+        header = ("device", "block", "grid", "shared", "occupancy", "why")
+        return text + (_html.table("launches", rows, header) if rows else "")
+
+
+def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
+    """The plan of `function(*args, **kwargs)`, without running it.
+
+    >>> gs.explain(gs.fuse(lambda x: x - x.mean()), np.ones(9), device="cpu").passes
+    2
+    """
+    owner = getattr(function, "__self__", None)
+    is_ours = owner is _core or isinstance(owner, _core._Value) and hasattr(_core._Value, function.__name__)
+    if not is_ours and not isinstance(getattr(function, "__func__", function), Fused):
+        raise TypeError(
+            "explain() takes one of gridstride's elementwise functions or reductions, "
+            f"or a function made by gs.fuse, not {function!r}"
+        )
+    stages, launches = function(*args, **kwargs, _explain=True)
+    return Plan(
+        tuple(Stage(*stage) for stage in stages),
+        tuple(Launch(Device(device), *rest) for device, *rest in launches),
+    )

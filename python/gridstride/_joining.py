@@ -1,0 +1,104 @@
+"""concatenate and stack."""
+
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import DTypeLike
+
+from . import _core, _creation, _devices, _exchange
+from ._types import Launch
+
+
+def _operands(arrays: Iterable[Any], function: str) -> list[Any]:
+    found = [_exchange.as_data(array, function) for array in arrays]
+    if not found:
+        raise ValueError(f"need at least one array to {function}")
+    return found
+
+
+def _joined_shape(parts: list[Any], axis: int) -> tuple[int, ...]:
+    first = parts[0].shape
+    for number, part in enumerate(parts):
+        if part.ndim != len(first) or any(part.shape[a] != n for a, n in enumerate(first) if a != axis):
+            raise ValueError(
+                f"all dimensions but axis {axis} must match: array 0 has shape {first}, "
+                f"and array {number} has shape {part.shape}"
+            )
+    return (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
+
+
+def _joined_dtype(parts: list[Any], out: Any, dtype: DTypeLike | None) -> np.dtype[Any]:
+    if out is not None and dtype is not None:
+        raise TypeError("concatenate() takes out or dtype, not both")
+    dtypes = {part.dtype for part in parts}
+    wanted = np.result_type(*dtypes) if dtype is None else np.dtype(dtype)
+    wanted = wanted if out is None else out.dtype
+    for given in dtypes:
+        if not np.can_cast(given, wanted, "same_kind"):
+            raise TypeError(f"cannot cast {given} to {wanted} with casting rule 'same_kind'")
+    return wanted.newbyteorder("=")
+
+
+def _join(parts: list[Any], axis: int, given_out: Any, dtype: DTypeLike | None, launch: Launch) -> Any:
+    out = None if given_out is None else _exchange.as_out(given_out)
+    shape, dtype = _joined_shape(parts, axis), _joined_dtype(parts, out, dtype)
+    if out is not None and out.shape != shape:
+        raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
+
+    result: Any
+    resident = [x for x in (out, *parts) if isinstance(x, _core._Value)]
+    if resident:
+        model: Any = out if out is resident[0] else max(resident, key=lambda x: x.size)
+        result = _creation.allocate_as(model, shape, dtype, None)
+        device = launch.pop("device", None)
+        if device is not None and _devices.indices(device) != _core._placement(result)[1]:
+            raise ValueError("device= is not where the Array operands are: leave it out")
+    else:  # there is nothing to compute, so the data need not cross the link
+        launch["device"] = "cpu" if launch.get("device") is None else launch["device"]
+        in_place = out is not None and not any(np.may_share_memory(out, part) for part in parts)
+        result = out if in_place else np.empty(shape, dtype)
+
+    start = 0
+    for part in parts:
+        stop = start + part.shape[axis]
+        _core._copy(part, result[(*[slice(None)] * axis, slice(start, stop))], **launch)
+        start = stop
+    if out is None:
+        return result
+    if result is not out:
+        _core._copy(result, given_out, device=None if resident else "cpu")
+    return given_out
+
+
+def concatenate(
+    arrays: Iterable[Any], /, axis: int | None = 0, out: Any = None, *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]
+) -> Any:
+    """Join arrays along an axis that they have, as numpy.concatenate does.
+
+    >>> gs.concatenate([[1, 2], [3]])
+    array([1, 2, 3])
+    """
+    parts = _operands(arrays, "concatenate")
+    if axis is None:
+        parts, axis = [part.reshape(-1) for part in parts], 0
+    if any(part.ndim == 0 for part in parts):
+        raise ValueError("zero-dimensional arrays cannot be concatenated")
+    return _join(parts, normalize_axis_index(axis, parts[0].ndim), out, dtype, launch)
+
+
+def stack(
+    arrays: Iterable[Any], axis: int = 0, out: Any = None, *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]
+) -> Any:
+    """Join arrays of one shape along a new axis, as numpy.stack does.
+
+    >>> gs.stack([[1, 2], [3, 4]], axis=1)
+    array([[1, 3],
+           [2, 4]])
+    """
+    parts = _operands(arrays, "stack")
+    if len(shapes := {part.shape for part in parts}) > 1:
+        raise ValueError(f"all arrays to stack must have one shape, not {sorted(shapes)}")
+    axis = normalize_axis_index(axis, parts[0].ndim + 1)
+    return _join([part[(*[slice(None)] * axis, None)] for part in parts], axis, out, dtype, launch)

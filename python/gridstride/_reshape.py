@@ -1,0 +1,63 @@
+"""Reshaping, which for a split Array is a view only if its shards stay whole."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from . import _core, _creation
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+
+def _complete(shape: list[int], size: int) -> list[int]:
+    """Fills in a length of -1."""
+    if sum(length < 0 for length in shape) > 1:
+        raise ValueError("can only specify one unknown dimension")
+    known = math.prod(length for length in shape if length >= 0)
+    complete = [size // known if length < 0 and known else length for length in shape]
+    if math.prod(complete) != size or min(complete, default=0) < 0:
+        raise ValueError(f"cannot reshape array of size {size} into shape {tuple(shape)}")
+    return complete
+
+
+def _view(x: Array, shape: list[int]) -> Array | None:
+    axis = x.split_axis
+    if axis is None:
+        return _core._reshape(x, shape)
+    # The new split axis has as many elements before it, and each shard is whole steps along it.
+    before, step = math.prod(x.shape[:axis]), math.prod(x.shape[axis + 1 :])
+    elements = [length * step for length in _core._placement(x)[2]]
+    for new_axis in reversed(range(len(shape))):
+        new_step = math.prod(shape[new_axis + 1 :])
+        if x.size and math.prod(shape[:new_axis]) == before and not any(n % new_step for n in elements):
+            views = [
+                _core._reshape(shard, [*shape[:new_axis], n // new_step, *shape[new_axis + 1 :]])
+                for shard, n in zip(x.shards, elements, strict=True)
+            ]
+            whole = tuple(view for view in views if view is not None)
+            return _core._join(whole, new_axis) if len(whole) == len(views) else None
+    return None
+
+
+def _flat_view(x: Array) -> Array:
+    """Of an Array in C order that is split, if at all, along its first axis."""
+    flat = _view(x, [x.size])
+    assert flat is not None
+    return flat
+
+
+def reshape(x: Array, wanted: list[int]) -> Array:
+    shape = _complete(wanted, x.size)
+    view = _view(x, shape)
+    if view is not None:
+        return view
+    if x.size and (view := _view(x.copy(), shape)) is not None:
+        return view
+    devices = _core._placement(x)[1]
+    result = _creation.allocate(shape, x.dtype, None, devices)
+    if x.size:
+        by_rows = _creation.filled(_creation.allocate(x.shape, x.dtype, None, devices), x)
+        _creation.filled(_flat_view(result), _flat_view(by_rows))
+    return result

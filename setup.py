@@ -1,0 +1,105 @@
+"""Builds gridstride._core: C with the host's compiler, kernels with nvcc, in parallel."""
+
+import hashlib
+import os
+import platform
+import shlex
+import subprocess
+import sys
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+sys.path.insert(0, str(Path(__file__).parent / "python" / "_build"))
+from gridstride_toolkit import Toolkit, code_flags, reason_for_cpu_only
+
+OBJECTS = Path("build/objects")
+CORES = len(os.sched_getaffinity(0))
+CC = shlex.split(os.environ.get("CC", "cc"))
+
+# No contraction and no fast-math, so that results match NumPy's bit for bit. Ignoring errno and
+# floating-point traps changes no value, and lets sqrt and comparisons vectorise.
+C_FLAGS = [
+    *("-std=c11", "-O3", "-fPIC", "-fvisibility=hidden", "-pthread", "-D_GNU_SOURCE", "-Wall", "-Wextra"),
+    *("-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"),
+    *("-Icsrc", "-Ikernels", *shlex.split(os.environ.get("CFLAGS", ""))),
+]
+NVCC_FLAGS = [
+    *("-std=c++17", "-O3", "--fmad=false", "-Icsrc", "-Ikernels", "-Wno-deprecated-gpu-targets"),
+    "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics",
+    *shlex.split(os.environ.get("NVCCFLAGS", "")),
+]
+X86_LOOPS = {"avx2": ["-mavx2"], "avx512": ["-mavx512bw", "-mavx512dq", "-mavx512vl"]}
+
+Job = tuple[Path, list[str]]
+
+
+def compile_if_stale(job: Job) -> Path:
+    """An object is named for its command, and is stale if any file that it read is newer."""
+    source, command = job
+    digest = hashlib.sha256(shlex.join(command).encode()).hexdigest()[:8]
+    target = OBJECTS / f"{source.parent.name}-{source.stem}-{digest}.o"
+    dependencies = target.with_suffix(".d")
+    if target.exists() and dependencies.exists():
+        read = [Path(name) for name in shlex.split(dependencies.read_text().partition(":")[2]) if name.strip()]
+        if all(path.exists() and path.stat().st_mtime <= target.stat().st_mtime for path in read):
+            return target
+    print("compiling", source, flush=True)
+    threads = [f"--threads={CORES}"] if source.suffix == ".cu" else []
+    subprocess.check_call([*command, *threads, "-MMD", "-MF", dependencies, "-c", source, "-o", target])
+    return target
+
+
+def engine_jobs(architectures: list[int]) -> list[Job]:
+    loops = X86_LOOPS if platform.machine() == "x86_64" else {}
+    binding = [
+        *("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()),
+        f'-DGS_CUDA_ARCHS="{" ".join(map(str, architectures))}"',
+    ]
+    flags = {"cpu": ["-DGS_X86_LOOPS"] if loops else [], "core": [], "runtime": [], "binding": binding}
+    return [
+        (Path("csrc/cpu/loops.c"), [*CC, *C_FLAGS, f"-DGS_INSTRUCTION_SET={name}", *allowed])
+        for name, allowed in loops.items()
+    ] + [
+        (source, [*CC, *C_FLAGS, *extra])
+        for folder, extra in flags.items()
+        for source in sorted(Path("csrc", folder).glob("*.c"))
+    ]
+
+
+def cuda_jobs(toolkit: Toolkit, architectures: list[int]) -> list[Job]:
+    nvcc = [str(toolkit.nvcc), *NVCC_FLAGS, *code_flags(architectures)]
+    cc = [*CC, *C_FLAGS, "-isystem", str(toolkit.locate("cuda_runtime_api.h").parent)]
+    kernels = sorted(Path("kernels").glob("*.cu"), reverse=True)  # the slowest first
+    sources = [source for source in sorted(Path("csrc/cuda").glob("*.c")) if source.stem != "absent"]
+    return [(source, nvcc) for source in kernels] + [(source, cc) for source in sources]
+
+
+class BuildCore(build_ext):
+    def build_extension(self, ext: Extension) -> None:
+        if reason := reason_for_cpu_only():
+            print(f"gridstride: building for the CPU only, as {reason}", file=sys.stderr)
+            jobs = [*engine_jobs([]), (Path("csrc/cuda/absent.c"), [*CC, *C_FLAGS])]
+            libraries = []
+        else:
+            toolkit = Toolkit.find()
+            architectures = toolkit.architectures()
+            print(f"gridstride: building for {architectures} with {toolkit.nvcc}", file=sys.stderr)
+            jobs = cuda_jobs(toolkit, architectures) + engine_jobs(architectures)
+            libraries = [str(toolkit.locate("libcudart_static.a")), "-ldl", "-lrt"]
+
+        OBJECTS.mkdir(parents=True, exist_ok=True)
+        with ThreadPoolExecutor(CORES) as pool:
+            objects = list(pool.map(compile_if_stale, jobs))
+        target = Path(self.get_ext_fullpath(ext.name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Only PyInit__core is exported, so our CUDA runtime cannot clash with another library's.
+        link = ["-shared", "-pthread", "-Wl,--exclude-libs,ALL", *shlex.split(os.environ.get("LDFLAGS", ""))]
+        subprocess.check_call([*CC, *link, *objects, *libraries, "-lm", "-o", target])
+
+
+setup(ext_modules=[Extension("gridstride._core", sources=[])], cmdclass={"build_ext": BuildCore})
