@@ -16,16 +16,16 @@ GS_FAMILIES(GS_DEFINE_FAMILY)
 
 template <class Family>
 GS_DEVICE void emit_state(typename Family::state state, const gs_fold &fold, int emit, char *out) {
-    typename Family::state *there = in_global_memory((typename Family::state *)out);
     if (emit == GS_EMIT_RESULT)
-        Family::finish(state, fold, (char *)there);
-    else
-        *there = emit == GS_EMIT_STATE ? state : Family::merge(*there, state);
+        return Family::finish(state, fold, in_global_memory(out));
+    typename Family::state *there = in_global_memory((typename Family::state *)out);
+    *there = emit == GS_EMIT_STATE ? state : Family::merge(*there, state);
 }
 
 // Emits a ledger in shared memory, by the threads numbered `lane` of `lanes`.
 GS_DEVICE void emit_ledger(uint32_t *ledger, const gs_fold &fold, gs_ledger_format format, int emit,
                            char *out, uint32_t lane, uint32_t lanes) {
+    out = in_global_memory(out);
     if (emit == GS_EMIT_RESULT) {
         if (lane == 0)
             gs_ledger_finish(ledger, format, (gs_dtype)fold.result, out);

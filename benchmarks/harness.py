@@ -1,0 +1,134 @@
+"""Timing, the peers, and the rows of the report."""
+
+import functools
+import importlib
+import os
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+import gridstride as gs
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+GIB = 1 << 30
+
+
+@dataclass
+class Row:
+    """A row meets its targets if each ratio, which is ours over the other's speed, reaches its own."""
+
+    name: str
+    seconds: float
+    peers: dict[str, float] = field(default_factory=dict)
+    ratios: list[tuple[str, float, float | None]] = field(default_factory=list)
+
+    def against(self, what: str, seconds: float, target: float | None = None) -> "Row":
+        self.ratios.append((what, seconds / self.seconds, target))
+        return self
+
+    def against_best(self, target: float | None, *ignored: str) -> "Row":
+        rivals = {name: t for name, t in self.peers.items() if name not in ignored}
+        return self.against(min(rivals, key=rivals.__getitem__), min(rivals.values()), target) if rivals else self
+
+
+def installed(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return None
+
+
+def timed(function: Callable[[], Any], wait: Callable[[Any], Any] = id, batch: int = 1, repeats: int = 5) -> float:
+    """Median seconds for a call, after one to warm up. Slow calls are repeated less."""
+    wait(function())
+    samples: list[float] = []
+    start = time.perf_counter()
+    wait(function())
+    once = time.perf_counter() - start
+    batch = max(1, min(batch, int(0.05 / once)))
+    for _ in range(repeats if once < 0.15 else 2):
+        start = time.perf_counter()
+        for _ in range(batch - 1):
+            function()
+        wait(function())
+        samples.append((time.perf_counter() - start) / batch)
+    return statistics.median([*samples, once] if len(samples) == 2 else samples)
+
+
+@dataclass
+class Peer:
+    name: str
+    xp: Any
+    upload: Callable[[Any], Any]
+    download: Callable[[Any], Any]
+    wait: Callable[[Any], Any]
+    share: Callable[[Any], Any]  # takes a PyTorch tensor without a copy
+    compile: Callable[[Any], Any] = lambda f: f
+
+    def bind(self, work: Callable[..., Any]) -> Any:
+        return self.compile(functools.partial(work, self.xp))
+
+
+OURS = Peer("gridstride", gs, gs.asarray, np.asarray, lambda _: gs.synchronize(), gs.from_dlpack)
+
+
+@functools.cache
+def gpu_peers() -> list[Peer]:
+    import torch
+
+    peers = [
+        Peer("PyTorch", torch, lambda a: torch.from_numpy(a).cuda(), lambda x: x.cpu().numpy(), lambda _: torch.cuda.synchronize(), lambda x: x)
+    ]
+    if cupy := installed("cupy"):
+        peers.append(Peer("CuPy", cupy, cupy.asarray, cupy.asnumpy, lambda _: cupy.cuda.Device().synchronize(), cupy.from_dlpack))
+    if jax := installed("jax"):
+        peers.append(Peer("JAX", jax.numpy, jax.device_put, np.asarray, jax.block_until_ready, jax.numpy.from_dlpack, jax.jit))
+    return peers
+
+
+@dataclass
+class Limits:
+    """Seconds for each byte; `both_ways` is for each byte of a result, with two more going up."""
+
+    copy: float
+    upload: float
+    both_ways: float
+
+
+@functools.cache
+def limits() -> Limits:
+    import torch
+
+    pinned = [torch.ones(GIB // 4, dtype=torch.uint8).pin_memory() for _ in range(2)]
+    a, b = (torch.randint(255, (GIB,), dtype=torch.uint8, device="cuda") for _ in range(2))
+    side, quarter = torch.cuda.Stream(), GIB // 4
+
+    def both_ways() -> None:
+        for i in range(2):
+            a[i * quarter : (i + 1) * quarter].copy_(pinned[0], non_blocking=True)
+        with torch.cuda.stream(side):
+            pinned[1].copy_(b[:quarter], non_blocking=True)
+
+    wait = gpu_peers()[0].wait
+    return Limits(
+        timed(lambda: a.copy_(b), wait, 20) / (2 * GIB),
+        timed(lambda: a[:quarter].copy_(pinned[0], non_blocking=True), wait, 4) / quarter,
+        timed(both_ways, wait, 4) / quarter,
+    )
+
+
+@functools.cache
+def host_operand(seed: int) -> Any:
+    """1 GiB of float32, in pages of NumPy's own."""
+    return np.resize(np.random.default_rng(seed).random((1 << 24) + 43, "f4") + np.float32(0.5), GIB // 4)
+
+
+def check_close(name: str, got: Any, want: Any, tolerance: float = 0) -> None:
+    got, want = np.asarray(got), np.asarray(want)
+    same = np.allclose(got, want, rtol=tolerance, atol=0) if tolerance else np.array_equal(got, want)
+    if got.shape != want.shape or not same:
+        raise AssertionError(f"{name}: wrong result")

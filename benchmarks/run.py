@@ -1,0 +1,98 @@
+"""Measures the hardware's limits, gridstride and each installed peer in one run.
+
+    python benchmarks/run.py [--out FOLDER] [SECTION ...]
+
+The GPU sections need PyTorch, which measures the limits. Every result of gridstride's is checked.
+"""
+
+import argparse
+import importlib
+import os
+from pathlib import Path
+
+from harness import Row, installed, limits
+
+import gridstride as gs
+
+SECTIONS = {
+    "large": ("from_host", "NumPy in and out, 1 GiB"),
+    "sizes": ("from_host", "NumPy in and out, smaller"),
+    "fused": ("from_host", "Fused jobs, NumPy in and out, 2^26 elements"),
+    "named_shapes": ("resident", "On the device, 1 GiB"),
+    "random_shapes": ("resident", "On the device, random shapes"),
+    "exact_sums": ("resident", "Exact sums on the device, 1 GiB"),
+    "small_calls": ("resident", "Small calls on the device"),
+    "start_up": ("from_host", "Start-up"),
+    "cpu": ("from_host", "On the CPU, 1 GiB"),
+}
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1e6:.3g} µs" if seconds < 0.9995e-3 else f"{seconds * 1e3:.{4 if seconds > 0.999 else 3}g} ms"
+
+
+def line(row: Row) -> str:
+    ratios = [
+        f"{'**' * short}{ratio:.2f}{'**' * short} of {what} ({target})"
+        for what, ratio, target in row.ratios
+        for short in [target is not None and ratio < target]
+    ]
+    peers = ", ".join(f"{name} {duration(seconds)}" for name, seconds in row.peers.items())
+    name = row.name.replace("*", r"\*")
+    return f"| {name} | {duration(row.seconds)} | {'; '.join(ratios)} | {peers} |"
+
+
+def plot(rows: list[Row], title: str, path: Path) -> None:
+    pyplot = installed("matplotlib.pyplot")
+    rows = [row for row in rows if row.peers]
+    if not pyplot or not rows:
+        return
+    figure, axes = pyplot.subplots(figsize=(9, 1.5 + 0.22 * len(rows)), layout="constrained")
+    for peer, marker in zip(dict.fromkeys(name for row in rows for name in row.peers), "osD^vP", strict=False):
+        points = [(row.peers[peer] / row.seconds, y) for y, row in enumerate(rows) if peer in row.peers]
+        axes.plot(*zip(*points, strict=True), marker, label=peer, markersize=5, alpha=0.8)
+    axes.axvline(1, color="black", linewidth=1)
+    axes.set_yticks(range(len(rows)), [row.name for row in rows], fontsize=8)
+    axes.set(xscale="log", xlabel="peer's time ÷ gridstride's (right of the line: gridstride is faster)", title=title, ylim=(len(rows), -1))
+    axes.grid(alpha=0.25)
+    axes.legend()
+    figure.savefig(path, dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--out", type=Path, default=Path("build/benchmarks"))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    sections = arguments.sections or (list(SECTIONS) if gs.devices() else ["cpu"])
+    arguments.out.mkdir(parents=True, exist_ok=True)
+
+    title = f"{len(os.sched_getaffinity(0))} cores"
+    text = f"{title}."
+    if sections != ["cpu"]:
+        link, title = limits(), f"{gs.devices()[0].name}, {title}"
+        text = (
+            f"{title}. Device copy {1e-9 / link.copy:.0f} GB/s; pinned upload {1e-9 / link.upload:.1f} GB/s; "
+            f"2 GiB up beside 1 GiB down {duration(link.both_ways * 2**30)}."
+        )
+    rows: list[Row] = []
+    with (arguments.out / "results.md").open("w") as file:
+
+        def say(words: str) -> None:
+            print(words, flush=True)
+            print(words, file=file, flush=True)
+
+        say(text)
+        for section in sections:
+            module, heading = SECTIONS[section]
+            say(f"\n### {heading}\n\n| Work | gridstride | Its speed (target) | Peers |\n|---|---|---|---|")
+            for row in getattr(importlib.import_module(module), section)():
+                rows.append(row)
+                say(line(row))
+    plot(rows, title, arguments.out / "results.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""One set of tests for the CPU, simulated GPUs (--simulate) and real GPUs."""
+
+import os
+import sys
+
+import hypothesis
+import pytest
+import simulator
+
+SIMULATED_PIECE_BYTES = 24 << 10
+
+
+def pytest_addoption(parser):
+    parser.addoption("--simulate", action="store_true", help="run on the simulated CUDA runtime")
+    parser.addoption("--sanitize", default="", help="build the simulator with -fsanitize=THIS")
+    parser.addoption("--slow", action="store_true", help="also run the tests that take gigabytes")
+    parser.addoption("--examples", type=int, default=25, help="for each Hypothesis test")
+
+
+def pytest_configure(config):
+    hypothesis.settings.register_profile(
+        "seeded",
+        derandomize=True,
+        deadline=None,
+        database=None,
+        max_examples=config.getoption("examples"),
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    hypothesis.settings.load_profile("seeded")
+    os.environ.pop("GRIDSTRIDE_DEVICE", None)
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if config.getoption("simulate"):
+        if not hasattr(config, "workerinput"):
+            os.environ["GRIDSTRIDE_SIM_BUILD"] = str(simulator.build(config.getoption("sanitize")))
+        sys.path.insert(0, os.environ["GRIDSTRIDE_SIM_BUILD"])
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        config = metafunc.config
+        only_gpu = config.getoption("simulate") and not config.getoption("sanitize")
+        wanted = only_gpu or metafunc.definition.get_closest_marker("gpu")
+        metafunc.parametrize("backend", ["gpu"] if wanted else ["cpu", "gpu"], indirect=True)
+
+
+def pytest_runtest_setup(item):
+    import gridstride as gs
+
+    simulated = item.config.getoption("simulate")
+    if item.get_closest_marker("slow") and (simulated or not item.config.getoption("slow")):
+        pytest.skip("takes gigabytes: pass --slow, without --simulate")
+    if item.get_closest_marker("simulated") and not simulated:
+        pytest.skip("needs the simulator: pass --simulate")
+    if item.get_closest_marker("real_gpu") and (simulated or not gs.devices()):
+        pytest.skip("needs a real GPU")
+
+
+class Backend:
+    """The default device of a test, and four devices of its kind to split over."""
+
+    def __init__(self, gpus, simulated):
+        self.is_gpu, self.is_simulated = bool(gpus), simulated and bool(gpus)
+        self.device = "cuda:0" if gpus else "cpu"
+        self.four = [i % gpus for i in range(4)] if gpus else ["cpu"] * 4
+        # Elements enough for many tiles, pieces and threads.
+        self.many = 60_000 if self.is_simulated else 3_000_000
+
+    def __repr__(self):
+        return self.device
+
+
+@pytest.fixture
+def backend(request):
+    import gridstride as gs
+
+    gpus = len(gs.devices()) if request.param == "gpu" else 0
+    if request.param == "gpu" and not gpus:
+        pytest.skip("needs a GPU; --simulate provides some")
+    found = Backend(gpus, request.config.getoption("simulate"))
+    gs.set_default_device(found.device)
+    threads = gs._core._build_info()[3]
+    gs.set_num_threads(max(4, threads))
+    piece_bytes = gs._core._set_piece_bytes(SIMULATED_PIECE_BYTES)
+    if not found.is_simulated:
+        gs._core._set_piece_bytes(piece_bytes)
+    yield found
+    gs.synchronize()
+    gs._core._set_piece_bytes(piece_bytes)
+    gs.set_num_threads(threads)
+    if gpus and request.node.get_closest_marker("gpu"):
+        gs.set_memory_limit(None)
+    gs.set_default_device(None)

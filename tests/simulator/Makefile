@@ -1,0 +1,29 @@
+# Links the unchanged engine and kernels against the simulator. Run from the project's root by
+# tests/conftest.py, which sets OUT, INCLUDES, and SANITIZE if any.
+HERE := tests/simulator
+FLAGS := -g1 -fPIC -fvisibility=hidden -pthread -ffp-contract=off -fno-strict-aliasing -MMD -Wall -Wextra \
+         -I$(HERE)/include -Icsrc -Ikernels
+CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+# Fibers would confuse ThreadSanitizer, and the simulator's one lock leaves it nothing to find there.
+SIM_CHECKS := $(if $(filter thread,$(SANITIZE)),,$(CHECKS))
+
+SOURCES := $(wildcard kernels/*.cu $(HERE)/*.cpp) $(filter-out %/absent.c,$(wildcard csrc/*/*.c))
+OBJECTS := $(SOURCES:%=$(OUT)/%.o)
+
+$(OUT)/gridstride/_core.so: $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CXX) -shared -pthread $(CHECKS) $^ -o $@
+
+$(OUT)/%.c.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -O1 -D_GNU_SOURCE -DGS_CUDA_ARCHS='"simulated"' $(FLAGS) $(CHECKS) $(INCLUDES) -c $< -o $@
+
+$(OUT)/%.cu.o: %.cu
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -Og -x c++ -Wno-unknown-pragmas $(FLAGS) $(SIM_CHECKS) -c $< -o $@
+
+$(OUT)/%.cpp.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O2 -U_FORTIFY_SOURCE $(FLAGS) -c $< -o $@
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,52 @@
+// Stands in for kernels/hardware.cuh and CUDA's built-ins, so that a host compiler takes the kernels.
+#pragma once
+
+#include <stdint.h>
+
+#include "cuda_runtime_api.h"
+
+#define __device__
+#define __global__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define GS_IN_PLACE
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+extern char *shared_memory;
+
+void __syncthreads();
+uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance);
+inline uint32_t __umulhi(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
+inline int __ffs(uint32_t bits) { return __builtin_ffs((int)bits); }
+inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
+    return (uint32_t)(((uint64_t)high << 32 | low) >> (shift & 31));
+}
+inline uint32_t min(uint32_t a, uint32_t b) { return a < b ? a : b; }
+inline uint32_t max(uint32_t a, uint32_t b) { return a > b ? a : b; }
+
+// Returns `address` if the running kernel's device may touch it; else faults, and returns a dummy.
+void *sim_access(const void *address, size_t bytes, size_t alignment);
+void sim_copy_async(uint32_t offset, const char *from, uint32_t bytes);
+void await_copies();
+
+template <class Unit, bool> void copy_async(uint32_t offset, const char *from) {
+    sim_copy_async(offset, from, sizeof(Unit));
+}
+template <class T> T *in_global_memory(T *pointer) { return (T *)sim_access(pointer, sizeof(T), alignof(T)); }
+
+struct sim_kernel {
+    size_t argument_bytes;
+    void (*run)(const void *arguments);
+};
+
+template <class Arguments, void kernel(Arguments)> const void *sim_describe(void (*)(Arguments)) {
+    static const sim_kernel description = {
+        sizeof(Arguments), [](const void *arguments) { kernel(*(const Arguments *)arguments); }};
+    return &description;
+}
+template <class Arguments> Arguments sim_argument_of(void (*)(Arguments));
+
+#define GS_EXPORT_KERNEL(name, kernel) \
+    extern "C" const void *name(void) { \
+        return sim_describe<decltype(sim_argument_of(kernel)), kernel>(kernel); \
+    }

@@ -1,0 +1,192 @@
+// Devices, contexts, launches and planned failures. GRIDSTRIDE_SIM holds settings such as
+// "devices=2 seed=7 driver=old image=missing peer=zeros pools=no".
+#include "machine.h"
+
+#include <cstring>
+#include <sstream>
+#include <unistd.h>
+
+static thread_local int context = -1;
+
+// Devices 0 to 3 differ in their features; 4 to 7 are also cramped.
+static gpu make_gpu(int index, bool may_have_pools) {
+    static const size_t shared_kib[] = {228, 64, 100, 164};
+    const bool is_cramped = index >= 4;
+    const int block = is_cramped ? 256 : 1024;
+    gpu g = {{"", size_t(is_cramped ? 16 : 1024) << 20, 48 << 10, shared_kib[index % 4] << 10, 9 - index % 3, 0,
+              4 - index % 4, 32, block, 2048, {block, block, 64}, {is_cramped ? 5 : INT32_MAX, 65535, 65535}},
+             may_have_pools && index % 4 != 1, index % 4 != 3};
+    snprintf(g.properties.name, sizeof g.properties.name, "Simulated <GPU> %d", index);
+    return g;
+}
+
+machine &the_machine() {
+    static machine *const instance = [] {
+        machine *m = new machine;
+        m->settings = {{"devices", "8"}, {"seed", "1"}};
+        const char *text = getenv("GRIDSTRIDE_SIM");
+        std::istringstream words(text ? text : "");
+        for (std::string word; words >> word;)
+            m->settings[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+        m->random.seed(std::stoi(m->settings["seed"]));
+        for (int i = 0; i < std::stoi(m->settings["devices"]); i++)
+            m->gpus.push_back(make_gpu(i, m->settings["pools"] != "no"));
+        return m;
+    }();
+    return *instance;
+}
+
+static void activate(int device) {
+    context = device;
+    the_machine().gpus[device].has_context = true;
+}
+
+int current_device() {
+    if (context < 0)
+        activate(0);
+    return context;
+}
+
+void fault(cudaError_t error, const char *what) {
+    if (!the_machine().sticky) {
+        fprintf(stderr, "simulator: %s\n", what);
+        the_machine().sticky = error;
+    }
+}
+
+cudaError_t begin_call(const char *name) {
+    machine &m = the_machine();
+    m.counters["calls"]++;
+    if (!m.process) {
+        if (m.settings["driver"] == "none" || m.settings["driver"] == "old")
+            return cudaErrorInsufficientDriver;
+        m.process = getpid();
+    }
+    if (m.process != getpid())
+        return cudaErrorInitializationError;
+    if (m.calls_until_failure && --m.calls_until_failure == 0) {
+        m.failed_call = name;
+        m.sticky = m.planned_error == cudaErrorIllegalAddress ? m.planned_error : m.sticky;
+        return m.planned_error;
+    }
+    return m.sticky;
+}
+
+const char *cudaGetErrorName(cudaError_t error) {
+#define NAME_CASE(name, code) \
+    case name: return #name;
+    switch (error) { SIM_ERRORS(NAME_CASE) }
+    return "unrecognized error code";
+}
+
+const char *cudaGetErrorString(cudaError_t) { return "simulated"; }
+
+cudaError_t cudaDriverGetVersion(int *version) {
+    const std::lock_guard<std::mutex> guard(the_machine().lock);
+    const std::string driver = the_machine().settings["driver"];
+    *version = driver == "none" ? 0 : driver == "old" ? 11040 : CUDART_VERSION;
+    return cudaSuccess;
+}
+
+// A context is its device's number plus one.
+static int get_context(void **handle) { return *handle = (void *)intptr_t(context + 1), 0; }
+static int set_context(void *handle) { return context = int((intptr_t)handle - 1), 0; }
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned, unsigned long long, void *) {
+    SIM_CALL;
+    *function = strcmp(name, "cuCtxGetCurrent") ? (void *)set_context : (void *)get_context;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    SIM_CALL;
+    *count = int(m.gpus.size());
+    return *count ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
+    SIM_CALL;
+    *properties = m.gpus.at(device).properties;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int device) {
+    SIM_CALL;
+    *value = m.gpus.at(device).has_pools;
+    return attribute == cudaDevAttrMemoryPoolsSupported ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaSetDevice(int device) {
+    SIM_CALL;
+    activate(device);
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *possible, int device, int peer) {
+    SIM_CALL;
+    *possible = device != peer && m.gpus.at(device).has_peers && m.gpus.at(peer).has_peers;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+    SIM_CALL;
+    gpu &g = m.gpus[current_device()];
+    if (peer == current_device() || !g.has_peers || !m.gpus.at(peer).has_peers)
+        return cudaErrorInvalidDevice;
+    if (g.enabled_peers >> peer & 1)
+        return cudaErrorPeerAccessAlreadyEnabled;
+    g.enabled_peers |= 1u << peer;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *) {
+    SIM_CALL;
+    current_device();
+    attributes->numRegs = 64;
+    return m.settings["image"] == "missing" ? cudaErrorNoKernelImageForDevice : cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *, int threads, size_t shared_bytes) {
+    SIM_CALL;
+    const size_t room = m.gpus[current_device()].properties.sharedMemPerMultiprocessor;
+    *blocks = std::min({32 / ((threads + 31) / 32), int(room / (shared_bytes + 1024)), 16});
+    return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream) {
+    SIM_CALL;
+    const int device = current_device();
+    const cudaDeviceProp &limits = m.gpus[device].properties;
+    const size_t threads = size_t(block.x) * block.y * block.z;
+    if (!threads || threads > size_t(limits.maxThreadsPerBlock) || block.z != 1 || !grid.x ||
+        grid.x > unsigned(limits.maxGridSize[0]) || grid.y != 1 || grid.z != 1)
+        return cudaErrorInvalidConfiguration;
+    if (shared_bytes > limits.sharedMemPerBlock)
+        return cudaErrorInvalidValue;
+    const sim_kernel &kernel = *(const sim_kernel *)function;
+    const std::vector<char> copy((char *)arguments[0], (char *)arguments[0] + kernel.argument_bytes);
+    m.counters["launches"]++;
+    return enqueue(stream, [=, &kernel] { run_grid(device, kernel, copy.data(), grid, block, shared_bytes); });
+}
+
+// For the tests, through ctypes.
+
+SIM_EXPORT void sim_fail_call(long nth, int error) {
+    machine &m = the_machine();
+    const std::lock_guard<std::mutex> guard(m.lock);
+    m.calls_until_failure = nth;
+    m.planned_error = cudaError_t(error);
+    m.failed_call.clear();
+}
+
+SIM_EXPORT const char *sim_failed_call() { return the_machine().failed_call.c_str(); }
+
+SIM_EXPORT long sim_counter(const char *name) {
+    machine &m = the_machine();
+    const std::lock_guard<std::mutex> guard(m.lock);
+    m.counters["contexts"] = 0;
+    for (size_t i = 0; i < m.gpus.size(); i++)
+        m.counters["contexts"] |= long(m.gpus[i].has_context) << i;
+    m.counters["current_device"] = context;
+    return m.counters[name];
+}

@@ -1,0 +1,180 @@
+// Device and pinned memory: poisoned when fresh, guarded at both ends, and live only between its
+// allocation and its release as the stream reaches them.
+#include "machine.h"
+
+#include <algorithm>
+#include <cstring>
+
+constexpr size_t GUARD_BYTES = 256;
+constexpr char POISON = char(0xa5), GUARD = 0x5a;
+
+struct allocation {
+    size_t bytes;
+    int device;
+    sim_pool *pool;
+    bool is_live;
+};
+
+static auto &allocations = *new std::map<const char *, allocation>;
+
+int owner_of(const void *address, size_t bytes) {
+    auto found = allocations.upper_bound((const char *)address);
+    if (found == allocations.begin())
+        return -2;
+    --found;
+    const bool is_inside = (const char *)address + bytes <= found->first + found->second.bytes;
+    return is_inside && found->second.is_live ? found->second.device : -2;
+}
+
+static char *make(size_t bytes, int device, sim_pool *pool) {
+    char *data = (char *)aligned_alloc(256, (bytes + 255) / 256 * 256 + 2 * GUARD_BYTES) + GUARD_BYTES;
+    memset(data - GUARD_BYTES, GUARD, GUARD_BYTES);
+    memset(data, POISON, device == HOST ? std::min<size_t>(bytes, 1 << 16) : bytes);
+    memset(data + bytes, GUARD, GUARD_BYTES);
+    allocations[data] = {bytes, device, pool, !pool};
+    the_machine().counters[device == HOST ? "pinned_bytes" : "device_bytes"] += long(bytes);
+    return data;
+}
+
+static void unmake(char *data) {
+    const allocation a = allocations.at(data);
+    const auto is_guard = [](char byte) { return byte == GUARD; };
+    if (!std::all_of(data - GUARD_BYTES, data, is_guard) || !std::all_of(data + a.bytes, data + a.bytes + GUARD_BYTES, is_guard))
+        fault(cudaErrorIllegalAddress, "a guard was overwritten");
+    the_machine().counters[a.device == HOST ? "pinned_bytes" : "device_bytes"] -= long(a.bytes);
+    allocations.erase(data);
+    free(data - GUARD_BYTES);
+}
+
+static bool take(int device, size_t bytes) {
+    gpu &g = the_machine().gpus[device];
+    const bool fits = bytes <= g.properties.totalGlobalMem - g.taken_bytes;
+    g.taken_bytes += fits ? bytes : 0;
+    return fits;
+}
+
+cudaError_t cudaMalloc(void **data, size_t bytes) {
+    SIM_CALL;
+    if (!take(current_device(), bytes))
+        return cudaErrorMemoryAllocation;
+    *data = make(bytes, current_device(), nullptr);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *data) {
+    SIM_CALL;
+    const auto found = allocations.find((char *)data);
+    if (found == allocations.end() || found->second.pool || found->second.device != current_device())
+        return cudaErrorInvalidValue;
+    m.gpus[current_device()].taken_bytes -= found->second.bytes;
+    unmake((char *)data);
+    return m.sticky;
+}
+
+cudaError_t cudaHostAlloc(void **data, size_t bytes, unsigned) {
+    SIM_CALL;
+    current_device();
+    *data = make(bytes, HOST, nullptr);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *data) {
+    SIM_CALL;
+    unmake((char *)data);
+    return m.sticky;
+}
+
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+    SIM_CALL;
+    const gpu &g = m.gpus[current_device()];
+    *total_bytes = g.properties.totalGlobalMem;
+    *free_bytes = *total_bytes - g.taken_bytes;
+    return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *address) {
+    SIM_CALL;
+    const int device = owner_of(address, 1);
+    *attributes = {device >= 0 ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered, device};
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *properties) {
+    SIM_CALL;
+    if (!m.gpus.at(properties->location.id).has_pools)
+        return cudaErrorNotSupported;
+    *pool = new sim_pool{properties->location.id};
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, int attribute, void *) {
+    SIM_CALL;
+    return attribute == cudaMemPoolAttrReleaseThreshold ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, int attribute, void *value) {
+    SIM_CALL;
+    *(uint64_t *)value = pool->reserved;
+    return attribute == cudaMemPoolAttrReservedMemCurrent ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *access, size_t) {
+    SIM_CALL;
+    return m.gpus[pool->device].has_peers && m.gpus.at(access->location.id).has_peers ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
+    SIM_CALL;
+    m.gpus[pool->device].taken_bytes -= pool->reserved - pool->used;
+    pool->reserved = pool->used;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **data, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+    SIM_CALL;
+    if (pool->device != current_device() || stream->device != pool->device)
+        return cudaErrorInvalidResourceHandle;
+    const size_t reserved = std::max(pool->reserved, pool->used + bytes);
+    if (!take(pool->device, reserved - pool->reserved))
+        return cudaErrorMemoryAllocation;
+    pool->reserved = reserved;
+    pool->used += bytes;
+    char *made = make(bytes, pool->device, pool);
+    *data = made;
+    return enqueue(stream, [made] { allocations.at(made).is_live = true; });
+}
+
+cudaError_t cudaFreeAsync(void *data, cudaStream_t stream) {
+    SIM_CALL;
+    const auto found = allocations.find((char *)data);
+    if (found == allocations.end() || !found->second.pool || found->second.device != stream->device)
+        return cudaErrorInvalidValue;
+    found->second.pool->used -= found->second.bytes;
+    return enqueue(stream, [data] { unmake((char *)data); });
+}
+
+// Either side may be any host memory, but one must be the stream's device.
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int, cudaStream_t stream) {
+    SIM_CALL;
+    return enqueue(stream, [=, &m, device = stream->device] {
+        const int to_owner = owner_of(to, bytes), from_owner = owner_of(from, bytes);
+        if (std::max(to_owner, from_owner) != device || std::min(to_owner, from_owner) >= 0)
+            return fault(cudaErrorIllegalAddress, "a copy is not between the host and live memory of its device");
+        m.counters[to_owner == device ? "uploaded_bytes" : "downloaded_bytes"] += long(bytes);
+        memcpy(to, from, bytes);
+    });
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes, cudaStream_t stream) {
+    SIM_CALL;
+    m.counters["peer_copies"]++;
+    m.counters["direct_peer_copies"] += m.gpus[to_device].enabled_peers >> from_device & 1;
+    return enqueue(stream, [=, &m] {
+        if (owner_of(to, bytes) != to_device || owner_of(from, bytes) != from_device)
+            fault(cudaErrorIllegalAddress, "a peer copy is not between live memory of its devices");
+        else if (m.settings["peer"] == "zeros")
+            memset(to, 0, bytes);
+        else
+            memcpy(to, from, bytes);
+    });
+}

@@ -1,0 +1,249 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import (DTYPES, assert_same, assert_within, broadcasting_to, dtypes, extended, launch_options, placed, public_functions, quietly, shapes, values)
+
+import gridstride as gs
+
+UFUNCS = [n for n in public_functions() if isinstance(getattr(np, n), np.ufunc) and n != "vecdot"]
+MATHS = {"exp", "log", "sin", "cos", "tanh", "power"}
+NOT_FOR_COMPLEX = {"minimum", "maximum", "less", "less_equal", "greater", "greater_equal", "log", "sin", "cos", "tanh"}
+
+
+def check(name, operands, plain, **options):
+    """Compares gs.name(*operands) with NumPy's result, or exception, for the `plain` operands."""
+    ours, theirs = getattr(gs, name), getattr(np, name)
+    try:
+        with quietly():
+            want = theirs(*plain)
+    except (TypeError, ValueError, OverflowError) as error:
+        kind = next(k for k in (TypeError, ValueError, OverflowError) if isinstance(error, k))
+        with pytest.raises(kind):
+            ours(*operands, **options)
+        return
+    is_complex = any(map(np.iscomplexobj, plain))
+    if is_complex and (name in NOT_FOR_COMPLEX or (name == "power" and np.asarray(plain[1]).dtype.kind in "fc")):
+        if name != "power" or np.size(plain[1]) != 1:
+            with pytest.raises(TypeError, match=name):
+                ours(*operands, **options)
+        return
+
+    got = ours(*operands, **options)
+    assert isinstance(got, gs.Array) if any(isinstance(x, gs.Array) for x in operands) else type(got) is type(want)
+    if want.dtype.kind in "fc" and (name in MATHS or is_complex):
+        with quietly():
+            precise = [extended(x if name == "abs" else np.asarray(x).astype(want.dtype)) for x in plain]
+            reference = theirs(*precise)
+            slack = 2 + np.abs(precise[-1]) if is_complex and name == "power" else 1
+            finite = np.isfinite(want) & np.isfinite(sum(precise)) if is_complex else True
+            bound = 4 * slack * np.finfo(want.dtype).eps * np.abs(reference)
+        if name == "power" and not is_complex and np.size(plain[1]) == 1 and plain[1] == 0.5:
+            finite = ~np.isinf(plain[0])  # NumPy takes a square root for some shapes and dtypes
+        got = np.asarray(got)
+        assert (got.shape, got.dtype) == (want.shape, want.dtype)
+        assert_within(np.where(finite, got, 0), np.where(finite, reference, 0), want.dtype, bound)
+    elif name in ("minimum", "maximum"):  # either zero
+        np.testing.assert_array_equal(np.asarray(got), want, strict=True)
+    else:
+        assert_same(got, want)
+
+
+@pytest.mark.parametrize("name", UFUNCS)
+def test_every_combination_of_dtypes(backend, name):
+    for kinds in itertools.product(DTYPES, repeat=getattr(np, name).nin):
+        special = name != "power" or not any(kind.kind == "c" for kind in kinds)
+        operands = [values(70, kind, seed, special) for seed, kind in enumerate(kinds)]
+        if name == "power" and kinds[1].kind in "iu":
+            operands[1] = operands[1] % 9
+        check(name, operands, operands)
+
+
+@pytest.mark.parametrize("name", UFUNCS)
+@given(data=st.data())
+def test_any_shape_layout_and_placement(backend, name, data):
+    shape, dtype = data.draw(shapes(backend.many // 6)), data.draw(dtypes)
+    plain = [values(shape, dtype, 0, dtype.kind != "c")]
+    if getattr(np, name).nin == 2:
+        other = data.draw(st.just(dtype) | dtypes)
+        plain.append(values(data.draw(broadcasting_to(shape)), other, 2, name != "power"))
+        if name == "power" and "c" in (dtype.kind, other.kind):
+            plain = [values(shape, dtype), values(plain[1].shape, "i1") % 5]
+        elif name != "power":
+            plain = data.draw(st.permutations(plain))
+    operands = [data.draw(placed(x, backend)) for x in plain]
+    check(name, operands, plain, **data.draw(launch_options(backend, *operands)))
+
+
+@pytest.mark.parametrize("name", [n for n in UFUNCS if getattr(np, n).nin == 2])
+def test_python_and_numpy_scalars(backend, name):
+    scalars = [True, 0, 2, -1, 0.5, 300, -129, 2**63 + 4, 2.5, np.float64(3), np.int8(2), 1e300]
+    if name.startswith("logical"):
+        scalars.remove(2**63 + 4)  # which NumPy cannot take the truth of
+    for dtype, scalar in itertools.product("? u1 i1 u8 i8 f2 f4".split(), scalars):
+        a = values(9, dtype)
+        if dtype == "?" and scalar == 2**63 + 4:
+            continue
+        check(name, [a, scalar], [a, scalar])
+        check(name, [scalar, a], [scalar, a])
+    check(name, [3, 2], [3, 2])
+
+
+@given(data=st.data())
+def test_out_of_any_layout_and_placement(backend, data):
+    shape = data.draw(shapes(backend.many // 4))
+    a, b = (values(data.draw(broadcasting_to(shape)), "i2", seed) for seed in (0, 1))
+    out = data.draw(placed(np.full(shape, 7, data.draw(st.sampled_from(["i2", "i1", "f8", "c8"]))), backend))
+    operands = [data.draw(placed(x, backend)) for x in (a, b)]
+    assert gs.multiply(*operands, out=out, **data.draw(launch_options(backend, out, *operands))) is out
+    np.testing.assert_array_equal(np.asarray(out), np.broadcast_to(a * b, shape).astype(out.dtype))
+
+
+@given(data=st.data())
+def test_where_and_clip(backend, data):
+    shape = data.draw(shapes(backend.many // 8))
+    real = st.sampled_from(DTYPES[:-2])
+    plain = [values(data.draw(broadcasting_to(shape)), data.draw(real), seed, True) for seed in range(3)]
+    operands = [data.draw(placed(x, backend)) for x in plain]
+    with quietly():
+        chosen, clipped = np.where(*plain), np.minimum(np.maximum(*plain[:2], dtype=np.result_type(*plain)), plain[2])
+    assert_same(gs.where(*operands), chosen)
+    np.testing.assert_array_equal(np.asarray(gs.clip(*operands)), clipped, strict=True)
+
+
+def test_where_and_clip_take_weak_scalars(backend):
+    a = np.array([0, 100, 255], "u1")
+    assert_same(gs.where(a > 50, a, 0), np.array([0, 100, 255], "u1"))
+    assert_same(gs.where(a, 1.5, np.float32(0)), np.array([0, 1.5, 1.5], "f4"))
+    assert_same(gs.clip(a, -5, 300), a)
+    assert_same(gs.clip(a, max=50), np.array([0, 50, 50], "u1"))
+    assert_same(gs.clip(a, 0.5, None), np.array([0.5, 100, 255]))
+    with pytest.raises(OverflowError):
+        gs.where(a > 50, a, 300)
+
+
+@pytest.mark.parametrize("source", DTYPES, ids=str)
+def test_every_cast(backend, source):
+    for target in DTYPES:
+        exact = source.kind in "biu" or target.kind in "bfc"  # else out of range is unspecified
+        a = values(200, source, special=exact)
+        a = a if exact or target.kind == "i" else np.abs(a).astype(source)
+        with quietly():
+            assert_same(gs.asarray(a).astype(target), a.astype(target))
+
+
+def test_every_half_survives_and_doubles_round_to_it_once(backend):
+    halves = np.arange(2**16, dtype="u2").view("f2")
+    with quietly():
+        assert_same(gs.asarray(halves).astype("f4"), halves.astype("f4"))
+        finite = np.sort(halves[np.isfinite(halves)].astype("f8"))
+        ties = np.append((finite[1:] + finite[:-1]) / 2, 65520)
+        for x in (ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf), ties.astype("f4")):
+            assert_same(gs.asarray(x).astype("f2"), x.astype("f2"))
+
+
+@pytest.mark.parametrize("dtype", ["c8", "c16"])
+def test_complex_special_values(backend, dtype):
+    info = np.finfo(dtype)
+    parts = [0.0, -0.0, 1.5, -4, np.inf, -np.inf, np.nan, info.max, info.smallest_subnormal * 4]
+    z = np.array([complex(re, im) for re in parts for im in parts], dtype)
+    for name, operands in [("sqrt", [z]), ("abs", [z]), ("exp", [z]), ("divide", [z[:27], z[:1]])]:
+        with quietly():
+            want = getattr(np, name)(*operands)
+        got = getattr(gs, name)(*operands)
+        for part in (np.real, np.imag):
+            np.testing.assert_allclose(part(got), part(want), rtol=8 * info.eps, atol=info.smallest_subnormal * 2)
+
+
+def test_dtype_keyword(backend):
+    a = np.array([200, 100], "u1")
+    assert_same(gs.multiply(a, a, dtype="i4"), np.array([40000, 10000], "i4"))
+    assert_same(gs.add(a, 300, dtype=gs.int32), np.array([500, 400], "i4"))
+    assert_same(gs.divide(a, 3, dtype="f4"), np.divide(a, 3, dtype="f4"))
+    with pytest.raises(TypeError):
+        gs.add(a, 1.5, dtype="i4")
+
+
+@pytest.mark.parametrize("place", [np.asarray, gs.asarray])
+def test_a_negative_exponent_is_refused_before_anything_is_written(backend, place):
+    exponents = np.ones(backend.many, "i4")
+    exponents[-1] = -1
+    out = place(np.full(backend.many, 7, "i4"))
+    with pytest.raises(ValueError, match="negative integer powers"):
+        gs.power(2, place(exponents), out=out)
+    assert (np.asarray(out) == 7).all()
+
+
+@pytest.mark.parametrize("place", [np.array, gs.asarray, "split"])
+@pytest.mark.parametrize("view", [np.s_[1:], np.s_[:-1], np.s_[:0:-1], np.s_[3:4]], ids=str)
+def test_out_may_overlap_an_input(backend, place, view):
+    a = np.arange(backend.many)
+    x = gs.scatter(a, backend.four) if place == "split" else place(a)
+    gs.add(x[1:], x[view], out=x[1:])
+    assert_same(x[1:], a[1:] + a[view])
+
+
+def test_interleaved_columns_are_not_taken_for_an_overlap(backend):
+    m = np.arange(4000.0).reshape(-1, 4)
+    apart = gs.explain(gs.add, m[:, :2], 1, out=m[:, 2:])
+    assert apart.stages == gs.explain(gs.add, m[:, :2], 1, out=m.copy()[:, 2:]).stages
+    gs.add(m[:, :2], m[:, 1:3], out=m[:, 2:])
+    assert_same(m[:, 3], np.arange(1000) * 8.0 + 3)
+
+
+def test_the_result_keeps_the_operands_memory_order(backend):
+    a = np.asfortranarray(values((30, 20, 10), "f4"))
+    assert gs.multiply(a, 2).flags.f_contiguous
+    assert gs.multiply(a, np.ascontiguousarray(a)).flags.c_contiguous
+    assert gs.gather(gs.asarray(a) * 2).flags.f_contiguous
+
+
+def test_many_axes_that_cannot_be_joined(backend):
+    a = values((2,) * 12, "i4")
+    turned = a.transpose(np.random.default_rng(0).permutation(12))
+    assert_same(gs.add(a, turned), a + turned)
+    assert_same(gs.asarray(a) + gs.asarray(a).T, a + a.T)
+    assert_same(gs.sum(gs.asarray(a), axis=tuple(range(0, 12, 2))), a.sum(axis=tuple(range(0, 12, 2))))
+    deep = np.ones((1,) * 63 + (3,))
+    assert_same(gs.add(deep, deep), deep + deep)
+
+
+def test_operands_as_users_have_them(backend, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    a = values(backend.many, "f4")
+    np.save(tmp_path / "a.npy", a)
+    out = np.lib.format.open_memmap(tmp_path / "out.npy", "w+", "f4", a.shape)
+    assert gs.multiply(np.load(tmp_path / "a.npy", mmap_mode="r"), memoryview(a), out=out) is out
+    assert_same(np.load(tmp_path / "out.npy"), a * a)
+    assert type(gs.add(pandas.Series([1, 2]), [3, 4])) is np.ndarray
+    assert_same(gs.add(pandas.DataFrame({"x": [1.0], "y": [2]}), range(2)), [[1.0, 3.0]])
+    windows = np.lib.stride_tricks.sliding_window_view(a[:5000], 9)
+    assert_same(gs.multiply(windows, np.broadcast_to(a[:9], windows.shape)), windows * a[:9])
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda out: gs.multiply(np.ones(3), np.ones(4), out=out), ValueError, r"\(3,\) \(4,\)"),
+        (lambda out: gs.multiply(np.ones((2, 3), int), 1, out=out), ValueError, r"\(2, 3\).*\(3,\)"),
+        (lambda out: gs.multiply(np.ones(3), 1.5, out=out), TypeError, "float64 to int64"),
+        (lambda out: gs.multiply(["a"], 1, out=out), TypeError, "<U1"),
+        (lambda out: gs.multiply(np.ones(3, "g"), 1, out=out), TypeError, "float128"),
+        (lambda out: gs.multiply(np.ones(3, "M8[s]"), 1, out=out), TypeError, "datetime64"),
+        (lambda out: gs.multiply(None, 1, out=out), TypeError, "object"),
+        (lambda out: gs.multiply(1, 1, out=out, where=True), TypeError, "where"),
+        (lambda out: gs.multiply(1, 1, out, out=out), TypeError, "multiple values"),
+        (lambda out: gs.multiply(1, 1, out, int), TypeError, "at most 3"),
+        (lambda out: gs.multiply(1, out=out), TypeError, "2 operands"),
+        (lambda out: gs.multiply(1, 1, out=[0]), TypeError, "list"),
+        (lambda out: gs.multiply(1, 1, out=np.ma.array(out)), TypeError, "masked"),
+        (lambda out: gs.multiply(1, 1, out=out, progress=3), TypeError, "progress"),
+    ],
+)
+def test_bad_arguments_are_named_and_nothing_is_written(backend, call, error, words):
+    out = np.full(3, 7)
+    with pytest.raises(error, match=words):
+        call(out)
+    assert (out == 7).all()
