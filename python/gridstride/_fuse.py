@@ -145,7 +145,7 @@ class Fused:
         def stand_in(x: Any) -> Any:
             nonlocal is_nested
             is_nested |= isinstance(x, Placeholder)
-            return _core._placeholder(trace, x) if _is_array(x) else x
+            return _core._placeholder(trace, x) if _is_array(x) and not is_nested else x
 
         try:
             traced_args, traced_kwargs = _map(stand_in, (args, kwargs))
