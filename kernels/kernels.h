@@ -4,7 +4,7 @@
 #include "core/tiling.h"
 
 /* Room at the start of a block's shared memory, for the routes of one tile. */
-enum { GS_ROUTE_BYTES = 112, GS_PACK_BYTES = 16 };
+enum { GS_ROUTE_BYTES = 128, GS_PACK_BYTES = 16 };
 
 typedef struct {
     uint32_t tiles;

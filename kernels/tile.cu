@@ -49,11 +49,13 @@ GS_DEVICE void write_header(const gs_tile_arguments &p, int row, tile_shape shap
     }
 }
 
-// One thread for each operand, and one more for the header, do the tile's index arithmetic.
+// One thread for each operand, and one more for the header, do the tile's index arithmetic. They are
+// spread over the warps, which unlike the lanes of one can take different branches at once.
 GS_DEVICE void describe_tile(const gs_tile_arguments &p, uint32_t stack, uint32_t level,
-                             uint32_t split) {
+                             uint32_t split, bool is_first) {
     const int first_fold = p.inputs + p.stores, operands = first_fold + p.folds;
-    for (int i = thread_number(); i <= operands; i += thread_count()) {
+    const uint32_t warps = thread_count() / 32, thread = thread_number();
+    for (int i = thread < warps * 32 ? thread % 32 * warps + thread / 32 : thread; i <= operands; i += thread_count()) {
         int64_t offset = 0;
         const tile_shape shape = locate(p, stack, level, i, offset);
         if (i == operands) {
@@ -61,13 +63,12 @@ GS_DEVICE void describe_tile(const gs_tile_arguments &p, uint32_t stack, uint32_
             continue;
         }
         route &r = route_of(i);
-        r.data = p.operand[i].data + offset;
         if (i < first_fold) {
-            plan_route(r, p, i, shape);
+            plan_route(r, p, i, p.operand[i].data + offset, shape, is_first);
         } else {
-            r.data += split * p.part_bytes;
-            r.stride[0] = stride_of(p, i, p.kept[0]);
-            r.stride[1] = stride_of(p, i, p.kept[1]);
+            r.data = p.operand[i].data + offset + split * p.part_bytes;
+            r.seating[0].stride = stride_of(p, i, p.kept[0]);
+            r.seating[1].stride = stride_of(p, i, p.kept[1]);
         }
     }
 }
@@ -76,11 +77,12 @@ GS_DEVICE void run_tile(const gs_tile_arguments &p, bool is_first, bool is_last)
 #pragma unroll 1
     for (int i = 0; i < p.inputs; i++)
         load_tile(route_of(i), p.operand[i].slot);
+    const uint32_t elements = header().elements;
     await_copies();
     __syncthreads();
 #pragma unroll 1
     for (int s = 0; s < p.steps; s++) {
-        run_step(p.step[s], header().elements);
+        run_step(p.step[s], elements);
         __syncthreads();
     }
 #pragma unroll 1
@@ -104,7 +106,7 @@ static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_
         const uint32_t split = p.splits > 1 ? job / p.stacks : 0;
         // Splits take a stack's tiles in turn, so that the whole grid reads neighbouring memory.
         for (uint32_t level = split; level < p.height; level += p.splits) {
-            describe_tile(p, job - split * p.stacks, level, split);
+            describe_tile(p, job - split * p.stacks, level, split, job == blockIdx.x && level == split);
             __syncthreads();
             run_tile(p, level == split, level + p.splits >= p.height);
             __syncthreads();

@@ -49,8 +49,3 @@ GS_INLINE bool gs_has_bit(uint64_t mask, int bit) { return (mask >> bit) & 1; }
 GS_INLINE int64_t gs_share_start(int64_t total, int64_t shares, int64_t index) {
     return total / shares * index + gs_min(index, total % shares);
 }
-
-#ifndef __cplusplus // TUNE
-#include <stdlib.h> // TUNE
-#define TUNE(name, value) (getenv("T_" #name) ? atoll(getenv("T_" #name)) : (value)) // TUNE
-#endif // TUNE

@@ -25,13 +25,15 @@
 
 #define GS_FOLD_NAMES(X) \
     X(sum) X(prod) X(nanmean) X(var) X(nanvar) X(min) X(max) X(nanmin) X(nanmax) X(argmin) \
-    X(argmax) X(exact_sum) X(exact_dot)
+    X(argmax) X(dot) X(exact_sum) X(exact_dot)
 /* clang-format on */
 
 #define GS_FOLD_ENUMERATOR(T, name, family) GS_FOLD_##name##_##T,
 #define GS_EXACT_FOLD_ENUMERATOR(T, name, products) GS_FOLD_exact_##name##_##T,
 typedef enum {
-    GS_FOLDS(GS_FOLD_ENUMERATOR) GS_EXACT_FOLDS(GS_EXACT_FOLD_ENUMERATOR) GS_FOLD_KINDS
+    GS_FOLDS(GS_FOLD_ENUMERATOR) GS_EXACT_FOLDS(GS_EXACT_FOLD_ENUMERATOR)
+    GS_FOLD_dot_F32, /* takes two slots, as widened products would halve the tile */
+    GS_FOLD_KINDS
 } gs_fold_kind;
 
 #define GS_FOLD_NAME_ENUMERATOR(name) GS_FOLD_##name,

@@ -4,8 +4,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { LINE_BYTES = 64, SHORT_AXIS = 8, BLOCK_ROWS = 256 };
-static _Thread_local int TUNE_PREFETCH; // TUNE
+enum { LINE_BYTES = 64, PAGE_BYTES = 4096, SHORT_AXIS = 8, BLOCK_ROWS = 256 };
 
 typedef struct {
     int64_t count, to, from; /* the latter two are strides */
@@ -21,12 +20,12 @@ typedef struct {
 
 static void copy_bypassing_cache(char *to, const char *from, int64_t bytes) {
     int64_t done = 0;
-    const int ahead = TUNE_PREFETCH; // TUNE
 #ifdef __SSE2__
     done = (int64_t)(-(uintptr_t)to % LINE_BYTES);
     memcpy(to, from, done);
     for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
-        if (ahead) __builtin_prefetch(from + done + ahead, 0, 2); // TUNE
+        /* Hardware prefetching stops at each page. */
+        __builtin_prefetch((const void *)((uintptr_t)from + done + PAGE_BYTES), 0, 2);
         for (int i = 0; i < LINE_BYTES; i += sizeof(__m128i))
             _mm_stream_si128((__m128i *)(to + done + i),
                              _mm_loadu_si128((const __m128i *)(from + done + i)));
@@ -119,7 +118,6 @@ void gs_cpu_copy(const gs_copy *copy, bool bypass_cache) {
     if (!l.rank)
         l.dim[l.rank++] = (dimension){1, 0, 0};
     l.bypass_cache = bypass_cache && l.item_bytes >= 8 * LINE_BYTES;
-    if (l.bypass_cache) TUNE_PREFETCH = TUNE(PREFETCH, 0); // TUNE
     copy_box(&l, l.rank, copy->to.data, copy->from.data);
 #ifdef __SSE2__
     if (l.bypass_cache)

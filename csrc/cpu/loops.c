@@ -26,16 +26,22 @@
 GS_EACH_STEP
 #undef GS_STEP
 
-#define DEFINE_FOLD(T, name, family) \
+/* The term in column c, `offset` bytes into the matrix m. */
+#define SINGLE(T, m, offset, c) ELEMENT(T, (m).values[0] + (offset), c)
+#define PRODUCT(T, m, offset, c) \
+    gs_widening_multiply_F32(SINGLE(F32, m, offset, c), ELEMENT(F32, (m).values[1] + (offset), c))
+
+#define DEFINE_FOLD(T, name, family) DEFINE_FOLD_OF(T, name, family, SINGLE)
+#define DEFINE_FOLD_OF(T, name, family, TERM) \
     static void sweep_##name##_##T(const gs_fold_matrix *matrix) { \
         const gs_fold_matrix m = *matrix; \
         gs_##family##_state *states = (gs_##family##_state *)m.states; \
         gs_##name##_run_##T runs[GS_MAX_SWEEP_COLUMNS]; \
         for (int64_t c = 0; c < m.columns; c++) \
-            runs[c] = gs_##name##_start_##T(ELEMENT(T, m.values[0], c), 0); \
+            runs[c] = gs_##name##_start_##T(TERM(T, m, 0, c), 0); \
         for (int32_t r = 0; r < m.rows; r++) \
             for (int64_t c = 0; c < m.columns; c++) \
-                gs_##name##_add_##T(&runs[c], ELEMENT(T, m.values[0] + r * m.row_stride, c), r); \
+                gs_##name##_add_##T(&runs[c], TERM(T, m, r * m.row_stride, c), r); \
         for (int64_t k = 0; k < m.outputs; k++) { \
             gs_##family##_state state = states[k]; \
             for (int64_t c = k, at = m.position; c < m.columns; c += m.outputs, at += m.wrap_step) \
@@ -48,15 +54,16 @@ GS_EACH_STEP
         const gs_fold_matrix m = *matrix; \
         gs_##family##_state *states = (gs_##family##_state *)m.states; \
         for (int64_t c = 0; c < m.columns; c++) { \
-            const char *column = m.values[0] + c * m.column_stride; \
-            gs_##name##_run_##T run = gs_##name##_start_##T(ELEMENT(T, column, 0), 0); \
+            const int64_t column = c * m.column_stride; \
+            gs_##name##_run_##T run = gs_##name##_start_##T(TERM(T, m, column, 0), 0); \
             for (int32_t r = 0; r < m.rows; r++) \
-                gs_##name##_add_##T(&run, ELEMENT(T, column + r * m.row_stride, 0), r); \
+                gs_##name##_add_##T(&run, TERM(T, m, column + r * m.row_stride, 0), r); \
             states[c] = \
                 gs_##family##_merge(states[c], gs_##name##_close_##T(run, m.position, m.row_step)); \
         } \
     }
 GS_FOLDS(DEFINE_FOLD)
+DEFINE_FOLD_OF(F64, dot, real_sum, PRODUCT)
 
 GS_INLINE uint32_t *ledger_of(const gs_fold_matrix *m, gs_ledger_format format, int64_t column) {
     return (uint32_t *)m->states + column % m->outputs * gs_ledger_words(format);
@@ -111,5 +118,5 @@ static void sweep_exact_sum_F64(const gs_fold_matrix *m) { sweep_exact(m, GS_F64
 const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {
     GS_APPLY(QUOTE, GS_INSTRUCTION_SET),
     {GS_EACH_STEP},
-    {GS_FOLDS(FOLD_ROW) GS_EXACT_FOLDS(EXACT_ROW)},
+    {GS_FOLDS(FOLD_ROW) GS_EXACT_FOLDS(EXACT_ROW) FOLD_ROW(F64, dot, )},
 };

@@ -9,7 +9,7 @@ typedef void (*gs_step_loop)(void *result, const void *a, const void *b, const v
 
 /* A matrix to fold down its columns: column c joins states[c % outputs]. Strides are in bytes. */
 typedef struct {
-    const char *values[2]; /* the second for exact products only, with the same strides */
+    const char *values[2]; /* the second for products only, with the same strides */
     int64_t rows, columns, row_stride, column_stride;
     char *states;
     int64_t outputs;

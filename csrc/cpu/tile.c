@@ -43,7 +43,7 @@ gs_status gs_bench_init(gs_bench *bench, const gs_task *task, const gs_tiling *t
     bench->unusable = task->swapped;
     for (int i = 0; i < gs_program_first_fold(p); i++)
         bench->unusable |= (uint32_t)!gs_task_is_aligned(task, i) << i;
-    bench->bypass_cache = p->stores && gs_task_footprint(task, p->inputs) >= TUNE(CPU_BYPASS, BYPASS_CACHE_BYTES);
+    bench->bypass_cache = p->stores && gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
     return GS_OK;
 }
 

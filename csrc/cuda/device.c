@@ -150,8 +150,9 @@ gs_status gs_gpu_enter(gs_gpu *gpu, void **previous) {
 }
 
 gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status) {
-    /* This fails only if the caller's context was destroyed meanwhile, which spoils no work. */
-    if (previous != gpu->context)
+    /* To the runtime no context means device 0, so that one can stay. Restoring fails only if the
+     * caller's context was destroyed meanwhile, which spoils no work. */
+    if (previous != gpu->context && (previous || gpu->device.index != 0))
         gs_cuda_succeeded((cudaError_t)set_context(previous));
     return status;
 }

@@ -6,11 +6,13 @@ enum {
     /* At 64 registers a multiprocessor holds 1024 threads. As eight blocks, some are always loading
      * while others compute, and each still gets a tile large enough to bury its set-up. */
     THREADS = 128,
+    DENSE_THREADS = 64, /* where packs of 16 bytes leave so little work that set-up dominates */
     BLOCKS_PER_MULTIPROCESSOR = 8,
     RESERVED_BYTES = 4 << 10, /* of each block's share: routes, lanes' states, the driver's KiB */
     MIN_TILE_BYTES = 8 << 10,
     MAX_TILE_BYTES = 24 << 10,
     MIN_SPREAD_BYTES = 4 << 10,
+    FEW_TILES = 2048, /* then latency counts, not throughput */
     FOLD_DEPTH = 16,
     BANK_PACKS = 8, /* 16-byte packs across the banks of shared memory */
 };
@@ -24,11 +26,11 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     const int64_t share =
         gpu->shared_memory_per_multiprocessor / BLOCKS_PER_MULTIPROCESSOR - RESERVED_BYTES;
     gs_tile_budget budget = {
-        .bytes = gs_min(gs_clamp(share, MIN_TILE_BYTES, TUNE(TILE, MAX_TILE_BYTES)), gpu->shared_memory_per_block * 3 / 4),
+        .bytes = gs_min(gs_clamp(share, MIN_TILE_BYTES, MAX_TILE_BYTES), gpu->shared_memory_per_block * 3 / 4),
         .element_bytes = gs_program_element_bytes(program),
         .output_bytes = gs_program_state_bytes(program),
         .max_elements = GS_MAX_TILE,
-        .depth = TUNE(DEPTH, FOLD_DEPTH),
+        .depth = FOLD_DEPTH,
         .limits_axes = true,
     };
     /* Spread a small task over the multiprocessors, unless that would take a second launch. */
@@ -57,7 +59,7 @@ static int64_t lay_out_axes(gs_geometry *g, gs_tile_arguments *a, const gs_task 
         /* A transposed operand goes down the columns, which would all lie in one bank. */
         const int64_t padding = GS_PACK_BYTES / narrowest;
         if (i == 0 && g->tiling.crosswise && pitch % (2 * padding) == 0 && pitch >= 8 * padding)
-            pitch += TUNE(PAD, padding);
+            pitch += padding;
     }
     return pitch;
 }
@@ -90,7 +92,7 @@ static int64_t choose_lanes(const gs_geometry *g, const gs_tile_arguments *a, co
     /* Rows whose length is a multiple of the banks' need lanes side by side to avoid conflicts. */
     const gs_program *program = task->program;
     const int64_t row_bytes = length * program->slot_bytes[program->fold[0].slot[0]];
-    lanes = gs_max(lanes, gs_alignment(row_bytes, BANK_PACKS * GS_PACK_BYTES) / (TUNE(CONFLICT, 2) * GS_PACK_BYTES));
+    lanes = gs_max(lanes, gs_alignment(row_bytes, BANK_PACKS * GS_PACK_BYTES) / (2 * GS_PACK_BYTES));
     lanes = gs_clamp(lanes, 1, gs_min(threads, gs_ceil_div(row_bytes, GS_PACK_BYTES)));
     while (lanes & (lanes - 1))
         lanes &= lanes - 1;
@@ -150,12 +152,21 @@ static uint8_t fastest_first(const gs_geometry *g, const gs_task *task, int oper
     return packed;
 }
 
+static int choose_threads(const gs_geometry *g, const gs_task *task) {
+    uintptr_t bits = 0;
+    for (int i = 0; i < gs_program_first_fold(task->program); i++)
+        bits |= (uintptr_t)task->data[i] | (task->rank > 1 && g->tiling.count[0] > 1 ? task->axis[1].stride[i] : 0);
+    const bool has_many_outputs = task->program->folds && g->tiling.outputs > THREADS;
+    const bool is_small = g->tiling.stacks * g->tiling.height < FEW_TILES;
+    return bits % GS_PACK_BYTES || g->tiling.crosswise || has_many_outputs || is_small ? THREADS : DENSE_THREADS;
+}
+
 void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu, const gs_task *task,
                         const gs_call *call) {
     const gs_program *program = task->program;
     choose_tile(&g->tiling, &gpu->properties, task);
     const int64_t slot_elements = lay_out_axes(g, a, task);
-    g->block = (dim3){call->block ? call->block : gs_min(TUNE(THREADS, THREADS), gpu->device.max_block), 1, 1};
+    g->block = (dim3){call->block ? call->block : gs_min(choose_threads(g, task), gpu->device.max_block), 1, 1};
 
     uint16_t slot[GS_CONSTANT_SLOT + GS_MAX_CONSTANTS];
     g->shared_bytes = (gs_program_operands(program) + 1) * GS_ROUTE_BYTES;
@@ -164,7 +175,7 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
         slot[GS_CONSTANT_SLOT + c] = reserve(g, GS_PACK_BYTES) | 1;
         a->constant[c] = program->constant[c];
     }
-    g->shared_bytes = (int)gs_round_up(g->shared_bytes, TUNE(SALIGN, BANK_PACKS * GS_PACK_BYTES));
+    g->shared_bytes = (int)gs_round_up(g->shared_bytes, BANK_PACKS * GS_PACK_BYTES);
     for (int s = 0; s < program->slots; s++)
         slot[s] = reserve(g, slot_elements * program->slot_bytes[s]);
 
@@ -212,6 +223,6 @@ void gs_geometry_explain(const gs_geometry *g, const gs_tile_arguments *a, const
              call->block ? "block as asked" : "a small block, so that several overlap their loads",
              call->grid && call->grid < a->jobs ? "grid as asked, so blocks loop"
              : a->splits > 1 ? "the reduced axes are cut across blocks to fill the GPU"
-             : a->folds      ? "a block for each tile of outputs"
-                             : "a block for each tile");
+             : a->folds      ? "each block folds whole outputs"
+                             : "a block for each tile, or for a few where there are very many");
 }

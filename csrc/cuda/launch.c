@@ -7,6 +7,8 @@ enum {
     MAX_PARTS_BYTES = 32 << 20,
     ONE_LAUNCH_BYTES = 48 << 10, /* one block folds this faster than a second kernel starts */
     WAVES = 8,                   /* of uneven jobs, after which the last wave's gaps hardly show */
+    PLENTY_OF_BLOCKS = 48,       /* for each multiprocessor */
+    TILES_PER_BLOCK = 4,
     MERGE_THREADS = 256,
     WARP = 32,
 };
@@ -120,7 +122,9 @@ static gs_status start_tiles(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_geo
                              const gs_task *task, const gs_call *call) {
     gs_tile_arguments *a = l->arguments;
     set_addresses(a, g, task);
-    l->blocks = a->jobs;
+    /* A block that takes several tiles plans its routes once. Many more would leave a long tail. */
+    const int64_t plenty = (int64_t)gpu->properties.multiprocessors * PLENTY_OF_BLOCKS;
+    l->blocks = a->height > 1 ? a->jobs : gs_ceil_div(a->jobs, gs_clamp(a->jobs / plenty, 1, TILES_PER_BLOCK));
     char reason[sizeof((gs_launch){0}.reason)];
     if (call->report)
         gs_geometry_explain(g, a, call, reason, sizeof reason);
@@ -134,7 +138,7 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_gpu *gpu, const gs_lan
         return GS_OK;
     int resident;
     GS_TRY(resident_blocks(gpu, l, &resident));
-    int64_t jobs = (int64_t)resident * gpu->properties.multiprocessors * TUNE(WAVE1, 1);
+    int64_t jobs = (int64_t)resident * gpu->properties.multiprocessors;
     if (tiling->stacks * WAVES > jobs)
         jobs *= WAVES;
     gs_tiling_split(tiling, task, call->grid ? gs_min(jobs, call->grid) : jobs,

@@ -107,7 +107,7 @@ static gs_status open_input(evaluation *e, gs_node *node, gs_array **array) {
 
 static void close_input(evaluation *e, gs_node *node) {
     struct gs_node_state *state = &gs_node_base(node)->state;
-    if (--state->passes_left)
+    if (e->schedule.count == 1 || --state->passes_left)
         return;
     if (!e->request->has_arrays && !state->array->is_host)
         e->room += gs_array_bytes(state->array) / state->array->shards;

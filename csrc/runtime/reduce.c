@@ -257,6 +257,8 @@ gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options
     const gs_dtype from = gs_node_dtype(a), dtype = options.dtype;
     if (!gs_is_inexact(from))
         return gs_graph_cast(graph, sum(&r, products, from, 1), dtype);
+    if (!options.exact && from == GS_F32 && dtype == GS_F32)
+        return fold(&r, GS_FOLD_dot, (gs_fold){.result = dtype, .divisor = 1}, a, b, 0);
     if (!options.exact)
         return sum_values(&r, products, dtype, 1);
     return from == GS_F64 || gs_is_complex(from) ? dot_exactly(&r, a, b, dtype) : sum_exactly(&r, products, dtype);

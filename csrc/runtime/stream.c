@@ -10,12 +10,13 @@
 #include "runtime/transfer.h"
 
 enum {
-    MIN_PIECE_BYTES = 256 << 10,
+    MIN_PIECE_BYTES = 384 << 10,
     ONE_PIECE_BYTES = 512 << 10, /* less than this is done before a second thread would wake */
-    PIECES = 2 * GS_MAX_LANES,   /* to aim for, between those bounds and the largest piece */
+    PIECES = 4 * GS_MAX_LANES,   /* to aim for, between those bounds and the largest piece */
     /* Up to here the kernel reads and writes the pinned buffer itself, which spares two copies'
      * latency. Beyond, the copy engines use the link better. */
-    MAPPED_PIECE_BYTES = 512 << 10,
+    MAPPED_PIECE_BYTES = 1536 << 10,
+    CACHED_PIECE_BYTES = 64 << 10,
     MAPPED_RESULT_BYTES = 4 << 10,
     WORKSPACE_BYTES = 256 << 10,
     FOLD_DEPTH = 128,
@@ -60,7 +61,7 @@ static gs_status retire(seat *t, int which) {
     t->in_flight[which] = false;
     GS_TRY(s->device->backend->lane_await(t->lane, which));
     gs_call_advance(s->call, gs_task_elements(&t->piece[which].host));
-    gs_piece_unpack(&t->piece[which], s->is_large && TUNE(NT_OUT, 1));
+    gs_piece_unpack(&t->piece[which], s->is_large);
     return GS_OK;
 }
 
@@ -95,8 +96,9 @@ static gs_status send_piece(seat *t, gs_job job, int64_t level) {
     gs_report *report = s->call->report;
     char *inputs = s->is_mapped && !report ? piece->buffer : t->scratch;
     char *outputs = s->maps_results && !report ? piece->buffer : t->scratch;
+    /* A kernel that reads the buffer itself is slowed by lines that a core holds; a copy is not. */
     gs_task task;
-    gs_piece_pack(piece, &task, inputs, outputs, TUNE(NT_IN, !s->is_mapped));
+    gs_piece_pack(piece, &task, inputs, outputs, s->is_mapped && s->piece_bytes > CACHED_PIECE_BYTES);
 
     const int64_t output_bytes = piece->total_bytes - piece->input_bytes;
     if (report) {
@@ -177,14 +179,14 @@ static void plan(stream *s) {
     const gs_task *task = &s->task;
     const gs_program *program = task->program;
     gs_tile_budget budget = {.output_bytes = gs_program_state_bytes(program),
-                             .max_elements = INT64_MAX, .depth = TUNE(SDEPTH, FOLD_DEPTH)};
+                             .max_elements = INT64_MAX, .depth = FOLD_DEPTH};
     for (int i = 0; i < gs_program_first_fold(program); i++)
         budget.element_bytes += gs_has_bit(s->on_host, i) ? gs_task_item_bytes(task, i) : 0;
     const int64_t bytes = gs_task_elements(task) * budget.element_bytes +
                           gs_task_outputs(task) * budget.output_bytes;
-    const int64_t largest = gs_min(gs_min(gs_max_piece_bytes, TUNE(PIECE, GS_LANE_BUFFER_BYTES - GS_PIECE_PADDING)),
+    const int64_t largest = gs_min(gs_min(gs_max_piece_bytes, GS_LANE_BUFFER_BYTES - GS_PIECE_PADDING),
                                    gs_max(s->device->capacity / 64, GS_PIECE_PADDING));
-    budget.bytes = gs_min(largest, bytes <= TUNE(ONE, ONE_PIECE_BYTES) ? bytes : gs_max(TUNE(MINP, MIN_PIECE_BYTES), bytes / TUNE(PIECES, PIECES)));
+    budget.bytes = gs_min(largest, bytes <= ONE_PIECE_BYTES ? bytes : gs_max(MIN_PIECE_BYTES, bytes / PIECES));
     gs_tiling_choose(&s->tiling, task, &budget);
     gs_tiling_split(&s->tiling, task, FOLD_JOBS, gs_min(MAX_PARTS_BYTES, s->device->capacity / 16));
 
@@ -193,8 +195,8 @@ static void plan(stream *s) {
     s->piece_bytes = gs_round_up(piece_bytes, GS_PIECE_ALIGNMENT) + GS_PIECE_PADDING - GS_PIECE_ALIGNMENT;
     s->carry_bytes = s->tiling.height > s->tiling.splits ? gs_round_up(state_bytes, GS_PIECE_ALIGNMENT) : 0;
     s->workspace_bytes = program->folds ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT) : 0;
-    s->is_mapped = piece_bytes <= gs_min(TUNE(MAPPED, MAPPED_PIECE_BYTES), largest / 2);
-    s->maps_results = s->is_mapped || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES) || TUNE(MAPOUT, 0);
+    s->is_mapped = piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
+    s->maps_results = s->is_mapped || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES);
     s->is_large = bytes >= UNCACHED_BYTES;
 }
 
@@ -211,7 +213,7 @@ static gs_status borrow_scratch(stream *s, gs_loans *loans, int *seats) {
 static gs_status run_crew(stream *s, gs_loans *loans) {
     const gs_call *call = s->call;
     const int64_t jobs = gs_tiling_jobs(&s->tiling);
-    int seats = (int)gs_min(jobs, gs_min(call->threads, TUNE(LANES, GS_MAX_LANES)));
+    int seats = (int)gs_min(jobs, gs_min(call->threads, GS_MAX_LANES));
     if (!s->is_mapped || call->report)
         GS_TRY(borrow_scratch(s, loans, &seats));
     /* Lanes are not ordered with the device's own queue, where its memory is made and written. */

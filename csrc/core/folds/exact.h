@@ -26,18 +26,20 @@ GS_INLINE int gs_ledger_words(gs_ledger_format format) {
     return GS_LEDGER_HEADER + 2 * format.words;
 }
 
-/* Adds `amount` to word `index` of another ledger's layout. A block's threads share a ledger. */
-GS_INLINE void gs_ledger_add_word(uint32_t *ledger, int index, uint32_t amount) {
-    while (amount) {
+/* Adds to one word and returns the carry. A block's threads share a ledger. */
+GS_INLINE uint32_t gs_add_carrying(uint32_t *word, uint32_t amount) {
 #ifdef __CUDA_ARCH__
-        const uint32_t before = atomicAdd(ledger + index, amount);
+    const uint32_t before = atomicAdd(word, amount);
 #else
-        const uint32_t before = ledger[index];
-        ledger[index] += amount;
+    const uint32_t before = *word;
+    *word += amount;
 #endif
-        amount = before + amount < before;
-        index++;
-    }
+    return before + amount < before;
+}
+
+GS_INLINE void gs_ledger_add_word(uint32_t *ledger, int index, uint32_t amount) {
+    while (amount)
+        amount = gs_add_carrying(ledger + index++, amount);
 }
 
 GS_INLINE void gs_ledger_flag(uint32_t *ledger, uint32_t flags) {
@@ -76,9 +78,11 @@ GS_INLINE void gs_ledger_deposit(uint32_t *ledger, gs_ledger_format format, doub
     }
     const int index = GS_LEDGER_HEADER + (x < 0 ? format.words : 0) + (shift >> 5);
     const uint64_t upper = mantissa >> (32 - (shift & 31));
-    gs_ledger_add_word(ledger, index, (uint32_t)mantissa << (shift & 31));
-    gs_ledger_add_word(ledger, index + 1, (uint32_t)upper);
-    gs_ledger_add_word(ledger, index + 2, (uint32_t)(upper >> 32));
+    /* The top word has at most 21 bits, so it can take the carries from below with it. */
+    const uint32_t low_carry = gs_add_carrying(ledger + index, (uint32_t)mantissa << (shift & 31));
+    const uint64_t middle = (uint64_t)(uint32_t)upper + low_carry;
+    const uint32_t middle_carry = gs_add_carrying(ledger + index + 1, (uint32_t)middle);
+    gs_ledger_add_word(ledger, index + 2, (uint32_t)((upper >> 32) + (middle >> 32)) + middle_carry);
 }
 
 /* Below this, 2^63 terms cannot overflow an expansion. Infinities and NaN fail the test too. */

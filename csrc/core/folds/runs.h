@@ -42,6 +42,9 @@ GS_DEFINE_RUN(sum, F16, real_sum, double, 0, *run += (double)x, run)
 GS_DEFINE_RUN(sum, F32, real_sum, double, 0, *run += (double)x, run)
 GS_DEFINE_RUN(sum, F64, pair_sum, gs_pair_sum_state, gs_pair_of(0), gs_pair_add(run, x), run)
 
+/* Of products of float32, which float64 holds exactly. */
+GS_DEFINE_RUN(dot, F64, real_sum, double, 0, *run += x, run)
+
 GS_INLINE gs_complex_sum_state gs_complex_sum_of(gs_complex128 z) {
     const gs_complex_sum_state state = {{z.re, 0}, {z.im, 0}};
     return state;

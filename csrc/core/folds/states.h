@@ -12,7 +12,7 @@
 typedef struct {
     uint8_t kind;    /* gs_fold_kind */
     uint8_t result;  /* gs_dtype */
-    uint8_t slot[2]; /* what is folded; the second for exact products only */
+    uint8_t slot[2]; /* what is folded; the second for products only */
     bool least;      /* extremes: the keys are inverted */
     bool root;       /* moments: a standard deviation */
     bool skips_nan;  /* moments */

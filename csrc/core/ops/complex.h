@@ -6,7 +6,11 @@ GS_INLINE T FN(complex)(R re, R im) {
 }
 GS_INLINE R FN(real)(T a) { return a.re; }
 GS_INLINE R FN(imag)(T a) { return a.im; }
-GS_INLINE R FN(abs)(T a) { return MATH(hypot)(a.re, a.im); }
+/* CUDA's hypot may round the largest number up to infinity, so a negligible part bypasses it. */
+GS_INLINE R FN(abs)(T a) {
+    const R re = MATH(fabs)(a.re), im = MATH(fabs)(a.im), sum = re + im;
+    return sum == re || sum == im ? sum : MATH(hypot)(re, im);
+}
 GS_INLINE T FN(conj)(T a) { return FN(complex)(a.re, -a.im); }
 GS_INLINE T FN(negative)(T a) { return FN(complex)(-a.re, -a.im); }
 GS_INLINE T FN(add)(T a, T b) { return FN(complex)(a.re + b.re, a.im + b.im); }

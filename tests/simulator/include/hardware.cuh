@@ -5,6 +5,7 @@
 
 #include "cuda_runtime_api.h"
 
+#define __host__
 #define __device__
 #define __global__
 #define __forceinline__ inline
@@ -18,8 +19,11 @@ void __syncthreads();
 uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance);
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
 inline int __ffs(uint32_t bits) { return __builtin_ffs((int)bits); }
-inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
-    return (uint32_t)(((uint64_t)high << 32 | low) >> (shift & 31));
+inline uint32_t __vsadu4(uint32_t a, uint32_t b) {
+    uint32_t sum = 0;
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += __builtin_abs(int(a >> shift & 255) - int(b >> shift & 255));
+    return sum;
 }
 inline uint32_t min(uint32_t a, uint32_t b) { return a < b ? a : b; }
 inline uint32_t max(uint32_t a, uint32_t b) { return a > b ? a : b; }

@@ -1,0 +1,162 @@
+"""Threads, signals, forks, exits and long runs."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import assert_same, in_child
+
+import gridstride as gs
+
+
+def test_32_threads_at_once(backend):
+    centre = gs.fuse(lambda x: x - x.min())
+
+    def work(k):
+        a = np.arange(backend.many // 8) + k
+        for _ in range(2):
+            assert_same(gs.multiply(a, k), a * k)
+            assert gs.sum(a, device=backend.four) == a.sum()
+            assert_same(centre(gs.scatter(a, backend.four)), a - k)
+
+    with ThreadPoolExecutor(32) as threads:
+        assert len(list(threads.map(work, range(32)))) == 32
+
+
+@pytest.mark.parametrize("call", ["gs.sum(endless)", "gs.var(endless, axis=0, device=four)", "gs.fuse(lambda x: gs.exp(x).sum(1))(endless)"])
+def test_ctrl_c(backend, call):
+    code = f"""
+        import os, signal, threading, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        four = {backend.four}
+        if {backend.is_simulated}:
+            gs._core._set_piece_bytes(16384)
+        endless = np.lib.stride_tricks.sliding_window_view(np.ones(2**24, "f4"), 2**17)[::3]
+        gs.sum(endless[:9], device=four)
+        sent = []
+        threading.Timer(0.3, lambda: (sent.append(time.time()), os.kill(os.getpid(), signal.SIGINT))).start()
+        raises(KeyboardInterrupt, lambda: {call})
+        assert time.time() - sent[0] < 1
+        assert gs.sum(endless[:2]) == 2**18
+    """
+    in_child(code, GRIDSTRIDE_DEVICE=backend.device)
+
+
+FORK = """
+    import os, warnings
+    warnings.simplefilter("ignore", DeprecationWarning)
+    a = np.ones(10**6)
+    def in_a_fork(function):
+        if os.fork() == 0:
+            try:
+                os._exit(not function())
+            finally:
+                os._exit(2)
+        return os.wait()[1] == 0
+"""
+
+
+def test_fork(backend):
+    code = f"""{FORK}
+    assert in_a_fork(lambda: gs.sum(a[:999]) == 999)
+    x = gs.asarray(a[:999])
+    assert gs.sum(a, device="cpu") == a.size
+    assert in_a_fork(lambda: gs.sum(a, device="cpu") == a.size)
+    if {backend.is_gpu}:
+        for operand in (x, a):
+            assert in_a_fork(lambda: "spawn" in str(raises(gs.DeviceUnavailableError, gs.sum, operand)))
+    assert x.sum() == 999
+    """
+    in_child(code, GRIDSTRIDE_DEVICE=backend.device, GRIDSTRIDE_NUM_THREADS="4")
+
+
+def test_exit_with_live_arrays_is_silent(backend):
+    code = f"x = gs.scatter(np.ones(9999), {backend.four}); y = x * x; cycle = [y]; cycle.append(cycle); lent = x.shards[0].__dlpack__()"
+    assert in_child(code).stderr == ""
+
+
+def test_references_are_given_back(backend):
+    a, x, f = np.ones(5), gs.ones(5), gs.fuse(lambda a, x: a + x)
+
+    def calls():
+        f(a, x), gs.multiply(a, a, out=a), gs.sum(x), gs.explain(gs.add, a, x), x.__dlpack__()
+        for bad in (lambda: gs.add(a, x, block=0), lambda: f(a, x[:2]), lambda: gs.add(x, "s", out=a)):
+            with pytest.raises((ValueError, TypeError)):
+                bad()
+
+    calls()
+    before = [sys.getrefcount(item) for item in (a, x, a.dtype)]
+    for _ in range(50):
+        calls()
+    assert [sys.getrefcount(item) for item in (a, x, a.dtype)] == before
+
+
+def test_100000_mixed_calls_leave_memory_flat(backend, request):
+    if request.config.getoption("sanitize"):
+        pytest.skip("sanitizers hold on to freed memory")
+    code = f"""
+        def resident():
+            return int(open("/proc/self/statm").read().split()[1]) * 4096
+        a, options = np.ones((4, 6)), dict(block=1)
+        x, f = gs.scatter(a, {backend.four}[:2]), gs.fuse(lambda a: (a - a.mean(0)).max())
+        def ten_calls():
+            gs.add(a, 1, **options), gs.sum(a, 0, **options), gs.multiply(x, a, **options), x.sum(**options), x[1:], x.T
+            f(a, **options), gs.explain(gs.sum, x), raises(ValueError, gs.add, a, a.T), gs.empty(3000)
+        for _ in range(500):
+            ten_calls()
+        before = resident(), gs.memory_info().used
+        for _ in range(10_000):
+            ten_calls()
+        assert resident() - before[0] < 2**20 and gs.memory_info().used == before[1], (before, resident())
+    """
+    in_child(code, GRIDSTRIDE_DEVICE=backend.device)
+
+
+@pytest.mark.real_gpu
+def test_host_memory_is_bounded():
+    code = """
+        def resident():
+            lines = open("/proc/self/status").read().splitlines()
+            return sum(int(line.split()[1]) << 10 for line in lines if line.startswith(("VmRSS",)))
+        a = np.ones(2**28, "f4")
+        out = a + 1
+        gs.memory_info()
+        before = resident()
+        for n in np.geomspace(10, a.size, 50).astype(int):
+            gs.multiply(a[:n], a[:n][::-1], out=out[:n]), gs.sum(a[:n])
+        print((resident() - before) >> 20, "MiB")
+        assert resident() - before <= 256 << 20
+    """
+    print(in_child(code).stdout)
+
+
+@pytest.mark.real_gpu
+def test_a_real_illegal_address_is_sticky():
+    pytest.importorskip("cupy")
+    code = """
+        import cupy
+        x = gs.ones(100)
+        gs.synchronize()
+        cupy.RawKernel('extern "C" __global__ void f() { *(volatile int *)16 = 1; }', "f")((1,), (1,), ())
+        raises(Exception, cupy.cuda.Device().synchronize)
+        for call in (lambda: float(x.sum()), lambda: gs.sum([1, 2]), lambda: gs.ones(3)):
+            error = raises(gs.CudaError, call)
+            assert error.sticky and error.name == "cudaErrorIllegalAddress" and "restart" in str(error)
+        assert gs.sum([1, 2], device="cpu") == 3
+    """
+    in_child(code)
+
+
+@pytest.mark.real_gpu
+def test_listing_devices_makes_no_context():
+    code = """
+        import ctypes
+        driver, flags, active = ctypes.CDLL("libcuda.so.1"), ctypes.c_uint(), ctypes.c_int()
+        def has_context():
+            assert driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(active)) == 0
+            return active.value
+        assert gs.devices()[0].name and not has_context()
+        assert gs.sum([1, 2]) == 3 and has_context()
+    """
+    in_child(code)

@@ -1,0 +1,221 @@
+"""What only the simulator can show: several different GPUs, and every way for CUDA to fail."""
+
+import gc
+import itertools
+import sys
+
+import numpy as np
+import pytest
+import simulator
+from support import assert_same, in_child, values
+
+import gridstride as gs
+
+pytestmark = [pytest.mark.simulated, pytest.mark.gpu]
+
+SCENARIOS = """
+def scenarios():
+    a = np.arange(6000, dtype="i4").reshape(60, 100)
+    four = [0, 1, 2, 3]
+    x = gs.scatter(a, four)
+    return a, x, {
+        "multiply": (lambda: gs.multiply(a, a[0], device=four), a * a[0]),
+        "host sum": (lambda: gs.sum(a, axis=0, device=four), a.sum(axis=0)),
+        "split sum": (lambda: gs.gather(x.sum(axis=0)), a.sum(axis=0)),
+        "scatter": (lambda: gs.gather(gs.scatter(a, four, axis=1)), a),
+        "gather": (lambda: gs.gather(x), a),
+    }
+"""
+exec(SCENARIOS)
+NAMES = ["multiply", "host sum", "split sum", "scatter", "gather"]
+CLEAN_UP = {"cudaEventDestroy", "cudaFreeAsync", "cudaFree", "cudaStreamSynchronize"}
+
+
+def holdings():
+    gc.collect(0)
+    gs.release_memory()
+    gs.synchronize()
+    return simulator.counter("device_bytes"), simulator.counter("pinned_bytes"), gs.memory_info([0, 1, 2, 3]).used
+
+
+@pytest.mark.parametrize("error", [simulator.UNKNOWN, simulator.OUT_OF_MEMORY])
+@pytest.mark.parametrize("name", NAMES)
+def test_each_call_fails_in_turn(backend, name, error):
+    gs._core._set_piece_bytes(6000)
+    gc.collect()
+    a, x, found = scenarios()  # noqa: F821
+    call, want = found[name]
+    call()
+    before, references, raised = holdings(), (sys.getrefcount(a), sys.getrefcount(x)), 0
+    for nth in itertools.count(1):
+        simulator.fail_call(nth, error)
+        try:
+            assert_same(call(), want)
+            # Only clean-up may fail quietly, or an allocation that can be tried again.
+            assert simulator.failed_call() in {"", *CLEAN_UP} or (error == simulator.OUT_OF_MEMORY and "Malloc" in simulator.failed_call())
+        except gs.CudaError as caught:
+            assert (caught.code, caught.sticky, caught.device in gs.devices()) == (error, False, True)  # noqa: PT017
+            assert isinstance(caught, MemoryError) == (error == simulator.OUT_OF_MEMORY)  # noqa: PT017
+            raised += 1
+        if not simulator.failed_call():
+            break
+        assert_same(call(), want)
+        assert holdings() == before
+        assert (sys.getrefcount(a), sys.getrefcount(x)) == references
+    simulator.fail_call(0)
+    assert raised >= 20
+    assert_same(a.ravel(), np.arange(6000, dtype="i4"))
+    assert_same(x, a)
+    assert simulator.counter("events") <= 2 * simulator.counter("streams") <= 2 * 8 * 15
+
+
+@pytest.mark.parametrize("error", [simulator.UNKNOWN, simulator.ILLEGAL_ADDRESS])
+@pytest.mark.parametrize("name", NAMES)
+def test_each_call_fails_in_turn_from_a_cold_start(name, error):
+    """Each in a fork made before CUDA starts, since nothing else undoes a sticky error."""
+    code = f"""import itertools, os, traceback{SCENARIOS}
+gs._core._set_piece_bytes(12000)
+def attempt(nth):
+    simulator.fail_call(nth, {error})
+    try:
+        call, want = scenarios()[2][{name!r}]
+        assert np.array_equal(call(), want)
+    except gs.CudaError as caught:
+        assert caught.code == {error} and caught.sticky == ({error} == 700)
+    if not simulator.failed_call():
+        return 3
+    if {error} == 700:
+        assert "restart the process" in str(raises(gs.CudaError, gs.sum, [1, 2], device=0))
+        assert gs.sum([1, 2], device="cpu") == 3
+    else:
+        call, want = scenarios()[2][{name!r}]
+        assert np.array_equal(call(), want)
+    return 0
+for nth in itertools.count(1):
+    if os.fork() == 0:
+        try:
+            os._exit(attempt(nth))
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+    if status := os.waitstatus_to_exitcode(os.wait()[1]):
+        break
+assert status == 3 and nth > 60, (nth, status)
+"""
+    in_child(code, GRIDSTRIDE_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", GRIDSTRIDE_SIM="devices=4")
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [("driver=old", "Update the NVIDIA driver"), ("image=missing", "GRIDSTRIDE_ARCHS")],
+)
+def test_a_gpu_that_cannot_be_used_is_not_passed_over(setting, words):
+    code = f"""
+        assert {words!r} in str(raises(gs.DeviceUnavailableError, gs.sum, [1, 2]))
+        assert gs.sum([1, 2], device="cpu") == 3
+    """
+    in_child(code, GRIDSTRIDE_SIM=setting)
+
+
+@pytest.mark.parametrize(("setting", "words"), [("driver=none", "no NVIDIA driver"), ("devices=0", "sees no GPU")])
+def test_no_gpu_gives_the_remedy(setting, words):
+    in_child(f"assert {words!r} in str(raises(gs.DeviceUnavailableError, gs.ones, 1, device=0))", GRIDSTRIDE_SIM=setting)
+
+
+def test_importing_calls_no_cuda():
+    in_child("gs.sum([1], device='cpu'); gs.Device(0); assert simulator.counter('calls') == 0")
+
+
+def test_peer_copies_that_deliver_zeros_are_noticed_once():
+    code = """
+        a = np.arange(1, 3_000_001, dtype="i2")
+        x = gs.asarray(a, device=0)
+        for _ in range(2):
+            assert np.array_equal(gs.gather(x.to_device(2)), a)
+        assert simulator.counter("peer_copies") == 1
+    """
+    in_child(code, GRIDSTRIDE_SIM="peer=zeros")
+
+
+def test_shards_move_directly_where_they_can(backend):
+    x = gs.asarray(np.arange(9000), device=0)
+    for device, is_direct in ((2, True), (3, False)):
+        x.to_device(device)
+        gs.synchronize()
+        before = [simulator.counter(name) for name in ("direct_peer_copies", "downloaded_bytes")]
+        moved = x.to_device(device)
+        gs.synchronize()
+        assert [simulator.counter("direct_peer_copies") - is_direct, simulator.counter("downloaded_bytes")] == before
+        assert_same(moved, np.arange(9000))
+
+
+def test_work_on_one_gpu_leaves_the_others_alone():
+    code = """
+        a = np.ones(10**6)
+        assert gs.sum(a, device=1) == gs.sum(gs.asarray(a, device=1) * 1) == a.size
+        gs.devices()[0].name, gs.synchronize(), gs.release_memory(), gs.set_memory_limit(None)
+        assert simulator.counter("contexts") == 0b10 and simulator.counter("current_device") == -1
+        gs.ones(1, device=0)
+        assert gs.sum(a[:99], device=[1, 2]) == 99 and simulator.counter("current_device") == 0
+    """
+    in_child(code, GRIDSTRIDE_NUM_THREADS="4")
+
+
+def test_no_gpu_waits_for_anothers_kernel(backend):
+    x, row = gs.scatter(values((400, 50), "f4"), [0, 2]), gs.ones(50, "f4")
+    x * row  # tries the pair
+    for waiting, other in ((0, 2), (2, 0)):
+        gs.synchronize()
+        before = simulator.counter(f"kernels_run_on_{other}")
+        result = x * row
+        simulator.library().sim_finish_alone(waiting)
+        assert simulator.counter(f"kernels_run_on_{other}") == before
+        assert simulator.library().sim_pending(other) > 0
+        assert_same(result, gs.gather(x))
+
+
+def test_pinned_memory_is_capped(backend):
+    gs.set_num_threads(32)
+    gs.release_memory()
+    for n in np.geomspace(10, 300_000, 50).astype(int):
+        gs.sum(np.ones(n, "f4"))
+    assert 0 < simulator.counter("pinned_bytes") <= 112 << 20
+
+
+def test_out_of_memory_first_releases_what_is_cached(backend):
+    blocks = [gs.empty(2**20, "u1", device=4) for _ in range(12)]
+    del blocks
+    assert gs.memory_info(4).cached >= 12 << 20
+    whole = gs.empty(14 << 20, "u1", device=4)
+    with pytest.raises(gs.OutOfMemoryError, match=str(4 << 20)):
+        gs.empty(4 << 20, "u1", device=4)
+    del whole
+    gs.release_memory()
+    assert gs.memory_info(4)[:3] == (0, 0, 16 << 20)
+
+
+@pytest.mark.parametrize("setting", ["devices=1 seed=2", "devices=8 seed=3", "devices=5 seed=4 pools=no"])
+def test_other_machines(setting):
+    code = """
+        a = np.random.default_rng(0).integers(0, 99, (700, 300))
+        x = gs.scatter(a)
+        assert x.devices == gs.devices()
+        assert np.array_equal(gs.gather((x[1:] - x[:-1]).T.sum(1)), a[-1] - a[0])
+        assert np.array_equal(gs.argmax(a, axis=0, device="all"), a.argmax(axis=0))
+        if len(x.devices) > 4:
+            assert "256" in str(raises(gs.LaunchError, gs.add, x, 1, block=512))
+    """
+    in_child(code, GRIDSTRIDE_SIM=setting)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "outcome"),
+    [("none", 0), ("missing wait", -1), ("copy not awaited", -1), ("memory of another device", 700), ("overrun", 700),
+     ("stream of another device", 400), ("event of another device", 400), ("absent lane", 715), ("divergent barrier", 715)],
+)
+def test_the_simulator_bites(mistake, outcome):
+    code = f"print(simulator.library().sim_misuse({mistake.encode()!r}))"
+    # Without a wait, the order is left to chance, so it takes a few seeds to lose.
+    seeds = range(6) if mistake in ("missing wait", "none") else [1]
+    outcomes = {int(in_child(code, GRIDSTRIDE_SIM=f"seed={seed}").stdout) for seed in seeds}
+    assert outcomes - {0} == {outcome} - {0}
