@@ -24,7 +24,16 @@ CC = shlex.split(os.environ.get("CC", "cc"))
 # No contraction and no fast-math, so that results match NumPy's bit for bit. Ignoring errno and
 # floating-point traps changes no value, and lets sqrt and comparisons vectorise.
 C_FLAGS = [
-    *("-std=c11", "-O3", "-fPIC", "-fvisibility=hidden", "-pthread", "-D_GNU_SOURCE", "-Wall", "-Wextra"),
+    *(
+        "-std=c11",
+        "-O3",
+        "-fPIC",
+        "-fvisibility=hidden",
+        "-pthread",
+        "-D_GNU_SOURCE",
+        "-Wall",
+        "-Wextra",
+    ),
     *("-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"),
     *("-Icsrc", "-Ikernels", *shlex.split(os.environ.get("CFLAGS", ""))),
 ]
@@ -45,12 +54,18 @@ def compile_if_stale(job: Job) -> Path:
     target = OBJECTS / f"{source.parent.name}-{source.stem}-{digest}.o"
     dependencies = target.with_suffix(".d")
     if target.exists() and dependencies.exists():
-        read = [Path(name) for name in shlex.split(dependencies.read_text().partition(":")[2]) if name.strip()]
+        read = [
+            Path(name)
+            for name in shlex.split(dependencies.read_text().partition(":")[2])
+            if name.strip()
+        ]
         if all(path.exists() and path.stat().st_mtime <= target.stat().st_mtime for path in read):
             return target
     print("compiling", source, flush=True)
     threads = [f"--threads={CORES}"] if source.suffix == ".cu" else []
-    subprocess.check_call([*command, *threads, "-MMD", "-MF", dependencies, "-c", source, "-o", target])
+    subprocess.check_call(
+        [*command, *threads, "-MMD", "-MF", dependencies, "-c", source, "-o", target]
+    )
     return target
 
 
@@ -60,7 +75,12 @@ def engine_jobs(architectures: list[int]) -> list[Job]:
         *("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()),
         f'-DGS_CUDA_ARCHS="{" ".join(map(str, architectures))}"',
     ]
-    flags = {"cpu": ["-DGS_X86_LOOPS"] if loops else [], "core": [], "runtime": [], "binding": binding}
+    flags = {
+        "cpu": ["-DGS_X86_LOOPS"] if loops else [],
+        "core": [],
+        "runtime": [],
+        "binding": binding,
+    }
     return [
         (Path("csrc/cpu/loops.c"), [*CC, *C_FLAGS, f"-DGS_INSTRUCTION_SET={name}", *allowed])
         for name, allowed in loops.items()
@@ -75,7 +95,9 @@ def cuda_jobs(toolkit: Toolkit, architectures: list[int]) -> list[Job]:
     nvcc = [str(toolkit.nvcc), *NVCC_FLAGS, *code_flags(architectures)]
     cc = [*CC, *C_FLAGS, "-isystem", str(toolkit.locate("cuda_runtime_api.h").parent)]
     kernels = sorted(Path("kernels").glob("*.cu"), reverse=True)  # the slowest first
-    sources = [source for source in sorted(Path("csrc/cuda").glob("*.c")) if source.stem != "absent"]
+    sources = [
+        source for source in sorted(Path("csrc/cuda").glob("*.c")) if source.stem != "absent"
+    ]
     return [(source, nvcc) for source in kernels] + [(source, cc) for source in sources]
 
 
@@ -98,7 +120,12 @@ class BuildCore(build_ext):
         target = Path(self.get_ext_fullpath(ext.name))
         target.parent.mkdir(parents=True, exist_ok=True)
         # Only PyInit__core is exported, so our CUDA runtime cannot clash with another library's.
-        link = ["-shared", "-pthread", "-Wl,--exclude-libs,ALL", *shlex.split(os.environ.get("LDFLAGS", ""))]
+        link = [
+            "-shared",
+            "-pthread",
+            "-Wl,--exclude-libs,ALL",
+            *shlex.split(os.environ.get("LDFLAGS", "")),
+        ]
         subprocess.check_call([*CC, *link, *objects, *libraries, "-lm", "-o", target])
 
 

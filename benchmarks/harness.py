@@ -9,9 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 import gridstride as gs
+import numpy as np
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 GIB = 1 << 30
@@ -19,7 +18,7 @@ GIB = 1 << 30
 
 @dataclass
 class Row:
-    """A row meets its targets if each ratio, which is ours over the other's speed, reaches its own."""
+    """Each ratio is our speed over another's, beside its target."""
 
     name: str
     seconds: float
@@ -32,7 +31,11 @@ class Row:
 
     def against_best(self, target: float | None, *ignored: str) -> "Row":
         rivals = {name: t for name, t in self.peers.items() if name not in ignored}
-        return self.against(min(rivals, key=rivals.__getitem__), min(rivals.values()), target) if rivals else self
+        return (
+            self.against(min(rivals, key=rivals.__getitem__), min(rivals.values()), target)
+            if rivals
+            else self
+        )
 
 
 def installed(name: str) -> Any:
@@ -42,7 +45,9 @@ def installed(name: str) -> Any:
         return None
 
 
-def timed(function: Callable[[], Any], wait: Callable[[Any], Any] = id, batch: int = 1, repeats: int = 5) -> float:
+def timed(
+    function: Callable[[], Any], wait: Callable[[Any], Any] = id, batch: int = 1, repeats: int = 5
+) -> float:
     """Median seconds for a call, after one to warm up. Slow calls are repeated less."""
     wait(function())
     samples: list[float] = []
@@ -81,12 +86,38 @@ def gpu_peers() -> list[Peer]:
     import torch
 
     peers = [
-        Peer("PyTorch", torch, lambda a: torch.from_numpy(a).cuda(), lambda x: x.cpu().numpy(), lambda _: torch.cuda.synchronize(), lambda x: x)
+        Peer(
+            "PyTorch",
+            torch,
+            lambda a: torch.from_numpy(a).cuda(),
+            lambda x: x.cpu().numpy(),
+            lambda _: torch.cuda.synchronize(),
+            lambda x: x,
+        )
     ]
     if cupy := installed("cupy"):
-        peers.append(Peer("CuPy", cupy, cupy.asarray, cupy.asnumpy, lambda _: cupy.cuda.Device().synchronize(), cupy.from_dlpack))
+        peers.append(
+            Peer(
+                "CuPy",
+                cupy,
+                cupy.asarray,
+                cupy.asnumpy,
+                lambda _: cupy.cuda.Device().synchronize(),
+                cupy.from_dlpack,
+            )
+        )
     if jax := installed("jax"):
-        peers.append(Peer("JAX", jax.numpy, jax.device_put, np.asarray, jax.block_until_ready, jax.numpy.from_dlpack, jax.jit))
+        peers.append(
+            Peer(
+                "JAX",
+                jax.numpy,
+                jax.device_put,
+                np.asarray,
+                jax.block_until_ready,
+                jax.numpy.from_dlpack,
+                jax.jit,
+            )
+        )
     return peers
 
 
@@ -124,11 +155,15 @@ def limits() -> Limits:
 @functools.cache
 def host_operand(seed: int) -> Any:
     """1 GiB of float32, in pages of NumPy's own."""
-    return np.resize(np.random.default_rng(seed).random((1 << 24) + 43, "f4") + np.float32(0.5), GIB // 4)
+    return np.resize(
+        np.random.default_rng(seed).random((1 << 24) + 43, "f4") + np.float32(0.5), GIB // 4
+    )
 
 
 def check_close(name: str, got: Any, want: Any, tolerance: float = 0) -> None:
     got, want = np.asarray(got), np.asarray(want)
-    same = np.allclose(got, want, rtol=tolerance, atol=0) if tolerance else np.array_equal(got, want)
+    same = (
+        np.allclose(got, want, rtol=tolerance, atol=0) if tolerance else np.array_equal(got, want)
+    )
     if got.shape != want.shape or not same:
         raise AssertionError(f"{name}: wrong result")

@@ -1,6 +1,6 @@
 """A fused reduction over a memmap far larger than the GPU's limit: its time, and its host memory.
 
-    python benchmarks/memmap.py [FOLDER]    # writes a temporary file of 16 GiB there
+python benchmarks/memmap.py [FOLDER]    # writes a temporary file of 16 GiB there
 """
 
 import sys
@@ -8,9 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-
 import gridstride as gs
+import numpy as np
 
 FRAMES, SIDE = 8192, 1024
 
@@ -18,7 +17,9 @@ FRAMES, SIDE = 8192, 1024
 def own_memory() -> int:
     """Resident bytes, not counting the page cache. Pinned buffers count as shared memory."""
     lines = Path("/proc/self/status").read_text().splitlines()
-    return sum(int(line.split()[1]) << 10 for line in lines if line.startswith(("RssAnon", "RssShmem")))
+    return sum(
+        int(line.split()[1]) << 10 for line in lines if line.startswith(("RssAnon", "RssShmem"))
+    )
 
 
 def measure(raw: np.memmap, block: np.ndarray) -> None:
@@ -29,11 +30,13 @@ def measure(raw: np.memmap, block: np.ndarray) -> None:
     before, peak = own_memory(), [0]
     for frames in (FRAMES, FRAMES // 4, FRAMES // 2, FRAMES):  # the first maps the pages
         start = time.perf_counter()
-        result = job(raw[:frames], dark, gain, progress=lambda *_: peak.append(own_memory() - before))
+        result = job(
+            raw[:frames], dark, gain, progress=lambda *_: peak.append(own_memory() - before)
+        )
         seconds = time.perf_counter() - start
         want = ((block - 100.0) / 4).sum(axis=0) * (frames // len(block))
         np.testing.assert_array_equal(result, want.astype("f4"))
-        print(f"{raw[:frames].nbytes >> 30:2} GiB: {seconds:.3f} s, host memory +{max(peak) >> 20} MiB")
+        print(f"{raw[:frames].nbytes >> 30:2} GiB: {seconds:.3f} s, memory +{max(peak) >> 20} MiB")
         del want
 
 

@@ -6,10 +6,9 @@ import random
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import gridstride as gs
 import torch
 from harness import GIB, OURS, Row, gpu_peers, limits, timed
-
-import gridstride as gs
 
 N = GIB // 4
 Work = Callable[..., Any]
@@ -21,20 +20,33 @@ def data(*shape: int, dtype: Any = torch.float32) -> Any:
     return torch.rand(shape, dtype=dtype, device="cuda") + 0.5
 
 
-def measure(name: str, work: Work, operands: list[Any], target: float, with_peers: bool = True, fused: bool = False) -> Row:
+def measure(
+    name: str,
+    work: Work,
+    operands: list[Any],
+    target: float,
+    with_peers: bool = True,
+    fused: bool = False,
+) -> Row:
     ours = gs.fuse(OURS.bind(work)) if fused else OURS.bind(work)
     arrays = [gs.from_dlpack(x) for x in operands]
     got = torch.from_dlpack(ours(*arrays))
     want = work(torch, *(x.double() if x.dtype == torch.float32 else x for x in operands))
     exact = not (got.is_floating_point() or got.is_complex())
-    if not (torch.equal(got.to(want.dtype), want) if exact else torch.allclose(got.to(want.dtype), want, rtol=1e-5, atol=1e-6)):
+    if not (
+        torch.equal(got.to(want.dtype), want)
+        if exact
+        else torch.allclose(got.to(want.dtype), want, rtol=1e-5, atol=1e-6)
+    ):
         raise AssertionError(f"{name}: wrong result")
     moved = sum(x.nbytes for x in arrays) + got.nbytes
     del got, want
 
     row = Row(name, timed(lambda: ours(*arrays), OURS.wait, 20))
     for peer in gpu_peers() if with_peers else ():
-        row.peers[peer.name] = timed(functools.partial(peer.bind(work), *map(peer.share, operands)), peer.wait, 20)
+        row.peers[peer.name] = timed(
+            functools.partial(peer.bind(work), *map(peer.share, operands)), peer.wait, 20
+        )
     return row.against("copy", moved * limits().copy, target).against_best(0.95)
 
 
@@ -57,7 +69,9 @@ def named_shapes(with_peers: bool = True) -> Iterator[Row]:
     yield row("sum", lambda xp, a: xp.sum(a), [data(N)], target=0.9)
     yield row("multiply uint8", multiply, [data(GIB, dtype=byte), data(GIB, dtype=byte)])
     yield row("multiply uint8 by float32", multiply, [data(N, dtype=byte), data(N)])
-    yield row("multiply complex64", multiply, [data(N // 2, dtype=torch.complex64) for _ in range(2)])
+    yield row(
+        "multiply complex64", multiply, [data(N // 2, dtype=torch.complex64) for _ in range(2)]
+    )
     yield row("multiply (n, 3) by (3,)", multiply, [data(N // 3, 3), data(3)])
     yield row("multiply matrix by row", multiply, [data(side, side), data(side)])
     yield row("a * b.T", lambda xp, a, b: a * b.T, [data(side, side), data(side, side)])
@@ -70,7 +84,9 @@ def named_shapes(with_peers: bool = True) -> Iterator[Row]:
         for axis in (0, 1):
             yield row(f"sum {shape} axis {axis}", summing(axis), [data(*shape)])
     weighted = lambda xp, a, b, c: xp.sum((a - b) ** 2 * c)  # noqa: E731
-    yield row("fused sum((a - b)**2 * c)", weighted, [data(N) for _ in range(3)], target=0.9, fused=True)
+    yield row(
+        "fused sum((a - b)**2 * c)", weighted, [data(N) for _ in range(3)], target=0.9, fused=True
+    )
 
 
 def random_case(rng: random.Random) -> tuple[str, Work, list[Any]]:
@@ -85,18 +101,29 @@ def random_case(rng: random.Random) -> tuple[str, Work, list[Any]]:
 
     kind = rng.choice(["sum", "sum", "sum", "max", "broadcast", "broadcast", "transpose"])
     if kind == "transpose":
-        return f"a * b.T {label}", lambda xp, a, b: a * b, [dense(*shape), dense(*shape[::-1]).permute(*range(len(shape))[::-1])]
+        return (
+            f"a * b.T {label}",
+            lambda xp, a, b: a * b,
+            [dense(*shape), dense(*shape[::-1]).permute(*range(len(shape))[::-1])],
+        )
     axes = tuple(sorted(rng.sample(range(len(shape)), rng.randint(1, max(1, len(shape) - 1)))))
     if kind == "broadcast":
         other = [1 if a in axes else n for a, n in enumerate(shape)]
         return f"multiply {label} by {tuple(other)}", multiply, [dense(*shape), data(*other)]
-    work = summing(axes) if kind == "sum" else lambda xp, a: (torch.amax if xp is torch else xp.max)(a, axis=axes)
+    work = (
+        summing(axes)
+        if kind == "sum"
+        else lambda xp, a: (torch.amax if xp is torch else xp.max)(a, axis=axes)
+    )
     return f"{kind} {label} axes {axes}", work, [dense(*shape)]
 
 
 def random_shapes(count: int = 200, worst: int = 5, seed: int = 0) -> Iterator[Row]:
     rng = random.Random(seed)
-    rows = sorted((measure(*random_case(rng), 0.8, with_peers=False) for _ in range(count)), key=lambda row: row.ratios[0][1])
+    rows = sorted(
+        (measure(*random_case(rng), 0.8, with_peers=False) for _ in range(count)),
+        key=lambda row: row.ratios[0][1],
+    )
     short = sum(row.ratios[0][1] < 0.8 for row in rows)
     for rank, row in enumerate(rows[:worst]):
         row.name = f"worst {rank + 1}: {row.name}"
@@ -108,13 +135,19 @@ def random_shapes(count: int = 200, worst: int = 5, seed: int = 0) -> Iterator[R
 def exact_sums() -> Iterator[Row]:
     normal = torch.randn(N // 2, dtype=torch.float64, device="cuda")
     spread = normal * 10.0 ** (torch.rand_like(normal) * 600 - 300)
-    for name, x, target in [("float32", torch.randn(N, device="cuda"), 0.8), ("float64", normal, 0.8), ("float64 over 600 decades", spread, 0.1)]:
+    for name, x, target in [
+        ("float32", torch.randn(N, device="cuda"), 0.8),
+        ("float64", normal, 0.8),
+        ("float64 over 600 decades", spread, 0.1),
+    ]:
         # The second half cancels all of the first but a few thousand terms, which fsum adds up.
         half = len(x) // 2
         x[half:] = -x[:half].flip(0)
         x[half : half + 4096] = 0
         array = gs.from_dlpack(x)
-        if float(gs.sum(array, dtype="f8", exact=True)) != math.fsum(x[half - 4096 : half].tolist()):
+        if float(gs.sum(array, dtype="f8", exact=True)) != math.fsum(
+            x[half - 4096 : half].tolist()
+        ):
             raise AssertionError(f"exact sum of {name}: wrong result")
         seconds = timed(functools.partial(gs.sum, array, exact=True), OURS.wait, 20)
         yield Row(f"exact sum, {name}", seconds).against("copy", GIB * limits().copy, target)
@@ -122,7 +155,10 @@ def exact_sums() -> Iterator[Row]:
 
 def small_calls() -> Iterator[Row]:
     x, y = data(1024), data(1024)
-    for name, work, operands in [("x * y", multiply, [x, y]), ("x.sum()", lambda xp, a: a.sum(), [x])]:
+    for name, work, operands in [
+        ("x * y", multiply, [x, y]),
+        ("x.sum()", lambda xp, a: a.sum(), [x]),
+    ]:
         row = measure(f"{name}, 1,024 elements, back to back", work, operands, 0, with_peers=False)
         for peer in [*gpu_peers(), OURS]:
             call = functools.partial(peer.bind(work), *map(peer.share, operands))

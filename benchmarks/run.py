@@ -10,9 +10,8 @@ import importlib
 import os
 from pathlib import Path
 
-from harness import Row, installed, limits
-
 import gridstride as gs
+from harness import Row, installed, limits
 
 SECTIONS = {
     "large": ("from_host", "NumPy in and out, 1 GiB"),
@@ -28,7 +27,11 @@ SECTIONS = {
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1e6:.3g} µs" if seconds < 0.9995e-3 else f"{seconds * 1e3:.{4 if seconds > 0.999 else 3}g} ms"
+    return (
+        f"{seconds * 1e6:.3g} µs"
+        if seconds < 0.9995e-3
+        else f"{seconds * 1e3:.{4 if seconds > 0.999 else 3}g} ms"
+    )
 
 
 def line(row: Row) -> str:
@@ -48,19 +51,30 @@ def plot(rows: list[Row], title: str, path: Path) -> None:
     if not pyplot or not rows:
         return
     figure, axes = pyplot.subplots(figsize=(9, 1.5 + 0.22 * len(rows)), layout="constrained")
-    for peer, marker in zip(dict.fromkeys(name for row in rows for name in row.peers), "osD^vP", strict=False):
-        points = [(row.peers[peer] / row.seconds, y) for y, row in enumerate(rows) if peer in row.peers]
+    for peer, marker in zip(
+        dict.fromkeys(name for row in rows for name in row.peers), "osD^vP", strict=False
+    ):
+        points = [
+            (row.peers[peer] / row.seconds, y) for y, row in enumerate(rows) if peer in row.peers
+        ]
         axes.plot(*zip(*points, strict=True), marker, label=peer, markersize=5, alpha=0.8)
     axes.axvline(1, color="black", linewidth=1)
     axes.set_yticks(range(len(rows)), [row.name for row in rows], fontsize=8)
-    axes.set(xscale="log", xlabel="peer's time ÷ gridstride's (right of the line: gridstride is faster)", title=title, ylim=(len(rows), -1))
+    axes.set(
+        xscale="log",
+        xlabel="peer's time ÷ gridstride's (right of the line: gridstride is faster)",
+        title=title,
+        ylim=(len(rows), -1),
+    )
     axes.grid(alpha=0.25)
     axes.legend()
     figure.savefig(path, dpi=90)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks"))
     arguments = parser.parse_args()
@@ -74,7 +88,8 @@ def main() -> None:
     if sections != ["cpu"]:
         link, title = limits(), f"{gs.devices()[0].name}, {title}"
         text = (
-            f"{title}. Device copy {1e-9 / link.copy:.0f} GB/s; pinned upload {1e-9 / link.upload:.1f} GB/s; "
+            f"{title}. Device copy {1e-9 / link.copy:.0f} GB/s; pinned upload "
+            f"{1e-9 / link.upload:.1f} GB/s; "
             f"2 GiB up beside 1 GiB down {duration(link.both_ways * 2**30)}."
         )
     rows: list[Row] = []
@@ -87,7 +102,10 @@ def main() -> None:
         say(text)
         for section in sections:
             module, heading = SECTIONS[section]
-            say(f"\n### {heading}\n\n| Work | gridstride | Its speed (target) | Peers |\n|---|---|---|---|")
+            say(
+                f"\n### {heading}\n\n| Work | gridstride | Its speed (target) | Peers "
+                "|\n|---|---|---|---|"
+            )
             for row in getattr(importlib.import_module(module), section)():
                 rows.append(row)
                 say(line(row))

@@ -14,9 +14,6 @@ template <class T, int N> struct alignas(sizeof(T) * N) pack {
 
 template <class T> GS_DEVICE T &shared(uint32_t offset) { return *(T *)(shared_memory + offset); }
 
-GS_DEVICE uint32_t thread_count() { return blockDim.x * blockDim.y; }
-GS_DEVICE uint32_t thread_number() { return threadIdx.y * blockDim.x + threadIdx.x; }
-
 // Division by a number that many threads share, as one multiplication. Exact while the product of
 // dividend and divisor is below 2^31, as it is within a tile.
 GS_DEVICE uint32_t reciprocal_of(uint32_t divisor) { return 0x80000000u / divisor + 1; }

@@ -3,14 +3,14 @@
 
 #include "block.cuh"
 
-#define GS_DEFINE_FAMILY(F) \
-    struct family_##F { \
-        typedef gs_##F##_state state; \
-        GS_DEVICE state empty() { return gs_##F##_empty(); } \
+#define GS_DEFINE_FAMILY(F)                                                      \
+    struct family_##F {                                                          \
+        typedef gs_##F##_state state;                                            \
+        GS_DEVICE state empty() { return gs_##F##_empty(); }                     \
         GS_DEVICE state merge(state a, state b) { return gs_##F##_merge(a, b); } \
-        GS_DEVICE void finish(state s, const gs_fold &fold, char *out) { \
-            gs_##F##_finish(s, &fold, out); \
-        } \
+        GS_DEVICE void finish(state s, const gs_fold &fold, char *out) {         \
+            gs_##F##_finish(s, &fold, out);                                      \
+        }                                                                        \
     };
 GS_FAMILIES(GS_DEFINE_FAMILY)
 

@@ -35,7 +35,8 @@ struct tile_header {
 };
 static_assert(sizeof(tile_header) <= GS_ROUTE_BYTES, "the host reserves the room");
 
-GS_DEVICE fold_tile view_tile(const gs_tile_arguments &p, const tile_header &header, bool is_first) {
+GS_DEVICE fold_tile view_tile(const gs_tile_arguments &p, const tile_header &header,
+                              bool is_first) {
     const tile_shape shape = header.shape;
     fold_tile t;
     t.lane = p.lanes_in_x ? threadIdx.x : threadIdx.y;
@@ -84,7 +85,8 @@ struct byte_sum_term {
     GS_DEVICE uint16_t of(pack<uint8_t, 16> bytes) {
         uint32_t words[4];
         memcpy(words, &bytes, sizeof words);
-        return __vsadu4(words[0], 0) + __vsadu4(words[1], 0) + __vsadu4(words[2], 0) + __vsadu4(words[3], 0);
+        return __vsadu4(words[0], 0) + __vsadu4(words[1], 0) + __vsadu4(words[2], 0) +
+               __vsadu4(words[3], 0);
     }
 };
 
@@ -94,7 +96,8 @@ struct byte_sum_term {
 template <class Tag, class Term> struct line {
     typedef typename Tag::stored stored;
     static const uint32_t N = GS_PACK_BYTES / sizeof(typename Tag::value), BYTES = sizeof(stored);
-    static const bool IS_COMMON = Tag::dtype == GS_F32 || Tag::dtype == GS_F64 || Tag::dtype == GS_U8;
+    static const bool IS_COMMON =
+        Tag::dtype == GS_F32 || Tag::dtype == GS_F64 || Tag::dtype == GS_U8;
 
     uint32_t start, to_second; // in shared memory
     uint32_t packed;           // the elements that go in packs
@@ -108,13 +111,15 @@ template <class Tag, class Term> struct line {
     }
     __device__ auto at(const fold_tile &t, uint32_t j) const {
         const uint32_t offset = start + j * t.pitch * BYTES;
-        return Term::of(Tag::load(shared<stored>(offset)), Tag::load(shared<stored>(offset + to_second)));
+        return Term::of(Tag::load(shared<stored>(offset)),
+                        Tag::load(shared<stored>(offset + to_second)));
     }
 
-    // Calls visit(term, j) for packs of W elements, `step` apart, while BATCH of them are left before
-    // `stop`. Returns where it ended.
+    // Calls visit(term, j) for packs of W elements, `step` apart, while BATCH of them are left
+    // before `stop`. Returns where it ended.
     template <uint32_t W, uint32_t BATCH, class Visit>
-    __device__ __forceinline__ uint32_t sweep(uint32_t j, uint32_t stop, uint32_t step, uint32_t pitch, Visit visit) const {
+    __device__ __forceinline__ uint32_t sweep(uint32_t j, uint32_t stop, uint32_t step,
+                                              uint32_t pitch, Visit visit) const {
         const uint32_t stride = step * pitch * BYTES;
 #pragma unroll 1
         for (uint32_t offset = start + j * pitch * BYTES; j + (BATCH - 1) * step < stop;) {
@@ -139,7 +144,8 @@ template <class Tag, class Term> struct line {
     }
 
     // This lane's share, in rising order.
-    template <class Visit> __device__ __forceinline__ void each(const fold_tile &t, Visit visit) const {
+    template <class Visit>
+    __device__ __forceinline__ void each(const fold_tile &t, Visit visit) const {
         uint32_t j = t.lane * N, single = packed + t.lane;
         if constexpr (IS_COMMON && (N <= 4 || Term::SUMS_BYTES))
             j = sweep<N, 4>(j, packed, t.lanes * N, 1, visit);
@@ -152,7 +158,8 @@ template <class Tag, class Term> struct line {
 
 // Many outputs of few elements each: a thread takes several at once, to have reads to overlap.
 template <class Tag, class Family, class Run, class Term>
-GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t, const tile_header &header) {
+GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t,
+                                  const tile_header &header) {
     const uint32_t ABREAST = 4;
 #pragma unroll 1
     for (uint32_t first = t.first_output; first < t.outputs; first += ABREAST * t.output_step) {
@@ -161,7 +168,8 @@ GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t, c
         typename Run::run runs[ABREAST];
 #pragma unroll
         for (uint32_t k = 0; k < ABREAST; k++) {
-            lines[k].start += t.first_element(min(first + k * t.output_step, t.outputs - 1)) * origin.BYTES;
+            lines[k].start +=
+                t.first_element(min(first + k * t.output_step, t.outputs - 1)) * origin.BYTES;
             const auto x = lines[k].at(t, 0);
             runs[k] = Run::start(x, 0);
             Run::add(&runs[k], x, 0);
@@ -186,7 +194,8 @@ template <class Tag, class Family, class Run, class Term = single_term<Tag>>
 GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t, const tile_header &header) {
     typedef typename Family::state state;
     if constexpr (line<Tag, Term>::IS_COMMON && sizeof(typename Run::run) <= 16)
-        if (t.lanes == 1 && t.across_length == 1 && t.outputs > 2 * t.output_step && (t.pitch != 1 || t.length % 8))
+        if (t.lanes == 1 && t.across_length == 1 && t.outputs > 2 * t.output_step &&
+            (t.pitch != 1 || t.length % 8))
             return accumulate_abreast<Tag, Family, Run, Term>(f, t, header);
 #pragma unroll 1
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step) {
@@ -200,7 +209,8 @@ GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t, const til
                 continue;
             auto run = Run::start(terms.at(t, first), first);
             terms.each(t, [&](auto x, uint32_t j) { Run::add(&run, x, j); });
-            const state closed = Run::close(run, header.position + i * header.across_step, header.along_step);
+            const state closed =
+                Run::close(run, header.position + i * header.across_step, header.along_step);
             kept = fresh ? closed : Family::merge(kept, closed);
             fresh = false;
         }
@@ -249,7 +259,9 @@ GS_DEVICE void accumulate_exactly(const gs_kernel_fold &f, const fold_tile &t, A
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step) {
         gs_expansion &kept = lane_state<gs_expansion>(f, t, output, t.lane);
         gs_expansion sum = t.is_first ? gs_expansion{0, 0} : kept;
-        const auto add = [&](auto term, uint32_t) { add_term(&sum, ledger_of(f, output), term.a, term.b); };
+        const auto add = [&](auto term, uint32_t) {
+            add_term(&sum, ledger_of(f, output), term.a, term.b);
+        };
 #pragma unroll 1
         for (uint32_t i = 0; i < t.across_length; i++) {
             const factors terms(f, t, t.first_element(output) + i * t.across_pitch);
@@ -274,14 +286,14 @@ GS_DEVICE void accumulate_exactly(const gs_kernel_fold &f, const fold_tile &t, A
     }
 }
 
-#define GS_DEFINE_RUN_TYPE(T, name, family) \
-    struct run_##name##_##T { \
-        typedef gs_##name##_run_##T run; \
-        GS_DEVICE run start(gs_value_##T x, uint32_t j) { return gs_##name##_start_##T(x, j); } \
+#define GS_DEFINE_RUN_TYPE(T, name, family)                                                      \
+    struct run_##name##_##T {                                                                    \
+        typedef gs_##name##_run_##T run;                                                         \
+        GS_DEVICE run start(gs_value_##T x, uint32_t j) { return gs_##name##_start_##T(x, j); }  \
         GS_DEVICE void add(run *r, gs_value_##T x, uint32_t j) { gs_##name##_add_##T(r, x, j); } \
-        GS_DEVICE gs_##family##_state close(run r, int64_t at, int64_t step) { \
-            return gs_##name##_close_##T(r, at, step); \
-        } \
+        GS_DEVICE gs_##family##_state close(run r, int64_t at, int64_t step) {                   \
+            return gs_##name##_close_##T(r, at, step);                                           \
+        }                                                                                        \
     };
 GS_FOLDS(GS_DEFINE_RUN_TYPE)
 GS_DEFINE_RUN_TYPE(F64, dot, real_sum)
@@ -290,23 +302,26 @@ GS_DEVICE void fold_tile_into_states(const gs_kernel_fold &f, const fold_tile &t
                                      const tile_header &header) {
     if (f.info.family == GS_FAMILY_ledger && t.is_first)
         clear_ledgers(f, t);
-#define FOLD_CASE(T, name, family) \
-    case GS_FOLD_##name##_##T: \
-        if constexpr (GS_FOLD_##name##_##T == GS_FOLD_sum_U8) \
-            return accumulate<tag_U8, family_integer_sum, run_sum_U16, byte_sum_term>(f, t, header); \
-        else \
+#define FOLD_CASE(T, name, family)                                                             \
+    case GS_FOLD_##name##_##T:                                                                 \
+        if constexpr (GS_FOLD_##name##_##T == GS_FOLD_sum_U8)                                  \
+            return accumulate<tag_U8, family_integer_sum, run_sum_U16, byte_sum_term>(f, t,    \
+                                                                                      header); \
+        else                                                                                   \
             return accumulate<tag_##T, family_##family, run_##name##_##T>(f, t, header);
-#define EXACT_CASE(T, name, products) \
-    case GS_FOLD_exact_##name##_##T: \
-        return accumulate_exactly<tag_##T, products>( \
-            f, t, [](gs_expansion *sum, uint32_t *ledger, gs_value_##T a, gs_value_##T b) { \
-                (void)b; \
-                GS_EXACT_TERM_##name##_##T(sum, ledger, gs_ledger_format_for(GS_##T, products), a, b); \
+#define EXACT_CASE(T, name, products)                                                              \
+    case GS_FOLD_exact_##name##_##T:                                                               \
+        return accumulate_exactly<tag_##T, products>(                                              \
+            f, t, [](gs_expansion *sum, uint32_t *ledger, gs_value_##T a, gs_value_##T b) {        \
+                (void)b;                                                                           \
+                GS_EXACT_TERM_##name##_##T(sum, ledger, gs_ledger_format_for(GS_##T, products), a, \
+                                           b);                                                     \
             });
     switch (f.fold.kind) {
         GS_FOLDS(FOLD_CASE)
         GS_EXACT_FOLDS(EXACT_CASE)
-    case GS_FOLD_dot_F32: return accumulate<tag_F32, family_real_sum, run_dot_F64, product_term>(f, t, header);
+    case GS_FOLD_dot_F32:
+        return accumulate<tag_F32, family_real_sum, run_dot_F64, product_term>(f, t, header);
     }
 }
 
@@ -315,7 +330,8 @@ struct destination {
     char *data;
     int64_t inner_stride, outer_stride;
 
-    __device__ destination(const route &r) : data(r.data), inner_stride(r.seating[0].stride), outer_stride(r.seating[1].stride) {}
+    __device__ destination(const route &r)
+        : data(r.data), inner_stride(r.seating[0].stride), outer_stride(r.seating[1].stride) {}
     __device__ char *of(const fold_tile &t, uint32_t output) const {
         const uint32_t outer = t.outer_index(output);
         return data + outer * outer_stride + (output - outer * t.inner_outputs) * inner_stride;
@@ -360,14 +376,15 @@ GS_DEVICE void conclude(const gs_kernel_fold &f, const fold_tile &t, destination
     }
 }
 
-GS_DEVICE void conclude_exactly(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {
+GS_DEVICE void conclude_exactly(const gs_kernel_fold &f, const fold_tile &t, destination to,
+                                int emit) {
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step)
         gs_exact_flush(lane_state<gs_expansion>(f, t, output, t.lane), ledger_of(f, output),
                        f.info.format);
     __syncthreads();
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step)
-        emit_ledger(ledger_of(f, output), f.fold, f.info.format, emit, to.of(t, output),
-                    t.lane, t.lanes);
+        emit_ledger(ledger_of(f, output), f.fold, f.info.format, emit, to.of(t, output), t.lane,
+                    t.lanes);
 }
 
 GS_DEVICE void emit_fold(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {

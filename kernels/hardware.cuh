@@ -16,6 +16,20 @@ extern __shared__ __align__(16) char shared_memory[];
 #define GS_EXPORT_KERNEL(name, kernel) \
     extern "C" const void *name(void) { return (const void *)kernel; }
 
+// Read anew at each use. Otherwise the compiler hoists what every case derives from them out of the
+// interpreter's loop, and spills it.
+__device__ __forceinline__ uint32_t thread_count() {
+    uint32_t count;
+    asm volatile("{.reg .u32 x, y; mov.u32 x, %%ntid.x; mov.u32 y, %%ntid.y; mul.lo.u32 %0, x, y;}"
+                 : "=r"(count));
+    return count;
+}
+__device__ __forceinline__ uint32_t thread_number() {
+    uint32_t x, y;
+    asm volatile("mov.u32 %0, %%tid.x; mov.u32 %1, %%tid.y;" : "=r"(x), "=r"(y));
+    return y * blockDim.x + x;
+}
+
 // Starts a copy of 4, 8 or 16 bytes into shared memory. It passes through no register, so a thread
 // can have its whole share of a tile in flight. `reused` asks for the first-level cache as well.
 template <class Unit, bool reused>
@@ -23,9 +37,9 @@ __device__ __forceinline__ void copy_async(uint32_t offset, const char *from) {
 #if __CUDA_ARCH__ >= 800
     const uint32_t to = (uint32_t)__cvta_generic_to_shared(shared_memory) + offset;
     if (sizeof(Unit) == 16 && !reused)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from));
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from));
     else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from),
+        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(to), "l"(from),
                      "n"(sizeof(Unit)));
 #else
     __builtin_assume(__isGlobal(from));

@@ -35,9 +35,9 @@ typedef struct {
     uint32_t jobs, stacks, height, splits;
     uint32_t reduced; /* a bit for each axis */
     uint8_t rank, inputs, stores, folds, steps, constants;
-    uint8_t emit;         /* gs_emit */
-    bool lanes_in_x;      /* the threads that share an output differ in threadIdx.x, else in y */
-    uint8_t kept[2];      /* axes of the tile, the inner one first */
+    uint8_t emit;          /* gs_emit */
+    bool lanes_in_x;       /* the threads that share an output differ in threadIdx.x, else in y */
+    uint8_t kept[2];       /* axes of the tile, the inner one first */
     uint8_t along, across; /* its reduced axes: the one that lanes share, and the other */
     uint16_t constant_slot;
     uint16_t pitch[GS_TILE_AXES]; /* of a slot, in elements */

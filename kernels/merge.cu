@@ -33,7 +33,9 @@ template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p)
         if (output < p.outputs) {
 #pragma unroll 4
             for (int64_t part = lane; part < p.parts; part += p.lanes)
-                total = Family::merge(total, *in_global_memory((const state *)(p.states + part * p.part_bytes) + output));
+                total = Family::merge(
+                    total,
+                    *in_global_memory((const state *)(p.states + part * p.part_bytes) + output));
         }
         for (uint32_t distance = p.lanes / 2; distance; distance /= 2)
             total = Family::merge(total, shuffle_down(total, distance));
@@ -57,7 +59,8 @@ GS_DEVICE void merge_ledgers(const gs_merge_arguments &p) {
             uint64_t total = 0;
 #pragma unroll 16
             for (int64_t part = seat / words; part < p.parts; part += groups) {
-                const uint32_t amount = *in_global_memory((const uint32_t *)(column + part * p.part_bytes));
+                const uint32_t amount =
+                    *in_global_memory((const uint32_t *)(column + part * p.part_bytes));
                 total = word ? total + amount : total | amount;
             }
             gs_ledger_merge_word(ledger, word, (uint32_t)total);
@@ -70,7 +73,8 @@ GS_DEVICE void merge_ledgers(const gs_merge_arguments &p) {
     }
 }
 
-static __global__ void __launch_bounds__(1024) merge_kernel(const GS_IN_PLACE gs_merge_arguments p) {
+static __global__ void __launch_bounds__(1024)
+    merge_kernel(const GS_IN_PLACE gs_merge_arguments p) {
 #define FAMILY_CASE(F) \
     case GS_FAMILY_##F: return merge_states<family_##F>(p);
     switch (p.info.family) {

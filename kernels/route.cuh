@@ -2,8 +2,8 @@
 //
 // One thread works out a route: the tile as a box of the widest units that its alignment allows.
 // Every thread then takes a seat in a cross-section of the box and walks along one side, so the
-// divisions are paid once and each unit costs two additions. Seats are numbered in the operand's own
-// memory order, which keeps a warp's accesses together even when it is transposed.
+// divisions are paid once and each unit costs two additions. Seats are numbered in the operand's
+// own memory order, which keeps a warp's accesses together even when it is transposed.
 //
 // Reads of shared memory queue behind the copies in flight, and each takes hundreds of cycles. So a
 // route is made and used in registers, with constant indices, and passes through memory whole.
@@ -46,8 +46,10 @@ GS_DEVICE void find_sides(route &r, const gs_tile_arguments &p, int operand) {
     for (int i = 1; i < SIDES; i++) {
         const int axis = (o.order >> 2 * (i - 1)) & 3;
         const uint32_t length = length_of(r.shape, axis);
-        s[i] = {length > 1 ? p.stride[operand * p.rank + axis] : 0, 0, uint16_t(p.pitch[axis] * o.item_bytes), uint16_t(length)};
-        if (length == 1 || (s[i].stride == s[i - 1].stride * s[i - 1].length && s[i].pitch == s[i - 1].pitch * s[i - 1].length)) {
+        s[i] = {length > 1 ? p.stride[operand * p.rank + axis] : 0, 0,
+                uint16_t(p.pitch[axis] * o.item_bytes), uint16_t(length)};
+        if (length == 1 || (s[i].stride == s[i - 1].stride * s[i - 1].length &&
+                            s[i].pitch == s[i - 1].pitch * s[i - 1].length)) {
             s[i] = {s[i - 1].stride, 0, s[i - 1].pitch, uint16_t(s[i - 1].length * length)};
             s[i - 1] = {0, 0, 0, 1};
         }
@@ -68,7 +70,8 @@ GS_DEVICE void find_sides(route &r, const gs_tile_arguments &p, int operand) {
 #pragma unroll
     for (int i = 0; i < SIDES; i++)
         if (i == bytes_side)
-            s[i] = {r.unit_bytes, 0, r.unit_bytes, uint16_t(s[i].length >> (__ffs(r.unit_bytes) - 1))};
+            s[i] = {r.unit_bytes, 0, r.unit_bytes,
+                    uint16_t(s[i].length >> (__ffs(r.unit_bytes) - 1))};
 }
 
 // Walks the outermost side that is long enough to repay a seat, or else the longest.
@@ -101,8 +104,10 @@ GS_DEVICE void choose_walk(route &r) {
 }
 
 // A block's tiles are mostly alike, so a route is planned again only if it no longer fits.
-GS_DEVICE void plan_route(route &kept, const gs_tile_arguments &p, int operand, char *data, tile_shape shape, bool is_first) {
-    if (!is_first && kept.shape == shape && kept.unit_bytes == lowest_bit(kept.alignment | (uint32_t)(uintptr_t)data)) {
+GS_DEVICE void plan_route(route &kept, const gs_tile_arguments &p, int operand, char *data,
+                          tile_shape shape, bool is_first) {
+    if (!is_first && kept.shape == shape &&
+        kept.unit_bytes == lowest_bit(kept.alignment | (uint32_t)(uintptr_t)data)) {
         kept.data = data;
         return;
     }
@@ -119,13 +124,16 @@ struct walker {
     uint32_t slot, pitch, at, abreast, length;
 
     __device__ bool has(uint32_t ahead) const { return at + ahead * abreast < length; }
-    __device__ void advance(uint32_t steps) { data += steps * stride, slot += steps * pitch, at += steps * abreast; }
+    __device__ void advance(uint32_t steps) {
+        data += steps * stride, slot += steps * pitch, at += steps * abreast;
+    }
 };
 
 GS_DEVICE walker take_seat(const route &r, uint32_t slot, uint32_t seat) {
     walker w = {r.data, r.walk.stride, slot, r.walk.pitch, 0, r.abreast, r.walk.length};
     const int walk_side = r.walk_side;
-    if (r.seats == r.abreast && r.walk.stride == r.unit_bytes * r.abreast && r.walk.stride == r.walk.pitch) { // one run: the usual case
+    if (r.seats == r.abreast && r.walk.stride == r.unit_bytes * r.abreast &&
+        r.walk.stride == r.walk.pitch) { // one run: the usual case
         w.at = seat;
         w.data += seat * r.unit_bytes;
         w.slot += seat * r.unit_bytes;
@@ -204,9 +212,18 @@ GS_DEVICE void load_tile(const route &r, uint32_t slot) {
         if (seat >= seats)
             break;
         switch (unit_bytes) {
-        case 16: is_broadcast ? load_asynchronously<widest_unit, true>(w) : load_asynchronously<widest_unit, false>(w); break;
-        case 8: is_broadcast ? load_through_registers<uint64_t>(w) : load_asynchronously<uint64_t, true>(w); break;
-        case 4: is_broadcast ? load_through_registers<uint32_t>(w) : load_asynchronously<uint32_t, true>(w); break;
+        case 16:
+            is_broadcast ? load_asynchronously<widest_unit, true>(w)
+                         : load_asynchronously<widest_unit, false>(w);
+            break;
+        case 8:
+            is_broadcast ? load_through_registers<uint64_t>(w)
+                         : load_asynchronously<uint64_t, true>(w);
+            break;
+        case 4:
+            is_broadcast ? load_through_registers<uint32_t>(w)
+                         : load_asynchronously<uint32_t, true>(w);
+            break;
         case 2: load_through_registers<uint16_t>(w); break;
         default: load_through_registers<uint8_t>(w);
         }

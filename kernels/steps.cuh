@@ -4,12 +4,12 @@
 #include "block.cuh"
 
 // A dtype's tag as a type, for templates.
-#define GS_DEFINE_TAG(T, unused) \
-    struct tag_##T { \
-        static const gs_dtype dtype = GS_##T; \
-        typedef gs_stored_##T stored; \
-        typedef gs_value_##T value; \
-        GS_DEVICE value load(stored x) { return gs_load_##T(x); } \
+#define GS_DEFINE_TAG(T, unused)                                    \
+    struct tag_##T {                                                \
+        static const gs_dtype dtype = GS_##T;                       \
+        typedef gs_stored_##T stored;                               \
+        typedef gs_value_##T value;                                 \
+        GS_DEVICE value load(stored x) { return gs_load_##T(x); }   \
         GS_DEVICE stored store(value x) { return gs_store_##T(x); } \
     };
 GS_EVERY(GS_DEFINE_TAG, )
@@ -26,7 +26,8 @@ template <class A, class B> struct wider {
 };
 
 // How many packs a thread reads before it uses one. Batches hide the latency of shared memory but
-// multiply the code, so they are for the cheap steps that yield float32 or float64, and their masks.
+// multiply the code, so they are for the cheap steps that yield float32 or float64, and their
+// masks.
 template <class Result, class B> constexpr __host__ __device__ int batch_for(gs_op op) {
     const bool is_long = op == GS_OP_power || (op >= GS_OP_sqrt && op <= GS_OP_tanh);
     const bool is_cast = op >= GS_OP_to_BOOL;
@@ -53,20 +54,22 @@ GS_DEVICE void apply(const gs_kernel_step &step, uint32_t elements, Function fun
             const auto c = argument_pack<C, N>(step.argument[2], i);
 #pragma unroll
             for (int j = 0; j < N; j++)
-                result[k].item[j] = Result::store(function(A::load(a.item[j]), B::load(b.item[j]), C::load(c.item[j])));
+                result[k].item[j] = Result::store(
+                    function(A::load(a.item[j]), B::load(b.item[j]), C::load(c.item[j])));
         }
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
             if (first + k * threads < packs)
-                shared<results>(step.result + (first + k * threads) * (uint32_t)sizeof(results)) = result[k];
+                shared<results>(step.result + (first + k * threads) * (uint32_t)sizeof(results)) =
+                    result[k];
     }
 }
 
 GS_DEVICE void run_step(const gs_kernel_step step, uint32_t elements) {
-#define GS_STEP(name, T, arity, Result, A, B, C) \
-    case GS_STEP_CODE(GS_OP_##name, GS_##T): \
-        return apply<GS_OP_##name, tag_##Result, tag_##A, tag_##B, tag_##C>( \
-            step, elements, [](gs_value_##A a, gs_value_##B b, gs_value_##C c) { \
+#define GS_STEP(name, T, arity, Result, A, B, C)                                    \
+    case GS_STEP_CODE(GS_OP_##name, GS_##T):                                        \
+        return apply<GS_OP_##name, tag_##Result, tag_##A, tag_##B, tag_##C>(        \
+            step, elements, [](gs_value_##A a, gs_value_##B b, gs_value_##C c) {    \
                 return (void)b, (void)c, GS_CALL_##arity(gs_##name##_##T, a, b, c); \
             });
     switch (step.code) { GS_EACH_STEP }

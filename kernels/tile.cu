@@ -25,7 +25,8 @@ GS_DEVICE tile_shape locate(const gs_tile_arguments &p, uint32_t stack, uint32_t
         stack = reduced ? stack : rest;
         offset += (int64_t)index * axis.length * p.stride[row * p.rank + a];
         if (a < GS_TILE_AXES)
-            shape += (tile_shape)((index + 1 < axis.tiles ? axis.length : axis.last_length) - 1) << 16 * a;
+            shape += (tile_shape)((index + 1 < axis.tiles ? axis.length : axis.last_length) - 1)
+                     << 16 * a;
     }
     return shape;
 }
@@ -49,13 +50,14 @@ GS_DEVICE void write_header(const gs_tile_arguments &p, int row, tile_shape shap
     }
 }
 
-// One thread for each operand, and one more for the header, do the tile's index arithmetic. They are
-// spread over the warps, which unlike the lanes of one can take different branches at once.
+// One thread for each operand, and one more for the header, do the tile's index arithmetic. They
+// are spread over the warps, which unlike the lanes of one can take different branches at once.
 GS_DEVICE void describe_tile(const gs_tile_arguments &p, uint32_t stack, uint32_t level,
                              uint32_t split, bool is_first) {
     const int first_fold = p.inputs + p.stores, operands = first_fold + p.folds;
     const uint32_t warps = thread_count() / 32, thread = thread_number();
-    for (int i = thread < warps * 32 ? thread % 32 * warps + thread / 32 : thread; i <= operands; i += thread_count()) {
+    for (int i = thread < warps * 32 ? thread % 32 * warps + thread / 32 : thread; i <= operands;
+         i += thread_count()) {
         int64_t offset = 0;
         const tile_shape shape = locate(p, stack, level, i, offset);
         if (i == operands) {
@@ -106,7 +108,8 @@ static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_
         const uint32_t split = p.splits > 1 ? job / p.stacks : 0;
         // Splits take a stack's tiles in turn, so that the whole grid reads neighbouring memory.
         for (uint32_t level = split; level < p.height; level += p.splits) {
-            describe_tile(p, job - split * p.stacks, level, split, job == blockIdx.x && level == split);
+            describe_tile(p, job - split * p.stacks, level, split,
+                          job == blockIdx.x && level == split);
             __syncthreads();
             run_tile(p, level == split, level + p.splits >= p.height);
             __syncthreads();

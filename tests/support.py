@@ -7,12 +7,14 @@ import sys
 import textwrap
 import warnings
 
+import gridstride as gs
 import numpy as np
 from hypothesis import strategies as st
 
-import gridstride as gs
-
-DTYPES = [np.dtype(code) for code in "? u1 u2 u4 u8 i1 i2 i4 i8 f2 f4 f8 c8 c16".split()]
+DTYPES = [
+    np.dtype(code)
+    for code in ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
+]
 dtypes = st.sampled_from(DTYPES)
 
 
@@ -49,7 +51,9 @@ def shapes(draw, most=20_000, min_ndim=0, empty=True):
     """Tiny axes, axes about a warp and a pack, and now and then one that spans many tiles."""
     lengths = [1, 2, 3, 4, 5, 7, 16, 31, 33, 64, 130, 1025, 4096, 9001, 70_001, *[0] * empty]
     shape = []
-    for _ in range(draw(st.sampled_from([n for n in (1, 2, 2, 2, 3, 3, 3, 4, 5, 0) if n >= min_ndim]))):
+    for _ in range(
+        draw(st.sampled_from([n for n in (1, 2, 2, 2, 3, 3, 3, 4, 5, 0) if n >= min_ndim]))
+    ):
         shape.append(draw(st.sampled_from([n for n in lengths if n <= most])))
         most //= max(1, shape[-1])
     return tuple(draw(st.permutations(shape)))
@@ -59,7 +63,9 @@ def shapes(draw, most=20_000, min_ndim=0, empty=True):
 def broadcasting_to(draw, shape):
     if draw(st.booleans()):
         return shape
-    return tuple(draw(st.sampled_from([n, n, 1])) for n in shape[draw(st.integers(0, len(shape))) :])
+    return tuple(
+        draw(st.sampled_from([n, n, 1])) for n in shape[draw(st.integers(0, len(shape))) :]
+    )
 
 
 def _embedded(draw, a, allocate):
@@ -67,8 +73,12 @@ def _embedded(draw, a, allocate):
     order = draw(st.permutations(range(a.ndim)))
     steps = [draw(st.sampled_from([1, 1, 1, -1, 2, -3])) for _ in order]
     margins = [draw(st.sampled_from([0, 0, 1, 3])) for _ in order]
-    whole = allocate([a.shape[i] * abs(s) + m for i, s, m in zip(order, steps, margins, strict=True)])
-    view = whole[(*(slice(m, None) for m in margins), ...)][(*(slice(None, None, s) for s in steps), ...)]
+    whole = allocate(
+        [a.shape[i] * abs(s) + m for i, s, m in zip(order, steps, margins, strict=True)]
+    )
+    view = whole[(*(slice(m, None) for m in margins), ...)][
+        (*(slice(None, None, s) for s in steps), ...)
+    ]
     view = view.transpose(np.argsort(order).astype(int).tolist())
     view[...] = a
     return view
@@ -83,7 +93,9 @@ def on_host(draw, a):
         records = np.zeros(a.shape, [("before", "u1"), ("value", a.dtype)])
         records["value"] = a
         return records["value"]
-    return a.astype(a.dtype.newbyteorder() if kind == "swapped" else a.dtype, "F" if kind == "fortran" else "C")
+    return a.astype(
+        a.dtype.newbyteorder() if kind == "swapped" else a.dtype, "F" if kind == "fortran" else "C"
+    )
 
 
 @st.composite
@@ -105,7 +117,11 @@ def placed(draw, a, backend, kinds=("host", "host", "resident", "view", "split")
         return draw(on_host(a))
     if kind == "resident":
         return gs.asarray(draw(on_host(a)))
-    return _embedded(draw, a, lambda shape: draw(scattered(np.zeros(shape, a.dtype), backend))) if kind == "view" else draw(scattered(a, backend))
+    return (
+        _embedded(draw, a, lambda shape: draw(scattered(np.zeros(shape, a.dtype), backend)))
+        if kind == "view"
+        else draw(scattered(a, backend))
+    )
 
 
 @st.composite
@@ -133,7 +149,9 @@ def assert_same(got, want):
     got, want = np.asarray(got), np.asarray(want)
     np.testing.assert_array_equal(got, want, strict=True)
     if want.dtype.kind == "f":
-        np.testing.assert_array_equal(np.signbit(got) & ~np.isnan(got), np.signbit(want) & ~np.isnan(want))
+        np.testing.assert_array_equal(
+            np.signbit(got) & ~np.isnan(got), np.signbit(want) & ~np.isnan(want)
+        )
 
 
 def assert_within(got, reference, dtype, bound):
@@ -152,13 +170,21 @@ def extended(a):
 
 
 def child_environment(**variables):
-    folders = [os.environ.get("GRIDSTRIDE_SIM_BUILD"), os.path.dirname(__file__), os.environ.get("PYTHONPATH")]
+    folders = [
+        os.environ.get("GRIDSTRIDE_SIM_BUILD"),
+        os.path.dirname(__file__),
+        os.environ.get("PYTHONPATH"),
+    ]
     return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, folders)), **variables}
 
 
 def run_python(*arguments, **variables):
     return subprocess.run(
-        [sys.executable, *arguments], env=child_environment(**variables), capture_output=True, text=True, timeout=240
+        [sys.executable, *arguments],
+        env=child_environment(**variables),
+        capture_output=True,
+        text=True,
+        timeout=240,
     )
 
 

@@ -5,14 +5,23 @@ import pickle
 import weakref
 from pathlib import Path
 
+import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices
-from support import DTYPES, assert_same, broadcasting_to, dtypes, on_host, placed, scattered, shapes, values
-
-import gridstride as gs
+from support import (
+    DTYPES,
+    assert_same,
+    broadcasting_to,
+    dtypes,
+    on_host,
+    placed,
+    scattered,
+    shapes,
+    values,
+)
 
 RESIDENT = ("resident", "view", "split")
 
@@ -25,7 +34,13 @@ def lengths(x):
 def test_scatter_then_gather(backend, data):
     a = values(data.draw(shapes(backend.many)), data.draw(dtypes), special=True)
     x = data.draw(scattered(data.draw(on_host(a)), backend))
-    assert (x.shape, x.dtype, x.ndim, x.size, x.nbytes) == (a.shape, a.dtype, a.ndim, a.size, a.nbytes)
+    assert (x.shape, x.dtype, x.ndim, x.size, x.nbytes) == (
+        a.shape,
+        a.dtype,
+        a.ndim,
+        a.size,
+        a.nbytes,
+    )
     assert type(gs.gather(x)) is np.ndarray
     assert_same(gs.gather(data.draw(scattered(x, backend))), a)
     out = data.draw(on_host(np.zeros_like(a)))
@@ -55,8 +70,13 @@ def test_shards(backend):
 
 def test_where_results_are_placed(backend):
     a = values((12, 8), "f4")
-    rows, columns = gs.scatter(a, backend.four, sizes=[1, 0, 6, 5]), gs.scatter(a, backend.four[::-1], axis=1)
-    assert lengths(rows + columns) == lengths(a + rows) == lengths(columns[0] + rows) == [1, 0, 6, 5]
+    rows, columns = (
+        gs.scatter(a, backend.four, sizes=[1, 0, 6, 5]),
+        gs.scatter(a, backend.four[::-1], axis=1),
+    )
+    assert (
+        lengths(rows + columns) == lengths(a + rows) == lengths(columns[0] + rows) == [1, 0, 6, 5]
+    )
     assert ((columns + rows).devices, (columns + rows).split_axis) == (columns.devices, 1)
     assert lengths(rows.sum(axis=1)) == [1, 0, 6, 5]
     assert (columns.sum(axis=0).split_axis, rows.T.split_axis, rows[None].split_axis) == (0, 1, 1)
@@ -75,7 +95,9 @@ def test_slices_are_views(backend, data):
     assert_same(x[index], a[index])
     again = data.draw(basic_indices(a[index].shape, allow_newaxis=True))
     assert_same(x[index][again], np.asarray(a[index])[again])
-    source = values(data.draw(broadcasting_to(a[index].shape)), data.draw(st.sampled_from(["i4", "f8"])), 1)
+    source = values(
+        data.draw(broadcasting_to(a[index].shape)), data.draw(st.sampled_from(["i4", "f8"])), 1
+    )
     x[index] = data.draw(placed(source, backend))
     a[index] = source
     assert_same(x, a)
@@ -94,8 +116,16 @@ def test_differences_across_shards(backend):
 
 @pytest.mark.parametrize(
     ("index", "error"),
-    [(3, IndexError), ((0, 0, 0), IndexError), ((..., ...), IndexError), (1.0, IndexError), (np.s_[::0], ValueError),
-     ([0], TypeError), (np.array([0]), TypeError), (True, TypeError)],
+    [
+        (3, IndexError),
+        ((0, 0, 0), IndexError),
+        ((..., ...), IndexError),
+        (1.0, IndexError),
+        (np.s_[::0], ValueError),
+        ([0], TypeError),
+        (np.array([0]), TypeError),
+        (True, TypeError),
+    ],
 )
 def test_bad_indices(backend, index, error):
     with pytest.raises(error):
@@ -139,11 +169,34 @@ def test_reshape_is_a_view_where_it_can_be(backend):
             x.reshape(5, -1)
 
 
-@pytest.mark.parametrize("name", "add sub mul truediv pow and_ or_ xor lt le gt ge eq ne".split())
+@pytest.mark.parametrize(
+    "name",
+    [
+        "add",
+        "sub",
+        "mul",
+        "truediv",
+        "pow",
+        "and_",
+        "or_",
+        "xor",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "eq",
+        "ne",
+    ],
+)
 def test_operators(backend, name):
     a, b = np.arange(1, 9), np.arange(8, 0, -1) % 3 + 1
     function = getattr(operator, name)
-    for left, right in [(gs.asarray(a), gs.asarray(b)), (gs.asarray(a), b), (a, gs.asarray(b)), (list(a), gs.asarray(b))]:
+    for left, right in [
+        (gs.asarray(a), gs.asarray(b)),
+        (gs.asarray(a), b),
+        (a, gs.asarray(b)),
+        (list(a), gs.asarray(b)),
+    ]:
         assert isinstance(function(left, right), gs.Array)
         assert_same(function(left, right), function(a, b))
     assert_same(function(2, gs.asarray(b)), function(2, b))
@@ -174,7 +227,19 @@ def test_methods_and_parts(backend):
     x = gs.scatter(a, backend.four)
     assert_same(x.transpose(1, 0).imag, a.T.imag)
     assert_same(x.real.imag, np.zeros((6, 5), "f4"))
-    for name in "sum prod min max mean var std argmin argmax any all".split():
+    for name in [
+        "sum",
+        "prod",
+        "min",
+        "max",
+        "mean",
+        "var",
+        "std",
+        "argmin",
+        "argmax",
+        "any",
+        "all",
+    ]:
         assert_same(getattr(x.real, name)(1), getattr(gs, name)(x.real, axis=1))
     twin = x.copy()
     x.real = 0
@@ -188,8 +253,20 @@ def test_methods_and_parts(backend):
 
 def test_conversions(backend):
     x = gs.asarray([[1.5, 2], [3, 4]])
-    assert (float(x[0, 0]), int(x[0, 0]), complex(x[1, 1]), bool(x[0, 0]), len(x)) == (1.5, 1, 4, True, 2)
-    assert (f"{x.sum():.2f}", x.item(2), x.item(0, 1), x.item(-1), [0, 7][x[0].argmax()]) == ("10.50", 3, 2, 4, 7)
+    assert (float(x[0, 0]), int(x[0, 0]), complex(x[1, 1]), bool(x[0, 0]), len(x)) == (
+        1.5,
+        1,
+        4,
+        True,
+        2,
+    )
+    assert (f"{x.sum():.2f}", x.item(2), x.item(0, 1), x.item(-1), [0, 7][x[0].argmax()]) == (
+        "10.50",
+        3,
+        2,
+        4,
+        7,
+    )
     assert [row.shape for row in x] == [(2,), (2,)]
     assert (3 in x, 5 in x) == (True, False)
     for function, error in [(float, TypeError), (bool, ValueError), (gs.Array.item, ValueError)]:
@@ -215,7 +292,13 @@ def test_creation(backend, dtype):
 
 def test_like_forms_keep_the_placement(backend):
     x = gs.scatter(np.ones((3, 9), "i2"), backend.four, axis=1, sizes=[2, 0, 3, 4])
-    for made in (gs.empty_like(x), gs.zeros_like(x), gs.ones_like(x, "f4"), np.full_like(x, 2.5), x.astype("f8")):
+    for made in (
+        gs.empty_like(x),
+        gs.zeros_like(x),
+        gs.ones_like(x, "f4"),
+        np.full_like(x, 2.5),
+        x.astype("f8"),
+    ):
         assert (made.devices, lengths(made)) == (x.devices, [2, 0, 3, 4])
     assert_same(gs.full_like(x, 2.5), np.full((3, 9), 2, "i2"))
     assert gs.zeros_like(x, device="cpu").device == gs.Device("cpu")
@@ -251,7 +334,12 @@ def test_concatenate_checks_and_may_overlap(backend):
     for x in (np.arange(6), gs.asarray(np.arange(6))):
         assert gs.concatenate([x[3:], x[:3]], out=x) is x
         assert_same(x, [3, 4, 5, 0, 1, 2])
-    for function, arrays in [(gs.concatenate, []), (gs.concatenate, [1, 2]), (gs.concatenate, [[[1]], [1]]), (gs.stack, [[1], [1, 2]])]:
+    for function, arrays in [
+        (gs.concatenate, []),
+        (gs.concatenate, [1, 2]),
+        (gs.concatenate, [[[1]], [1]]),
+        (gs.stack, [[1], [1, 2]]),
+    ]:
         with pytest.raises(ValueError, match=r"array"):
             function(arrays)
 
@@ -259,12 +347,31 @@ def test_concatenate_checks_and_may_overlap(backend):
 def test_numpy_functions_run_here_or_refuse(backend):
     a = np.array([[1.0, np.nan], [3, -4]])
     x = gs.asarray(a)
-    for function in (np.nanmean, np.absolute, np.conjugate, np.amax, np.zeros_like, np.transpose, lambda v: np.clip(v, 0, 2),
-                     lambda v: np.where(v > 0, v, 0), lambda v: np.stack([v, a]), lambda v: np.vecdot(v, v), lambda v: np.std(v, 0, ddof=1)):
+    for function in (
+        np.nanmean,
+        np.absolute,
+        np.conjugate,
+        np.amax,
+        np.zeros_like,
+        np.transpose,
+        lambda v: np.clip(v, 0, 2),
+        lambda v: np.where(v > 0, v, 0),
+        lambda v: np.stack([v, a]),
+        lambda v: np.vecdot(v, v),
+        lambda v: np.std(v, 0, ddof=1),
+    ):
         assert isinstance(function(x), gs.Array)
         np.testing.assert_allclose(np.asarray(function(x)), function(a))
     assert (np.shape(x), np.result_type(x, 1j)) == ((2, 2), np.complex128)
-    for function in (np.sort, np.arctan, np.add.reduce, np.linalg.norm, np.median, np.emath.sqrt, lambda v: a @ v):
+    for function in (
+        np.sort,
+        np.arctan,
+        np.add.reduce,
+        np.linalg.norm,
+        np.median,
+        np.emath.sqrt,
+        lambda v: a @ v,
+    ):
         with pytest.raises(TypeError, match=r"gs\.gather"):
             function(x)
 
@@ -286,7 +393,10 @@ def test_a_pickle_of_format_1_opens_even_without_its_gpus(backend):
 
 
 def test_repr(backend):
-    assert repr(gs.asarray([1, 2], "u1")) == f"Array([1, 2], shape=(2,), dtype=uint8, device='{backend.device}')"
+    assert (
+        repr(gs.asarray([1, 2], "u1"))
+        == f"Array([1, 2], shape=(2,), dtype=uint8, device='{backend.device}')"
+    )
     a = np.arange(60_000).reshape(300, 200)
     x = gs.scatter(a, backend.four)
     assert str(x) == str(a)

@@ -1,16 +1,19 @@
 """Inputs that have broken other array libraries. Those about processes and several GPUs are in
 test_processes.py and test_simulated.py."""
 
+import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same
 
-import gridstride as gs
-
 
 @pytest.fixture(params=["host", "resident", "split"])
 def place(request, backend):
-    return {"host": np.asarray, "resident": gs.asarray, "split": lambda a: gs.scatter(a, backend.four)}[request.param]
+    return {
+        "host": np.asarray,
+        "resident": gs.asarray,
+        "split": lambda a: gs.scatter(a, backend.four),
+    }[request.param]
 
 
 @pytest.mark.slow
@@ -58,7 +61,9 @@ def test_integers(place):
 
 
 def test_python_scalars(place):
-    assert_same(gs.add(place(np.array([1], "u8")), 2**63 + 4), np.array([9223372036854775813], "u8"))
+    assert_same(
+        gs.add(place(np.array([1], "u8")), 2**63 + 4), np.array([9223372036854775813], "u8")
+    )
     assert_same(gs.divide(place(np.array([50], "i1")), 1000), [0.05])
     with pytest.raises(OverflowError):
         gs.add(place(np.array([50], "i1")), 1000)
@@ -75,7 +80,9 @@ def test_byte_order(place):
 
 
 def test_strides(place):
-    assert_same(gs.subtract(place(np.arange(12).reshape(3, 4))[::-1, ::-3], 1), [[10, 7], [6, 3], [2, -1]])
+    assert_same(
+        gs.subtract(place(np.arange(12).reshape(3, 4))[::-1, ::-3], 1), [[10, 7], [6, 3], [2, -1]]
+    )
 
 
 def test_alignment(place):

@@ -4,7 +4,9 @@ from support import in_child, run_python, values
 
 
 def run(backend, *arguments):
-    return run_python("-W", "error", "-m", "gridstride", *map(str, arguments), GRIDSTRIDE_DEVICE=backend.device)
+    return run_python(
+        "-W", "error", "-m", "gridstride", *map(str, arguments), GRIDSTRIDE_DEVICE=backend.device
+    )
 
 
 def test_it_describes_the_machine(backend):
@@ -15,17 +17,30 @@ def test_it_describes_the_machine(backend):
 
 @pytest.mark.parametrize("dtype", ["u1", ">i2", "f2", "c8", "?"])
 def test_the_demo_takes_a_file(backend, tmp_path, dtype):
-    np.save(tmp_path / "a.npy", np.asfortranarray(values((5, 40, 30), np.dtype(dtype).newbyteorder("="))).astype(dtype))
+    np.save(
+        tmp_path / "a.npy",
+        np.asfortranarray(values((5, 40, 30), np.dtype(dtype).newbyteorder("="))).astype(dtype),
+    )
     done = run(backend, "demo", tmp_path / "a.npy")
-    assert (done.returncode, done.stdout.count("matches NumPy")) == (0, 5), done.stdout + done.stderr
+    assert (done.returncode, done.stdout.count("matches NumPy")) == (0, 5), (
+        done.stdout + done.stderr
+    )
 
 
 def test_the_demo_refuses_other_files(backend, tmp_path):
     (tmp_path / "text.npy").write_text("1,2,3,4,5,6")
     np.save(tmp_path / "words.npy", ["a"])
-    for name, words in [("text.npy", "not a .npy"), ("none.npy", "No such file"), ("words.npy", "<U1")]:
+    for name, words in [
+        ("text.npy", "not a .npy"),
+        ("none.npy", "No such file"),
+        ("words.npy", "<U1"),
+    ]:
         done = run(backend, "demo", tmp_path / name)
-        assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+        assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (
+            1,
+            True,
+            False,
+        )
 
 
 def test_the_sweep(backend, tmp_path):
@@ -40,6 +55,7 @@ def test_a_missing_extra_names_its_install_command():
     code = """
         import sys
         sys.modules["tqdm"] = None
-        assert "pip install tqdm" in str(raises(ImportError, gs.sum, [1], device="cpu", progress=True))
+        error = raises(ImportError, gs.sum, [1], device="cpu", progress=True)
+        assert "pip install tqdm" in str(error)
     """
     in_child(code)

@@ -1,10 +1,9 @@
 """Arrays as Dask's chunks."""
 
+import gridstride as gs
 import numpy as np
 import pytest
 from support import child_environment, values
-
-import gridstride as gs
 
 da = pytest.importorskip("dask.array")
 distributed = pytest.importorskip("distributed")
@@ -19,10 +18,19 @@ def check_chunks(device):
     a = values((60, 50), "f8")
     x = da.from_array(a, chunks=(25, 20)).map_blocks(gs.asarray, device=device)
     assert isinstance(x._meta, gs.Array)
-    cases = [(x * x + 1, a * a + 1), (x.map_blocks(softsign), a / (1 + abs(a))), (x[:0].sum(), 0), (x.astype("c16").var(), a.var())]
+    cases = [
+        (x * x + 1, a * a + 1),
+        (x.map_blocks(softsign), a / (1 + abs(a))),
+        (x[:0].sum(), 0),
+        (x.astype("c16").var(), a.var()),
+    ]
     for name in ("sum", "mean", "var", "min", "max"):
-        cases += [(getattr(x, name)(axis=axis), getattr(a, name)(axis=axis)) for axis in (None, 0, 1)]
-    with_an_empty_chunk = da.from_array(a[0], chunks=((20, 0, 30),)).map_blocks(gs.asarray, device=device)
+        cases += [
+            (getattr(x, name)(axis=axis), getattr(a, name)(axis=axis)) for axis in (None, 0, 1)
+        ]
+    with_an_empty_chunk = da.from_array(a[0], chunks=((20, 0, 30),)).map_blocks(
+        gs.asarray, device=device
+    )
     cases.append((with_an_empty_chunk.max(), a[0].max()))
     for got, (_, want) in zip(da.compute(*(lazy for lazy, _ in cases)), cases, strict=True):
         assert isinstance(got, gs.Array)
@@ -33,9 +41,20 @@ def test_threads(backend):
     check_chunks(backend.device)
 
 
-@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
 def test_two_worker_processes(backend):
-    environment = {"PYTHONPATH": child_environment()["PYTHONPATH"], "GRIDSTRIDE_DEVICE": backend.device}
-    cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, env=environment)
+    environment = {
+        "PYTHONPATH": child_environment()["PYTHONPATH"],
+        "GRIDSTRIDE_DEVICE": backend.device,
+    }
+    cluster = distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        env=environment,
+    )
     with cluster, distributed.Client(cluster):
         check_chunks(backend.device)

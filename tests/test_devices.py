@@ -3,34 +3,62 @@
 import gc
 import pickle
 
+import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same, in_child, values
 
-import gridstride as gs
-
 
 def test_naming_devices():
-    assert gs.Device("cuda") == gs.Device(0) == gs.Device(np.int8(0)) == pickle.loads(pickle.dumps(gs.Device("cuda:0")))
-    assert (str(gs.Device(3)), gs.Device("cpu").index, gs.Device("cpu").name) == ("cuda:3", None, "cpu")
-    for device, error in [("gpu", ValueError), (-1, ValueError), ([], ValueError), (["cpu", 0], ValueError), (1.0, TypeError), (True, TypeError)]:
+    assert (
+        gs.Device("cuda")
+        == gs.Device(0)
+        == gs.Device(np.int8(0))
+        == pickle.loads(pickle.dumps(gs.Device("cuda:0")))
+    )
+    assert (str(gs.Device(3)), gs.Device("cpu").index, gs.Device("cpu").name) == (
+        "cuda:3",
+        None,
+        "cpu",
+    )
+    for device, error in [
+        ("gpu", ValueError),
+        (-1, ValueError),
+        ([], ValueError),
+        (["cpu", 0], ValueError),
+        (1.0, TypeError),
+        (True, TypeError),
+    ]:
         with pytest.raises(error, match="device"):
             gs.sum([1], device=device)
 
 
 def test_a_gpu_that_is_not_there():
-    for call in (lambda: gs.sum([1], device=99), lambda: gs.set_default_device("cuda:99"), lambda: gs.Device(99).name):
-        with pytest.raises(gs.DeviceUnavailableError, match="cuda:99|without CUDA") as caught:
+    for call in (
+        lambda: gs.sum([1], device=99),
+        lambda: gs.set_default_device("cuda:99"),
+        lambda: gs.Device(99).name,
+    ):
+        with pytest.raises(gs.DeviceUnavailableError, match=r"cuda:99|without CUDA") as caught:
             call()
     twin = pickle.loads(pickle.dumps(caught.value))
-    assert (type(twin), twin.args, vars(twin)) == (gs.DeviceUnavailableError, caught.value.args, vars(caught.value))
+    assert (type(twin), twin.args, vars(twin)) == (
+        gs.DeviceUnavailableError,
+        caught.value.args,
+        vars(caught.value),
+    )
     assert twin.name.startswith("cudaError")
 
 
 @pytest.mark.gpu
 def test_properties(backend):
     gpu = gs.devices()[0]
-    assert (gpu.index, gpu.warp_size, gpu.max_threads_per_block, gpu.max_grid_shape[0]) == (0, 32, 1024, 2**31 - 1)
+    assert (gpu.index, gpu.warp_size, gpu.max_threads_per_block, gpu.max_grid_shape[0]) == (
+        0,
+        32,
+        1024,
+        2**31 - 1,
+    )
     assert gpu.total_memory == gs.memory_info(0).total
     assert "<GPU>" not in gpu._repr_html_()  # the simulator's name for it
     assert "multiprocessors" in gpu._repr_html_()
@@ -62,7 +90,10 @@ def test_environment_variables():
         assert gs.default_device() == (gs.Device("cpu"),) * 2
     """
     in_child(code, GRIDSTRIDE_DEVICE="cpu, cpu", GRIDSTRIDE_NUM_THREADS="3", PYTHONWARNINGS="error")
-    in_child("assert 'GRIDSTRIDE_DEVICE' in str(raises(ValueError, gs.sum, [1]))", GRIDSTRIDE_DEVICE="tpu")
+    in_child(
+        "assert 'GRIDSTRIDE_DEVICE' in str(raises(ValueError, gs.sum, [1]))",
+        GRIDSTRIDE_DEVICE="tpu",
+    )
     with pytest.raises(ValueError, match="threads"):
         gs.set_num_threads(0)
 
@@ -112,7 +143,9 @@ def test_memory_is_counted_limited_and_released(backend):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("size", "limit"), [(2**19, 2**18), pytest.param(2**28, 2**27, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("size", "limit"), [(2**19, 2**18), pytest.param(2**28, 2**27, marks=pytest.mark.slow)]
+)
 def test_host_arrays_stream_under_a_limit(backend, size, limit):
     a = np.arange(size, dtype="i4")
     gs.set_memory_limit(gs.memory_info().used + limit)

@@ -5,13 +5,16 @@ import inspect
 import re
 from pathlib import Path
 
+import gridstride as gs
 import numpy as np
 import pytest
 
-import gridstride as gs
-
 ROOT = Path(__file__).parents[1]
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text()]
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if "```python" in page.read_text()
+]
 
 
 def test_docstrings(backend):
@@ -19,7 +22,11 @@ def test_docstrings(backend):
     for name in dir(gs):
         item = getattr(gs, name)
         if not name.startswith("_") and getattr(item, "__module__", "").startswith("gridstride"):
-            runner.run(doctest.DocTestParser().get_doctest(item.__doc__, {"gs": gs, "np": np}, name, None, 0))
+            runner.run(
+                doctest.DocTestParser().get_doctest(
+                    item.__doc__, {"gs": gs, "np": np}, name, None, 0
+                )
+            )
             assert not inspect.isroutine(item) or inspect.signature(item) is not None
     assert runner.failures == 0
     assert runner.tries > 55

@@ -1,16 +1,39 @@
 import itertools
 
+import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (DTYPES, assert_same, assert_within, broadcasting_to, dtypes, extended, launch_options, placed, public_functions, quietly, shapes, values)
-
-import gridstride as gs
+from support import (
+    DTYPES,
+    assert_same,
+    assert_within,
+    broadcasting_to,
+    dtypes,
+    extended,
+    launch_options,
+    placed,
+    public_functions,
+    quietly,
+    shapes,
+    values,
+)
 
 UFUNCS = [n for n in public_functions() if isinstance(getattr(np, n), np.ufunc) and n != "vecdot"]
 MATHS = {"exp", "log", "sin", "cos", "tanh", "power"}
-NOT_FOR_COMPLEX = {"minimum", "maximum", "less", "less_equal", "greater", "greater_equal", "log", "sin", "cos", "tanh"}
+NOT_FOR_COMPLEX = {
+    "minimum",
+    "maximum",
+    "less",
+    "less_equal",
+    "greater",
+    "greater_equal",
+    "log",
+    "sin",
+    "cos",
+    "tanh",
+}
 
 
 def check(name, operands, plain, **options):
@@ -25,17 +48,25 @@ def check(name, operands, plain, **options):
             ours(*operands, **options)
         return
     is_complex = any(map(np.iscomplexobj, plain))
-    if is_complex and (name in NOT_FOR_COMPLEX or (name == "power" and np.asarray(plain[1]).dtype.kind in "fc")):
+    if is_complex and (
+        name in NOT_FOR_COMPLEX or (name == "power" and np.asarray(plain[1]).dtype.kind in "fc")
+    ):
         if name != "power" or np.size(plain[1]) != 1:
             with pytest.raises(TypeError, match=name):
                 ours(*operands, **options)
         return
 
     got = ours(*operands, **options)
-    assert isinstance(got, gs.Array) if any(isinstance(x, gs.Array) for x in operands) else type(got) is type(want)
+    assert (
+        isinstance(got, gs.Array)
+        if any(isinstance(x, gs.Array) for x in operands)
+        else type(got) is type(want)
+    )
     if want.dtype.kind in "fc" and (name in MATHS or is_complex):
         with quietly():
-            precise = [extended(x if name == "abs" else np.asarray(x).astype(want.dtype)) for x in plain]
+            precise = [
+                extended(x if name == "abs" else np.asarray(x).astype(want.dtype)) for x in plain
+            ]
             reference = theirs(*precise)
             slack = 2 + np.abs(precise[-1]) if is_complex and name == "power" else 1
             finite = np.isfinite(want) & np.isfinite(sum(precise)) if is_complex else True
@@ -82,7 +113,7 @@ def test_python_and_numpy_scalars(backend, name):
     scalars = [True, 0, 2, -1, 0.5, 300, -129, 2**63 + 4, 2.5, np.float64(3), np.int8(2), 1e300]
     if name.startswith("logical"):
         scalars.remove(2**63 + 4)  # which NumPy cannot take the truth of
-    for dtype, scalar in itertools.product("? u1 i1 u8 i8 f2 f4".split(), scalars):
+    for dtype, scalar in itertools.product(["?", "u1", "i1", "u8", "i8", "f2", "f4"], scalars):
         a = values(9, dtype)
         if dtype == "?" and scalar == 2**63 + 4:
             continue
@@ -95,9 +126,13 @@ def test_python_and_numpy_scalars(backend, name):
 def test_out_of_any_layout_and_placement(backend, data):
     shape = data.draw(shapes(backend.many // 4))
     a, b = (values(data.draw(broadcasting_to(shape)), "i2", seed) for seed in (0, 1))
-    out = data.draw(placed(np.full(shape, 7, data.draw(st.sampled_from(["i2", "i1", "f8", "c8"]))), backend))
+    out = data.draw(
+        placed(np.full(shape, 7, data.draw(st.sampled_from(["i2", "i1", "f8", "c8"]))), backend)
+    )
     operands = [data.draw(placed(x, backend)) for x in (a, b)]
-    assert gs.multiply(*operands, out=out, **data.draw(launch_options(backend, out, *operands))) is out
+    assert (
+        gs.multiply(*operands, out=out, **data.draw(launch_options(backend, out, *operands))) is out
+    )
     np.testing.assert_array_equal(np.asarray(out), np.broadcast_to(a * b, shape).astype(out.dtype))
 
 
@@ -105,10 +140,15 @@ def test_out_of_any_layout_and_placement(backend, data):
 def test_where_and_clip(backend, data):
     shape = data.draw(shapes(backend.many // 8))
     real = st.sampled_from(DTYPES[:-2])
-    plain = [values(data.draw(broadcasting_to(shape)), data.draw(real), seed, True) for seed in range(3)]
+    plain = [
+        values(data.draw(broadcasting_to(shape)), data.draw(real), seed, True) for seed in range(3)
+    ]
     operands = [data.draw(placed(x, backend)) for x in plain]
     with quietly():
-        chosen, clipped = np.where(*plain), np.minimum(np.maximum(*plain[:2], dtype=np.result_type(*plain)), plain[2])
+        chosen, clipped = (
+            np.where(*plain),
+            np.minimum(np.maximum(*plain[:2], dtype=np.result_type(*plain)), plain[2]),
+        )
     assert_same(gs.where(*operands), chosen)
     np.testing.assert_array_equal(np.asarray(gs.clip(*operands)), clipped, strict=True)
 
@@ -154,7 +194,9 @@ def test_complex_special_values(backend, dtype):
             want = getattr(np, name)(*operands)
         got = getattr(gs, name)(*operands)
         for part in (np.real, np.imag):
-            np.testing.assert_allclose(part(got), part(want), rtol=8 * info.eps, atol=info.smallest_subnormal * 2)
+            np.testing.assert_allclose(
+                part(got), part(want), rtol=8 * info.eps, atol=info.smallest_subnormal * 2
+            )
 
 
 def test_dtype_keyword(backend):
@@ -205,7 +247,9 @@ def test_many_axes_that_cannot_be_joined(backend):
     turned = a.transpose(np.random.default_rng(0).permutation(12))
     assert_same(gs.add(a, turned), a + turned)
     assert_same(gs.asarray(a) + gs.asarray(a).T, a + a.T)
-    assert_same(gs.sum(gs.asarray(a), axis=tuple(range(0, 12, 2))), a.sum(axis=tuple(range(0, 12, 2))))
+    assert_same(
+        gs.sum(gs.asarray(a), axis=tuple(range(0, 12, 2))), a.sum(axis=tuple(range(0, 12, 2)))
+    )
     deep = np.ones((1,) * 63 + (3,))
     assert_same(gs.add(deep, deep), deep + deep)
 
@@ -227,7 +271,11 @@ def test_operands_as_users_have_them(backend, tmp_path):
     ("call", "error", "words"),
     [
         (lambda out: gs.multiply(np.ones(3), np.ones(4), out=out), ValueError, r"\(3,\) \(4,\)"),
-        (lambda out: gs.multiply(np.ones((2, 3), int), 1, out=out), ValueError, r"\(2, 3\).*\(3,\)"),
+        (
+            lambda out: gs.multiply(np.ones((2, 3), int), 1, out=out),
+            ValueError,
+            r"\(2, 3\).*\(3,\)",
+        ),
         (lambda out: gs.multiply(np.ones(3), 1.5, out=out), TypeError, "float64 to int64"),
         (lambda out: gs.multiply(["a"], 1, out=out), TypeError, "<U1"),
         (lambda out: gs.multiply(np.ones(3, "g"), 1, out=out), TypeError, "float128"),

@@ -1,13 +1,12 @@
 import math
 from fractions import Fraction
 
+import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import assert_same, launch_options, placed, quietly, values
-
-import gridstride as gs
 
 FLOATS = [np.dtype(code) for code in ("f2", "f4", "f8")]
 
@@ -21,7 +20,11 @@ def rounded(total, dtype):
     exponent -= size < Fraction(2) ** exponent
     unit = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
     size = round(size / unit) * unit
-    return dtype.type(math.copysign(math.inf if size > Fraction(float(info.max)) else size, 1 if total > 0 else -1))
+    return dtype.type(
+        math.copysign(
+            math.inf if size > Fraction(float(info.max)) else size, 1 if total > 0 else -1
+        )
+    )
 
 
 def fractions(a):
@@ -36,7 +39,10 @@ def hard_terms(draw, dtype, size=None):
     terms += [-x for x in terms[: draw(st.integers(0, len(terms)))]]
     with quietly():
         half_ulp = float(np.nan_to_num(np.spacing(dtype.type(terms[-1]) / 2), posinf=0, neginf=0))
-    terms += [half_ulp, draw(st.sampled_from([0, 1, -1])) * float(np.finfo(dtype).smallest_subnormal)]
+    terms += [
+        half_ulp,
+        draw(st.sampled_from([0, 1, -1])) * float(np.finfo(dtype).smallest_subnormal),
+    ]
     a = np.array(draw(st.permutations(terms)), dtype)
     return a if size is None else np.resize(a, size)
 
@@ -48,7 +54,9 @@ def test_the_sum_is_rounded_once(backend, dtype, data):
         a = data.draw(hard_terms(dtype))
         result = data.draw(st.sampled_from(FLOATS))
         operand = data.draw(placed(a, backend))
-        got = gs.sum(operand, dtype=result, exact=True, **data.draw(launch_options(backend, operand)))
+        got = gs.sum(
+            operand, dtype=result, exact=True, **data.draw(launch_options(backend, operand))
+        )
         assert_same(got, rounded(fractions(a).sum(), result))
 
 
@@ -65,7 +73,10 @@ def test_dot_sums_the_true_products(backend, dtype, data):
 @given(data=st.data())
 def test_complex(backend, dtype, data):
     parts = [data.draw(hard_terms(dtype, 20)) for _ in range(4)]
-    a, b = (np.stack(pair, axis=-1).view(f"c{2 * dtype.itemsize}")[:, 0] for pair in (parts[:2], parts[2:]))
+    a, b = (
+        np.stack(pair, axis=-1).view(f"c{2 * dtype.itemsize}")[:, 0]
+        for pair in (parts[:2], parts[2:])
+    )
     ar, ai, br, bi = map(fractions, parts)
     x, y = data.draw(placed(a, backend)), data.draw(placed(b, backend))
     for got, re, im in [
@@ -80,17 +91,24 @@ def test_complex(backend, dtype, data):
 def test_any_axis(backend, data):
     shape = data.draw(st.sampled_from([(300, 7), (3, 700), (40, 50), (6, 70, 5), (2, 2)]))
     dtype = data.draw(st.sampled_from(FLOATS))
-    a = (values(shape, "f8") * 2.0 ** values(shape, "f8", 1).clip(-3, 3).__mul__(dtype.itemsize**2 // 2)).astype(dtype)
+    a = (
+        values(shape, "f8")
+        * 2.0 ** values(shape, "f8", 1).clip(-3, 3).__mul__(dtype.itemsize**2 // 2)
+    ).astype(dtype)
     axis = data.draw(st.lists(st.integers(0, a.ndim - 1), unique=True, min_size=1).map(tuple))
     operand = data.draw(placed(a, backend))
     got = gs.sum(operand, axis, exact=True, **data.draw(launch_options(backend, operand)))
-    assert_same(got, np.vectorize(lambda total: rounded(total, dtype), [dtype])(fractions(a).sum(axis)))
+    assert_same(
+        got, np.vectorize(lambda total: rounded(total, dtype), [dtype])(fractions(a).sum(axis))
+    )
 
 
 @pytest.mark.parametrize("decades", [0, 30, 600])
 def test_the_bits_depend_on_nothing_but_the_values(backend, decades):
     rng = np.random.default_rng(decades)
-    half = rng.standard_normal(backend.many // 4) * 10.0 ** rng.uniform(-decades / 2, decades / 2, backend.many // 4)
+    half = rng.standard_normal(backend.many // 4) * 10.0 ** rng.uniform(
+        -decades / 2, decades / 2, backend.many // 4
+    )
     a = rng.permutation(np.concatenate([half, -half[100:]]))
     results = [
         gs.sum(a, exact=True),

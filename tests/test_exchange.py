@@ -2,11 +2,10 @@
 
 import gc
 
+import gridstride as gs
 import numpy as np
 import pytest
 from support import DTYPES, assert_same, values
-
-import gridstride as gs
 
 # JAX and PyTorch warn of their own affairs when they are imported and run.
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
@@ -116,7 +115,11 @@ def test_pytorch_with_work_pending_on_a_side_stream():
 @pytest.mark.real_gpu
 def test_cupy_with_work_pending_on_a_side_stream():
     cupy = pytest.importorskip("cupy")
-    fill = cupy.RawKernel('extern "C" __global__ void f(float *x, int n) { for (int i = threadIdx.x; i < n; i += 32) x[i] += 2; }', "f")
+    fill = cupy.RawKernel(
+        'extern "C" __global__ void f(float *x, int n) '
+        "{ for (int i = threadIdx.x; i < n; i += 32) x[i] += 2; }",
+        "f",
+    )
     with cupy.cuda.Stream(non_blocking=True):
         for _ in range(2):
             c = cupy.zeros(2**22, "f4")
@@ -131,7 +134,9 @@ def test_cupy_with_work_pending_on_a_side_stream():
 @pytest.mark.real_gpu
 def test_jax_with_work_pending():
     jax = pytest.importorskip("jax")
-    pending = jax.jit(lambda v: jax.lax.fori_loop(0, 500, lambda _, w: w + 1, v))(jax.numpy.zeros(2**22))
+    pending = jax.jit(lambda v: jax.lax.fori_loop(0, 500, lambda _, w: w + 1, v))(
+        jax.numpy.zeros(2**22)
+    )
     assert gs.min(pending) == 500
     x = gs.zeros(2**23, "f4")
     back = jax.numpy.from_dlpack(slowly(x))

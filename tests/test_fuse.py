@@ -1,6 +1,7 @@
 import collections
 import pickle
 
+import gridstride as gs
 import jobs
 import numpy as np
 import pytest
@@ -8,8 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices
 from support import assert_same, launch_options, placed, values
-
-import gridstride as gs
 
 
 @gs.fuse
@@ -36,7 +35,9 @@ STEPS = [
 def test_random_programs_give_the_bits_of_the_unfused_calls(backend, data):
     shape = data.draw(st.sampled_from([(3, 5), (70, 33), (9, 1100)]))
     picks = st.tuples(st.sampled_from(STEPS), st.integers(1, 6), st.integers(1, 6))
-    recipe = data.draw(st.lists(picks, min_size=1, max_size=data.draw(st.sampled_from([4, 12, 60]))))
+    recipe = data.draw(
+        st.lists(picks, min_size=1, max_size=data.draw(st.sampled_from([4, 12, 60])))
+    )
     index = data.draw(basic_indices(shape, allow_newaxis=True))
 
     def program(*arrays):
@@ -56,7 +57,16 @@ def test_random_programs_give_the_bits_of_the_unfused_calls(backend, data):
     ("function", "passes"),
     [
         (lambda x, y: gs.sqrt(gs.mean((x - y) ** 2)), 1),
-        (lambda x, y: (x + y, x * y, gs.sum(x, axis=0), gs.var(y, axis=0), gs.argmax(x - y, axis=0)), 1),
+        (
+            lambda x, y: (
+                x + y,
+                x * y,
+                gs.sum(x, axis=0),
+                gs.var(y, axis=0),
+                gs.argmax(x - y, axis=0),
+            ),
+            1,
+        ),
         (lambda x, y: (x * y)[1:] - (x * y)[:-1], 1),
         (lambda x, y: x.sum(1) / y.sum(1), 1),
         (lambda x, y: x - gs.mean(x, axis=0), 2),
@@ -140,7 +150,12 @@ def test_memmaps_in_and_out(backend, tmp_path):
     np.save(tmp_path / "raw.npy", raw)
     out = np.lib.format.open_memmap(tmp_path / "out.npy", "w+", "f4", raw.shape)
     job = gs.fuse(lambda raw, dark: (raw - dark, (raw - dark).sum(axis=0)))
-    result, total = job(np.load(tmp_path / "raw.npy", mmap_mode="r"), np.float32(3), out=(out, None), device=backend.four)
+    result, total = job(
+        np.load(tmp_path / "raw.npy", mmap_mode="r"),
+        np.float32(3),
+        out=(out, None),
+        device=backend.four,
+    )
     assert result is out
     assert_same(out, raw - np.float32(3))
     assert_same(total, np.asarray(out).sum(axis=0))
@@ -156,7 +171,9 @@ def test_outs_may_be_the_arguments(backend):
 
 def test_nothing_is_stale(backend):
     state = {"scale": 2, "offset": np.zeros(3)}
-    f = gs.fuse(lambda x, power, *, axis=None: ((x * state["scale"] + state["offset"]) ** power).sum(axis))
+    f = gs.fuse(
+        lambda x, power, *, axis=None: ((x * state["scale"] + state["offset"]) ** power).sum(axis)
+    )
     assert f(np.ones((2, 3)), 2) == 24
     state["scale"] = 3
     state["offset"] += 1

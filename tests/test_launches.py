@@ -2,11 +2,10 @@
 
 import math
 
+import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same, values
-
-import gridstride as gs
 
 
 @pytest.mark.parametrize("block", [1, 4, 16, 64, 256, 1024])
@@ -18,7 +17,14 @@ def test_every_power_of_two(backend, block):
 
 @pytest.mark.parametrize(
     ("keyword", "value", "limit"),
-    [("block", 4096, 1024), ("block", 1025, 1024), ("block", 0, 1024), ("block", -1, 1024), ("grid", 0, 2**31 - 1), ("grid", 2**31, 2**31 - 1)],
+    [
+        ("block", 4096, 1024),
+        ("block", 1025, 1024),
+        ("block", 0, 1024),
+        ("block", -1, 1024),
+        ("grid", 0, 2**31 - 1),
+        ("grid", 2**31, 2**31 - 1),
+    ],
 )
 def test_a_refused_launch_writes_nothing(backend, keyword, value, limit):
     for place in (np.asarray, gs.asarray):

@@ -3,11 +3,10 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same, in_child
-
-import gridstride as gs
 
 
 def test_32_threads_at_once(backend):
@@ -24,7 +23,14 @@ def test_32_threads_at_once(backend):
         assert len(list(threads.map(work, range(32)))) == 32
 
 
-@pytest.mark.parametrize("call", ["gs.sum(endless)", "gs.var(endless, axis=0, device=four)", "gs.fuse(lambda x: gs.exp(x).sum(1))(endless)"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "gs.sum(endless)",
+        "gs.var(endless, axis=0, device=four)",
+        "gs.fuse(lambda x: gs.exp(x).sum(1))(endless)",
+    ],
+)
 def test_ctrl_c(backend, call):
     code = f"""
         import os, signal, threading, time
@@ -35,7 +41,10 @@ def test_ctrl_c(backend, call):
         endless = np.lib.stride_tricks.sliding_window_view(np.ones(2**24, "f4"), 2**17)[::3]
         gs.sum(endless[:9], device=four)
         sent = []
-        threading.Timer(0.3, lambda: (sent.append(time.time()), os.kill(os.getpid(), signal.SIGINT))).start()
+        def interrupt():
+            sent.append(time.time())
+            os.kill(os.getpid(), signal.SIGINT)
+        threading.Timer(0.3, interrupt).start()
         raises(KeyboardInterrupt, lambda: {call})
         assert time.time() - sent[0] < 1
         assert gs.sum(endless[:2]) == 2**18
@@ -65,14 +74,19 @@ def test_fork(backend):
     assert in_a_fork(lambda: gs.sum(a, device="cpu") == a.size)
     if {backend.is_gpu}:
         for operand in (x, a):
-            assert in_a_fork(lambda: "spawn" in str(raises(gs.DeviceUnavailableError, gs.sum, operand)))
+            refusal = lambda: raises(gs.DeviceUnavailableError, gs.sum, operand)
+            assert in_a_fork(lambda: "spawn" in str(refusal()))
     assert x.sum() == 999
     """
     in_child(code, GRIDSTRIDE_DEVICE=backend.device, GRIDSTRIDE_NUM_THREADS="4")
 
 
 def test_exit_with_live_arrays_is_silent(backend):
-    code = f"x = gs.scatter(np.ones(9999), {backend.four}); y = x * x; cycle = [y]; cycle.append(cycle); lent = x.shards[0].__dlpack__()"
+    code = f"""
+        x = gs.scatter(np.ones(9999), {backend.four})
+        cycle = [x * x, x.shards[0].__dlpack__()]
+        cycle.append(cycle)
+    """
     assert in_child(code).stderr == ""
 
 
@@ -81,7 +95,11 @@ def test_references_are_given_back(backend):
 
     def calls():
         f(a, x), gs.multiply(a, a, out=a), gs.sum(x), gs.explain(gs.add, a, x), x.__dlpack__()
-        for bad in (lambda: gs.add(a, x, block=0), lambda: f(a, x[:2]), lambda: gs.add(x, "s", out=a)):
+        for bad in (
+            lambda: gs.add(a, x, block=0),
+            lambda: f(a, x[:2]),
+            lambda: gs.add(x, "s", out=a),
+        ):
             with pytest.raises((ValueError, TypeError)):
                 bad()
 
@@ -101,14 +119,16 @@ def test_100000_mixed_calls_leave_memory_flat(backend, request):
         a, options = np.ones((4, 6)), dict(block=1)
         x, f = gs.scatter(a, {backend.four}[:2]), gs.fuse(lambda a: (a - a.mean(0)).max())
         def ten_calls():
-            gs.add(a, 1, **options), gs.sum(a, 0, **options), gs.multiply(x, a, **options), x.sum(**options), x[1:], x.T
-            f(a, **options), gs.explain(gs.sum, x), raises(ValueError, gs.add, a, a.T), gs.empty(3000)
+            gs.add(a, 1, **options), gs.sum(a, 0, **options), gs.multiply(x, a, **options)
+            x.sum(**options), x[1:], x.T, f(a, **options), gs.explain(gs.sum, x)
+            raises(ValueError, gs.add, a, a.T), gs.empty(3000)
         for _ in range(500):
             ten_calls()
         before = resident(), gs.memory_info().used
         for _ in range(10_000):
             ten_calls()
-        assert resident() - before[0] < 2**20 and gs.memory_info().used == before[1], (before, resident())
+        assert resident() - before[0] < 2**20, (before, resident())
+        assert gs.memory_info().used == before[1]
     """
     in_child(code, GRIDSTRIDE_DEVICE=backend.device)
 
@@ -117,8 +137,7 @@ def test_100000_mixed_calls_leave_memory_flat(backend, request):
 def test_host_memory_is_bounded():
     code = """
         def resident():
-            lines = open("/proc/self/status").read().splitlines()
-            return sum(int(line.split()[1]) << 10 for line in lines if line.startswith(("VmRSS",)))
+            return int(open("/proc/self/statm").read().split()[1]) * 4096
         a = np.ones(2**28, "f4")
         out = a + 1
         gs.memory_info()
@@ -138,11 +157,13 @@ def test_a_real_illegal_address_is_sticky():
         import cupy
         x = gs.ones(100)
         gs.synchronize()
-        cupy.RawKernel('extern "C" __global__ void f() { *(volatile int *)16 = 1; }', "f")((1,), (1,), ())
+        source = 'extern "C" __global__ void f() { *(volatile int *)16 = 1; }'
+        cupy.RawKernel(source, "f")((1,), (1,), ())
         raises(Exception, cupy.cuda.Device().synchronize)
         for call in (lambda: float(x.sum()), lambda: gs.sum([1, 2]), lambda: gs.ones(3)):
             error = raises(gs.CudaError, call)
-            assert error.sticky and error.name == "cudaErrorIllegalAddress" and "restart" in str(error)
+            assert error.sticky and error.name == "cudaErrorIllegalAddress"
+            assert "restart" in str(error)
         assert gs.sum([1, 2], device="cpu") == 3
     """
     in_child(code)
@@ -154,7 +175,8 @@ def test_listing_devices_makes_no_context():
         import ctypes
         driver, flags, active = ctypes.CDLL("libcuda.so.1"), ctypes.c_uint(), ctypes.c_int()
         def has_context():
-            assert driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(active)) == 0
+            state = ctypes.byref(flags), ctypes.byref(active)
+            assert driver.cuDevicePrimaryCtxGetState(0, *state) == 0
             return active.value
         assert gs.devices()[0].name and not has_context()
         assert gs.sum([1, 2]) == 3 and has_context()

@@ -1,10 +1,22 @@
+import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (DTYPES, assert_same, assert_within, broadcasting_to, dtypes, extended, launch_options, placed, public_functions, quietly, shapes, values)
-
-import gridstride as gs
+from support import (
+    DTYPES,
+    assert_same,
+    assert_within,
+    broadcasting_to,
+    dtypes,
+    extended,
+    launch_options,
+    placed,
+    public_functions,
+    quietly,
+    shapes,
+    values,
+)
 
 REDUCTIONS = [n for n in public_functions() if "axis=None" in getattr(gs, n).__text_signature__]
 ORDERING = {"min", "max", "nanmin", "nanmax", "argmin", "argmax"}
@@ -33,7 +45,9 @@ def check(name, operand, a, options=None, **keywords):
         with quietly():
             want = theirs(a, **keywords)
     except ValueError as error:
-        with pytest.raises(ValueError, match=str(error).replace("fmin", "minimum").replace("fmax", "maximum")):
+        with pytest.raises(
+            ValueError, match=str(error).replace("fmin", "minimum").replace("fmax", "maximum")
+        ):
             ours(operand, **keywords)
         return
     got = ours(operand, **keywords, **options)
@@ -87,7 +101,9 @@ def test_long_axes_in_every_position(backend, name, inner):
                 with quietly():
                     want = getattr(np, name)(a.astype("f8"), axis=axis)
                 for operand in (a, x):
-                    np.testing.assert_allclose(getattr(gs, name)(operand, axis=axis), want, rtol=2e-7, atol=1e-9)
+                    np.testing.assert_allclose(
+                        getattr(gs, name)(operand, axis=axis), want, rtol=2e-7, atol=1e-9
+                    )
 
 
 @given(data=st.data())
@@ -95,7 +111,11 @@ def test_out_of_any_layout_and_placement(backend, data):
     shape = data.draw(shapes(backend.many // 3, min_ndim=1))
     a, axis = values(shape, "i2"), data.draw(st.integers(0, len(shape) - 1))
     want = a.sum(axis, keepdims=data.draw(st.booleans()))
-    out = data.draw(placed(np.full(want.shape, 7, data.draw(st.sampled_from(["i8", "i8", "i1", "f8"]))), backend))
+    out = data.draw(
+        placed(
+            np.full(want.shape, 7, data.draw(st.sampled_from(["i8", "i8", "i1", "f8"]))), backend
+        )
+    )
     assert gs.sum(data.draw(placed(a, backend)), axis, None, out, want.ndim == a.ndim) is out
     np.testing.assert_array_equal(np.asarray(out), want.astype(out.dtype))
 
@@ -112,7 +132,12 @@ def test_vecdot(backend, data):
         want = np.vecdot(a, b, **keywords)
     if want.dtype.kind in "fc":
         size = np.vecdot(np.abs(extended(a)), np.abs(extended(b)), **keywords)
-        assert_within(got, np.vecdot(extended(a), extended(b), **keywords), want.dtype, 8 * np.finfo(want.dtype).eps * size)
+        assert_within(
+            got,
+            np.vecdot(extended(a), extended(b), **keywords),
+            want.dtype,
+            8 * np.finfo(want.dtype).eps * size,
+        )
     else:
         assert_same(got, want)
 
@@ -133,7 +158,10 @@ def test_float64_sums_keep_their_bound_at_any_length(backend, axis):
     a = a.T.copy() if axis == 1 else a
     want = np.longdouble(0.1) * (a.size if axis is None else a.size // 2)
     for operand in (a, gs.asarray(a), gs.scatter(a, backend.four)):
-        assert np.abs(np.asarray(gs.sum(operand, axis, block=1)) - want).max() <= np.finfo(float).eps * want
+        assert (
+            np.abs(np.asarray(gs.sum(operand, axis, block=1)) - want).max()
+            <= np.finfo(float).eps * want
+        )
 
 
 @pytest.mark.parametrize("name", ["var", "nanvar", "std"])

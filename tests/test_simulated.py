@@ -4,12 +4,11 @@ import gc
 import itertools
 import sys
 
+import gridstride as gs
 import numpy as np
 import pytest
 import simulator
 from support import assert_same, in_child, values
-
-import gridstride as gs
 
 pytestmark = [pytest.mark.simulated, pytest.mark.gpu]
 
@@ -35,7 +34,11 @@ def holdings():
     gc.collect(0)
     gs.release_memory()
     gs.synchronize()
-    return simulator.counter("device_bytes"), simulator.counter("pinned_bytes"), gs.memory_info([0, 1, 2, 3]).used
+    return (
+        simulator.counter("device_bytes"),
+        simulator.counter("pinned_bytes"),
+        gs.memory_info([0, 1, 2, 3]).used,
+    )
 
 
 @pytest.mark.parametrize("error", [simulator.UNKNOWN, simulator.OUT_OF_MEMORY])
@@ -52,10 +55,16 @@ def test_each_call_fails_in_turn(backend, name, error):
         try:
             assert_same(call(), want)
             # Only clean-up may fail quietly, or an allocation that can be tried again.
-            assert simulator.failed_call() in {"", *CLEAN_UP} or (error == simulator.OUT_OF_MEMORY and "Malloc" in simulator.failed_call())
+            assert simulator.failed_call() in {"", *CLEAN_UP} or (
+                error == simulator.OUT_OF_MEMORY and "Malloc" in simulator.failed_call()
+            )
         except gs.CudaError as caught:
-            assert (caught.code, caught.sticky, caught.device in gs.devices()) == (error, False, True)  # noqa: PT017
-            assert isinstance(caught, MemoryError) == (error == simulator.OUT_OF_MEMORY)  # noqa: PT017
+            assert (caught.code, caught.sticky, caught.device in gs.devices()) == (
+                error,
+                False,
+                True,
+            )
+            assert isinstance(caught, MemoryError) == (error == simulator.OUT_OF_MEMORY)
             raised += 1
         if not simulator.failed_call():
             break
@@ -117,9 +126,14 @@ def test_a_gpu_that_cannot_be_used_is_not_passed_over(setting, words):
     in_child(code, GRIDSTRIDE_SIM=setting)
 
 
-@pytest.mark.parametrize(("setting", "words"), [("driver=none", "no NVIDIA driver"), ("devices=0", "sees no GPU")])
+@pytest.mark.parametrize(
+    ("setting", "words"), [("driver=none", "no NVIDIA driver"), ("devices=0", "sees no GPU")]
+)
 def test_no_gpu_gives_the_remedy(setting, words):
-    in_child(f"assert {words!r} in str(raises(gs.DeviceUnavailableError, gs.ones, 1, device=0))", GRIDSTRIDE_SIM=setting)
+    in_child(
+        f"assert {words!r} in str(raises(gs.DeviceUnavailableError, gs.ones, 1, device=0))",
+        GRIDSTRIDE_SIM=setting,
+    )
 
 
 def test_importing_calls_no_cuda():
@@ -145,7 +159,10 @@ def test_shards_move_directly_where_they_can(backend):
         before = [simulator.counter(name) for name in ("direct_peer_copies", "downloaded_bytes")]
         moved = x.to_device(device)
         gs.synchronize()
-        assert [simulator.counter("direct_peer_copies") - is_direct, simulator.counter("downloaded_bytes")] == before
+        assert [
+            simulator.counter("direct_peer_copies") - is_direct,
+            simulator.counter("downloaded_bytes"),
+        ] == before
         assert_same(moved, np.arange(9000))
 
 
@@ -194,7 +211,9 @@ def test_out_of_memory_first_releases_what_is_cached(backend):
     assert gs.memory_info(4)[:3] == (0, 0, 16 << 20)
 
 
-@pytest.mark.parametrize("setting", ["devices=1 seed=2", "devices=8 seed=3", "devices=5 seed=4 pools=no"])
+@pytest.mark.parametrize(
+    "setting", ["devices=1 seed=2", "devices=8 seed=3", "devices=5 seed=4 pools=no"]
+)
 def test_other_machines(setting):
     code = """
         a = np.random.default_rng(0).integers(0, 99, (700, 300))
@@ -210,8 +229,17 @@ def test_other_machines(setting):
 
 @pytest.mark.parametrize(
     ("mistake", "outcome"),
-    [("none", 0), ("missing wait", -1), ("copy not awaited", -1), ("memory of another device", 700), ("overrun", 700),
-     ("stream of another device", 400), ("event of another device", 400), ("absent lane", 715), ("divergent barrier", 715)],
+    [
+        ("none", 0),
+        ("missing wait", -1),
+        ("copy not awaited", -1),
+        ("memory of another device", 700),
+        ("overrun", 700),
+        ("stream of another device", 400),
+        ("event of another device", 400),
+        ("absent lane", 715),
+        ("divergent barrier", 715),
+    ],
 )
 def test_the_simulator_bites(mistake, outcome):
     code = f"print(simulator.library().sim_misuse({mistake.encode()!r}))"

@@ -25,8 +25,8 @@ static int find_parameter(PyObject *name) {
     return p;
 }
 
-static bool parse_keywords(gs_arguments *arguments, const gs_signature *signature, PyObject *const *values,
-                           PyObject *kwnames) {
+static bool parse_keywords(gs_arguments *arguments, const gs_signature *signature,
+                           PyObject *const *values, PyObject *kwnames) {
     uint32_t allowed = signature->keywords | GS_LAUNCH_KEYWORDS;
     for (int i = signature->unnamed; i < signature->positional; i++)
         allowed |= 1u << signature->order[i];
@@ -34,9 +34,11 @@ static bool parse_keywords(gs_arguments *arguments, const gs_signature *signatur
         PyObject *name = PyTuple_GET_ITEM(kwnames, k);
         const int p = find_parameter(name);
         if (!gs_has_bit(allowed, p))
-            return gs_refuse(PyExc_TypeError, "%s() got an unexpected keyword argument %R", arguments->function, name);
+            return gs_refuse(PyExc_TypeError, "%s() got an unexpected keyword argument %R",
+                             arguments->function, name);
         if (arguments->value[p])
-            return gs_refuse(PyExc_TypeError, "%s() got multiple values for argument %R", arguments->function, name);
+            return gs_refuse(PyExc_TypeError, "%s() got multiple values for argument %R",
+                             arguments->function, name);
         arguments->value[p] = values[k];
     }
     return true;
@@ -46,7 +48,8 @@ bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature, 
                         PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
     const int first = self != NULL;
     if (first + nargs > signature->positional)
-        return gs_refuse(PyExc_TypeError, "%s() takes at most %d positional arguments, but %zd were given",
+        return gs_refuse(PyExc_TypeError,
+                         "%s() takes at most %d positional arguments, but %zd were given",
                          arguments->function, signature->positional - first, nargs);
     arguments->value[signature->order[0]] = self;
     for (int i = 0; i < nargs; i++)

@@ -4,31 +4,35 @@
 #include "binding/python.h"
 
 /* The first three are the operands. Those that begin with _ are not public. */
-#define GS_PARAMETERS(X) \
-    X(a) X(b) X(_c) X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) \
-    X(exact) X(device) X(block) X(grid) X(progress) X(_explain) X(_to_host)
+#define GS_PARAMETERS(X)                                                                           \
+    X(a)                                                                                           \
+    X(b)                                                                                           \
+    X(_c)                                                                                          \
+    X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) X(exact) X(device) \
+        X(block) X(grid) X(progress) X(_explain) X(_to_host)
 
 #define GS_PARAMETER_ENUMERATOR(name) GS_P_##name,
 typedef enum { GS_PARAMETERS(GS_PARAMETER_ENUMERATOR) GS_PARAMETER_COUNT } gs_parameter;
 
 #define GS_KEYWORD(name) (1u << GS_P_##name)
-#define GS_LAUNCH_KEYWORDS \
-    (GS_KEYWORD(device) | GS_KEYWORD(block) | GS_KEYWORD(grid) | GS_KEYWORD(progress) | GS_KEYWORD(_explain))
+#define GS_LAUNCH_KEYWORDS                                                              \
+    (GS_KEYWORD(device) | GS_KEYWORD(block) | GS_KEYWORD(grid) | GS_KEYWORD(progress) | \
+     GS_KEYWORD(_explain))
 #define GS_LAUNCH_DOC "device=None, block=None, grid=None, progress=None"
 
 enum { GS_OPERAND_PARAMETERS = GS_P_max + 1 };
 
 typedef struct {
-    int required;   /* the first so many positional parameters */
-    int unnamed;    /* and of those, how many are positional only */
+    int required; /* the first so many positional parameters */
+    int unnamed;  /* and of those, how many are positional only */
     int positional;
     gs_parameter order[6];
     uint32_t keywords; /* besides the positional ones and GS_LAUNCH_KEYWORDS */
 } gs_signature;
 
 typedef struct {
-    const char *function; /* for messages */
-    int which;            /* a gs_op or gs_reduction */
+    const char *function;                /* for messages */
+    int which;                           /* a gs_op or gs_reduction */
     PyObject *value[GS_PARAMETER_COUNT]; /* borrowed; NULL if left out, or None and optional */
 } gs_arguments;
 

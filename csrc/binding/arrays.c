@@ -12,7 +12,8 @@ static bool parse_permutation(PyObject *sequence, int ndim, int64_t *axes) {
     for (int i = 0; i < count; i++)
         seen |= axes[i] >= 0 && axes[i] < ndim ? (uint64_t)1 << axes[i] : 0;
     return (count == ndim && __builtin_popcountll(seen) == ndim) ||
-           gs_refuse(PyExc_ValueError, "axes %R do not match an array of %d dimensions", sequence, ndim);
+           gs_refuse(PyExc_ValueError, "axes %R do not match an array of %d dimensions", sequence,
+                     ndim);
 }
 
 static bool parse_shape(PyObject *sequence, int64_t *shape, int *ndim) {
@@ -24,13 +25,14 @@ static bool parse_shape(PyObject *sequence, int64_t *shape, int *ndim) {
     return true;
 }
 
-static bool parse_split(gs_placement *placement, const gs_devices *devices, PyObject *sizes_object, int axis,
-                        int ndim, const int64_t *shape) {
+static bool parse_split(gs_placement *placement, const gs_devices *devices, PyObject *sizes_object,
+                        int axis, int ndim, const int64_t *shape) {
     gs_placement_single(placement, devices->device[0]);
     if (sizes_object == Py_None && devices->count == 1)
         return true;
     if (axis < 0 || axis >= ndim)
-        return gs_refuse(PyExc_ValueError, "an array of %d dimensions has no axis %d to split", ndim, axis);
+        return gs_refuse(PyExc_ValueError, "an array of %d dimensions has no axis %d to split",
+                         ndim, axis);
     int64_t sizes[GS_MAX_SHARDS], total = 0;
     int count = devices->count;
     if (sizes_object != Py_None && !gs_parse_integers(sizes_object, sizes, GS_MAX_SHARDS, &count))
@@ -38,7 +40,8 @@ static bool parse_split(gs_placement *placement, const gs_devices *devices, PyOb
     bool fits = count == devices->count;
     placement->start[0] = 0;
     for (int s = 0; fits && s < count; s++) {
-        const int64_t size = sizes_object == Py_None ? gs_share_start(shape[axis], count, s + 1) - total : sizes[s];
+        const int64_t size =
+            sizes_object == Py_None ? gs_share_start(shape[axis], count, s + 1) - total : sizes[s];
         fits = size >= 0 && size <= shape[axis] - total;
         placement->start[s + 1] = total += fits ? size : 0;
         placement->device[s] = devices->device[s];
@@ -46,7 +49,8 @@ static bool parse_split(gs_placement *placement, const gs_devices *devices, PyOb
     placement->count = count;
     placement->axis = count > 1 ? axis : -1;
     return (fits && total == shape[axis]) ||
-           gs_refuse(PyExc_ValueError, "sizes must be %d lengths, one for each device, that add up to %lld, not %R",
+           gs_refuse(PyExc_ValueError,
+                     "sizes must be %d lengths, one for each device, that add up to %lld, not %R",
                      devices->count, (long long)shape[axis], sizes_object);
 }
 
@@ -59,8 +63,10 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
     gs_placement placement;
     int axis, ndim;
     int64_t shape[GS_MAX_DIMS], axes[GS_MAX_DIMS];
-    if (!PyArg_ParseTuple(args, "OO&OO&iO", &shape_object, gs_parse_dtype, &dtype, &order_object, gs_parse_devices, &devices, &axis, &sizes) ||
-        !parse_shape(shape_object, shape, &ndim) || (order_object != Py_None && !parse_permutation(order_object, ndim, axes)) ||
+    if (!PyArg_ParseTuple(args, "OO&OO&iO", &shape_object, gs_parse_dtype, &dtype, &order_object,
+                          gs_parse_devices, &devices, &axis, &sizes) ||
+        !parse_shape(shape_object, shape, &ndim) ||
+        (order_object != Py_None && !parse_permutation(order_object, ndim, axes)) ||
         !parse_split(&placement, &devices, sizes, axis, ndim, shape))
         return NULL;
     int8_t order[GS_MAX_DIMS];
@@ -68,7 +74,8 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
         order[a] = (int8_t)(order_object == Py_None ? a : axes[a]);
     gs_array *array;
     PyThreadState *thread = PyEval_SaveThread();
-    const gs_status status = gs_array_allocate(&array, dtype, ndim, shape, order, &placement, &(gs_call){.report = NULL});
+    const gs_status status = gs_array_allocate(&array, dtype, ndim, shape, order, &placement,
+                                               &(gs_call){.report = NULL});
     PyEval_RestoreThread(thread);
     return gs_succeeded(status) ? gs_wrap_array(array) : NULL;
 }
@@ -104,20 +111,21 @@ static PyObject *placement_of(PyObject *module, PyObject *object) {
         devices[s] = array->shard[s].device->index;
         lengths[s] = array->shard[s].length;
     }
-    return Py_BuildValue("iNN", array->split_axis, gs_integers_tuple(devices, array->shards), gs_integers_tuple(lengths, array->shards));
+    return Py_BuildValue("iNN", array->split_axis, gs_integers_tuple(devices, array->shards),
+                         gs_integers_tuple(lengths, array->shards));
 }
 
 /* Defines a function of an Array and a number below `limit`, which returns a view. */
-#define DEFINE_NUMBERED_VIEW(name, make, limit) \
-    static PyObject *name(PyObject *module, PyObject *args) { \
-        (void)module; \
-        gs_array *array, *view; \
-        int number; \
-        if (!PyArg_ParseTuple(args, "O&i", gs_parse_array, &array, &number)) \
-            return NULL; \
-        if (number < 0 || number >= (limit)) \
+#define DEFINE_NUMBERED_VIEW(name, make, limit)                                             \
+    static PyObject *name(PyObject *module, PyObject *args) {                               \
+        (void)module;                                                                       \
+        gs_array *array, *view;                                                             \
+        int number;                                                                         \
+        if (!PyArg_ParseTuple(args, "O&i", gs_parse_array, &array, &number))                \
+            return NULL;                                                                    \
+        if (number < 0 || number >= (limit))                                                \
             return PyErr_Format(PyExc_IndexError, "the Array has no " #name " %d", number); \
-        return gs_succeeded(make(&view, array, number)) ? gs_wrap_array(view) : NULL; \
+        return gs_succeeded(make(&view, array, number)) ? gs_wrap_array(view) : NULL;       \
     }
 DEFINE_NUMBERED_VIEW(shard, gs_view_shard, array->shards)
 DEFINE_NUMBERED_VIEW(part, gs_view_part, 1 + gs_is_complex(array->dtype))
@@ -131,7 +139,8 @@ static PyObject *join(PyObject *module, PyObject *args) {
         return NULL;
     const Py_ssize_t count = PyTuple_GET_SIZE(shards);
     if (count < 1 || count > GS_MAX_SHARDS)
-        return PyErr_Format(PyExc_ValueError, "an Array has 1 to %d shards, not %zd", GS_MAX_SHARDS, count);
+        return PyErr_Format(PyExc_ValueError, "an Array has 1 to %d shards, not %zd", GS_MAX_SHARDS,
+                            count);
     gs_array *parts[GS_MAX_SHARDS], *view;
     for (int s = 0; s < count; s++)
         if (!gs_parse_array(PyTuple_GET_ITEM(shards, s), &parts[s]))
@@ -146,7 +155,8 @@ static PyObject *reshape(PyObject *module, PyObject *args) {
     PyObject *shape_object;
     int64_t shape[GS_MAX_DIMS];
     int ndim;
-    if (!PyArg_ParseTuple(args, "O&O", gs_parse_array, &array, &shape_object) || !parse_shape(shape_object, shape, &ndim) ||
+    if (!PyArg_ParseTuple(args, "O&O", gs_parse_array, &array, &shape_object) ||
+        !parse_shape(shape_object, shape, &ndim) ||
         !gs_succeeded(gs_view_reshape(&view, array, ndim, shape)))
         return NULL;
     return view ? gs_wrap_array(view) : Py_NewRef(Py_None);
@@ -158,8 +168,8 @@ static PyObject *transpose(PyObject *module, PyObject *args) {
     PyObject *value, *axes_object;
     gs_form form;
     int64_t axes[GS_MAX_DIMS];
-    if (!PyArg_ParseTuple(args, "O!O", &gs_value_type, &value, &axes_object) || !gs_value_form(value, &form) ||
-        !parse_permutation(axes_object, form.ndim, axes))
+    if (!PyArg_ParseTuple(args, "O!O", &gs_value_type, &value, &axes_object) ||
+        !gs_value_form(value, &form) || !parse_permutation(axes_object, form.ndim, axes))
         return NULL;
     gs_index index;
     gs_index_identity(&index, form.ndim, form.shape);

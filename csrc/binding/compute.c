@@ -1,4 +1,5 @@
-/* Evaluates an expression for Python: settles where it runs, makes the results, and drops the GIL. */
+/* Evaluates an expression for Python: settles where it runs, makes the results, and drops the GIL.
+ */
 #include "binding/invoke.h"
 
 #include "binding/results.h"
@@ -24,7 +25,8 @@ static gs_array *open_out(PyObject *out) {
         return PyArray_FailUnlessWriteable(ndarray, "out") < 0 ? NULL : gs_borrow_ndarray(ndarray);
     }
     gs_array *array;
-    if (!gs_parse_array(out, &array) || (array->is_read_only && !gs_refuse(PyExc_ValueError, "out is read-only")))
+    if (!gs_parse_array(out, &array) ||
+        (array->is_read_only && !gs_refuse(PyExc_ValueError, "out is read-only")))
         return NULL;
     return gs_array_retain(array);
 }
@@ -34,15 +36,19 @@ static bool aim_at_out(computation *c, gs_output *output, PyObject *out) {
     if (!array)
         return false;
     if (gs_is_being_traced(array))
-        return gs_refuse(PyExc_TypeError, "a fused function may not write to an array that it has read, "
-                                          "since the reading happens after it returns");
+        return gs_refuse(PyExc_TypeError,
+                         "a fused function may not write to an array that it has read, "
+                         "since the reading happens after it returns");
     const gs_node *node = output->node;
     bool fits = node->key.ndim <= array->ndim;
     for (int a = 1; fits && a <= node->key.ndim; a++)
-        fits = node->shape[node->key.ndim - a] == 1 || node->shape[node->key.ndim - a] == array->shape[array->ndim - a];
+        fits = node->shape[node->key.ndim - a] == 1 ||
+               node->shape[node->key.ndim - a] == array->shape[array->ndim - a];
     if (!fits)
-        return gs_refuse(PyExc_ValueError, "could not broadcast a result of shape %s into out, of shape %s",
-                         gs_shape_format(node->key.ndim, node->shape).text, gs_shape_format(array->ndim, array->shape).text);
+        return gs_refuse(PyExc_ValueError,
+                         "could not broadcast a result of shape %s into out, of shape %s",
+                         gs_shape_format(node->key.ndim, node->shape).text,
+                         gs_shape_format(array->ndim, array->shape).text);
     c->expression->has_arrays |= !array->is_host;
     output->node = gs_graph_cast(&c->expression->graph, output->node, array->dtype);
     return gs_expression_check(c->expression, output->node);
@@ -56,8 +62,8 @@ static bool make_ndarray(computation *c, gs_output *output, PyObject **result) {
     }
     gs_placement host;
     gs_placement_single(&host, &gs_cpu);
-    if (!gs_succeeded(gs_array_allocate(&output->array, gs_node_dtype(node), node->key.ndim, node->shape,
-                                        node->order, &host, &c->watch.call)))
+    if (!gs_succeeded(gs_array_allocate(&output->array, gs_node_dtype(node), node->key.ndim,
+                                        node->shape, node->order, &host, &c->watch.call)))
         return false;
     output->array->is_host = true;
     return true;
@@ -88,7 +94,8 @@ static bool choose_devices(computation *c) {
     if (!request->has_arrays)
         return gs_resolve_devices(device, &request->devices);
     request->devices.count = 0;
-    return gs_succeeded(each_array(c, adopt_first_device)) && (!device || gs_resolve_devices(device, &c->demanded));
+    return gs_succeeded(each_array(c, adopt_first_device)) &&
+           (!device || gs_resolve_devices(device, &c->demanded));
 }
 
 static gs_status check_launch(const computation *c, const gs_device *device) {
@@ -108,7 +115,8 @@ static gs_status check_launch_on_shards(computation *c, const gs_array *array) {
 static bool parse_count(const gs_arguments *arguments, gs_parameter p, int64_t *count) {
     PyObject *value = arguments->value[p];
     if (value && (PyBool_Check(value) || !PyIndex_Check(value)))
-        return gs_refuse(PyExc_TypeError, "%s must be an int, not %s", gs_parameter_name(p), Py_TYPE(value)->tp_name);
+        return gs_refuse(PyExc_TypeError, "%s must be an int, not %s", gs_parameter_name(p),
+                         Py_TYPE(value)->tp_name);
     *count = value ? PyNumber_AsSsize_t(value, NULL) : 0; /* saturates */
     return !value || !PyErr_Occurred();
 }
@@ -185,8 +193,8 @@ static bool run(computation *c, PyObject *const *outs, PyObject **results) {
     return true;
 }
 
-bool gs_compute(gs_expression *expression, const gs_arguments *arguments, int count, gs_node *const *nodes,
-                PyObject *const *outs, PyObject **results) {
+bool gs_compute(gs_expression *expression, const gs_arguments *arguments, int count,
+                gs_node *const *nodes, PyObject *const *outs, PyObject **results) {
     computation c;
     c.expression = expression;
     c.arguments = arguments;
@@ -198,8 +206,9 @@ bool gs_compute(gs_expression *expression, const gs_arguments *arguments, int co
         c.outputs[i].node = nodes[i];
         results[i] = NULL;
     }
-    const bool ok = gs_watch_init(&c.watch, arguments->value[GS_P_progress], arguments->value[GS_P__explain]) &&
-                    run(&c, outs, results);
+    const bool ok =
+        gs_watch_init(&c.watch, arguments->value[GS_P_progress], arguments->value[GS_P__explain]) &&
+        run(&c, outs, results);
     gs_watch_free(&c.watch);
     for (int i = 0; i < count; i++) {
         gs_array_release(c.outputs[i].array);

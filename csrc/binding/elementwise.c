@@ -1,4 +1,5 @@
-/* The elementwise functions, made from the table in core/ops.h, and NumPy's special rules for some. */
+/* The elementwise functions, made from the table in core/ops.h, and NumPy's special rules for some.
+ */
 #include "binding/invoke.h"
 #include "binding/promotion.h"
 #include "binding/value.h"
@@ -19,13 +20,17 @@ static bool check_exponent(gs_expression *e, gs_node *exponent, gs_operand given
     const gs_dtype given_dtype = given.node ? gs_node_dtype(given.node) : dtype;
     double value;
     const bool is_known = is_number(&e->graph, exponent, &value);
-    if (gs_is_complex(dtype) && gs_is_inexact(given_dtype) && !(is_known && value == trunc(value) && isfinite(value)))
-        return gs_refuse(PyExc_TypeError, "power() of %s takes integer exponents only", gs_dtype_name(dtype));
+    if (gs_is_complex(dtype) && gs_is_inexact(given_dtype) &&
+        !(is_known && value == trunc(value) && isfinite(value)))
+        return gs_refuse(PyExc_TypeError, "power() of %s takes integer exponents only",
+                         gs_dtype_name(dtype));
     if (!gs_is_signed(dtype) || !gs_is_signed(given_dtype) || !exponent->size)
         return true;
     if (is_known)
-        return value >= 0 || gs_refuse(PyExc_ValueError, "Integers to negative integer powers are not allowed.");
-    gs_node *least = gs_graph_reduce(&e->graph, GS_REDUCE_min, exponent, (gs_reduce_options){.axes = gs_all_axes(exponent->key.ndim)});
+        return value >= 0 ||
+               gs_refuse(PyExc_ValueError, "Integers to negative integer powers are not allowed.");
+    gs_node *least = gs_graph_reduce(&e->graph, GS_REDUCE_min, exponent,
+                                     (gs_reduce_options){.axes = gs_all_axes(exponent->key.ndim)});
     return least && gs_expression_link(e, &e->exponents, least);
 }
 
@@ -44,7 +49,8 @@ static gs_node *power(gs_expression *e, gs_node *base, gs_node *exponent, gs_ope
         if (value == -1 && gs_is_inexact(dtype) && !gs_is_complex(dtype))
             return gs_graph_binary(graph, GS_OP_divide, gs_graph_number(graph, dtype, 1), base);
     }
-    return check_exponent(e, exponent, given) ? gs_graph_binary(graph, GS_OP_power, base, exponent) : NULL;
+    return check_exponent(e, exponent, given) ? gs_graph_binary(graph, GS_OP_power, base, exponent)
+                                              : NULL;
 }
 
 /* int64 against uint64, for which no common dtype is exact. A negative number compares with any
@@ -54,7 +60,8 @@ static gs_node *compare_mixed(gs_graph *graph, gs_op op, gs_node *const *x) {
     gs_node *zero = gs_graph_number(graph, GS_I64, 0);
     return gs_graph_where(graph, gs_graph_binary(graph, GS_OP_less, x[which], zero),
                           gs_graph_binary(graph, op, which ? zero : x[0], which ? x[1] : zero),
-                          gs_graph_binary(graph, op, gs_graph_cast(graph, x[0], GS_U64), gs_graph_cast(graph, x[1], GS_U64)));
+                          gs_graph_binary(graph, op, gs_graph_cast(graph, x[0], GS_U64),
+                                          gs_graph_cast(graph, x[1], GS_U64)));
 }
 
 /* The sign of a Python integer that lies outside the integer `dtype`; 0 for any other operand. */
@@ -76,7 +83,8 @@ static int side_of_range(gs_operand operand, gs_dtype dtype) {
 
 static gs_node *compare(gs_expression *e, gs_op op, const gs_operand *operands, gs_loop loop) {
     gs_node *x[2];
-    const int side[2] = {side_of_range(operands[0], loop.argument[0]), side_of_range(operands[1], loop.argument[1])};
+    const int side[2] = {side_of_range(operands[0], loop.argument[0]),
+                         side_of_range(operands[1], loop.argument[1])};
     for (int i = 0; i < 2; i++) /* an integer out of range compares as an infinity would */
         if (!(x[i] = side[i] ? gs_graph_number(&e->graph, GS_F64, side[i] * (double)INFINITY)
                              : gs_operand_at(e, operands[i], side[!i] ? GS_F64 : loop.argument[i])))
@@ -89,7 +97,9 @@ static gs_node *compare(gs_expression *e, gs_op op, const gs_operand *operands, 
 static gs_node *for_out(gs_expression *e, const gs_arguments *arguments, gs_node *node) {
     PyObject *out = arguments->value[GS_P_out];
     gs_dtype dtype;
-    if (node && out && !(gs_out_dtype(e, out, &dtype) && gs_check_same_kind(arguments->function, gs_node_dtype(node), dtype)))
+    if (node && out &&
+        !(gs_out_dtype(e, out, &dtype) &&
+          gs_check_same_kind(arguments->function, gs_node_dtype(node), dtype)))
         return NULL;
     return node;
 }
@@ -128,11 +138,13 @@ static gs_node *build_where(gs_expression *e, const gs_arguments *arguments) {
     gs_dtype dtype;
     if (!gs_expression_operand(e, arguments->value[GS_P_a], &condition) ||
         !gs_expression_operand(e, arguments->value[GS_P_b], &choices[0]) ||
-        !gs_expression_operand(e, arguments->value[GS_P__c], &choices[1]) || !gs_result_type(choices, 2, &dtype))
+        !gs_expression_operand(e, arguments->value[GS_P__c], &choices[1]) ||
+        !gs_result_type(choices, 2, &dtype))
         return NULL;
     gs_node *mask = gs_operand_at(e, condition, GS_BOOL);
     gs_node *first = mask ? gs_operand_at(e, choices[0], dtype) : NULL;
-    return first ? gs_graph_where(&e->graph, mask, first, gs_operand_at(e, choices[1], dtype)) : NULL;
+    return first ? gs_graph_where(&e->graph, mask, first, gs_operand_at(e, choices[1], dtype))
+                 : NULL;
 }
 
 static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
@@ -147,18 +159,21 @@ static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
     gs_op ops[3];
     int count = 1;
     for (int upper = 0; upper < 2; upper++) {
-        PyObject *bound = value[GS_P_a_min + upper] ? value[GS_P_a_min + upper] : value[GS_P_min + upper];
+        PyObject *bound =
+            value[GS_P_a_min + upper] ? value[GS_P_a_min + upper] : value[GS_P_min + upper];
         if (bound && !gs_expression_operand(e, bound, &operands[count]))
             return NULL;
         ops[count] = upper ? GS_OP_minimum : GS_OP_maximum;
         /* A Python integer beyond the dtype, on its own side, clips nothing. */
-        count += bound && side_of_range(operands[count], gs_node_dtype(operands[0].node)) != (upper ? 1 : -1);
+        count += bound && side_of_range(operands[count], gs_node_dtype(operands[0].node)) !=
+                              (upper ? 1 : -1);
     }
     gs_dtype common, dtype;
     if (!gs_result_type(operands, count, &common))
         return NULL;
     dtype = common;
-    if (value[GS_P_dtype] && !(gs_parse_dtype(value[GS_P_dtype], &dtype) && gs_check_same_kind("clip", common, dtype)))
+    if (value[GS_P_dtype] &&
+        !(gs_parse_dtype(value[GS_P_dtype], &dtype) && gs_check_same_kind("clip", common, dtype)))
         return NULL;
     gs_node *node = gs_operand_at(e, operands[0], dtype);
     for (int i = 1; node && i < count; i++)
@@ -168,7 +183,8 @@ static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
 
 /* Assignment, conversion and download: any cast is allowed, and leading axes of length 1 may go. */
 gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {
-    PyObject *source = arguments->value[GS_P_a], *out = arguments->value[GS_P_out], *wanted = arguments->value[GS_P_dtype];
+    PyObject *source = arguments->value[GS_P_a], *out = arguments->value[GS_P_out],
+             *wanted = arguments->value[GS_P_dtype];
     gs_dtype dtype = GS_DTYPE_COUNT;
     if ((out && !gs_out_dtype(e, out, &dtype)) || (wanted && !gs_parse_dtype(wanted, &dtype)))
         return NULL;
@@ -176,7 +192,8 @@ gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {
     if (!gs_expression_operand(e, source, &operand) ||
         (operand.node && !gs_warn_of_cast(gs_node_dtype(operand.node), dtype)))
         return NULL;
-    gs_node *node = dtype == GS_DTYPE_COUNT ? gs_expression_node(e, source) : gs_operand_at(e, operand, dtype);
+    gs_node *node =
+        dtype == GS_DTYPE_COUNT ? gs_expression_node(e, source) : gs_operand_at(e, operand, dtype);
     gs_form form;
     if (!node || !out || !gs_is_value(out) || !gs_value_form(out, &form))
         return node;
@@ -188,7 +205,8 @@ gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {
 }
 
 static gs_node *build_part(gs_expression *e, const gs_arguments *arguments) {
-    return gs_graph_unary(&e->graph, arguments->which, gs_expression_node(e, arguments->value[GS_P_a]));
+    return gs_graph_unary(&e->graph, arguments->which,
+                          gs_expression_node(e, arguments->value[GS_P_a]));
 }
 
 static const gs_signature ufunc_signatures[] = {
@@ -196,12 +214,17 @@ static const gs_signature ufunc_signatures[] = {
     [2] = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, GS_KEYWORD(dtype)},
 };
 static const gs_signature where_signature = {3, 3, 3, {GS_P_a, GS_P_b, GS_P__c}, 0};
-static const gs_signature clip_signature = {1, 0, 4, {GS_P_a, GS_P_a_min, GS_P_a_max, GS_P_out},
+static const gs_signature clip_signature = {1,
+                                            0,
+                                            4,
+                                            {GS_P_a, GS_P_a_min, GS_P_a_max, GS_P_out},
                                             GS_KEYWORD(min) | GS_KEYWORD(max) | GS_KEYWORD(dtype)};
-static const gs_signature copy_signature = {1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype) | GS_KEYWORD(_to_host)};
+static const gs_signature copy_signature = {
+    1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype) | GS_KEYWORD(_to_host)};
 
-#define DEFINE_UFUNC(name, ...) \
-    GS_DEFINE_FUNCTION(call_##name, #name, GS_OP_##name, &ufunc_signatures[gs_op_arity(GS_OP_##name)], gs_build_elementwise, NULL)
+#define DEFINE_UFUNC(name, ...)                          \
+    GS_DEFINE_FUNCTION(call_##name, #name, GS_OP_##name, \
+                       &ufunc_signatures[gs_op_arity(GS_OP_##name)], gs_build_elementwise, NULL)
 GS_PUBLIC_OPS(DEFINE_UFUNC)
 GS_DEFINE_FUNCTION(call_where, "where", 0, &where_signature, build_where, NULL)
 GS_DEFINE_FUNCTION(call_clip, "clip", 0, &clip_signature, build_clip, NULL)
@@ -212,24 +235,29 @@ GS_DEFINE_FUNCTION(call_imag, "imag", GS_OP_imag, &ufunc_signatures[1], build_pa
 #define OPERANDS_1 "x"
 #define OPERANDS_2 "x1, x2"
 #define OPERANDS(arity, ...) OPERANDS_##arity
-#define UFUNC_ROW(name, signature, dtypes, summary, example, result) \
-    GS_FUNCTION_ROW(call_##name, #name, \
-                    #name "(" GS_APPLY(OPERANDS, GS_SIGNATURE_##signature(F32)) ", /, out=None, *, dtype=None, " GS_LAUNCH_DOC ")\n--\n\n" \
-                    "Compute " summary " for each element, as numpy." #name " does.\n\n" \
-                    ">>> gs." #name "(" example ")\narray(" result ")\n")
+#define UFUNC_ROW(name, signature, dtypes, summary, example, result)                          \
+    GS_FUNCTION_ROW(call_##name, #name,                                                       \
+                    #name "(" GS_APPLY(                                                       \
+                        OPERANDS, GS_SIGNATURE_##signature(                                   \
+                                      F32)) ", /, out=None, *, dtype=None, " GS_LAUNCH_DOC    \
+                                            ")\n--\n\n"                                       \
+                                            "Compute " summary                                \
+                                            " for each element, as numpy." #name " does.\n\n" \
+                                            ">>> gs." #name "(" example ")\narray(" result ")\n"),
 
 PyMethodDef gs_elementwise_functions[] = {
-    GS_PUBLIC_OPS(UFUNC_ROW)
+    GS_PUBLIC_OPS(UFUNC_ROW) /* the rest are no ufuncs */
     GS_FUNCTION_ROW(call_where, "where",
                     "where(condition, x, y, /, *, " GS_LAUNCH_DOC ")\n--\n\n"
                     "Take x where the condition holds and y elsewhere, as numpy.where does.\n\n"
-                    ">>> gs.where([True, False], [1, 2], 0)\narray([1, 0])\n")
+                    ">>> gs.where([True, False], [1, 2], 0)\narray([1, 0])\n"),
     GS_FUNCTION_ROW(call_clip, "clip",
-                    "clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None, dtype=None, " GS_LAUNCH_DOC ")\n--\n\n"
+                    "clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None, "
+                    "dtype=None, " GS_LAUNCH_DOC ")\n--\n\n"
                     "Limit each element to an interval, as numpy.clip does.\n\n"
-                    ">>> gs.clip([1, 5, 9], 2, 7)\narray([2, 5, 7])\n")
-    GS_FUNCTION_ROW(call_copy, "_copy", NULL)
-    GS_FUNCTION_ROW(call_real, "_real", NULL)
-    GS_FUNCTION_ROW(call_imag, "_imag", NULL)
+                    ">>> gs.clip([1, 5, 9], 2, 7)\narray([2, 5, 7])\n"),
+    GS_FUNCTION_ROW(call_copy, "_copy", NULL),
+    GS_FUNCTION_ROW(call_real, "_real", NULL),
+    GS_FUNCTION_ROW(call_imag, "_imag", NULL),
     {NULL},
 };

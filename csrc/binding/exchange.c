@@ -51,7 +51,8 @@ static PyObject *to_capsule(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&pp", gs_parse_array, &array, &versioned, &copied))
         return NULL;
     if (array->is_read_only && !versioned)
-        return PyErr_Format(PyExc_BufferError, "a read-only Array needs DLPack 1.0, which can say so");
+        return PyErr_Format(PyExc_BufferError,
+                            "a read-only Array needs DLPack 1.0, which can say so");
     loan *l = malloc(sizeof *l + array->ndim * sizeof(int64_t));
     if (!l)
         return PyErr_NoMemory();
@@ -60,8 +61,16 @@ static PyObject *to_capsule(PyObject *module, PyObject *args) {
     for (int64_t a = array->ndim - 1, dense = 1; a >= 0; dense *= array->shape[a--])
         l->strides[a] = array->shape[a] > 1 ? shard->stride[a] / item_bytes : dense;
     const bool on_gpu = gs_is_gpu(shard->device);
-    const dl_tensor tensor = {array->size ? shard->data : NULL, on_gpu ? DL_CUDA : DL_CPU, on_gpu ? shard->device->index : 0,
-                              array->ndim, code_of(array->dtype), 8 * item_bytes, 1, array->shape, l->strides, 0};
+    const dl_tensor tensor = {array->size ? shard->data : NULL,
+                              on_gpu ? DL_CUDA : DL_CPU,
+                              on_gpu ? shard->device->index : 0,
+                              array->ndim,
+                              code_of(array->dtype),
+                              8 * item_bytes,
+                              1,
+                              array->shape,
+                              l->strides,
+                              0};
     const uint64_t flags = (array->is_read_only ? DL_READ_ONLY : 0) | (copied ? DL_IS_COPIED : 0);
     if (versioned)
         l->managed.versioned = (dl_versioned){1, 0, l, end_versioned_loan, flags, tensor};
@@ -82,26 +91,31 @@ static PyObject *lend_address(PyObject *module, PyObject *object) {
     if (!gs_parse_array(object, &array))
         return NULL;
     mark_shared(array);
-    return Py_BuildValue("NN", PyLong_FromVoidPtr(array->size ? array->shard->data : NULL), PyBool_FromLong(array->is_read_only));
+    return Py_BuildValue("NN", PyLong_FromVoidPtr(array->size ? array->shard->data : NULL),
+                         PyBool_FromLong(array->is_read_only));
 }
 
 /* _strides(x), in bytes, for one shard */
 static PyObject *strides_of(PyObject *module, PyObject *object) {
     (void)module;
     gs_array *array;
-    return gs_parse_array(object, &array) ? gs_integers_tuple(array->shard->stride, array->ndim) : NULL;
+    return gs_parse_array(object, &array) ? gs_integers_tuple(array->shard->stride, array->ndim)
+                                          : NULL;
 }
 
 /* Wraps memory that `disown` gives back. On failure that is still the caller's to do. */
-static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_t *stride, bool is_read_only,
-                       void (*disown)(void *), void *owner) {
+static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_t *stride,
+                       bool is_read_only, void (*disown)(void *), void *owner) {
     uintptr_t bits = (uintptr_t)data % gs_dtype_alignment(form.dtype);
     for (int a = 0; a < form.ndim; a++)
         bits |= form.shape[a] < 0 || (stride && stride[a] % gs_dtype_size(form.dtype));
     if (bits)
-        return PyErr_Format(PyExc_BufferError, "the array is not aligned to its dtype: copy it in its own library first");
+        return PyErr_Format(
+            PyExc_BufferError,
+            "the array is not aligned to its dtype: copy it in its own library first");
     gs_array *array;
-    if (!gs_succeeded(gs_array_borrow(&array, device, data, form.dtype, form.ndim, form.shape, stride)))
+    if (!gs_succeeded(
+            gs_array_borrow(&array, device, data, form.dtype, form.ndim, form.shape, stride)))
         return NULL;
     array->is_read_only = is_read_only;
     PyObject *result = gs_wrap_array(array);
@@ -110,7 +124,8 @@ static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_
     return result;
 }
 
-/* The last view may go in the middle of a call, without the GIL, or with an exception on its way. */
+/* The last view may go in the middle of a call, without the GIL, or with an exception on its way.
+ */
 static void with_python(void (*action)(void *), void *owner) {
     if (!Py_IsInitialized())
         return;
@@ -122,26 +137,30 @@ static void with_python(void (*action)(void *), void *owner) {
     PyGILState_Release(gil);
 }
 
-#define DEFINE_DISOWN(name, Owner, action) \
-    static void name##_now(void *pointer) { \
+#define DEFINE_DISOWN(name, Owner, action)                               \
+    static void name##_now(void *pointer) {                              \
         Owner *owner = pointer; /* NOLINT(bugprone-macro-parentheses) */ \
-        action; \
-    } \
+        action;                                                          \
+    }                                                                    \
     static void name(void *owner) { with_python(name##_now, owner); }
 DEFINE_DISOWN(disown_legacy, dl_legacy, owner->deleter ? owner->deleter(owner) : (void)0)
 DEFINE_DISOWN(disown_versioned, dl_versioned, owner->deleter ? owner->deleter(owner) : (void)0)
 DEFINE_DISOWN(disown_object, PyObject, Py_DECREF(owner))
 
-static PyObject *adopt_tensor(const dl_tensor *tensor, bool is_read_only, void (*disown)(void *), void *owner) {
+static PyObject *adopt_tensor(const dl_tensor *tensor, bool is_read_only, void (*disown)(void *),
+                              void *owner) {
     gs_form form = {0, tensor->ndim, tensor->shape, 0};
-    while (form.dtype < GS_DTYPE_COUNT && (code_of(form.dtype) != tensor->code || 8 * gs_dtype_size(form.dtype) != tensor->bits))
+    while (form.dtype < GS_DTYPE_COUNT &&
+           (code_of(form.dtype) != tensor->code || 8 * gs_dtype_size(form.dtype) != tensor->bits))
         form.dtype++;
     if (form.dtype == GS_DTYPE_COUNT || tensor->lanes != 1)
-        return PyErr_Format(PyExc_TypeError, "the dtype with DLPack code %d and %d bits%s is not supported", tensor->code,
-                            tensor->bits, tensor->code == 4 ? " (bfloat16)" : "");
+        return PyErr_Format(PyExc_TypeError,
+                            "the dtype with DLPack code %d and %d bits%s is not supported",
+                            tensor->code, tensor->bits, tensor->code == 4 ? " (bfloat16)" : "");
     const bool on_gpu = tensor->device_type == DL_CUDA || tensor->device_type == DL_CUDA_MANAGED;
     if ((!on_gpu && tensor->device_type != DL_CPU) || form.ndim < 0 || form.ndim > GS_MAX_DIMS)
-        return PyErr_Format(PyExc_BufferError, "cannot take %d dimensions on DLPack device type %d", form.ndim, tensor->device_type);
+        return PyErr_Format(PyExc_BufferError, "cannot take %d dimensions on DLPack device type %d",
+                            form.ndim, tensor->device_type);
     gs_device *device = &gs_cpu;
     if (on_gpu && !gs_succeeded(gs_cuda_device(tensor->device_id, &device)))
         return NULL;
@@ -161,9 +180,12 @@ static PyObject *from_capsule(PyObject *module, PyObject *capsule) {
         return NULL;
     const dl_versioned *versioned = managed;
     if (is_versioned && versioned->major != 1)
-        return PyErr_Format(PyExc_BufferError, "DLPack version %u is not supported", versioned->major);
-    PyObject *result = is_versioned ? adopt_tensor(&versioned->tensor, versioned->flags & DL_READ_ONLY, disown_versioned, managed)
-                                    : adopt_tensor(&((dl_legacy *)managed)->tensor, false, disown_legacy, managed);
+        return PyErr_Format(PyExc_BufferError, "DLPack version %u is not supported",
+                            versioned->major);
+    PyObject *result =
+        is_versioned ? adopt_tensor(&versioned->tensor, versioned->flags & DL_READ_ONLY,
+                                    disown_versioned, managed)
+                     : adopt_tensor(&((dl_legacy *)managed)->tensor, false, disown_legacy, managed);
     if (result)
         PyCapsule_SetName(capsule, is_versioned ? "used_dltensor_versioned" : "used_dltensor");
     return result;
@@ -178,21 +200,26 @@ static PyObject *from_address(PyObject *module, PyObject *args) {
     gs_form form = {.shape = shape};
     int is_read_only, strides;
     gs_device *device;
-    if (!PyArg_ParseTuple(args, "OKOOO&p", &owner, &address, &shape_object, &stride_object, gs_parse_dtype, &form.dtype, &is_read_only) ||
+    if (!PyArg_ParseTuple(args, "OKOOO&p", &owner, &address, &shape_object, &stride_object,
+                          gs_parse_dtype, &form.dtype, &is_read_only) ||
         !gs_parse_integers(shape_object, shape, GS_MAX_DIMS, &form.ndim) ||
-        (stride_object != Py_None && !gs_parse_integers(stride_object, stride, GS_MAX_DIMS, &strides)))
+        (stride_object != Py_None &&
+         !gs_parse_integers(stride_object, stride, GS_MAX_DIMS, &strides)))
         return NULL;
     char *data = (char *)(uintptr_t)address;
     if (!gs_succeeded(data ? gs_cuda_device_of(data, &device) : gs_cuda_device(0, &device)))
         return NULL;
-    PyObject *result = adopt(device, data, form, stride_object == Py_None ? NULL : stride, is_read_only, disown_object, owner);
+    PyObject *result = adopt(device, data, form, stride_object == Py_None ? NULL : stride,
+                             is_read_only, disown_object, owner);
     if (result)
         Py_INCREF(owner);
     return result;
 }
 
 static int parse_gpu(PyObject *index, void *device) {
-    return gs_parse_device(index, device) && (gs_is_gpu(*(gs_device **)device) || gs_refuse(PyExc_ValueError, "the CPU has no streams"));
+    return gs_parse_device(index, device) &&
+           (gs_is_gpu(*(gs_device **)device) ||
+            gs_refuse(PyExc_ValueError, "the CPU has no streams"));
 }
 
 /* _stream(gpu): the handle of its own queue */
@@ -200,7 +227,9 @@ static PyObject *own_stream(PyObject *module, PyObject *index) {
     (void)module;
     gs_device *device;
     uintptr_t stream;
-    return parse_gpu(index, &device) && gs_succeeded(gs_cuda_own_stream(device, &stream)) ? PyLong_FromSize_t(stream) : NULL;
+    return parse_gpu(index, &device) && gs_succeeded(gs_cuda_own_stream(device, &stream))
+               ? PyLong_FromSize_t(stream)
+               : NULL;
 }
 
 /* _order_streams(gpu, first, second) */

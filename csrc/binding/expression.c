@@ -43,7 +43,8 @@ PyObject *gs_expression_convert(gs_expression *e, PyObject *object) {
         return gs_expression_hold(e, Py_NewRef(object));
     if (PyArray_IsAnyScalar(object))
         return gs_expression_hold(e, PyArray_FROM_O(object));
-    PyObject *converted = gs_expression_hold(e, gs_call_python("gridstride._exchange", "as_operand", "(O)", object));
+    PyObject *converted =
+        gs_expression_hold(e, gs_call_python("gridstride._exchange", "as_operand", "(O)", object));
     e->has_foreign |= converted && gs_is_value(converted);
     return converted;
 }
@@ -59,7 +60,8 @@ gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
             return NULL;
         }
         e->has_arrays |= value->array != NULL;
-        return value->array ? gs_expression_check(e, gs_graph_leaf(&e->graph, value->array)) : value->node;
+        return value->array ? gs_expression_check(e, gs_graph_leaf(&e->graph, value->array))
+                            : value->node;
     }
     if (e->capture && PyArray_SIZE((PyArrayObject *)object) > 1 &&
         !(object = gs_expression_hold(e, PyObject_CallOneArg(e->capture, object))))
@@ -74,8 +76,10 @@ gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
 
 bool gs_expression_operand(gs_expression *e, PyObject *object, gs_operand *operand) {
     /* Exact types only: np.float64 is a subclass of float, and is not weak. */
-    const bool is_weak = PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyComplex_CheckExact(object);
-    *operand = is_weak ? (gs_operand){NULL, object} : (gs_operand){gs_expression_node(e, object), NULL};
+    const bool is_weak =
+        PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyComplex_CheckExact(object);
+    *operand =
+        is_weak ? (gs_operand){NULL, object} : (gs_operand){gs_expression_node(e, object), NULL};
     return is_weak || operand->node;
 }
 
@@ -83,7 +87,9 @@ gs_node *gs_operand_at(gs_expression *e, gs_operand operand, gs_dtype dtype) {
     if (operand.node)
         return gs_graph_cast(&e->graph, operand.node, dtype);
     /* NumPy would warn of a float that overflows a narrower one; our cast does not. */
-    const gs_dtype packed = !gs_is_inexact(dtype) ? dtype : PyComplex_CheckExact(operand.weak) ? GS_C128 : GS_F64;
+    const gs_dtype packed = !gs_is_inexact(dtype)                ? dtype
+                            : PyComplex_CheckExact(operand.weak) ? GS_C128
+                                                                 : GS_F64;
     gs_scalar value = {{0}};
     if (PyArray_Pack(gs_descr(packed), &value, operand.weak) < 0)
         return NULL;
@@ -98,16 +104,19 @@ bool gs_result_type(const gs_operand *operands, int count, gs_dtype *dtype) {
         kinds[i] = operand.weak ? operand.weak : (PyObject *)gs_descr(gs_node_dtype(operand.node));
         alike &= operand.node && kinds[i] == kinds[0];
     }
-    PyObject *descr = alike ? Py_NewRef(kinds[0])
-                            : gs_call_python("numpy", "result_type", "(OOO)", kinds[0], kinds[1], kinds[2]);
+    PyObject *descr =
+        alike ? Py_NewRef(kinds[0])
+              : gs_call_python("numpy", "result_type", "(OOO)", kinds[0], kinds[1], kinds[2]);
     const bool ok = descr && gs_parse_dtype(descr, dtype);
     Py_XDECREF(descr);
     return ok;
 }
 
 bool gs_check_same_kind(const char *function, gs_dtype from, gs_dtype to) {
-    return from == to || PyArray_CanCastTypeTo(gs_descr(from), gs_descr(to), NPY_SAME_KIND_CASTING) ||
-           gs_refuse(PyExc_TypeError, "cannot cast the result of %s() from %s to %s with casting rule 'same_kind'",
+    return from == to ||
+           PyArray_CanCastTypeTo(gs_descr(from), gs_descr(to), NPY_SAME_KIND_CASTING) ||
+           gs_refuse(PyExc_TypeError,
+                     "cannot cast the result of %s() from %s to %s with casting rule 'same_kind'",
                      function, gs_dtype_name(from), gs_dtype_name(to));
 }
 

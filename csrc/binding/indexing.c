@@ -6,11 +6,15 @@
 static bool check_item(PyObject *item) {
     if (item == Py_None || item == Py_Ellipsis || PySlice_Check(item))
         return true;
-    if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) || PyArray_Check(item) || gs_is_value(item) ||
-        (PySequence_Check(item) && !PyUnicode_Check(item)))
-        return gs_refuse(PyExc_TypeError, "indexing by arrays (here %s) is not supported: use slices and where, "
-                         "or gather the Array first", Py_TYPE(item)->tp_name);
-    return PyIndex_Check(item) || gs_refuse(PyExc_IndexError, "only integers, slices, ... and None are valid indices, not %R", item);
+    if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) || PyArray_Check(item) ||
+        gs_is_value(item) || (PySequence_Check(item) && !PyUnicode_Check(item)))
+        return gs_refuse(PyExc_TypeError,
+                         "indexing by arrays (here %s) is not supported: use slices and where, "
+                         "or gather the Array first",
+                         Py_TYPE(item)->tp_name);
+    return PyIndex_Check(item) ||
+           gs_refuse(PyExc_IndexError,
+                     "only integers, slices, ... and None are valid indices, not %R", item);
 }
 
 static bool add_axis(gs_index *index, int64_t source, int64_t length, int64_t step) {
@@ -44,7 +48,8 @@ static bool add_item(gs_index *index, PyObject *item, int source, int64_t extent
         return false;
     index->start[source] = start < 0 ? start + extent : start;
     return (start >= -extent && start < extent) ||
-           gs_refuse(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld", start, source, (long long)extent);
+           gs_refuse(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld",
+                     start, source, (long long)extent);
 }
 
 static bool parse_index(PyObject *key, const gs_form *form, gs_index *index) {
@@ -60,7 +65,9 @@ static bool parse_index(PyObject *key, const gs_form *form, gs_index *index) {
     if (ellipses > 1)
         return gs_refuse(PyExc_IndexError, "an index can only have a single ellipsis ('...')");
     if (used > form->ndim)
-        return gs_refuse(PyExc_IndexError, "too many indices: the array is %d-dimensional, but %zd were indexed", form->ndim, used);
+        return gs_refuse(PyExc_IndexError,
+                         "too many indices: the array is %d-dimensional, but %zd were indexed",
+                         form->ndim, used);
 
     index->ndim = 0;
     int source = 0;
@@ -85,7 +92,10 @@ PyObject *gs_value_index(PyObject *self, const gs_index *index) {
         return gs_succeeded(gs_view_index(&view, value->array, index)) ? gs_wrap_array(view) : NULL;
     }
     gs_expression *e = gs_trace_expression(value->trace);
-    gs_value *view = e ? (gs_value *)gs_wrap_node(value->trace, gs_expression_check(e, gs_graph_index(&e->graph, value->node, index))) : NULL;
+    gs_value *view =
+        e ? (gs_value *)gs_wrap_node(
+                value->trace, gs_expression_check(e, gs_graph_index(&e->graph, value->node, index)))
+          : NULL;
     if (view) {
         view->is_argument = value->is_argument;
         view->has_views = true;
@@ -97,7 +107,9 @@ PyObject *gs_value_index(PyObject *self, const gs_index *index) {
 static PyObject *get_item(PyObject *self, PyObject *key) {
     gs_form form;
     gs_index index;
-    return gs_value_form(self, &form) && parse_index(key, &form, &index) ? gs_value_index(self, &index) : NULL;
+    return gs_value_form(self, &form) && parse_index(key, &form, &index)
+               ? gs_value_index(self, &index)
+               : NULL;
 }
 
 static int set_item(PyObject *self, PyObject *key, PyObject *source) {
@@ -109,10 +121,13 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
     if (!view)
         return -1;
     /* x[i] += y ends by assigning the slice to itself. */
-    const gs_array *to = ((gs_value *)view)->array, *from = gs_is_value(source) ? ((gs_value *)source)->array : NULL;
-    PyObject *result = to && from && gs_views_coincide(to, from)
-                           ? Py_NewRef(view)
-                           : gs_invoke(gs_build_copy, &(gs_arguments){"__setitem__", 0, {[GS_P_a] = source, [GS_P_out] = view}});
+    const gs_array *to = ((gs_value *)view)->array,
+                   *from = gs_is_value(source) ? ((gs_value *)source)->array : NULL;
+    PyObject *result =
+        to && from && gs_views_coincide(to, from)
+            ? Py_NewRef(view)
+            : gs_invoke(gs_build_copy,
+                        &(gs_arguments){"__setitem__", 0, {[GS_P_a] = source, [GS_P_out] = view}});
     Py_DECREF(view);
     Py_XDECREF(result);
     return result ? 0 : -1;
@@ -120,7 +135,8 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
 
 static Py_ssize_t length(PyObject *self) {
     gs_form form;
-    if (!gs_value_form(self, &form) || (!form.ndim && !gs_refuse(PyExc_TypeError, "len() of unsized object")))
+    if (!gs_value_form(self, &form) ||
+        (!form.ndim && !gs_refuse(PyExc_TypeError, "len() of unsized object")))
         return -1;
     return form.shape[0];
 }

@@ -5,7 +5,8 @@
 PyObject *gs_convert_out(gs_expression *e, PyObject *out) {
     if (gs_is_value(out) || PyArray_CheckExact(out))
         return out;
-    PyObject *converted = gs_expression_hold(e, gs_call_python("gridstride._exchange", "as_out", "(O)", out));
+    PyObject *converted =
+        gs_expression_hold(e, gs_call_python("gridstride._exchange", "as_out", "(O)", out));
     e->has_foreign |= converted && gs_is_value(converted);
     return converted;
 }
@@ -14,18 +15,26 @@ static bool check_traceable(const gs_arguments *arguments) {
     const char *function = arguments->function;
     for (gs_parameter p = GS_P_device; p <= GS_P__to_host; p++)
         if (arguments->value[p])
-            return gs_refuse(PyExc_TypeError, "%s(%s=) cannot be traced: pass it to the fused function",
-                             function, gs_parameter_name(p));
+            return gs_refuse(PyExc_TypeError,
+                             "%s(%s=) cannot be traced: pass it to the fused function", function,
+                             gs_parameter_name(p));
     if (arguments->value[GS_P_exact] && PyObject_IsTrue(arguments->value[GS_P_exact]))
-        return gs_refuse(PyExc_TypeError, "%s(exact=True) cannot be traced, as its accumulators leave a "
-                         "pass no room for other work: call it outside the fused function", function);
+        return gs_refuse(PyExc_TypeError,
+                         "%s(exact=True) cannot be traced, as its accumulators leave a "
+                         "pass no room for other work: call it outside the fused function",
+                         function);
     PyObject *out = arguments->value[GS_P_out];
     if (out && (!gs_is_placeholder(out) || ((gs_value *)out)->is_argument))
-        return gs_refuse(PyExc_TypeError, "%s() would write to an argument or a captured array, which a "
-                         "fused function only reads: return the value, and pass out= to the fused function", function);
+        return gs_refuse(
+            PyExc_TypeError,
+            "%s() would write to an argument or a captured array, which a "
+            "fused function only reads: return the value, and pass out= to the fused function",
+            function);
     if (out && ((gs_value *)out)->has_views)
-        return gs_refuse(PyExc_TypeError, "%s() would write to a value that shares memory with a slice, "
-                         "which cannot be traced: write x = x + y instead of x += y", function);
+        return gs_refuse(PyExc_TypeError,
+                         "%s() would write to a value that shares memory with a slice, "
+                         "which cannot be traced: write x = x + y instead of x += y",
+                         function);
     return true;
 }
 
@@ -36,7 +45,8 @@ static PyObject *rebind(gs_expression *e, gs_value *out, gs_node *node) {
     const gs_scalar truth = {{1}};
     node = gs_graph_cast(graph, node, gs_node_dtype(old));
     if (node && (node->size != old->size || node->key.ndim != old->key.ndim))
-        node = gs_graph_where(graph, gs_graph_constant(graph, GS_BOOL, truth, old->key.ndim, old->shape), node, node);
+        node = gs_graph_where(
+            graph, gs_graph_constant(graph, GS_BOOL, truth, old->key.ndim, old->shape), node, node);
     if (!gs_expression_check(e, node))
         return NULL;
     if (node->key.ndim != old->key.ndim ||

@@ -9,12 +9,14 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridst
                                         .m_doc = "The engine behind gridstride.", .m_size = -1};
 
 PyMODINIT_FUNC PyInit__core(void) {
-    if (PyArray_ImportNumPyAPI() < 0 || !gs_init_dtypes() || !gs_init_parameters() || !gs_init_results())
+    if (PyArray_ImportNumPyAPI() < 0 || !gs_init_dtypes() || !gs_init_parameters() ||
+        !gs_init_results())
         return NULL;
     gs_thread_count = gs_core_count();
     PyObject *module = PyModule_Create(&definition);
-    PyMethodDef *const tables[] = {gs_elementwise_functions, gs_reduction_functions, gs_array_functions,
-                                   gs_trace_functions,       gs_exchange_functions,  gs_system_functions};
+    PyMethodDef *const tables[] = {gs_elementwise_functions, gs_reduction_functions,
+                                   gs_array_functions,       gs_trace_functions,
+                                   gs_exchange_functions,    gs_system_functions};
     bool ok = module && PyModule_AddType(module, &gs_value_type) == 0;
     for (int i = 0; ok && i < GS_COUNT_OF(tables); i++)
         ok = PyModule_AddFunctions(module, tables[i]) == 0;

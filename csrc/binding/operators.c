@@ -32,15 +32,22 @@ static PyObject *operate_in_place(gs_op op, PyObject *self, PyObject *other) {
     const gs_expression *e = value->array ? NULL : gs_trace_expression(value->trace);
     if (!value->array && !e)
         return NULL;
-    const bool is_scalar = e && !e->has_arrays && value->node->key.ndim == 0 && (!value->is_argument || value->has_views);
+    const bool is_scalar = e && !e->has_arrays && value->node->key.ndim == 0 &&
+                           (!value->is_argument || value->has_views);
     return operate(op, self, other, is_scalar ? NULL : self);
 }
 
-#define DEFINE_UNARY(name) \
-    static PyObject *unary_##name(PyObject *self) { return operate(GS_OP_##name, self, NULL, NULL); }
-#define DEFINE_BINARY(name) \
-    static PyObject *binary_##name(PyObject *a, PyObject *b) { return operate(GS_OP_##name, a, b, NULL); } \
-    static PyObject *in_place_##name(PyObject *a, PyObject *b) { return operate_in_place(GS_OP_##name, a, b); }
+#define DEFINE_UNARY(name)                              \
+    static PyObject *unary_##name(PyObject *self) {     \
+        return operate(GS_OP_##name, self, NULL, NULL); \
+    }
+#define DEFINE_BINARY(name)                                      \
+    static PyObject *binary_##name(PyObject *a, PyObject *b) {   \
+        return operate(GS_OP_##name, a, b, NULL);                \
+    }                                                            \
+    static PyObject *in_place_##name(PyObject *a, PyObject *b) { \
+        return operate_in_place(GS_OP_##name, a, b);             \
+    }
 DEFINE_UNARY(negative)
 DEFINE_UNARY(abs)
 DEFINE_UNARY(invert)
@@ -66,8 +73,9 @@ static PyObject *positive(PyObject *self) {
 }
 
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation) {
-    static const gs_op ops[] = {[Py_LT] = GS_OP_less,      [Py_LE] = GS_OP_less_equal, [Py_EQ] = GS_OP_equal,
-                                [Py_NE] = GS_OP_not_equal, [Py_GT] = GS_OP_greater,    [Py_GE] = GS_OP_greater_equal};
+    static const gs_op ops[] = {
+        [Py_LT] = GS_OP_less,      [Py_LE] = GS_OP_less_equal, [Py_EQ] = GS_OP_equal,
+        [Py_NE] = GS_OP_not_equal, [Py_GT] = GS_OP_greater,    [Py_GE] = GS_OP_greater_equal};
     return operate(ops[relation], self, other, NULL);
 }
 

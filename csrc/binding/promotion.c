@@ -19,11 +19,14 @@ int gs_op_arity(gs_op op) {
 static int kind_of(gs_operand operand) {
     if (operand.node)
         return gs_node_dtype(operand.node);
-    return GS_DTYPE_COUNT + (PyLong_CheckExact(operand.weak) ? 0 : PyFloat_CheckExact(operand.weak) ? 1 : 2);
+    return GS_DTYPE_COUNT + (PyLong_CheckExact(operand.weak)    ? 0
+                             : PyFloat_CheckExact(operand.weak) ? 1
+                                                                : 2);
 }
 
 static PyObject *type_of(gs_operand operand) {
-    return operand.node ? (PyObject *)gs_descr(gs_node_dtype(operand.node)) : (PyObject *)Py_TYPE(operand.weak);
+    return operand.node ? (PyObject *)gs_descr(gs_node_dtype(operand.node))
+                        : (PyObject *)Py_TYPE(operand.weak);
 }
 
 bool gs_promote(gs_op op, const gs_operand *operands, PyObject *dtype, gs_loop *loop) {
@@ -34,10 +37,12 @@ bool gs_promote(gs_op op, const gs_operand *operands, PyObject *dtype, gs_loop *
         *loop = (gs_loop){{known->argument[0], known->argument[1]}, known->result};
         return true;
     }
-    PyObject *dtypes = gs_call_python("gridstride._numpy", "resolve_dtypes", "(sOOO)", gs_op_name(op),
-                                      type_of(first), type_of(last), dtype ? dtype : Py_None);
-    const bool ok = dtypes && PyArg_ParseTuple(dtypes, "O&O&O&", gs_parse_dtype, &loop->argument[0], gs_parse_dtype,
-                                               &loop->argument[1], gs_parse_dtype, &loop->result);
+    PyObject *dtypes =
+        gs_call_python("gridstride._numpy", "resolve_dtypes", "(sOOO)", gs_op_name(op),
+                       type_of(first), type_of(last), dtype ? dtype : Py_None);
+    const bool ok = dtypes && PyArg_ParseTuple(dtypes, "O&O&O&", gs_parse_dtype, &loop->argument[0],
+                                               gs_parse_dtype, &loop->argument[1], gs_parse_dtype,
+                                               &loop->result);
     Py_XDECREF(dtypes);
     if (ok && !dtype)
         *known = (__typeof__(*known)){true, {loop->argument[0], loop->argument[1]}, loop->result};

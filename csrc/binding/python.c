@@ -13,7 +13,8 @@ bool gs_refuse(PyObject *type, const char *format, ...) {
     return false;
 }
 
-PyObject *gs_call_python(const char *module_name, const char *function_name, const char *format, ...) {
+PyObject *gs_call_python(const char *module_name, const char *function_name, const char *format,
+                         ...) {
     va_list list;
     va_start(list, format);
     PyObject *arguments = Py_VaBuildValue(format, list);
@@ -43,8 +44,9 @@ bool gs_succeeded(gs_status status) {
     }
     if (PyErr_Occurred()) /* an interruption came first */
         return false;
-    PyObject *exception = gs_call_python("gridstride._errors", "build", "(ssisii)", class_name, error->message,
-                                         error->code, error->name, error->device, error->sticky);
+    PyObject *exception =
+        gs_call_python("gridstride._errors", "build", "(ssisii)", class_name, error->message,
+                       error->code, error->name, error->device, error->sticky);
     if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
@@ -66,10 +68,13 @@ PyArray_Descr *gs_descr(gs_dtype dtype) { return descrs[dtype]; }
 bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype) {
     /* By kind and size, since long and long long are one dtype under two numbers. */
     for (*dtype = 0; *dtype < GS_DTYPE_COUNT && PyDataType_ISNUMBER(descr); ++*dtype)
-        if (descr->kind == descrs[*dtype]->kind && PyDataType_ELSIZE(descr) == gs_dtype_size(*dtype))
+        if (descr->kind == descrs[*dtype]->kind &&
+            PyDataType_ELSIZE(descr) == gs_dtype_size(*dtype))
             return true;
-    return gs_refuse(PyExc_TypeError, "dtype %S is not supported: convert to bool, an integer, "
-                     "float16/32/64 or complex64/128", descr);
+    return gs_refuse(PyExc_TypeError,
+                     "dtype %S is not supported: convert to bool, an integer, "
+                     "float16/32/64 or complex64/128",
+                     descr);
 }
 
 int gs_parse_dtype(PyObject *object, void *dtype) {
@@ -86,8 +91,8 @@ bool gs_parse_integers(PyObject *sequence, int64_t *values, int capacity, int *c
     if (!items)
         return false;
     bool ok = PyTuple_GET_SIZE(items) <= capacity ||
-              gs_refuse(PyExc_ValueError, "at most %d axes or devices are supported, not %zd", capacity,
-                        PyTuple_GET_SIZE(items));
+              gs_refuse(PyExc_ValueError, "at most %d axes or devices are supported, not %zd",
+                        capacity, PyTuple_GET_SIZE(items));
     for (*count = 0; ok && *count < PyTuple_GET_SIZE(items); ++*count) {
         values[*count] = PyNumber_AsSsize_t(PyTuple_GET_ITEM(items, *count), PyExc_ValueError);
         ok = !PyErr_Occurred();
@@ -126,8 +131,9 @@ gs_array *gs_borrow_ndarray(PyArrayObject *ndarray) {
     gs_dtype dtype;
     gs_array *array;
     if (!gs_dtype_from_descr(PyArray_DESCR(ndarray), &dtype) ||
-        !gs_succeeded(gs_array_borrow(&array, &gs_cpu, PyArray_BYTES(ndarray), dtype, PyArray_NDIM(ndarray),
-                                      PyArray_DIMS(ndarray), PyArray_STRIDES(ndarray))))
+        !gs_succeeded(gs_array_borrow(&array, &gs_cpu, PyArray_BYTES(ndarray), dtype,
+                                      PyArray_NDIM(ndarray), PyArray_DIMS(ndarray),
+                                      PyArray_STRIDES(ndarray))))
         return NULL;
     array->is_host = true;
     array->is_swapped = PyArray_ISBYTESWAPPED(ndarray) && gs_dtype_size(dtype) > 1;

@@ -62,7 +62,8 @@ static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
         return node;
     gs_form form;
     if (!gs_is_value(out))
-        form = (gs_form){.ndim = PyArray_NDIM((PyArrayObject *)out), .shape = PyArray_DIMS((PyArrayObject *)out)};
+        form = (gs_form){.ndim = PyArray_NDIM((PyArrayObject *)out),
+                         .shape = PyArray_DIMS((PyArrayObject *)out)};
     else if (!gs_value_form(out, &form))
         return NULL;
     if (form.ndim == node->key.ndim && PyArray_CompareLists(form.shape, node->shape, form.ndim))
@@ -74,7 +75,8 @@ static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
 }
 
 /* Without dtype=, a wider `out` widens the result; and an exact sum is rounded once, to `out`. */
-static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_options *options, bool widens) {
+static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_options *options,
+                     bool widens) {
     gs_dtype out;
     if (!gs_out_dtype(e, arguments->value[GS_P_out], &out))
         return false;
@@ -124,24 +126,28 @@ static gs_node *move_axis(gs_graph *graph, gs_node *node, int from, int to) {
 }
 
 /* Gives both operands, promoted and with the summed axis last. */
-static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool is_dot, gs_node **x) {
+static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool is_dot,
+                         gs_node **x) {
     PyObject *axis_object = arguments->value[GS_P_axis];
     for (int i = 0; i < 2; i++) {
         if (!(x[i] = gs_expression_node(e, arguments->value[GS_P_a + i])))
             return false;
         const int ndim = x[i]->key.ndim;
         if (is_dot ? ndim != 1 : ndim == 0)
-            return gs_refuse(PyExc_ValueError, is_dot ? "dot() takes 1-D operands, not shape %s: see vecdot and multiply"
-                                                      : "vecdot() needs an axis to sum over, which shape %s lacks",
+            return gs_refuse(PyExc_ValueError,
+                             is_dot
+                                 ? "dot() takes 1-D operands, not shape %s: see vecdot and multiply"
+                                 : "vecdot() needs an axis to sum over, which shape %s lacks",
                              gs_shape_format(ndim, x[i]->shape).text);
         int axis = ndim - 1;
-        if ((axis_object && !parse_axis(axis_object, ndim, &axis)) || !(x[i] = move_axis(&e->graph, x[i], axis, ndim - 1)))
+        if ((axis_object && !parse_axis(axis_object, ndim, &axis)) ||
+            !(x[i] = move_axis(&e->graph, x[i], axis, ndim - 1)))
             return false;
     }
     const int64_t length[2] = {x[0]->shape[x[0]->key.ndim - 1], x[1]->shape[x[1]->key.ndim - 1]};
     if (length[0] != length[1])
-        return gs_refuse(PyExc_ValueError, "%s() needs vectors of one length, not %lld and %lld", arguments->function,
-                         (long long)length[0], (long long)length[1]);
+        return gs_refuse(PyExc_ValueError, "%s() needs vectors of one length, not %lld and %lld",
+                         arguments->function, (long long)length[0], (long long)length[1]);
     /* An exact result is rounded to dtype=, but its operands must not be. */
     bool exact;
     gs_loop loop;
@@ -152,7 +158,8 @@ static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool i
     if (!gs_promote(GS_OP_multiply, operands, arguments->value[GS_P_dtype], &loop) ||
         (exact && !gs_promote(GS_OP_multiply, operands, NULL, &loop)))
         return false;
-    return (x[0] = gs_graph_cast(&e->graph, x[0], loop.result)) && (x[1] = gs_graph_cast(&e->graph, x[1], loop.result));
+    return (x[0] = gs_graph_cast(&e->graph, x[0], loop.result)) &&
+           (x[1] = gs_graph_cast(&e->graph, x[1], loop.result));
 }
 
 static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
@@ -165,8 +172,10 @@ static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
     PyObject *out = arguments->value[GS_P_out], *axis_object = arguments->value[GS_P_axis];
     gs_dtype dtype;
     int axis = ndim - 1;
-    if (!parse_options(arguments, &options) || (axis_object && !parse_axis(axis_object, ndim, &axis)) ||
-        (out && !(gs_out_dtype(e, out, &dtype) && gs_check_same_kind(arguments->function, options.dtype, dtype) &&
+    if (!parse_options(arguments, &options) ||
+        (axis_object && !parse_axis(axis_object, ndim, &axis)) ||
+        (out && !(gs_out_dtype(e, out, &dtype) &&
+                  gs_check_same_kind(arguments->function, options.dtype, dtype) &&
                   heed_out(e, arguments, &options, options.exact))))
         return NULL;
     if (!is_dot && gs_is_complex(gs_node_dtype(x[0])))
@@ -222,24 +231,28 @@ METHODS(DEFINE_METHOD)
 GS_DEFINE_FUNCTION(call_dot, "dot", true, &DOT, build_dot, NULL)
 GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot, NULL)
 
-#define FUNCTION_ROW(name, signature, summary, example, result) \
-    GS_FUNCTION_ROW(call_##name, #name, \
-                    #name "(a, " TAIL_##signature GS_LAUNCH_DOC ")\n--\n\n" summary \
-                          ", over the given axes, as numpy." #name ".\n\n>>> gs." #name "(" example ")\n" result "\n")
-#define METHOD_ROW(name, signature, summary, ...) \
-    GS_FUNCTION_ROW(method_##name, #name, \
-                    #name "($self, /, " TAIL_##signature GS_LAUNCH_DOC ")\n--\n\n" summary ": see gridstride." #name ".")
+#define FUNCTION_ROW(name, signature, summary, example, result)                  \
+    GS_FUNCTION_ROW(call_##name, #name,                                          \
+                    #name "(a, " TAIL_##signature GS_LAUNCH_DOC                  \
+                    ")\n--\n\n" summary ", over the given axes, as numpy." #name \
+                    ".\n\n>>> gs." #name "(" example ")\n" result "\n"),
+#define METHOD_ROW(name, signature, summary, ...)                      \
+    GS_FUNCTION_ROW(method_##name, #name,                              \
+                    #name "($self, /, " TAIL_##signature GS_LAUNCH_DOC \
+                    ")\n--\n\n" summary ": see gridstride." #name "."),
 
 PyMethodDef gs_reduction_functions[] = {
-    FUNCTIONS(FUNCTION_ROW)
+    FUNCTIONS(FUNCTION_ROW) /* the rest take two operands */
+
     GS_FUNCTION_ROW(call_dot, "dot",
                     "dot(a, b, out=None, *, exact=False, " GS_LAUNCH_DOC ")\n--\n\n"
                     "The sum of the products of two 1-D operands, as numpy.dot.\n\n"
-                    ">>> gs.dot([1e30, 1.0, -1e30], [1, 2, 1], exact=True)\nnp.float64(2.0)\n")
+                    ">>> gs.dot([1e30, 1.0, -1e30], [1, 2, 1], exact=True)\nnp.float64(2.0)\n"),
     GS_FUNCTION_ROW(call_vecdot, "vecdot",
-                    "vecdot(x1, x2, /, out=None, *, axis=-1, dtype=None, keepdims=False, exact=False, " GS_LAUNCH_DOC ")\n--\n\n"
+                    "vecdot(x1, x2, /, out=None, *, axis=-1, dtype=None, keepdims=False, "
+                    "exact=False, " GS_LAUNCH_DOC ")\n--\n\n"
                     "The sum of conj(x1) * x2 along an axis, as numpy.vecdot.\n\n"
-                    ">>> gs.vecdot([[1, 2], [3, 4]], [1, 10])\narray([21, 43])\n")
+                    ">>> gs.vecdot([[1, 2], [3, 4]], [1, 10])\narray([21, 43])\n"),
     {NULL},
 };
 

@@ -6,7 +6,8 @@
 #include "cpu/cpu.h"
 
 enum { MAX_BLOCKS = 4, MIN_BLOCK_BYTES = 4 << 20 };
-static const int64_t MAX_CACHED_BYTES = 2064 * GS_MIB; /* two results of 1 GiB, with malloc's slack */
+static const int64_t MAX_CACHED_BYTES =
+    2064 * GS_MIB; /* two results of 1 GiB, with malloc's slack */
 
 /* Oldest first. NumPy calls its allocator with the GIL held, which is the lock. */
 static void *cached[MAX_BLOCKS];
@@ -81,8 +82,9 @@ PyObject *gs_new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const i
     PyObject *previous = NULL;
     if (bytes >= MIN_BLOCK_BYTES && !(previous = PyDataMem_SetHandler(handler_capsule)))
         return NULL;
-    PyObject *result = PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(gs_descr(dtype)), ndim,
-                                            shape, order ? strides : NULL, NULL, 0, NULL);
+    PyObject *result =
+        PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(gs_descr(dtype)), ndim,
+                             shape, order ? strides : NULL, NULL, 0, NULL);
     if (previous) {
         PyObject *type, *error, *traceback;
         PyErr_Fetch(&type, &error, &traceback);

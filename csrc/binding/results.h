@@ -1,6 +1,6 @@
-/* New ndarrays for results. Faulting in a fresh GiB takes half as long as computing it, so the memory
- * of large results that have been dropped is kept for the next. They remain ordinary ndarrays that own
- * their data: the cache is a NumPy allocator. */
+/* New ndarrays for results. Faulting in a fresh GiB takes half as long as computing it, so the
+ * memory of large results that have been dropped is kept for the next. They remain ordinary
+ * ndarrays that own their data: the cache is a NumPy allocator. */
 #pragma once
 
 #include "binding/python.h"

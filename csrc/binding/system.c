@@ -19,7 +19,8 @@ bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
         memcpy(devices->device, default_devices.device, devices->count * sizeof(gs_device *));
         return true;
     }
-    PyObject *indices = gs_call_python("gridstride._devices", "indices", "(O)", device ? device : Py_None);
+    PyObject *indices =
+        gs_call_python("gridstride._devices", "indices", "(O)", device ? device : Py_None);
     const bool ok = indices && gs_parse_devices(indices, devices);
     Py_XDECREF(indices);
     if (ok && !device)
@@ -44,7 +45,8 @@ static PyObject *gpu_count(PyObject *module, PyObject *unused) {
 
 static bool find_gpu(PyObject *index, gs_device **device) {
     const int64_t value = PyNumber_AsSsize_t(index, NULL);
-    return !PyErr_Occurred() && gs_succeeded(gs_cuda_device((int)gs_clamp(value, -1, INT32_MAX), device));
+    return !PyErr_Occurred() &&
+           gs_succeeded(gs_cuda_device((int)gs_clamp(value, -1, INT32_MAX), device));
 }
 
 static PyObject *properties(PyObject *module, PyObject *index) {
@@ -53,9 +55,9 @@ static PyObject *properties(PyObject *module, PyObject *index) {
         return NULL;
     const gs_gpu_properties *p = gs_cuda_properties(device);
     const int *block = p->max_block_shape, *grid = p->max_grid_shape;
-    return Py_BuildValue("s(ii)liii(iii)(iii)l", p->name, p->major, p->minor, p->total_memory, p->multiprocessors,
-                         p->warp_size, p->max_threads_per_block, block[0], block[1], block[2], grid[0], grid[1],
-                         grid[2], p->shared_memory_per_block);
+    return Py_BuildValue("s(ii)liii(iii)(iii)l", p->name, p->major, p->minor, p->total_memory,
+                         p->multiprocessors, p->warp_size, p->max_threads_per_block, block[0],
+                         block[1], block[2], grid[0], grid[1], grid[2], p->shared_memory_per_block);
 }
 
 static PyObject *memory_info(PyObject *module, PyObject *index) {
@@ -67,18 +69,19 @@ static PyObject *memory_info(PyObject *module, PyObject *index) {
 }
 
 /* Runs a function that may wait for the GPUs, without the GIL and open to Ctrl-C. */
-#define DEFINE_WAITING(name, before, status) \
-    static PyObject *name(PyObject *module, PyObject *argument) { \
-        gs_watch watch; \
-        before; \
+#define DEFINE_WAITING(name, before, status)                         \
+    static PyObject *name(PyObject *module, PyObject *argument) {    \
+        gs_watch watch;                                              \
+        before;                                                      \
         if (PyErr_Occurred() || !gs_watch_init(&watch, NULL, false)) \
-            return NULL; \
-        gs_watch_begin(&watch); \
-        return none_if(gs_watch_end(&watch, status)); \
+            return NULL;                                             \
+        gs_watch_begin(&watch);                                      \
+        return none_if(gs_watch_end(&watch, status));                \
     }
 DEFINE_WAITING(synchronize, , gs_cuda_synchronize_all(&watch.monitor))
 DEFINE_WAITING(release_memory, gs_empty_result_cache(), gs_cuda_release_memory())
-DEFINE_WAITING(set_memory_limit, const int64_t bytes = PyNumber_AsSsize_t(argument, NULL), gs_cuda_set_memory_limit(bytes))
+DEFINE_WAITING(set_memory_limit, const int64_t bytes = PyNumber_AsSsize_t(argument, NULL),
+               gs_cuda_set_memory_limit(bytes))
 
 static PyObject *set_threads(PyObject *module, PyObject *count) {
     return none_if(PyArg_Parse(count, "i", &gs_thread_count));
@@ -92,16 +95,20 @@ static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
 }
 
 static PyObject *build_info(PyObject *module, PyObject *unused) {
-    return Py_BuildValue("sisi", GS_CUDA_ARCHS, gs_cuda_toolkit_version(), gs_cpu_loops()->instruction_set, gs_thread_count);
+    return Py_BuildValue("sisi", GS_CUDA_ARCHS, gs_cuda_toolkit_version(),
+                         gs_cpu_loops()->instruction_set, gs_thread_count);
 }
 
-static PyObject *driver_version(PyObject *module, PyObject *unused) { return PyLong_FromLong(gs_cuda_driver_version()); }
+static PyObject *driver_version(PyObject *module, PyObject *unused) {
+    return PyLong_FromLong(gs_cuda_driver_version());
+}
 
 /* _time_on_gpu(gpu, function): the seconds that its queue spends on what the function queues */
 static PyObject *time_on_gpu(PyObject *module, PyObject *args) {
     PyObject *index, *function;
     gs_device *device;
-    if (!PyArg_ParseTuple(args, "OO", &index, &function) || !find_gpu(index, &device) || !gs_succeeded(gs_cuda_timer_start(device)))
+    if (!PyArg_ParseTuple(args, "OO", &index, &function) || !find_gpu(index, &device) ||
+        !gs_succeeded(gs_cuda_timer_start(device)))
         return NULL;
     PyObject *result = PyObject_CallNoArgs(function);
     double seconds;
@@ -114,7 +121,8 @@ PyMethodDef gs_system_functions[] = {
     {"synchronize", synchronize, METH_NOARGS,
      "synchronize()\n--\n\nWait for the work queued on every GPU, and raise any error from it."},
     {"release_memory", release_memory, METH_NOARGS,
-     "release_memory()\n--\n\nGive back all memory that is only cached: on the GPUs, pinned for staging, and "
+     "release_memory()\n--\n\nGive back all memory that is only cached: on the GPUs, pinned for "
+     "staging, and "
      "kept for results."},
     {"_forget_default", forget_default, METH_NOARGS, NULL},
     {"_gpu_count", gpu_count, METH_NOARGS, NULL},

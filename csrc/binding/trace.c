@@ -19,14 +19,16 @@ static trace *open_traces; /* under the GIL */
 gs_expression *gs_trace_expression(PyObject *capsule) {
     trace *t = PyCapsule_GetPointer(capsule, CAPSULE);
     if (t && !t->is_open)
-        gs_refuse(PyExc_TypeError, "this placeholder has outlived its fused call, and holds no data: "
-                                   "return the value from the fused function instead");
+        gs_refuse(PyExc_TypeError,
+                  "this placeholder has outlived its fused call, and holds no data: "
+                  "return the value from the fused function instead");
     return t && t->is_open ? &t->expression : NULL;
 }
 
 bool gs_is_being_traced(const gs_array *array) {
     for (const trace *t = open_traces; t; t = t->next)
-        for (const gs_node *node = t->expression.graph.first; node && pthread_equal(t->thread, pthread_self()); node = node->next)
+        for (const gs_node *node = t->expression.graph.first;
+             node && pthread_equal(t->thread, pthread_self()); node = node->next)
             if (node->leaf && gs_views_may_overlap(array, node->leaf))
                 return true;
     return false;
@@ -92,7 +94,8 @@ static PyObject *end(PyObject *module, PyObject *capsule) {
 static PyObject *placeholder(PyObject *module, PyObject *args) {
     (void)module;
     PyObject *capsule, *argument;
-    gs_expression *e = PyArg_ParseTuple(args, "OO", &capsule, &argument) ? gs_trace_expression(capsule) : NULL;
+    gs_expression *e =
+        PyArg_ParseTuple(args, "OO", &capsule, &argument) ? gs_trace_expression(capsule) : NULL;
     if (!e)
         return NULL;
     PyObject *capture = e->capture;
@@ -104,28 +107,34 @@ static PyObject *placeholder(PyObject *module, PyObject *args) {
     return (PyObject *)value;
 }
 
-static bool gather_outputs(gs_expression *e, PyObject *values, PyObject *given, gs_node **nodes, PyObject **outs) {
+static bool gather_outputs(gs_expression *e, PyObject *values, PyObject *given, gs_node **nodes,
+                           PyObject **outs) {
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++) {
         if (!(nodes[i] = gs_expression_node(e, PyTuple_GET_ITEM(values, i))))
             return false;
         PyObject *out = PyTuple_GET_ITEM(given, i);
         gs_dtype dtype;
-        if (out != Py_None && !((outs[i] = gs_convert_out(e, out)) && gs_out_dtype(e, outs[i], &dtype) &&
-                                gs_check_same_kind("fuse", gs_node_dtype(nodes[i]), dtype)))
+        if (out != Py_None &&
+            !((outs[i] = gs_convert_out(e, out)) && gs_out_dtype(e, outs[i], &dtype) &&
+              gs_check_same_kind("fuse", gs_node_dtype(nodes[i]), dtype)))
             return false;
     }
     return true;
 }
 
-/* _run_trace(trace, values, outs, **launch): the last two are tuples of one length, as is the result. */
+/* _run_trace(trace, values, outs, **launch): the last two are tuples of one length, as is the
+ * result. */
 static PyObject *run(PyObject *module, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
     (void)module;
     static const gs_signature signature = {3, 3, 3, {GS_P_a, GS_P_b, GS_P__c}, 0};
     gs_arguments arguments = {"fuse", 0, {NULL}};
-    gs_expression *e = gs_parse_arguments(&arguments, &signature, NULL, args, nargs, kwnames) ? gs_trace_expression(args[0]) : NULL;
+    gs_expression *e = gs_parse_arguments(&arguments, &signature, NULL, args, nargs, kwnames)
+                           ? gs_trace_expression(args[0])
+                           : NULL;
     if (!e)
         return NULL;
-    if (!PyTuple_Check(args[1]) || !PyTuple_Check(args[2]) || PyTuple_GET_SIZE(args[1]) != PyTuple_GET_SIZE(args[2]))
+    if (!PyTuple_Check(args[1]) || !PyTuple_Check(args[2]) ||
+        PyTuple_GET_SIZE(args[1]) != PyTuple_GET_SIZE(args[2]))
         return PyErr_Format(PyExc_TypeError, "expected as many outs as values");
     const int count = (int)PyTuple_GET_SIZE(args[1]);
     gs_node **nodes = gs_arena_allocate(&e->graph.arena, count * sizeof(gs_node *));

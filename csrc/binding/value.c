@@ -34,8 +34,8 @@ PyObject *gs_wrap_node(PyObject *trace, gs_node *node) {
 
 int gs_parse_array(PyObject *object, void *array) {
     *(gs_array **)array = gs_is_value(object) ? ((gs_value *)object)->array : NULL;
-    return *(gs_array **)array ||
-           gs_refuse(PyExc_TypeError, "expected a gridstride.Array, not %s", Py_TYPE(object)->tp_name);
+    return *(gs_array **)array || gs_refuse(PyExc_TypeError, "expected a gridstride.Array, not %s",
+                                            Py_TYPE(object)->tp_name);
 }
 
 bool gs_value_form(PyObject *object, gs_form *form) {
@@ -44,7 +44,8 @@ bool gs_value_form(PyObject *object, gs_form *form) {
     if (array)
         *form = (gs_form){array->dtype, array->ndim, array->shape, array->size};
     else if (gs_trace_expression(value->trace))
-        *form = (gs_form){gs_node_dtype(value->node), value->node->key.ndim, value->node->shape, value->node->size};
+        *form = (gs_form){gs_node_dtype(value->node), value->node->key.ndim, value->node->shape,
+                          value->node->size};
     else
         return false;
     return true;
@@ -57,11 +58,11 @@ static void dealloc(PyObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-#define DEFINE_GETTER(name, result) \
+#define DEFINE_GETTER(name, result)                              \
     static PyObject *get_##name(PyObject *self, void *closure) { \
-        (void)closure; \
-        gs_form form; \
-        return gs_value_form(self, &form) ? (result) : NULL; \
+        (void)closure;                                           \
+        gs_form form;                                            \
+        return gs_value_form(self, &form) ? (result) : NULL;     \
     }
 DEFINE_GETTER(shape, gs_integers_tuple(form.shape, form.ndim))
 DEFINE_GETTER(dtype, Py_NewRef(gs_descr(form.dtype)))

@@ -20,7 +20,9 @@ extern PyMethodDef gs_value_reductions[];
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation);
 
 GS_INLINE bool gs_is_value(PyObject *object) { return PyObject_TypeCheck(object, &gs_value_type); }
-GS_INLINE bool gs_is_placeholder(PyObject *object) { return gs_is_value(object) && !((gs_value *)object)->array; }
+GS_INLINE bool gs_is_placeholder(PyObject *object) {
+    return gs_is_value(object) && !((gs_value *)object)->array;
+}
 
 /* Takes over the reference to `array`, even on failure. */
 PyObject *gs_wrap_array(gs_array *array);

@@ -5,7 +5,8 @@ int gs_thread_count = 1;
 static bool tell_progress(const gs_watch *watch, int64_t bytes_done) {
     if (!watch->progress)
         return true;
-    PyObject *result = PyObject_CallFunction(watch->progress, "LL", (long long)bytes_done, (long long)watch->monitor.bytes_total);
+    PyObject *result = PyObject_CallFunction(watch->progress, "LL", (long long)bytes_done,
+                                             (long long)watch->monitor.bytes_total);
     Py_XDECREF(result);
     return result;
 }
@@ -16,12 +17,15 @@ static bool poll_python(gs_monitor *monitor) {
     if (!watch->thread)
         return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
     PyEval_RestoreThread(watch->thread);
-    const bool go_on = PyErr_CheckSignals() == 0 && tell_progress(watch, gs_monitor_bytes_done(monitor));
+    const bool go_on =
+        PyErr_CheckSignals() == 0 && tell_progress(watch, gs_monitor_bytes_done(monitor));
     watch->thread = PyEval_SaveThread();
     return go_on;
 }
 
-static gs_watch *watch_of(gs_report *report) { return (gs_watch *)((char *)report - offsetof(gs_watch, report)); }
+static gs_watch *watch_of(gs_report *report) {
+    return (gs_watch *)((char *)report - offsetof(gs_watch, report));
+}
 
 /* Appends a new reference. A streamed pass repeats its launch for every piece. */
 static void append(PyObject *list, PyObject *item, bool if_new) {
@@ -33,17 +37,18 @@ static void append(PyObject *list, PyObject *item, bool if_new) {
 static void note_launch(gs_report *report, const gs_launch *l) {
     if (!PyErr_Occurred())
         append(watch_of(report)->launches,
-               Py_BuildValue("i(iii)(iii)ids", l->device, l->block[0], l->block[1], l->block[2], l->grid[0],
-                             l->grid[1], l->grid[2], l->shared_bytes, l->occupancy, l->reason),
+               Py_BuildValue("i(iii)(iii)ids", l->device, l->block[0], l->block[1], l->block[2],
+                             l->grid[0], l->grid[1], l->grid[2], l->shared_bytes, l->occupancy,
+                             l->reason),
                true);
 }
 
 static void note_pass(gs_report *report, const gs_pass_summary *p) {
     if (!PyErr_Occurred())
         append(watch_of(report)->passes,
-               Py_BuildValue("Niiiilllll", PyBool_FromLong(p->reads_arguments), p->inputs, p->steps, p->stores, p->folds,
-                             report->pieces, p->bytes_read, p->bytes_written, report->bytes_uploaded,
-                             report->bytes_downloaded),
+               Py_BuildValue("Niiiilllll", PyBool_FromLong(p->reads_arguments), p->inputs, p->steps,
+                             p->stores, p->folds, report->pieces, p->bytes_read, p->bytes_written,
+                             report->bytes_uploaded, report->bytes_downloaded),
                false);
     report->pieces = report->bytes_uploaded = report->bytes_downloaded = 0;
 }
@@ -85,4 +90,6 @@ bool gs_watch_end(gs_watch *watch, gs_status status) {
 
 bool gs_watch_finish(gs_watch *watch) { return tell_progress(watch, watch->monitor.bytes_total); }
 
-PyObject *gs_watch_report(const gs_watch *watch) { return PyTuple_Pack(2, watch->passes, watch->launches); }
+PyObject *gs_watch_report(const gs_watch *watch) {
+    return PyTuple_Pack(2, watch->passes, watch->launches);
+}

@@ -1,4 +1,5 @@
-/* The Python side of a call in progress: signals, the progress callback, and gs.explain's report. */
+/* The Python side of a call in progress: signals, the progress callback, and gs.explain's report.
+ */
 #pragma once
 
 #include "binding/python.h"

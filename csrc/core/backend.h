@@ -94,8 +94,10 @@ struct gs_backend {
                            int64_t bytes, gs_monitor *monitor);
 };
 
-/* Device memory for a call. One that is only being explained gets an address with nothing behind it. */
-GS_MUST_USE gs_status gs_call_allocate(const gs_call *call, gs_device *device, int64_t bytes, char **data);
+/* Device memory for a call. One that is only being explained gets an address with nothing behind
+ * it. */
+GS_MUST_USE gs_status gs_call_allocate(const gs_call *call, gs_device *device, int64_t bytes,
+                                       char **data);
 void gs_call_release(const gs_call *call, gs_device *device, char *data, int64_t bytes);
 
 /* Waits until the device has a free lane. */

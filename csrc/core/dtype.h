@@ -27,9 +27,9 @@ typedef struct {
     double re, im;
 } gs_complex128;
 
-#define GS_DEFINE_DTYPE(T, Stored, Value, loaded, stored) \
-    typedef Stored gs_stored_##T; \
-    typedef Value gs_value_##T; \
+#define GS_DEFINE_DTYPE(T, Stored, Value, loaded, stored)    \
+    typedef Stored gs_stored_##T;                            \
+    typedef Value gs_value_##T;                              \
     GS_INLINE Value gs_load_##T(Stored x) { return loaded; } \
     GS_INLINE Stored gs_store_##T(Value x) { return stored; }
 GS_DEFINE_DTYPE(BOOL, uint8_t, uint8_t, x != 0, x) /* any byte but zero is true */

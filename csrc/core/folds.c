@@ -3,7 +3,8 @@
 #define ROW(T, name, family) \
     {GS_FOLD_##name, GS_##T, GS_FAMILY_##family, sizeof(gs_##family##_state), {0, 0}},
 #define EXACT_ROW(T, name, products) {GS_FOLD_exact_##name, GS_##T, GS_FAMILY_ledger, 0, {0, 0}},
-static const gs_fold_info folds[GS_FOLD_KINDS] = {GS_FOLDS(ROW) GS_EXACT_FOLDS(EXACT_ROW) ROW(F32, dot, real_sum)};
+static const gs_fold_info folds[GS_FOLD_KINDS] = {GS_FOLDS(ROW) GS_EXACT_FOLDS(EXACT_ROW)
+                                                      ROW(F32, dot, real_sum)};
 
 gs_fold_info gs_fold_describe(gs_fold_kind kind) {
     gs_fold_info info = folds[kind];

@@ -32,7 +32,7 @@
 #define GS_EXACT_FOLD_ENUMERATOR(T, name, products) GS_FOLD_exact_##name##_##T,
 typedef enum {
     GS_FOLDS(GS_FOLD_ENUMERATOR) GS_EXACT_FOLDS(GS_EXACT_FOLD_ENUMERATOR)
-    GS_FOLD_dot_F32, /* takes two slots, as widened products would halve the tile */
+        GS_FOLD_dot_F32, /* takes two slots, as widened products would halve the tile */
     GS_FOLD_KINDS
 } gs_fold_kind;
 

@@ -7,10 +7,10 @@
 #include "core/base.h"
 
 #define GS_DEFINE_BIT_CAST(name, To, From) \
-    GS_INLINE To name(From from) { \
-        To to; \
-        memcpy(&to, &from, sizeof to); \
-        return to; \
+    GS_INLINE To name(From from) {         \
+        To to;                             \
+        memcpy(&to, &from, sizeof to);     \
+        return to;                         \
     }
 GS_DEFINE_BIT_CAST(gs_float_bits, uint32_t, float)
 GS_DEFINE_BIT_CAST(gs_double_bits, uint64_t, double)

@@ -59,7 +59,9 @@
     X(widening_multiply, WIDENING, GS_SINGLE,   "", "", "")
 /* clang-format on */
 
-#define GS_OPS(X) GS_PUBLIC_OPS(X) GS_HELPER_OPS(X)
+#define GS_OPS(X)    \
+    GS_PUBLIC_OPS(X) \
+    GS_HELPER_OPS(X)
 
 /* Signatures: the arity, then the dtypes of the result and of three arguments. */
 #define GS_SIGNATURE_UNARY(T) 1, T, T, T, T
@@ -88,13 +90,16 @@
 
 /* Casts, X(destination): a second list of the tags, as a macro cannot expand inside itself. */
 #define GS_CASTS(X) \
-    X(BOOL) X(U8) X(U16) X(U32) X(U64) X(I8) X(I16) X(I32) X(I64) X(F16) X(F32) X(F64) X(C64) X(C128)
+    X(BOOL)         \
+    X(U8) X(U16) X(U32) X(U64) X(I8) X(I16) X(I32) X(I64) X(F16) X(F32) X(F64) X(C64) X(C128)
 
-#define GS_DEFINE_CAST(From, To, converted) \
-    GS_INLINE gs_value_##To gs_to_##To##_##From(gs_value_##From a) { return converted(From, To, a); }
+#define GS_DEFINE_CAST(From, To, converted)                          \
+    GS_INLINE gs_value_##To gs_to_##To##_##From(gs_value_##From a) { \
+        return converted(From, To, a);                               \
+    }
 #define GS_AS_TRUTH(From, To, a) (gs_real_##From(a) != 0) | (gs_imag_##From(a) != 0)
 #define GS_AS_REAL(From, To, a) (gs_value_##To) gs_real_##From(a)
-#define GS_AS_HALF(From, To, a) \
+#define GS_AS_HALF(From, To, a)                                                \
     sizeof gs_real_##From(a) == 8 ? gs_round_to_odd((double)gs_real_##From(a)) \
                                   : (float)gs_real_##From(a)
 #define GS_AS_COMPLEX(From, To, a) gs_complex_##To(gs_real_##From(a), gs_imag_##From(a))

@@ -37,9 +37,9 @@ __attribute__((format(printf, 1, 2), cold)) void gs_set_message(const char *form
     GS_FAIL(GS_NO_HOST_MEMORY, "cannot allocate %lld bytes of host memory", (long long)(bytes))
 
 /* Passes a failure on. Only for functions that have nothing to clean up. */
-#define GS_TRY(call) \
-    do { \
+#define GS_TRY(call)                      \
+    do {                                  \
         const gs_status status_ = (call); \
-        if (status_ != GS_OK) \
-            return status_; \
+        if (status_ != GS_OK)             \
+            return status_;               \
     } while (0)

@@ -76,8 +76,8 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
 
     const int64_t outputs = gs_task_outputs(task);
     const int64_t row = task->rank && task->axis[0].reduced ? task->axis[0].extent : 1;
-    const int64_t depth = gs_min(gs_max(budget->depth, gs_min(row, budget->bytes)),
-                                 gs_task_elements(task) / outputs);
+    const int64_t depth =
+        gs_min(gs_max(budget->depth, gs_min(row, budget->bytes)), gs_task_elements(task) / outputs);
     const int64_t column_bytes = budget->element_bytes * depth + budget->output_bytes;
     g.max_outputs = gs_clamp(budget->bytes / column_bytes, 1, outputs);
     if (budget->element_bytes) {

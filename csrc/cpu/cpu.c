@@ -129,15 +129,17 @@ static gs_status run_shares(void *context, gs_crew *crew, int seat) {
  * through memory and faults in whole huge pages, but there are several for each thread. */
 static int64_t plan(schedule *s) {
     const gs_program *p = s->task->program;
-    gs_tile_budget budget = {TILE_BYTES, gs_program_element_bytes(p), gs_program_state_bytes(p),
-                             GS_MAX_TILE, FOLD_DEPTH, true};
+    gs_tile_budget budget = {
+        TILE_BYTES, gs_program_element_bytes(p), gs_program_state_bytes(p), GS_MAX_TILE, FOLD_DEPTH,
+        true};
     const int64_t bytes = gs_task_elements(s->task) * budget.element_bytes;
     for (int c = 0; c < p->constants; c++)
         budget.element_bytes += p->constant_bytes[c];
     if (!p->steps && !p->stores) /* nothing is read twice */
         budget.bytes *= 8;
     gs_tiling_choose(&s->tiling, s->task, &budget);
-    gs_tiling_split(&s->tiling, s->task, gs_min(FOLD_JOBS, bytes / MIN_SHARE_BYTES), MAX_PARTS_BYTES);
+    gs_tiling_split(&s->tiling, s->task, gs_min(FOLD_JOBS, bytes / MIN_SHARE_BYTES),
+                    MAX_PARTS_BYTES);
 
     const int64_t jobs = gs_tiling_jobs(&s->tiling);
     const int64_t share_bytes =
@@ -176,7 +178,10 @@ static gs_status synchronize(gs_device *device, gs_monitor *monitor) {
     return GS_OK;
 }
 
-static const gs_backend backend = {
-    .allocate = allocate, .release = release, .run = run, .merge = merge, .synchronize = synchronize};
+static const gs_backend backend = {.allocate = allocate,
+                                   .release = release,
+                                   .run = run,
+                                   .merge = merge,
+                                   .synchronize = synchronize};
 
 gs_device gs_cpu = {&backend, -1, 1024, INT32_MAX, INT64_MAX};

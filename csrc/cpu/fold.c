@@ -10,21 +10,21 @@ typedef struct {
     void (*finish)(const gs_fold *fold, char *states, int64_t count, char *out, int64_t stride);
 } family_loops;
 
-#define DEFINE_FAMILY(F) \
-    static void clear_##F(char *states, int64_t count) { \
-        for (int64_t i = 0; i < count; i++) \
-            ((gs_##F##_state *)states)[i] = gs_##F##_empty(); \
-    } \
-    static void merge_##F(char *states, const char *others, int64_t count) { \
-        for (int64_t i = 0; i < count; i++) \
-            ((gs_##F##_state *)states)[i] = gs_##F##_merge(((gs_##F##_state *)states)[i], \
+#define DEFINE_FAMILY(F)                                                                         \
+    static void clear_##F(char *states, int64_t count) {                                         \
+        for (int64_t i = 0; i < count; i++)                                                      \
+            ((gs_##F##_state *)states)[i] = gs_##F##_empty();                                    \
+    }                                                                                            \
+    static void merge_##F(char *states, const char *others, int64_t count) {                     \
+        for (int64_t i = 0; i < count; i++)                                                      \
+            ((gs_##F##_state *)states)[i] = gs_##F##_merge(((gs_##F##_state *)states)[i],        \
                                                            ((const gs_##F##_state *)others)[i]); \
-    } \
-    static void finish_##F(const gs_fold *fold, char *states, int64_t count, char *out, \
-                           int64_t stride) { \
-        const gs_fold local = *fold; /* which no store through `out` can change */ \
-        for (int64_t i = 0; i < count; i++) \
-            gs_##F##_finish(((gs_##F##_state *)states)[i], &local, out + i * stride); \
+    }                                                                                            \
+    static void finish_##F(const gs_fold *fold, char *states, int64_t count, char *out,          \
+                           int64_t stride) {                                                     \
+        const gs_fold local = *fold; /* which no store through `out` can change */               \
+        for (int64_t i = 0; i < count; i++)                                                      \
+            gs_##F##_finish(((gs_##F##_state *)states)[i], &local, out + i * stride);            \
     }
 GS_FAMILIES(DEFINE_FAMILY)
 
@@ -47,7 +47,8 @@ void gs_cpu_merge_states(const gs_fold *fold, char *states, const char *others, 
     }
     for (int64_t at = 0; at < count * info.state_bytes; at += info.state_bytes)
         for (int w = 0; w < gs_ledger_words(info.format); w++)
-            gs_ledger_merge_word((uint32_t *)(states + at), w, ((const uint32_t *)(others + at))[w]);
+            gs_ledger_merge_word((uint32_t *)(states + at), w,
+                                 ((const uint32_t *)(others + at))[w]);
 }
 
 static void emit_line(const gs_fold *fold, gs_emit emit, char *states, int64_t count, char *out,
@@ -158,17 +159,18 @@ void gs_cpu_fold_tile(const gs_task *tile, int f, const gs_fold_source *source, 
     for (int64_t k = 0; k < kept[1].extent; k++) {
         for (int64_t r = 0; r < across.extent; r++) {
             const int64_t offset = k * kept[1].stride + r * across.stride;
-            fold_matrix(fold, (gs_fold_matrix){
-                                  .values = {source->values[0] + offset, source->values[1] + offset},
-                                  .rows = rows.extent,
-                                  .columns = kept[0].extent,
-                                  .row_stride = rows.stride,
-                                  .column_stride = kept[0].stride,
-                                  .states = states + k * line_bytes,
-                                  .outputs = kept[0].extent,
-                                  .position = tile->position + r * across.position_stride,
-                                  .row_step = rows.position_stride,
-                              });
+            fold_matrix(fold,
+                        (gs_fold_matrix){
+                            .values = {source->values[0] + offset, source->values[1] + offset},
+                            .rows = rows.extent,
+                            .columns = kept[0].extent,
+                            .row_stride = rows.stride,
+                            .column_stride = kept[0].stride,
+                            .states = states + k * line_bytes,
+                            .outputs = kept[0].extent,
+                            .position = tile->position + r * across.position_stride,
+                            .row_step = rows.position_stride,
+                        });
         }
     }
 }

@@ -14,17 +14,27 @@
 
 #define ELEMENT(T, base, i) gs_load_##T(((const gs_stored_##T *)(base))[i])
 
-#define GS_STEP(name, T, arity, Result, A, B, C) \
+#define GS_STEP(name, T, arity, Result, A, B, C)                                             \
     static void step_##name##_##T(void *result, const void *a, const void *b, const void *c, \
-                                  int64_t count) { \
-        (void)b, (void)c; \
-        INDEPENDENT for (int64_t i = 0; i < count; i++) { \
-            ((gs_stored_##Result *)result)[i] = gs_store_##Result(GS_CALL_##arity( \
-                gs_##name##_##T, ELEMENT(A, a, i), ELEMENT(B, b, i), ELEMENT(C, c, i))); \
-        } \
+                                  int64_t count) {                                           \
+        (void)b, (void)c;                                                                    \
+        INDEPENDENT for (int64_t i = 0; i < count; i++) {                                    \
+            ((gs_stored_##Result *)result)[i] = gs_store_##Result(GS_CALL_##arity(           \
+                gs_##name##_##T, ELEMENT(A, a, i), ELEMENT(B, b, i), ELEMENT(C, c, i)));     \
+        }                                                                                    \
     }
 GS_EACH_STEP
 #undef GS_STEP
+
+enum { PREFETCH_ROWS = 16, LINE_BYTES = 64 };
+
+/* Hardware prefetching stops at each page. Past the last row lies the next tile, or else nothing,
+ * which a prefetch may ask for. */
+GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
+    const uintptr_t start = (uintptr_t)m->values[0] + row * m->row_stride;
+    for (int64_t at = 0; at < m->columns * m->column_stride; at += LINE_BYTES)
+        __builtin_prefetch((const void *)(start + at), 0, 2);
+}
 
 /* The term in column c, `offset` bytes into the matrix m. */
 #define SINGLE(T, m, offset, c) ELEMENT(T, (m).values[0] + (offset), c)
@@ -32,35 +42,37 @@ GS_EACH_STEP
     gs_widening_multiply_F32(SINGLE(F32, m, offset, c), ELEMENT(F32, (m).values[1] + (offset), c))
 
 #define DEFINE_FOLD(T, name, family) DEFINE_FOLD_OF(T, name, family, SINGLE)
-#define DEFINE_FOLD_OF(T, name, family, TERM) \
-    static void sweep_##name##_##T(const gs_fold_matrix *matrix) { \
-        const gs_fold_matrix m = *matrix; \
-        gs_##family##_state *states = (gs_##family##_state *)m.states; \
-        gs_##name##_run_##T runs[GS_MAX_SWEEP_COLUMNS]; \
-        for (int64_t c = 0; c < m.columns; c++) \
-            runs[c] = gs_##name##_start_##T(TERM(T, m, 0, c), 0); \
-        for (int32_t r = 0; r < m.rows; r++) \
-            for (int64_t c = 0; c < m.columns; c++) \
-                gs_##name##_add_##T(&runs[c], TERM(T, m, r * m.row_stride, c), r); \
-        for (int64_t k = 0; k < m.outputs; k++) { \
-            gs_##family##_state state = states[k]; \
+#define DEFINE_FOLD_OF(T, name, family, TERM)                                                      \
+    static void sweep_##name##_##T(const gs_fold_matrix *matrix) {                                 \
+        const gs_fold_matrix m = *matrix;                                                          \
+        gs_##family##_state *states = (gs_##family##_state *)m.states;                             \
+        gs_##name##_run_##T runs[GS_MAX_SWEEP_COLUMNS];                                            \
+        for (int64_t c = 0; c < m.columns; c++)                                                    \
+            runs[c] = gs_##name##_start_##T(TERM(T, m, 0, c), 0);                                  \
+        for (int32_t r = 0; r < m.rows; r++) {                                                     \
+            prefetch_row(&m, r + PREFETCH_ROWS);                                                   \
+            for (int64_t c = 0; c < m.columns; c++)                                                \
+                gs_##name##_add_##T(&runs[c], TERM(T, m, r *m.row_stride, c), r);                  \
+        }                                                                                          \
+        for (int64_t k = 0; k < m.outputs; k++) {                                                  \
+            gs_##family##_state state = states[k];                                                 \
             for (int64_t c = k, at = m.position; c < m.columns; c += m.outputs, at += m.wrap_step) \
-                state = \
-                    gs_##family##_merge(state, gs_##name##_close_##T(runs[c], at, m.row_step)); \
-            states[k] = state; \
-        } \
-    } \
-    static void walk_##name##_##T(const gs_fold_matrix *matrix) { \
-        const gs_fold_matrix m = *matrix; \
-        gs_##family##_state *states = (gs_##family##_state *)m.states; \
-        for (int64_t c = 0; c < m.columns; c++) { \
-            const int64_t column = c * m.column_stride; \
-            gs_##name##_run_##T run = gs_##name##_start_##T(TERM(T, m, column, 0), 0); \
-            for (int32_t r = 0; r < m.rows; r++) \
-                gs_##name##_add_##T(&run, TERM(T, m, column + r * m.row_stride, 0), r); \
-            states[c] = \
-                gs_##family##_merge(states[c], gs_##name##_close_##T(run, m.position, m.row_step)); \
-        } \
+                state =                                                                            \
+                    gs_##family##_merge(state, gs_##name##_close_##T(runs[c], at, m.row_step));    \
+            states[k] = state;                                                                     \
+        }                                                                                          \
+    }                                                                                              \
+    static void walk_##name##_##T(const gs_fold_matrix *matrix) {                                  \
+        const gs_fold_matrix m = *matrix;                                                          \
+        gs_##family##_state *states = (gs_##family##_state *)m.states;                             \
+        for (int64_t c = 0; c < m.columns; c++) {                                                  \
+            const int64_t column = c * m.column_stride;                                            \
+            gs_##name##_run_##T run = gs_##name##_start_##T(TERM(T, m, column, 0), 0);             \
+            for (int32_t r = 0; r < m.rows; r++)                                                   \
+                gs_##name##_add_##T(&run, TERM(T, m, column + r * m.row_stride, 0), r);            \
+            states[c] = gs_##family##_merge(states[c],                                             \
+                                            gs_##name##_close_##T(run, m.position, m.row_step));   \
+        }                                                                                          \
     }
 GS_FOLDS(DEFINE_FOLD)
 DEFINE_FOLD_OF(F64, dot, real_sum, PRODUCT)
@@ -69,17 +81,17 @@ GS_INLINE uint32_t *ledger_of(const gs_fold_matrix *m, gs_ledger_format format, 
     return (uint32_t *)m->states + column % m->outputs * gs_ledger_words(format);
 }
 
-#define DEFINE_EXACT_WALK(T, name, products) \
-    static void walk_exact_##name##_##T(const gs_fold_matrix *m) { \
-        const gs_ledger_format format = gs_ledger_format_for(GS_##T, products); \
-        for (int64_t c = 0; c < m->columns; c++) { \
-            uint32_t *ledger = ledger_of(m, format, c); \
-            gs_expansion sum = {0, 0}; \
-            for (int64_t r = 0, at = c * m->column_stride; r < m->rows; r++, at += m->row_stride) \
+#define DEFINE_EXACT_WALK(T, name, products)                                                       \
+    static void walk_exact_##name##_##T(const gs_fold_matrix *m) {                                 \
+        const gs_ledger_format format = gs_ledger_format_for(GS_##T, products);                    \
+        for (int64_t c = 0; c < m->columns; c++) {                                                 \
+            uint32_t *ledger = ledger_of(m, format, c);                                            \
+            gs_expansion sum = {0, 0};                                                             \
+            for (int64_t r = 0, at = c * m->column_stride; r < m->rows; r++, at += m->row_stride)  \
                 GS_EXACT_TERM_##name##_##T(&sum, ledger, format, ELEMENT(T, m->values[0] + at, 0), \
-                                           ELEMENT(T, m->values[1] + at, 0)); \
-            gs_exact_flush(sum, ledger, format); \
-        } \
+                                           ELEMENT(T, m->values[1] + at, 0));                      \
+            gs_exact_flush(sum, ledger, format);                                                   \
+        }                                                                                          \
     }
 GS_EXACT_FOLDS(DEFINE_EXACT_WALK)
 

@@ -114,14 +114,14 @@ void gs_bench_run(const gs_bench *bench, const gs_task *tile) {
     }
 
     /* A lone store is the last step's result, which that step can write where it belongs. */
-    const bool writes_through = p->stores == 1 && !p->folds && !bench->bypass_cache &&
-                                lies_as_slot(bench, tile, p->inputs);
+    const bool writes_through =
+        p->stores == 1 && !p->folds && !bench->bypass_cache && lies_as_slot(bench, tile, p->inputs);
     const gs_loops *loops = gs_cpu_loops();
     const int64_t elements = gs_task_elements(tile);
     for (int s = 0; s < p->steps; s++) {
         const gs_step step = p->step[s];
-        char *result = writes_through && s == p->steps - 1 ? tile->data[p->inputs]
-                                                           : bench->slot[step.result];
+        char *result =
+            writes_through && s == p->steps - 1 ? tile->data[p->inputs] : bench->slot[step.result];
         loops->step[step.code](result, value[step.argument[0]], value[step.argument[1]],
                                value[step.argument[2]], elements);
         value[step.result] = result;

@@ -29,7 +29,9 @@ const gs_gpu_properties *gs_cuda_properties(const gs_device *device) { return NU
 gs_status gs_cuda_device(int index, gs_device **device) { return unavailable(); }
 gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info) { return unavailable(); }
 gs_status gs_cuda_own_stream(gs_device *device, uintptr_t *stream) { return unavailable(); }
-gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) { return unavailable(); }
+gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) {
+    return unavailable();
+}
 gs_status gs_cuda_device_of(const void *data, gs_device **device) { return unavailable(); }
 gs_status gs_cuda_timer_start(gs_device *device) { return unavailable(); }
 gs_status gs_cuda_timer_stop(gs_device *device, double *seconds) { return unavailable(); }

@@ -6,9 +6,17 @@
 #include "kernels.h"
 
 static const gs_backend backend = {
-    gs_gpu_allocate,     gs_gpu_release,      gs_gpu_run,       gs_gpu_merge,
-    gs_gpu_synchronize,  gs_gpu_lane_acquire, gs_gpu_lane_release, gs_gpu_lane_copy,
-    gs_gpu_lane_mark,    gs_gpu_lane_await,   gs_gpu_peer_copy,
+    .allocate = gs_gpu_allocate,
+    .release = gs_gpu_release,
+    .run = gs_gpu_run,
+    .merge = gs_gpu_merge,
+    .synchronize = gs_gpu_synchronize,
+    .lane_acquire = gs_gpu_lane_acquire,
+    .lane_release = gs_gpu_lane_release,
+    .lane_copy = gs_gpu_lane_copy,
+    .lane_mark = gs_gpu_lane_mark,
+    .lane_await = gs_gpu_lane_await,
+    .peer_copy = gs_gpu_peer_copy,
 };
 
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -103,12 +111,14 @@ gs_status gs_cuda_device(int index, gs_device **device) {
     }
     if (count)
         gs_set_message("there is no cuda:%d: this process sees %d GPU%s. See gs.devices(), and "
-                       "check CUDA_VISIBLE_DEVICES", index, count, count > 1 ? "s" : "");
+                       "check CUDA_VISIBLE_DEVICES",
+                       index, count, count > 1 ? "s" : "");
     else
-        gs_set_message("there is no cuda:%d: %s, or use device=\"cpu\"", index,
-                       gs_cuda_driver_version()
-                           ? "the NVIDIA driver sees no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
-                           : "no NVIDIA driver is installed. Install one");
+        gs_set_message(
+            "there is no cuda:%d: %s, or use device=\"cpu\"", index,
+            gs_cuda_driver_version()
+                ? "the NVIDIA driver sees no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
+                : "no NVIDIA driver is installed. Install one");
     const cudaError_t code = count ? cudaErrorInvalidDevice : cudaErrorNoDevice;
     gs_last_error()->code = (int)code;
     gs_last_error()->name = cudaGetErrorName(code);

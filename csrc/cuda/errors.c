@@ -4,7 +4,7 @@
 static atomic_int sticky_error;
 static atomic_bool is_forked;
 
-#define AFTER_FORK \
+#define AFTER_FORK                                                                           \
     "CUDA cannot be used in a process forked after CUDA was started: use multiprocessing's " \
     "\"spawn\" start method, or device=\"cpu\""
 

@@ -26,7 +26,8 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     const int64_t share =
         gpu->shared_memory_per_multiprocessor / BLOCKS_PER_MULTIPROCESSOR - RESERVED_BYTES;
     gs_tile_budget budget = {
-        .bytes = gs_min(gs_clamp(share, MIN_TILE_BYTES, MAX_TILE_BYTES), gpu->shared_memory_per_block * 3 / 4),
+        .bytes = gs_min(gs_clamp(share, MIN_TILE_BYTES, MAX_TILE_BYTES),
+                        gpu->shared_memory_per_block * 3 / 4),
         .element_bytes = gs_program_element_bytes(program),
         .output_bytes = gs_program_state_bytes(program),
         .max_elements = GS_MAX_TILE,
@@ -75,7 +76,8 @@ static void assign_fold_axes(const gs_geometry *g, gs_tile_arguments *a, const g
         const bool reduced = g->length[i] > 1 ? is_reduced(g, task, i) : count[0] == 2;
         role[reduced][count[reduced]++] = i;
     }
-    const bool along_outer = g->length[role[1][0]] < 32 && g->length[role[1][1]] > g->length[role[1][0]];
+    const bool along_outer =
+        g->length[role[1][0]] < 32 && g->length[role[1][1]] > g->length[role[1][0]];
     memcpy(a->kept, role[0], sizeof a->kept);
     a->along = role[1][along_outer];
     a->across = role[1][!along_outer];
@@ -92,7 +94,8 @@ static int64_t choose_lanes(const gs_geometry *g, const gs_tile_arguments *a, co
     /* Rows whose length is a multiple of the banks' need lanes side by side to avoid conflicts. */
     const gs_program *program = task->program;
     const int64_t row_bytes = length * program->slot_bytes[program->fold[0].slot[0]];
-    lanes = gs_max(lanes, gs_alignment(row_bytes, BANK_PACKS * GS_PACK_BYTES) / (2 * GS_PACK_BYTES));
+    lanes =
+        gs_max(lanes, gs_alignment(row_bytes, BANK_PACKS * GS_PACK_BYTES) / (2 * GS_PACK_BYTES));
     lanes = gs_clamp(lanes, 1, gs_min(threads, gs_ceil_div(row_bytes, GS_PACK_BYTES)));
     while (lanes & (lanes - 1))
         lanes &= lanes - 1;
@@ -105,15 +108,18 @@ static uint16_t reserve(gs_geometry *g, int64_t bytes) {
     return offset;
 }
 
-static void place_folds(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu, const gs_task *task,
-                        const uint16_t *slot, bool block_is_fixed) {
+static void place_folds(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
+                        const gs_task *task, const uint16_t *slot, bool block_is_fixed) {
     const gs_program *program = task->program;
     int64_t lane_bytes = 0;
     for (int f = 0; f < program->folds; f++) {
         const gs_fold fold = program->fold[f];
         const gs_fold_info info = gs_fold_describe(fold.kind);
         const int64_t ledger_bytes = info.family == GS_FAMILY_ledger ? info.state_bytes : 0;
-        a->fold[f] = (gs_kernel_fold){fold, info, {slot[fold.slot[0]], slot[fold.slot[1]]}, 0,
+        a->fold[f] = (gs_kernel_fold){fold,
+                                      info,
+                                      {slot[fold.slot[0]], slot[fold.slot[1]]},
+                                      0,
                                       reserve(g, g->tiling.outputs * ledger_bytes)};
         lane_bytes += gs_round_up(g->tiling.outputs * lane_state_bytes(info), GS_PACK_BYTES);
     }
@@ -127,7 +133,8 @@ static void place_folds(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
     g->block.x = a->lanes_in_x ? lanes : threads / lanes;
     g->block.y = a->lanes_in_x ? threads / lanes : lanes;
     for (int f = 0; f < program->folds; f++)
-        a->fold[f].states = reserve(g, g->tiling.outputs * lanes * lane_state_bytes(a->fold[f].info));
+        a->fold[f].states =
+            reserve(g, g->tiling.outputs * lanes * lane_state_bytes(a->fold[f].info));
 }
 
 /* The tile's axes by the operand's strides. One along which it is broadcast keeps its place. */
@@ -155,18 +162,22 @@ static uint8_t fastest_first(const gs_geometry *g, const gs_task *task, int oper
 static int choose_threads(const gs_geometry *g, const gs_task *task) {
     uintptr_t bits = 0;
     for (int i = 0; i < gs_program_first_fold(task->program); i++)
-        bits |= (uintptr_t)task->data[i] | (task->rank > 1 && g->tiling.count[0] > 1 ? task->axis[1].stride[i] : 0);
+        bits |= (uintptr_t)task->data[i] |
+                (task->rank > 1 && g->tiling.count[0] > 1 ? task->axis[1].stride[i] : 0);
     const bool has_many_outputs = task->program->folds && g->tiling.outputs > THREADS;
     const bool is_small = g->tiling.stacks * g->tiling.height < FEW_TILES;
-    return bits % GS_PACK_BYTES || g->tiling.crosswise || has_many_outputs || is_small ? THREADS : DENSE_THREADS;
+    return bits % GS_PACK_BYTES || g->tiling.crosswise || has_many_outputs || is_small
+               ? THREADS
+               : DENSE_THREADS;
 }
 
-void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu, const gs_task *task,
-                        const gs_call *call) {
+void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
+                        const gs_task *task, const gs_call *call) {
     const gs_program *program = task->program;
     choose_tile(&g->tiling, &gpu->properties, task);
     const int64_t slot_elements = lay_out_axes(g, a, task);
-    g->block = (dim3){call->block ? call->block : gs_min(choose_threads(g, task), gpu->device.max_block), 1, 1};
+    g->block = (dim3){
+        call->block ? call->block : gs_min(choose_threads(g, task), gpu->device.max_block), 1, 1};
 
     uint16_t slot[GS_CONSTANT_SLOT + GS_MAX_CONSTANTS];
     g->shared_bytes = (gs_program_operands(program) + 1) * GS_ROUTE_BYTES;
@@ -182,7 +193,8 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
     for (int s = 0; s < program->steps; s++) {
         const gs_step step = program->step[s];
         a->step[s] = (gs_kernel_step){
-            step.code, slot[step.result],
+            step.code,
+            slot[step.result],
             {slot[step.argument[0]], slot[step.argument[1]], slot[step.argument[2]]}};
     }
     for (int i = 0; i < gs_program_first_fold(program); i++) {
@@ -194,17 +206,20 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
         place_folds(g, a, gpu, task, slot, call->block != 0);
 }
 
-static int describe_block(const gs_geometry *g, const gs_tile_arguments *a, char *text, size_t size) {
+static int describe_block(const gs_geometry *g, const gs_tile_arguments *a, char *text,
+                          size_t size) {
     const unsigned lanes = a->lanes_in_x ? g->block.x : g->block.y;
     if (!a->folds && g->tiling.crosswise)
-        return snprintf(text, size,
-                        "an operand is transposed, so the tile is 2-D and turns in shared memory; the "
-                        "1-D block is dealt over it in each operand's own order");
+        return snprintf(
+            text, size,
+            "an operand is transposed, so the tile is 2-D and turns in shared memory; the "
+            "1-D block is dealt over it in each operand's own order");
     if (!a->folds)
         return snprintf(text, size, "1-D, as all operands run the same way in memory");
     if (g->block.y == 1)
-        return snprintf(text, size, lanes > 1 ? "1-D, as all threads share one output"
-                                              : "1-D, as there are outputs enough for a thread each");
+        return snprintf(text, size,
+                        lanes > 1 ? "1-D, as all threads share one output"
+                                  : "1-D, as there are outputs enough for a thread each");
     return snprintf(text, size,
                     a->lanes_in_x ? "2-D: %u thread(s) in x share a row, and y takes several rows"
                                   : "2-D: x takes adjacent columns, and %u threads in y share each",
@@ -217,7 +232,8 @@ void gs_geometry_explain(const gs_geometry *g, const gs_tile_arguments *a, const
     int written = 0;
     for (int i = GS_TILE_AXES - 1; i >= 0; i--)
         if (g->length[i] > 1 || i == 0)
-            written += snprintf(tile + written, sizeof tile - written, i ? "%d x " : "%d", (int)g->length[i]);
+            written += snprintf(tile + written, sizeof tile - written, i ? "%d x " : "%d",
+                                (int)g->length[i]);
     describe_block(g, a, shape, sizeof shape);
     snprintf(text, size, "tiles of %s elements; %s; %s; %s", tile, shape,
              call->block ? "block as asked" : "a small block, so that several overlap their loads",

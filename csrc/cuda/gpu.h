@@ -19,9 +19,9 @@ typedef struct {
     gs_gpu *gpu;
     cudaStream_t stream;
     cudaEvent_t mark[2];
-    bool is_taken;     /* under the GPU's lock */
-    bool may_be_busy;  /* something was queued after the last mark that was awaited */
-    int latest_mark;   /* the buffer whose mark ends the queue, or -1 */
+    bool is_taken;    /* under the GPU's lock */
+    bool may_be_busy; /* something was queued after the last mark that was awaited */
+    int latest_mark;  /* the buffer whose mark ends the queue, or -1 */
 } gs_gpu_lane;
 
 typedef struct gs_stranded_block {
@@ -58,7 +58,8 @@ GS_INLINE gs_gpu *gs_gpu_of(gs_device *device) { return (gs_gpu *)device; }
 /* The one place where a CUDA error becomes a status. `gpu` may be NULL. */
 GS_MUST_USE gs_status gs_cuda_fail(const gs_gpu *gpu, cudaError_t error, const char *call);
 
-GS_INLINE GS_MUST_USE gs_status gs_cuda_check(const gs_gpu *gpu, cudaError_t error, const char *call) {
+GS_INLINE GS_MUST_USE gs_status gs_cuda_check(const gs_gpu *gpu, cudaError_t error,
+                                              const char *call) {
     return error == cudaSuccess ? GS_OK : gs_cuda_fail(gpu, error, call);
 }
 #define GS_CUDA(gpu, function, ...) gs_cuda_check(gpu, function(__VA_ARGS__), #function)
@@ -71,15 +72,16 @@ GS_MUST_USE gs_status gs_cuda_check_usable(const gs_gpu *gpu);
 bool gs_cuda_is_lost(void);
 void gs_cuda_watch_for_fork(void);
 
-/* Makes the GPU current for this thread, and then puts back what was. Leaving passes `status` on. */
+/* Makes the GPU current for this thread, and then puts back what was. Leaving passes `status` on.
+ */
 GS_MUST_USE gs_status gs_gpu_enter(gs_gpu *gpu, void **previous);
 gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status);
 
 /* The body of a function that is `expression`, evaluated with the GPU current. */
-#define GS_RETURN_ON_GPU(gpu, expression) \
-    do { \
-        void *previous_; \
-        GS_TRY(gs_gpu_enter(gpu, &previous_)); \
+#define GS_RETURN_ON_GPU(gpu, expression)                \
+    do {                                                 \
+        void *previous_;                                 \
+        GS_TRY(gs_gpu_enter(gpu, &previous_));           \
         return gs_gpu_leave(gpu, previous_, expression); \
     } while (0)
 

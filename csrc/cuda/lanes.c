@@ -20,7 +20,8 @@ static gs_status equip(gs_gpu *gpu, gs_gpu_lane *l) {
         if (!l->mark[i])
             GS_TRY(GS_CUDA(gpu, cudaEventCreateWithFlags, &l->mark[i], cudaEventDisableTiming));
     void *host;
-    GS_TRY(GS_CUDA(gpu, cudaHostAlloc, &host, 2 * (size_t)GS_LANE_BUFFER_BYTES, cudaHostAllocPortable));
+    GS_TRY(GS_CUDA(gpu, cudaHostAlloc, &host, 2 * (size_t)GS_LANE_BUFFER_BYTES,
+                   cudaHostAllocPortable));
     for (int i = 0; i < 2; i++)
         l->lane.buffer[i] = (char *)host + (size_t)i * GS_LANE_BUFFER_BYTES;
     return GS_OK;

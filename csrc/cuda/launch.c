@@ -22,12 +22,14 @@ typedef struct {
 } launch;
 
 static gs_status resident_blocks(const gs_gpu *gpu, const launch *l, int *per_multiprocessor) {
-    return GS_CUDA(gpu, cudaOccupancyMaxActiveBlocksPerMultiprocessor, per_multiprocessor, l->kernel,
-                   (int)(l->block.x * l->block.y), l->shared_bytes);
+    return GS_CUDA(gpu, cudaOccupancyMaxActiveBlocksPerMultiprocessor, per_multiprocessor,
+                   l->kernel, (int)(l->block.x * l->block.y), l->shared_bytes);
 }
 
-static gs_status start(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_call *call, const char *reason) {
-    const int64_t most = gs_min(call->grid ? call->grid : INT32_MAX, gpu->properties.max_grid_shape[0]);
+static gs_status start(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_call *call,
+                       const char *reason) {
+    const int64_t most =
+        gs_min(call->grid ? call->grid : INT32_MAX, gpu->properties.max_grid_shape[0]);
     const dim3 grid = {gs_min(l->blocks, most), 1, 1};
     if (!call->report)
         return GS_CUDA(gpu, cudaLaunchKernel, l->kernel, grid, l->block, &l->arguments,
@@ -35,9 +37,12 @@ static gs_status start(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_call *cal
     int resident;
     GS_TRY(resident_blocks(gpu, l, &resident));
     const int64_t threads = resident * gs_round_up((int64_t)l->block.x * l->block.y, WARP);
-    gs_launch report = {gpu->device.index, {(int)l->block.x, (int)l->block.y, 1}, {(int)grid.x, 1, 1},
+    gs_launch report = {gpu->device.index,
+                        {(int)l->block.x, (int)l->block.y, 1},
+                        {(int)grid.x, 1, 1},
                         l->shared_bytes,
-                        (double)threads / gpu->properties.max_threads_per_multiprocessor, ""};
+                        (double)threads / gpu->properties.max_threads_per_multiprocessor,
+                        ""};
     snprintf(report.reason, sizeof report.reason, "%s", reason);
     call->report->launch(call->report, &report);
     return GS_OK;
@@ -124,7 +129,9 @@ static gs_status start_tiles(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_geo
     set_addresses(a, g, task);
     /* A block that takes several tiles plans its routes once. Many more would leave a long tail. */
     const int64_t plenty = (int64_t)gpu->properties.multiprocessors * PLENTY_OF_BLOCKS;
-    l->blocks = a->height > 1 ? a->jobs : gs_ceil_div(a->jobs, gs_clamp(a->jobs / plenty, 1, TILES_PER_BLOCK));
+    l->blocks = a->height > 1
+                    ? a->jobs
+                    : gs_ceil_div(a->jobs, gs_clamp(a->jobs / plenty, 1, TILES_PER_BLOCK));
     char reason[sizeof((gs_launch){0}.reason)];
     if (call->report)
         gs_geometry_explain(g, a, call, reason, sizeof reason);
@@ -142,7 +149,8 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_gpu *gpu, const gs_lan
     if (tiling->stacks * WAVES > jobs)
         jobs *= WAVES;
     gs_tiling_split(tiling, task, call->grid ? gs_min(jobs, call->grid) : jobs,
-                    lane ? lane->workspace_bytes : gs_min(MAX_PARTS_BYTES, gpu->device.capacity / 64));
+                    lane ? lane->workspace_bytes
+                         : gs_min(MAX_PARTS_BYTES, gpu->device.capacity / 64));
     return GS_OK;
 }
 

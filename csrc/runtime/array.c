@@ -57,7 +57,8 @@ gs_status gs_shape_size(int ndim, const int64_t *shape, int item_bytes, int64_t 
     return GS_OK;
 }
 
-gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const int64_t *shape, int shards) {
+gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const int64_t *shape,
+                            int shards) {
     int64_t size;
     GS_TRY(gs_shape_size(ndim, shape, gs_dtype_size(dtype), &size));
     const size_t bytes =
@@ -65,8 +66,13 @@ gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const i
     gs_array *array = malloc(bytes);
     if (!array)
         return GS_FAIL_HOST_MEMORY(bytes);
-    *array = (gs_array){.references = 1, .dtype = dtype, .ndim = ndim, .shards = shards,
-                        .split_axis = -1, .size = size, .shape = (int64_t *)&array->shard[shards]};
+    *array = (gs_array){.references = 1,
+                        .dtype = dtype,
+                        .ndim = ndim,
+                        .shards = shards,
+                        .split_axis = -1,
+                        .size = size,
+                        .shape = (int64_t *)&array->shard[shards]};
     for (int a = 0; a < ndim; a++)
         array->shape[a] = shape[a];
     for (int s = 0; s < shards; s++)
@@ -83,7 +89,8 @@ static gs_status own(gs_shard *shard, gs_buffer buffer) {
     return GS_OK;
 }
 
-static gs_status allocate_shard(gs_array *array, gs_shard *shard, const int8_t *order, const gs_call *call) {
+static gs_status allocate_shard(gs_array *array, gs_shard *shard, const int8_t *order,
+                                const gs_call *call) {
     int64_t stride = gs_dtype_size(array->dtype), bytes = stride;
     for (int i = array->ndim - 1; i >= 0; i--) {
         const int axis = order ? order[i] : i;
@@ -97,14 +104,16 @@ static gs_status allocate_shard(gs_array *array, gs_shard *shard, const int8_t *
     if (call->report)
         return GS_OK;
     const gs_status status = own(
-        shard, (gs_buffer){.references = 1, .device = shard->device, .data = shard->data, .bytes = bytes});
+        shard,
+        (gs_buffer){.references = 1, .device = shard->device, .data = shard->data, .bytes = bytes});
     if (status != GS_OK)
         gs_call_release(call, shard->device, shard->data, bytes);
     return status;
 }
 
 gs_status gs_array_allocate(gs_array **result, gs_dtype dtype, int ndim, const int64_t *shape,
-                            const int8_t *order, const gs_placement *placement, const gs_call *call) {
+                            const int8_t *order, const gs_placement *placement,
+                            const gs_call *call) {
     gs_array *array;
     GS_TRY(gs_array_describe(&array, dtype, ndim, shape, placement->count));
     array->split_axis = placement->axis;
@@ -138,8 +147,11 @@ gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data, gs_dt
 }
 
 gs_status gs_array_adopt(gs_array *array, void (*disown)(void *), void *owner) {
-    return own(array->shard, (gs_buffer){.references = 1, .device = array->shard->device,
-                                         .disown = disown, .owner = owner, .is_shared = true});
+    return own(array->shard, (gs_buffer){.references = 1,
+                                         .device = array->shard->device,
+                                         .disown = disown,
+                                         .owner = owner,
+                                         .is_shared = true});
 }
 
 gs_array *gs_array_retain(gs_array *array) {

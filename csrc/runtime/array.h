@@ -64,8 +64,9 @@ GS_MUST_USE gs_status gs_array_allocate(gs_array **array, gs_dtype dtype, int nd
                                         const gs_placement *placement, const gs_call *call);
 
 /* Describes memory that something else keeps alive. */
-GS_MUST_USE gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data, gs_dtype dtype,
-                                      int ndim, const int64_t *shape, const int64_t *stride);
+GS_MUST_USE gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data,
+                                      gs_dtype dtype, int ndim, const int64_t *shape,
+                                      const int64_t *stride);
 
 /* Makes a borrowed array call `disown` when its last view is gone. On failure it will not. */
 GS_MUST_USE gs_status gs_array_adopt(gs_array *array, void (*disown)(void *), void *owner);

@@ -21,7 +21,8 @@ static int placement_shard_at(const gs_placement *placement, int64_t position) {
 /* The first edge of a shard after `position`, but at most `stop`. */
 static int64_t next_edge(const gs_pass *pass, int axis, int64_t position, int64_t stop) {
     if (pass->placement.axis == axis)
-        stop = gs_min(stop, pass->placement.start[placement_shard_at(&pass->placement, position) + 1]);
+        stop =
+            gs_min(stop, pass->placement.start[placement_shard_at(&pass->placement, position) + 1]);
     for (int i = 0; i < gs_program_operands(pass->program); i++) {
         const gs_array *array = pass->operand[i];
         if (array->shards > 1 && own_axis(pass, i, axis) == array->split_axis) {
@@ -75,7 +76,10 @@ static void locate_operand(gs_cell *cell, const gs_pass *pass, const gs_box *box
 
 void gs_cell_locate(gs_cell *cell, const gs_pass *pass, const gs_box *box) {
     const gs_placement *placement = &pass->placement;
-    cell->device = placement->device[placement->axis < 0 ? 0 : placement_shard_at(placement, box->start[placement->axis])];
+    cell->device =
+        placement->device[placement->axis < 0
+                              ? 0
+                              : placement_shard_at(placement, box->start[placement->axis])];
 
     /* Positions count the reduced axes in C order. They can keep axes from joining, so they stay 0
      * unless a fold reports one. */

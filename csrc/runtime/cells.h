@@ -9,7 +9,8 @@ typedef struct {
     int ndim;
     const int64_t *shape; /* not empty */
     uint64_t reduced;     /* a bit for each axis */
-    /* Inputs broadcast to the shape. A fold's destination has the reduced axes as 1, or lacks them. */
+    /* Inputs broadcast to the shape. A fold's destination has the reduced axes as 1, or lacks them.
+     */
     gs_array *operand[GS_MAX_OPERANDS];
     gs_placement placement; /* which device computes what */
 } gs_pass;

@@ -73,7 +73,8 @@ static int whole_slot_of(compiler *c, gs_node *node) {
     if (node->key.kind != GS_NODE_CONSTANT)
         return slot_of(c, node);
     const gs_dtype dtype = gs_node_dtype(node);
-    return add_step(c, GS_STEP_CODE(gs_cast_op(dtype), dtype), dtype, (gs_node *[]){node, NULL, NULL});
+    return add_step(c, GS_STEP_CODE(gs_cast_op(dtype), dtype), dtype,
+                    (gs_node *[]){node, NULL, NULL});
 }
 
 static bool add_fold(compiler *c, const gs_node *node) {
@@ -100,7 +101,8 @@ static int stored_slot(compiler *c, const gs_sink *sink) {
 bool gs_compile(gs_compiled *compiled, gs_graph *graph, gs_sink *first) {
     gs_program *program = &compiled->program;
     gs_program_init(program);
-    compiler c = {compiled, program, ++graph->compilations, gs_graph_max_operands(graph), GS_MAX_STEPS};
+    compiler c = {compiled, program, ++graph->compilations, gs_graph_max_operands(graph),
+                  GS_MAX_STEPS};
     uint8_t stored[GS_MAX_OPERANDS];
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
         if (c.operands_left-- <= 0 || (sink->is_fold && !add_fold(&c, sink->node)))

@@ -35,7 +35,9 @@ static gs_status copy_array(gs_array *to, gs_array *from, const gs_call *call) {
 }
 
 static bool is_host_leaf(const gs_node *node) { return node->leaf && node->leaf->is_host; }
-static int64_t bytes_of(const gs_node *node) { return node->size * gs_dtype_size(gs_node_dtype(node)); }
+static int64_t bytes_of(const gs_node *node) {
+    return node->size * gs_dtype_size(gs_node_dtype(node));
+}
 
 /* The bytes of host leaves that a pass reads, counting overlapping views of one only once. If
  * `tallies`, they are added to each leaf's total. */
@@ -47,7 +49,8 @@ static int64_t host_bytes(const gs_compiled *compiled, bool tallies) {
         gs_node *base = gs_node_base(compiled->input[i]);
         if (!is_host_leaf(base))
             continue;
-        const int64_t bytes = gs_min(bytes_of(compiled->input[i]), bytes_of(base) - base->state.bytes_in_pass);
+        const int64_t bytes =
+            gs_min(bytes_of(compiled->input[i]), bytes_of(base) - base->state.bytes_in_pass);
         base->state.bytes_in_pass += bytes;
         base->state.bytes_streamed += tallies ? bytes : 0;
         total += bytes;
@@ -69,12 +72,14 @@ static void survey(evaluation *e) {
 /* Allocates for a host call on its GPUs, if there is room; else leaves `*array` NULL. The room
  * follows from the GPUs' capacity, so that the plan does not change with what else is allocated
  * unless memory really runs out. */
-static gs_status allocate_if_room(evaluation *e, gs_array **array, const gs_node *node, const gs_placement *placement) {
+static gs_status allocate_if_room(evaluation *e, gs_array **array, const gs_node *node,
+                                  const gs_placement *placement) {
     *array = NULL;
     const int64_t bytes = bytes_of(node) / placement->count;
     if (bytes > e->room)
         return GS_OK;
-    const gs_status status = gs_array_allocate(array, gs_node_dtype(node), node->key.ndim, node->shape, node->order, placement, e->call);
+    const gs_status status = gs_array_allocate(array, gs_node_dtype(node), node->key.ndim,
+                                               node->shape, node->order, placement, e->call);
     e->room -= status == GS_OK ? bytes : 0;
     return status == GS_NO_DEVICE_MEMORY ? GS_OK : status;
 }
@@ -115,8 +120,8 @@ static void close_input(evaluation *e, gs_node *node) {
     state->array = NULL;
 }
 
-/* A pass runs where its Array `out` is, else where its largest Array is. In a host call, temporaries
- * on the GPUs lead only if nothing on the host is larger. */
+/* A pass runs where its Array `out` is, else where its largest Array is. In a host call,
+ * temporaries on the GPUs lead only if nothing on the host is larger. */
 static void place_pass(const evaluation *e, gs_pass *pass, const gs_compiled *compiled) {
     const gs_program *program = &compiled->program;
     const gs_array *lead = NULL;
@@ -147,7 +152,8 @@ static bool is_hazard(const evaluation *e, const gs_pass *pass, const gs_array *
                 return true;
     const bool is_lone_store = pass->program->stores == 1 && !pass->program->folds;
     for (int i = 0; i < pass->program->inputs; i++)
-        if (gs_views_may_overlap(out, pass->operand[i]) && !(is_lone_store && gs_views_coincide(out, pass->operand[i])))
+        if (gs_views_may_overlap(out, pass->operand[i]) &&
+            !(is_lone_store && gs_views_coincide(out, pass->operand[i])))
             return true;
     return false;
 }
@@ -160,7 +166,8 @@ static gs_status defer(evaluation *e, gs_array *out, gs_array **temporary) {
     int8_t order[GS_MAX_DIMS];
     gs_placement_of(&placement, out);
     gs_array_order(out, order);
-    GS_TRY(gs_array_allocate(temporary, out->dtype, out->ndim, out->shape, order, &placement, e->call));
+    GS_TRY(gs_array_allocate(temporary, out->dtype, out->ndim, out->shape, order, &placement,
+                             e->call));
     (*temporary)->is_host = out->is_host;
     *d = (deferral){out, gs_array_retain(*temporary), e->deferrals};
     e->deferrals = d;
@@ -175,11 +182,13 @@ static gs_status check_demand(const evaluation *e, const gs_pass *pass, const gs
     gs_place_result(&placement, pass, sink);
     if (gs_placement_is_on(&placement, demanded) || gs_placement_is_on(&pass->placement, demanded))
         return GS_OK;
-    return GS_FAIL(GS_BAD_VALUE, "device= is not where the Array operands are. Leave it out, or move "
-                                 "them first with to_device, asarray or scatter");
+    return GS_FAIL(GS_BAD_VALUE,
+                   "device= is not where the Array operands are. Leave it out, or move "
+                   "them first with to_device, asarray or scatter");
 }
 
-static gs_status make_destination(evaluation *e, const gs_pass *pass, const gs_sink *sink, gs_array **array) {
+static gs_status make_destination(evaluation *e, const gs_pass *pass, const gs_sink *sink,
+                                  gs_array **array) {
     const gs_node *node = sink->node;
     gs_placement placement;
     gs_place_result(&placement, pass, sink);
@@ -191,12 +200,14 @@ static gs_status make_destination(evaluation *e, const gs_pass *pass, const gs_s
     }
     if (may_spill)
         gs_placement_single(&placement, &gs_cpu);
-    GS_TRY(gs_array_allocate(array, gs_node_dtype(node), node->key.ndim, node->shape, node->order, &placement, e->call));
+    GS_TRY(gs_array_allocate(array, gs_node_dtype(node), node->key.ndim, node->shape, node->order,
+                             &placement, e->call));
     (*array)->is_host = may_spill;
     return GS_OK;
 }
 
-static gs_status open_sink(evaluation *e, const gs_pass *pass, const gs_sink *sink, gs_array **array) {
+static gs_status open_sink(evaluation *e, const gs_pass *pass, const gs_sink *sink,
+                           gs_array **array) {
     GS_TRY(check_demand(e, pass, sink));
     gs_array *out = sink->output ? sink->output->array : NULL;
     if (out && is_hazard(e, pass, out))
@@ -217,7 +228,8 @@ static void report_pass(const evaluation *e, const gs_pass *pass, const gs_compi
     const gs_program *p = pass->program;
     gs_pass_summary summary = {p->inputs, p->steps, p->stores, p->folds, !p->inputs, 0, 0};
     for (int i = 0; i < gs_program_operands(p); i++) {
-        *(i < p->inputs ? &summary.bytes_read : &summary.bytes_written) += gs_array_bytes(pass->operand[i]);
+        *(i < p->inputs ? &summary.bytes_read : &summary.bytes_written) +=
+            gs_array_bytes(pass->operand[i]);
         summary.reads_arguments |= i < p->inputs && compiled->input[i]->is_from_data;
     }
     e->call->report->pass(e->call->report, &summary);
@@ -254,7 +266,8 @@ static gs_status run_next_pass(evaluation *e) {
     pass.program = program;
     pass.ndim = first->ndim;
     pass.shape = first->shape;
-    pass.reduced = program->folds ? compiled.sink[gs_program_first_fold(program)]->node->key.axes : 0;
+    pass.reduced =
+        program->folds ? compiled.sink[gs_program_first_fold(program)]->node->key.axes : 0;
     memset(pass.operand, 0, sizeof pass.operand);
     const gs_status status = open_and_run(e, &pass, &compiled);
     for (int i = 0; i < gs_program_operands(program); i++)
@@ -278,7 +291,8 @@ static gs_status run_passes(evaluation *e) {
     return GS_OK;
 }
 
-gs_status gs_evaluate(gs_graph *graph, gs_output *outputs, int count, const gs_request *request, const gs_call *call) {
+gs_status gs_evaluate(gs_graph *graph, gs_output *outputs, int count, const gs_request *request,
+                      const gs_call *call) {
     evaluation e = {.graph = graph, .request = request, .call = call, .room = INT64_MAX};
     for (int d = 0; d < request->devices.count; d++) {
         int repeats = 0;

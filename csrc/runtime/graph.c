@@ -8,7 +8,8 @@
  * the copies would outweigh one, as in a stencil that is applied again and again. */
 enum { MAX_SLICED_WEIGHT = 64 };
 
-static void begin_draft(gs_node *draft, gs_node_kind kind, gs_dtype dtype, int ndim, const int64_t *shape) {
+static void begin_draft(gs_node *draft, gs_node_kind kind, gs_dtype dtype, int ndim,
+                        const int64_t *shape) {
     memset(draft, 0, offsetof(gs_node, anchor));
     draft->key.kind = kind;
     draft->key.dtype = dtype;
@@ -16,7 +17,8 @@ static void begin_draft(gs_node *draft, gs_node_kind kind, gs_dtype dtype, int n
     draft->shape = shape;
 }
 
-gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int ndim, const int64_t *shape) {
+gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int ndim,
+                           const int64_t *shape) {
     gs_node draft;
     begin_draft(&draft, GS_NODE_CONSTANT, dtype, ndim, shape);
     for (size_t i = 0; i < sizeof value; i++)
@@ -55,7 +57,8 @@ gs_status gs_broadcast(int *ndim, int64_t shape[GS_MAX_DIMS], const gs_node *nod
     for (int a = 1; a <= *ndim && a <= node->key.ndim; a++) {
         const int64_t have = shape[*ndim - a], other = node->shape[node->key.ndim - a];
         if (have != other && have != 1 && other != 1)
-            return GS_FAIL(GS_BAD_VALUE, "operands could not be broadcast together with shapes %s %s",
+            return GS_FAIL(GS_BAD_VALUE,
+                           "operands could not be broadcast together with shapes %s %s",
                            gs_shape_format(*ndim, shape).text,
                            gs_shape_format(node->key.ndim, node->shape).text);
     }
@@ -69,7 +72,8 @@ gs_status gs_broadcast(int *ndim, int64_t shape[GS_MAX_DIMS], const gs_node *nod
 }
 
 /* A result takes the memory order of its full-sized inputs if they agree, as in NumPy. */
-static const int8_t *agreed_order(gs_node *const *inputs, int count, int ndim, const int64_t *shape) {
+static const int8_t *agreed_order(gs_node *const *inputs, int count, int ndim,
+                                  const int64_t *shape) {
     const int8_t *order = NULL;
     for (int i = 0; i < count; i++) {
         const gs_node *input = inputs[i];
@@ -83,7 +87,8 @@ static const int8_t *agreed_order(gs_node *const *inputs, int count, int ndim, c
     return order;
 }
 
-static gs_node *add_step(gs_graph *graph, int code, gs_dtype result, gs_node *const *inputs, int arity) {
+static gs_node *add_step(gs_graph *graph, int code, gs_dtype result, gs_node *const *inputs,
+                         int arity) {
     int ndim = 0;
     int64_t shape[GS_MAX_DIMS];
     for (int i = 0; i < arity; i++) {
@@ -102,10 +107,12 @@ static gs_node *add_step(gs_graph *graph, int code, gs_dtype result, gs_node *co
     return gs_graph_intern(graph, &draft);
 }
 
-gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b, gs_node *c) {
+gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b,
+                       gs_node *c) {
     const gs_step_info step = gs_step_find(op, dtype);
     if (!step.arity)
-        return gs_graph_fail(graph, GS_FAIL(GS_BAD_TYPE, "%s does not take %s", gs_op_name(op), gs_dtype_name(dtype)));
+        return gs_graph_fail(graph, GS_FAIL(GS_BAD_TYPE, "%s does not take %s", gs_op_name(op),
+                                            gs_dtype_name(dtype)));
     return add_step(graph, step.code, step.result, (gs_node *[]){a, b, c}, step.arity);
 }
 
@@ -126,11 +133,13 @@ gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype dtype) {
         return node;
     const int code = gs_step_find(gs_cast_op(dtype), gs_node_dtype(node)).code;
     if (node->key.kind == GS_NODE_CONSTANT)
-        return gs_graph_constant(graph, dtype, gs_cpu_step(code, node->key.value), node->key.ndim, node->shape);
+        return gs_graph_constant(graph, dtype, gs_cpu_step(code, node->key.value), node->key.ndim,
+                                 node->shape);
     return add_step(graph, code, dtype, &node, 1);
 }
 
-int gs_reduced_shape(int64_t *result, int ndim, const int64_t *shape, uint64_t axes, bool keepdims) {
+int gs_reduced_shape(int64_t *result, int ndim, const int64_t *shape, uint64_t axes,
+                     bool keepdims) {
     int kept = 0;
     for (int a = 0; a < ndim; a++)
         if (!gs_has_bit(axes, a) || keepdims)
@@ -159,7 +168,8 @@ static const int8_t *follow_order(int8_t *order, int ndim, const int64_t *source
     return is_c_order ? NULL : order;
 }
 
-gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes, bool keepdims) {
+gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
+                       bool keepdims) {
     if (!a || !b)
         return NULL;
     int domain_ndim = 0;
@@ -202,11 +212,13 @@ static gs_node *index_operands(gs_graph *graph, const gs_node *node, const gs_in
 static bool changes_nothing(const gs_node *node, const gs_index *index) {
     bool same = index->ndim == node->key.ndim;
     for (int a = 0; same && a < index->ndim; a++)
-        same = index->axis[a].source == a && index->axis[a].length == node->shape[a] && index->axis[a].step == 1;
+        same = index->axis[a].source == a && index->axis[a].length == node->shape[a] &&
+               index->axis[a].step == 1;
     return same;
 }
 
-static gs_node *index_one_host_element(gs_graph *graph, const gs_node *node, const gs_index *index) {
+static gs_node *index_one_host_element(gs_graph *graph, const gs_node *node,
+                                       const gs_index *index) {
     gs_array *view;
     const gs_status status = gs_view_index(&view, node->leaf, index);
     if (status != GS_OK)

@@ -75,12 +75,14 @@ gs_node *gs_graph_fail(gs_graph *graph, gs_status status);
 
 /* Takes a reference of its own to the array. */
 gs_node *gs_graph_leaf(gs_graph *graph, gs_array *array);
-gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int ndim, const int64_t *shape);
+gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int ndim,
+                           const int64_t *shape);
 gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value);
 gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype dtype);
 
 /* The arguments already have the dtypes that `op` takes at `dtype`. */
-gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b, gs_node *c);
+gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b,
+                       gs_node *c);
 
 /* The same, at the dtype of the last argument. */
 gs_node *gs_graph_unary(gs_graph *graph, gs_op op, gs_node *a);
@@ -88,7 +90,8 @@ gs_node *gs_graph_binary(gs_graph *graph, gs_op op, gs_node *a, gs_node *b);
 gs_node *gs_graph_where(gs_graph *graph, gs_node *condition, gs_node *a, gs_node *b);
 
 /* `b` is `a` again unless the fold takes products. No reduced axis may be empty. */
-gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes, bool keepdims);
+gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
+                       bool keepdims);
 
 gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index);
 

@@ -8,7 +8,8 @@ void gs_index_identity(gs_index *index, int ndim, const int64_t *shape) {
     }
 }
 
-void gs_index_compose(gs_index *both, const gs_index *first, int source_ndim, const gs_index *second) {
+void gs_index_compose(gs_index *both, const gs_index *first, int source_ndim,
+                      const gs_index *second) {
     for (int a = 0; a < source_ndim; a++)
         both->start[a] = first->start[a];
     for (int a = 0; a < first->ndim; a++)

@@ -17,7 +17,8 @@ typedef struct {
 void gs_index_identity(gs_index *index, int ndim, const int64_t *shape);
 
 /* The one index that has the effect of `first` and then `second`. */
-void gs_index_compose(gs_index *both, const gs_index *first, int source_ndim, const gs_index *second);
+void gs_index_compose(gs_index *both, const gs_index *first, int source_ndim,
+                      const gs_index *second);
 
 /* What `index`, of an array of `shape`, takes from an operand that was broadcast to that shape. */
 void gs_index_operand(gs_index *result, const gs_index *index, int ndim, const int64_t *shape,

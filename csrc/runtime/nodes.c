@@ -30,7 +30,9 @@ static uint64_t mix(uint64_t hash, const void *words, size_t bytes) {
     return hash ^ hash >> 32;
 }
 
-static size_t start_bytes(const gs_node *view) { return view->key.input[0]->key.ndim * sizeof(int64_t); }
+static size_t start_bytes(const gs_node *view) {
+    return view->key.input[0]->key.ndim * sizeof(int64_t);
+}
 
 static uint64_t hash_of(const gs_node *node) {
     const uint64_t hash = mix(0, &node->key, sizeof node->key);
@@ -95,12 +97,14 @@ static void inherit(gs_node *node) {
 static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     const int ndim = draft->key.ndim;
     int64_t size;
-    const gs_status status = gs_shape_size(ndim, draft->shape, gs_dtype_size(draft->key.dtype), &size);
+    const gs_status status =
+        gs_shape_size(ndim, draft->shape, gs_dtype_size(draft->key.dtype), &size);
     if (status != GS_OK)
         return gs_graph_fail(graph, status);
     const size_t index_bytes = draft->index ? sizeof(gs_index) : 0;
-    gs_node *node = gs_arena_allocate(
-        &graph->arena, sizeof *node + index_bytes + (ndim + draft->domain_ndim) * sizeof(int64_t) + ndim);
+    gs_node *node =
+        gs_arena_allocate(&graph->arena, sizeof *node + index_bytes +
+                                             (ndim + draft->domain_ndim) * sizeof(int64_t) + ndim);
     if (!node)
         return gs_graph_fail(graph, GS_NO_HOST_MEMORY);
 

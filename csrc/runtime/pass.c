@@ -40,7 +40,8 @@ typedef struct {
     delivery *parts, *results;
 } round_state;
 
-static gs_status post(round_state *r, delivery **list, gs_device *to, gs_device *from, const gs_copy *copy) {
+static gs_status post(round_state *r, delivery **list, gs_device *to, gs_device *from,
+                      const gs_copy *copy) {
     delivery *d = gs_arena_allocate(&r->loans.arena, sizeof *d);
     if (!d)
         return GS_NO_HOST_MEMORY;
@@ -70,8 +71,11 @@ static gs_status bring(round_state *r, gs_cell *cell, int operand) {
 static gs_status move_directly(round_state *r, work *w) {
     gs_task *task = &w->cell.task;
     gs_task_simplify(task);
-    gs_copy copy = {.dtype = task->program->dtype[0], .item_bytes = gs_task_item_bytes(task, 0),
-                    .rank = task->rank, .to.data = task->data[1], .from.data = task->data[0]};
+    gs_copy copy = {.dtype = task->program->dtype[0],
+                    .item_bytes = gs_task_item_bytes(task, 0),
+                    .rank = task->rank,
+                    .to.data = task->data[1],
+                    .from.data = task->data[0]};
     for (int a = 0; a < task->rank; a++) {
         copy.extent[a] = task->axis[a].extent;
         copy.from.stride[a] = task->axis[a].stride[0];
@@ -122,7 +126,8 @@ static gs_status plan_merging(round_state *r, const gs_box *box, int64_t count) 
     for (int i = gs_program_first_fold(program); i < gs_program_operands(program); i++)
         if (cell->home[i] != cell->device)
             GS_TRY(bring(r, cell, i));
-    return gs_loans_take(&r->loans, cell->device, count * gs_task_part_bytes(&cell->task), &m->parts);
+    return gs_loans_take(&r->loans, cell->device, count * gs_task_part_bytes(&cell->task),
+                         &m->parts);
 }
 
 static gs_status emit_part(round_state *r, gs_cell *cell, int64_t number) {
@@ -138,7 +143,8 @@ static gs_status emit_part(round_state *r, gs_cell *cell, int64_t number) {
         part = copy.from.data;
     }
     gs_task_emit_part(&cell->task, part, GS_EMIT_STATE);
-    for (int i = gs_program_first_fold(cell->task.program); i < gs_program_operands(cell->task.program); i++)
+    for (int i = gs_program_first_fold(cell->task.program);
+         i < gs_program_operands(cell->task.program); i++)
         cell->home[i] = home;
     return GS_OK;
 }
@@ -189,7 +195,8 @@ static gs_status run_phases(round_state *r, const gs_box *box, int64_t parts) {
 
     GS_TRY(deliver(r, r->parts));
     for (const merging *m = r->mergings; m; m = m->next)
-        GS_TRY(m->cell.device->backend->merge(m->cell.device, NULL, &m->cell.task, m->parts, m->count, &r->call));
+        GS_TRY(m->cell.device->backend->merge(m->cell.device, NULL, &m->cell.task, m->parts,
+                                              m->count, &r->call));
     return deliver(r, r->results);
 }
 
@@ -224,7 +231,8 @@ static gs_status run_box(const gs_pass *pass, gs_box *box, const gs_call *call) 
     int axis = -1;
     for (int a = pass->ndim - 1; a >= 0; a--) {
         if (!gs_has_bit(pass->reduced, a) && box->stop[a] - box->start[a] > 1) {
-            bytes = gs_min(bytes, MAX_ROUND_PARTS_BYTES + 1) * gs_min(box->stop[a] - box->start[a], INT32_MAX);
+            bytes = gs_min(bytes, MAX_ROUND_PARTS_BYTES + 1) *
+                    gs_min(box->stop[a] - box->start[a], INT32_MAX);
             axis = a;
         }
     }

@@ -9,7 +9,8 @@ typedef struct {
 static range range_of(const gs_task *task, int operand) {
     range r = {task->data[operand], task->data[operand] + gs_task_item_bytes(task, operand)};
     for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++)
-        *(axis->stride[operand] < 0 ? &r.low : &r.high) += (axis->extent - 1) * axis->stride[operand];
+        *(axis->stride[operand] < 0 ? &r.low : &r.high) +=
+            (axis->extent - 1) * axis->stride[operand];
     return r;
 }
 
@@ -36,15 +37,17 @@ static uint32_t find_sharers(const gs_task *task, uint32_t candidates, int first
 }
 
 /* Returns the bytes of the buffer that it took, from `offset`. */
-static int64_t pack_shared(gs_piece *piece, gs_task *task, uint32_t sharers, range all, char *inputs,
-                           int64_t offset, bool bypass_cache) {
+static int64_t pack_shared(gs_piece *piece, gs_task *task, uint32_t sharers, range all,
+                           char *inputs, int64_t offset, bool bypass_cache) {
     const int64_t skew = (int64_t)((uintptr_t)all.low % sizeof(gs_scalar)); /* keeps alignment */
     for (int i = 0; i < task->program->inputs; i++)
         if (gs_has_bit(sharers, i))
             task->data[i] = inputs + offset + skew + (task->data[i] - all.low);
     if (piece->buffer)
-        gs_cpu_copy(&(gs_copy){.dtype = GS_U8, .item_bytes = (int)(all.high - all.low),
-                               .to.data = piece->buffer + offset + skew, .from.data = all.low},
+        gs_cpu_copy(&(gs_copy){.dtype = GS_U8,
+                               .item_bytes = (int)(all.high - all.low),
+                               .to.data = piece->buffer + offset + skew,
+                               .from.data = all.low},
                     bypass_cache);
     return skew + (all.high - all.low);
 }
@@ -57,11 +60,13 @@ void gs_piece_pack(gs_piece *piece, gs_task *task, char *inputs, char *outputs, 
         if (!gs_has_bit(left, i))
             continue;
         const bool is_input = i < task->program->inputs;
-        const int64_t offset = piece->offset[i] = gs_round_up(piece->total_bytes, GS_PIECE_ALIGNMENT);
+        const int64_t offset = piece->offset[i] =
+            gs_round_up(piece->total_bytes, GS_PIECE_ALIGNMENT);
         range all;
         const uint32_t sharers = is_input ? find_sharers(task, left, i, &all) : 0;
         if (sharers) {
-            piece->total_bytes = offset + pack_shared(piece, task, sharers, all, inputs, offset, bypass_cache);
+            piece->total_bytes =
+                offset + pack_shared(piece, task, sharers, all, inputs, offset, bypass_cache);
             left &= ~sharers;
         } else {
             gs_copy copy;

@@ -1,13 +1,15 @@
 #include "runtime/place.h"
 
-void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndim, const int64_t *shape,
-                     const int8_t *order) {
+void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndim,
+                     const int64_t *shape, const int8_t *order) {
     gs_placement_single(placement, devices->device[0]);
     if (devices->count == 1 || ndim == 0)
         return;
     const int64_t even_enough = 8 * (int64_t)devices->count;
     int axis = order ? order[0] : 0;
-    for (int i = 1; i < ndim && shape[axis] < even_enough && (shape[axis] % devices->count || !shape[axis]); i++) {
+    for (int i = 1;
+         i < ndim && shape[axis] < even_enough && (shape[axis] % devices->count || !shape[axis]);
+         i++) {
         const int inner = order ? order[i] : i;
         axis = shape[inner] > shape[axis] ? inner : axis;
     }

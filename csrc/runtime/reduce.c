@@ -8,7 +8,8 @@ typedef struct {
     int64_t count;              /* of elements for each output */
 } reducer;
 
-static void begin(reducer *r, gs_graph *graph, gs_reduce_options options, int ndim, const int64_t *shape) {
+static void begin(reducer *r, gs_graph *graph, gs_reduce_options options, int ndim,
+                  const int64_t *shape) {
     r->graph = graph;
     r->options = options;
     r->ndim = gs_reduced_shape(r->shape, ndim, shape, options.axes, options.keepdims);
@@ -18,12 +19,15 @@ static void begin(reducer *r, gs_graph *graph, gs_reduce_options options, int nd
 }
 
 /* Folds `a` with the row of the table for its dtype. `empty` is the result of no elements. */
-static gs_node *fold(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *a, gs_node *b, double empty) {
+static gs_node *fold(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *a, gs_node *b,
+                     double empty) {
     if (!a || !b)
         return NULL;
     if (!r->count) {
         const gs_node *value = gs_graph_number(r->graph, settings.result, empty);
-        return value ? gs_graph_constant(r->graph, settings.result, value->key.value, r->ndim, r->shape) : NULL;
+        return value ? gs_graph_constant(r->graph, settings.result, value->key.value, r->ndim,
+                                         r->shape)
+                     : NULL;
     }
     settings.kind = gs_fold_find(name, gs_node_dtype(a));
     if (settings.kind == GS_FOLD_KINDS)
@@ -31,7 +35,8 @@ static gs_node *fold(const reducer *r, gs_fold_name name, gs_fold settings, gs_n
     return gs_graph_fold(r->graph, settings, a, b, r->options.axes, r->options.keepdims);
 }
 
-static gs_node *fold_as(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *x, gs_dtype dtype, double empty) {
+static gs_node *fold_as(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *x,
+                        gs_dtype dtype, double empty) {
     x = gs_graph_cast(r->graph, x, dtype);
     return fold(r, name, settings, x, x, empty);
 }
@@ -79,11 +84,13 @@ static gs_node *sum_exactly(const reducer *r, gs_node *x, gs_dtype dtype) {
         return join(r, dtype, sum_exactly(r, x, real),
                     gs_is_complex(from) ? sum_exactly(r, part(r, x, true), real)
                                         : gs_graph_number(r->graph, real, 0));
-    return fold_as(r, GS_FOLD_exact_sum, (gs_fold){.result = dtype}, x, float_for(gs_dtype_part(from)), 0);
+    return fold_as(r, GS_FOLD_exact_sum, (gs_fold){.result = dtype}, x,
+                   float_for(gs_dtype_part(from)), 0);
 }
 
 static gs_node *any_or_all(const reducer *r, gs_node *x, bool all) {
-    return fold_as(r, all ? GS_FOLD_min : GS_FOLD_max, (gs_fold){.result = GS_BOOL, .least = all}, x, GS_BOOL, all);
+    return fold_as(r, all ? GS_FOLD_min : GS_FOLD_max, (gs_fold){.result = GS_BOOL, .least = all},
+                   x, GS_BOOL, all);
 }
 
 /* The sum of `x`, whose values are settled, over `divisor`. */
@@ -97,7 +104,8 @@ static gs_node *sum_values(const reducer *r, gs_node *x, gs_dtype dtype, double 
         from = GS_F64; /* only that fold keeps an error term */
     else if (dtype == GS_C128)
         from = GS_C128;
-    gs_node *sum = fold_as(r, GS_FOLD_sum, (gs_fold){.result = dtype, .divisor = divisor}, x, from, 0 / divisor);
+    gs_node *sum = fold_as(r, GS_FOLD_sum, (gs_fold){.result = dtype, .divisor = divisor}, x, from,
+                           0 / divisor);
     if (sum && divisor == 0 && gs_is_complex(dtype))
         return gs_graph_binary(r->graph, GS_OP_multiply, sum, sum); /* NaN in both parts */
     return sum;
@@ -109,7 +117,8 @@ static gs_node *sum(const reducer *r, gs_node *x, gs_dtype dtype, double divisor
     if (dtype == GS_BOOL)
         return any_or_all(r, x, false);
     if (gs_is_integer(dtype)) /* wrapping at the end gives the bits of wrapping all along */
-        return sum_values(r, gs_is_inexact(gs_node_dtype(x)) ? gs_graph_cast(r->graph, x, dtype) : x, dtype, 1);
+        return sum_values(
+            r, gs_is_inexact(gs_node_dtype(x)) ? gs_graph_cast(r->graph, x, dtype) : x, dtype, 1);
     if (r->options.exact)
         return sum_exactly(r, x, dtype);
     return sum_values(r, with_values_of(r, x, dtype), dtype, divisor);
@@ -140,7 +149,8 @@ static gs_node *nanmean(const reducer *r, gs_node *x, gs_dtype dtype) {
         return NULL;
     const gs_dtype real = gs_dtype_part(dtype);
     if (gs_is_complex(dtype))
-        return join(r, dtype, nanmean(r, part_or_nan(r, x, false), real), nanmean(r, part_or_nan(r, x, true), real));
+        return join(r, dtype, nanmean(r, part_or_nan(r, x, false), real),
+                    nanmean(r, part_or_nan(r, x, true), real));
     return fold_as(r, GS_FOLD_nanmean, (gs_fold){.result = dtype}, x, float_for(dtype), NAN);
 }
 
@@ -152,28 +162,38 @@ static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root
     if (gs_is_complex(from)) {
         gs_node *parts[2];
         for (int i = 0; i < 2; i++)
-            parts[i] = variance(r, skips_nan ? part_or_nan(r, x, i) : part(r, x, i), GS_F64, false, skips_nan);
+            parts[i] = variance(r, skips_nan ? part_or_nan(r, x, i) : part(r, x, i), GS_F64, false,
+                                skips_nan);
         gs_node *total = gs_graph_binary(graph, GS_OP_add, parts[0], parts[1]);
         return gs_graph_cast(graph, root ? gs_graph_unary(graph, GS_OP_sqrt, total) : total, dtype);
     }
     const bool is_float = gs_is_inexact(dtype) && !gs_is_complex(dtype);
-    const gs_fold settings = {.result = is_float ? dtype : GS_F64, .root = root, .skips_nan = skips_nan, .divisor = r->options.ddof};
+    const gs_fold settings = {.result = is_float ? dtype : GS_F64,
+                              .root = root,
+                              .skips_nan = skips_nan,
+                              .divisor = r->options.ddof};
     const gs_dtype taken = from == GS_U8 || from == GS_BOOL ? GS_U8 : float_for(from);
-    return gs_graph_cast(graph, fold_as(r, skips_nan ? GS_FOLD_nanvar : GS_FOLD_var, settings, x, taken, NAN), dtype);
+    return gs_graph_cast(
+        graph, fold_as(r, skips_nan ? GS_FOLD_nanvar : GS_FOLD_var, settings, x, taken, NAN),
+        dtype);
 }
 
 static gs_node *extreme(const reducer *r, gs_node *x, gs_fold_name name, bool least) {
     const bool is_ranked = name == GS_FOLD_argmin || name == GS_FOLD_argmax;
     const char *what = least ? "min" : "max";
     if (gs_is_complex(gs_node_dtype(x)))
-        return gs_graph_fail(r->graph, GS_FAIL(GS_BAD_TYPE, "%s values have no order to take a %simum by",
-                                               gs_dtype_name(gs_node_dtype(x)), what));
+        return gs_graph_fail(r->graph,
+                             GS_FAIL(GS_BAD_TYPE, "%s values have no order to take a %simum by",
+                                     gs_dtype_name(gs_node_dtype(x)), what));
     if (!r->count) { /* Dask recognises NumPy's words */
-        gs_set_message(is_ranked ? "attempt to get arg%s of an empty sequence"
-                                 : "zero-size array to reduction operation %simum which has no identity", what);
+        gs_set_message(is_ranked
+                           ? "attempt to get arg%s of an empty sequence"
+                           : "zero-size array to reduction operation %simum which has no identity",
+                       what);
         return gs_graph_fail(r->graph, GS_BAD_VALUE);
     }
-    return fold(r, name, (gs_fold){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least}, x, x, 0);
+    return fold(r, name, (gs_fold){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least},
+                x, x, 0);
 }
 
 gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
@@ -181,7 +201,9 @@ gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
     case GS_REDUCE_sum:
     case GS_REDUCE_nansum:
     case GS_REDUCE_prod:
-        return gs_is_inexact(input) ? input : input == GS_BOOL || gs_is_signed(input) ? GS_I64 : GS_U64;
+        return gs_is_inexact(input)                      ? input
+               : input == GS_BOOL || gs_is_signed(input) ? GS_I64
+                                                         : GS_U64;
     case GS_REDUCE_mean:
     case GS_REDUCE_nanmean: return gs_is_inexact(input) ? input : GS_F64;
     case GS_REDUCE_var:
@@ -196,16 +218,20 @@ gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
     }
 }
 
-gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x, gs_reduce_options options) {
+gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
+                         gs_reduce_options options) {
     if (!x)
         return NULL;
     reducer r;
     begin(&r, graph, options, x->key.ndim, x->shape);
     const gs_dtype dtype = options.dtype;
     const bool has_nan = gs_is_inexact(gs_node_dtype(x));
-    const bool wants_inexact = reduction == GS_REDUCE_nanmean || reduction == GS_REDUCE_nanvar || reduction == GS_REDUCE_nanstd;
+    const bool wants_inexact = reduction == GS_REDUCE_nanmean || reduction == GS_REDUCE_nanvar ||
+                               reduction == GS_REDUCE_nanstd;
     if (wants_inexact && has_nan && !gs_is_inexact(dtype))
-        return gs_graph_fail(graph, GS_FAIL(GS_BAD_TYPE, "if a is inexact, then dtype must be too, not %s", gs_dtype_name(dtype)));
+        return gs_graph_fail(graph,
+                             GS_FAIL(GS_BAD_TYPE, "if a is inexact, then dtype must be too, not %s",
+                                     gs_dtype_name(dtype)));
     switch (reduction) {
     case GS_REDUCE_sum: return sum(&r, x, dtype, 1);
     case GS_REDUCE_nansum: return sum(&r, replace_nan(&r, x, x, 0), dtype, 1);
@@ -226,8 +252,8 @@ gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x, gs
     }
 }
 
-/* The products in a dtype where they cannot overflow sooner than float64 would. Those of float16 and
- * float32 are exact there. */
+/* The products in a dtype where they cannot overflow sooner than float64 would. Those of float16
+ * and float32 are exact there. */
 static gs_node *wide_products(gs_graph *graph, gs_node *a, gs_node *b) {
     const gs_dtype dtype = gs_node_dtype(a);
     const gs_dtype wide = dtype == GS_F16 ? GS_F32 : dtype == GS_C64 ? GS_C128 : dtype;
@@ -261,5 +287,6 @@ gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options
         return fold(&r, GS_FOLD_dot, (gs_fold){.result = dtype, .divisor = 1}, a, b, 0);
     if (!options.exact)
         return sum_values(&r, products, dtype, 1);
-    return from == GS_F64 || gs_is_complex(from) ? dot_exactly(&r, a, b, dtype) : sum_exactly(&r, products, dtype);
+    return from == GS_F64 || gs_is_complex(from) ? dot_exactly(&r, a, b, dtype)
+                                                 : sum_exactly(&r, products, dtype);
 }

@@ -3,9 +3,12 @@
 
 #include "runtime/graph.h"
 
-#define GS_REDUCTIONS(X) \
-    X(sum) X(prod) X(min) X(max) X(mean) X(var) X(std) X(argmin) X(argmax) X(any) X(all) X(nansum) \
-    X(nanmean) X(nanmin) X(nanmax) X(nanvar) X(nanstd)
+#define GS_REDUCTIONS(X)                                                                          \
+    X(sum)                                                                                        \
+    X(prod)                                                                                       \
+    X(min)                                                                                        \
+    X(max) X(mean) X(var) X(std) X(argmin) X(argmax) X(any) X(all) X(nansum) X(nanmean) X(nanmin) \
+        X(nanmax) X(nanvar) X(nanstd)
 
 #define GS_REDUCTION_ENUMERATOR(name) GS_REDUCE_##name,
 typedef enum { GS_REDUCTIONS(GS_REDUCTION_ENUMERATOR) GS_REDUCTION_COUNT } gs_reduction;
@@ -21,7 +24,8 @@ GS_INLINE uint64_t gs_all_axes(int ndim) { return ndim ? ~(uint64_t)0 >> (64 - n
 
 gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input);
 
-gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x, gs_reduce_options options);
+gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
+                         gs_reduce_options options);
 
 /* The sum of products, of two nodes of one dtype. */
 gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options options);

@@ -32,7 +32,9 @@ static void count_users(gs_graph *graph, const gs_output *outputs, int count) {
 }
 
 static gs_sink sink_for(gs_node *node, bool is_fold) {
-    return (gs_sink){.node = node, .is_fold = is_fold, .pass = UNSCHEDULED,
+    return (gs_sink){.node = node,
+                     .is_fold = is_fold,
+                     .pass = UNSCHEDULED,
                      .ndim = is_fold ? node->domain_ndim : node->key.ndim,
                      .shape = is_fold ? node->domain : node->shape};
 }
@@ -47,11 +49,13 @@ static bool fits_one_program(gs_graph *graph, gs_node *node) {
 }
 
 /* Splits what is too long for one program, by keeping the heaviest input of the first node that
- * does not fit. Returns whether it kept any, which can cost a node already tried one more operand. */
+ * does not fit. Returns whether it kept any, which can cost a node already tried one more operand.
+ */
 static bool split_long_programs(gs_graph *graph) {
     bool changed = false;
     for (gs_node *node = graph->first; node; node = node->next) {
-        if (!node->state.users || (node->key.kind != GS_NODE_STEP && node->key.kind != GS_NODE_FOLD))
+        if (!node->state.users ||
+            (node->key.kind != GS_NODE_STEP && node->key.kind != GS_NODE_FOLD))
             continue;
         while (!fits_one_program(graph, node)) {
             gs_node *heaviest = NULL;
@@ -98,7 +102,8 @@ static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
             return GS_NO_HOST_MEMORY;
     for (gs_output *output = outputs; output < outputs + count; output++) {
         gs_sink *sink = output->node->state.sink;
-        if (!sink || sink->output || (output->array && !can_fold_into(output->node, output->array))) {
+        if (!sink || sink->output ||
+            (output->array && !can_fold_into(output->node, output->array))) {
             if (!(sink = add_sink(all, sink_for(output->node, false))))
                 return GS_NO_HOST_MEMORY;
             if (output->array) {
@@ -129,7 +134,8 @@ static void find_heights(const sinks *all) {
 
 static int highest_first(const void *a, const void *b) {
     const gs_sink *first = *(gs_sink *const *)a, *second = *(gs_sink *const *)b;
-    return first->height != second->height ? second->height - first->height : first->number - second->number;
+    return first->height != second->height ? second->height - first->height
+                                           : first->number - second->number;
 }
 
 static const gs_array *anchor_of(const gs_sink *sink) {
@@ -184,7 +190,8 @@ gs_status gs_schedule_make(gs_schedule *schedule, gs_graph *graph, gs_output *ou
     if (graph->count >= gs_graph_max_operands(graph))
         while (split_long_programs(graph))
             continue;
-    sinks all = {graph, gs_arena_allocate(&graph->arena, (graph->count + count) * sizeof(gs_sink *)), 0};
+    sinks all = {graph,
+                 gs_arena_allocate(&graph->arena, (graph->count + count) * sizeof(gs_sink *)), 0};
     if (!all.sink)
         return GS_NO_HOST_MEMORY;
     GS_TRY(make_sinks(&all, outputs, count));

@@ -21,4 +21,5 @@ GS_INLINE gs_node *gs_node_base(gs_node *node) {
 }
 
 /* Resets every node's state. The schedule lives in the graph's arena. */
-GS_MUST_USE gs_status gs_schedule_make(gs_schedule *schedule, gs_graph *graph, gs_output *outputs, int count);
+GS_MUST_USE gs_status gs_schedule_make(gs_schedule *schedule, gs_graph *graph, gs_output *outputs,
+                                       int count);

@@ -51,7 +51,9 @@ typedef struct {
     int turn;
 } seat;
 
-static int64_t seat_bytes(const stream *s) { return s->piece_bytes + s->carry_bytes + s->workspace_bytes; }
+static int64_t seat_bytes(const stream *s) {
+    return s->piece_bytes + s->carry_bytes + s->workspace_bytes;
+}
 
 /* Waits for the piece in buffer `which`, if there is one, and delivers its results. */
 static gs_status retire(seat *t, int which) {
@@ -79,7 +81,8 @@ static gs_status compute(seat *t, gs_task *task, gs_job job, int64_t level) {
     gs_task_emit_part(&carrying, carry, level == job.first ? GS_EMIT_STATE : GS_EMIT_MERGED_STATE);
     gs_task_simplify(&carrying);
     GS_TRY(backend->run(s->device, t->lane, &carrying, s->call));
-    return level + 1 < job.stop ? GS_OK : backend->merge(s->device, t->lane, task, carry, 1, s->call);
+    return level + 1 < job.stop ? GS_OK
+                                : backend->merge(s->device, t->lane, task, carry, 1, s->call);
 }
 
 static gs_status send_piece(seat *t, gs_job job, int64_t level) {
@@ -98,7 +101,8 @@ static gs_status send_piece(seat *t, gs_job job, int64_t level) {
     char *outputs = s->maps_results && !report ? piece->buffer : t->scratch;
     /* A kernel that reads the buffer itself is slowed by lines that a core holds; a copy is not. */
     gs_task task;
-    gs_piece_pack(piece, &task, inputs, outputs, s->is_mapped && s->piece_bytes > CACHED_PIECE_BYTES);
+    gs_piece_pack(piece, &task, inputs, outputs,
+                  s->is_mapped && s->piece_bytes > CACHED_PIECE_BYTES);
 
     const int64_t output_bytes = piece->total_bytes - piece->input_bytes;
     if (report) {
@@ -147,8 +151,8 @@ static gs_status take_seat(void *context, gs_crew *crew, int number) {
                   : gs_lane_wait_for(s->device, s->call->monitor, &lane));
     if (!lane)
         return GS_OK;
-    const gs_status status =
-        run_jobs(s, crew, lane, s->is_mapped ? lane->buffer[0] : s->scratch + number * seat_bytes(s));
+    const gs_status status = run_jobs(
+        s, crew, lane, s->is_mapped ? lane->buffer[0] : s->scratch + number * seat_bytes(s));
     s->device->backend->lane_release(lane);
     return status;
 }
@@ -159,7 +163,8 @@ static gs_status hoist_broadcasts(stream *s, gs_loans *loans) {
     for (int i = 0; i < s->task.program->inputs; i++) {
         const int64_t bytes = gs_task_footprint(&s->task, i);
         const int64_t spread_bytes = gs_task_elements(&s->task) * gs_task_item_bytes(&s->task, i);
-        if (!gs_has_bit(s->on_host, i) || bytes == spread_bytes || bytes > s->device->capacity / 8 ||
+        if (!gs_has_bit(s->on_host, i) || bytes == spread_bytes ||
+            bytes > s->device->capacity / 8 ||
             spread_bytes <= gs_min(MIN_PIECE_BYTES, gs_max_piece_bytes / 4))
             continue;
         char *data;
@@ -179,22 +184,29 @@ static void plan(stream *s) {
     const gs_task *task = &s->task;
     const gs_program *program = task->program;
     gs_tile_budget budget = {.output_bytes = gs_program_state_bytes(program),
-                             .max_elements = INT64_MAX, .depth = FOLD_DEPTH};
+                             .max_elements = INT64_MAX,
+                             .depth = FOLD_DEPTH};
     for (int i = 0; i < gs_program_first_fold(program); i++)
         budget.element_bytes += gs_has_bit(s->on_host, i) ? gs_task_item_bytes(task, i) : 0;
-    const int64_t bytes = gs_task_elements(task) * budget.element_bytes +
-                          gs_task_outputs(task) * budget.output_bytes;
-    const int64_t largest = gs_min(gs_min(gs_max_piece_bytes, GS_LANE_BUFFER_BYTES - GS_PIECE_PADDING),
-                                   gs_max(s->device->capacity / 64, GS_PIECE_PADDING));
-    budget.bytes = gs_min(largest, bytes <= ONE_PIECE_BYTES ? bytes : gs_max(MIN_PIECE_BYTES, bytes / PIECES));
+    const int64_t bytes =
+        gs_task_elements(task) * budget.element_bytes + gs_task_outputs(task) * budget.output_bytes;
+    const int64_t largest =
+        gs_min(gs_min(gs_max_piece_bytes, GS_LANE_BUFFER_BYTES - GS_PIECE_PADDING),
+               gs_max(s->device->capacity / 64, GS_PIECE_PADDING));
+    budget.bytes =
+        gs_min(largest, bytes <= ONE_PIECE_BYTES ? bytes : gs_max(MIN_PIECE_BYTES, bytes / PIECES));
     gs_tiling_choose(&s->tiling, task, &budget);
     gs_tiling_split(&s->tiling, task, FOLD_JOBS, gs_min(MAX_PARTS_BYTES, s->device->capacity / 16));
 
     const int64_t state_bytes = s->tiling.outputs * budget.output_bytes;
     const int64_t piece_bytes = s->tiling.elements * budget.element_bytes + state_bytes;
-    s->piece_bytes = gs_round_up(piece_bytes, GS_PIECE_ALIGNMENT) + GS_PIECE_PADDING - GS_PIECE_ALIGNMENT;
-    s->carry_bytes = s->tiling.height > s->tiling.splits ? gs_round_up(state_bytes, GS_PIECE_ALIGNMENT) : 0;
-    s->workspace_bytes = program->folds ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT) : 0;
+    s->piece_bytes =
+        gs_round_up(piece_bytes, GS_PIECE_ALIGNMENT) + GS_PIECE_PADDING - GS_PIECE_ALIGNMENT;
+    s->carry_bytes =
+        s->tiling.height > s->tiling.splits ? gs_round_up(state_bytes, GS_PIECE_ALIGNMENT) : 0;
+    s->workspace_bytes =
+        program->folds ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT)
+                       : 0;
     s->is_mapped = piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
     s->maps_results = s->is_mapped || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES);
     s->is_large = bytes >= UNCACHED_BYTES;
@@ -204,7 +216,8 @@ static void plan(stream *s) {
 static gs_status borrow_scratch(stream *s, gs_loans *loans, int *seats) {
     *seats = (int)gs_clamp(s->device->capacity / 4 / seat_bytes(s), 1, *seats);
     for (;; *seats /= 2) {
-        const gs_status status = gs_loans_take(loans, s->device, *seats * seat_bytes(s), &s->scratch);
+        const gs_status status =
+            gs_loans_take(loans, s->device, *seats * seat_bytes(s), &s->scratch);
         if (status != GS_NO_DEVICE_MEMORY || *seats == 1)
             return status;
     }

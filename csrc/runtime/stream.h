@@ -5,7 +5,8 @@
 
 /* `on_host` has a bit for each such operand; the destinations of folds are all there or all on the
  * device. The task is simplified. Host memory is not touched after this returns. */
-GS_MUST_USE gs_status gs_stream(gs_device *device, const gs_task *task, uint32_t on_host, const gs_call *call);
+GS_MUST_USE gs_status gs_stream(gs_device *device, const gs_task *task, uint32_t on_host,
+                                const gs_call *call);
 
 /* The most bytes in a piece. Tests lower it, to have many pieces from little data. */
 extern _Atomic int64_t gs_max_piece_bytes;

@@ -4,14 +4,16 @@
 #include "runtime/stream.h"
 
 /* A copy that one device can do: within its memory, or between that and the host's. */
-static gs_status copy_locally(gs_device *to, gs_device *from, const gs_copy *copy, const gs_call *call) {
+static gs_status copy_locally(gs_device *to, gs_device *from, const gs_copy *copy,
+                              const gs_call *call) {
     gs_program program;
     gs_task task;
     gs_task_init_copy(&task, &program, copy);
     task.swapped = (uint32_t)copy->swap << gs_is_gpu(from);
     if (to == from)
         return to->backend->run(to, NULL, &task, call);
-    return gs_is_gpu(to) ? gs_stream(to, &task, 1u << 0, call) : gs_stream(from, &task, 1u << 1, call);
+    return gs_is_gpu(to) ? gs_stream(to, &task, 1u << 0, call)
+                         : gs_stream(from, &task, 1u << 1, call);
 }
 
 static bool has_strides(const gs_copy *copy, const gs_strided *side, const gs_strided *wanted) {
@@ -19,7 +21,8 @@ static bool has_strides(const gs_copy *copy, const gs_strided *side, const gs_st
 }
 
 /* Only dense blocks go from GPU to GPU, so a side that is not one is packed where it is. */
-static gs_status copy_between_gpus(gs_device *to, gs_device *from, const gs_copy *copy, gs_loans *loans) {
+static gs_status copy_between_gpus(gs_device *to, gs_device *from, const gs_copy *copy,
+                                   gs_loans *loans) {
     gs_copy pack = *copy, unpack = *copy;
     int64_t bytes = copy->item_bytes;
     for (int a = 0; a < copy->rank; bytes *= copy->extent[a++])
@@ -37,7 +40,8 @@ static gs_status copy_between_gpus(gs_device *to, gs_device *from, const gs_copy
         GS_TRY(copy_locally(from, from, &pack, call));
     }
     if (!call->report)
-        GS_TRY(to->backend->peer_copy(to, unpack.from.data, from, pack.to.data, bytes, call->monitor));
+        GS_TRY(
+            to->backend->peer_copy(to, unpack.from.data, from, pack.to.data, bytes, call->monitor));
     return unpacks ? copy_locally(to, to, &unpack, call) : GS_OK;
 }
 

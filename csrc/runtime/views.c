@@ -26,8 +26,8 @@ static int64_t elements_before(struct gs_index_axis walk, int64_t start, int64_t
     return distance <= 0 ? 0 : gs_min(walk.length, gs_ceil_div(distance, gs_abs(walk.step)));
 }
 
-static void index_shard(const gs_array *view, gs_shard *to, const gs_array *array, const gs_shard *from,
-                        const gs_index *index) {
+static void index_shard(const gs_array *view, gs_shard *to, const gs_array *array,
+                        const gs_shard *from, const gs_index *index) {
     share(to, from, 0);
     for (int a = 0; a < index->ndim; a++)
         to->stride[a] = index->axis[a].source == GS_NEW_AXIS
@@ -46,9 +46,11 @@ gs_status gs_view_index(gs_array **result, const gs_array *array, const gs_index
     int split_axis = -1;
     for (int a = 0; a < index->ndim; a++) {
         shape[a] = index->axis[a].length;
-        split_axis = array->shards > 1 && index->axis[a].source == array->split_axis ? a : split_axis;
+        split_axis =
+            array->shards > 1 && index->axis[a].source == array->split_axis ? a : split_axis;
     }
-    GS_TRY(describe_like(result, array, array->dtype, index->ndim, shape, split_axis < 0 ? 1 : array->shards));
+    GS_TRY(describe_like(result, array, array->dtype, index->ndim, shape,
+                         split_axis < 0 ? 1 : array->shards));
     gs_array *view = *result;
     view->split_axis = split_axis;
     const int64_t start = array->shards > 1 ? index->start[array->split_axis] : 0;
@@ -137,7 +139,8 @@ static bool restride(const gs_array *array, int ndim, const int64_t *shape, int6
     return true;
 }
 
-gs_status gs_view_reshape(gs_array **result, const gs_array *array, int ndim, const int64_t *shape) {
+gs_status gs_view_reshape(gs_array **result, const gs_array *array, int ndim,
+                          const int64_t *shape) {
     gs_array *view;
     GS_TRY(describe_like(&view, array, array->dtype, ndim, shape, 1));
     share(view->shard, array->shard, 0);

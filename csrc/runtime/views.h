@@ -3,7 +3,8 @@
 
 #include "runtime/array.h"
 
-/* A split array keeps all of its shards, some perhaps empty, unless its split axis is indexed away. */
+/* A split array keeps all of its shards, some perhaps empty, unless its split axis is indexed away.
+ */
 GS_MUST_USE gs_status gs_view_index(gs_array **view, const gs_array *array, const gs_index *index);
 
 /* The real (0) or imaginary (1) parts of a complex array. */
@@ -14,8 +15,10 @@ GS_MUST_USE gs_status gs_view_shard(gs_array **view, const gs_array *array, int 
 /* Arrays of one shard each, of shapes that agree off `axis`, as one that is split along it. */
 GS_MUST_USE gs_status gs_view_join(gs_array **view, gs_array *const *parts, int count, int axis);
 
-/* An array of one shard in another shape, in C order. `*view` is NULL if strides cannot say that. */
-GS_MUST_USE gs_status gs_view_reshape(gs_array **view, const gs_array *array, int ndim, const int64_t *shape);
+/* An array of one shard in another shape, in C order. `*view` is NULL if strides cannot say that.
+ */
+GS_MUST_USE gs_status gs_view_reshape(gs_array **view, const gs_array *array, int ndim,
+                                      const int64_t *shape);
 
 /* False only if the two certainly share no byte. */
 bool gs_views_may_overlap(const gs_array *a, const gs_array *b);

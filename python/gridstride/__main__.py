@@ -19,7 +19,9 @@ def describe() -> None:
     architectures, toolkit, instruction_set, threads = _core._build_info()
     driver = _core._driver_version()
     print(f"gridstride {__version__}, Python {sys.version.split()[0]}, NumPy {np.__version__}")
-    print("build:   " + (f"CUDA {_release(toolkit)}, for {architectures}" if toolkit else "CPU only"))
+    print(
+        "build:   " + (f"CUDA {_release(toolkit)}, for {architectures}" if toolkit else "CPU only")
+    )
     print("driver:  " + (f"supports CUDA {_release(driver)}" if driver else "none"))
     print(f"cpu:     {threads} threads, {instruction_set}")
     for gpu in _devices.devices():
@@ -31,13 +33,24 @@ def describe() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m gridstride", description="With no command, prints the build, driver and devices.")
+    parser = argparse.ArgumentParser(
+        "python -m gridstride", description="With no command, prints the build, driver and devices."
+    )
     commands = parser.add_subparsers(dest="command")
     demo = commands.add_parser("demo", help="multiply, reduce and scatter, checked against NumPy")
-    demo.add_argument("file", nargs="?", type=Path, help="a .npy file to use instead of random data")
+    demo.add_argument(
+        "file", nargs="?", type=Path, help="a .npy file to use instead of random data"
+    )
     sweep = commands.add_parser("sweep", help="time multiply by length and block size")
     sweep.add_argument("--plot", type=Path, metavar="FILE", help="also draw the table")
-    sweep.add_argument("--max-power", type=int, default=26, choices=range(31), metavar="N", help="stop at length 2^N (26)")
+    sweep.add_argument(
+        "--max-power",
+        type=int,
+        default=26,
+        choices=range(31),
+        metavar="N",
+        help="stop at length 2^N (26)",
+    )
     arguments = parser.parse_args()
     try:
         if arguments.command == "demo":

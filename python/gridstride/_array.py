@@ -94,7 +94,9 @@ class Array(Value):
 
     def _scalar(self) -> Any:
         if self.size != 1:
-            raise TypeError(f"an Array of shape {self.shape} cannot be converted to a Python scalar")
+            raise TypeError(
+                f"an Array of shape {self.shape} cannot be converted to a Python scalar"
+            )
         return self.item()
 
     def __float__(self) -> float:
@@ -114,7 +116,8 @@ class Array(Value):
     def __bool__(self) -> bool:
         if self.size != 1:
             raise ValueError(
-                f"the truth value of an Array of {self.size} elements is ambiguous: use any() or all()"
+                f"the truth value of an Array of {self.size} elements is ambiguous: use "
+                "any() or all()"
             )
         return bool(self.item())
 
@@ -122,7 +125,9 @@ class Array(Value):
         return bool(_core.any(self == value))
 
     def __format__(self, spec: str) -> str:
-        return format(_creation.gather(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
+        return (
+            format(_creation.gather(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
+        )
 
     def __repr__(self) -> str:
         return _display.array_repr(self)
@@ -181,7 +186,9 @@ def _restore(
 ) -> Array:
     """Pickles name this function, so it stays here. Without its GPUs, the default stands in."""
     if version != _PICKLE_FORMAT:
-        raise ValueError(f"this Array was pickled by a later gridstride (format {version}): upgrade")
+        raise ValueError(
+            f"this Array was pickled by a later gridstride (format {version}): upgrade"
+        )
     if max(devices) != _devices.CPU and max(devices) >= _core._gpu_count():
         default = _devices.indices(None)
         devices = tuple(default[s % len(default)] for s in range(len(devices)))

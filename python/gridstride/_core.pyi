@@ -1,5 +1,15 @@
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Protocol, Self, SupportsIndex, TypeAlias, TypeVar, Unpack, type_check_only
+from typing import (
+    Any,
+    ClassVar,
+    Protocol,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    Unpack,
+    type_check_only,
+)
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,31 +24,90 @@ _V = TypeVar("_V", bound=_Value)
 
 @type_check_only
 class _Unary(Protocol):
-    def __call__(self, x: Any, /, out: Any = None, *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]) -> Any: ...
+    def __call__(
+        self,
+        x: Any,
+        /,
+        out: Any = None,
+        *,
+        dtype: DTypeLike | None = None,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
 
 @type_check_only
 class _Binary(Protocol):
-    def __call__(self, x1: Any, x2: Any, /, out: Any = None, *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]) -> Any: ...
+    def __call__(
+        self,
+        x1: Any,
+        x2: Any,
+        /,
+        out: Any = None,
+        *,
+        dtype: DTypeLike | None = None,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
 
 @type_check_only
 class _Exact(Protocol):
-    def __call__(self, a: Any, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, keepdims: bool = False, *, exact: bool = False, **launch: Unpack[Launch]) -> Any: ...
+    def __call__(
+        self,
+        a: Any,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        *,
+        exact: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
 
 @type_check_only
 class _Typed(Protocol):
-    def __call__(self, a: Any, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Any: ...
+    def __call__(
+        self,
+        a: Any,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
 
 @type_check_only
 class _Plain(Protocol):
-    def __call__(self, a: Any, axis: _Axes = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Any: ...
+    def __call__(
+        self,
+        a: Any,
+        axis: _Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
 
 @type_check_only
 class _Spread(Protocol):
-    def __call__(self, a: Any, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, ddof: float = 0, keepdims: bool = False, **launch: Unpack[Launch]) -> Any: ...
+    def __call__(
+        self,
+        a: Any,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
 
 @type_check_only
 class _Position(Protocol):
-    def __call__(self, a: Any, axis: SupportsIndex | None = None, out: Any = None, *, keepdims: bool = False, **launch: Unpack[Launch]) -> Any: ...
+    def __call__(
+        self,
+        a: Any,
+        axis: SupportsIndex | None = None,
+        out: Any = None,
+        *,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
 
 multiply: _Binary
 add: _Binary
@@ -91,9 +160,32 @@ nanvar: _Spread
 nanstd: _Spread
 
 def where(condition: Any, x: Any, y: Any, /, **launch: Unpack[Launch]) -> Any: ...
-def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min: Any = None, max: Any = None, dtype: DTypeLike | None = None, **launch: Unpack[Launch]) -> Any: ...
-def dot(a: Any, b: Any, out: Any = None, *, exact: bool = False, **launch: Unpack[Launch]) -> Any: ...
-def vecdot(x1: Any, x2: Any, /, out: Any = None, *, axis: SupportsIndex = -1, dtype: DTypeLike | None = None, keepdims: bool = False, exact: bool = False, **launch: Unpack[Launch]) -> Any: ...
+def clip(
+    a: Any,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Any = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+    dtype: DTypeLike | None = None,
+    **launch: Unpack[Launch],
+) -> Any: ...
+def dot(
+    a: Any, b: Any, out: Any = None, *, exact: bool = False, **launch: Unpack[Launch]
+) -> Any: ...
+def vecdot(
+    x1: Any,
+    x2: Any,
+    /,
+    out: Any = None,
+    *,
+    axis: SupportsIndex = -1,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    exact: bool = False,
+    **launch: Unpack[Launch],
+) -> Any: ...
 def synchronize() -> None: ...
 def release_memory() -> None: ...
 
@@ -110,17 +202,105 @@ class _Value:
     def size(self) -> int: ...
     @property
     def nbytes(self) -> int: ...
-    def sum(self, /, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, keepdims: bool = False, *, exact: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def prod(self, /, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def min(self, /, axis: _Axes = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def max(self, /, axis: _Axes = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def mean(self, /, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def var(self, /, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, ddof: float = 0, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def std(self, /, axis: _Axes = None, dtype: DTypeLike | None = None, out: Any = None, ddof: float = 0, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def argmin(self, /, axis: SupportsIndex | None = None, out: Any = None, *, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def argmax(self, /, axis: SupportsIndex | None = None, out: Any = None, *, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def any(self, /, axis: _Axes = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
-    def all(self, /, axis: _Axes = None, out: Any = None, keepdims: bool = False, **launch: Unpack[Launch]) -> Self: ...
+    def sum(
+        self,
+        /,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        *,
+        exact: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def prod(
+        self,
+        /,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def min(
+        self,
+        /,
+        axis: _Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def max(
+        self,
+        /,
+        axis: _Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def mean(
+        self,
+        /,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def var(
+        self,
+        /,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def std(
+        self,
+        /,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def argmin(
+        self,
+        /,
+        axis: SupportsIndex | None = None,
+        out: Any = None,
+        *,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def argmax(
+        self,
+        /,
+        axis: SupportsIndex | None = None,
+        out: Any = None,
+        *,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def any(
+        self,
+        /,
+        axis: _Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
+    def all(
+        self,
+        /,
+        axis: _Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        **launch: Unpack[Launch],
+    ) -> Self: ...
     def __len__(self) -> int: ...
     def __getitem__(self, key: Any, /) -> Self: ...
     def __setitem__(self, key: Any, value: Any, /) -> None: ...
@@ -143,7 +323,7 @@ class _Value:
     def __itruediv__(self, other: Any, /) -> Self: ...
     def __pow__(self, other: Any, modulus: None = None, /) -> Self: ...
     def __rpow__(self, other: Any, modulus: None = None, /) -> Self: ...
-    def __ipow__(self, other: Any, /) -> Self: ...
+    def __ipow__(self, other: Any, modulus: None = None, /) -> Self: ...
     def __and__(self, other: Any, /) -> Self: ...
     def __rand__(self, other: Any, /) -> Self: ...
     def __iand__(self, other: Any, /) -> Self: ...
@@ -160,11 +340,21 @@ class _Value:
     def __eq__(self, other: Any, /) -> Self: ...  # type: ignore[override]
     def __ne__(self, other: Any, /) -> Self: ...  # type: ignore[override]
 
-def _copy(a: Any, /, out: Any = None, *, dtype: Any = None, _to_host: bool = ..., **launch: Unpack[Launch]) -> Any: ...
+def _copy(
+    a: Any, /, out: Any = None, *, dtype: Any = None, _to_host: bool = ..., **launch: Unpack[Launch]
+) -> Any: ...
 def _real(a: _V, /) -> _V: ...
 def _imag(a: _V, /) -> _V: ...
 def _register(array: type[_Value], placeholder: type[_Value], /) -> None: ...
-def _allocate(shape: Sequence[int], dtype: Any, order: Sequence[int] | None, devices: Sequence[int], axis: int, sizes: Sequence[int] | None, /) -> Array: ...
+def _allocate(
+    shape: Sequence[int],
+    dtype: Any,
+    order: Sequence[int] | None,
+    devices: Sequence[int],
+    axis: int,
+    sizes: Sequence[int] | None,
+    /,
+) -> Array: ...
 def _order(x: Array | NDArray[Any], /) -> _Ints: ...
 def _placement(x: _Value, /) -> tuple[int, _Ints, _Ints]: ...
 def _shard(x: Array, number: int, /) -> Array: ...
@@ -175,12 +365,16 @@ def _transpose(x: _V, axes: Sequence[int], /) -> _V: ...
 def _begin_trace(capture: Callable[[NDArray[Any]], NDArray[Any]], /) -> object: ...
 def _end_trace(trace: object, /) -> None: ...
 def _placeholder(trace: object, argument: Any, /) -> _Value: ...
-def _run_trace(trace: object, values: tuple[Any, ...], outs: tuple[Any, ...], /, **launch: Any) -> tuple[Any, ...]: ...
+def _run_trace(
+    trace: object, values: tuple[Any, ...], outs: tuple[Any, ...], /, **launch: Any
+) -> tuple[Any, ...]: ...
 def _to_capsule(x: Array, versioned: bool, copied: bool, /) -> object: ...
 def _from_capsule(capsule: object, /) -> Array: ...
 def _lend_address(x: Array, /) -> tuple[int, bool]: ...
 def _strides(x: Array, /) -> _Ints: ...
-def _from_address(owner: object, address: int, shape: _Ints, strides: _Ints | None, dtype: Any, read_only: bool, /) -> Array: ...
+def _from_address(
+    owner: object, address: int, shape: _Ints, strides: _Ints | None, dtype: Any, read_only: bool, /
+) -> Array: ...
 def _stream(gpu: int, /) -> int: ...
 def _order_streams(gpu: int, first: int, second: int, /) -> None: ...
 def _forget_default() -> None: ...

@@ -24,7 +24,9 @@ def _as_shape(shape: Any) -> tuple[int, ...]:
     return tuple(map(operator.index, shape)) if np.iterable(shape) else (operator.index(shape),)
 
 
-def allocate(shape: Sequence[int], dtype: Any, order: Order, devices: Sequence[int], axis: int = 0) -> Array:
+def allocate(
+    shape: Sequence[int], dtype: Any, order: Order, devices: Sequence[int], axis: int = 0
+) -> Array:
     """An Array split evenly over the devices; on the first if it has no axis to split."""
     return _core._allocate(shape, dtype, order, devices if shape else devices[:1], axis, None)
 
@@ -48,9 +50,13 @@ def _split_axis(source: Any) -> int:
 
 
 def asarray(
-    a: Any, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None, copy: bool | None = None
+    a: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DevicesLike | None = None,
+    copy: bool | None = None,
 ) -> Array:
-    """`a` as an Array. Host data is copied; an Array, or another library's GPU array, only if need be.
+    """`a` as an Array. Host data is copied; an Array or a foreign GPU array only if need be.
 
     >>> gs.asarray([1, 2], gs.float32, device="cpu")
     Array([1., 2.], shape=(2,), dtype=float32, device='cpu')
@@ -66,7 +72,9 @@ def asarray(
             return source.astype(dtype, copy=bool(copy))
     if copy is False:
         raise ValueError("making this Array takes a copy, which copy=False forbids")
-    return filled(allocate(source.shape, dtype, _core._order(source), devices, _split_axis(source)), source)
+    return filled(
+        allocate(source.shape, dtype, _core._order(source), devices, _split_axis(source)), source
+    )
 
 
 def from_dlpack(x: Any, /, *, device: DevicesLike | None = None, copy: bool | None = None) -> Array:
@@ -97,7 +105,10 @@ def scatter(
     found = _devices.indices(devices)
     if source.ndim or len(found) > 1 or axis != 0:
         axis = normalize_axis_index(axis, source.ndim)
-    return filled(_core._allocate(source.shape, source.dtype, _core._order(source), found, axis, sizes), source)
+    return filled(
+        _core._allocate(source.shape, source.dtype, _core._order(source), found, axis, sizes),
+        source,
+    )
 
 
 def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -109,29 +120,41 @@ def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
         if out.shape != source.shape:
             raise ValueError(f"out has shape {out.shape}, but the Array has shape {source.shape}")
         if not np.can_cast(source.dtype, out.dtype, "same_kind"):
-            raise TypeError(f"cannot cast {source.dtype} to {out.dtype} with casting rule 'same_kind'")
+            raise TypeError(
+                f"cannot cast {source.dtype} to {out.dtype} with casting rule 'same_kind'"
+            )
     device = "cpu" if isinstance(source, np.ndarray) else None
     result: NDArray[Any] = _core._copy(source, out, device=device, _to_host=True)
     return result
 
 
-def empty(shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None) -> Array:
+def empty(
+    shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
+) -> Array:
     """An Array whose elements are not set."""
     return allocate(_as_shape(shape), dtype, None, _devices.indices(device))
 
 
-def zeros(shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None) -> Array:
+def zeros(
+    shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
+) -> Array:
     """An Array of zeros."""
     return filled(empty(shape, dtype, device=device), 0)
 
 
-def ones(shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None) -> Array:
+def ones(
+    shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
+) -> Array:
     """An Array of ones."""
     return filled(empty(shape, dtype, device=device), 1)
 
 
 def full(
-    shape: Shape, fill_value: Any, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
+    shape: Shape,
+    fill_value: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DevicesLike | None = None,
 ) -> Array:
     """An Array of `fill_value`, whose dtype it takes by default."""
     dtype = _exchange.as_data(fill_value, "full").dtype if dtype is None else dtype
@@ -139,14 +162,20 @@ def full(
 
 
 def empty_like(
-    a: Any, dtype: DTypeLike | None = None, *, shape: Shape | None = None, device: DevicesLike | None = None
+    a: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: DevicesLike | None = None,
 ) -> Array:
     """An Array with the shape, dtype and placement of `a`, whose elements are not set."""
     model = _exchange.as_data(a, "empty_like")
     dtype = model.dtype if dtype is None else dtype
     wanted = model.shape if shape is None else _as_shape(shape)
     order = _core._order(model) if len(wanted) == model.ndim else None
-    if isinstance(model, np.ndarray) or (device is not None and _devices.indices(device) != _core._placement(model)[1]):
+    if isinstance(model, np.ndarray) or (
+        device is not None and _devices.indices(device) != _core._placement(model)[1]
+    ):
         return allocate(wanted, dtype, order, _devices.indices(device))
     return allocate_as(model, wanted, dtype, order)
 
@@ -168,14 +197,22 @@ def full_like(
 
 
 def zeros_like(
-    a: Any, dtype: DTypeLike | None = None, *, shape: Shape | None = None, device: DevicesLike | None = None
+    a: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: DevicesLike | None = None,
 ) -> Array:
     """An Array of zeros, with the shape, dtype and placement of `a`."""
     return full_like(a, 0, dtype, shape=shape, device=device)
 
 
 def ones_like(
-    a: Any, dtype: DTypeLike | None = None, *, shape: Shape | None = None, device: DevicesLike | None = None
+    a: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: DevicesLike | None = None,
 ) -> Array:
     """An Array of ones, with the shape, dtype and placement of `a`."""
     return full_like(a, 1, dtype, shape=shape, device=device)
@@ -183,7 +220,9 @@ def ones_like(
 
 def make_like(model: Array, name: str, args: Any, kwargs: dict[str, Any]) -> Array:
     """NumPy's function `name` with `like=model`."""
-    kwargs = {key: value for key, value in kwargs.items() if key not in ("order", "subok", "device")}
+    kwargs = {
+        key: value for key, value in kwargs.items() if key not in ("order", "subok", "device")
+    }
     ndmin = kwargs.pop("ndmin", 0)
     if name == "array":
         name, kwargs = "asarray", {"copy": True, **kwargs}

@@ -19,7 +19,9 @@ def _load(file: Path | None) -> NDArray[Any]:
     except ValueError as error:
         raise ValueError(f"{file} is not a .npy file of numbers: {error}") from None
     if data.ndim == 0 or data.size == 0:
-        raise ValueError(f"{file} holds an array of shape {data.shape}: the demo needs an axis of data")
+        raise ValueError(
+            f"{file} holds an array of shape {data.shape}: the demo needs an axis of data"
+        )
     return data
 
 
@@ -43,10 +45,25 @@ def run(file: Path | None) -> None:
     largest = float(np.max(np.abs(a), initial=0, where=np.isfinite(a)))
     steps: list[tuple[str, Callable[[], Any], Callable[[], Any], float]] = [
         ("multiply(a, 0.5)", lambda: _core.multiply(a, half), lambda: a * half, 0),
-        ("multiply(a, a)", lambda: _core.multiply(a, a), lambda: a * a, 1e-6 * largest * largest * (a.dtype.kind == "c")),
-        ("sum(a)", lambda: _core.sum(a, dtype=wide), lambda: a.sum(dtype=wide), 1e-12 * largest * a.size),
+        (
+            "multiply(a, a)",
+            lambda: _core.multiply(a, a),
+            lambda: a * a,
+            1e-6 * largest * largest * (a.dtype.kind == "c"),
+        ),
+        (
+            "sum(a)",
+            lambda: _core.sum(a, dtype=wide),
+            lambda: a.sum(dtype=wide),
+            1e-12 * largest * a.size,
+        ),
         ("scatter, gather", lambda: _creation.gather(_creation.scatter(a, x.devices)), a.copy, 0),
-        ("mean(x, axis=0)", lambda: _creation.gather(x.mean(0, wide)), lambda: a.mean(0, wide), 1e-9 * largest),
+        (
+            "mean(x, axis=0)",
+            lambda: _creation.gather(x.mean(0, wide)),
+            lambda: a.mean(0, wide),
+            1e-9 * largest,
+        ),
     ]
 
     print(f"a: {a.shape} {a.dtype}, {_html.size(a.nbytes)}, on {_devices.default_device()}")
@@ -59,6 +76,9 @@ def run(file: Path | None) -> None:
                 agrees = np.array_equal(got, want, equal_nan=True)
             else:
                 agrees = np.allclose(got, want, 1e-6, tolerance, equal_nan=True)
-        print(f"{name:18}{our_ms:9.2f} ms{their_ms:9.2f} ms  {'matches NumPy' if agrees else 'DIFFERS'}")
+        print(
+            f"{name:18}{our_ms:9.2f} ms{their_ms:9.2f} ms ",
+            "matches NumPy" if agrees else "DIFFERS",
+        )
         if not agrees:
             raise SystemExit(f"gridstride: {name} differs from NumPy's result")

@@ -114,7 +114,9 @@ def one_or_several(indices: Sequence[int]) -> Device | tuple[Device, ...]:
 
 def _parse(devices: DevicesLike) -> tuple[int, ...]:
     if isinstance(devices, str) and devices == "all":
-        return tuple(range(max(1, _core._gpu_count())))  # with none, GPU 0 is refused with the remedy
+        return tuple(
+            range(max(1, _core._gpu_count()))
+        )  # with none, GPU 0 is refused with the remedy
     if isinstance(devices, str) or not isinstance(devices, Sequence):
         return (_index_of(devices),)
     found = tuple(map(_index_of, devices))

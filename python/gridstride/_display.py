@@ -38,12 +38,18 @@ def values(x: Array, separator: str = ", ", prefix: str = "") -> str:
     except CudaError as error:  # a debugger or a traceback must still be able to show the rest
         return f"<unreadable: {error.name}>"
     threshold = _SHOWN_WHOLE if whole else 0
-    return np.array2string(data, separator=separator, prefix=prefix, threshold=threshold, edgeitems=_EDGE)
+    return np.array2string(
+        data, separator=separator, prefix=prefix, threshold=threshold, edgeitems=_EDGE
+    )
 
 
 def array_repr(x: Array) -> str:
     names = [str(device) for device in x.devices]
-    place = f"device={names[0]!r}" if x.split_axis is None else f"devices={names}, split_axis={x.split_axis}"
+    place = (
+        f"device={names[0]!r}"
+        if x.split_axis is None
+        else f"devices={names}, split_axis={x.split_axis}"
+    )
     text = values(x, prefix="Array(")
     gap = "\n      " if "\n" in text or len(text) > 30 else " "
     return f"Array({text},{gap}shape={x.shape}, dtype={x.dtype}, {place})"
@@ -52,9 +58,17 @@ def array_repr(x: Array) -> str:
 def array_html(x: Array) -> str:
     axis, _, lengths = _core._placement(x)
     names = [str(device) for device in x.devices]
-    rows: list[tuple[str, object]] = [("shape", x.shape), ("dtype", x.dtype), ("size", _html.size(x.nbytes))]
+    rows: list[tuple[str, object]] = [
+        ("shape", x.shape),
+        ("dtype", x.dtype),
+        ("size", _html.size(x.nbytes)),
+    ]
     rows.append(("devices", ", ".join(names)))
     if axis >= 0:
         rows.append((f"shards along axis {axis}", ", ".join(map(str, lengths))))
-    picture = _html.shards(names, lengths if axis >= 0 else [x.size], stacked=axis == 0 and x.ndim > 1)
-    return _html.side_by_side(_html.table("gridstride.Array", rows), picture) + _html.preformatted(values(x))
+    picture = _html.shards(
+        names, lengths if axis >= 0 else [x.size], stacked=axis == 0 and x.ndim > 1
+    )
+    return _html.side_by_side(_html.table("gridstride.Array", rows), picture) + _html.preformatted(
+        values(x)
+    )

@@ -24,7 +24,10 @@ def is_on_gpu(x: Any) -> bool:
     """Whether `x` is ours, or offers GPU memory through DLPack."""
     if isinstance(x, _core._Value):
         return True
-    return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] in (DL_CUDA, DL_CUDA_MANAGED)
+    return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] in (
+        DL_CUDA,
+        DL_CUDA_MANAGED,
+    )
 
 
 def _from_dlpack(x: Any) -> Array:
@@ -42,7 +45,9 @@ def _from_interface(x: Any) -> Array:
     if interface.get("mask") is not None or not dtype.isnative:
         raise TypeError("masked or byte-swapped GPU arrays are not supported")
     address, read_only = interface["data"]
-    array = _core._from_address(x, address, interface["shape"], interface.get("strides"), dtype, read_only)
+    array = _core._from_address(
+        x, address, interface["shape"], interface.get("strides"), dtype, read_only
+    )
     if interface.get("stream") is not None:
         gpu = _core._placement(array)[1][0]
         _core._order_streams(gpu, interface["stream"], _core._stream(gpu))
@@ -89,7 +94,9 @@ def as_out(x: Any) -> Array | NDArray[Any]:
 def _only_device(x: Array) -> int:
     devices = _core._placement(x)[1]
     if len(devices) > 1:
-        raise BufferError("a split Array is not one buffer: export each of its .shards, or gather it")
+        raise BufferError(
+            "a split Array is not one buffer: export each of its .shards, or gather it"
+        )
     return devices[0]
 
 
@@ -99,7 +106,11 @@ def dlpack_device(x: Array) -> tuple[int, int]:
 
 
 def to_dlpack(
-    x: Array, stream: int | None, max_version: tuple[int, int] | None, dl_device: tuple[int, int] | None, copy: bool | None
+    x: Array,
+    stream: int | None,
+    max_version: tuple[int, int] | None,
+    dl_device: tuple[int, int] | None,
+    copy: bool | None,
 ) -> Any:
     kind, index = dlpack_device(x) if dl_device is None else dl_device
     if kind not in (DL_CPU, DL_CUDA):

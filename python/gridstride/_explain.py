@@ -12,7 +12,7 @@ from ._fuse import Fused
 
 @dataclass(frozen=True)
 class Launch:
-    """One shape of kernel launch. `occupancy` is the share of a multiprocessor's threads it can fill."""
+    """One shape of kernel launch. `occupancy` is the share of a GPU's threads it can fill."""
 
     device: Device
     block: tuple[int, int, int]
@@ -23,8 +23,9 @@ class Launch:
 
     def __str__(self) -> str:
         return (
-            f"{self.device}: block {self.block} = {math.prod(self.block)} threads, grid {self.grid}, "
-            f"{_html.size(self.shared_bytes)} shared, occupancy {self.occupancy:.0%}\n    {self.reason}"
+            f"{self.device}: block {self.block} = {math.prod(self.block)} threads, "
+            f"grid {self.grid}, {_html.size(self.shared_bytes)} shared, "
+            f"occupancy {self.occupancy:.0%}\n    {self.reason}"
         )
 
 
@@ -44,12 +45,14 @@ class Stage:
     bytes_downloaded: int
 
     def __str__(self) -> str:
+        size = _html.size
         text = (
-            f"{self.inputs} input(s), {self.steps} step(s), {self.stores} store(s), {self.folds} fold(s) in "
-            f"{self.pieces} piece(s); reads {_html.size(self.bytes_read)}, writes {_html.size(self.bytes_written)}"
+            f"{self.inputs} input(s), {self.steps} step(s), {self.stores} store(s), "
+            f"{self.folds} fold(s) in {self.pieces} piece(s); "
+            f"reads {size(self.bytes_read)}, writes {size(self.bytes_written)}"
         )
         if self.bytes_uploaded or self.bytes_downloaded:
-            text += f"; uploads {_html.size(self.bytes_uploaded)}, downloads {_html.size(self.bytes_downloaded)}"
+            text += f"; {size(self.bytes_uploaded)} up, {size(self.bytes_downloaded)} down"
         return text
 
 
@@ -71,7 +74,8 @@ class Plan:
         return sum(stage.pieces for stage in self.stages if stage.reads_arguments)
 
     def _title(self) -> str:
-        return f"{self.passes} pass{'es' * (self.passes != 1)} in {self.pieces} piece{'s' * (self.pieces != 1)}"
+        passes = f"{self.passes} pass{'es' * (self.passes != 1)}"
+        return f"{passes} in {self.pieces} piece{'s' * (self.pieces != 1)}"
 
     def _labelled_stages(self) -> list[tuple[str, Stage]]:
         numbers = iter(range(1, self.passes + 1))
@@ -99,7 +103,9 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
     2
     """
     owner = getattr(function, "__self__", None)
-    is_ours = owner is _core or isinstance(owner, _core._Value) and hasattr(_core._Value, function.__name__)
+    is_ours = owner is _core or (
+        isinstance(owner, _core._Value) and hasattr(_core._Value, function.__name__)
+    )
     if not is_ours and not isinstance(getattr(function, "__func__", function), Fused):
         raise TypeError(
             "explain() takes one of gridstride's elementwise functions or reductions, "

@@ -20,7 +20,7 @@ _COPIED_BYTES = 256 << 10
 
 
 class Placeholder(Value):
-    """Stands for an array while a fused function is traced. It has a shape and a dtype, but no values."""
+    """Stands for an array while a fused function is traced. It has a form, but no values."""
 
     __slots__ = ()
 
@@ -33,7 +33,10 @@ class Placeholder(Value):
         return _core._imag(self) if self.dtype.kind == "c" else np.zeros_like(self)
 
     def reshape(self, *shape: object) -> NoReturn:
-        raise TypeError("reshape() cannot be traced: reshape the argument before the call, or add axes with None")
+        raise TypeError(
+            "reshape() cannot be traced: reshape the argument before the call, or add "
+            "axes with None"
+        )
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -43,7 +46,8 @@ class Placeholder(Value):
 
     def _has_no_values(self, *args: object, **kwargs: object) -> NoReturn:
         raise TypeError(
-            "a fused function cannot convert an array to a Python number or an ndarray, as its values "
+            "a fused function cannot convert an array to a Python number or an ndarray, "
+            "as its values "
             "are not yet computed: keep computing with it (gs.where chooses), or return it"
         )
 
@@ -57,7 +61,8 @@ class Placeholder(Value):
 
     def _unsupported(self, what: str) -> TypeError:
         return TypeError(
-            f"{what} cannot be traced: a fused function may use gridstride's elementwise functions and "
+            f"{what} cannot be traced: a fused function may use gridstride's elementwise "
+            "functions and "
             "reductions, operators, astype and slices. Do the rest before or after the call"
         )
 
@@ -79,7 +84,9 @@ class _Captures:
     def __call__(self, array: NDArray[Any]) -> NDArray[Any]:
         if array.nbytes <= _COPIED_BYTES and not array.dtype.hasobject:
             key = (array.tobytes(), array.shape, array.dtype)
-            return self.copies.setdefault(key, np.frombuffer(key[0], array.dtype).reshape(array.shape))
+            return self.copies.setdefault(
+                key, np.frombuffer(key[0], array.dtype).reshape(array.shape)
+            )
         for each in (array.base, array):
             if isinstance(each, np.ndarray) and each.flags.writeable:
                 each.flags.writeable = False
@@ -97,12 +104,18 @@ def _is_array(x: object) -> bool:
         return True
     if x is None or isinstance(x, int | float | complex | str | bytes | np.generic | type):
         return False
-    protocols = ("__array__", "__array_interface__", "__dlpack__", "__cuda_array_interface__", "buffer_info")
+    protocols = (
+        "__array__",
+        "__array_interface__",
+        "__dlpack__",
+        "__cuda_array_interface__",
+        "buffer_info",
+    )
     return isinstance(x, memoryview) or any(hasattr(type(x), name) for name in protocols)
 
 
 def _map(function: Callable[[Any], Any], value: Any) -> Any:
-    """Applies `function` through tuples, lists and dicts, which are rebuilt only if it changes them."""
+    """Applies `function` through tuples, lists and dicts, rebuilding only those it changes."""
     if type(value) is dict:
         values = list(value.values())
         mapped = _map(function, values)
@@ -151,7 +164,9 @@ class Fused:
             traced_args, traced_kwargs = _map(stand_in, (args, kwargs))
             if is_nested:
                 if launch or out is not None:
-                    raise TypeError(f"{', '.join(KEYWORDS)} go to the outermost fused function only")
+                    raise TypeError(
+                        f"{', '.join(KEYWORDS)} go to the outermost fused function only"
+                    )
                 return self.__wrapped__(*args, **kwargs)
             returned = self.__wrapped__(*traced_args, **traced_kwargs)
             captures.unlock()
@@ -198,5 +213,8 @@ def fuse(f: Callable[..., Any]) -> Fused:
         return f
     for name in inspect.signature(f).parameters:
         if name in KEYWORDS:
-            raise TypeError(f"a fused function takes {name}= itself, so f's parameter {name!r} needs another name")
+            raise TypeError(
+                f"a fused function takes {name}= itself, so f's parameter {name!r} needs "
+                "another name"
+            )
     return Fused(f)

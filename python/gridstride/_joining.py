@@ -21,7 +21,9 @@ def _operands(arrays: Iterable[Any], function: str) -> list[Any]:
 def _joined_shape(parts: list[Any], axis: int) -> tuple[int, ...]:
     first = parts[0].shape
     for number, part in enumerate(parts):
-        if part.ndim != len(first) or any(part.shape[a] != n for a, n in enumerate(first) if a != axis):
+        if part.ndim != len(first) or any(
+            part.shape[a] != n for a, n in enumerate(first) if a != axis
+        ):
             raise ValueError(
                 f"all dimensions but axis {axis} must match: array 0 has shape {first}, "
                 f"and array {number} has shape {part.shape}"
@@ -41,7 +43,9 @@ def _joined_dtype(parts: list[Any], out: Any, dtype: DTypeLike | None) -> np.dty
     return wanted.newbyteorder("=")
 
 
-def _join(parts: list[Any], axis: int, given_out: Any, dtype: DTypeLike | None, launch: Launch) -> Any:
+def _join(
+    parts: list[Any], axis: int, given_out: Any, dtype: DTypeLike | None, launch: Launch
+) -> Any:
     out = None if given_out is None else _exchange.as_out(given_out)
     shape, dtype = _joined_shape(parts, axis), _joined_dtype(parts, out, dtype)
     if out is not None and out.shape != shape:
@@ -73,7 +77,13 @@ def _join(parts: list[Any], axis: int, given_out: Any, dtype: DTypeLike | None, 
 
 
 def concatenate(
-    arrays: Iterable[Any], /, axis: int | None = 0, out: Any = None, *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]
+    arrays: Iterable[Any],
+    /,
+    axis: int | None = 0,
+    out: Any = None,
+    *,
+    dtype: DTypeLike | None = None,
+    **launch: Unpack[Launch],
 ) -> Any:
     """Join arrays along an axis that they have, as numpy.concatenate does.
 
@@ -89,7 +99,12 @@ def concatenate(
 
 
 def stack(
-    arrays: Iterable[Any], axis: int = 0, out: Any = None, *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]
+    arrays: Iterable[Any],
+    axis: int = 0,
+    out: Any = None,
+    *,
+    dtype: DTypeLike | None = None,
+    **launch: Unpack[Launch],
 ) -> Any:
     """Join arrays of one shape along a new axis, as numpy.stack does.
 

@@ -16,7 +16,7 @@ _FULL_NAMES = {"absolute": "abs", "conjugate": "conj"}
 
 
 def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[Any, Any, Any]:
-    """Called by the engine: the dtypes of an operation's first and last arguments, and its result."""
+    """Called by the engine: the dtypes of the first and last arguments, and of the result."""
     ufunc = getattr(np, name)
     signature = (*[None] * ufunc.nin, None if dtype is None else np.dtype(dtype).type)
     found = ufunc.resolve_dtypes((*(first, last)[: ufunc.nin], None), signature=signature)
@@ -93,6 +93,8 @@ def run_function(
     if getattr(np, name, None) is function:
         if name in _functions():
             return _functions()[name](*args, **kwargs)
-        if name in ("array", "asarray", "empty", "zeros", "ones", "full") and isinstance(value, _array.Array):
+        if name in ("array", "asarray", "empty", "zeros", "ones", "full") and isinstance(
+            value, _array.Array
+        ):
             return _creation.make_like(value, name, args, kwargs)
     raise value._unsupported(f"{function.__module__}.{name}")

@@ -31,7 +31,11 @@ def _view(x: Array, shape: list[int]) -> Array | None:
     elements = [length * step for length in _core._placement(x)[2]]
     for new_axis in reversed(range(len(shape))):
         new_step = math.prod(shape[new_axis + 1 :])
-        if x.size and math.prod(shape[:new_axis]) == before and not any(n % new_step for n in elements):
+        if (
+            x.size
+            and math.prod(shape[:new_axis]) == before
+            and not any(n % new_step for n in elements)
+        ):
             views = [
                 _core._reshape(shard, [*shape[:new_axis], n // new_step, *shape[new_axis + 1 :]])
                 for shard, n in zip(x.shards, elements, strict=True)

@@ -11,7 +11,7 @@ MAX_THREADS = 1024
 
 
 class MemoryInfo(NamedTuple):
-    """Bytes of a device's memory: held by our Arrays, kept for reuse, free to anyone, and in all."""
+    """Bytes of a device's memory: held by Arrays, kept for reuse, free to anyone, and in all."""
 
     used: int
     cached: int

@@ -59,7 +59,9 @@ def _draw(figures: Any, table: dict[int, Timings], title: str, file: Path) -> No
     axes = figure.subplots()
     for block in BLOCKS:
         points = [(n, t * 1e6) for n, row in table.items() if isinstance(t := row[block], float)]
-        style = {"color": "black", "linewidth": 2.5, "zorder": 3} if block is None else {"marker": "."}
+        style = (
+            {"color": "black", "linewidth": 2.5, "zorder": 3} if block is None else {"marker": "."}
+        )
         if points:
             axes.loglog(*zip(*points, strict=True), label=block or "automatic", **style)
     axes.set(xlabel="elements", ylabel="microseconds", title=title)
@@ -71,12 +73,18 @@ def run(max_power: int, plot: Path | None) -> None:
     figures = require("matplotlib.figure", "plot", "--plot") if plot else None
     index = _devices.indices(None)[0]
     title = f"float32 multiply on {_devices.from_index(index).name}"
-    print(f"{title}: microseconds for each call, by block" + " (which the CPU ignores)" * (index == _devices.CPU))
+    print(
+        f"{title}: microseconds for each call, by block"
+        + " (which the CPU ignores)" * (index == _devices.CPU)
+    )
     print(f"{'length':>9}" + "".join(f"{block or 'automatic':>12}" for block in BLOCKS))
     table = {}
     for length in (2**power for power in range(max_power + 1)):
         row = table[length] = _time_length(length, index)
-        cells = (f"{t * 1e6:12.1f}" if isinstance(t, float) else f"{type(t).__name__:>12}" for t in row.values())
+        cells = (
+            f"{t * 1e6:12.1f}" if isinstance(t, float) else f"{type(t).__name__:>12}"
+            for t in row.values()
+        )
         print(f"{length:9}" + "".join(cells), flush=True)
     for error in table[1].values():
         if isinstance(error, LaunchError):

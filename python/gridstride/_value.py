@@ -30,7 +30,9 @@ class Value(_core._Value):
         """A view with the axes in another order; reversed by default."""
         if not axes or axes[0] is None:
             return _core._transpose(self, range(self.ndim)[::-1])
-        return _core._transpose(self, [normalize_axis_index(a, self.ndim) for a in unpack_integers(axes)])
+        return _core._transpose(
+            self, [normalize_axis_index(a, self.ndim) for a in unpack_integers(axes)]
+        )
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Self:
         """The elements cast to `dtype`, placed as they are now."""

@@ -16,10 +16,14 @@ UNKNOWN, OUT_OF_MEMORY, ILLEGAL_ADDRESS = 999, 2, 700
 
 def build(sanitize=""):
     """Returns a folder that holds the package, for the front of sys.path."""
-    out = Path("build", f"simulator-{sys.implementation.cache_tag}-{sanitize.replace(',', '-') or 'plain'}")
+    out = Path(
+        "build", f"simulator-{sys.implementation.cache_tag}-{sanitize.replace(',', '-') or 'plain'}"
+    )
     includes = f"-isystem {sysconfig.get_path('include')} -isystem {np.get_include()}"
     make = ["make", "-s", f"-j{os.cpu_count()}", "-f", "tests/simulator/Makefile"]
-    subprocess.run([*make, f"OUT={out}", f"SANITIZE={sanitize}", f"INCLUDES={includes}"], cwd=ROOT, check=True)
+    subprocess.run(
+        [*make, f"OUT={out}", f"SANITIZE={sanitize}", f"INCLUDES={includes}"], cwd=ROOT, check=True
+    )
     for source in (ROOT / "python" / "gridstride").glob("*.py"):
         link = ROOT / out / "gridstride" / source.name
         link.unlink(missing_ok=True)

@@ -13,9 +13,20 @@ static gpu make_gpu(int index, bool may_have_pools) {
     static const size_t shared_kib[] = {228, 64, 100, 164};
     const bool is_cramped = index >= 4;
     const int block = is_cramped ? 256 : 1024;
-    gpu g = {{"", size_t(is_cramped ? 16 : 1024) << 20, 48 << 10, shared_kib[index % 4] << 10, 9 - index % 3, 0,
-              4 - index % 4, 32, block, 2048, {block, block, 64}, {is_cramped ? 5 : INT32_MAX, 65535, 65535}},
-             may_have_pools && index % 4 != 1, index % 4 != 3};
+    gpu g = {{"",
+              size_t(is_cramped ? 16 : 1024) << 20,
+              48 << 10,
+              shared_kib[index % 4] << 10,
+              9 - index % 3,
+              0,
+              4 - index % 4,
+              32,
+              block,
+              2048,
+              {block, block, 64},
+              {is_cramped ? 5 : INT32_MAX, 65535, 65535}},
+             may_have_pools && index % 4 != 1,
+             index % 4 != 3};
     snprintf(g.properties.name, sizeof g.properties.name, "Simulated <GPU> %d", index);
     return g;
 }
@@ -92,7 +103,8 @@ cudaError_t cudaDriverGetVersion(int *version) {
 static int get_context(void **handle) { return *handle = (void *)intptr_t(context + 1), 0; }
 static int set_context(void *handle) { return context = int((intptr_t)handle - 1), 0; }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned, unsigned long long, void *) {
+cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned,
+                                             unsigned long long, void *) {
     SIM_CALL;
     *function = strcmp(name, "cuCtxGetCurrent") ? (void *)set_context : (void *)get_context;
     return cudaSuccess;
@@ -146,14 +158,16 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *) 
     return m.settings["image"] == "missing" ? cudaErrorNoKernelImageForDevice : cudaSuccess;
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *, int threads, size_t shared_bytes) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *, int threads,
+                                                          size_t shared_bytes) {
     SIM_CALL;
     const size_t room = m.gpus[current_device()].properties.sharedMemPerMultiprocessor;
     *blocks = std::min({32 / ((threads + 31) / 32), int(room / (shared_bytes + 1024)), 16});
     return cudaSuccess;
 }
 
-cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
     SIM_CALL;
     const int device = current_device();
     const cudaDeviceProp &limits = m.gpus[device].properties;
@@ -164,9 +178,11 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void *
     if (shared_bytes > limits.sharedMemPerBlock)
         return cudaErrorInvalidValue;
     const sim_kernel &kernel = *(const sim_kernel *)function;
-    const std::vector<char> copy((char *)arguments[0], (char *)arguments[0] + kernel.argument_bytes);
+    const std::vector<char> copy((char *)arguments[0],
+                                 (char *)arguments[0] + kernel.argument_bytes);
     m.counters["launches"]++;
-    return enqueue(stream, [=, &kernel] { run_grid(device, kernel, copy.data(), grid, block, shared_bytes); });
+    return enqueue(
+        stream, [=, &kernel] { run_grid(device, kernel, copy.data(), grid, block, shared_bytes); });
 }
 
 // For the tests, through ctypes.

@@ -66,9 +66,9 @@ cudaError_t begin_call(const char *name);
 // Something that hardware would punish, or let pass with a wrong result.
 void fault(cudaError_t error, const char *what);
 
-#define SIM_CALL \
-    machine &m = the_machine(); \
-    const std::lock_guard<std::mutex> guard(m.lock); \
+#define SIM_CALL                                          \
+    machine &m = the_machine();                           \
+    const std::lock_guard<std::mutex> guard(m.lock);      \
     if (const cudaError_t refused = begin_call(__func__)) \
     return refused
 
@@ -80,4 +80,5 @@ void drain_device(int device);
 int owner_of(const void *address, size_t bytes);
 
 // threads.cpp
-void run_grid(int device, const sim_kernel &kernel, const void *arguments, dim3 grid, dim3 block, size_t shared_bytes);
+void run_grid(int device, const sim_kernel &kernel, const void *arguments, dim3 grid, dim3 block,
+              size_t shared_bytes);

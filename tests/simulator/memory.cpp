@@ -27,7 +27,8 @@ int owner_of(const void *address, size_t bytes) {
 }
 
 static char *make(size_t bytes, int device, sim_pool *pool) {
-    char *data = (char *)aligned_alloc(256, (bytes + 255) / 256 * 256 + 2 * GUARD_BYTES) + GUARD_BYTES;
+    char *data =
+        (char *)aligned_alloc(256, (bytes + 255) / 256 * 256 + 2 * GUARD_BYTES) + GUARD_BYTES;
     memset(data - GUARD_BYTES, GUARD, GUARD_BYTES);
     memset(data, POISON, device == HOST ? std::min<size_t>(bytes, 1 << 16) : bytes);
     memset(data + bytes, GUARD, GUARD_BYTES);
@@ -39,7 +40,8 @@ static char *make(size_t bytes, int device, sim_pool *pool) {
 static void unmake(char *data) {
     const allocation a = allocations.at(data);
     const auto is_guard = [](char byte) { return byte == GUARD; };
-    if (!std::all_of(data - GUARD_BYTES, data, is_guard) || !std::all_of(data + a.bytes, data + a.bytes + GUARD_BYTES, is_guard))
+    if (!std::all_of(data - GUARD_BYTES, data, is_guard) ||
+        !std::all_of(data + a.bytes, data + a.bytes + GUARD_BYTES, is_guard))
         fault(cudaErrorIllegalAddress, "a guard was overwritten");
     the_machine().counters[a.device == HOST ? "pinned_bytes" : "device_bytes"] -= long(a.bytes);
     allocations.erase(data);
@@ -64,7 +66,8 @@ cudaError_t cudaMalloc(void **data, size_t bytes) {
 cudaError_t cudaFree(void *data) {
     SIM_CALL;
     const auto found = allocations.find((char *)data);
-    if (found == allocations.end() || found->second.pool || found->second.device != current_device())
+    if (found == allocations.end() || found->second.pool ||
+        found->second.device != current_device())
         return cudaErrorInvalidValue;
     m.gpus[current_device()].taken_bytes -= found->second.bytes;
     unmake((char *)data);
@@ -120,7 +123,9 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, int attribute, void *val
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *access, size_t) {
     SIM_CALL;
-    return m.gpus[pool->device].has_peers && m.gpus.at(access->location.id).has_peers ? cudaSuccess : cudaErrorInvalidDevice;
+    return m.gpus[pool->device].has_peers && m.gpus.at(access->location.id).has_peers
+               ? cudaSuccess
+               : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
@@ -130,7 +135,8 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
     return cudaSuccess;
 }
 
-cudaError_t cudaMallocFromPoolAsync(void **data, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(void **data, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
     SIM_CALL;
     if (pool->device != current_device() || stream->device != pool->device)
         return cudaErrorInvalidResourceHandle;
@@ -159,13 +165,15 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int, cudaS
     return enqueue(stream, [=, &m, device = stream->device] {
         const int to_owner = owner_of(to, bytes), from_owner = owner_of(from, bytes);
         if (std::max(to_owner, from_owner) != device || std::min(to_owner, from_owner) >= 0)
-            return fault(cudaErrorIllegalAddress, "a copy is not between the host and live memory of its device");
+            return fault(cudaErrorIllegalAddress,
+                         "a copy is not between the host and live memory of its device");
         m.counters[to_owner == device ? "uploaded_bytes" : "downloaded_bytes"] += long(bytes);
         memcpy(to, from, bytes);
     });
 }
 
-cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes, cudaStream_t stream) {
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                                size_t bytes, cudaStream_t stream) {
     SIM_CALL;
     m.counters["peer_copies"]++;
     m.counters["direct_peer_copies"] += m.gpus[to_device].enabled_peers >> from_device & 1;

@@ -8,7 +8,9 @@ struct job {
     int *data;
 };
 
-static void shuffle_with_all_lanes(job j) { *in_global_memory(j.data) = int(__shfl_down_sync(~0u, 1, 1)); }
+static void shuffle_with_all_lanes(job j) {
+    *in_global_memory(j.data) = int(__shfl_down_sync(~0u, 1, 1));
+}
 static void write_one(job j) { *in_global_memory(j.data) = 1; }
 static void write_past_the_end(job j) { j.data[1] = 1; }
 static void barrier_in_a_branch(job) {
@@ -49,11 +51,13 @@ SIM_EXPORT int sim_misuse(const char *name) {
                          : is("copy not awaited")  ? early_kernel()
                                                    : write_kernel();
     int result = 0;
-    cudaError_t error = cudaLaunchKernel(write_kernel(), {1, 1, 1}, {31, 1, 1}, &arguments, 0, writer);
+    cudaError_t error =
+        cudaLaunchKernel(write_kernel(), {1, 1, 1}, {31, 1, 1}, &arguments, 0, writer);
     error = error ? error : cudaLaunchKernel(second, {1, 1, 1}, {31, 1, 1}, &arguments, 16, writer);
     error = error ? error : cudaEventRecord(written, writer);
     error = error || is("missing wait") ? error : cudaStreamWaitEvent(reader, written, 0);
-    error = error ? error : cudaMemcpyAsync(&result, j.data, sizeof result, cudaMemcpyDefault, reader);
+    error =
+        error ? error : cudaMemcpyAsync(&result, j.data, sizeof result, cudaMemcpyDefault, reader);
     error = error ? error : cudaStreamSynchronize(reader);
     error = error ? error : cudaDeviceSynchronize();
     error = error ? error : cudaFree(j.data);

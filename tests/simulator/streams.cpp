@@ -19,7 +19,8 @@ static sim_stream *resolve(sim_stream *stream) {
 }
 
 static bool is_ready(const sim_stream *stream) {
-    return !stream->queue.empty() && (!stream->queue.front().needs || stream->queue.front().needs->is_reached);
+    return !stream->queue.empty() &&
+           (!stream->queue.front().needs || stream->queue.front().needs->is_reached);
 }
 
 static void run_next(sim_stream *stream) {
@@ -117,7 +118,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return enqueue(stream, [point] { point->is_reached = true; });
 }
 
-static bool is_pending(const sim_event *event) { return event->latest && !event->latest->is_reached; }
+static bool is_pending(const sim_event *event) {
+    return event->latest && !event->latest->is_reached;
+}
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
     SIM_CALL;
@@ -134,7 +137,9 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 }
 
 // The simulator has no timings to give.
-cudaError_t cudaEventElapsedTime(float *, cudaEvent_t, cudaEvent_t) { return cudaErrorNotSupported; }
+cudaError_t cudaEventElapsedTime(float *, cudaEvent_t, cudaEvent_t) {
+    return cudaErrorNotSupported;
+}
 
 // The operations that a device has queued but not run.
 SIM_EXPORT long sim_pending(int device) {

@@ -66,7 +66,8 @@ __attribute__((noipa)) void add_fiber() {
     fibers.push_back(running = new fiber);
     ucontext_t start;
     getcontext(&start);
-    start.uc_stack = {mmap(nullptr, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+    start.uc_stack = {mmap(nullptr, STACK_BYTES, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
                       0, STACK_BYTES};
     makecontext(&start, live, 0);
     if (!__builtin_setjmp(scheduler))
@@ -82,9 +83,11 @@ bool complete_shuffles(unsigned threads) {
             continue;
         const unsigned first = t - t % WARP, source = t % WARP + f.distance;
         for (unsigned lane = 0; lane < WARP; lane++)
-            if ((f.mask >> lane & 1) && (first + lane >= threads || fibers[first + lane]->now != state::at_shuffle))
+            if ((f.mask >> lane & 1) &&
+                (first + lane >= threads || fibers[first + lane]->now != state::at_shuffle))
                 fault(cudaErrorIllegalInstruction, "a shuffle's mask names a lane that is absent");
-        f.received = source < WARP && first + source < threads ? fibers[first + source]->value : f.value;
+        f.received =
+            source < WARP && first + source < threads ? fibers[first + source]->value : f.value;
         any = true;
     }
     for (unsigned t = 0; t < threads; t++)
@@ -96,7 +99,9 @@ void run_block(const std::vector<unsigned> &order) {
     const unsigned threads = unsigned(order.size());
     for (unsigned waiting = threads; waiting;) {
         for (unsigned t = 0; t < threads; t++)
-            fibers[t]->now = fibers[t]->now == state::at_barrier || waiting == threads ? state::ready : state::done;
+            fibers[t]->now = fibers[t]->now == state::at_barrier || waiting == threads
+                                 ? state::ready
+                                 : state::done;
         do {
             const unsigned offset = the_machine().random() % threads;
             for (unsigned i = 0; i < threads; i++) {
@@ -107,7 +112,8 @@ void run_block(const std::vector<unsigned> &order) {
                     switch_to(running->place, scheduler);
             }
         } while (complete_shuffles(threads));
-        waiting = unsigned(std::count_if(fibers.begin(), fibers.begin() + threads, [](fiber *f) { return f->now == state::at_barrier; }));
+        waiting = unsigned(std::count_if(fibers.begin(), fibers.begin() + threads,
+                                         [](fiber *f) { return f->now == state::at_barrier; }));
         if (waiting && waiting != threads)
             fault(cudaErrorIllegalInstruction, "not every thread reached a barrier");
     }
@@ -150,7 +156,8 @@ void await_copies() {
     running->copies.clear();
 }
 
-void run_grid(int on_device, const sim_kernel &to_run, const void *its_arguments, dim3 grid, dim3 block, size_t bytes) {
+void run_grid(int on_device, const sim_kernel &to_run, const void *its_arguments, dim3 grid,
+              dim3 block, size_t bytes) {
     machine &m = the_machine();
     device = on_device;
     kernel = &to_run;

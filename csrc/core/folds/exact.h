@@ -82,7 +82,8 @@ GS_INLINE void gs_ledger_deposit(uint32_t *ledger, gs_ledger_format format, doub
     const uint32_t low_carry = gs_add_carrying(ledger + index, (uint32_t)mantissa << (shift & 31));
     const uint64_t middle = (uint64_t)(uint32_t)upper + low_carry;
     const uint32_t middle_carry = gs_add_carrying(ledger + index + 1, (uint32_t)middle);
-    gs_ledger_add_word(ledger, index + 2, (uint32_t)((upper >> 32) + (middle >> 32)) + middle_carry);
+    gs_ledger_add_word(ledger, index + 2,
+                       (uint32_t)((upper >> 32) + (middle >> 32)) + middle_carry);
 }
 
 /* Below this, 2^63 terms cannot overflow an expansion. Infinities and NaN fail the test too. */
@@ -92,7 +93,8 @@ typedef struct {
     double high, low;
 } gs_expansion;
 
-GS_INLINE void gs_exact_add(gs_expansion *sum, uint32_t *ledger, gs_ledger_format format, double x) {
+GS_INLINE void gs_exact_add(gs_expansion *sum, uint32_t *ledger, gs_ledger_format format,
+                            double x) {
     if (gs_fits_expansion(x)) {
         x = gs_two_sum(&sum->high, x);
         if (x == 0)
@@ -126,11 +128,12 @@ GS_INLINE void gs_exact_flush(gs_expansion sum, uint32_t *ledger, gs_ledger_form
 }
 
 /* One element of each exact fold. A complex "product" is a.re * b.re + a.im * b.im. */
-#define GS_EXACT_TERM_sum_F32(sum, ledger, format, a, b) gs_exact_add(sum, ledger, format, (double)(a))
+#define GS_EXACT_TERM_sum_F32(sum, ledger, format, a, b) \
+    gs_exact_add(sum, ledger, format, (double)(a))
 #define GS_EXACT_TERM_sum_F64(sum, ledger, format, a, b) gs_exact_add(sum, ledger, format, a)
 #define GS_EXACT_TERM_dot_F64(sum, ledger, format, a, b) \
     gs_exact_add_product(sum, ledger, format, a, b)
-#define GS_EXACT_TERM_dot_C128(sum, ledger, format, a, b) \
+#define GS_EXACT_TERM_dot_C128(sum, ledger, format, a, b)       \
     (gs_exact_add_product(sum, ledger, format, (a).re, (b).re), \
      gs_exact_add_product(sum, ledger, format, (a).im, (b).im))
 
@@ -159,7 +162,8 @@ GS_INLINE double gs_round_words(const uint32_t *words, int top, int lowest, gs_d
 }
 
 /* Stores the ledger's value as `dtype`, and leaves the ledger in disorder. */
-GS_INLINE void gs_ledger_finish(uint32_t *ledger, gs_ledger_format format, gs_dtype dtype, char *out) {
+GS_INLINE void gs_ledger_finish(uint32_t *ledger, gs_ledger_format format, gs_dtype dtype,
+                                char *out) {
     uint32_t *positive = ledger + GS_LEDGER_HEADER, *negative = positive + format.words;
     int top = format.words - 1;
     while (top >= 0 && positive[top] == negative[top])

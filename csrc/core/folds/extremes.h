@@ -20,10 +20,10 @@ GS_APPLY(GS_DEFINE_RUN, max, TAG, extreme, T, x, *run = FN(maximum)(*run, x),
          FN(key)(run, false, GS_KEY_FIRST))
 
 #if KIND_FLOAT
-GS_APPLY(GS_DEFINE_RUN, nanmin, TAG, extreme, T, x,
-         *run = (x < *run) | FN(isnan)(*run) ? x : *run, FN(key)(run, true, 0))
-GS_APPLY(GS_DEFINE_RUN, nanmax, TAG, extreme, T, x,
-         *run = (x > *run) | FN(isnan)(*run) ? x : *run, FN(key)(run, false, 0))
+GS_APPLY(GS_DEFINE_RUN, nanmin, TAG, extreme, T, x, *run = (x < *run) | FN(isnan)(*run) ? x : *run,
+         FN(key)(run, true, 0))
+GS_APPLY(GS_DEFINE_RUN, nanmax, TAG, extreme, T, x, *run = (x > *run) | FN(isnan)(*run) ? x : *run,
+         FN(key)(run, false, 0))
 #endif
 
 typedef struct {

@@ -13,19 +13,19 @@
 enum { GS_MAX_TILE = 1 << 15 }; /* elements; so many 16-bit integers cannot overflow 32 bits */
 
 /* The bodies see `run`, `x`, `j`, `at` and `step`, as above. */
-#define GS_DEFINE_RUN(N, T, F, Run, start, add, close) \
-    typedef Run gs_##N##_run_##T; \
-    GS_INLINE Run gs_##N##_start_##T(gs_value_##T x, int32_t j) { \
-        (void)x, (void)j; \
-        return start; \
-    } \
+#define GS_DEFINE_RUN(N, T, F, Run, start, add, close)                                  \
+    typedef Run gs_##N##_run_##T;                                                       \
+    GS_INLINE Run gs_##N##_start_##T(gs_value_##T x, int32_t j) {                       \
+        (void)x, (void)j;                                                               \
+        return start;                                                                   \
+    }                                                                                   \
     GS_INLINE void gs_##N##_add_##T(gs_##N##_run_##T *run, gs_value_##T x, int32_t j) { \
-        (void)j; \
-        add; \
-    } \
-    GS_INLINE gs_##F##_state gs_##N##_close_##T(Run run, int64_t at, int64_t step) { \
-        (void)at, (void)step; \
-        return close; \
+        (void)j;                                                                        \
+        add;                                                                            \
+    }                                                                                   \
+    GS_INLINE gs_##F##_state gs_##N##_close_##T(Run run, int64_t at, int64_t step) {    \
+        (void)at, (void)step;                                                           \
+        return close;                                                                   \
     }
 
 #define GS_DEFINE_INTEGER_SUM(T, Run) \
@@ -60,7 +60,7 @@ GS_DEFINE_PRODUCT(U64, integer_product)
 GS_DEFINE_PRODUCT(F64, real_product)
 GS_DEFINE_PRODUCT(C128, complex_product)
 
-#define GS_DEFINE_NANMEAN(T, add) \
+#define GS_DEFINE_NANMEAN(T, add)                                            \
     GS_DEFINE_RUN(nanmean, T, counted, gs_counted_state, gs_counted_empty(), \
                   (run->count += !gs_isnan_##T(x), x = gs_isnan_##T(x) ? 0 : x, add), run)
 GS_DEFINE_NANMEAN(F32, run->total.sum += (double)x)
@@ -76,12 +76,12 @@ GS_INLINE void gs_moments_add(gs_moments_state *run, double x, bool counts) {
     run->linear += deviation;
     run->square += deviation * deviation;
 }
-#define GS_DEFINE_VARIANCES(T) \
+#define GS_DEFINE_VARIANCES(T)                                                    \
     GS_DEFINE_RUN(var, T, moments, gs_moments_state, gs_moments_about((double)x), \
-                  gs_moments_add(run, (double)x, true), run) \
-    GS_DEFINE_RUN(nanvar, T, moments, gs_moments_state, gs_moments_empty(), \
-                  (run->pivot = run->count == 0 ? (double)x : run->pivot, \
-                   gs_moments_add(run, (double)x, !gs_isnan_##T(x))), \
+                  gs_moments_add(run, (double)x, true), run)                      \
+    GS_DEFINE_RUN(nanvar, T, moments, gs_moments_state, gs_moments_empty(),       \
+                  (run->pivot = run->count == 0 ? (double)x : run->pivot,         \
+                   gs_moments_add(run, (double)x, !gs_isnan_##T(x))),             \
                   run)
 GS_DEFINE_VARIANCES(F32)
 GS_DEFINE_VARIANCES(F64)

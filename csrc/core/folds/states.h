@@ -51,11 +51,11 @@ GS_INLINE double gs_divided(double sum, const gs_fold *fold) {
 }
 
 /* Families whose state is one value of the dtype T, merged by an elementwise operation. */
-#define GS_DEFINE_PLAIN_FAMILY(F, T, operation, identity) \
-    typedef gs_value_##T gs_##F##_state; \
+#define GS_DEFINE_PLAIN_FAMILY(F, T, operation, identity)                              \
+    typedef gs_value_##T gs_##F##_state;                                               \
     GS_INLINE gs_##F##_state gs_##F##_empty(void) { return gs_to_##T##_U8(identity); } \
-    GS_INLINE gs_##F##_state gs_##F##_merge(gs_##F##_state a, gs_##F##_state b) { \
-        return gs_##operation##_##T(a, b); \
+    GS_INLINE gs_##F##_state gs_##F##_merge(gs_##F##_state a, gs_##F##_state b) {      \
+        return gs_##operation##_##T(a, b);                                             \
     }
 
 GS_DEFINE_PLAIN_FAMILY(integer_sum, U64, add, 0)
@@ -128,7 +128,8 @@ GS_INLINE gs_complex_sum_state gs_complex_sum_empty(void) {
     const gs_complex_sum_state state = {{0, 0}, {0, 0}};
     return state;
 }
-GS_INLINE gs_complex_sum_state gs_complex_sum_merge(gs_complex_sum_state a, gs_complex_sum_state b) {
+GS_INLINE gs_complex_sum_state gs_complex_sum_merge(gs_complex_sum_state a,
+                                                    gs_complex_sum_state b) {
     a.re = gs_pair_sum_merge(a.re, b.re);
     a.im = gs_pair_sum_merge(a.im, b.im);
     return a;
@@ -231,14 +232,14 @@ GS_INLINE void gs_ranked_finish(gs_ranked_state state, const gs_fold *fold, char
 }
 
 #define GS_FAMILIES(X) \
-    X(integer_sum) \
-    X(real_sum) \
-    X(pair_sum) \
-    X(complex_sum) \
+    X(integer_sum)     \
+    X(real_sum)        \
+    X(pair_sum)        \
+    X(complex_sum)     \
     X(integer_product) \
-    X(real_product) \
+    X(real_product)    \
     X(complex_product) \
-    X(counted) \
-    X(moments) \
-    X(extreme) \
+    X(counted)         \
+    X(moments)         \
+    X(extreme)         \
     X(ranked)

@@ -9,31 +9,31 @@ extern "C" {
 
 #define CUDART_VERSION 13000
 
-#define SIM_ERRORS(X) \
-    X(cudaSuccess, 0) \
-    X(cudaErrorInvalidValue, 1) \
-    X(cudaErrorMemoryAllocation, 2) \
-    X(cudaErrorInitializationError, 3) \
-    X(cudaErrorInvalidConfiguration, 9) \
-    X(cudaErrorStubLibrary, 34) \
-    X(cudaErrorInsufficientDriver, 35) \
-    X(cudaErrorCallRequiresNewerDriver, 36) \
-    X(cudaErrorDevicesUnavailable, 46) \
-    X(cudaErrorInvalidDeviceFunction, 98) \
-    X(cudaErrorNoDevice, 100) \
-    X(cudaErrorInvalidDevice, 101) \
-    X(cudaErrorNoKernelImageForDevice, 209) \
-    X(cudaErrorUnsupportedPtxVersion, 222) \
-    X(cudaErrorInvalidResourceHandle, 400) \
-    X(cudaErrorNotReady, 600) \
-    X(cudaErrorIllegalAddress, 700) \
-    X(cudaErrorLaunchOutOfResources, 701) \
+#define SIM_ERRORS(X)                         \
+    X(cudaSuccess, 0)                         \
+    X(cudaErrorInvalidValue, 1)               \
+    X(cudaErrorMemoryAllocation, 2)           \
+    X(cudaErrorInitializationError, 3)        \
+    X(cudaErrorInvalidConfiguration, 9)       \
+    X(cudaErrorStubLibrary, 34)               \
+    X(cudaErrorInsufficientDriver, 35)        \
+    X(cudaErrorCallRequiresNewerDriver, 36)   \
+    X(cudaErrorDevicesUnavailable, 46)        \
+    X(cudaErrorInvalidDeviceFunction, 98)     \
+    X(cudaErrorNoDevice, 100)                 \
+    X(cudaErrorInvalidDevice, 101)            \
+    X(cudaErrorNoKernelImageForDevice, 209)   \
+    X(cudaErrorUnsupportedPtxVersion, 222)    \
+    X(cudaErrorInvalidResourceHandle, 400)    \
+    X(cudaErrorNotReady, 600)                 \
+    X(cudaErrorIllegalAddress, 700)           \
+    X(cudaErrorLaunchOutOfResources, 701)     \
     X(cudaErrorPeerAccessAlreadyEnabled, 704) \
-    X(cudaErrorTooManyPeers, 711) \
-    X(cudaErrorIllegalInstruction, 715) \
-    X(cudaErrorMisalignedAddress, 716) \
-    X(cudaErrorNotSupported, 801) \
-    X(cudaErrorSystemDriverMismatch, 803) \
+    X(cudaErrorTooManyPeers, 711)             \
+    X(cudaErrorIllegalInstruction, 715)       \
+    X(cudaErrorMisalignedAddress, 716)        \
+    X(cudaErrorNotSupported, 801)             \
+    X(cudaErrorSystemDriverMismatch, 803)     \
     X(cudaErrorUnknown, 999)
 #define SIM_ENUMERATOR(name, code) name = code,
 typedef enum { SIM_ERRORS(SIM_ENUMERATOR) } cudaError_t;
@@ -64,7 +64,8 @@ enum {
 struct cudaDeviceProp {
     char name[256];
     size_t totalGlobalMem, sharedMemPerBlock, sharedMemPerMultiprocessor;
-    int major, minor, multiProcessorCount, warpSize, maxThreadsPerBlock, maxThreadsPerMultiProcessor;
+    int major, minor, multiProcessorCount, warpSize, maxThreadsPerBlock,
+        maxThreadsPerMultiProcessor;
     int maxThreadsDim[3], maxGridSize[3];
 };
 struct cudaFuncAttributes {
@@ -88,7 +89,8 @@ struct cudaPointerAttributes {
 const char *cudaGetErrorName(cudaError_t);
 const char *cudaGetErrorString(cudaError_t);
 cudaError_t cudaDriverGetVersion(int *);
-cudaError_t cudaGetDriverEntryPointByVersion(const char *, void **, unsigned, unsigned long long, void *);
+cudaError_t cudaGetDriverEntryPointByVersion(const char *, void **, unsigned, unsigned long long,
+                                             void *);
 cudaError_t cudaGetDeviceCount(int *);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *, int);
 cudaError_t cudaDeviceGetAttribute(int *, int, int);

@@ -1,4 +1,5 @@
-// Stands in for kernels/hardware.cuh and CUDA's built-ins, so that a host compiler takes the kernels.
+// Stands in for kernels/hardware.cuh and CUDA's built-ins, so that a host compiler takes the
+// kernels.
 #pragma once
 
 #include <stdint.h>
@@ -14,6 +15,9 @@
 
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 extern char *shared_memory;
+
+inline uint32_t thread_count() { return blockDim.x * blockDim.y; }
+inline uint32_t thread_number() { return threadIdx.y * blockDim.x + threadIdx.x; }
 
 void __syncthreads();
 uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance);
@@ -36,7 +40,9 @@ void await_copies();
 template <class Unit, bool> void copy_async(uint32_t offset, const char *from) {
     sim_copy_async(offset, from, sizeof(Unit));
 }
-template <class T> T *in_global_memory(T *pointer) { return (T *)sim_access(pointer, sizeof(T), alignof(T)); }
+template <class T> T *in_global_memory(T *pointer) {
+    return (T *)sim_access(pointer, sizeof(T), alignof(T));
+}
 
 struct sim_kernel {
     size_t argument_bytes;
@@ -50,7 +56,7 @@ template <class Arguments, void kernel(Arguments)> const void *sim_describe(void
 }
 template <class Arguments> Arguments sim_argument_of(void (*)(Arguments));
 
-#define GS_EXPORT_KERNEL(name, kernel) \
-    extern "C" const void *name(void) { \
+#define GS_EXPORT_KERNEL(name, kernel)                                          \
+    extern "C" const void *name(void) {                                         \
         return sim_describe<decltype(sim_argument_of(kernel)), kernel>(kernel); \
     }
