@@ -9,10 +9,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import gridstride as gs
 import jobs
 import numpy as np
 from harness import GIB, Peer, Row, check_close, gpu_peers, host_operand, installed, limits, timed
+
+import gridstride as gs
 
 
 def round_trip(peer: Peer, work: Callable[..., Any], operands: list[Any]) -> Callable[[], Any]:

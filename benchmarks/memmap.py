@@ -8,8 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import gridstride as gs
 import numpy as np
+
+import gridstride as gs
 
 FRAMES, SIDE = 8192, 1024
 

@@ -6,9 +6,10 @@ import random
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import gridstride as gs
 import torch
 from harness import GIB, OURS, Row, gpu_peers, limits, timed
+
+import gridstride as gs
 
 N = GIB // 4
 Work = Callable[..., Any]

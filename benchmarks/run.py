@@ -10,8 +10,9 @@ import importlib
 import os
 from pathlib import Path
 
-import gridstride as gs
 from harness import Row, installed, limits
+
+import gridstride as gs
 
 SECTIONS = {
     "large": ("from_host", "NumPy in and out, 1 GiB"),

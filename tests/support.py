@@ -7,9 +7,10 @@ import sys
 import textwrap
 import warnings
 
-import gridstride as gs
 import numpy as np
 from hypothesis import strategies as st
+
+import gridstride as gs
 
 DTYPES = [
     np.dtype(code)

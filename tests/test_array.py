@@ -5,7 +5,6 @@ import pickle
 import weakref
 from pathlib import Path
 
-import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -22,6 +21,8 @@ from support import (
     shapes,
     values,
 )
+
+import gridstride as gs
 
 RESIDENT = ("resident", "view", "split")
 

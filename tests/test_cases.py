@@ -1,10 +1,11 @@
 """Inputs that have broken other array libraries. Those about processes and several GPUs are in
 test_processes.py and test_simulated.py."""
 
-import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same
+
+import gridstride as gs
 
 
 @pytest.fixture(params=["host", "resident", "split"])

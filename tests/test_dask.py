@@ -1,9 +1,10 @@
 """Arrays as Dask's chunks."""
 
-import gridstride as gs
 import numpy as np
 import pytest
 from support import child_environment, values
+
+import gridstride as gs
 
 da = pytest.importorskip("dask.array")
 distributed = pytest.importorskip("distributed")

@@ -3,10 +3,11 @@
 import gc
 import pickle
 
-import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same, in_child, values
+
+import gridstride as gs
 
 
 def test_naming_devices():

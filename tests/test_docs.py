@@ -5,9 +5,10 @@ import inspect
 import re
 from pathlib import Path
 
-import gridstride as gs
 import numpy as np
 import pytest
+
+import gridstride as gs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [

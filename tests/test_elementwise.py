@@ -1,6 +1,5 @@
 import itertools
 
-import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,6 +18,8 @@ from support import (
     shapes,
     values,
 )
+
+import gridstride as gs
 
 UFUNCS = [n for n in public_functions() if isinstance(getattr(np, n), np.ufunc) and n != "vecdot"]
 MATHS = {"exp", "log", "sin", "cos", "tanh", "power"}

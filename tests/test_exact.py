@@ -1,12 +1,13 @@
 import math
 from fractions import Fraction
 
-import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import assert_same, launch_options, placed, quietly, values
+
+import gridstride as gs
 
 FLOATS = [np.dtype(code) for code in ("f2", "f4", "f8")]
 

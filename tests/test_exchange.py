@@ -2,10 +2,11 @@
 
 import gc
 
-import gridstride as gs
 import numpy as np
 import pytest
 from support import DTYPES, assert_same, values
+
+import gridstride as gs
 
 # JAX and PyTorch warn of their own affairs when they are imported and run.
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")

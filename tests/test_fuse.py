@@ -1,7 +1,6 @@
 import collections
 import pickle
 
-import gridstride as gs
 import jobs
 import numpy as np
 import pytest
@@ -9,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices
 from support import assert_same, launch_options, placed, values
+
+import gridstride as gs
 
 
 @gs.fuse

@@ -1,9 +1,10 @@
 """Programs as users write them."""
 
-import gridstride as gs
 import jobs
 import numpy as np
 import pytest
+
+import gridstride as gs
 
 
 @pytest.mark.parametrize("where", ["host", "resident", "split"])

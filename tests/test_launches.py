@@ -2,10 +2,11 @@
 
 import math
 
-import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same, values
+
+import gridstride as gs
 
 
 @pytest.mark.parametrize("block", [1, 4, 16, 64, 256, 1024])

@@ -3,10 +3,11 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import gridstride as gs
 import numpy as np
 import pytest
 from support import assert_same, in_child
+
+import gridstride as gs
 
 
 def test_32_threads_at_once(backend):

@@ -1,4 +1,3 @@
-import gridstride as gs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -17,6 +16,8 @@ from support import (
     shapes,
     values,
 )
+
+import gridstride as gs
 
 REDUCTIONS = [n for n in public_functions() if "axis=None" in getattr(gs, n).__text_signature__]
 ORDERING = {"min", "max", "nanmin", "nanmax", "argmin", "argmax"}

@@ -4,11 +4,12 @@ import gc
 import itertools
 import sys
 
-import gridstride as gs
 import numpy as np
 import pytest
 import simulator
 from support import assert_same, in_child, values
+
+import gridstride as gs
 
 pytestmark = [pytest.mark.simulated, pytest.mark.gpu]
 

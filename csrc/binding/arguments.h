@@ -4,12 +4,11 @@
 #include "binding/python.h"
 
 /* The first three are the operands. Those that begin with _ are not public. */
-#define GS_PARAMETERS(X)                                                                           \
-    X(a)                                                                                           \
-    X(b)                                                                                           \
-    X(_c)                                                                                          \
-    X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) X(exact) X(device) \
-        X(block) X(grid) X(progress) X(_explain) X(_to_host)
+/* clang-format off */
+#define GS_PARAMETERS(X) \
+    X(a) X(b) X(_c) X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) \
+    X(exact) X(device) X(block) X(grid) X(progress) X(_explain) X(_to_host)
+/* clang-format on */
 
 #define GS_PARAMETER_ENUMERATOR(name) GS_P_##name,
 typedef enum { GS_PARAMETERS(GS_PARAMETER_ENUMERATOR) GS_PARAMETER_COUNT } gs_parameter;

@@ -89,9 +89,11 @@
 #define GS_PART_C128 F64
 
 /* Casts, X(destination): a second list of the tags, as a macro cannot expand inside itself. */
+/* clang-format off */
 #define GS_CASTS(X) \
-    X(BOOL)         \
-    X(U8) X(U16) X(U32) X(U64) X(I8) X(I16) X(I32) X(I64) X(F16) X(F32) X(F64) X(C64) X(C128)
+    X(BOOL) X(U8) X(U16) X(U32) X(U64) X(I8) X(I16) X(I32) X(I64) X(F16) X(F32) X(F64) \
+    X(C64) X(C128)
+/* clang-format on */
 
 #define GS_DEFINE_CAST(From, To, converted)                          \
     GS_INLINE gs_value_##To gs_to_##To##_##From(gs_value_##From a) { \

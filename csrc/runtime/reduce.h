@@ -3,12 +3,11 @@
 
 #include "runtime/graph.h"
 
-#define GS_REDUCTIONS(X)                                                                          \
-    X(sum)                                                                                        \
-    X(prod)                                                                                       \
-    X(min)                                                                                        \
-    X(max) X(mean) X(var) X(std) X(argmin) X(argmax) X(any) X(all) X(nansum) X(nanmean) X(nanmin) \
-        X(nanmax) X(nanvar) X(nanstd)
+/* clang-format off */
+#define GS_REDUCTIONS(X) \
+    X(sum) X(prod) X(min) X(max) X(mean) X(var) X(std) X(argmin) X(argmax) X(any) X(all) \
+    X(nansum) X(nanmean) X(nanmin) X(nanmax) X(nanvar) X(nanstd)
+/* clang-format on */
 
 #define GS_REDUCTION_ENUMERATOR(name) GS_REDUCE_##name,
 typedef enum { GS_REDUCTIONS(GS_REDUCTION_ENUMERATOR) GS_REDUCTION_COUNT } gs_reduction;
