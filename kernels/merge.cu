@@ -25,17 +25,24 @@ template <class State> GS_DEVICE State shuffle_down(State state, uint32_t distan
 // Where an output has several lanes, blocks are whole warps; all stay in the loop for the shuffles.
 template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p) {
     typedef typename Family::state state;
+    const int BATCH = 128 / sizeof(state);
     const uint32_t lane = threadIdx.x % p.lanes, per_block = blockDim.x / p.lanes;
     for (int64_t first = (int64_t)blockIdx.x * per_block; first < p.outputs;
          first += (int64_t)gridDim.x * per_block) {
         const int64_t output = first + threadIdx.x / p.lanes;
         state total = Family::empty();
-        if (output < p.outputs) {
-#pragma unroll 4
-            for (int64_t part = lane; part < p.parts; part += p.lanes)
-                total = Family::merge(
-                    total,
-                    *in_global_memory((const state *)(p.states + part * p.part_bytes) + output));
+        for (int64_t part = lane; output < p.outputs && part < p.parts; part += BATCH * p.lanes) {
+            state states[BATCH]; // all loaded before one is used: latency is all that this costs
+#pragma unroll
+            for (int k = 0; k < BATCH; k++) {
+                const char *states_of_part =
+                    p.states + gs_min(part + k * p.lanes, p.parts - 1) * p.part_bytes;
+                states[k] = *in_global_memory((const state *)states_of_part + output);
+            }
+#pragma unroll
+            for (int k = 0; k < BATCH; k++)
+                if (part + k * p.lanes < p.parts)
+                    total = Family::merge(total, states[k]);
         }
         for (uint32_t distance = p.lanes / 2; distance; distance /= 2)
             total = Family::merge(total, shuffle_down(total, distance));

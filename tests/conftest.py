@@ -1,5 +1,6 @@
 """One set of tests for the CPU, simulated GPUs (--simulate) and real GPUs."""
 
+import gc
 import os
 import sys
 
@@ -77,6 +78,8 @@ def backend(request):
     if request.param == "gpu" and not gpus:
         pytest.skip("needs a GPU; --simulate provides some")
     found = Backend(gpus, request.config.getoption("simulate"))
+    if request.node.get_closest_marker("gpu"):
+        gc.collect()  # these count memory, which Arrays left in cycles would take
     gs.set_default_device(found.device)
     threads = gs._core._build_info()[3]
     gs.set_num_threads(max(4, threads))

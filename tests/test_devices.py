@@ -1,6 +1,5 @@
 """Naming devices, the default, memory and its limit."""
 
-import gc
 import pickle
 
 import numpy as np
@@ -115,15 +114,13 @@ def test_sizes_beyond_reason_are_refused_at_once(backend):
         gs.empty((2**62, 4))
     with pytest.raises(ValueError, match="32 axes"):
         gs.sum(np.broadcast_to(np.uint8(1), (2,) * 33))
-    if not backend.is_simulated or not gs._core.__file__.count("address"):
-        for call in (lambda: gs.zeros(2**47), lambda: gs.add(column, np.ones(128))):
-            with pytest.raises(MemoryError):
-                call()
+    for call in (lambda: gs.zeros(2**47), lambda: gs.add(column, np.ones(128))):
+        with pytest.raises(MemoryError):
+            call()
 
 
 @pytest.mark.gpu
 def test_memory_is_counted_limited_and_released(backend):
-    gc.collect()
     before = gs.memory_info().used
     x = gs.zeros(2**20, "f4")
     assert gs.memory_info().used == before + x.nbytes

@@ -1,6 +1,5 @@
 """DLPack and __cuda_array_interface__."""
 
-import gc
 
 import numpy as np
 import pytest
@@ -46,7 +45,6 @@ def test_the_cpu_shares_its_memory():
 @pytest.mark.gpu
 @pytest.mark.parametrize("legacy", [False, True])
 def test_a_gpu_array_is_used_in_place(backend, legacy):
-    gc.collect()
     before = gs.memory_info().used
     x = gs.zeros((30, 40))
     foreign = Foreign(x[::2].T, legacy)

@@ -46,7 +46,6 @@ def holdings():
 @pytest.mark.parametrize("name", NAMES)
 def test_each_call_fails_in_turn(backend, name, error):
     gs._core._set_piece_bytes(6000)
-    gc.collect()
     a, x, found = scenarios()  # noqa: F821
     call, want = found[name]
     call()
@@ -197,7 +196,7 @@ def test_pinned_memory_is_capped(backend):
     gs.release_memory()
     for n in np.geomspace(10, 300_000, 50).astype(int):
         gs.sum(np.ones(n, "f4"))
-    assert 0 < simulator.counter("pinned_bytes") <= 112 << 20
+    assert 0 < simulator.counter("pinned_bytes") <= 56 << 20
 
 
 def test_out_of_memory_first_releases_what_is_cached(backend):

@@ -34,10 +34,10 @@ static bool parse_keywords(gs_arguments *arguments, const gs_signature *signatur
         PyObject *name = PyTuple_GET_ITEM(kwnames, k);
         const int p = find_parameter(name);
         if (!gs_has_bit(allowed, p))
-            return gs_refuse(PyExc_TypeError, "%s() got an unexpected keyword argument %R",
+            return GS_REFUSE(PyExc_TypeError, "%s() got an unexpected keyword argument %R",
                              arguments->function, name);
         if (arguments->value[p])
-            return gs_refuse(PyExc_TypeError, "%s() got multiple values for argument %R",
+            return GS_REFUSE(PyExc_TypeError, "%s() got multiple values for argument %R",
                              arguments->function, name);
         arguments->value[p] = values[k];
     }
@@ -48,7 +48,7 @@ bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature, 
                         PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
     const int first = self != NULL;
     if (first + nargs > signature->positional)
-        return gs_refuse(PyExc_TypeError,
+        return GS_REFUSE(PyExc_TypeError,
                          "%s() takes at most %d positional arguments, but %zd were given",
                          arguments->function, signature->positional - first, nargs);
     arguments->value[signature->order[0]] = self;
@@ -60,7 +60,7 @@ bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature, 
     uint32_t required = 0;
     for (int i = 0; i < signature->required; i++) {
         if (!arguments->value[signature->order[i]])
-            return gs_refuse(PyExc_TypeError, "%s() needs %d operand%s", arguments->function,
+            return GS_REFUSE(PyExc_TypeError, "%s() needs %d operand%s", arguments->function,
                              signature->required, signature->required > 1 ? "s" : "");
         required |= 1u << signature->order[i];
     }

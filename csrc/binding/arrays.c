@@ -12,7 +12,7 @@ static bool parse_permutation(PyObject *sequence, int ndim, int64_t *axes) {
     for (int i = 0; i < count; i++)
         seen |= axes[i] >= 0 && axes[i] < ndim ? (uint64_t)1 << axes[i] : 0;
     return (count == ndim && __builtin_popcountll(seen) == ndim) ||
-           gs_refuse(PyExc_ValueError, "axes %R do not match an array of %d dimensions", sequence,
+           GS_REFUSE(PyExc_ValueError, "axes %R do not match an array of %d dimensions", sequence,
                      ndim);
 }
 
@@ -21,7 +21,7 @@ static bool parse_shape(PyObject *sequence, int64_t *shape, int *ndim) {
         return false;
     for (int a = 0; a < *ndim; a++)
         if (shape[a] < 0)
-            return gs_refuse(PyExc_ValueError, "negative dimensions are not allowed: %R", sequence);
+            return GS_REFUSE(PyExc_ValueError, "negative dimensions are not allowed: %R", sequence);
     return true;
 }
 
@@ -31,7 +31,7 @@ static bool parse_split(gs_placement *placement, const gs_devices *devices, PyOb
     if (sizes_object == Py_None && devices->count == 1)
         return true;
     if (axis < 0 || axis >= ndim)
-        return gs_refuse(PyExc_ValueError, "an array of %d dimensions has no axis %d to split",
+        return GS_REFUSE(PyExc_ValueError, "an array of %d dimensions has no axis %d to split",
                          ndim, axis);
     int64_t sizes[GS_MAX_SHARDS], total = 0;
     int count = devices->count;
@@ -49,7 +49,7 @@ static bool parse_split(gs_placement *placement, const gs_devices *devices, PyOb
     placement->count = count;
     placement->axis = count > 1 ? axis : -1;
     return (fits && total == shape[axis]) ||
-           gs_refuse(PyExc_ValueError,
+           GS_REFUSE(PyExc_ValueError,
                      "sizes must be %d lengths, one for each device, that add up to %lld, not %R",
                      devices->count, (long long)shape[axis], sizes_object);
 }

@@ -26,7 +26,7 @@ static gs_array *open_out(PyObject *out) {
     }
     gs_array *array;
     if (!gs_parse_array(out, &array) ||
-        (array->is_read_only && !gs_refuse(PyExc_ValueError, "out is read-only")))
+        (array->is_read_only && !GS_REFUSE(PyExc_ValueError, "out is read-only")))
         return NULL;
     return gs_array_retain(array);
 }
@@ -36,7 +36,7 @@ static bool aim_at_out(computation *c, gs_output *output, PyObject *out) {
     if (!array)
         return false;
     if (gs_is_being_traced(array))
-        return gs_refuse(PyExc_TypeError,
+        return GS_REFUSE(PyExc_TypeError,
                          "a fused function may not write to an array that it has read, "
                          "since the reading happens after it returns");
     const gs_node *node = output->node;
@@ -45,7 +45,7 @@ static bool aim_at_out(computation *c, gs_output *output, PyObject *out) {
         fits = node->shape[node->key.ndim - a] == 1 ||
                node->shape[node->key.ndim - a] == array->shape[array->ndim - a];
     if (!fits)
-        return gs_refuse(PyExc_ValueError,
+        return GS_REFUSE(PyExc_ValueError,
                          "could not broadcast a result of shape %s into out, of shape %s",
                          gs_shape_format(node->key.ndim, node->shape).text,
                          gs_shape_format(array->ndim, array->shape).text);
@@ -115,7 +115,7 @@ static gs_status check_launch_on_shards(computation *c, const gs_array *array) {
 static bool parse_count(const gs_arguments *arguments, gs_parameter p, int64_t *count) {
     PyObject *value = arguments->value[p];
     if (value && (PyBool_Check(value) || !PyIndex_Check(value)))
-        return gs_refuse(PyExc_TypeError, "%s must be an int, not %s", gs_parameter_name(p),
+        return GS_REFUSE(PyExc_TypeError, "%s must be an int, not %s", gs_parameter_name(p),
                          Py_TYPE(value)->tp_name);
     *count = value ? PyNumber_AsSsize_t(value, NULL) : 0; /* saturates */
     return !value || !PyErr_Occurred();

@@ -22,13 +22,13 @@ static bool check_exponent(gs_expression *e, gs_node *exponent, gs_operand given
     const bool is_known = is_number(&e->graph, exponent, &value);
     if (gs_is_complex(dtype) && gs_is_inexact(given_dtype) &&
         !(is_known && value == trunc(value) && isfinite(value)))
-        return gs_refuse(PyExc_TypeError, "power() of %s takes integer exponents only",
+        return GS_REFUSE(PyExc_TypeError, "power() of %s takes integer exponents only",
                          gs_dtype_name(dtype));
     if (!gs_is_signed(dtype) || !gs_is_signed(given_dtype) || !exponent->size)
         return true;
     if (is_known)
         return value >= 0 ||
-               gs_refuse(PyExc_ValueError, "Integers to negative integer powers are not allowed.");
+               GS_REFUSE(PyExc_ValueError, "Integers to negative integer powers are not allowed.");
     gs_node *least = gs_graph_reduce(&e->graph, GS_REDUCE_min, exponent,
                                      (gs_reduce_options){.axes = gs_all_axes(exponent->key.ndim)});
     return least && gs_expression_link(e, &e->exponents, least);
@@ -150,7 +150,7 @@ static gs_node *build_where(gs_expression *e, const gs_arguments *arguments) {
 static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
     PyObject *const *value = arguments->value;
     if ((value[GS_P_a_min] || value[GS_P_a_max]) && (value[GS_P_min] || value[GS_P_max])) {
-        gs_refuse(PyExc_ValueError, "clip() takes a_min and a_max, or min and max, not both");
+        GS_REFUSE(PyExc_ValueError, "clip() takes a_min and a_max, or min and max, not both");
         return NULL;
     }
     gs_operand operands[3] = {{gs_expression_node(e, value[GS_P_a]), NULL}};

@@ -219,7 +219,7 @@ static PyObject *from_address(PyObject *module, PyObject *args) {
 static int parse_gpu(PyObject *index, void *device) {
     return gs_parse_device(index, device) &&
            (gs_is_gpu(*(gs_device **)device) ||
-            gs_refuse(PyExc_ValueError, "the CPU has no streams"));
+            GS_REFUSE(PyExc_ValueError, "the CPU has no streams"));
 }
 
 /* _stream(gpu): the handle of its own queue */

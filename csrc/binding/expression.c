@@ -56,7 +56,7 @@ gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
         const gs_value *value = (gs_value *)object;
         if (!value->array && gs_trace_expression(value->trace) != e) {
             if (!PyErr_Occurred())
-                gs_refuse(PyExc_TypeError, "placeholders from two fused calls cannot be combined");
+                GS_REFUSE(PyExc_TypeError, "placeholders from two fused calls cannot be combined");
             return NULL;
         }
         e->has_arrays |= value->array != NULL;
@@ -115,7 +115,7 @@ bool gs_result_type(const gs_operand *operands, int count, gs_dtype *dtype) {
 bool gs_check_same_kind(const char *function, gs_dtype from, gs_dtype to) {
     return from == to ||
            PyArray_CanCastTypeTo(gs_descr(from), gs_descr(to), NPY_SAME_KIND_CASTING) ||
-           gs_refuse(PyExc_TypeError,
+           GS_REFUSE(PyExc_TypeError,
                      "cannot cast the result of %s() from %s to %s with casting rule 'same_kind'",
                      function, gs_dtype_name(from), gs_dtype_name(to));
 }

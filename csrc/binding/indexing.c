@@ -8,18 +8,18 @@ static bool check_item(PyObject *item) {
         return true;
     if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) || PyArray_Check(item) ||
         gs_is_value(item) || (PySequence_Check(item) && !PyUnicode_Check(item)))
-        return gs_refuse(PyExc_TypeError,
+        return GS_REFUSE(PyExc_TypeError,
                          "indexing by arrays (here %s) is not supported: use slices and where, "
                          "or gather the Array first",
                          Py_TYPE(item)->tp_name);
     return PyIndex_Check(item) ||
-           gs_refuse(PyExc_IndexError,
+           GS_REFUSE(PyExc_IndexError,
                      "only integers, slices, ... and None are valid indices, not %R", item);
 }
 
 static bool add_axis(gs_index *index, int64_t source, int64_t length, int64_t step) {
     if (index->ndim == GS_MAX_DIMS)
-        return gs_refuse(PyExc_IndexError, "the result would have more than %d axes", GS_MAX_DIMS);
+        return GS_REFUSE(PyExc_IndexError, "the result would have more than %d axes", GS_MAX_DIMS);
     index->axis[index->ndim++] = (struct gs_index_axis){source, length, length > 1 ? step : 1};
     return true;
 }
@@ -48,7 +48,7 @@ static bool add_item(gs_index *index, PyObject *item, int source, int64_t extent
         return false;
     index->start[source] = start < 0 ? start + extent : start;
     return (start >= -extent && start < extent) ||
-           gs_refuse(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld",
+           GS_REFUSE(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld",
                      start, source, (long long)extent);
 }
 
@@ -63,9 +63,9 @@ static bool parse_index(PyObject *key, const gs_form *form, gs_index *index) {
         used += items[i] != Py_Ellipsis && items[i] != Py_None;
     }
     if (ellipses > 1)
-        return gs_refuse(PyExc_IndexError, "an index can only have a single ellipsis ('...')");
+        return GS_REFUSE(PyExc_IndexError, "an index can only have a single ellipsis ('...')");
     if (used > form->ndim)
-        return gs_refuse(PyExc_IndexError,
+        return GS_REFUSE(PyExc_IndexError,
                          "too many indices: the array is %d-dimensional, but %zd were indexed",
                          form->ndim, used);
 
@@ -114,7 +114,7 @@ static PyObject *get_item(PyObject *self, PyObject *key) {
 
 static int set_item(PyObject *self, PyObject *key, PyObject *source) {
     if (!source) {
-        gs_refuse(PyExc_ValueError, "cannot delete array elements");
+        GS_REFUSE(PyExc_ValueError, "cannot delete array elements");
         return -1;
     }
     PyObject *view = get_item(self, key);
@@ -136,7 +136,7 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
 static Py_ssize_t length(PyObject *self) {
     gs_form form;
     if (!gs_value_form(self, &form) ||
-        (!form.ndim && !gs_refuse(PyExc_TypeError, "len() of unsized object")))
+        (!form.ndim && !GS_REFUSE(PyExc_TypeError, "len() of unsized object")))
         return -1;
     return form.shape[0];
 }

@@ -15,23 +15,23 @@ static bool check_traceable(const gs_arguments *arguments) {
     const char *function = arguments->function;
     for (gs_parameter p = GS_P_device; p <= GS_P__to_host; p++)
         if (arguments->value[p])
-            return gs_refuse(PyExc_TypeError,
+            return GS_REFUSE(PyExc_TypeError,
                              "%s(%s=) cannot be traced: pass it to the fused function", function,
                              gs_parameter_name(p));
     if (arguments->value[GS_P_exact] && PyObject_IsTrue(arguments->value[GS_P_exact]))
-        return gs_refuse(PyExc_TypeError,
+        return GS_REFUSE(PyExc_TypeError,
                          "%s(exact=True) cannot be traced, as its accumulators leave a "
                          "pass no room for other work: call it outside the fused function",
                          function);
     PyObject *out = arguments->value[GS_P_out];
     if (out && (!gs_is_placeholder(out) || ((gs_value *)out)->is_argument))
-        return gs_refuse(
+        return GS_REFUSE(
             PyExc_TypeError,
             "%s() would write to an argument or a captured array, which a "
             "fused function only reads: return the value, and pass out= to the fused function",
             function);
     if (out && ((gs_value *)out)->has_views)
-        return gs_refuse(PyExc_TypeError,
+        return GS_REFUSE(PyExc_TypeError,
                          "%s() would write to a value that shares memory with a slice, "
                          "which cannot be traced: write x = x + y instead of x += y",
                          function);

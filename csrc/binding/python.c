@@ -5,14 +5,6 @@
 
 static PyArray_Descr *descrs[GS_DTYPE_COUNT];
 
-bool gs_refuse(PyObject *type, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    PyErr_FormatV(type, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
 PyObject *gs_call_python(const char *module_name, const char *function_name, const char *format,
                          ...) {
     va_list list;
@@ -34,9 +26,9 @@ bool gs_succeeded(gs_status status) {
     switch (status) {
     case GS_OK: return true;
     case GS_INTERRUPTED: return false; /* by an exception, which is still set */
-    case GS_BAD_VALUE: return gs_refuse(PyExc_ValueError, "%s", error->message);
-    case GS_BAD_TYPE: return gs_refuse(PyExc_TypeError, "%s", error->message);
-    case GS_NO_HOST_MEMORY: return gs_refuse(PyExc_MemoryError, "%s", error->message);
+    case GS_BAD_VALUE: return GS_REFUSE(PyExc_ValueError, "%s", error->message);
+    case GS_BAD_TYPE: return GS_REFUSE(PyExc_TypeError, "%s", error->message);
+    case GS_NO_HOST_MEMORY: return GS_REFUSE(PyExc_MemoryError, "%s", error->message);
     case GS_BAD_LAUNCH: class_name = "LaunchError"; break;
     case GS_NO_DEVICE_MEMORY: class_name = "OutOfMemoryError"; break;
     case GS_UNAVAILABLE: class_name = "DeviceUnavailableError"; break;
@@ -71,7 +63,7 @@ bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype) {
         if (descr->kind == descrs[*dtype]->kind &&
             PyDataType_ELSIZE(descr) == gs_dtype_size(*dtype))
             return true;
-    return gs_refuse(PyExc_TypeError,
+    return GS_REFUSE(PyExc_TypeError,
                      "dtype %S is not supported: convert to bool, an integer, "
                      "float16/32/64 or complex64/128",
                      descr);
@@ -91,7 +83,7 @@ bool gs_parse_integers(PyObject *sequence, int64_t *values, int capacity, int *c
     if (!items)
         return false;
     bool ok = PyTuple_GET_SIZE(items) <= capacity ||
-              gs_refuse(PyExc_ValueError, "at most %d axes or devices are supported, not %zd",
+              GS_REFUSE(PyExc_ValueError, "at most %d axes or devices are supported, not %zd",
                         capacity, PyTuple_GET_SIZE(items));
     for (*count = 0; ok && *count < PyTuple_GET_SIZE(items); ++*count) {
         values[*count] = PyNumber_AsSsize_t(PyTuple_GET_ITEM(items, *count), PyExc_ValueError);
@@ -123,7 +115,7 @@ int gs_parse_devices(PyObject *indices, void *result) {
     for (int d = 0; d < devices->count; d++)
         if (!find_device(index[d], &devices->device[d]))
             return false;
-    return devices->count || gs_refuse(PyExc_ValueError, "the list of devices is empty");
+    return devices->count || GS_REFUSE(PyExc_ValueError, "the list of devices is empty");
 }
 
 gs_array *gs_borrow_ndarray(PyArrayObject *ndarray) {

@@ -23,8 +23,9 @@
 /* The one place where a status becomes an exception. Returns whether the status was GS_OK. */
 bool gs_succeeded(gs_status status);
 
-/* Raises, and returns false. */
-__attribute__((cold)) bool gs_refuse(PyObject *type, const char *format, ...);
+/* Raises as PyErr_Format does, and is false. */
+#define GS_REFUSE(...) gs_refused(PyErr_Format(__VA_ARGS__))
+GS_INLINE bool gs_refused(PyObject *null) { return (void)null, false; }
 
 /* Calls a function of a module, with arguments as for Py_BuildValue in parentheses. */
 PyObject *gs_call_python(const char *module, const char *function, const char *format, ...);

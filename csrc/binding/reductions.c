@@ -35,7 +35,7 @@ static bool parse_axes(PyObject *object, int ndim, bool takes_tuple, uint64_t *a
         if (!parse_axis(PyTuple_GET_ITEM(object, i), ndim, &axis))
             return false;
         if (gs_has_bit(*axes, axis))
-            return gs_refuse(PyExc_ValueError, "duplicate value in 'axis': %R", object);
+            return GS_REFUSE(PyExc_ValueError, "duplicate value in 'axis': %R", object);
         *axes |= (uint64_t)1 << axis;
     }
     return true;
@@ -68,7 +68,7 @@ static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
         return NULL;
     if (form.ndim == node->key.ndim && PyArray_CompareLists(form.shape, node->shape, form.ndim))
         return node;
-    gs_refuse(PyExc_ValueError, "out has shape %s, but the result of %s() has shape %s",
+    GS_REFUSE(PyExc_ValueError, "out has shape %s, but the result of %s() has shape %s",
               gs_shape_format(form.ndim, form.shape).text, arguments->function,
               gs_shape_format(node->key.ndim, node->shape).text);
     return NULL;
@@ -134,7 +134,7 @@ static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool i
             return false;
         const int ndim = x[i]->key.ndim;
         if (is_dot ? ndim != 1 : ndim == 0)
-            return gs_refuse(PyExc_ValueError,
+            return GS_REFUSE(PyExc_ValueError,
                              is_dot
                                  ? "dot() takes 1-D operands, not shape %s: see vecdot and multiply"
                                  : "vecdot() needs an axis to sum over, which shape %s lacks",
@@ -146,7 +146,7 @@ static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool i
     }
     const int64_t length[2] = {x[0]->shape[x[0]->key.ndim - 1], x[1]->shape[x[1]->key.ndim - 1]};
     if (length[0] != length[1])
-        return gs_refuse(PyExc_ValueError, "%s() needs vectors of one length, not %lld and %lld",
+        return GS_REFUSE(PyExc_ValueError, "%s() needs vectors of one length, not %lld and %lld",
                          arguments->function, (long long)length[0], (long long)length[1]);
     /* An exact result is rounded to dtype=, but its operands must not be. */
     bool exact;

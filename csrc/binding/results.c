@@ -18,7 +18,8 @@ static int64_t capacity_of(void *block) { return (int64_t)malloc_usable_size(blo
 
 static void *take(int index) {
     void *block = cached[index];
-    memmove(&cached[index], &cached[index + 1], (--cached_count - index) * sizeof block);
+    for (cached_count--; index < cached_count; index++)
+        cached[index] = cached[index + 1];
     return block;
 }
 
@@ -58,9 +59,10 @@ static void cache_free(void *context, void *block, size_t bytes) {
     }
     for (int i = 0; i < cached_count; i++)
         total += capacity_of(cached[i]);
-    while (cached_count == MAX_BLOCKS || total > MAX_CACHED_BYTES) {
-        total -= capacity_of(cached[0]);
-        free(take(0));
+    while (cached_count == MAX_BLOCKS || (cached_count && total > MAX_CACHED_BYTES)) {
+        void *oldest = take(0);
+        total -= capacity_of(oldest);
+        free(oldest);
     }
     cached[cached_count++] = block;
 }

@@ -19,7 +19,7 @@ static trace *open_traces; /* under the GIL */
 gs_expression *gs_trace_expression(PyObject *capsule) {
     trace *t = PyCapsule_GetPointer(capsule, CAPSULE);
     if (t && !t->is_open)
-        gs_refuse(PyExc_TypeError,
+        GS_REFUSE(PyExc_TypeError,
                   "this placeholder has outlived its fused call, and holds no data: "
                   "return the value from the fused function instead");
     return t && t->is_open ? &t->expression : NULL;
@@ -35,12 +35,13 @@ bool gs_is_being_traced(const gs_array *array) {
 }
 
 static void close_trace(trace *t) {
-    for (trace **link = &open_traces; t->is_open; link = &(*link)->next) {
-        if (*link == t) {
-            *link = t->next;
-            t->is_open = false;
-        }
-    }
+    if (!t->is_open)
+        return;
+    trace **link = &open_traces;
+    while (*link != t)
+        link = &(*link)->next;
+    *link = t->next;
+    t->is_open = false;
 }
 
 /* Lets go of the operands, even if a placeholder has escaped. */

@@ -34,7 +34,7 @@ PyObject *gs_wrap_node(PyObject *trace, gs_node *node) {
 
 int gs_parse_array(PyObject *object, void *array) {
     *(gs_array **)array = gs_is_value(object) ? ((gs_value *)object)->array : NULL;
-    return *(gs_array **)array || gs_refuse(PyExc_TypeError, "expected a gridstride.Array, not %s",
+    return *(gs_array **)array || GS_REFUSE(PyExc_TypeError, "expected a gridstride.Array, not %s",
                                             Py_TYPE(object)->tp_name);
 }
 

@@ -57,7 +57,7 @@ GS_INLINE gs_call gs_call_aside(const gs_call *call) {
 /* A GPU has one queue of its own and up to GS_MAX_LANES lanes. A lane is a further queue with two
  * pinned buffers, through which one thread streams host data: it fills one while the other is in
  * flight. That bounds pinned memory at GS_MAX_LANES * 2 * GS_LANE_BUFFER_BYTES for each GPU. */
-enum { GS_MAX_LANES = 14, GS_LANE_BUFFER_BYTES = 4 << 20 };
+enum { GS_MAX_LANES = 14, GS_LANE_BUFFER_BYTES = 2 << 20 };
 
 typedef struct {
     char *buffer[2]; /* kernels can address them too */

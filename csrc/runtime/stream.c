@@ -15,7 +15,7 @@ enum {
     PIECES = 4 * GS_MAX_LANES,   /* to aim for, between those bounds and the largest piece */
     /* Up to here the kernel reads and writes the pinned buffer itself, which spares two copies'
      * latency. Beyond, the copy engines use the link better. */
-    MAPPED_PIECE_BYTES = 1536 << 10,
+    MAPPED_PIECE_BYTES = 768 << 10,
     CACHED_PIECE_BYTES = 64 << 10,
     MAPPED_RESULT_BYTES = 4 << 10,
     WORKSPACE_BYTES = 256 << 10,
