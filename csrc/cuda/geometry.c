@@ -208,7 +208,6 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
 
 static int describe_block(const gs_geometry *g, const gs_tile_arguments *a, char *text,
                           size_t size) {
-    const unsigned lanes = a->lanes_in_x ? g->block.x : g->block.y;
     if (!a->folds && g->tiling.crosswise)
         return snprintf(
             text, size,
@@ -216,6 +215,7 @@ static int describe_block(const gs_geometry *g, const gs_tile_arguments *a, char
             "1-D block is dealt over it in each operand's own order");
     if (!a->folds)
         return snprintf(text, size, "1-D, as all operands run the same way in memory");
+    const unsigned lanes = a->lanes_in_x ? g->block.x : g->block.y;
     if (g->block.y == 1)
         return snprintf(text, size,
                         lanes > 1 ? "1-D, as all threads share one output"
