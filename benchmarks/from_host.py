@@ -70,9 +70,13 @@ def large() -> Iterator[Row]:
     kept.clear()
     yield total.against("link", GIB * link.upload, 0.75)
     check_close("exact sum", gs.sum(a, exact=True), np.float32(a.sum(dtype="f8")))
-    yield Row("exact sum, 1 GiB", timed(lambda: gs.sum(a, exact=True), repeats=9)).against(
-        "plain sum", total.seconds, 0.91
-    )
+    # In turns, since the host's speed drifts by more than the difference.
+    pairs = [
+        [timed(functools.partial(gs.sum, a, exact=e), repeats=3) for e in (True, False)]
+        for _ in range(5)
+    ]
+    exact, plain = map(statistics.median, zip(*pairs, strict=True))
+    yield Row("exact sum, 1 GiB", exact).against("plain sum", plain, 0.91)
 
 
 def sizes() -> Iterator[Row]:

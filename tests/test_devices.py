@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import assert_same, in_child, values
+from support import in_child, values
 
 import gridstride as gs
 
@@ -145,11 +145,14 @@ def test_memory_is_counted_limited_and_released(backend):
     ("size", "limit"), [(2**19, 2**18), pytest.param(2**28, 2**27, marks=pytest.mark.slow)]
 )
 def test_host_arrays_stream_under_a_limit(backend, size, limit):
-    a = np.arange(size, dtype="i4")
-    gs.set_memory_limit(gs.memory_info().used + limit)
-    assert_same(gs.multiply(a, a[::-1]), a * a[::-1])
-    assert_same(gs.sum(a.reshape(4, -1), axis=0), a.reshape(4, -1).sum(axis=0))
-    assert gs.sum(a, device=backend.four) == size * (size - 1) // 2
+    code = f"""
+        a = np.arange({size}, dtype="i4")
+        gs.set_memory_limit({limit})
+        assert np.array_equal(gs.multiply(a, a[::-1]), a * a[::-1])
+        assert np.array_equal(gs.sum(a.reshape(4, -1), axis=0), a.reshape(4, -1).sum(axis=0))
+        assert gs.sum(a, device={backend.four}) == a.sum()
+    """
+    in_child(code)
 
 
 def test_cached_results_are_ordinary_arrays():

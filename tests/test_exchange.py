@@ -1,6 +1,5 @@
 """DLPack and __cuda_array_interface__."""
 
-
 import numpy as np
 import pytest
 from support import DTYPES, assert_same, values

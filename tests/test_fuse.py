@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices
-from support import assert_same, launch_options, placed, values
+from support import assert_same, in_child, launch_options, placed, values
 
 import gridstride as gs
 
@@ -106,18 +106,22 @@ def test_data_crosses_the_link_once_where_it_can(backend):
     assert uploaded(centre, x) == x.nbytes
     assert uploaded(gs.fuse(lambda x: x[2:] + x[1:-1] + x[:-2]), x.ravel()) < 1.05 * x.nbytes
     assert uploaded(gs.multiply, x, x[0]) == x.nbytes + x[0].nbytes
-    gs.set_memory_limit(x.nbytes // 2)
-    assert uploaded(centre, x) == 2 * x.nbytes
-    assert_same(centre(x), x - x.max(axis=0))
 
 
 @pytest.mark.gpu
-def test_host_data_is_streamed_again_when_the_memory_is_taken(backend):
-    x = values((512, 512), "f4")
-    gs.set_memory_limit(gs.memory_info().used + 8 * x.nbytes)
-    ballast = gs.empty(x.size * 15 // 2, "f4")
-    assert_same(gs.fuse(lambda x: x - x.max(axis=0))(x), x - x.max(axis=0))
-    del ballast
+def test_host_data_is_streamed_again_when_it_cannot_stay(backend):
+    """In a new process, where nothing else counts against the limit."""
+    code = """
+        x = np.random.default_rng(0).random((512, 512), "f4")
+        centre = gs.fuse(lambda x: x - x.max(axis=0))
+        gs.set_memory_limit(x.nbytes // 2)
+        assert sum(s.bytes_uploaded for s in gs.explain(centre, x).stages) == 2 * x.nbytes
+        assert np.array_equal(centre(x), x - x.max(axis=0))
+        gs.set_memory_limit(8 * x.nbytes)
+        ballast = gs.empty(x.size * 15 // 2, "f4")
+        assert np.array_equal(centre(x), x - x.max(axis=0))
+    """
+    in_child(code)
 
 
 @pytest.mark.parametrize("place", [np.asarray, gs.asarray])

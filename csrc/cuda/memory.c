@@ -150,8 +150,7 @@ gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data) {
     const int size = size_class(bytes);
     *data = NULL;
     pthread_mutex_lock(&gpu->lock);
-    const bool fits =
-        bytes <= device->capacity && block_bytes(bytes) <= device->capacity - gpu->used_bytes;
+    const bool fits = block_bytes(bytes) <= device->capacity - gpu->used_bytes;
     if (fits) {
         gpu->used_bytes += block_bytes(bytes);
         if (size < GS_SIZE_CLASSES && gpu->spare[size].count)
@@ -159,7 +158,7 @@ gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data) {
     }
     pthread_mutex_unlock(&gpu->lock);
     if (!fits)
-        return out_of_memory(gpu, bytes);
+        return out_of_memory(gpu, block_bytes(bytes));
 
     const gs_status status = *data ? GS_OK : allocate_anew(gpu, bytes, data);
     if (status != GS_OK) {

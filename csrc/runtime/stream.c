@@ -21,6 +21,8 @@ enum {
     WORKSPACE_BYTES = 256 << 10,
     FOLD_DEPTH = 128,
     FOLD_JOBS = 4096,
+    MAX_JOBS_PER_SHARE = 6,
+    MIN_SHARES_PER_SEAT = 16,
     MAX_PARTS_BYTES = 16 << 20,
     UNCACHED_BYTES = 32 << 20, /* a result this large would not stay in the cache anyway */
 };
@@ -35,6 +37,7 @@ typedef struct {
     gs_task task;
     uint32_t on_host, folds; /* bits for operands */
     gs_tiling tiling;
+    int64_t jobs_per_share;
     int64_t part_bytes; /* 0 unless stacks are split */
     bool is_mapped, maps_results, is_large;
     /* Each seat's scratch memory: a piece, the states carried up a stack, and a workspace. */
@@ -121,6 +124,14 @@ static gs_status send_piece(seat *t, gs_job job, int64_t level) {
     return backend->lane_mark(t->lane, which);
 }
 
+static gs_status send_job(seat *t, gs_job job) {
+    for (int64_t level = job.first; level < job.stop; level++) {
+        GS_TRY(gs_monitor_check(t->stream->call->monitor));
+        GS_TRY(send_piece(t, job, level));
+    }
+    return GS_OK;
+}
+
 static gs_status run_jobs(const stream *s, gs_crew *crew, gs_lane *lane, char *scratch) {
     seat t;
     t.stream = s;
@@ -130,12 +141,10 @@ static gs_status run_jobs(const stream *s, gs_crew *crew, gs_lane *lane, char *s
     t.turn = 0;
     lane->workspace = scratch + s->piece_bytes + s->carry_bytes;
     lane->workspace_bytes = s->workspace_bytes;
-    for (int64_t number; gs_crew_claim(crew, &number);) {
-        const gs_job job = gs_tiling_job(&s->tiling, number);
-        for (int64_t level = job.first; level < job.stop; level++) {
-            GS_TRY(gs_monitor_check(s->call->monitor));
-            GS_TRY(send_piece(&t, job, level));
-        }
+    for (int64_t share; gs_crew_claim(crew, &share);) {
+        const int64_t stop = gs_min(gs_tiling_jobs(&s->tiling), (share + 1) * s->jobs_per_share);
+        for (int64_t number = share * s->jobs_per_share; number < stop; number++)
+            GS_TRY(send_job(&t, gs_tiling_job(&s->tiling, number)));
     }
     GS_TRY(retire(&t, t.turn % 2));
     return retire(&t, (t.turn + 1) % 2);
@@ -234,7 +243,11 @@ static gs_status run_crew(stream *s, gs_loans *loans) {
         !s->is_mapped || s->on_host != (1u << gs_program_operands(s->task.program)) - 1;
     if (uses_device_memory && !call->report)
         GS_TRY(s->device->backend->synchronize(s->device, call->monitor));
-    return gs_pool_run(take_seat, s, jobs, seats, call->monitor);
+    /* Threads that write neighbouring pieces of a new result would each clear the same huge page.
+     */
+    const int64_t most = s->task.program->stores ? MAX_JOBS_PER_SHARE : 1;
+    s->jobs_per_share = gs_clamp(jobs / seats / MIN_SHARES_PER_SEAT, 1, most);
+    return gs_pool_run(take_seat, s, gs_ceil_div(jobs, s->jobs_per_share), seats, call->monitor);
 }
 
 static gs_status run(stream *s, gs_loans *loans) {
