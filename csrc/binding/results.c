@@ -24,8 +24,8 @@ static void *take(int index) {
 }
 
 void gs_empty_result_cache(void) {
-    while (cached_count)
-        free(take(0));
+    while (cached_count > 0)
+        free(cached[--cached_count]);
 }
 
 static void *cache_malloc(void *context, size_t bytes) {

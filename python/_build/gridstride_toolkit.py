@@ -64,6 +64,8 @@ class Toolkit:
             return sorted({int(arch) for arch in re.findall(r"\d+", wanted.replace(".", ""))})
         listing = subprocess.check_output([self.nvcc, "--list-gpu-arch"], text=True)
         known = sorted((int(arch) for arch in re.findall(r"\d+", listing)), reverse=True)
+        if platform.machine() == "x86_64":  # 11.0 is found only in Arm modules
+            known = [arch for arch in known if arch != 110]
         return sorted({arch // 10: arch for arch in known}.values())
 
 
