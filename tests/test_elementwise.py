@@ -296,3 +296,12 @@ def test_bad_arguments_are_named_and_nothing_is_written(backend, call, error, wo
     with pytest.raises(error, match=words):
         call(out)
     assert (out == 7).all()
+
+
+def test_whole_arrays_that_overlap_their_out(backend):
+    a = values(5000, "f4")
+    x = gs.asarray(a)
+    for target in (np.s_[1:], np.s_[:-1]):
+        gs.multiply(x[:-1], 2, out=x[target])
+        np.multiply(a[:-1].copy(), 2, out=a[target])
+        assert_same(x, a)

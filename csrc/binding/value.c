@@ -1,6 +1,7 @@
 #include "binding/value.h"
 
-static PyTypeObject *array_class, *placeholder_class;
+PyTypeObject *gs_array_class;
+static PyTypeObject *placeholder_class;
 
 PyObject *gs_register_classes(PyObject *module, PyObject *args) {
     (void)module;
@@ -9,13 +10,13 @@ PyObject *gs_register_classes(PyObject *module, PyObject *args) {
         return NULL;
     if (!PyType_IsSubtype(array, &gs_value_type) || !PyType_IsSubtype(placeholder, &gs_value_type))
         return PyErr_Format(PyExc_TypeError, "both classes must derive from _Value");
-    array_class = (PyTypeObject *)Py_NewRef(array);
+    gs_array_class = (PyTypeObject *)Py_NewRef(array);
     placeholder_class = (PyTypeObject *)Py_NewRef(placeholder);
     Py_RETURN_NONE;
 }
 
 PyObject *gs_wrap_array(gs_array *array) {
-    gs_value *value = (gs_value *)array_class->tp_alloc(array_class, 0);
+    gs_value *value = (gs_value *)gs_array_class->tp_alloc(gs_array_class, 0);
     if (value)
         value->array = array;
     else

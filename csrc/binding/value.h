@@ -13,13 +13,15 @@ typedef struct {
     bool has_views;   /* or is one */
 } gs_value;
 
-extern PyTypeObject gs_value_type;
+extern PyTypeObject gs_value_type, *gs_array_class;
 extern PyNumberMethods gs_value_operators;
 extern PyMappingMethods gs_value_indexing;
 extern PyMethodDef gs_value_reductions[];
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation);
 
-GS_INLINE bool gs_is_value(PyObject *object) { return PyObject_TypeCheck(object, &gs_value_type); }
+GS_INLINE bool gs_is_value(PyObject *object) {
+    return Py_IS_TYPE(object, gs_array_class) || PyObject_TypeCheck(object, &gs_value_type);
+}
 GS_INLINE bool gs_is_placeholder(PyObject *object) {
     return gs_is_value(object) && !((gs_value *)object)->array;
 }

@@ -1,5 +1,13 @@
 #include "core/task.h"
 
+void gs_task_init(gs_task *task, const gs_program *program) {
+    task->program = program;
+    task->emit = GS_EMIT_RESULT;
+    task->swapped = 0;
+    task->position = 0;
+    task->rank = 0;
+}
+
 void gs_task_assign(gs_task *to, const gs_task *from) {
     memcpy(to, from, offsetof(gs_task, axis) + from->rank * sizeof(gs_axis));
 }
@@ -32,11 +40,15 @@ int64_t gs_task_footprint(const gs_task *task, int operand) {
     return bytes;
 }
 
-bool gs_task_is_aligned(const gs_task *task, int operand) {
-    uintptr_t bits = (uintptr_t)task->data[operand];
+int gs_task_grain_bytes(const gs_task *task, int operand) {
+    int64_t bits = (intptr_t)task->data[operand];
     for (int a = 0; a < task->rank; a++)
-        bits |= (uintptr_t)task->axis[a].stride[operand];
-    return bits % gs_dtype_alignment(task->program->dtype[operand]) == 0;
+        bits |= task->axis[a].stride[operand];
+    return (int)gs_alignment(bits, gs_task_item_bytes(task, operand));
+}
+
+bool gs_task_is_aligned(const gs_task *task, int operand) {
+    return gs_task_grain_bytes(task, operand) >= gs_dtype_alignment(task->program->dtype[operand]);
 }
 
 int gs_task_operand_axes(const gs_task *task, int operand, int axes[GS_MAX_AXES]) {
@@ -51,6 +63,24 @@ int gs_task_operand_axes(const gs_task *task, int operand, int axes[GS_MAX_AXES]
         axes[at] = a;
     }
     return count;
+}
+
+bool gs_task_is_transposed(const gs_task *task, int operand) {
+    int64_t longest = 0;
+    for (int a = 0; a < task->rank; a++) {
+        const int64_t stride = gs_abs(task->axis[a].stride[operand]);
+        if (stride && stride < longest)
+            return true;
+        longest = gs_max(longest, stride);
+    }
+    return false;
+}
+
+bool gs_task_is_crosswise(const gs_task *task) {
+    for (int i = 0; task->rank > 1 && i < gs_program_first_fold(task->program); i++)
+        if (gs_task_is_transposed(task, i))
+            return true;
+    return false;
 }
 
 /* Positive if `a` should lie inside `b`. Operands that move along both vote with their width. */
@@ -137,10 +167,7 @@ void gs_task_pack(gs_task *task, int operand, char *packed, gs_copy *copy) {
 
 void gs_task_init_copy(gs_task *task, gs_program *program, const gs_copy *copy) {
     gs_program_init_copy(program, copy->dtype);
-    task->program = program;
-    task->emit = GS_EMIT_RESULT;
-    task->swapped = 0;
-    task->position = 0;
+    gs_task_init(task, program);
     task->data[0] = copy->from.data;
     task->data[1] = copy->to.data;
     task->rank = copy->rank;

@@ -35,6 +35,9 @@ typedef struct {
     gs_strided to, from;
 } gs_copy;
 
+/* A task of no axes, which emits results. */
+void gs_task_init(gs_task *task, const gs_program *program);
+
 /* Assignment that skips the unused axes, which are most of the struct. */
 void gs_task_assign(gs_task *to, const gs_task *from);
 
@@ -45,10 +48,16 @@ int gs_task_item_bytes(const gs_task *task, int operand);
 /* The bytes of the operand's distinct elements. */
 int64_t gs_task_footprint(const gs_task *task, int operand);
 
+/* The largest power of two that divides the operand's item size, address and strides. */
+int gs_task_grain_bytes(const gs_task *task, int operand);
 bool gs_task_is_aligned(const gs_task *task, int operand);
 
 /* Lists the axes along which the operand moves, by rising stride, and returns their number. */
 int gs_task_operand_axes(const gs_task *task, int operand, int axes[GS_MAX_AXES]);
+
+/* Whether the operand's memory order is not the task's; and whether any input's or store's is. */
+bool gs_task_is_transposed(const gs_task *task, int operand);
+bool gs_task_is_crosswise(const gs_task *task);
 
 /* Drops axes of length 1, puts the others in memory order and joins those that continue each
  * other, so that every later stage runs plain loops over few axes. */

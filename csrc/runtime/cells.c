@@ -89,11 +89,7 @@ void gs_cell_locate(gs_cell *cell, const gs_pass *pass, const gs_box *box) {
         position_stride |= gs_fold_describe(program->fold[f].kind).family == GS_FAMILY_ranked;
 
     gs_task *task = &cell->task;
-    task->program = program;
-    task->emit = GS_EMIT_RESULT;
-    task->swapped = 0;
-    task->position = 0;
-    task->rank = 0;
+    gs_task_init(task, program);
     for (int a = pass->ndim - 1; a >= 0; a--) {
         const bool reduced = gs_has_bit(pass->reduced, a);
         if (box->stop[a] - box->start[a] > 1) {

@@ -1,6 +1,7 @@
 #include "runtime/evaluate.h"
 
 #include "cpu/cpu.h"
+#include "runtime/direct.h"
 #include "runtime/pass.h"
 #include "runtime/views.h"
 
@@ -293,6 +294,11 @@ static gs_status run_passes(evaluation *e) {
 
 gs_status gs_evaluate(gs_graph *graph, gs_output *outputs, int count, const gs_request *request,
                       const gs_call *call) {
+    gs_compiled compiled;
+    if (count == 1 && !request->demanded && !call->report &&
+        gs_direct_compile(&compiled, graph, outputs))
+        return gs_direct_run(&compiled, outputs, call);
+
     evaluation e = {.graph = graph, .request = request, .call = call, .room = INT64_MAX};
     for (int d = 0; d < request->devices.count; d++) {
         int repeats = 0;
