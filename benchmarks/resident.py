@@ -16,7 +16,7 @@ Work = Callable[..., Any]
 
 
 def data(*shape: int, dtype: Any = torch.float32) -> Any:
-    if dtype == torch.uint8:
+    if not (dtype.is_floating_point or dtype.is_complex):
         return torch.randint(4, shape, dtype=dtype, device="cuda")
     return torch.rand(shape, dtype=dtype, device="cuda") + 0.5
 
@@ -55,8 +55,8 @@ def multiply(xp: Any, a: Any, b: Any) -> Any:
     return a * b
 
 
-def variance(xp: Any, a: Any) -> Any:
-    return xp.var(a, correction=0) if xp is torch else xp.var(a)
+def variance(xp: Any, a: Any, axes: Any = None) -> Any:
+    return xp.var(a, axes, correction=0) if xp is torch else xp.var(a, axes)
 
 
 def summing(axis: Any) -> Work:
@@ -90,17 +90,30 @@ def named_shapes(with_peers: bool = True) -> Iterator[Row]:
     )
 
 
-def random_case(rng: random.Random) -> tuple[str, Work, list[Any]]:
-    """Odd lengths, offset views, middle axes and broadcasts, on 256 to 512 MiB of float32."""
+FOLDS: dict[str, Callable[[Any, Any, tuple[int, ...]], Any]] = {
+    "sum": lambda xp, a, axes: xp.sum(a, axis=axes),
+    "max": lambda xp, a, axes: (torch.amax if xp is torch else xp.max)(a, axis=axes),
+    "mean": lambda xp, a, axes: xp.mean(a, axis=axes),
+    "argmax": lambda xp, a, axes: xp.argmax(a, axis=axes[0]),
+    "var": variance,
+}
+MIXED = ("sum", "sum", "sum", "max", "broadcast", "broadcast", "transpose")
+
+
+def random_case(
+    rng: random.Random, dtype: Any = torch.float32, kinds: tuple[str, ...] = MIXED
+) -> tuple[str, Work, list[Any]]:
+    """Odd lengths, offset views, middle axes and broadcasts, on 256 to 512 MiB."""
+    most = GIB // 2 // dtype.itemsize
     shape = [round(2 ** rng.uniform(1, 11)) for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2]))]
-    shape.insert(rng.randint(0, len(shape)), -(-rng.randint(N // 4, N // 2) // math.prod(shape)))
+    shape.insert(rng.randint(0, len(shape)), -(-rng.randint(most // 2, most) // math.prod(shape)))
     offset = rng.choice([0, 0, 1, 2, 3])
     label = f"{tuple(shape)}{f' offset {offset}' if offset else ''}"
 
     def dense(*lengths: int) -> Any:
-        return data(math.prod(lengths) + offset)[offset:].reshape(lengths)
+        return data(math.prod(lengths) + offset, dtype=dtype)[offset:].reshape(lengths)
 
-    kind = rng.choice(["sum", "sum", "sum", "max", "broadcast", "broadcast", "transpose"])
+    kind = rng.choice(kinds)
     if kind == "transpose":
         return (
             f"a * b.T {label}",
@@ -110,27 +123,36 @@ def random_case(rng: random.Random) -> tuple[str, Work, list[Any]]:
     axes = tuple(sorted(rng.sample(range(len(shape)), rng.randint(1, max(1, len(shape) - 1)))))
     if kind == "broadcast":
         other = [1 if a in axes else n for a, n in enumerate(shape)]
-        return f"multiply {label} by {tuple(other)}", multiply, [dense(*shape), data(*other)]
-    work = (
-        summing(axes)
-        if kind == "sum"
-        else lambda xp, a: (torch.amax if xp is torch else xp.max)(a, axis=axes)
-    )
-    return f"{kind} {label} axes {axes}", work, [dense(*shape)]
+        operands = [dense(*shape), data(*other, dtype=dtype)]
+        return f"multiply {label} by {tuple(other)}", multiply, operands
+    axes = axes[:1] if kind == "argmax" else axes
+    return f"{kind} {label} axes {axes}", lambda xp, a: FOLDS[kind](xp, a, axes), [dense(*shape)]
 
 
-def random_shapes(count: int = 200, worst: int = 5, seed: int = 0) -> Iterator[Row]:
-    rng = random.Random(seed)
+def sweep(label: str, count: int, worst: int, **options: Any) -> Iterator[Row]:
+    """The worst rows and the median one, of `count` seeded cases."""
+    rng = random.Random(0)
     rows = sorted(
-        (measure(*random_case(rng), 0.8, with_peers=False) for _ in range(count)),
+        (measure(*random_case(rng, **options), 0.8, with_peers=False) for _ in range(count)),
         key=lambda row: row.ratios[0][1],
     )
     short = sum(row.ratios[0][1] < 0.8 for row in rows)
-    for rank, row in enumerate(rows[:worst]):
-        row.name = f"worst {rank + 1}: {row.name}"
+    for row in rows[:worst]:
+        row.name = f"{label}, worst: {row.name}"
         yield row
-    rows[count // 2].name = f"median of {count} ({short} below 0.80): {rows[count // 2].name}"
+    rows[count // 2].name = f"{label}, median of {count} ({short} below 0.80)"
     yield rows[count // 2]
+
+
+def random_shapes() -> Iterator[Row]:
+    return sweep("float32", 1000, 5)
+
+
+def other_shapes() -> Iterator[Row]:
+    for dtype in ("float64", "int16", "uint8"):
+        yield from sweep(dtype, 50, 1, dtype=getattr(torch, dtype))
+    for kind in ("mean", "argmax", "var"):
+        yield from sweep(f"float32 {kind}", 50, 1, kinds=(kind,))
 
 
 def exact_sums() -> Iterator[Row]:

@@ -20,6 +20,7 @@ SECTIONS = {
     "fused": ("from_host", "Fused jobs, NumPy in and out, 2^26 elements"),
     "named_shapes": ("resident", "On the device, 1 GiB"),
     "random_shapes": ("resident", "On the device, random shapes"),
+    "other_shapes": ("resident", "On the device, random shapes of other dtypes and reductions"),
     "exact_sums": ("resident", "Exact sums on the device, 1 GiB"),
     "small_calls": ("resident", "Small calls on the device"),
     "start_up": ("from_host", "Start-up"),

@@ -39,19 +39,26 @@ def _time_length(length: int, index: int) -> Timings:
         return out
 
     timings: Timings = {}
+    counts = {}
     for block in BLOCKS:
         out[...] = np.nan
         try:
-            once = _seconds(index, functools.partial(repeat, block, 1))
+            repeat(block, 1)
         except LaunchError as error:
             timings[block] = error
             continue
         if not (out == want).all():
             raise SystemExit(f"gridstride: wrong product at length {length} with block {block}")
-        count = max(1, min(100, int(2e-3 / once)))
-        samples = [_seconds(index, functools.partial(repeat, block, count)) for _ in range(7)]
-        timings[block] = statistics.median(samples) / count
-    return timings
+        once = _seconds(index, functools.partial(repeat, block, 1))
+        counts[block] = max(1, min(100, int(2e-3 / once)))
+
+    # In turns, so that a drifting clock favours none.
+    rounds = [
+        [_seconds(index, functools.partial(repeat, block, n)) / n for block, n in counts.items()]
+        for _ in range(9)
+    ]
+    timings.update(zip(counts, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    return {block: timings[block] for block in BLOCKS}
 
 
 def _draw(figures: Any, table: dict[int, Timings], title: str, file: Path) -> None:
