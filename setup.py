@@ -39,6 +39,7 @@ C_FLAGS = [
 ]
 NVCC_FLAGS = [
     *("-std=c++17", "-O3", "--fmad=false", "-Icsrc", "-Ikernels", "-Wno-deprecated-gpu-targets"),
+    "-Xptxas=--warn-on-spills",  # a spilled register costs a reduction a twentieth of its speed
     "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics",
     *shlex.split(os.environ.get("NVCCFLAGS", "")),
 ]

@@ -5,6 +5,7 @@
 
 #define GS_DEFINE_FAMILY(F)                                                      \
     struct family_##F {                                                          \
+        static const gs_family NAME = GS_FAMILY_##F;                             \
         typedef gs_##F##_state state;                                            \
         GS_DEVICE state empty() { return gs_##F##_empty(); }                     \
         GS_DEVICE state merge(state a, state b) { return gs_##F##_merge(a, b); } \

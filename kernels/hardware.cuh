@@ -30,20 +30,33 @@ __device__ __forceinline__ uint32_t thread_number() {
     return y * blockDim.x + x;
 }
 
-// Starts a copy of 4, 8 or 16 bytes into shared memory. It passes through no register, so a thread
-// can have its whole share of a tile in flight. `reused` asks for the first-level cache as well.
-template <class Unit, bool reused>
-__device__ __forceinline__ void copy_async(uint32_t offset, const char *from) {
+// What copy_async takes for the start of shared_memory.
+__device__ __forceinline__ uint32_t shared_address() {
 #if __CUDA_ARCH__ >= 800
-    const uint32_t to = (uint32_t)__cvta_generic_to_shared(shared_memory) + offset;
+    return (uint32_t)__cvta_generic_to_shared(shared_memory);
+#else
+    return 0;
+#endif
+}
+
+// Starts a copy of 4, 8 or 16 bytes into shared memory, if `wanted`. It passes through no register,
+// so a thread can have its whole share of a tile in flight. `reused` asks for the first-level cache
+// as well. The test is inside because a copy that follows a branch costs three idle instructions.
+template <class Unit, bool reused>
+__device__ __forceinline__ void copy_async(uint32_t to, const char *from, bool wanted) {
+#if __CUDA_ARCH__ >= 800
     if (sizeof(Unit) == 16 && !reused)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from));
+        asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0;"
+                     "@p cp.async.cg.shared.global [%0], [%1], 16;}" ::"r"(to),
+                     "l"(from), "r"((uint32_t)wanted));
     else
-        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(to), "l"(from),
-                     "n"(sizeof(Unit)));
+        asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0;"
+                     "@p cp.async.ca.shared.global [%0], [%1], %3;}" ::"r"(to),
+                     "l"(from), "r"((uint32_t)wanted), "n"(sizeof(Unit)));
 #else
     __builtin_assume(__isGlobal(from));
-    *(Unit *)(shared_memory + offset) = *(const Unit *)from;
+    if (wanted)
+        *(Unit *)(shared_memory + to) = *(const Unit *)from;
 #endif
 }
 
@@ -52,6 +65,25 @@ __device__ __forceinline__ void await_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
+}
+
+// From 9.0 on, a kernel may start while the one before it in its stream still runs, once that has
+// admitted it. Until it has waited for that one, it must touch no global memory.
+__device__ __forceinline__ void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+__device__ __forceinline__ void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// `data` plus a signed number of grains, in one instruction. The compiler would widen the factors.
+__device__ __forceinline__ char *offset_by(char *data, uint32_t grains, int32_t grain_bytes) {
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(data) : "r"(grains), "r"(grain_bytes));
+    return data;
 }
 
 // Spares an access through a pointer that was read from memory the test of where it points.

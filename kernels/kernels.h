@@ -3,13 +3,20 @@
 
 #include "core/tiling.h"
 
-/* Room at the start of a block's shared memory, for the routes of one tile. */
-enum { GS_ROUTE_BYTES = 128, GS_PACK_BYTES = 16 };
+/* A block's shared memory starts with room for two routes for each operand, and two headers. */
+enum { GS_ROUTE_BYTES = 96, GS_PACK_BYTES = 16 };
 
+/* How many jumps a route may have and still move in packs that are not its own: see cover.cuh. */
+enum { GS_MAX_COVERED_JUMPS = 2 };
+
+/* An axis that takes more than one tile. */
 typedef struct {
     uint32_t tiles;
-    uint16_t length, last_length; /* of a tile, and of the last one */
-} gs_kernel_axis;
+    uint16_t length, shortfall; /* of a tile, and by how much the last one is shorter */
+    uint8_t axis;
+    uint8_t lead_step; /* the low bits of the lead operand's step from tile to tile */
+    bool is_reduced;
+} gs_kernel_cut;
 
 /* Slots are offsets into shared memory, in bytes. A constant's has its lowest bit set. */
 typedef struct {
@@ -19,6 +26,8 @@ typedef struct {
 typedef struct {
     char *data;
     uint16_t slot, item_bytes;
+    bool is_reused;      /* other tiles, or other elements of one, read the same memory */
+    uint8_t grain_shift; /* log2 of gs_task_grain_bytes */
     uint8_t order; /* the tile's axes, fastest in this operand's memory first: two bits each */
 } gs_kernel_operand;
 
@@ -30,19 +39,34 @@ typedef struct {
     uint16_t ledgers; /* exact folds: one for each output */
 } gs_kernel_fold;
 
-/* The first GS_TILE_AXES axes are the tile's own. */
+/* A line is the elements of one output along the reduced axis that its lanes share. The tile's
+ * other reduced axis goes across lines. */
+typedef struct {
+    int64_t step, across_step;    /* of the position */
+    uint32_t pitch, across_pitch; /* in a slot */
+    uint32_t lanes, at_once;      /* that share a line, and the lines that an output's lanes take */
+    bool are_packed;              /* they are contiguous, and worth reading 16 bytes at a time */
+    bool go_abreast;              /* they are short, and a thread takes several outputs at once */
+} gs_kernel_lines;
+
+/* The first `tile_rank` axes are the tile's own. */
 typedef struct {
     uint32_t jobs, stacks, height, splits;
-    uint32_t reduced; /* a bit for each axis */
-    uint8_t rank, inputs, stores, folds, steps, constants;
-    uint8_t emit;          /* gs_emit */
+    uint8_t rank, tile_rank, cuts, inputs, stores, folds, steps, constants;
+    /* A tile starts as many elements into its slots as it does into a pack of the lead operand's
+     * memory: (address & skew_mask) >> skew_shift. */
+    uint8_t lead, skew_mask, skew_shift;
+    uint8_t emit;                /* gs_emit */
+    uint32_t lanes, output_step; /* the two dimensions of a block that folds */
     bool lanes_in_x;       /* the threads that share an output differ in threadIdx.x, else in y */
     uint8_t kept[2];       /* axes of the tile, the inner one first */
-    uint8_t along, across; /* its reduced axes: the one that lanes share, and the other */
+    uint8_t along, across; /* its reduced axes */
     uint16_t constant_slot;
     uint16_t pitch[GS_TILE_AXES]; /* of a slot, in elements */
     int64_t part_bytes, position;
-    gs_kernel_axis axis[GS_MAX_AXES];
+    uint64_t shape; /* of a whole tile: 16 bits for each axis */
+    gs_kernel_lines lines;
+    gs_kernel_cut cut[GS_MAX_AXES]; /* in the order in which the digits of a tile's number go */
     gs_kernel_operand operand[GS_MAX_OPERANDS];
     int64_t stride[GS_MAX_STRIDES]; /* [operand * rank + axis]; one more row for the position */
     gs_kernel_fold fold[GS_MAX_FOLDS];
@@ -55,7 +79,7 @@ typedef struct {
     gs_fold fold;
     gs_fold_info info;
     uint8_t emit, rank;
-    uint32_t lanes; /* threads to an output: a power of two, within a warp */
+    uint32_t width, lanes; /* a block's outputs, and the threads that share each */
     const char *states;
     char *out;
     int64_t parts, part_bytes, outputs;

@@ -22,30 +22,54 @@ template <class State> GS_DEVICE State shuffle_down(State state, uint32_t distan
     return state;
 }
 
-// Where an output has several lanes, blocks are whole warps; all stay in the loop for the shuffles.
+// This thread's share of the parts, a batch at a time: latency is all that reading them costs.
+template <class Family>
+GS_DEVICE typename Family::state merge_share(const gs_merge_arguments &p, int64_t output,
+                                             uint32_t lane) {
+    typedef typename Family::state state;
+    const int BATCH = 64 / sizeof(state);
+    const char *next = p.states + lane * p.part_bytes + output * sizeof(state);
+    const int64_t stride = p.lanes * p.part_bytes;
+    state total = Family::empty();
+#pragma unroll 1
+    for (int32_t left = int32_t(p.parts - lane); left > 0; left -= BATCH * p.lanes) {
+        state states[BATCH];
+#pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            states[k] = k * (int)p.lanes < left ? *in_global_memory((const state *)next) : total;
+            next += stride;
+        }
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            if (k * (int)p.lanes < left)
+                total = Family::merge(total, states[k]);
+    }
+    return total;
+}
+
+// Adjacent threads take adjacent outputs. Where an output has several lanes, the width and the
+// number of warps are powers of two: lanes meet by shuffles within a warp, then in shared memory.
 template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p) {
     typedef typename Family::state state;
-    const int BATCH = 128 / sizeof(state);
-    const uint32_t lane = threadIdx.x % p.lanes, per_block = blockDim.x / p.lanes;
-    for (int64_t first = (int64_t)blockIdx.x * per_block; first < p.outputs;
-         first += (int64_t)gridDim.x * per_block) {
-        const int64_t output = first + threadIdx.x / p.lanes;
-        state total = Family::empty();
-        for (int64_t part = lane; output < p.outputs && part < p.parts; part += BATCH * p.lanes) {
-            state states[BATCH]; // all loaded before one is used: latency is all that this costs
-#pragma unroll
-            for (int k = 0; k < BATCH; k++) {
-                const char *states_of_part =
-                    p.states + gs_min(part + k * p.lanes, p.parts - 1) * p.part_bytes;
-                states[k] = *in_global_memory((const state *)states_of_part + output);
+    const uint32_t WARP = 32, thread = threadIdx.x, lane = thread / p.width;
+    state *const of_thread = &shared<state>(0) + thread;
+    for (int64_t first = (int64_t)blockIdx.x * p.width; first < p.outputs;
+         first += (int64_t)gridDim.x * p.width) {
+        const int64_t output = first + thread % p.width;
+        state total = output < p.outputs ? merge_share<Family>(p, output, lane) : Family::empty();
+#pragma unroll 1
+        for (uint32_t distance = p.lanes / 2 * p.width; distance >= p.width; distance /= 2) {
+            state other;
+            if (distance < WARP) {
+                other = shuffle_down(total, distance);
+            } else {
+                __syncthreads();
+                *of_thread = total;
+                __syncthreads();
+                other = thread < distance ? of_thread[distance] : Family::empty();
             }
-#pragma unroll
-            for (int k = 0; k < BATCH; k++)
-                if (part + k * p.lanes < p.parts)
-                    total = Family::merge(total, states[k]);
+            total = Family::merge(total, other);
         }
-        for (uint32_t distance = p.lanes / 2; distance; distance /= 2)
-            total = Family::merge(total, shuffle_down(total, distance));
         if (output < p.outputs && lane == 0)
             emit_state<Family>(total, p.fold, p.emit, destination_of(p, output));
     }
@@ -82,6 +106,8 @@ GS_DEVICE void merge_ledgers(const gs_merge_arguments &p) {
 
 static __global__ void __launch_bounds__(1024)
     merge_kernel(const GS_IN_PLACE gs_merge_arguments p) {
+    admit_next_kernel();
+    await_earlier_kernels();
 #define FAMILY_CASE(F) \
     case GS_FAMILY_##F: return merge_states<family_##F>(p);
     switch (p.info.family) {

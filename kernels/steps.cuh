@@ -65,7 +65,9 @@ GS_DEVICE void apply(const gs_kernel_step &step, uint32_t elements, Function fun
     }
 }
 
-GS_DEVICE void run_step(const gs_kernel_step step, uint32_t elements) {
+// A real call costs a few instructions for each tile. Inlined, this would more than double the time
+// to compile, which grows with the square of a function's size.
+static __device__ __noinline__ void run_step(const gs_kernel_step step, uint32_t elements) {
 #define GS_STEP(name, T, arity, Result, A, B, C)                                    \
     case GS_STEP_CODE(GS_OP_##name, GS_##T):                                        \
         return apply<GS_OP_##name, tag_##Result, tag_##A, tag_##B, tag_##C>(        \

@@ -233,6 +233,7 @@ def test_other_machines(setting):
         ("none", 0),
         ("missing wait", -1),
         ("copy not awaited", -1),
+        ("kernel not awaited", 700),
         ("memory of another device", 700),
         ("overrun", 700),
         ("stream of another device", 400),

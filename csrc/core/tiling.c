@@ -9,20 +9,37 @@ enum {
 typedef struct {
     const gs_task *task;
     gs_tiling *tiling;
-    int64_t max_elements, max_outputs;
+    int64_t max_elements, max_outputs, max_span;
     int narrowest;    /* item among the inputs and stores, in bytes */
     int axes_left[2]; /* kept, reduced */
 } grower;
 
 /* Shortens a cut of `length` so that tiles start aligned and the last is not a sliver. `inner` is
- * the number of elements in one step along the axis. */
+ * the number of elements in one step along the axis, or 0 if runs end before it. */
 static int64_t tidy_cut(const grower *g, int64_t extent, int64_t length, int64_t inner) {
     const int64_t aligned_bytes = gs_alignment(inner * g->narrowest, LINE_BYTES);
     int64_t unit = LINE_BYTES / aligned_bytes;
-    while (unit > length || (unit * 4 > length && unit * aligned_bytes > PACK_BYTES && unit > 1))
+    /* Packs are worth a quarter of the tile. Lines are too where runs end, and else an eighth. */
+    while (length % unit * (inner == 1 || unit * aligned_bytes <= PACK_BYTES ? 4 : 8) > length)
         unit /= 2;
     const int64_t tiles = gs_ceil_div(extent, length / unit * unit);
     return gs_round_up(gs_ceil_div(extent, tiles), unit);
+}
+
+/* The longest that the tile can be along axis `a` without spanning too much of any operand. */
+static int64_t reach(const grower *g, int a) {
+    const gs_task *task = g->task;
+    int64_t length = INT64_MAX;
+    for (int i = 0; g->max_span && i < gs_program_first_fold(task->program); i++) {
+        int64_t room = g->max_span * gs_dtype_alignment(task->program->dtype[i]) - LINE_BYTES;
+        for (int other = 0; other < task->rank; other++)
+            if (other != a)
+                room -= (g->tiling->extent[other] - 1) * gs_abs(task->axis[other].stride[i]);
+        const int64_t stride = gs_abs(task->axis[a].stride[i]);
+        if (stride * task->axis[a].extent > room)
+            length = gs_min(length, 1 + room / stride);
+    }
+    return length;
 }
 
 /* Lengthens the tile along axis `a`, to at most `wanted`. */
@@ -32,7 +49,7 @@ static void grow(grower *g, int a, int64_t wanted, int64_t inner) {
     const int64_t before = t->extent[a];
     if (before == 1 && !g->axes_left[axis->reduced])
         return;
-    int64_t length = gs_min(wanted, g->max_elements / (t->elements / before));
+    int64_t length = gs_min(gs_min(wanted, reach(g, a)), g->max_elements / (t->elements / before));
     if (!axis->reduced)
         length = gs_min(length, g->max_outputs / (t->outputs / before));
     length = length >= axis->extent ? axis->extent : tidy_cut(g, axis->extent, length, inner);
@@ -44,31 +61,31 @@ static void grow(grower *g, int a, int64_t wanted, int64_t inner) {
     t->outputs = axis->reduced ? t->outputs : t->outputs / before * length;
 }
 
-/* Gives a transposed operand runs of about the square root of the tile, leaving as much for the
- * others, so that all of them touch whole cache lines. */
+/* Gives a transposed operand runs of about half the square root of the tile, so that all touch
+ * whole cache lines; the others, which include the stores, get more. An axis that is not much
+ * longer than its share is taken whole, since runs then join up. */
 static void grow_crosswise(grower *g, int operand) {
-    int axes[GS_MAX_AXES];
-    const int count = gs_task_operand_axes(g->task, operand, axes);
-    int out_of_order = 0;
-    while (out_of_order + 1 < count && axes[out_of_order] < axes[out_of_order + 1])
-        out_of_order++;
-    if (out_of_order + 1 >= count)
-        return;
+    const gs_task *task = g->task;
     int64_t side = 1;
-    while (side < 4096 && side * side * 2 <= g->max_elements)
+    while (side < 4096 && side * side * 8 <= g->max_elements)
         side *= 2;
-    for (int64_t i = 0, run = 1; i < count && run * 2 <= side; i++) {
-        grow(g, axes[i], side / run, run);
-        if (g->tiling->extent[axes[i]] < g->task->axis[axes[i]].extent)
+    int axes[GS_MAX_AXES];
+    const int count = gs_task_operand_axes(task, operand, axes);
+    if (task->axis[0].extent * side * 3 <= g->max_elements * 5)
+        grow(g, 0, INT64_MAX, 1);
+    for (int64_t i = 0, run = 1; i < count && run * 3 <= side * 2; i++) {
+        const int64_t extent = task->axis[axes[i]].extent;
+        grow(g, axes[i], extent * run <= side * 2 ? extent : gs_ceil_div(side, run), run);
+        if (g->tiling->extent[axes[i]] < extent)
             break;
-        run *= g->tiling->extent[axes[i]];
+        run *= extent;
     }
-    g->tiling->crosswise = true;
 }
 
 void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *budget) {
     const gs_program *program = task->program;
-    grower g = {task, t, budget->max_elements, 0, PACK_BYTES, {GS_MAX_AXES, GS_MAX_AXES}};
+    grower g = {
+        task, t, budget->max_elements, 0, budget->max_span, PACK_BYTES, {GS_MAX_AXES, GS_MAX_AXES}};
     if (budget->limits_axes)
         g.axes_left[0] = g.axes_left[1] = program->folds ? GS_TILE_AXES / 2 : GS_TILE_AXES;
     for (int i = 0; i < gs_program_first_fold(program); i++)
@@ -87,15 +104,18 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
     g.max_outputs = gs_clamp(g.max_elements / depth, 1, g.max_outputs);
 
     t->elements = t->outputs = t->stacks = t->height = t->splits = 1;
-    t->crosswise = false;
+    t->crosswise = gs_task_is_crosswise(task);
     for (int a = 0; a < task->rank; a++)
         t->extent[a] = 1;
-    for (int i = 0; task->rank > 1 && i < gs_program_first_fold(program); i++)
-        grow_crosswise(&g, i);
+    for (int i = 0; t->crosswise && i < gs_program_first_fold(program); i++)
+        if (gs_task_is_transposed(task, i))
+            grow_crosswise(&g, i);
     int64_t inner = 1;
     for (int a = 0; a < task->rank; a++) {
-        grow(&g, a, INT64_MAX, inner);
-        inner *= task->axis[a].extent;
+        /* A transposed operand's tidy runs are not stretched for the sake of a little room. */
+        if (inner || t->extent[a] == 1 || t->elements * 2 <= g.max_elements)
+            grow(&g, a, INT64_MAX, inner);
+        inner = t->extent[a] == task->axis[a].extent && inner ? inner * t->extent[a] : 0;
         t->count[a] = gs_ceil_div(task->axis[a].extent, t->extent[a]);
         *(task->axis[a].reduced ? &t->height : &t->stacks) *= t->count[a];
     }

@@ -17,6 +17,7 @@ typedef struct {
     int64_t element_bytes; /* that each of its elements costs; may be 0 */
     int64_t output_bytes;  /* that each of its outputs costs */
     int64_t max_elements;
+    int64_t max_span; /* of any input or store across a tile, in its dtype's alignments; or 0 */
     int64_t depth;    /* elements wanted for each output, over which to spread its cost */
     bool limits_axes; /* to GS_TILE_AXES */
 } gs_tile_budget;

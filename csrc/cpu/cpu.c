@@ -129,9 +129,12 @@ static gs_status run_shares(void *context, gs_crew *crew, int seat) {
  * through memory and faults in whole huge pages, but there are several for each thread. */
 static int64_t plan(schedule *s) {
     const gs_program *p = s->task->program;
-    gs_tile_budget budget = {
-        TILE_BYTES, gs_program_element_bytes(p), gs_program_state_bytes(p), GS_MAX_TILE, FOLD_DEPTH,
-        true};
+    gs_tile_budget budget = {.bytes = TILE_BYTES,
+                             .element_bytes = gs_program_element_bytes(p),
+                             .output_bytes = gs_program_state_bytes(p),
+                             .max_elements = GS_MAX_TILE,
+                             .depth = FOLD_DEPTH,
+                             .limits_axes = true};
     const int64_t bytes = gs_task_elements(s->task) * budget.element_bytes;
     for (int c = 0; c < p->constants; c++)
         budget.element_bytes += p->constant_bytes[c];

@@ -135,6 +135,7 @@ static gs_status open_gpu(gs_gpu *gpu) {
     GS_TRY(GS_CUDA(gpu, cudaSetDevice, gpu->device.index));
     GS_TRY(gs_cuda_check(gpu, (cudaError_t)get_context(&gpu->context), "cuCtxGetCurrent"));
     GS_TRY(GS_CUDA(gpu, cudaFuncGetAttributes, &kernel, gs_tile_kernel()));
+    gpu->starts_early = kernel.ptxVersion >= 90;
     if (!gpu->queue)
         GS_TRY(GS_CUDA(gpu, cudaStreamCreateWithFlags, &gpu->queue, cudaStreamNonBlocking));
     GS_TRY(gs_gpu_open_pool(gpu));

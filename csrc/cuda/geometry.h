@@ -4,6 +4,15 @@
 #include "cuda/gpu.h"
 #include "kernels.h"
 
+enum {
+    GS_BANKS_BYTES = 128, /* once across the banks of shared memory */
+    GS_SHORT_ROW = 32,    /* elements: not worth a thread's starting on */
+    /* At 64 registers a multiprocessor holds 1024 threads. As eight blocks, some are always loading
+     * while others compute, and each still gets a tile large enough to bury its set-up. */
+    GS_BLOCK_THREADS = 128,
+    GS_RESIDENT_BLOCKS = 8,
+};
+
 typedef struct {
     gs_tiling tiling;
     int axis[GS_MAX_AXES];        /* the task's axes, the tile's own first */
@@ -19,3 +28,13 @@ void gs_geometry_choose(gs_geometry *geometry, gs_tile_arguments *arguments, con
 /* Says why, for gs.explain. */
 void gs_geometry_explain(const gs_geometry *geometry, const gs_tile_arguments *arguments,
                          const gs_call *call, char *text, size_t size);
+
+/* The stages of choosing. Given the tiling, lays a tile out in a slot and orders the tiles; returns
+ * the elements in a slot. */
+int64_t gs_geometry_lay_out(gs_geometry *geometry, gs_tile_arguments *arguments,
+                            const gs_task *task);
+
+/* Shapes a 1-D block for folding, with at most `max_lanes` threads to an output. Unless its size is
+ * fixed, it may shrink a little. */
+void gs_geometry_share_folding(gs_geometry *geometry, gs_tile_arguments *arguments,
+                               const gs_task *task, int64_t max_lanes, bool block_is_fixed);

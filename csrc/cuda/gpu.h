@@ -37,6 +37,7 @@ struct gs_gpu {
     /* Made at first use. */
     atomic_bool is_open;
     void *context;
+    bool starts_early; /* its kernels wait for earlier ones by themselves */
     cudaStream_t queue;
     cudaMemPool_t pool; /* NULL where the device has none */
     cudaEvent_t timer[2];
@@ -97,7 +98,10 @@ gs_status gs_gpu_merge(gs_device *device, gs_lane *lane, const gs_task *task, co
                        int64_t count, const gs_call *call);
 
 gs_status gs_gpu_synchronize(gs_device *device, gs_monitor *monitor);
-gs_status gs_gpu_record(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event);
+
+/* Makes what `second` does next wait for what `first` has queued. */
+gs_status gs_gpu_order(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
+                       cudaStream_t second);
 
 gs_status gs_gpu_lane_acquire(gs_device *device, gs_lane **lane);
 void gs_gpu_lane_release(gs_lane *lane);

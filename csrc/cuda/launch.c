@@ -6,10 +6,14 @@
 enum {
     MAX_PARTS_BYTES = 32 << 20,
     ONE_LAUNCH_BYTES = 48 << 10, /* one block folds this faster than a second kernel starts */
-    WAVES = 8,                   /* of uneven jobs, after which the last wave's gaps hardly show */
-    PLENTY_OF_BLOCKS = 48,       /* for each multiprocessor */
-    TILES_PER_BLOCK = 4,
-    MERGE_THREADS = 256,
+    /* Some multiprocessors get more of the memory's bandwidth than others, so there must be blocks
+     * left for them to take. A few waves of whole stacks are still better than merging. */
+    WAVES = 5,
+    UNSPLIT_WAVES = 2,
+    PLENTY_OF_BLOCKS = 96, /* for each multiprocessor */
+    MERGE_THREADS = 512,
+    MERGE_WIDTH = 4, /* adjacent outputs, whose states fill a sector */
+    PARTS_PER_LANE = 4,
     WARP = 32,
 };
 
@@ -31,9 +35,13 @@ static gs_status start(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_call *cal
     const int64_t most =
         gs_min(call->grid ? call->grid : INT32_MAX, gpu->properties.max_grid_shape[0]);
     const dim3 grid = {gs_min(l->blocks, most), 1, 1};
-    if (!call->report)
-        return GS_CUDA(gpu, cudaLaunchKernel, l->kernel, grid, l->block, &l->arguments,
-                       l->shared_bytes, gs_gpu_stream(gpu, lane));
+    if (!call->report) {
+        cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                     .val.programmaticStreamSerializationAllowed = 1};
+        const cudaLaunchConfig_t config = {
+            grid, l->block, l->shared_bytes, gs_gpu_stream(gpu, lane), &early, gpu->starts_early};
+        return GS_CUDA(gpu, cudaLaunchKernelExC, &config, l->kernel, &l->arguments);
+    }
     int resident;
     GS_TRY(resident_blocks(gpu, l, &resident));
     const int64_t threads = resident * gs_round_up((int64_t)l->block.x * l->block.y, WARP);
@@ -58,14 +66,23 @@ static void shape_merge(launch *l, gs_merge_arguments *a, const gs_gpu *gpu, con
         l->shared_bytes = a->info.state_bytes;
         return;
     }
-    const int64_t enough = (int64_t)gpu->properties.multiprocessors * 2 * MERGE_THREADS;
-    while (call->block % WARP == 0 && a->lanes < WARP && 2 * (int64_t)a->lanes < a->parts &&
-           a->outputs * a->lanes < enough)
+    /* Few outputs get a block each, as they need all the lanes that they can have. */
+    const int64_t multiprocessors = gpu->properties.multiprocessors;
+    int64_t width = 1;
+    while (width < MERGE_WIDTH && a->outputs > width * 2 * multiprocessors)
+        width *= 2;
+    const int64_t most = call->block ? call->block : gs_min(MERGE_THREADS, max_block);
+    const bool can_share = most >= WARP && !(most & (most - 1));
+    while (can_share && a->lanes * width < most && (int64_t)a->lanes * PARTS_PER_LANE < a->parts &&
+           a->outputs * a->lanes < multiprocessors * MERGE_THREADS)
         a->lanes *= 2;
-    const int64_t threads = a->outputs * a->lanes;
-    l->block.x = call->block ? call->block
-                             : gs_min(gs_round_up(threads, WARP), gs_min(MERGE_THREADS, max_block));
-    l->blocks = gs_ceil_div(threads, l->block.x);
+    int64_t threads = call->block ? call->block : WARP;
+    while (threads < gs_min(most, a->outputs * a->lanes))
+        threads *= 2;
+    l->block.x = gs_min(most, threads);
+    a->width = l->block.x / a->lanes;
+    l->blocks = gs_ceil_div(a->outputs, a->width);
+    l->shared_bytes = a->lanes > 1 ? (int)l->block.x * a->info.state_bytes : 0;
 }
 
 static gs_status merge(gs_gpu *gpu, gs_lane *lane, const gs_task *task, const char *parts,
@@ -109,14 +126,10 @@ static void set_addresses(gs_tile_arguments *a, const gs_geometry *g, const gs_t
     a->emit = task->emit;
     a->position = task->position;
     a->part_bytes = a->splits > 1 ? gs_task_part_bytes(task) : 0;
-    a->reduced = 0;
     for (int i = 0; i < operands; i++)
         a->operand[i].data = task->data[i];
     for (int k = 0; k < task->rank; k++) {
         const gs_axis *axis = &task->axis[g->axis[k]];
-        const int64_t tiles = g->tiling.count[g->axis[k]], length = g->tiling.extent[g->axis[k]];
-        a->axis[k] = (gs_kernel_axis){tiles, length, axis->extent - (tiles - 1) * length};
-        a->reduced |= (uint32_t)axis->reduced << k;
         for (int i = 0; i < operands; i++)
             a->stride[i * task->rank + k] = axis->stride[i];
         a->stride[operands * task->rank + k] = axis->position_stride;
@@ -127,27 +140,27 @@ static gs_status start_tiles(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_geo
                              const gs_task *task, const gs_call *call) {
     gs_tile_arguments *a = l->arguments;
     set_addresses(a, g, task);
-    /* A block that takes several tiles plans its routes once. Many more would leave a long tail. */
-    const int64_t plenty = (int64_t)gpu->properties.multiprocessors * PLENTY_OF_BLOCKS;
-    l->blocks = a->height > 1
-                    ? a->jobs
-                    : gs_ceil_div(a->jobs, gs_clamp(a->jobs / plenty, 1, TILES_PER_BLOCK));
+    /* A block that takes two jobs describes the second while the first loads. That pays in folds.
+     * Stores lose more by it, as neighbouring tiles then no longer meet in the cache. */
+    const bool takes_two = !a->stores && a->height == 1 &&
+                           a->jobs >= (int64_t)gpu->properties.multiprocessors * PLENTY_OF_BLOCKS;
+    l->blocks = takes_two ? gs_ceil_div(a->jobs, 2) : a->jobs;
     char reason[sizeof((gs_launch){0}.reason)];
     if (call->report)
         gs_geometry_explain(g, a, call, reason, sizeof reason);
     return start(gpu, lane, l, call, reason);
 }
 
-/* Cuts stacks until they fill the GPU exactly once, or else many times over. */
+/* Cuts stacks until they fill the GPU several times over. */
 static gs_status split_stacks(gs_tiling *tiling, const gs_gpu *gpu, const gs_lane *lane,
                               const launch *l, const gs_task *task, const gs_call *call) {
     if (tiling->height * l->shared_bytes <= ONE_LAUNCH_BYTES || tiling->height == 1)
         return GS_OK;
     int resident;
     GS_TRY(resident_blocks(gpu, l, &resident));
-    int64_t jobs = (int64_t)resident * gpu->properties.multiprocessors;
-    if (tiling->stacks * WAVES > jobs)
-        jobs *= WAVES;
+    const int64_t wave = (int64_t)resident * gpu->properties.multiprocessors, jobs = WAVES * wave;
+    if (tiling->stacks >= UNSPLIT_WAVES * wave)
+        return GS_OK;
     gs_tiling_split(tiling, task, call->grid ? gs_min(jobs, call->grid) : jobs,
                     lane ? lane->workspace_bytes
                          : gs_min(MAX_PARTS_BYTES, gpu->device.capacity / 64));

@@ -12,21 +12,9 @@ typedef struct {
     int64_t bytes;
 } peer_copy;
 
-static gs_status record(gs_gpu *gpu, cudaEvent_t *event) {
-    GS_RETURN_ON_GPU(gpu, gs_gpu_record(gpu, gpu->queue, event));
-}
-
-static gs_status wait_for(gs_gpu *gpu, cudaEvent_t event) {
-    GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamWaitEvent, gpu->queue, event, 0));
-}
-
 /* Makes what `second` does next wait for what `first` has queued. */
 static gs_status order(gs_gpu *first, gs_gpu *second) {
-    cudaEvent_t event;
-    GS_TRY(record(first, &event));
-    const gs_status status = wait_for(second, event);
-    gs_cuda_succeeded(cudaEventDestroy(event));
-    return status;
+    return gs_gpu_order(first, first->queue, second, second->queue);
 }
 
 /* With the destination current. */

@@ -5,7 +5,7 @@
 
 enum { SPIN_NS = 5000000, NAP_US = 50 };
 
-gs_status gs_gpu_record(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event) {
+static gs_status record(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event) {
     GS_TRY(GS_CUDA(gpu, cudaEventCreateWithFlags, event, cudaEventDisableTiming));
     const gs_status status = GS_CUDA(gpu, cudaEventRecord, *event, stream);
     if (status != GS_OK)
@@ -20,7 +20,7 @@ static gs_status synchronize(gs_gpu *gpu, gs_monitor *monitor) {
     if (error != cudaErrorNotReady)
         return gs_cuda_check(gpu, error, "work on the GPU");
     cudaEvent_t event;
-    GS_TRY(gs_gpu_record(gpu, gpu->queue, &event));
+    GS_TRY(record(gpu, gpu->queue, &event));
     gs_status status = GS_OK;
     const int64_t start = gs_now_ns();
     while (status == GS_OK && (error = cudaEventQuery(event)) == cudaErrorNotReady) {
@@ -40,17 +40,26 @@ gs_status gs_cuda_own_stream(gs_device *device, uintptr_t *stream) {
     GS_RETURN_ON_GPU(gs_gpu_of(device), (*stream = (uintptr_t)gs_gpu_of(device)->queue, GS_OK));
 }
 
-static gs_status order_streams(gs_gpu *gpu, cudaStream_t first, cudaStream_t second) {
+static gs_status record_on_gpu(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event) {
+    GS_RETURN_ON_GPU(gpu, record(gpu, stream, event));
+}
+
+static gs_status wait_on_gpu(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t event) {
+    GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamWaitEvent, stream, event, 0));
+}
+
+gs_status gs_gpu_order(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
+                       cudaStream_t second) {
     cudaEvent_t event;
-    GS_TRY(gs_gpu_record(gpu, first, &event));
-    const gs_status status = GS_CUDA(gpu, cudaStreamWaitEvent, second, event, 0);
+    GS_TRY(record_on_gpu(first_gpu, first, &event));
+    const gs_status status = wait_on_gpu(second_gpu, second, event);
     gs_cuda_succeeded(cudaEventDestroy(event));
     return status;
 }
 
 gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) {
     gs_gpu *gpu = gs_gpu_of(device);
-    GS_RETURN_ON_GPU(gpu, order_streams(gpu, (cudaStream_t)first, (cudaStream_t)second));
+    GS_RETURN_ON_GPU(gpu, gs_gpu_order(gpu, (cudaStream_t)first, gpu, (cudaStream_t)second));
 }
 
 gs_status gs_cuda_device_of(const void *data, gs_device **device) {

@@ -39,7 +39,12 @@ static uint32_t find_sharers(const gs_task *task, uint32_t candidates, int first
 /* Returns the bytes of the buffer that it took, from `offset`. */
 static int64_t pack_shared(gs_piece *piece, gs_task *task, uint32_t sharers, range all,
                            char *inputs, int64_t offset, bool bypass_cache) {
-    const int64_t skew = (int64_t)((uintptr_t)all.low % sizeof(gs_scalar)); /* keeps alignment */
+    /* Keeps each aligned, but lets no more of the host's address through to shape the tiles. */
+    uintptr_t alignment = 1;
+    for (int i = 0; i < task->program->inputs; i++)
+        if (gs_has_bit(sharers, i))
+            alignment = gs_max(alignment, gs_dtype_alignment(task->program->dtype[i]));
+    const int64_t skew = (int64_t)((uintptr_t)all.low % alignment);
     for (int i = 0; i < task->program->inputs; i++)
         if (gs_has_bit(sharers, i))
             task->data[i] = inputs + offset + skew + (task->data[i] - all.low);

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 # nvcc's wheel leaves its needs unpinned, and mixed releases do not work together.
@@ -72,10 +73,9 @@ class Toolkit:
 def code_flags(architectures: list[int]) -> list[str]:
     """Machine code for each architecture, and PTX for GPUs yet to come.
 
-    The source differs only in whether it has asynchronous copies (8.0), so the slow front end
-    runs at most twice, however many architectures there are.
+    The source differs only in whether it has asynchronous copies (8.0) and early starts (9.0), so
+    the slow front end runs at most three times, however many architectures there are.
     """
-    groups = [[a for a in architectures if a < 80], [a for a in architectures if a >= 80]]
-    groups = [group for group in groups if group]
+    groups = [list(group) for _, group in groupby(architectures, lambda a: (a >= 80, a >= 90))]
     flags = [f"-gencode=arch=compute_{group[0]},code=sm_{arch}" for group in groups for arch in group]
     return [*flags, f"-gencode=arch=compute_{groups[-1][0]},code=compute_{groups[-1][0]}"]

@@ -153,8 +153,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *) {
     SIM_CALL;
-    current_device();
-    attributes->numRegs = 64;
+    *attributes = {64, m.gpus[current_device()].properties.major * 10};
     return m.settings["image"] == "missing" ? cudaErrorNoKernelImageForDevice : cudaSuccess;
 }
 
@@ -166,23 +165,28 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
     return cudaSuccess;
 }
 
-cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
-                             size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function,
+                                void **arguments) {
     SIM_CALL;
+    const dim3 grid = config->gridDim, block = config->blockDim;
+    const size_t shared_bytes = config->dynamicSmemBytes;
+    const bool is_early =
+        config->numAttrs && config->attrs->val.programmaticStreamSerializationAllowed;
     const int device = current_device();
     const cudaDeviceProp &limits = m.gpus[device].properties;
     const size_t threads = size_t(block.x) * block.y * block.z;
     if (!threads || threads > size_t(limits.maxThreadsPerBlock) || block.z != 1 || !grid.x ||
         grid.x > unsigned(limits.maxGridSize[0]) || grid.y != 1 || grid.z != 1)
         return cudaErrorInvalidConfiguration;
-    if (shared_bytes > limits.sharedMemPerBlock)
+    if (shared_bytes > limits.sharedMemPerBlock || (is_early && limits.major < 9))
         return cudaErrorInvalidValue;
     const sim_kernel &kernel = *(const sim_kernel *)function;
     const std::vector<char> copy((char *)arguments[0],
                                  (char *)arguments[0] + kernel.argument_bytes);
     m.counters["launches"]++;
-    return enqueue(
-        stream, [=, &kernel] { run_grid(device, kernel, copy.data(), grid, block, shared_bytes); });
+    return enqueue(config->stream, [=, &kernel] {
+        run_grid(device, kernel, copy.data(), grid, block, shared_bytes, is_early);
+    });
 }
 
 // For the tests, through ctypes.

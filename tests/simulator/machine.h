@@ -81,4 +81,4 @@ int owner_of(const void *address, size_t bytes);
 
 // threads.cpp
 void run_grid(int device, const sim_kernel &kernel, const void *arguments, dim3 grid, dim3 block,
-              size_t shared_bytes);
+              size_t shared_bytes, bool is_early);

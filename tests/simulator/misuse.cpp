@@ -18,7 +18,7 @@ static void barrier_in_a_branch(job) {
         __syncthreads();
 }
 static void read_before_the_wait(job j) {
-    copy_async<int, false>(0, (char *)j.data);
+    copy_async<int, false>(0, (char *)j.data, true);
     const int early = *(int *)shared_memory;
     await_copies();
     *j.data = early;
@@ -51,9 +51,11 @@ SIM_EXPORT int sim_misuse(const char *name) {
                          : is("copy not awaited")  ? early_kernel()
                                                    : write_kernel();
     int result = 0;
-    cudaError_t error =
-        cudaLaunchKernel(write_kernel(), {1, 1, 1}, {31, 1, 1}, &arguments, 0, writer);
-    error = error ? error : cudaLaunchKernel(second, {1, 1, 1}, {31, 1, 1}, &arguments, 16, writer);
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization, {1}};
+    const cudaLaunchConfig_t config = {{1, 1, 1}, {31, 1, 1}, 16,
+                                       writer,    &early,     is("kernel not awaited")};
+    cudaError_t error = cudaLaunchKernelExC(&config, write_kernel(), &arguments);
+    error = error ? error : cudaLaunchKernelExC(&config, second, &arguments);
     error = error ? error : cudaEventRecord(written, writer);
     error = error || is("missing wait") ? error : cudaStreamWaitEvent(reader, written, 0);
     error =

@@ -30,6 +30,7 @@ struct pending_copy {
 struct fiber {
     void *place[5];
     state now;
+    bool is_early; // the kernel before may still be running
     uint32_t mask, value, distance, received;
     std::vector<pending_copy> copies;
 };
@@ -134,7 +135,9 @@ uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance) {
 void *sim_access(const void *address, size_t bytes, size_t alignment) {
     alignas(16) static char nowhere[2048];
     const int owner = owner_of(address, bytes);
-    if (owner != device && owner != HOST)
+    if (running->is_early)
+        fault(cudaErrorIllegalAddress, "a kernel touched memory before the last one had ended");
+    else if (owner != device && owner != HOST)
         fault(cudaErrorIllegalAddress, "a kernel touched memory that is not live on its device");
     else if (uintptr_t(address) % alignment)
         fault(cudaErrorMisalignedAddress, "a kernel made a misaligned access");
@@ -150,6 +153,8 @@ void sim_copy_async(uint32_t offset, const char *from, uint32_t bytes) {
     running->copies.push_back({offset, bytes, sim_access(from, bytes, bytes)});
 }
 
+void await_earlier_kernels() { running->is_early = false; }
+
 void await_copies() {
     for (const pending_copy &copy : running->copies)
         memcpy(shared_memory + copy.offset, copy.from, copy.bytes);
@@ -157,7 +162,7 @@ void await_copies() {
 }
 
 void run_grid(int on_device, const sim_kernel &to_run, const void *its_arguments, dim3 grid,
-              dim3 block, size_t bytes) {
+              dim3 block, size_t bytes, bool is_early) {
     machine &m = the_machine();
     device = on_device;
     kernel = &to_run;
@@ -177,6 +182,8 @@ void run_grid(int on_device, const sim_kernel &to_run, const void *its_arguments
     for (unsigned b = 0; b < grid.x && !m.sticky; b++) {
         blockIdx = {(b + first) % grid.x, 0, 0};
         memset(shared_memory, POISON, bytes);
+        for (size_t t = 0; t < order.size(); t++)
+            fibers[t]->is_early = is_early;
         run_block(order);
     }
     if (std::count(memory.end() - GUARD_BYTES, memory.end(), POISON) != GUARD_BYTES)

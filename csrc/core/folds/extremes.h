@@ -14,9 +14,9 @@ GS_INLINE uint64_t FN(key)(T x, bool least, uint64_t nan) {
     return FN(isnan)(x) ? nan : least ? ~key : key;
 }
 
-GS_APPLY(GS_DEFINE_RUN, min, TAG, extreme, T, x, *run = FN(minimum)(*run, x),
+GS_APPLY(GS_DEFINE_RUN, min, TAG, extreme, T, x, *run = FN(minimum)(x, *run),
          FN(key)(run, true, GS_KEY_FIRST))
-GS_APPLY(GS_DEFINE_RUN, max, TAG, extreme, T, x, *run = FN(maximum)(*run, x),
+GS_APPLY(GS_DEFINE_RUN, max, TAG, extreme, T, x, *run = FN(maximum)(x, *run),
          FN(key)(run, false, GS_KEY_FIRST))
 
 #if KIND_FLOAT

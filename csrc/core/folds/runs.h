@@ -2,9 +2,9 @@
  * thread folds in the cheapest type that will do. For each fold N and dtype T there are
  *
  *   gs_N_run_T                    the type
- *   gs_N_start_T(x, j)            an empty run, which may look at its first element
- *   gs_N_add_T(&run, x, j)        takes element number j; j rises
- *   gs_N_close_T(run, at, step)   the family's state, given that element j is at at + j * step
+ *   gs_N_start_T(x, j)            an empty run, which may look at its first element or an earlier
+ * one gs_N_add_T(&run, x, j)        takes element number j; j rises gs_N_close_T(run, at, step) the
+ * family's state, given that element j is at at + j * step
  */
 #pragma once
 
@@ -95,7 +95,8 @@ GS_INLINE gs_byte_moments gs_byte_moments_empty(void) {
     return run;
 }
 GS_INLINE gs_moments_state gs_byte_moments_close(gs_byte_moments run) {
-    const uint32_t pivot = run.linear / run.count, linear = run.linear % run.count;
+    const uint32_t pivot = run.count ? run.linear / run.count : 0;
+    const uint32_t linear = run.linear - pivot * run.count;
     const gs_moments_state state = {(double)run.count, (double)pivot, (double)linear,
                                     (double)(run.square - pivot * (run.linear + linear))};
     return state;

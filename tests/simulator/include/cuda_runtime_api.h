@@ -49,7 +49,7 @@ enum {
     cudaStreamNonBlocking = 1,
     cudaEventDisableTiming = 2,
     cudaHostAllocPortable = 1,
-    cudaHostRegisterPortable = 1,
+    cudaLaunchAttributeProgrammaticStreamSerialization = 6,
     cudaMemcpyDefault = 4,
     cudaDevAttrMemoryPoolsSupported = 115,
     cudaMemPoolAttrReleaseThreshold = 4,
@@ -69,8 +69,21 @@ struct cudaDeviceProp {
     int maxThreadsDim[3], maxGridSize[3];
 };
 struct cudaFuncAttributes {
-    int numRegs;
+    int numRegs, ptxVersion;
 };
+typedef struct {
+    int id;
+    union {
+        int programmaticStreamSerializationAllowed;
+    } val;
+} cudaLaunchAttribute;
+typedef struct {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute *attrs;
+    unsigned numAttrs;
+} cudaLaunchConfig_t;
 struct cudaMemLocation {
     int type, id;
 };
@@ -128,7 +141,7 @@ cudaError_t cudaMemcpyPeerAsync(void *, int, const void *, int, size_t, cudaStre
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *, const void *);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *, const void *, int, size_t);
-cudaError_t cudaLaunchKernel(const void *, dim3, dim3, void **, size_t, cudaStream_t);
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *, const void *, void **);
 
 #ifdef __cplusplus
 }

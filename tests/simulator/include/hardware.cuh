@@ -10,6 +10,7 @@
 #define __device__
 #define __global__
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(...)
 #define GS_IN_PLACE
 
@@ -22,23 +23,36 @@ inline uint32_t thread_number() { return threadIdx.y * blockDim.x + threadIdx.x;
 void __syncthreads();
 uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance);
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
-inline int __ffs(uint32_t bits) { return __builtin_ffs((int)bits); }
+inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
+    return uint32_t(((uint64_t)high << 32 | low) >> shift % 32);
+}
+inline uint32_t __funnelshift_lc(uint32_t low, uint32_t high, uint32_t shift) {
+    return uint32_t(((uint64_t)high << 32 | low) << (shift < 32 ? shift : 32) >> 32);
+}
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline uint32_t __vsadu4(uint32_t a, uint32_t b) {
     uint32_t sum = 0;
     for (int shift = 0; shift < 32; shift += 8)
         sum += __builtin_abs(int(a >> shift & 255) - int(b >> shift & 255));
     return sum;
 }
-inline uint32_t min(uint32_t a, uint32_t b) { return a < b ? a : b; }
-inline uint32_t max(uint32_t a, uint32_t b) { return a > b ? a : b; }
+template <class T> T min(T a, T b) { return a < b ? a : b; }
+template <class T> T max(T a, T b) { return a > b ? a : b; }
 
 // Returns `address` if the running kernel's device may touch it; else faults, and returns a dummy.
 void *sim_access(const void *address, size_t bytes, size_t alignment);
 void sim_copy_async(uint32_t offset, const char *from, uint32_t bytes);
+inline uint32_t shared_address() { return 0; }
 void await_copies();
+inline void admit_next_kernel() {}
+void await_earlier_kernels();
 
-template <class Unit, bool> void copy_async(uint32_t offset, const char *from) {
-    sim_copy_async(offset, from, sizeof(Unit));
+template <class Unit, bool> void copy_async(uint32_t offset, const char *from, bool wanted) {
+    if (wanted)
+        sim_copy_async(offset, from, sizeof(Unit));
+}
+inline char *offset_by(char *data, uint32_t grains, int32_t grain_bytes) {
+    return data + (int64_t)(int32_t)grains * grain_bytes;
 }
 template <class T> T *in_global_memory(T *pointer) {
     return (T *)sim_access(pointer, sizeof(T), alignof(T));

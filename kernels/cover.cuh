@@ -1,0 +1,123 @@
+// Moves runs that start anywhere, 16 bytes at a time all the same.
+#pragma once
+
+#include "route.cuh"
+
+GS_DEVICE place moved(place at, int bytes) { return {at.data + bytes, at.slot + bytes}; }
+GS_DEVICE int misalignment(place at, bool in_slot) {
+    return int((in_slot ? at.slot : (uint32_t)(uintptr_t)at.data) % GS_PACK_BYTES);
+}
+
+// The aligned packs that cover the runs of a route with at most two jumps. They reach beyond a
+// run's ends, but each holds a byte of it, so none lies in an unmapped page.
+struct cover {
+    place origin;
+    int32_t grain_bytes;
+    uint32_t pack_grains, run_bytes, packs_per_run, packs;
+    jump row, plane; // with reciprocals of the packs in a run, and of the runs in a plane
+
+    __device__ cover(const route &r, uint32_t slot_origin)
+        : origin{r.data, slot_origin + r.slot}, grain_bytes(r.grain_bytes), run_bytes(r.run_bytes),
+          row(r.jumps > 0 ? r.list[0] : jump{}), plane(r.jumps > 1 ? r.list[1] : jump{}) {
+        const int grain_shift = __ffs(grain_bytes) - 1;
+        pack_grains = GS_PACK_BYTES >> grain_shift;
+        packs = packs_per_run = (run_bytes + 2 * GS_PACK_BYTES - 2) / GS_PACK_BYTES;
+        if (r.jumps) {
+            const uint32_t excess = packs_per_run * GS_PACK_BYTES - run_bytes;
+            packs *= divide_by(r.bytes, row.reciprocal);
+            row = {row.gap - (excess >> grain_shift), row.slot_gap - excess,
+                   reciprocal_of(packs_per_run)};
+            plane.reciprocal *= run_bytes;
+        }
+    }
+
+    // Finds a place in pack `number`: a whole number of packs, `offset` bytes, into its run.
+    __device__ place find(uint32_t number, int &offset) const {
+        const uint32_t runs = divide_by(number, row.reciprocal);
+        const uint32_t planes = divide_by(runs, plane.reciprocal);
+        offset = int(number - runs * packs_per_run) * GS_PACK_BYTES;
+        return {offset_by(origin.data, number * pack_grains + runs * row.gap + planes * plane.gap,
+                          grain_bytes),
+                origin.slot + number * GS_PACK_BYTES + runs * row.slot_gap +
+                    planes * plane.slot_gap};
+    }
+};
+
+// Loads runs that start anywhere into a slot that is skewed to match. The excess lands in padding.
+template <bool reused> GS_DEVICE void load_covered(const route &r) {
+    const int BATCH = 6;
+    const cover c(r, shared_address());
+    const uint32_t threads = thread_count();
+#pragma unroll 1
+    for (uint32_t first = thread_number(); first < c.packs; first += BATCH * threads) {
+#pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            int offset;
+            const place at = c.find(first + k * threads, offset);
+            const uint32_t lead = at.slot % GS_PACK_BYTES;
+            copy_async<widest_unit, reused>(
+                at.slot - lead, (char *)((uintptr_t)at.data & -(uintptr_t)GS_PACK_BYTES),
+                (first + k * threads < c.packs) & (offset < int(c.run_bytes + lead)));
+        }
+    }
+}
+
+// The 16 bytes that begin `shift` bytes into `low`.
+GS_DEVICE widest_unit splice(widest_unit low, widest_unit high, uint32_t shift) {
+    uint32_t words[8];
+    memcpy(words, &low, sizeof low);
+    memcpy(words + 4, &high, sizeof high);
+#pragma unroll
+    for (int i = 0; i < 6; i++)
+        words[i] = shift & 8 ? words[i + 2] : words[i];
+#pragma unroll
+    for (int i = 0; i < 5; i++)
+        words[i] = shift & 4 ? words[i + 1] : words[i];
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        low.item[i] = __funnelshift_r(words[i], words[i + 1], shift * 8);
+    return low;
+}
+
+// Moves long runs of narrow elements whose two addresses are aligned differently. Each aligned pack
+// of the destination is spliced from two of the source, and only a run's ends are written by bytes.
+template <bool is_load> GS_DEVICE void move_spliced(const route &r) {
+    const int PACK = GS_PACK_BYTES, BATCH = is_load ? 3 : 1;
+    const cover c(r, 0);
+    const uint32_t threads = thread_count();
+#pragma unroll 1
+    for (uint32_t first = thread_number(); first < c.packs; first += BATCH * threads) {
+        widest_unit low[BATCH] = {}, high[BATCH] = {};
+        place at[BATCH];
+        uint32_t wanted[BATCH]; // a bit for each byte that is the run's
+        int shift[BATCH];
+#pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            int offset;
+            at[k] = c.find(first + k * threads, offset);
+            const int lead = misalignment(at[k], is_load);
+            at[k] = moved(at[k], -lead), offset -= lead;
+            const int end =
+                first + k * threads < c.packs ? max(0, min(PACK, int(c.run_bytes) - offset)) : 0;
+            wanted[k] = ((1u << end) - 1) & ~0u << max(0, -offset);
+            shift[k] = misalignment(at[k], !is_load);
+            if (wanted[k] << shift[k] & 0xffff)
+                low[k] = source<widest_unit, is_load>(moved(at[k], -shift[k]));
+            if (wanted[k] << shift[k] > 0xffff)
+                high[k] = source<widest_unit, is_load>(moved(at[k], PACK - shift[k]));
+        }
+#pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            const widest_unit whole = splice(low[k], high[k], shift[k]);
+            if (wanted[k] == 0xffff) {
+                target<widest_unit, is_load>(at[k]) = whole;
+            } else if (wanted[k]) {
+#pragma unroll
+                for (int i = 0; i < PACK; i++)
+                    if (wanted[k] >> i & 1)
+                        target<uint8_t, is_load>(moved(at[k], i)) =
+                            uint8_t(whole.item[i / 4] >> i % 4 * 8);
+            }
+        }
+    }
+}
