@@ -15,7 +15,7 @@ typedef struct {
 } grower;
 
 /* Shortens a cut of `length` so that tiles start aligned and the last is not a sliver. `inner` is
- * the number of elements in one step along the axis, or 0 if runs end before it. */
+ * the number of elements in one step along the axis, or 0 where alignment is of no use. */
 static int64_t tidy_cut(const grower *g, int64_t extent, int64_t length, int64_t inner) {
     const int64_t aligned_bytes = gs_alignment(inner * g->narrowest, LINE_BYTES);
     int64_t unit = LINE_BYTES / aligned_bytes;
@@ -75,7 +75,10 @@ static void grow_crosswise(grower *g, int operand) {
         grow(g, 0, INT64_MAX, 1);
     for (int64_t i = 0, run = 1; i < count && run * 3 <= side * 2; i++) {
         const int64_t extent = task->axis[axes[i]].extent;
-        grow(g, axes[i], extent * run <= side * 2 ? extent : gs_ceil_div(side, run), run);
+        const int64_t share = gs_ceil_div(side, run);
+        const bool fits_whole = extent * run * 2 * side <= gs_max(g->max_elements, 2 * side * side);
+        /* Where rows start anywhere, even cuts are worth more than aligned ones. */
+        grow(g, axes[i], fits_whole ? extent : share, extent % share ? 0 : run);
         if (g->tiling->extent[axes[i]] < extent)
             break;
         run *= extent;

@@ -57,7 +57,7 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     /* Stacks of columns that fill the GPU only a few times would leave it half empty at the end.
      * Twice as many narrow ones spare splitting them. */
     if (tiling->height > 1 && !task->axis[0].reduced && tiling->count[0] > 2 &&
-        tiling->stacks > resident_blocks(gpu) &&
+        tiling->stacks > resident_blocks(gpu) * 4 / 3 &&
         tiling->stacks < FEW_WAVES * resident_blocks(gpu)) {
         budget.depth *= 2;
         gs_tiling_choose(tiling, task, &budget);

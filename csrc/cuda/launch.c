@@ -10,6 +10,7 @@ enum {
      * left for them to take. A few waves of whole stacks are still better than merging. */
     WAVES = 5,
     UNSPLIT_WAVES = 2,
+    EXACT_WAVES = 2,       /* as a ledger is slow to merge */
     PLENTY_OF_BLOCKS = 96, /* for each multiprocessor */
     MERGE_THREADS = 512,
     MERGE_WIDTH = 4, /* adjacent outputs, whose states fill a sector */
@@ -158,7 +159,9 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_gpu *gpu, const gs_lan
         return GS_OK;
     int resident;
     GS_TRY(resident_blocks(gpu, l, &resident));
-    const int64_t wave = (int64_t)resident * gpu->properties.multiprocessors, jobs = WAVES * wave;
+    const int64_t wave = (int64_t)resident * gpu->properties.multiprocessors;
+    const bool is_exact = gs_fold_describe(task->program->fold[0].kind).family == GS_FAMILY_ledger;
+    const int64_t jobs = (is_exact ? EXACT_WAVES : WAVES) * wave;
     if (tiling->stacks >= UNSPLIT_WAVES * wave)
         return GS_OK;
     gs_tiling_split(tiling, task, call->grid ? gs_min(jobs, call->grid) : jobs,
