@@ -74,6 +74,17 @@ def test_explain_shows_the_launch(backend):
         assert math.prod(launch.grid) <= 3
 
 
+@pytest.mark.gpu
+def test_each_launch_sees_all_that_the_last_one_wrote(backend):
+    x, total = gs.zeros(backend.many // 10 + 1, "i4"), 0
+    rounds = 5 if backend.is_simulated else 500
+    for _ in range(rounds):
+        x[1:] += 1
+        x[:0:-1] += 1
+        total = total + x[1:].min() + x[1:].max()
+    assert int(total) == 2 * rounds * (rounds + 1)
+
+
 def test_progress(backend, capsys):
     a, seen = values(backend.many, "f4"), []
     gs.multiply(a, a[::-1], progress=lambda done, total: seen.append((done, total)))

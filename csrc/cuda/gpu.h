@@ -37,7 +37,7 @@ struct gs_gpu {
     /* Made at first use. */
     atomic_bool is_open;
     void *context;
-    bool starts_early; /* its kernels wait for earlier ones by themselves */
+    bool starts_early; /* its code waits for earlier kernels by itself, so may start sooner */
     cudaStream_t queue;
     cudaMemPool_t pool; /* NULL where the device has none */
     cudaEvent_t timer[2];
