@@ -40,7 +40,7 @@ GS_DEVICE void walk(const route &r, uint32_t slot_origin, Visit visit) {
 
 template <class Unit, bool reused> GS_DEVICE void load_asynchronously(const route &r) {
     const int BATCH = 6; // wastes little of a thread's usual share
-    walk<Unit, BATCH>(r, shared_address(), [](auto place_of, auto is_wanted) {
+    walk<Unit, BATCH>(r, shared_address(), [&](auto place_of, auto is_wanted) {
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
             copy_async<Unit, reused>(place_of(k).slot, place_of(k).data, is_wanted(k));
@@ -50,7 +50,7 @@ template <class Unit, bool reused> GS_DEVICE void load_asynchronously(const rout
 template <class Unit, bool is_load> GS_DEVICE void move_through_registers(const route &r) {
     // A load waits for its batch, so that is as large as the registers allow.
     const int BATCH = sizeof(Unit) == GS_PACK_BYTES ? 3 : is_load && sizeof(Unit) <= 4 ? 12 : 6;
-    walk<Unit, BATCH>(r, 0, [](auto place_of, auto is_wanted) {
+    walk<Unit, BATCH>(r, 0, [&](auto place_of, auto is_wanted) {
         Unit units[BATCH] = {};
 #pragma unroll
         for (int k = 0; k < BATCH; k++)

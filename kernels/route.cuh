@@ -12,8 +12,8 @@
 typedef uint64_t tile_shape;
 GS_DEVICE uint32_t length_of(tile_shape shape, int axis) { return (shape >> 16 * axis) & 0xffff; }
 
-// Offsets in global memory count an operand's grains, of which the host lets no tile span 2^31.
-// Their arithmetic may wrap on the way.
+// Offsets in global memory count an operand's grains, of which the host lets no tile span 2^31: a
+// grain on a device is at least the dtype's alignment. Their arithmetic may wrap on the way.
 struct alignas(16) jump {
     uint32_t gap, slot_gap;
     uint32_t reciprocal; // of the bytes from one jump to the next
@@ -40,7 +40,7 @@ struct alignas(16) route {
     int32_t grain_bytes;
     uint32_t stride;    // from one unit to the next, with any jump that follows every unit
     uint16_t pitch;     // the same in the slot
-    uint16_t run_bytes; // up to the first jump, or else for which an element repeats
+    uint16_t run_bytes; // for which an element repeats, if one does; else of a whole run
     uint8_t manner;
     uint8_t first_jump, jumps; // the first that the stride leaves, and the number of all
     jump list[GS_TILE_AXES];

@@ -43,7 +43,8 @@ static int choose_lead(const gs_task *task) {
 
 /* An input whose runs start anywhere still loads in packs if the slots are skewed to match it. That
  * must not cost a store its own packs, nor a fold of short rows theirs, without which its threads
- * would meet in one bank. Returns the axis of the tile at which the lead's runs end, or 0. */
+ * would meet in one bank. Sets the lead and the skew in `a`, and returns the axis of the tile at
+ * which the lead's runs end, or 0 for no skew. */
 static int choose_skew(const gs_geometry *g, gs_tile_arguments *a, const gs_task *task) {
     const gs_program *program = task->program;
     a->lead = a->skew_mask = a->skew_shift = 0;

@@ -2,9 +2,9 @@
  * thread folds in the cheapest type that will do. For each fold N and dtype T there are
  *
  *   gs_N_run_T                    the type
- *   gs_N_start_T(x, j)            an empty run, which may look at its first element or an earlier
- * one gs_N_add_T(&run, x, j)        takes element number j; j rises gs_N_close_T(run, at, step) the
- * family's state, given that element j is at at + j * step
+ *   gs_N_start_T(x, j)            an empty run; x is its first element, or one before that
+ *   gs_N_add_T(&run, x, j)        takes element number j; j rises
+ *   gs_N_close_T(run, at, step)   the family's state, given that element j is at at + j * step
  */
 #pragma once
 
