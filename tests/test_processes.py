@@ -1,5 +1,6 @@
 """Threads, signals, forks, exits and long runs."""
 
+import gc
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -104,11 +105,15 @@ def test_references_are_given_back(backend):
             with pytest.raises((ValueError, TypeError)):
                 bad()
 
+    def references():
+        gc.collect()  # other tests' garbage holds the dtype too
+        return [sys.getrefcount(item) for item in (a, x, a.dtype)]
+
     calls()
-    before = [sys.getrefcount(item) for item in (a, x, a.dtype)]
+    before = references()
     for _ in range(50):
         calls()
-    assert [sys.getrefcount(item) for item in (a, x, a.dtype)] == before
+    assert references() == before
 
 
 def test_100000_mixed_calls_leave_memory_flat(backend, request):
