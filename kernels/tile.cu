@@ -86,7 +86,8 @@ GS_DEVICE void compute_tile(const gs_tile_arguments &p, uint32_t side) {
 
 // The bound holds the kernel to 64 registers, so that any block up to 1024 threads launches.
 static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_tile_arguments p) {
-    admit_next_kernel();
+    if (p.admits_next)
+        admit_next_kernel();
     for (int c = thread_number(); c < p.constants; c += thread_count())
         shared<gs_scalar>(p.constant_slot + c * GS_PACK_BYTES) = p.constant[c];
 
