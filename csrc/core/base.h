@@ -25,7 +25,6 @@ enum {
     GS_MAX_SHARDS = 64 /* of an array, and devices in one call */
 };
 
-#define GS_KIB ((int64_t)1 << 10)
 #define GS_MIB ((int64_t)1 << 20)
 
 GS_INLINE int64_t gs_min(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -16,10 +16,6 @@ enum {
     FEW_WAVES = 4,
 };
 
-static int64_t resident_blocks(const gs_gpu_properties *gpu) {
-    return (int64_t)gpu->multiprocessors * GS_RESIDENT_BLOCKS;
-}
-
 /* Enough to leave a tile one column for each thread. */
 static int64_t choose_depth(const gs_tile_budget *budget, const gs_task *task) {
     const int64_t row = task->rank ? task->axis[0].extent : 1;
@@ -57,8 +53,8 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     /* Stacks of columns that fill the GPU only a few times would leave it half empty at the end.
      * Twice as many narrow ones spare splitting them. */
     if (tiling->height > 1 && !task->axis[0].reduced && tiling->count[0] > 2 &&
-        tiling->stacks > resident_blocks(gpu) * 4 / 3 &&
-        tiling->stacks < FEW_WAVES * resident_blocks(gpu)) {
+        tiling->stacks > gs_geometry_wave(gpu) * 4 / 3 &&
+        tiling->stacks < FEW_WAVES * gs_geometry_wave(gpu)) {
         budget.depth *= 2;
         gs_tiling_choose(tiling, task, &budget);
     }
@@ -67,7 +63,7 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
 /* Where rows fill tiles badly, twice as many blocks keep as many bytes in flight. */
 static int64_t choose_threads(const gs_tiling *tiling, const gs_gpu *gpu, const gs_task *task) {
     const bool is_halved =
-        tiling->stacks * tiling->height > FEW_WAVES * resident_blocks(&gpu->properties) &&
+        tiling->stacks * tiling->height > FEW_WAVES * gs_geometry_wave(&gpu->properties) &&
         !tiling->crosswise &&
         tiling->elements * gs_program_element_bytes(task->program) +
                 tiling->outputs * gs_program_state_bytes(task->program) <=

@@ -13,6 +13,11 @@ enum {
     GS_RESIDENT_BLOCKS = 8,
 };
 
+/* The blocks of that size that a GPU holds at once. */
+GS_INLINE int64_t gs_geometry_wave(const gs_gpu_properties *gpu) {
+    return (int64_t)gpu->multiprocessors * GS_RESIDENT_BLOCKS;
+}
+
 typedef struct {
     gs_tiling tiling;
     int axis[GS_MAX_AXES];        /* the task's axes, the tile's own first */

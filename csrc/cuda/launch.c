@@ -148,7 +148,7 @@ static gs_status start_tiles(gs_gpu *gpu, gs_lane *lane, launch *l, const gs_geo
     l->blocks = takes_two ? gs_ceil_div(a->jobs, 2) : a->jobs;
     /* The next kernel's blocks go wherever there is room first. After a single wave, that would
      * crowd them onto some of the multiprocessors. */
-    a->admits_next = l->blocks > (int64_t)gpu->properties.multiprocessors * GS_RESIDENT_BLOCKS;
+    a->admits_next = l->blocks > gs_geometry_wave(&gpu->properties);
     char reason[sizeof((gs_launch){0}.reason)];
     if (call->report)
         gs_geometry_explain(g, a, call, reason, sizeof reason);
