@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import runpy
 import shlex
 import subprocess
 import sys
@@ -18,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parent / "python" / "_build"))
 from gridstride_toolkit import Toolkit, code_flags, reason_for_cpu_only
 
 OBJECTS = Path("build/objects")
-CORES = len(os.sched_getaffinity(0))
+CORES = runpy.run_path("python/gridstride/_cores.py")["usable_cores"]()
 CC = shlex.split(os.environ.get("CC", "cc"))
 
 # No contraction and no fast-math, so that results match NumPy's bit for bit. Ignoring errno and
@@ -39,6 +40,8 @@ C_FLAGS = [
 ]
 NVCC_FLAGS = [
     *("-std=c++17", "-O3", "--fmad=false", "-Icsrc", "-Ikernels", "-Wno-deprecated-gpu-targets"),
+    # With GNU's extensions on, glibc 2.42 and later declare an rsqrt that clashes with CUDA's.
+    *("-U_GNU_SOURCE", "-D_DEFAULT_SOURCE"),
     "-Xptxas=--warn-on-spills",  # a spilled register costs a reduction a twentieth of its speed
     "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics",
     *shlex.split(os.environ.get("NVCCFLAGS", "")),

@@ -168,7 +168,7 @@ GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t) {
 template <class Tag, class Family, class Run, class Term = single_term<Tag>>
 GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t) {
     typedef typename Family::state state;
-    if constexpr (line<Tag, Term>::IS_COMMON && sizeof(state) <= 16)
+    if constexpr (line<Tag, Term>::IS_COMMON && sizeof(state) <= 16 && Run::READINGS == 1)
         if (t.lines.go_abreast && (SPANS_LINES<Family> || t.across_length == 1))
             return accumulate_abreast<Tag, Family, Run, Term>(f, t);
     // A run may start from any element that comes before its own.
@@ -185,13 +185,21 @@ GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t) {
             const int64_t position = t.position + i * t.lines.across_step;
             auto run =
                 Run::start(line<Tag, Term>(f, t, element).at(opening * t.lines.pitch), opening);
+            const auto read_lines = [&](uint32_t &number, uint32_t &start) {
 #pragma unroll 1
-            do {
-                line<Tag, Term>(f, t, element).each(t, [&](auto x, uint32_t j) {
-                    Run::add(&run, x, j);
-                });
-                element += t.lines.at_once * t.lines.across_pitch;
-            } while ((i += t.lines.at_once) < t.across_length && SPANS_LINES<Family>);
+                do {
+                    line<Tag, Term>(f, t, start).each(t, [&](auto x, uint32_t j) {
+                        Run::add(&run, x, j);
+                    });
+                    start += t.lines.at_once * t.lines.across_pitch;
+                } while ((number += t.lines.at_once) < t.across_length && SPANS_LINES<Family>);
+            };
+            if constexpr (Run::READINGS == 2) {
+                uint32_t number = i, start = element;
+                read_lines(number, start);
+                run = Run::restart(run);
+            }
+            read_lines(i, element);
             const state closed = Run::close(run, position, t.lines.step);
             kept = is_fresh ? closed : Family::merge(kept, closed);
         }
@@ -264,7 +272,9 @@ GS_DEVICE void accumulate_exactly(const gs_kernel_fold &f, const fold_tile &t, A
 
 #define GS_DEFINE_RUN_TYPE(T, name, family)                                                      \
     struct run_##name##_##T {                                                                    \
+        static const int READINGS = gs_##name##_readings_##T;                                    \
         typedef gs_##name##_run_##T run;                                                         \
+        GS_DEVICE run restart(run r) { return gs_##name##_restart_##T(r); }                      \
         GS_DEVICE run start(gs_value_##T x, uint32_t j) { return gs_##name##_start_##T(x, j); }  \
         GS_DEVICE void add(run *r, gs_value_##T x, uint32_t j) { gs_##name##_add_##T(r, x, j); } \
         GS_DEVICE gs_##family##_state close(run r, int64_t at, int64_t step) {                   \

@@ -93,3 +93,18 @@ def backend(request):
     if gpus and request.node.get_closest_marker("gpu"):
         gs.set_memory_limit(None)
     gs.set_default_device(None)
+    assert not found.is_simulated or simulator.counter("waits_with_gil") == 0
+
+
+@pytest.fixture(params=["host", "resident", "split"])
+def place(request, backend):
+    """Makes an operand: on the host, on one device, or split over four."""
+    import numpy as np
+
+    import gridstride as gs
+
+    return {
+        "host": np.asarray,
+        "resident": gs.asarray,
+        "split": lambda a: gs.scatter(a, backend.four),
+    }[request.param]

@@ -8,15 +8,6 @@ from support import assert_same
 import gridstride as gs
 
 
-@pytest.fixture(params=["host", "resident", "split"])
-def place(request, backend):
-    return {
-        "host": np.asarray,
-        "resident": gs.asarray,
-        "split": lambda a: gs.scatter(a, backend.four),
-    }[request.param]
-
-
 @pytest.mark.slow
 def test_an_index_past_31_bits(place):
     a = np.zeros(2**31 + 9, "i1")

@@ -40,6 +40,8 @@ def test_the_reference_names_everything():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_pages(backend, page, tmp_path, monkeypatch):
+    if "import dask" in page.read_text():
+        pytest.importorskip("dask")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):

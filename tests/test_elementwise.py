@@ -230,8 +230,11 @@ def test_out_may_overlap_an_input(backend, place, view):
 
 def test_interleaved_columns_are_not_taken_for_an_overlap(backend):
     m = np.arange(4000.0).reshape(-1, 4)
-    apart = gs.explain(gs.add, m[:, :2], 1, out=m[:, 2:])
-    assert apart.stages == gs.explain(gs.add, m[:, :2], 1, out=m.copy()[:, 2:]).stages
+    (apart,) = gs.explain(gs.add, m[:, :2], 1, out=m[:, 2:]).stages
+    assert apart.temporary_bytes == 0
+    overlapping = gs.explain(gs.add, m[:, 1:3], 1, out=m[:, 2:])
+    assert [stage.temporary_bytes for stage in overlapping.stages] == [m[:, 2:].nbytes, 0]
+    assert "temporary" in str(overlapping)
     gs.add(m[:, :2], m[:, 1:3], out=m[:, 2:])
     assert_same(m[:, 3], np.arange(1000) * 8.0 + 3)
 
@@ -287,7 +290,7 @@ def test_operands_as_users_have_them(backend, tmp_path):
         (lambda out: gs.multiply(1, 1, out, int), TypeError, "at most 3"),
         (lambda out: gs.multiply(1, out=out), TypeError, "2 operands"),
         (lambda out: gs.multiply(1, 1, out=[0]), TypeError, "list"),
-        (lambda out: gs.multiply(1, 1, out=np.ma.array(out)), TypeError, "masked"),
+        (lambda out: gs.multiply(1, 1, out=np.ma.array(out, mask=True)), TypeError, "masked"),
         (lambda out: gs.multiply(1, 1, out=out, progress=3), TypeError, "progress"),
     ],
 )

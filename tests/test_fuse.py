@@ -1,5 +1,8 @@
 import collections
 import pickle
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import jobs
 import numpy as np
@@ -203,6 +206,43 @@ def test_captured_arrays_that_change_during_the_trace(backend):
     assert large.flags.writeable
     with pytest.raises(TypeError, match="has read"):
         accumulate(np.ones(9), gs.zeros(9))
+
+
+@pytest.mark.parametrize(
+    "obtain",
+    [
+        lambda a: pickle.loads(pickle.dumps(a, protocol=4)),
+        np.from_dlpack,
+        np.lib.stride_tricks.as_strided,
+        lambda a: a.view(np.recarray),
+        lambda a: np.frombuffer(a.tobytes()),
+    ],
+)
+def test_a_captured_array_keeps_its_flags(backend, obtain):
+    large = obtain(np.arange(40_000.0))
+    before = str(large.flags)
+    assert_same(gs.fuse(lambda x: x + large)(np.ones(1)), np.arange(1, 40_001.0))
+    assert str(large.flags) == before
+
+
+def test_threads_that_capture_one_table(backend):
+    table, both = np.ones((2, 40_000)), threading.Barrier(2, timeout=60)
+
+    def work(part):
+        def f(x):
+            y = x + part
+            both.wait()
+            if threading.current_thread().name.endswith("1"):
+                time.sleep(0.1)  # so that the other ends first
+                assert part is not table or not table.flags.writeable
+            return y
+
+        return gs.fuse(f)(np.ones(1)).sum()
+
+    for parts in (list(table), [table, table]):
+        with ThreadPoolExecutor(2) as threads:
+            assert list(threads.map(work, parts)) == [2 * parts[0].size] * 2
+        assert all(each.flags.writeable for each in (table, *parts))
 
 
 def test_in_place_on_temporaries_behaves_as_in_numpy(backend):

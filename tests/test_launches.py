@@ -88,19 +88,22 @@ def test_each_launch_sees_all_that_the_last_one_wrote(backend):
 def test_progress(backend, capsys):
     a, seen = values(backend.many, "f4"), []
     gs.multiply(a, a[::-1], progress=lambda done, total: seen.append((done, total)))
-    assert seen == sorted(seen)
     assert seen[-1] == (2 * a.nbytes, 2 * a.nbytes)
     gs.sum(a, progress=True)
     assert "100%" in capsys.readouterr().err
 
 
 def test_progress_can_stop_a_long_call(backend):
+    seen = []
+
     def give_up(done, total):
-        if done:
+        seen.append(done)
+        if len(set(seen)) == 4:
             raise InterruptedError(done / total)
 
     endless = np.lib.stride_tricks.sliding_window_view(np.ones(2**20, "f4"), 2**19)
     with pytest.raises(InterruptedError) as caught:
         gs.max(endless, axis=1, progress=give_up)
     assert caught.value.args[0] < 1
+    assert seen == sorted(seen)
     assert gs.sum(np.ones(backend.many)) == backend.many

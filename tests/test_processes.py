@@ -30,6 +30,7 @@ def test_32_threads_at_once(backend):
     [
         "gs.sum(endless)",
         "gs.var(endless, axis=0, device=four)",
+        "gs.sum(np.broadcast_to(np.ones(1024), (2**38, 1024)))",
         "gs.fuse(lambda x: gs.exp(x).sum(1))(endless)",
     ],
 )
@@ -39,7 +40,7 @@ def test_ctrl_c(backend, call):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         four = {backend.four}
         if {backend.is_simulated}:
-            gs._core._set_piece_bytes(16384)
+            gs._core._set_piece_bytes({512 if "broadcast" in call else 16384})
         endless = np.lib.stride_tricks.sliding_window_view(np.ones(2**24, "f4"), 2**17)[::3]
         gs.sum(endless[:9], device=four)
         sent = []
@@ -90,6 +91,64 @@ def test_exit_with_live_arrays_is_silent(backend):
         cycle.append(cycle)
     """
     assert in_child(code).stderr == ""
+
+
+ENDLESS = 'np.lib.stride_tricks.sliding_window_view(np.ones(2**24, "f4"), 2**17)[::3]'
+
+
+@pytest.mark.parametrize("progress", ["None", "lambda *_: sum(range(10**6))"])
+def test_exit_beside_a_daemon_thread_in_a_call(backend, progress):
+    code = f"""
+        import threading, time
+        if {backend.is_simulated}:
+            gs._core._set_piece_bytes(16384)
+        gs.sum([1, 2])
+        call = lambda: gs.sum({ENDLESS}, progress={progress})
+        threading.Thread(target=call, daemon=True).start()
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        keeps_the_interpreter_exiting = SlowToGo()
+        time.sleep(0.2)
+    """
+    done = in_child(code, GRIDSTRIDE_DEVICE=backend.device, GRIDSTRIDE_NUM_THREADS="4")
+    assert done.stderr == ""
+
+
+def test_fork_in_a_progress_callback(backend):
+    code = f"""
+        import os, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        if {backend.is_simulated}:
+            gs._core._set_piece_bytes(16384)
+        def fork(done, total):
+            if os.fork():
+                raise InterruptedError(os.wait()[1])
+        error = raises((RuntimeError, InterruptedError), gs.sum, {ENDLESS}, progress=fork)
+        if isinstance(error, RuntimeError):
+            works = gs.sum(np.ones(10**6), device="cpu") == 10**6
+            os._exit(not (works and "forked" in str(error)))
+        assert error.args == (0,), error
+    """
+    in_child(code, GRIDSTRIDE_DEVICE=backend.device, GRIDSTRIDE_NUM_THREADS="4")
+
+
+@pytest.mark.parametrize(
+    "call", ["gs.add(like, 1)", "gs.empty(like.shape, 'u1')", "gs.concatenate([like])"]
+)
+def test_kept_results_give_way_when_memory_runs_out(call, request):
+    if request.config.getoption("sanitize"):
+        pytest.skip("sanitizers reserve more address space than any limit")
+    code = f"""
+        import resource
+        gs.add(np.broadcast_to(np.uint8(1), 400 << 20), 1)
+        like = np.broadcast_to(np.uint8(1), 200 << 20)
+        mapped = int(open("/proc/self/statm").read().split()[0]) * 4096
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + (100 << 20), -1))
+        raises(MemoryError, np.empty, like.shape, "u1")
+        assert {call}.shape == like.shape
+    """
+    in_child(code, GRIDSTRIDE_DEVICE="cpu", GRIDSTRIDE_NUM_THREADS="1")
 
 
 def test_references_are_given_back(backend):

@@ -1,5 +1,6 @@
 """What only the simulator can show: several different GPUs, and every way for CUDA to fail."""
 
+import ctypes
 import gc
 import itertools
 import sys
@@ -248,3 +249,56 @@ def test_the_simulator_bites(mistake, outcome):
     seeds = range(6) if mistake in ("missing wait", "none") else [1]
     outcomes = {int(in_child(code, GRIDSTRIDE_SIM=f"seed={seed}").stdout) for seed in seeds}
     assert outcomes - {0} == {outcome} - {0}
+
+
+def test_a_verdict_on_peer_copies_does_not_outlive_a_change_of_access():
+    code = """
+        a = np.arange(1, 9000)
+        x = gs.asarray(a, device=0)
+        there = x.to_device(2)
+        queued = x.to_device(2)
+        for moved in (there.to_device(0), x.to_device(2), queued, there):
+            assert np.array_equal(gs.gather(moved), a)
+    """
+    in_child(code, GRIDSTRIDE_SIM="peer=zeros-once-opened")
+
+
+@pytest.mark.parametrize("kind", ["dlpack", "managed", "interface"])
+def test_a_foreign_array_is_asked_for_with_its_own_gpu_current(backend, kind):
+    x, ordered_on = gs.asarray(np.arange(9.0), device=2), []
+
+    class Tensor:
+        def __dlpack_device__(self):
+            return (13, 0) if kind == "managed" else (2, 2)
+
+        def __dlpack__(self, *, stream):
+            if stream != -1:
+                ordered_on.append(simulator.counter("current_device"))
+            capsule = x.__dlpack__(stream=stream)
+            pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            tensor = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            (ctypes.c_int32 * 2).from_address(tensor + 8)[:] = self.__dlpack_device__()
+            return capsule
+
+    class Lender:
+        @property
+        def __cuda_array_interface__(self):
+            ordered_on[:] = [simulator.counter("current_device")]
+            return {**x.__cuda_array_interface__, "stream": 1}
+
+    gs.ones(1, device=0)
+    total = gs.sum(Lender() if kind == "interface" else Tensor())
+    assert (ordered_on, simulator.counter("current_device")) == ([2], 0)
+    assert (total.device, total) == (gs.Device(2), 36)
+
+
+def test_no_wait_holds_the_gil(backend):
+    """A host callback that is pending on the GPU may need it."""
+    for device in (0, 1):  # the second has no memory pool
+        shared = gs.from_dlpack(gs.ones(2**19, device=device))
+        capsule = shared.__dlpack__()
+        del shared, capsule
+        gs.ones(2**19, device=device).__dlpack__()
+    assert simulator.counter("waits_with_gil") == 0
+    ctypes.PyDLL(gs._core.__file__).sim_wait_as_the_caller()
+    assert simulator.library().sim_take_waits_with_gil() == 1

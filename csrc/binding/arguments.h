@@ -3,7 +3,7 @@
 
 #include "binding/python.h"
 
-/* The first three are the operands. Those that begin with _ are not public. */
+/* Those up to `max` are operands. Those that begin with _ are not public. */
 /* clang-format off */
 #define GS_PARAMETERS(X) \
     X(a) X(b) X(_c) X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) \
@@ -18,8 +18,6 @@ typedef enum { GS_PARAMETERS(GS_PARAMETER_ENUMERATOR) GS_PARAMETER_COUNT } gs_pa
     (GS_KEYWORD(device) | GS_KEYWORD(block) | GS_KEYWORD(grid) | GS_KEYWORD(progress) | \
      GS_KEYWORD(_explain))
 #define GS_LAUNCH_DOC "device=None, block=None, grid=None, progress=None"
-
-enum { GS_OPERAND_PARAMETERS = GS_P_max + 1 };
 
 typedef struct {
     int required; /* the first so many positional parameters */

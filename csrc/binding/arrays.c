@@ -1,4 +1,5 @@
 /* The primitives from which the package makes, inspects and rearranges Arrays. */
+#include "binding/results.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 #include "runtime/views.h"
@@ -80,6 +81,20 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
     return gs_succeeded(status) ? gs_wrap_array(array) : NULL;
 }
 
+/* _empty_ndarray(shape, dtype) */
+static PyObject *empty_ndarray(PyObject *module, PyObject *args) {
+    (void)module;
+    PyObject *shape_object;
+    gs_dtype dtype;
+    int ndim;
+    int64_t shape[GS_MAX_DIMS], size;
+    return PyArg_ParseTuple(args, "OO&", &shape_object, gs_parse_dtype, &dtype) &&
+                   parse_shape(shape_object, shape, &ndim) &&
+                   gs_succeeded(gs_shape_size(ndim, shape, gs_dtype_size(dtype), &size))
+               ? gs_new_ndarray(dtype, ndim, shape, NULL)
+               : NULL;
+}
+
 /* _order(ndarray or Array): its axes, from the outermost in memory. */
 static PyObject *order_of(PyObject *module, PyObject *object) {
     (void)module;
@@ -125,7 +140,9 @@ static PyObject *placement_of(PyObject *module, PyObject *object) {
             return NULL;                                                                    \
         if (number < 0 || number >= (limit))                                                \
             return PyErr_Format(PyExc_IndexError, "the Array has no " #name " %d", number); \
-        return gs_succeeded(make(&view, array, number)) ? gs_wrap_array(view) : NULL;       \
+        return gs_succeeded(make(&view, array, number))                                     \
+                   ? gs_wrap_view(PyTuple_GET_ITEM(args, 0), view)                          \
+                   : NULL;                                                                  \
     }
 DEFINE_NUMBERED_VIEW(shard, gs_view_shard, array->shards)
 DEFINE_NUMBERED_VIEW(part, gs_view_part, 1 + gs_is_complex(array->dtype))
@@ -159,7 +176,7 @@ static PyObject *reshape(PyObject *module, PyObject *args) {
         !parse_shape(shape_object, shape, &ndim) ||
         !gs_succeeded(gs_view_reshape(&view, array, ndim, shape)))
         return NULL;
-    return view ? gs_wrap_array(view) : Py_NewRef(Py_None);
+    return view ? gs_wrap_view(PyTuple_GET_ITEM(args, 0), view) : Py_NewRef(Py_None);
 }
 
 /* _transpose(Array or placeholder, axes) */
@@ -181,6 +198,7 @@ static PyObject *transpose(PyObject *module, PyObject *args) {
 PyMethodDef gs_array_functions[] = {
     {"_register", gs_register_classes, METH_VARARGS, NULL},
     {"_allocate", allocate, METH_VARARGS, NULL},
+    {"_empty_ndarray", empty_ndarray, METH_VARARGS, NULL},
     {"_order", order_of, METH_O, NULL},
     {"_placement", placement_of, METH_O, NULL},
     {"_shard", shard, METH_VARARGS, NULL},

@@ -13,6 +13,7 @@ typedef struct {
     gs_expression *expression;
     const gs_arguments *arguments;
     int count;
+    PyObject *const *outs;
     gs_output *outputs;
     gs_request request;
     gs_devices demanded;
@@ -31,11 +32,16 @@ static gs_array *open_out(PyObject *out) {
     return gs_array_retain(array);
 }
 
+/* `out` as a value, if it is an element, whose snapshot must be copied back. */
+static const gs_value *as_element(PyObject *out) {
+    return out && gs_is_value(out) && ((gs_value *)out)->origin ? (gs_value *)out : NULL;
+}
+
 static bool aim_at_out(computation *c, gs_output *output, PyObject *out) {
     const gs_array *array = output->array = open_out(out);
     if (!array)
         return false;
-    if (gs_is_being_traced(array))
+    if (gs_is_being_traced(as_element(out) ? as_element(out)->origin : array))
         return GS_REFUSE(PyExc_TypeError,
                          "a fused function may not write to an array that it has read, "
                          "since the reading happens after it returns");
@@ -159,6 +165,11 @@ static gs_status evaluate(computation *c) {
     for (const gs_link *link = c->expression->exponents; link; link = link->next)
         GS_TRY(check_exponent(c, link->item));
     GS_TRY(gs_evaluate(&c->expression->graph, c->outputs, c->count, &c->request, &c->watch.call));
+    for (int i = 0; i < c->count; i++) {
+        const gs_value *element = as_element(c->outs[i]);
+        if (element)
+            GS_TRY(gs_copy_array(element->origin, element->snapshot, &c->watch.call));
+    }
     return c->expression->has_foreign && !c->watch.call.report ? each_array(c, await_array) : GS_OK;
 }
 
@@ -199,6 +210,7 @@ bool gs_compute(gs_expression *expression, const gs_arguments *arguments, int co
     c.expression = expression;
     c.arguments = arguments;
     c.count = count;
+    c.outs = outs;
     c.outputs = gs_arena_allocate(&expression->graph.arena, count * sizeof(gs_output));
     if (!c.outputs)
         return gs_succeeded(GS_NO_HOST_MEMORY);

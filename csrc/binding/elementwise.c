@@ -15,7 +15,8 @@ static bool is_number(gs_graph *graph, gs_node *node, double *value) {
     return gs_double_from_bits(node->key.value.word[1]) == 0;
 }
 
-static bool check_exponent(gs_expression *e, gs_node *exponent, gs_operand given) {
+static bool check_exponent(gs_expression *e, const gs_node *base, gs_node *exponent,
+                           gs_operand given) {
     const gs_dtype dtype = gs_node_dtype(exponent);
     const gs_dtype given_dtype = given.node ? gs_node_dtype(given.node) : dtype;
     double value;
@@ -24,7 +25,11 @@ static bool check_exponent(gs_expression *e, gs_node *exponent, gs_operand given
         !(is_known && value == trunc(value) && isfinite(value)))
         return GS_REFUSE(PyExc_TypeError, "power() of %s takes integer exponents only",
                          gs_dtype_name(dtype));
-    if (!gs_is_signed(dtype) || !gs_is_signed(given_dtype) || !exponent->size)
+    /* An unsigned exponent can turn negative too, in a cast to a signed dtype that is no wider. */
+    const bool may_be_negative =
+        gs_is_signed(given_dtype) ||
+        (given_dtype != GS_BOOL && gs_dtype_size(given_dtype) >= gs_dtype_size(dtype));
+    if (!gs_is_signed(dtype) || !may_be_negative || !base->size || !exponent->size)
         return true;
     if (is_known)
         return value >= 0 ||
@@ -49,8 +54,9 @@ static gs_node *power(gs_expression *e, gs_node *base, gs_node *exponent, gs_ope
         if (value == -1 && gs_is_inexact(dtype) && !gs_is_complex(dtype))
             return gs_graph_binary(graph, GS_OP_divide, gs_graph_number(graph, dtype, 1), base);
     }
-    return check_exponent(e, exponent, given) ? gs_graph_binary(graph, GS_OP_power, base, exponent)
-                                              : NULL;
+    return check_exponent(e, base, exponent, given)
+               ? gs_graph_binary(graph, GS_OP_power, base, exponent)
+               : NULL;
 }
 
 /* int64 against uint64, for which no common dtype is exact. A negative number compares with any
@@ -197,11 +203,7 @@ gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {
     gs_form form;
     if (!node || !out || !gs_is_value(out) || !gs_value_form(out, &form))
         return node;
-    gs_index index;
-    gs_index_identity(&index, node->key.ndim, node->shape);
-    while (index.ndim > form.ndim && index.axis[0].length == 1)
-        memmove(index.axis, index.axis + 1, --index.ndim * sizeof index.axis[0]);
-    return gs_graph_index(&e->graph, node, &index);
+    return gs_graph_squeeze_to(&e->graph, node, form.ndim);
 }
 
 static gs_node *build_part(gs_expression *e, const gs_arguments *arguments) {

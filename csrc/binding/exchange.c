@@ -162,7 +162,10 @@ static PyObject *adopt_tensor(const dl_tensor *tensor, bool is_read_only, void (
         return PyErr_Format(PyExc_BufferError, "cannot take %d dimensions on DLPack device type %d",
                             form.ndim, tensor->device_type);
     gs_device *device = &gs_cpu;
-    if (on_gpu && !gs_succeeded(gs_cuda_device(tensor->device_id, &device)))
+    /* DLPack gives managed memory the number 0, whichever GPU it was allocated for. */
+    if (on_gpu && !gs_succeeded(tensor->device_type == DL_CUDA_MANAGED && tensor->data
+                                    ? gs_cuda_device_of(tensor->data, &device)
+                                    : gs_cuda_device(tensor->device_id, &device)))
         return NULL;
     int64_t stride[GS_MAX_DIMS];
     for (int a = 0; tensor->strides && a < form.ndim; a++)
@@ -243,7 +246,23 @@ static PyObject *order_streams(PyObject *module, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static void call_in_place(void *callable) {
+    *(PyObject **)callable = PyObject_CallNoArgs(*(PyObject **)callable);
+}
+
+/* _with_current(gpu, function): the function's result, with that GPU current while it runs */
+static PyObject *with_current(PyObject *module, PyObject *args) {
+    (void)module;
+    gs_device *device;
+    PyObject *object;
+    return PyArg_ParseTuple(args, "O&O", parse_gpu, &device, &object) &&
+                   gs_succeeded(gs_cuda_with_current(device, call_in_place, &object))
+               ? object
+               : NULL;
+}
+
 PyMethodDef gs_exchange_functions[] = {
+    {"_with_current", with_current, METH_VARARGS, NULL},
     {"_to_capsule", to_capsule, METH_VARARGS, NULL},
     {"_from_capsule", from_capsule, METH_O, NULL},
     {"_lend_address", lend_address, METH_O, NULL},

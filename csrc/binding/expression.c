@@ -36,6 +36,11 @@ PyObject *gs_expression_hold(gs_expression *e, PyObject *object) {
     return object;
 }
 
+PyObject *gs_expression_take(gs_expression *e, PyObject *converted) {
+    e->has_foreign |= converted && gs_is_value(converted);
+    return gs_expression_hold(e, converted);
+}
+
 PyObject *gs_expression_convert(gs_expression *e, PyObject *object) {
     if (gs_is_value(object))
         return object;
@@ -43,10 +48,8 @@ PyObject *gs_expression_convert(gs_expression *e, PyObject *object) {
         return gs_expression_hold(e, Py_NewRef(object));
     if (PyArray_IsAnyScalar(object))
         return gs_expression_hold(e, PyArray_FROM_O(object));
-    PyObject *converted =
-        gs_expression_hold(e, gs_call_python("gridstride._exchange", "as_operand", "(O)", object));
-    e->has_foreign |= converted && gs_is_value(converted);
-    return converted;
+    return gs_expression_take(e,
+                              gs_call_python("gridstride._operands", "as_operand", "(O)", object));
 }
 
 gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
@@ -123,7 +126,7 @@ bool gs_check_same_kind(const char *function, gs_dtype from, gs_dtype to) {
 bool gs_warn_of_cast(gs_dtype from, gs_dtype to) {
     if (!gs_is_complex(from) || gs_is_complex(to) || to == GS_BOOL)
         return true;
-    PyObject *result = gs_call_python("gridstride._numpy", "warn_of_discarding", "()");
+    PyObject *result = gs_call_python("gridstride._errors", "warn_of_discarding", "()");
     Py_XDECREF(result);
     return result;
 }

@@ -38,6 +38,9 @@ bool gs_expression_link(gs_expression *expression, gs_link **list, void *item);
 /* Keeps a new reference until the expression is freed, and passes it on. Takes NULL. */
 PyObject *gs_expression_hold(gs_expression *expression, PyObject *object);
 
+/* The same for what the package has made of an operand: an ndarray, or another library's memory. */
+PyObject *gs_expression_take(gs_expression *expression, PyObject *converted);
+
 /* A borrowed ndarray or Array for anything that is not a placeholder. */
 PyObject *gs_expression_convert(gs_expression *expression, PyObject *object);
 

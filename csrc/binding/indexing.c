@@ -52,7 +52,7 @@ static bool add_item(gs_index *index, PyObject *item, int source, int64_t extent
                      start, source, (long long)extent);
 }
 
-static bool parse_index(PyObject *key, const gs_form *form, gs_index *index) {
+static bool parse_index(PyObject *key, const gs_form *form, gs_index *index, bool *is_element) {
     PyObject *const *items = PyTuple_Check(key) ? &PyTuple_GET_ITEM(key, 0) : &key;
     const Py_ssize_t count = PyTuple_Check(key) ? PyTuple_GET_SIZE(key) : 1;
     Py_ssize_t used = 0, ellipses = 0;
@@ -70,6 +70,7 @@ static bool parse_index(PyObject *key, const gs_form *form, gs_index *index) {
                          form->ndim, used);
 
     index->ndim = 0;
+    *is_element = !ellipses;
     int source = 0;
     bool ok = true;
     for (Py_ssize_t i = 0; ok && i < count; i++) {
@@ -82,34 +83,79 @@ static bool parse_index(PyObject *key, const gs_form *form, gs_index *index) {
             source++;
         }
     }
-    return ok && add_whole_axes(index, form, &source, form->ndim - source);
+    ok = ok && add_whole_axes(index, form, &source, form->ndim - source);
+    *is_element &= !index->ndim;
+    return ok;
 }
 
-PyObject *gs_value_index(PyObject *self, const gs_index *index) {
-    gs_value *value = (gs_value *)self;
-    if (value->array) {
-        gs_array *view;
-        return gs_succeeded(gs_view_index(&view, value->array, index)) ? gs_wrap_array(view) : NULL;
-    }
+static PyObject *index_placeholder(gs_value *value, const gs_index *index, bool is_element) {
     gs_expression *e = gs_trace_expression(value->trace);
     gs_value *view =
         e ? (gs_value *)gs_wrap_node(
                 value->trace, gs_expression_check(e, gs_graph_index(&e->graph, value->node, index)))
           : NULL;
-    if (view) {
-        view->is_argument = value->is_argument;
-        view->has_views = true;
-        value->has_views |= index->ndim > 0 || e->has_arrays; /* NumPy copies a single element */
-    }
+    if (!view)
+        return NULL;
+    view->is_argument = value->is_argument;
+    view->is_element = is_element;
+    view->has_views = true;
+    value->has_views |= index->ndim > 0 || (e->has_arrays && !is_element);
+    if (value->meaning &&
+        !gs_value_mean(view, PyObject_CallMethod(value->meaning, "indexed", NULL)))
+        Py_CLEAR(view);
     return (PyObject *)view;
 }
 
-static PyObject *get_item(PyObject *self, PyObject *key) {
+PyObject *gs_value_index(PyObject *self, const gs_index *index) {
+    gs_value *value = (gs_value *)self;
+    if (!value->array)
+        return index_placeholder(value, index, false);
+    gs_array *view;
+    return gs_succeeded(gs_view_index(&view, value->array, index)) ? gs_wrap_view(self, view)
+                                                                   : NULL;
+}
+
+static PyObject *take_element(PyObject *self, const gs_index *index) {
+    if (gs_is_placeholder(self))
+        return index_placeholder((gs_value *)self, index, true);
+    gs_value *view = (gs_value *)gs_value_index(self, index);
+    if (!view || view->is_element)
+        return (PyObject *)view;
+    gs_value *element = (gs_value *)gs_invoke(
+        gs_build_copy, &(gs_arguments){"__getitem__", 0, {[GS_P_a] = (PyObject *)view}});
+    if (element) {
+        element->is_element = true;
+        element->array->is_read_only = view->array->is_read_only;
+        element->snapshot = gs_array_retain(element->array);
+        element->origin = gs_array_retain(view->array);
+    }
+    Py_DECREF(view);
+    return (PyObject *)element;
+}
+
+static PyObject *subscript(PyObject *self, PyObject *key, bool wants_view) {
     gs_form form;
     gs_index index;
-    return gs_value_form(self, &form) && parse_index(key, &form, &index)
-               ? gs_value_index(self, &index)
-               : NULL;
+    bool is_element;
+    if (!gs_value_form(self, &form) || !parse_index(key, &form, &index, &is_element))
+        return NULL;
+    return is_element && !wants_view ? take_element(self, &index) : gs_value_index(self, &index);
+}
+
+static PyObject *get_item(PyObject *self, PyObject *key) { return subscript(self, key, false); }
+
+/* NumPy reads whatever is no array in the dtype of the target, and refuses what does not fit. */
+static gs_node *build_assignment(gs_expression *e, const gs_arguments *given) {
+    gs_arguments arguments = *given;
+    PyObject **source = &arguments.value[GS_P_a];
+    gs_dtype dtype;
+    if (!gs_is_value(*source) && !PyArray_CheckExact(*source) && !PyLong_Check(*source) &&
+        !PyFloat_CheckExact(*source) &&
+        !(gs_out_dtype(e, arguments.value[GS_P_out], &dtype) &&
+          (*source = gs_expression_take(e, gs_call_python("gridstride._operands", "as_assigned",
+                                                          "(OO)", *source, gs_descr(dtype))))))
+        return NULL;
+    return gs_build_copy(e, &arguments);
 }
 
 static int set_item(PyObject *self, PyObject *key, PyObject *source) {
@@ -117,16 +163,16 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
         GS_REFUSE(PyExc_ValueError, "cannot delete array elements");
         return -1;
     }
-    PyObject *view = get_item(self, key);
+    PyObject *view = subscript(self, key, true);
     if (!view)
         return -1;
     /* x[i] += y ends by assigning the slice to itself. */
     const gs_array *to = ((gs_value *)view)->array,
                    *from = gs_is_value(source) ? ((gs_value *)source)->array : NULL;
     PyObject *result =
-        to && from && gs_views_coincide(to, from)
+        to && from && !((gs_value *)view)->origin && gs_views_coincide(to, from)
             ? Py_NewRef(view)
-            : gs_invoke(gs_build_copy,
+            : gs_invoke(build_assignment,
                         &(gs_arguments){"__setitem__", 0, {[GS_P_a] = source, [GS_P_out] = view}});
     Py_DECREF(view);
     Py_XDECREF(result);

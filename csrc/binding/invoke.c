@@ -5,10 +5,7 @@
 PyObject *gs_convert_out(gs_expression *e, PyObject *out) {
     if (gs_is_value(out) || PyArray_CheckExact(out))
         return out;
-    PyObject *converted =
-        gs_expression_hold(e, gs_call_python("gridstride._exchange", "as_out", "(O)", out));
-    e->has_foreign |= converted && gs_is_value(converted);
-    return converted;
+    return gs_expression_take(e, gs_call_python("gridstride._operands", "as_out", "(O)", out));
 }
 
 static bool check_traceable(const gs_arguments *arguments) {
@@ -79,10 +76,27 @@ static PyObject *evaluate_call(gs_expression *e, gs_builder builder, gs_argument
     return result;
 }
 
-PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
-    PyObject **out = &arguments->value[GS_P_out];
-    if (*out && PyTuple_CheckExact(*out) && PyTuple_GET_SIZE(*out) == 1) /* as ufuncs allow */
-        *out = PyTuple_GET_ITEM(*out, 0) == Py_None ? NULL : PyTuple_GET_ITEM(*out, 0);
+/* Lets the package refuse a call whose operands have units or labels that would change its numbers.
+ * Returns a new reference to the meaning of the result, or to None. */
+static PyObject *check_meaning(const gs_arguments *arguments) {
+    PyObject *given[GS_P_out + 1];
+    bool is_plain = true;
+    for (gs_parameter p = 0; p <= GS_P_out; p++) {
+        PyObject *value = p <= GS_P_max || p == GS_P_out ? arguments->value[p] : NULL;
+        const bool means_more = value && !gs_is_plain(value);
+        is_plain &= !means_more;
+        given[p] = means_more && gs_is_value(value) ? ((gs_value *)value)->meaning
+                   : value                          ? value
+                                                    : Py_None;
+    }
+    if (is_plain)
+        Py_RETURN_NONE;
+    return gs_call_python("gridstride._meaning", "check", "(s(OOOOOOO)O)", arguments->function,
+                          given[GS_P_a], given[GS_P_b], given[GS_P__c], given[GS_P_a_min],
+                          given[GS_P_min], given[GS_P_a_max], given[GS_P_max], given[GS_P_out]);
+}
+
+static PyObject *dispatch(gs_builder builder, gs_arguments *arguments) {
     for (gs_parameter p = 0; p <= GS_P_out; p++) {
         PyObject *value = arguments->value[p];
         if (value && gs_is_placeholder(value))
@@ -92,5 +106,18 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
     gs_expression_init(&e);
     PyObject *result = evaluate_call(&e, builder, arguments);
     gs_expression_free(&e);
+    return result;
+}
+
+PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
+    PyObject **out = &arguments->value[GS_P_out];
+    if (*out && PyTuple_CheckExact(*out) && PyTuple_GET_SIZE(*out) == 1) /* as ufuncs allow */
+        *out = PyTuple_GET_ITEM(*out, 0) == Py_None ? NULL : PyTuple_GET_ITEM(*out, 0);
+    PyObject *meaning = check_meaning(arguments);
+    PyObject *result = meaning ? dispatch(builder, arguments) : NULL;
+    if (result && gs_is_placeholder(result))
+        gs_value_mean((gs_value *)result, meaning);
+    else
+        Py_XDECREF(meaning);
     return result;
 }

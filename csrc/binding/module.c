@@ -3,16 +3,14 @@
 #include "binding/results.h"
 #include "binding/value.h"
 #include "binding/watch.h"
-#include "cpu/pool.h"
 
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridstride._core",
                                         .m_doc = "The engine behind gridstride.", .m_size = -1};
 
 PyMODINIT_FUNC PyInit__core(void) {
     if (PyArray_ImportNumPyAPI() < 0 || !gs_init_dtypes() || !gs_init_parameters() ||
-        !gs_init_results())
+        !gs_init_results() || !gs_init_watches())
         return NULL;
-    gs_thread_count = gs_core_count();
     PyObject *module = PyModule_Create(&definition);
     PyMethodDef *const tables[] = {gs_elementwise_functions, gs_reduction_functions,
                                    gs_array_functions,       gs_trace_functions,

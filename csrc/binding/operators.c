@@ -2,26 +2,15 @@
 #include "binding/invoke.h"
 #include "binding/value.h"
 
-/* Whether Python should try the other operand's method instead: it is no array, it has opted out of
- * ufuncs, or it is a Dask array, whose chunks ours may be. */
-static bool should_defer_to(PyObject *other) {
-    if (gs_is_value(other) || PyArray_Check(other))
-        return false;
-    if (other == Py_None || PyUnicode_Check(other) || PyBytes_Check(other))
-        return true;
-    if (PyArray_IsAnyScalar(other))
-        return false;
-    PyObject *type = (PyObject *)Py_TYPE(other);
-    PyObject *protocol = PyObject_GetAttrString(type, "__array_ufunc__");
-    const bool opts_out = protocol == Py_None;
-    Py_XDECREF(protocol);
-    PyErr_Clear();
-    return opts_out || PyObject_HasAttrString(type, "__dask_graph__");
+static bool is_other_type(PyObject *operand) {
+    return operand == Py_None || PyUnicode_Check(operand) || PyBytes_Check(operand) ||
+           !(gs_is_value(operand) || gs_is_plain(operand));
 }
 
 static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
-    if (b && (should_defer_to(a) || should_defer_to(b)))
-        Py_RETURN_NOTIMPLEMENTED;
+    if (b && (is_other_type(a) || is_other_type(b))) /* which may have to be given its turn */
+        return gs_call_python("gridstride._dispatch", "run_operator", "(sOOO)", gs_op_name(op), a,
+                              b, out ? out : Py_None);
     gs_arguments arguments = {gs_op_name(op), op, {[GS_P_a] = a, [GS_P_b] = b, [GS_P_out] = out}};
     return gs_invoke(gs_build_elementwise, &arguments);
 }
@@ -34,7 +23,7 @@ static PyObject *operate_in_place(gs_op op, PyObject *self, PyObject *other) {
         return NULL;
     const bool is_scalar = e && !e->has_arrays && value->node->key.ndim == 0 &&
                            (!value->is_argument || value->has_views);
-    return operate(op, self, other, is_scalar ? NULL : self);
+    return operate(op, self, other, is_scalar || value->is_element ? NULL : self);
 }
 
 #define DEFINE_UNARY(name)                              \

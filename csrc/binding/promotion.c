@@ -38,7 +38,7 @@ bool gs_promote(gs_op op, const gs_operand *operands, PyObject *dtype, gs_loop *
         return true;
     }
     PyObject *dtypes =
-        gs_call_python("gridstride._numpy", "resolve_dtypes", "(sOOO)", gs_op_name(op),
+        gs_call_python("gridstride._dispatch", "resolve_dtypes", "(sOOO)", gs_op_name(op),
                        type_of(first), type_of(last), dtype ? dtype : Py_None);
     const bool ok = dtypes && PyArg_ParseTuple(dtypes, "O&O&O&", gs_parse_dtype, &loop->argument[0],
                                                gs_parse_dtype, &loop->argument[1], gs_parse_dtype,

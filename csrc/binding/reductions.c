@@ -82,7 +82,7 @@ static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_
         return false;
     if (arguments->value[GS_P_dtype] || !gs_is_inexact(out) || !widens)
         return true;
-    if (options->exact && gs_is_inexact(options->dtype)) {
+    if (options->exact) {
         options->dtype = out;
         return true;
     }
@@ -90,6 +90,21 @@ static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_
     const bool ok = common && gs_dtype_from_descr(common, &options->dtype);
     Py_XDECREF(common);
     return ok;
+}
+
+/* NumPy refuses an integer for what is bound to be a fraction: a standard deviation, unless it is
+ * a new scalar, and a mean or variance that skips NaN. */
+static bool check_holds_fractions(const gs_arguments *arguments, const gs_node *x,
+                                  const gs_node *result, gs_dtype out) {
+    const gs_reduction r = arguments->which;
+    const bool skips_nan = r == GS_REDUCE_nanmean || r == GS_REDUCE_nanvar || r == GS_REDUCE_nanstd;
+    const bool is_root = r == GS_REDUCE_std || r == GS_REDUCE_nanstd;
+    const bool needs_float = (skips_nan && gs_is_inexact(gs_node_dtype(x))) ||
+                             (is_root && (result->key.ndim || arguments->value[GS_P_out]));
+    const gs_dtype dtype = gs_is_inexact(out) ? gs_node_dtype(result) : out;
+    return !needs_float || gs_is_inexact(dtype) ||
+           GS_REFUSE(PyExc_TypeError, "the dtype and out of %s() must be inexact, not %s",
+                     arguments->function, gs_dtype_name(dtype));
 }
 
 static gs_node *build_reduction(gs_expression *e, const gs_arguments *arguments) {
@@ -109,7 +124,9 @@ static gs_node *build_reduction(gs_expression *e, const gs_arguments *arguments)
         (is_position ? !gs_check_same_kind(arguments->function, dtype, GS_I64)
                      : !is_spread && !gs_warn_of_cast(gs_node_dtype(x), options.dtype)))
         return NULL;
-    return for_out(arguments, gs_graph_reduce(&e->graph, reduction, x, options));
+    gs_node *result = gs_graph_reduce(&e->graph, reduction, x, options);
+    return result && check_holds_fractions(arguments, x, result, dtype) ? for_out(arguments, result)
+                                                                        : NULL;
 }
 
 /* Moves one axis, keeping the others in order. */
@@ -125,7 +142,7 @@ static gs_node *move_axis(gs_graph *graph, gs_node *node, int from, int to) {
     return gs_graph_index(graph, node, &index);
 }
 
-/* Gives both operands, promoted and with the summed axis last. */
+/* Gives both operands, with the summed axis last. */
 static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool is_dot,
                          gs_node **x) {
     PyObject *axis_object = arguments->value[GS_P_axis];
@@ -145,30 +162,21 @@ static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool i
             return false;
     }
     const int64_t length[2] = {x[0]->shape[x[0]->key.ndim - 1], x[1]->shape[x[1]->key.ndim - 1]};
-    if (length[0] != length[1])
-        return GS_REFUSE(PyExc_ValueError, "%s() needs vectors of one length, not %lld and %lld",
-                         arguments->function, (long long)length[0], (long long)length[1]);
-    /* An exact result is rounded to dtype=, but its operands must not be. */
-    bool exact;
-    gs_loop loop;
-    if (!parse_flag(arguments->value[GS_P_exact], &exact))
-        return false;
-    exact &= gs_is_inexact(gs_node_dtype(x[0])) || gs_is_inexact(gs_node_dtype(x[1]));
-    const gs_operand operands[2] = {{x[0], NULL}, {x[1], NULL}};
-    if (!gs_promote(GS_OP_multiply, operands, arguments->value[GS_P_dtype], &loop) ||
-        (exact && !gs_promote(GS_OP_multiply, operands, NULL, &loop)))
-        return false;
-    return (x[0] = gs_graph_cast(&e->graph, x[0], loop.result)) &&
-           (x[1] = gs_graph_cast(&e->graph, x[1], loop.result));
+    return length[0] == length[1] ||
+           GS_REFUSE(PyExc_ValueError, "%s() needs vectors of one length, not %lld and %lld",
+                     arguments->function, (long long)length[0], (long long)length[1]);
 }
 
 static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
     const bool is_dot = arguments->which;
     gs_node *x[2];
-    if (!take_vectors(e, arguments, is_dot, x))
+    gs_loop loop;
+    if (!take_vectors(e, arguments, is_dot, x) ||
+        !gs_promote(GS_OP_multiply, (gs_operand[]){{x[0], NULL}, {x[1], NULL}},
+                    arguments->value[GS_P_dtype], &loop))
         return NULL;
     const int ndim = (int)gs_max(x[0]->key.ndim, x[1]->key.ndim);
-    gs_reduce_options options = {.axes = (uint64_t)1 << (ndim - 1), .dtype = gs_node_dtype(x[0])};
+    gs_reduce_options options = {.axes = (uint64_t)1 << (ndim - 1), .dtype = loop.result};
     PyObject *out = arguments->value[GS_P_out], *axis_object = arguments->value[GS_P_axis];
     gs_dtype dtype;
     int axis = ndim - 1;
@@ -178,6 +186,10 @@ static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
                   gs_check_same_kind(arguments->function, options.dtype, dtype) &&
                   heed_out(e, arguments, &options, options.exact))))
         return NULL;
+    /* An exact result is rounded to its dtype, but its operands must not be. */
+    for (int i = 0; i < 2 && !(options.exact && gs_is_inexact(options.dtype)); i++)
+        if (!(x[i] = gs_graph_cast(&e->graph, x[i], loop.result)))
+            return NULL;
     if (!is_dot && gs_is_complex(gs_node_dtype(x[0])))
         x[0] = gs_graph_unary(&e->graph, GS_OP_conj, x[0]);
     gs_node *node = gs_graph_dot(&e->graph, x[0], x[1], options);

@@ -1,6 +1,5 @@
-/* New ndarrays for results. Faulting in a fresh GiB takes half as long as computing it, so the
- * memory of large results that have been dropped is kept for the next. They remain ordinary
- * ndarrays that own their data: the cache is a NumPy allocator. */
+/* New ndarrays for results. They are ordinary ones that own their data, but a large one has an
+ * allocator that keeps its memory for the next: see core/memory.h. */
 #pragma once
 
 #include "binding/python.h"
@@ -9,5 +8,3 @@ bool gs_init_results(void);
 
 /* `order` as in gs_array_allocate. */
 PyObject *gs_new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const int8_t *order);
-
-void gs_empty_result_cache(void);

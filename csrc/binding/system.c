@@ -1,9 +1,8 @@
 #include "binding/system.h"
 
-#include "binding/results.h"
 #include "binding/watch.h"
+#include "core/memory.h"
 #include "cpu/loops.h"
-#include "cpu/pool.h"
 #include "cuda/cuda.h"
 #include "runtime/stream.h"
 
@@ -79,7 +78,7 @@ static PyObject *memory_info(PyObject *module, PyObject *index) {
         return none_if(gs_watch_end(&watch, status));                \
     }
 DEFINE_WAITING(synchronize, , gs_cuda_synchronize_all(&watch.monitor))
-DEFINE_WAITING(release_memory, gs_empty_result_cache(), gs_cuda_release_memory())
+DEFINE_WAITING(release_memory, gs_host_release_kept(), gs_cuda_release_memory())
 DEFINE_WAITING(set_memory_limit, const int64_t bytes = PyNumber_AsSsize_t(argument, NULL),
                gs_cuda_set_memory_limit(bytes))
 

@@ -91,20 +91,24 @@ static PyObject *end(PyObject *module, PyObject *capsule) {
     Py_RETURN_NONE;
 }
 
-/* _placeholder(trace, argument) */
+/* _placeholder(trace, argument, meaning or None) */
 static PyObject *placeholder(PyObject *module, PyObject *args) {
     (void)module;
-    PyObject *capsule, *argument;
-    gs_expression *e =
-        PyArg_ParseTuple(args, "OO", &capsule, &argument) ? gs_trace_expression(capsule) : NULL;
+    PyObject *capsule, *argument, *meaning;
+    gs_expression *e = PyArg_ParseTuple(args, "OOO", &capsule, &argument, &meaning)
+                           ? gs_trace_expression(capsule)
+                           : NULL;
     if (!e)
         return NULL;
     PyObject *capture = e->capture;
     e->capture = NULL;
     gs_value *value = (gs_value *)gs_wrap_node(capsule, gs_expression_node(e, argument));
     e->capture = capture;
-    if (value)
+    if (value) {
         value->is_argument = true;
+        value->is_element = gs_is_value(argument) && ((gs_value *)argument)->is_element;
+        gs_value_mean(value, Py_NewRef(meaning));
+    }
     return (PyObject *)value;
 }
 
@@ -158,7 +162,20 @@ static PyObject *run(PyObject *module, PyObject *const *args, Py_ssize_t nargs, 
     return tuple;
 }
 
+/* _set_writeable(ndarray, flag). NumPy's own setter cannot give the flag back to an array whose
+ * memory it does not own, such as one that was unpickled. */
+static PyObject *set_writeable(PyObject *module, PyObject *args) {
+    (void)module;
+    PyArrayObject *array;
+    int flag;
+    if (!PyArg_ParseTuple(args, "O!p", &PyArray_Type, &array, &flag))
+        return NULL;
+    (flag ? PyArray_ENABLEFLAGS : PyArray_CLEARFLAGS)(array, NPY_ARRAY_WRITEABLE);
+    Py_RETURN_NONE;
+}
+
 PyMethodDef gs_trace_functions[] = {
+    {"_set_writeable", set_writeable, METH_VARARGS, NULL},
     {"_begin_trace", begin, METH_O, NULL},
     {"_end_trace", end, METH_O, NULL},
     {"_placeholder", placeholder, METH_VARARGS, NULL},

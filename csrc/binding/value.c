@@ -24,6 +24,17 @@ PyObject *gs_wrap_array(gs_array *array) {
     return (PyObject *)value;
 }
 
+PyObject *gs_wrap_view(PyObject *base, gs_array *view) {
+    const gs_value *from = (gs_value *)base;
+    gs_value *value = (gs_value *)gs_wrap_array(view);
+    if (value && from->origin) {
+        value->is_element = true;
+        value->snapshot = gs_array_retain(from->snapshot);
+        value->origin = gs_array_retain(from->origin);
+    }
+    return (PyObject *)value;
+}
+
 PyObject *gs_wrap_node(PyObject *trace, gs_node *node) {
     gs_value *value = node ? (gs_value *)placeholder_class->tp_alloc(placeholder_class, 0) : NULL;
     if (value) {
@@ -31,6 +42,14 @@ PyObject *gs_wrap_node(PyObject *trace, gs_node *node) {
         value->node = node;
     }
     return (PyObject *)value;
+}
+
+bool gs_value_mean(gs_value *value, PyObject *meaning) {
+    if (!meaning)
+        return false;
+    Py_XSETREF(value->meaning, meaning == Py_None ? NULL : Py_NewRef(meaning));
+    Py_DECREF(meaning);
+    return true;
 }
 
 int gs_parse_array(PyObject *object, void *array) {
@@ -55,7 +74,10 @@ bool gs_value_form(PyObject *object, gs_form *form) {
 static void dealloc(PyObject *self) {
     gs_value *value = (gs_value *)self;
     gs_array_release(value->array);
+    gs_array_release(value->snapshot);
+    gs_array_release(value->origin);
     Py_XDECREF(value->trace);
+    Py_XDECREF(value->meaning);
     Py_TYPE(self)->tp_free(self);
 }
 

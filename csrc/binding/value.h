@@ -7,10 +7,17 @@
 typedef struct {
     PyObject_HEAD
     gs_array *array; /* NULL in a placeholder */
+    /* x[i] is a snapshot, as NumPy's scalars are. Unlike those it can be assigned to and be an
+     * `out`; then, and likewise for its views, the snapshot is copied back to its origin in x. */
+    gs_array *snapshot, *origin;
+    bool is_element; /* or a view of one: += makes a new value */
+
+    /* Of a placeholder. */
     PyObject *trace;
-    gs_node *node;    /* valid while the trace is open */
-    bool is_argument; /* of the fused function, or a view of one */
-    bool has_views;   /* or is one */
+    PyObject *meaning; /* its unit and labels, for gridstride._meaning; or NULL */
+    gs_node *node;     /* valid while the trace is open */
+    bool is_argument;  /* of the fused function, or a view of one */
+    bool has_views;    /* or is one */
 } gs_value;
 
 extern PyTypeObject gs_value_type, *gs_array_class;
@@ -26,9 +33,19 @@ GS_INLINE bool gs_is_placeholder(PyObject *object) {
     return gs_is_value(object) && !((gs_value *)object)->array;
 }
 
-/* Takes over the reference to `array`, even on failure. */
+/* Whether the operand is nothing but numbers, and needs no look from the package. */
+GS_INLINE bool gs_is_plain(PyObject *object) {
+    return gs_is_value(object) ? !((gs_value *)object)->meaning
+                               : PyArray_CheckExact(object) || PyArray_IsAnyScalar(object);
+}
+
+/* These take over the reference to the gs_array, even on failure. */
 PyObject *gs_wrap_array(gs_array *array);
+PyObject *gs_wrap_view(PyObject *base, gs_array *view);
 PyObject *gs_wrap_node(PyObject *trace, gs_node *node);
+
+/* Gives a placeholder its meaning, from a new reference that may be None, or NULL for a failure. */
+bool gs_value_mean(gs_value *value, PyObject *meaning);
 
 /* A converter for "O&", of an Array to its borrowed gs_array. */
 int gs_parse_array(PyObject *object, void *array);

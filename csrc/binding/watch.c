@@ -11,16 +11,60 @@ static bool tell_progress(const gs_watch *watch, int64_t bytes_done) {
     return result;
 }
 
+static void leave_python(gs_watch *watch) {
+    watch->thread = PyEval_SaveThread();
+    gs_work_begin(&watch->work);
+}
+
+static void enter_python(gs_watch *watch) {
+    gs_work_end(&watch->work);
+    PyEval_RestoreThread(watch->thread);
+}
+
+static bool run_python(gs_watch *watch) {
+    const int forks = gs_fork_count();
+    if (PyErr_CheckSignals() < 0 || !tell_progress(watch, gs_monitor_bytes_done(&watch->monitor)))
+        return false;
+    return forks == gs_fork_count() ||
+           GS_REFUSE(PyExc_RuntimeError, "this process was forked during a gridstride call, which "
+                                         "only its parent can finish");
+}
+
+static void sleep_for_ever(void *unused) {
+    (void)unused;
+    for (;;)
+        pause();
+}
+
 /* An exception raised here stays set while the engine unwinds. */
 static bool poll_python(gs_monitor *monitor) {
     gs_watch *watch = (gs_watch *)monitor;
     if (!watch->thread)
         return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
-    PyEval_RestoreThread(watch->thread);
-    const bool go_on =
-        PyErr_CheckSignals() == 0 && tell_progress(watch, gs_monitor_bytes_done(monitor));
-    watch->thread = PyEval_SaveThread();
+    /* An interpreter that is exiting ends any other thread that asks for the GIL. This one's stack
+     * is in use by its helpers, so it must sleep instead. */
+    bool go_on;
+    pthread_cleanup_push(sleep_for_ever, NULL);
+    enter_python(watch);
+    go_on = run_python(watch);
+    leave_python(watch);
+    pthread_cleanup_pop(false);
     return go_on;
+}
+
+static void *drop_gil(void) {
+    return Py_IsInitialized() && PyGILState_Check() ? PyEval_SaveThread() : NULL;
+}
+
+static void take_gil(void *thread) {
+    if (thread)
+        PyEval_RestoreThread(thread);
+}
+
+bool gs_init_watches(void) {
+    gs_waiting = (gs_waiting_hooks){drop_gil, take_gil};
+    return Py_AtExit(gs_stop_all_work) == 0 ||
+           GS_REFUSE(PyExc_ImportError, "Python has no room for another exit function");
 }
 
 static gs_watch *watch_of(gs_report *report) {
@@ -46,9 +90,10 @@ static void note_launch(gs_report *report, const gs_launch *l) {
 static void note_pass(gs_report *report, const gs_pass_summary *p) {
     if (!PyErr_Occurred())
         append(watch_of(report)->passes,
-               Py_BuildValue("Niiiilllll", PyBool_FromLong(p->reads_arguments), p->inputs, p->steps,
-                             p->stores, p->folds, report->pieces, p->bytes_read, p->bytes_written,
-                             report->bytes_uploaded, report->bytes_downloaded),
+               Py_BuildValue("Niiiillllll", PyBool_FromLong(p->reads_arguments), p->inputs,
+                             p->steps, p->stores, p->folds, report->pieces, p->bytes_read,
+                             p->bytes_written, report->bytes_uploaded, report->bytes_downloaded,
+                             p->temporary_bytes),
                false);
     report->pieces = report->bytes_uploaded = report->bytes_downloaded = 0;
 }
@@ -78,12 +123,12 @@ void gs_watch_free(gs_watch *watch) {
 
 void gs_watch_begin(gs_watch *watch) {
     if (!watch->call.report)
-        watch->thread = PyEval_SaveThread();
+        leave_python(watch);
 }
 
 bool gs_watch_end(gs_watch *watch, gs_status status) {
     if (watch->thread)
-        PyEval_RestoreThread(watch->thread);
+        enter_python(watch);
     watch->thread = NULL;
     return !PyErr_Occurred() && gs_succeeded(status);
 }

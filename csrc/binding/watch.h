@@ -7,11 +7,14 @@
 typedef struct {
     gs_monitor monitor;
     gs_report report;
+    gs_work work;
     PyThreadState *thread;       /* while the GIL is released */
     PyObject *progress;          /* a callable, or NULL */
     PyObject *launches, *passes; /* lists, if the call is only explained */
     gs_call call;
 } gs_watch;
+
+bool gs_init_watches(void);
 
 /* `progress` is the keyword's value, or NULL. gs_watch_free is due even if this fails. */
 bool gs_watch_init(gs_watch *watch, PyObject *progress, bool explains);

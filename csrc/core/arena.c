@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
+
 enum { ALIGNMENT = 16, BLOCK_BYTES = 64 << 10 };
 
 void gs_arena_init(gs_arena *arena) {
@@ -23,7 +25,7 @@ void *gs_arena_allocate(gs_arena *arena, size_t bytes) {
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > (size_t)(arena->end - arena->next)) {
         const size_t block_bytes = ALIGNMENT + (bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES);
-        char *block = malloc(block_bytes);
+        char *block = gs_host_allocate(block_bytes);
         if (!block) {
             (void)GS_FAIL_HOST_MEMORY(block_bytes);
             return NULL;

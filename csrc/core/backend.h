@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     int inputs, steps, stores, folds;
     bool reads_arguments; /* false for arithmetic on results that are already reduced */
-    int64_t bytes_read, bytes_written;
+    int64_t bytes_read, bytes_written, temporary_bytes;
 } gs_pass_summary;
 
 /* Receives the plan of a call, which then allocates, moves and runs nothing. */

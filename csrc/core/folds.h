@@ -14,8 +14,8 @@
     GS_COMPLEX(X, sum, complex_sum) \
     X(U64, prod, integer_product) X(F64, prod, real_product) X(C128, prod, complex_product) \
     X(F32, nanmean, counted) X(F64, nanmean, counted) \
-    X(U8, var, moments) X(F32, var, moments) X(F64, var, moments) \
-    X(F32, nanvar, moments) X(F64, nanvar, moments) \
+    X(U8, var, fine_moments) X(F32, var, moments) X(F64, var, fine_moments) \
+    X(F32, nanvar, moments) X(F64, nanvar, fine_moments) \
     GS_ORDERED(X, min, extreme) GS_ORDERED(X, max, extreme) \
     GS_FLOATS(X, nanmin, extreme) GS_FLOATS(X, nanmax, extreme) \
     GS_ORDERED(X, argmin, ranked) GS_ORDERED(X, argmax, ranked)

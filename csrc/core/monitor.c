@@ -13,6 +13,8 @@ void gs_monitor_init(gs_monitor *monitor, bool (*poll)(gs_monitor *)) {
 }
 
 gs_status gs_monitor_check(gs_monitor *monitor) {
+    if (gs_is_exiting())
+        monitor->stopped = true;
     if (monitor->poll && pthread_equal(monitor->owner, pthread_self()) && !monitor->stopped) {
         const int64_t now = gs_now_ns();
         if (now >= monitor->next_poll_ns) {

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "core/process.h"
 #include "core/status.h"
 
 #define GS_POLL_NS 50000000

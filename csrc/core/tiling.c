@@ -99,7 +99,7 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
     const int64_t depth =
         gs_min(gs_max(budget->depth, gs_min(row, budget->bytes)), gs_task_elements(task) / outputs);
     const int64_t column_bytes = budget->element_bytes * depth + budget->output_bytes;
-    g.max_outputs = gs_clamp(budget->bytes / column_bytes, 1, outputs);
+    g.max_outputs = column_bytes ? gs_clamp(budget->bytes / column_bytes, 1, outputs) : outputs;
     if (budget->element_bytes) {
         const int64_t left = budget->bytes - g.max_outputs * budget->output_bytes;
         g.max_elements = gs_clamp(left / budget->element_bytes, 1, g.max_elements);

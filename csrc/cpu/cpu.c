@@ -1,9 +1,8 @@
 #include "cpu/cpu.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "core/memory.h"
 #include "cpu/fold.h"
 #include "cpu/loops.h"
 #include "cpu/pool.h"
@@ -12,7 +11,6 @@
 enum {
     TILE_BYTES = 48 << 10, /* about a first-level cache */
     FOLD_DEPTH = 32,
-    HUGE_PAGE_BYTES = 2 << 20,
     /* Fixed, not taken from the number of threads, so that sums do not depend on that. */
     FOLD_JOBS = 256,
     MAX_PARTS_BYTES = 32 << 20,
@@ -34,18 +32,11 @@ const gs_loops *gs_cpu_loops(void) {
 
 gs_scalar gs_cpu_step(int code, gs_scalar argument) {
     gs_scalar result = {{0}};
+    gs_work work;
+    gs_work_begin(&work);
     gs_loops_portable.step[code](&result, &argument, &argument, &argument, 1);
+    gs_work_end(&work);
     return result;
-}
-
-void *gs_host_allocate(size_t bytes) {
-    if (bytes < 2 * (size_t)HUGE_PAGE_BYTES)
-        return malloc(bytes);
-    void *data;
-    if (posix_memalign(&data, HUGE_PAGE_BYTES, bytes))
-        return NULL;
-    madvise(data, bytes, MADV_HUGEPAGE);
-    return data;
 }
 
 static gs_status allocate(gs_device *device, int64_t bytes, char **data) {

@@ -41,6 +41,8 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
 #define PRODUCT(T, m, offset, c) \
     gs_widening_multiply_F32(SINGLE(F32, m, offset, c), ELEMENT(F32, (m).values[1] + (offset), c))
 
+#define EACH_READING(name, T) for (int reading = 0; reading < gs_##name##_readings_##T; reading++)
+
 #define DEFINE_FOLD(T, name, family) DEFINE_FOLD_OF(T, name, family, SINGLE)
 #define DEFINE_FOLD_OF(T, name, family, TERM)                                                      \
     static void sweep_##name##_##T(const gs_fold_matrix *matrix) {                                 \
@@ -49,10 +51,14 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
         gs_##name##_run_##T runs[GS_MAX_SWEEP_COLUMNS];                                            \
         for (int64_t c = 0; c < m.columns; c++)                                                    \
             runs[c] = gs_##name##_start_##T(TERM(T, m, 0, c), 0);                                  \
-        for (int32_t r = 0; r < m.rows; r++) {                                                     \
-            prefetch_row(&m, r + PREFETCH_ROWS);                                                   \
-            for (int64_t c = 0; c < m.columns; c++)                                                \
-                gs_##name##_add_##T(&runs[c], TERM(T, m, r *m.row_stride, c), r);                  \
+        EACH_READING(name, T) {                                                                    \
+            for (int64_t c = 0; reading && c < m.columns; c++)                                     \
+                runs[c] = gs_##name##_restart_##T(runs[c]);                                        \
+            for (int32_t r = 0; r < m.rows; r++) {                                                 \
+                prefetch_row(&m, r + PREFETCH_ROWS);                                               \
+                for (int64_t c = 0; c < m.columns; c++)                                            \
+                    gs_##name##_add_##T(&runs[c], TERM(T, m, r *m.row_stride, c), r);              \
+            }                                                                                      \
         }                                                                                          \
         for (int64_t k = 0; k < m.outputs; k++) {                                                  \
             gs_##family##_state state = states[k];                                                 \
@@ -68,8 +74,11 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
         for (int64_t c = 0; c < m.columns; c++) {                                                  \
             const int64_t column = c * m.column_stride;                                            \
             gs_##name##_run_##T run = gs_##name##_start_##T(TERM(T, m, column, 0), 0);             \
-            for (int32_t r = 0; r < m.rows; r++)                                                   \
-                gs_##name##_add_##T(&run, TERM(T, m, column + r * m.row_stride, 0), r);            \
+            EACH_READING(name, T) {                                                                \
+                run = reading ? gs_##name##_restart_##T(run) : run;                                \
+                for (int32_t r = 0; r < m.rows; r++)                                               \
+                    gs_##name##_add_##T(&run, TERM(T, m, column + r * m.row_stride, 0), r);        \
+            }                                                                                      \
             states[c] = gs_##family##_merge(states[c],                                             \
                                             gs_##name##_close_##T(run, m.position, m.row_step));   \
         }                                                                                          \

@@ -1,8 +1,6 @@
 #include "cpu/pool.h"
 
-#include <sched.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Waking a sleeper takes about this long, so spinning for it at most doubles the cost. */
 enum { SPIN_NS = 100000 };
@@ -11,6 +9,7 @@ struct gs_crew {
     gs_worker worker;
     void *context;
     int64_t items;
+    int forks; /* in a child forked since, the crew and its helpers are gone */
     _Atomic int64_t next_item;
     atomic_int helpers; /* at work now */
     /* Under the pool's lock: */
@@ -83,7 +82,10 @@ static void *help(void *unused) {
         crew->helpers++;
         pthread_mutex_unlock(&pool.lock);
 
+        gs_work work;
+        gs_work_begin(&work);
         work_then_lock(crew, seat);
+        gs_work_end(&work);
         if (--crew->helpers == 0) /* the crew may be gone from here on */
             pthread_cond_broadcast(&pool.helper_left);
         pthread_mutex_unlock(&pool.lock);
@@ -112,14 +114,16 @@ static void open_crew(gs_crew *crew) {
 /* Takes the lock held, and releases it. */
 static void close_crew(gs_crew *crew, gs_monitor *monitor) {
     gs_crew **link = &pool.crews;
-    while (*link != crew)
+    while (*link && *link != crew)
         link = &(*link)->next;
-    *link = crew->next;
-    pool.open_seats -= crew->seats - crew->next_seat;
+    if (*link) {
+        *link = crew->next;
+        pool.open_seats -= crew->seats - crew->next_seat;
+    }
     pthread_mutex_unlock(&pool.lock);
 
     spin_until(&crew->helpers, false);
-    while (crew->helpers) {
+    while (crew->helpers && crew->forks == gs_fork_count()) {
         const int64_t until = gs_now_ns() + GS_POLL_NS;
         const struct timespec deadline = {until / 1000000000, until % 1000000000};
         pthread_mutex_lock(&pool.lock);
@@ -133,7 +137,11 @@ static void close_crew(gs_crew *crew, gs_monitor *monitor) {
 
 gs_status gs_pool_run(gs_worker worker, void *context, int64_t items, int seats,
                       gs_monitor *monitor) {
-    gs_crew crew = {.worker = worker, .context = context, .items = items, .next_seat = 1};
+    gs_crew crew = {.worker = worker,
+                    .context = context,
+                    .items = items,
+                    .forks = gs_fork_count(),
+                    .next_seat = 1};
     crew.seats = (int)gs_min(seats, items);
     if (crew.seats <= 1)
         return worker(context, &crew, 0);
@@ -148,11 +156,4 @@ gs_status gs_pool_run(gs_worker worker, void *context, int64_t items, int seats,
 bool gs_crew_claim(gs_crew *crew, int64_t *item) {
     *item = atomic_fetch_add_explicit(&crew->next_item, 1, memory_order_relaxed);
     return *item < crew->items;
-}
-
-int gs_core_count(void) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores))
-        return (int)sysconf(_SC_NPROCESSORS_ONLN); /* more than a cpu_set_t holds */
-    return CPU_COUNT(&cores);
 }

@@ -16,6 +16,3 @@ GS_MUST_USE gs_status gs_pool_run(gs_worker worker, void *context, int64_t items
 
 /* False once the items have run out or a worker has failed. */
 bool gs_crew_claim(gs_crew *crew, int64_t *item);
-
-/* The cores that this process may use. */
-int gs_core_count(void);

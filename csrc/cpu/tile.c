@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/memory.h"
 #include "cpu/copy.h"
 #include "cpu/fold.h"
 #include "cpu/loops.h"
@@ -24,7 +25,7 @@ gs_status gs_bench_init(gs_bench *bench, const gs_task *task, const gs_tiling *t
                     (int64_t)VECTOR_BYTES * (1 + p->slots + p->constants + p->folds);
     for (int c = 0; c < p->constants; c++)
         bytes += tiling->elements * p->constant_bytes[c];
-    bench->memory = malloc(bytes);
+    bench->memory = gs_host_allocate(bytes);
     if (!bench->memory)
         return GS_FAIL_HOST_MEMORY(bytes);
 

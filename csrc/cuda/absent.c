@@ -32,6 +32,9 @@ gs_status gs_cuda_own_stream(gs_device *device, uintptr_t *stream) { return unav
 gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) {
     return unavailable();
 }
+gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *), void *context) {
+    return unavailable();
+}
 gs_status gs_cuda_device_of(const void *data, gs_device **device) { return unavailable(); }
 gs_status gs_cuda_timer_start(gs_device *device) { return unavailable(); }
 gs_status gs_cuda_timer_stop(gs_device *device, double *seconds) { return unavailable(); }

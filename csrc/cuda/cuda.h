@@ -37,6 +37,8 @@ GS_MUST_USE gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *inf
 /* For exchange with other libraries. A stream is a cudaStream_t, or 1 or 2 for a default one. */
 GS_MUST_USE gs_status gs_cuda_own_stream(gs_device *device, uintptr_t *stream);
 GS_MUST_USE gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second);
+GS_MUST_USE gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *),
+                                           void *context);
 GS_MUST_USE gs_status gs_cuda_device_of(const void *data, gs_device **device);
 
 /* Waits for every stream on the device, those of other libraries too. */

@@ -147,9 +147,11 @@ gs_status gs_gpu_enter(gs_gpu *gpu, void **previous) {
     GS_TRY(gs_cuda_check_usable(gpu));
     GS_TRY(gs_cuda_check(gpu, (cudaError_t)get_context(previous), "cuCtxGetCurrent"));
     if (!gpu->is_open) {
+        void *waiting = gs_waiting.begin(); /* loading the kernels may wait for the whole GPU */
         pthread_mutex_lock(&gpu->lock);
         const gs_status status = gpu->is_open ? GS_OK : open_gpu(gpu);
         pthread_mutex_unlock(&gpu->lock);
+        gs_waiting.end(waiting);
         if (status != GS_OK) {
             gs_cuda_succeeded((cudaError_t)set_context(*previous));
             return status;

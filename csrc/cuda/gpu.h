@@ -50,8 +50,6 @@ struct gs_gpu {
     } spare[GS_SIZE_CLASSES];
     gs_stranded_block *stranded; /* whose release failed, to be tried again */
     gs_gpu_lane lanes[GS_MAX_LANES];
-
-    _Atomic uint8_t copies_from[GS_MAX_GPUS]; /* see peer.c */
 };
 
 GS_INLINE gs_gpu *gs_gpu_of(gs_device *device) { return (gs_gpu *)device; }

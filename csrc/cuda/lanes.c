@@ -1,5 +1,6 @@
 /* Lanes: a stream and two pinned buffers each, made when first needed and then kept, because
  * pinning memory is some twenty times slower than sending it. */
+#include "core/memory.h"
 #include "cuda/gpu.h"
 
 static gs_gpu_lane *lane_of(gs_lane *lane) { return (gs_gpu_lane *)lane; }
@@ -20,8 +21,12 @@ static gs_status equip(gs_gpu *gpu, gs_gpu_lane *l) {
         if (!l->mark[i])
             GS_TRY(GS_CUDA(gpu, cudaEventCreateWithFlags, &l->mark[i], cudaEventDisableTiming));
     void *host;
-    GS_TRY(GS_CUDA(gpu, cudaHostAlloc, &host, 2 * (size_t)GS_LANE_BUFFER_BYTES,
-                   cudaHostAllocPortable));
+    gs_status status;
+    do
+        status = GS_CUDA(gpu, cudaHostAlloc, &host, 2 * (size_t)GS_LANE_BUFFER_BYTES,
+                         cudaHostAllocPortable);
+    while (status == GS_NO_DEVICE_MEMORY && gs_host_release_kept());
+    GS_TRY(status);
     for (int i = 0; i < 2; i++)
         l->lane.buffer[i] = (char *)host + (size_t)i * GS_LANE_BUFFER_BYTES;
     return GS_OK;
@@ -59,7 +64,9 @@ gs_status gs_gpu_lane_acquire(gs_device *device, gs_lane **lane) {
 void gs_gpu_lane_release(gs_lane *lane) {
     gs_gpu_lane *l = lane_of(lane);
     void *previous;
-    if (l->may_be_busy && !gs_cuda_is_lost() && gs_gpu_enter(l->gpu, &previous) == GS_OK) {
+    if (gs_cuda_is_lost()) /* a fork may have left the lock taken */
+        return;
+    if (l->may_be_busy && gs_gpu_enter(l->gpu, &previous) == GS_OK) {
         gs_cuda_succeeded(cudaStreamSynchronize(l->stream));
         gs_gpu_leave(l->gpu, previous, GS_OK);
     }

@@ -177,9 +177,6 @@ static gs_status run(gs_gpu *gpu, gs_lane *lane, const gs_task *task, const gs_c
     gs_geometry g;
     gs_tile_arguments a;
     gs_geometry_choose(&g, &a, gpu, task, call);
-    if (g.tiling.stacks > INT32_MAX || g.tiling.height > INT32_MAX)
-        return GS_FAIL(GS_BAD_VALUE, "%lld elements are more than one launch can index",
-                       (long long)gs_task_elements(task));
     launch l = {gs_tile_kernel(), &a, g.block, 0, g.shared_bytes};
     GS_TRY(split_stacks(&g.tiling, gpu, lane, &l, task, call));
     if (g.tiling.splits == 1)

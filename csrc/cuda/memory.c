@@ -44,10 +44,13 @@ static cudaError_t obtain(gs_gpu *gpu, int64_t bytes, char **data) {
 }
 
 static cudaError_t give_back(gs_gpu *gpu, char *data) {
-    cudaError_t error =
-        gpu->pool ? cudaFreeAsync(data, gpu->queue) : cudaStreamSynchronize(gpu->queue);
-    if (error == cudaSuccess && !gpu->pool)
+    if (gpu->pool)
+        return cudaFreeAsync(data, gpu->queue);
+    void *waiting = gs_waiting.begin();
+    cudaError_t error = cudaStreamSynchronize(gpu->queue);
+    if (error == cudaSuccess)
         error = cudaFree(data);
+    gs_waiting.end(waiting);
     return error;
 }
 

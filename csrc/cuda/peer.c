@@ -1,9 +1,15 @@
-/* Copies between GPUs. With some IOMMU settings such a copy reports success and delivers zeros, so
- * each pair is tried once with known bytes, and one that fails goes through the host ever after. */
+/* Copies between GPUs. With some IOMMU settings and some drivers, such a copy reports success and
+ * delivers zeros. So each pair is tried with known bytes, and one that fails goes through the host.
+ * Opening a GPU's memory to another can itself bring that fault on, so it voids the verdicts. */
 #include "cuda/gpu.h"
 
 enum { UNTRIED, DIRECT, THROUGH_HOST };
 enum { PROBE_BYTES = 4096 };
+
+/* Held from reading a verdict until the copy that relies on it is queued. */
+static pthread_mutex_t verdict_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint8_t verdict[GS_MAX_GPUS][GS_MAX_GPUS]; /* [to][from] */
+static bool has_access[GS_MAX_GPUS][GS_MAX_GPUS];
 
 typedef struct {
     gs_gpu *to_gpu, *from_gpu;
@@ -57,6 +63,14 @@ static gs_status copy_through_host(peer_copy c, gs_monitor *monitor) {
     return status;
 }
 
+/* Copies under the old verdicts must end first. The GPU's queue waits for those in both directions.
+ */
+static gs_status void_verdicts(gs_gpu *gpu) {
+    for (int other = 0; other < GS_MAX_GPUS; other++)
+        verdict[gpu->device.index][other] = verdict[other][gpu->device.index] = UNTRIED;
+    GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamSynchronize, gpu->queue));
+}
+
 /* Lets the current GPU read `from`'s memory, where the hardware can. Without that, CUDA stages peer
  * copies through the host by itself. */
 static gs_status allow_access(gs_gpu *to, gs_gpu *from) {
@@ -64,6 +78,8 @@ static gs_status allow_access(gs_gpu *to, gs_gpu *from) {
     GS_TRY(GS_CUDA(to, cudaDeviceCanAccessPeer, &possible, to->device.index, from->device.index));
     if (!possible)
         return GS_OK;
+    GS_TRY(void_verdicts(from));
+    GS_TRY(void_verdicts(to));
     const cudaError_t error = cudaDeviceEnablePeerAccess(from->device.index, 0);
     if (error == cudaErrorTooManyPeers)
         return GS_OK;
@@ -78,12 +94,15 @@ static gs_status try_known_bytes(gs_gpu *to_gpu, char *to, gs_gpu *from_gpu, cha
     unsigned char sent[PROBE_BYTES], received[PROBE_BYTES] = {0};
     for (int i = 0; i < PROBE_BYTES; i++)
         sent[i] = (unsigned char)(1 + i % 251);
-    GS_TRY(allow_access(to_gpu, from_gpu));
+    bool *allowed = &has_access[to_gpu->device.index][from_gpu->device.index];
+    if (!*allowed)
+        GS_TRY(allow_access(to_gpu, from_gpu));
+    *allowed = true;
     GS_TRY(copy_with_host(from_gpu, from, sent, PROBE_BYTES));
     GS_TRY(copy_with_host(to_gpu, to, received, PROBE_BYTES));
     GS_TRY(copy_directly((peer_copy){to_gpu, from_gpu, to, from, PROBE_BYTES}));
     GS_TRY(copy_with_host(to_gpu, received, to, PROBE_BYTES));
-    to_gpu->copies_from[from_gpu->device.index] =
+    verdict[to_gpu->device.index][from_gpu->device.index] =
         memcmp(sent, received, PROBE_BYTES) ? THROUGH_HOST : DIRECT;
     return GS_OK;
 }
@@ -101,10 +120,14 @@ static gs_status probe(gs_gpu *to_gpu, gs_gpu *from_gpu) {
 }
 
 static gs_status copy(peer_copy c, gs_monitor *monitor) {
-    _Atomic uint8_t *way = &c.to_gpu->copies_from[c.from_gpu->device.index];
-    if (*way == UNTRIED)
-        GS_TRY(probe(c.to_gpu, c.from_gpu));
-    return *way == DIRECT ? copy_directly(c) : copy_through_host(c, monitor);
+    const uint8_t *way = &verdict[c.to_gpu->device.index][c.from_gpu->device.index];
+    pthread_mutex_lock(&verdict_lock);
+    gs_status status = *way == UNTRIED ? probe(c.to_gpu, c.from_gpu) : GS_OK;
+    const bool is_direct = *way == DIRECT;
+    if (status == GS_OK && is_direct)
+        status = copy_directly(c);
+    pthread_mutex_unlock(&verdict_lock);
+    return status != GS_OK || is_direct ? status : copy_through_host(c, monitor);
 }
 
 gs_status gs_gpu_peer_copy(gs_device *to_device, char *to, gs_device *from_device, const char *from,

@@ -28,7 +28,8 @@ static gs_status synchronize(gs_gpu *gpu, gs_monitor *monitor) {
         if (gs_now_ns() - start > SPIN_NS)
             usleep(NAP_US);
     }
-    gs_cuda_succeeded(cudaEventDestroy(event));
+    if (!gs_cuda_is_lost()) /* a signal handler may have forked */
+        gs_cuda_succeeded(cudaEventDestroy(event));
     return status == GS_OK ? gs_cuda_check(gpu, error, "work on the GPU") : status;
 }
 
@@ -62,6 +63,10 @@ gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t se
     GS_RETURN_ON_GPU(gpu, gs_gpu_order(gpu, (cudaStream_t)first, gpu, (cudaStream_t)second));
 }
 
+gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *), void *context) {
+    GS_RETURN_ON_GPU(gs_gpu_of(device), (action(context), GS_OK));
+}
+
 gs_status gs_cuda_device_of(const void *data, gs_device **device) {
     GS_TRY(gs_cuda_device(0, device));
     struct cudaPointerAttributes attributes;
@@ -75,7 +80,9 @@ void gs_cuda_quiesce(gs_device *device) {
     void *previous;
     if (gs_cuda_is_lost() || gs_gpu_enter(gs_gpu_of(device), &previous) != GS_OK)
         return;
+    void *waiting = gs_waiting.begin();
     gs_cuda_succeeded(cudaDeviceSynchronize());
+    gs_waiting.end(waiting);
     gs_gpu_leave(gs_gpu_of(device), previous, GS_OK);
 }
 
@@ -88,7 +95,10 @@ static gs_status record_time(gs_gpu *gpu, int which) {
 static gs_status read_timer(gs_gpu *gpu, double *seconds) {
     float milliseconds;
     GS_TRY(record_time(gpu, 1));
-    GS_TRY(GS_CUDA(gpu, cudaEventSynchronize, gpu->timer[1]));
+    void *waiting = gs_waiting.begin();
+    const gs_status status = GS_CUDA(gpu, cudaEventSynchronize, gpu->timer[1]);
+    gs_waiting.end(waiting);
+    GS_TRY(status);
     GS_TRY(GS_CUDA(gpu, cudaEventElapsedTime, &milliseconds, gpu->timer[0], gpu->timer[1]));
     *seconds = milliseconds * 1e-3;
     return GS_OK;

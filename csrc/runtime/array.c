@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
 #include "cuda/cuda.h"
 
 void gs_placement_single(gs_placement *placement, gs_device *device) {
@@ -63,7 +64,7 @@ gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const i
     GS_TRY(gs_shape_size(ndim, shape, gs_dtype_size(dtype), &size));
     const size_t bytes =
         sizeof(gs_array) + shards * sizeof(gs_shard) + sizeof(int64_t) * (shards + 1) * ndim;
-    gs_array *array = malloc(bytes);
+    gs_array *array = gs_host_allocate(bytes);
     if (!array)
         return GS_FAIL_HOST_MEMORY(bytes);
     *array = (gs_array){.references = 1,
@@ -82,7 +83,7 @@ gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const i
 }
 
 static gs_status own(gs_shard *shard, gs_buffer buffer) {
-    shard->buffer = malloc(sizeof buffer);
+    shard->buffer = gs_host_allocate(sizeof buffer);
     if (!shard->buffer)
         return GS_FAIL_HOST_MEMORY(sizeof buffer);
     *shard->buffer = buffer;

@@ -21,7 +21,8 @@ typedef struct {
     int next_pass;
 } evaluation;
 
-static gs_status copy_array(gs_array *to, gs_array *from, const gs_call *call) {
+gs_status gs_copy_array(gs_array *to, gs_array *from, const gs_call *call) {
+    const gs_call aside = gs_call_aside(call);
     if (!to->size)
         return GS_OK;
     gs_program program;
@@ -32,7 +33,7 @@ static gs_status copy_array(gs_array *to, gs_array *from, const gs_call *call) {
         gs_place_like(&pass, from);
     else if (to->is_host)
         gs_placement_single(&pass.placement, &gs_cpu);
-    return gs_pass_run(&pass, call);
+    return gs_pass_run(&pass, &aside);
 }
 
 static bool is_host_leaf(const gs_node *node) { return node->leaf && node->leaf->is_host; }
@@ -92,10 +93,8 @@ static gs_status open_leaf(evaluation *e, gs_node *node) {
         gs_placement placement;
         gs_place_evenly(&placement, devices, node->key.ndim, node->shape, node->order);
         GS_TRY(allocate_if_room(e, &node->state.array, node, &placement));
-        if (node->state.array) {
-            const gs_call aside = gs_call_aside(e->call);
-            return copy_array(node->state.array, node->leaf, &aside);
-        }
+        if (node->state.array)
+            return gs_copy_array(node->state.array, node->leaf, e->call);
     }
     node->state.array = gs_array_retain(node->leaf);
     return GS_OK;
@@ -227,10 +226,13 @@ static gs_status open_sink(evaluation *e, const gs_pass *pass, const gs_sink *si
 
 static void report_pass(const evaluation *e, const gs_pass *pass, const gs_compiled *compiled) {
     const gs_program *p = pass->program;
-    gs_pass_summary summary = {p->inputs, p->steps, p->stores, p->folds, !p->inputs, 0, 0};
+    gs_pass_summary summary = {p->inputs, p->steps, p->stores, p->folds, !p->inputs, 0, 0, 0};
     for (int i = 0; i < gs_program_operands(p); i++) {
         *(i < p->inputs ? &summary.bytes_read : &summary.bytes_written) +=
             gs_array_bytes(pass->operand[i]);
+        const gs_output *output = i < p->inputs ? NULL : compiled->sink[i]->output;
+        if (i >= p->inputs && (!output || output->array != pass->operand[i]))
+            summary.temporary_bytes += gs_array_bytes(pass->operand[i]);
         summary.reads_arguments |= i < p->inputs && compiled->input[i]->is_from_data;
     }
     e->call->report->pass(e->call->report, &summary);
@@ -286,9 +288,13 @@ static gs_status run_passes(evaluation *e) {
             GS_TRY(gs_monitor_check(e->call->monitor));
         GS_TRY(run_next_pass(e));
     }
-    const gs_call aside = gs_call_aside(e->call);
-    for (const deferral *d = e->deferrals; d; d = d->next)
-        GS_TRY(copy_array(d->to, d->from, &aside));
+    for (const deferral *d = e->deferrals; d; d = d->next) {
+        GS_TRY(gs_copy_array(d->to, d->from, e->call));
+        const int64_t bytes = gs_array_bytes(d->to);
+        if (e->call->report)
+            e->call->report->pass(e->call->report,
+                                  &(gs_pass_summary){1, 0, 1, 0, false, bytes, bytes, 0});
+    }
     return GS_OK;
 }
 

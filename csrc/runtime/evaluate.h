@@ -14,3 +14,6 @@ typedef struct {
 /* Outputs may overlap the leaves. Nothing reads or writes host memory once this has returned. */
 GS_MUST_USE gs_status gs_evaluate(gs_graph *graph, gs_output *outputs, int count,
                                   const gs_request *request, const gs_call *call);
+
+/* Of one shape and dtype, placed in any way. */
+GS_MUST_USE gs_status gs_copy_array(gs_array *to, gs_array *from, const gs_call *call);

@@ -259,3 +259,13 @@ gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index) {
     draft.order = follow_order(order, index->ndim, source, node->key.ndim, node->order);
     return gs_graph_intern(graph, &draft);
 }
+
+gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim) {
+    if (!node)
+        return NULL;
+    gs_index index;
+    gs_index_identity(&index, node->key.ndim, node->shape);
+    while (index.ndim > ndim && index.axis[0].length == 1)
+        memmove(index.axis, index.axis + 1, --index.ndim * sizeof index.axis[0]);
+    return gs_graph_index(graph, node, &index);
+}

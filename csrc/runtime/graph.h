@@ -95,6 +95,9 @@ gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, ui
 
 gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index);
 
+/* Drops leading axes of length 1, while there are more than `ndim` axes. */
+gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim);
+
 /* Broadcasts the shape of `node` into `shape`, or fails with NumPy's message. */
 GS_MUST_USE gs_status gs_broadcast(int *ndim, int64_t shape[GS_MAX_DIMS], const gs_node *node);
 

@@ -171,7 +171,7 @@ static gs_status compute_cells(void *context, gs_crew *crew, int seat) {
     for (int64_t c; gs_crew_claim(crew, &c);) {
         const work *w = &r->work[c];
         gs_device *device = w->cell.device;
-        if (w->on_host)
+        if (!w->is_done && gs_needs_streaming(device, &w->cell.task, w->on_host))
             GS_TRY(gs_stream(device, &w->cell.task, w->on_host, &r->call));
         else if (!w->is_done)
             GS_TRY(device->backend->run(device, NULL, &w->cell.task, &r->call));

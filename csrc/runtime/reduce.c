@@ -1,5 +1,7 @@
 #include "runtime/reduce.h"
 
+#include "cpu/cpu.h"
+
 typedef struct {
     gs_graph *graph;
     gs_reduce_options options;
@@ -74,6 +76,28 @@ static gs_node *replace_nan(const reducer *r, gs_node *tested, gs_node *x, doubl
 /* A part of `z`, which is NaN wherever either part is. */
 static gs_node *part_or_nan(const reducer *r, gs_node *z, bool imaginary) {
     return replace_nan(r, z, part(r, z, imaginary), NAN);
+}
+
+static bool is_wide_integer(const gs_node *x) {
+    return gs_dtype_unsigned(gs_node_dtype(x)) == GS_U64;
+}
+
+/* float64 cannot hold every 64-bit integer, but holds its upper 53 bits and its lower 11. This puts
+ * the two side by side along the `axis` of a domain of `ndim` axes, for a sum to run over too. */
+static gs_node *in_two_terms(gs_graph *graph, gs_node *x, int axis, int ndim) {
+    static const uint64_t masks[2] = {~(uint64_t)0x7ff, 0x7ff};
+    int64_t shape[GS_MAX_DIMS];
+    for (int a = 0; a < ndim; a++)
+        shape[a] = a == axis ? 2 : 1;
+    gs_array *array;
+    const gs_status status =
+        gs_array_borrow(&array, &gs_cpu, (char *)masks, gs_node_dtype(x), ndim, shape, NULL);
+    if (status != GS_OK)
+        return gs_graph_fail(graph, status);
+    array->is_host = true;
+    gs_node *terms = gs_graph_binary(graph, GS_OP_bitwise_and, x, gs_graph_leaf(graph, array));
+    gs_array_release(array);
+    return terms;
 }
 
 static gs_node *sum_exactly(const reducer *r, gs_node *x, gs_dtype dtype) {
@@ -158,7 +182,7 @@ static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root
     if (!x)
         return NULL;
     gs_graph *graph = r->graph;
-    const gs_dtype from = gs_node_dtype(x);
+    const gs_dtype from = gs_node_dtype(x), wanted = gs_dtype_part(r->options.dtype);
     if (gs_is_complex(from)) {
         gs_node *parts[2];
         for (int i = 0; i < 2; i++)
@@ -172,7 +196,9 @@ static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root
                               .root = root,
                               .skips_nan = skips_nan,
                               .divisor = r->options.ddof};
-    const gs_dtype taken = from == GS_U8 || from == GS_BOOL ? GS_U8 : float_for(from);
+    const gs_dtype taken = from == GS_U8 || from == GS_BOOL       ? GS_U8
+                           : wanted == GS_F16 || wanted == GS_F32 ? float_for(from)
+                                                                  : GS_F64;
     return gs_graph_cast(
         graph, fold_as(r, skips_nan ? GS_FOLD_nanvar : GS_FOLD_var, settings, x, taken, NAN),
         dtype);
@@ -218,26 +244,47 @@ gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
     }
 }
 
+static bool rounds_once(gs_reduce_options options) {
+    return options.exact && gs_is_inexact(options.dtype);
+}
+
+/* The exact sum of `a`, or of its products with `b`, where either is of 64-bit integers. */
+static gs_node *sum_wide_integers(gs_graph *graph, gs_node *a, gs_node *b,
+                                  gs_reduce_options options) {
+    enum { ADDED = 2 }; /* leading axes, one for each operand */
+    const int ndim = (int)gs_max(a->key.ndim, b ? b->key.ndim : 0) + ADDED;
+    if (ndim > GS_MAX_DIMS)
+        return gs_graph_fail(graph, GS_FAIL(GS_BAD_VALUE,
+                                            "an exact sum of 64-bit integers takes at most %d axes",
+                                            GS_MAX_DIMS - ADDED));
+    options.axes = options.axes << ADDED | gs_all_axes(ADDED);
+    gs_node *x[2] = {a, b};
+    for (int i = 0; i < 2; i++)
+        if (x[i] && is_wide_integer(x[i]) &&
+            !(x[i] = gs_graph_cast(graph, in_two_terms(graph, x[i], i, ndim), GS_F64)))
+            return NULL;
+    gs_node *total = b ? gs_graph_dot(graph, x[0], x[1], options)
+                       : gs_graph_reduce(graph, GS_REDUCE_sum, x[0], options);
+    return options.keepdims ? gs_graph_squeeze_to(graph, total, ndim - ADDED) : total;
+}
+
 gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
                          gs_reduce_options options) {
     if (!x)
         return NULL;
+    if (rounds_once(options) && is_wide_integer(x))
+        return sum_wide_integers(graph, x, NULL, options);
     reducer r;
     begin(&r, graph, options, x->key.ndim, x->shape);
     const gs_dtype dtype = options.dtype;
     const bool has_nan = gs_is_inexact(gs_node_dtype(x));
-    const bool wants_inexact = reduction == GS_REDUCE_nanmean || reduction == GS_REDUCE_nanvar ||
-                               reduction == GS_REDUCE_nanstd;
-    if (wants_inexact && has_nan && !gs_is_inexact(dtype))
-        return gs_graph_fail(graph,
-                             GS_FAIL(GS_BAD_TYPE, "if a is inexact, then dtype must be too, not %s",
-                                     gs_dtype_name(dtype)));
     switch (reduction) {
     case GS_REDUCE_sum: return sum(&r, x, dtype, 1);
     case GS_REDUCE_nansum: return sum(&r, replace_nan(&r, x, x, 0), dtype, 1);
     case GS_REDUCE_prod: return product(&r, x, dtype);
     case GS_REDUCE_mean: return mean(&r, x, dtype);
-    case GS_REDUCE_nanmean: return has_nan ? nanmean(&r, x, dtype) : mean(&r, x, dtype);
+    case GS_REDUCE_nanmean:
+        return has_nan && gs_is_inexact(dtype) ? nanmean(&r, x, dtype) : mean(&r, x, dtype);
     case GS_REDUCE_var: return variance(&r, x, dtype, false, false);
     case GS_REDUCE_std: return variance(&r, x, dtype, true, false);
     case GS_REDUCE_nanvar: return variance(&r, x, dtype, false, has_nan);
@@ -261,13 +308,18 @@ static gs_node *wide_products(gs_graph *graph, gs_node *a, gs_node *b) {
                            gs_graph_cast(graph, a, wide), gs_graph_cast(graph, b, wide));
 }
 
+/* A dtype that exact folds take, and that holds every value of both. */
+static gs_dtype holder_of(gs_dtype a, gs_dtype b) {
+    if (gs_is_complex(a) || gs_is_complex(b))
+        return GS_C128;
+    return float_for(a) == GS_F32 ? float_for(b) : GS_F64;
+}
+
 /* The complex fold adds a.re * b.re + a.im * b.im, which is either part of a * b for some b. */
 static gs_node *dot_exactly(const reducer *r, gs_node *a, gs_node *b, gs_dtype dtype) {
     const gs_fold settings = {.result = gs_dtype_part(dtype)};
-    if (!gs_is_complex(dtype))
-        return fold(r, GS_FOLD_exact_dot, settings, a, b, 0);
-    a = gs_graph_cast(r->graph, a, GS_C128);
-    b = gs_graph_cast(r->graph, b, GS_C128);
+    if (!gs_is_complex(gs_node_dtype(a)))
+        return gs_graph_cast(r->graph, fold(r, GS_FOLD_exact_dot, settings, a, b, 0), dtype);
     gs_node *conjugate = gs_graph_unary(r->graph, GS_OP_conj, b);
     gs_node *swapped = join(r, GS_C128, part(r, b, true), part(r, b, false));
     return join(r, dtype, fold(r, GS_FOLD_exact_dot, settings, a, conjugate, 0),
@@ -275,6 +327,13 @@ static gs_node *dot_exactly(const reducer *r, gs_node *a, gs_node *b, gs_dtype d
 }
 
 gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options options) {
+    if (a && b && rounds_once(options)) {
+        if (is_wide_integer(a) || is_wide_integer(b))
+            return sum_wide_integers(graph, a, b, options);
+        const gs_dtype common = holder_of(gs_node_dtype(a), gs_node_dtype(b));
+        a = gs_graph_cast(graph, a, common);
+        b = gs_graph_cast(graph, b, common);
+    }
     gs_node *products = a && b ? wide_products(graph, a, b) : NULL;
     if (!products)
         return NULL;

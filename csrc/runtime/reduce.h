@@ -26,5 +26,5 @@ gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input);
 gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
                          gs_reduce_options options);
 
-/* The sum of products, of two nodes of one dtype. */
+/* The sum of products. The nodes have one dtype, unless the sum is exact and rounded to a float. */
 gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options options);

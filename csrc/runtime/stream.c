@@ -19,6 +19,10 @@ enum {
     CACHED_PIECE_BYTES = 64 << 10,
     MAPPED_RESULT_BYTES = 4 << 10,
     WORKSPACE_BYTES = 256 << 10,
+    /* Broadcasts can make a task far longer than its data, and a launch cannot be interrupted.
+     * These limit a piece to 2^28 elements, and what runs as one launch to 2^36. */
+    PIECE_ELEMENTS_PER_BYTE = 1 << 7,
+    LAUNCH_ELEMENTS_PER_BYTE = 1 << 15,
     FOLD_DEPTH = 128,
     FOLD_JOBS = 4096,
     MAX_JOBS_PER_SHARE = 6,
@@ -193,7 +197,7 @@ static void plan(stream *s) {
     const gs_task *task = &s->task;
     const gs_program *program = task->program;
     gs_tile_budget budget = {.output_bytes = gs_program_state_bytes(program),
-                             .max_elements = INT64_MAX,
+                             .max_elements = gs_max_piece_bytes * PIECE_ELEMENTS_PER_BYTE,
                              .depth = FOLD_DEPTH};
     for (int i = 0; i < gs_program_first_fold(program); i++)
         budget.element_bytes += gs_has_bit(s->on_host, i) ? gs_task_item_bytes(task, i) : 0;
@@ -250,9 +254,14 @@ static gs_status run_crew(stream *s, gs_loans *loans) {
     return gs_pool_run(take_seat, s, gs_ceil_div(jobs, s->jobs_per_share), seats, call->monitor);
 }
 
+bool gs_needs_streaming(const gs_device *device, const gs_task *task, uint32_t on_host) {
+    return on_host || (gs_is_gpu(device) &&
+                       gs_task_elements(task) > gs_max_piece_bytes * LAUNCH_ELEMENTS_PER_BYTE);
+}
+
 static gs_status run(stream *s, gs_loans *loans) {
     GS_TRY(hoist_broadcasts(s, loans));
-    if (!s->on_host) {
+    if (!gs_needs_streaming(s->device, &s->task, s->on_host)) {
         gs_task_simplify(&s->task);
         return s->device->backend->run(s->device, NULL, &s->task, s->call);
     }

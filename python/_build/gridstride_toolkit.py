@@ -15,6 +15,9 @@ COMPILER_WHEELS = [
     f"nvidia-{name}==13.0.*" for name in ("cuda-nvcc", "nvvm", "cuda-runtime", "cuda-crt", "cuda-cccl")
 ]
 
+# The GPUs inside Jetson and Drive modules, which run only code that was made for them.
+ARM_MODULES = {72, 87, 101, 110}
+
 
 def reason_for_cpu_only() -> str | None:
     if os.environ.get("GRIDSTRIDE_CUDA") == "0":
@@ -64,18 +67,19 @@ class Toolkit:
         if wanted := os.environ.get("GRIDSTRIDE_ARCHS"):
             return sorted({int(arch) for arch in re.findall(r"\d+", wanted.replace(".", ""))})
         listing = subprocess.check_output([self.nvcc, "--list-gpu-arch"], text=True)
-        known = sorted((int(arch) for arch in re.findall(r"\d+", listing)), reverse=True)
-        if platform.machine() == "x86_64":  # 11.0 is found only in Arm modules
-            known = [arch for arch in known if arch != 110]
-        return sorted({arch // 10: arch for arch in known}.values())
+        known = sorted({int(arch) for arch in re.findall(r"\d+", listing)}, reverse=True)
+        firsts = {arch // 10: arch for arch in known if arch not in ARM_MODULES}
+        modules = ARM_MODULES.intersection(known) if platform.machine() == "aarch64" else set()
+        return sorted({*firsts.values(), *modules})
 
 
 def code_flags(architectures: list[int]) -> list[str]:
     """Machine code for each architecture, and PTX for GPUs yet to come.
 
-    The source differs only in whether it has asynchronous copies (8.0) and early starts (9.0), so
-    the slow front end runs at most three times, however many architectures there are.
+    The source differs only in whether it reads its arguments in place (7.0), and has asynchronous
+    copies (8.0) and early starts (9.0), so the slow front end runs at most four times.
     """
-    groups = [list(group) for _, group in groupby(architectures, lambda a: (a >= 80, a >= 90))]
+    features = groupby(architectures, lambda arch: (arch >= 70, arch >= 80, arch >= 90))
+    groups = [list(group) for _, group in features]
     flags = [f"-gencode=arch=compute_{group[0]},code=sm_{arch}" for group in groups for arch in group]
     return [*flags, f"-gencode=arch=compute_{groups[-1][0]},code=compute_{groups[-1][0]}"]

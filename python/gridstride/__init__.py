@@ -33,13 +33,14 @@ from ._creation import ones_like as ones_like
 from ._creation import scatter as scatter
 from ._creation import zeros as zeros
 from ._creation import zeros_like as zeros_like
-from ._devices import Device as Device
+from ._device import Device as Device
 from ._devices import default_device as default_device
 from ._devices import devices as devices
 from ._devices import set_default_device as set_default_device
 from ._errors import CudaError as CudaError
 from ._errors import DeviceUnavailableError as DeviceUnavailableError
 from ._errors import LaunchError as LaunchError
+from ._errors import MetadataWarning as MetadataWarning
 from ._errors import NoGPUWarning as NoGPUWarning
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._explain import explain as explain

@@ -7,8 +7,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _creation, _devices, _display, _exchange, _reshape
-from ._devices import Device, DevicesLike
+from . import _core, _devices, _display, _exchange, _reshape
+from ._device import CPU, Device, DevicesLike, from_index, one_or_several
+from ._placement import allocate_as, copy_in_c_order, copy_to, devices_of, download, filled
 from ._value import Value, unpack_integers
 
 _PICKLE_FORMAT = 1
@@ -30,12 +31,12 @@ class Array(Value):
     @property
     def devices(self) -> tuple[Device, ...]:
         """The device of each shard."""
-        return tuple(map(_devices.from_index, _core._placement(self)[1]))
+        return tuple(map(from_index, devices_of(self)))
 
     @property
     def device(self) -> Device | tuple[Device, ...]:
         """The one device, or the tuple of several."""
-        return _devices.one_or_several(_core._placement(self)[1])
+        return one_or_several(devices_of(self))
 
     @property
     def split_axis(self) -> int | None:
@@ -46,7 +47,7 @@ class Array(Value):
     @property
     def shards(self) -> tuple["Array", ...]:
         """A view of each shard."""
-        return tuple(_core._shard(self, s) for s in range(len(_core._placement(self)[1])))
+        return tuple(_core._shard(self, s) for s in range(len(devices_of(self))))
 
     @property
     def real(self) -> "Array":
@@ -60,7 +61,9 @@ class Array(Value):
     @property
     def imag(self) -> "Array":
         """A view of the imaginary parts, or new zeros for a real dtype."""
-        return _core._part(self, 1) if self.dtype.kind == "c" else _creation.zeros_like(self)
+        if self.dtype.kind == "c":
+            return _core._part(self, 1)
+        return filled(allocate_as(self, self.shape, self.dtype, _core._order(self)), 0)
 
     @imag.setter
     def imag(self, value: Any) -> None:
@@ -70,15 +73,16 @@ class Array(Value):
 
     def copy(self) -> "Array":
         """A copy in C order, placed as this is."""
-        return _creation.filled(_creation.allocate_as(self, self.shape, self.dtype, None), self)
+        return copy_in_c_order(self)
 
     def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> "Array":
         """The same elements, in C order, in another shape: a view if no data must move."""
         return _reshape.reshape(self, unpack_integers(shape))
 
-    def to_device(self, device: DevicesLike, /) -> "Array":
+    def to_device(self, device: DevicesLike | None, /) -> "Array":
         """This Array if it is there already, else a copy that is."""
-        return _creation.asarray(self, device=device)
+        wanted = devices_of(self) if device is None else _devices.indices(device)
+        return self if wanted == devices_of(self) else copy_to(self, wanted, self.dtype)
 
     def item(self, *index: SupportsIndex | Sequence[SupportsIndex]) -> Any:
         """One element as a Python scalar: the only one, or that at a flat or full index."""
@@ -90,7 +94,7 @@ class Array(Value):
             position = [int(i) for i in np.unravel_index(flat, self.shape)]
         if position and len(position) != self.ndim:
             raise ValueError("incorrect number of indices for array")
-        return _creation.gather(self[tuple(position)]).item()
+        return download(self[(*position, ...)]).item()
 
     def _scalar(self) -> Any:
         if self.size != 1:
@@ -125,9 +129,7 @@ class Array(Value):
         return bool(_core.any(self == value))
 
     def __format__(self, spec: str) -> str:
-        return (
-            format(_creation.gather(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
-        )
+        return format(download(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
 
     def __repr__(self) -> str:
         return _display.array_repr(self)
@@ -150,12 +152,12 @@ class Array(Value):
 
     def __reduce__(self) -> tuple[Any, ...]:
         axis, devices, lengths = _core._placement(self)
-        return _restore, (_PICKLE_FORMAT, _creation.gather(self), devices, axis, lengths)
+        return _restore, (_PICKLE_FORMAT, download(self), devices, axis, lengths)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("an Array reaches NumPy only as a copy, which copy=False forbids")
-        return np.asarray(_creation.gather(self), dtype)
+        return np.asarray(download(self), dtype)
 
     def __dlpack__(
         self,
@@ -189,9 +191,9 @@ def _restore(
         raise ValueError(
             f"this Array was pickled by a later gridstride (format {version}): upgrade"
         )
-    if max(devices) != _devices.CPU and max(devices) >= _core._gpu_count():
+    if max(devices) != CPU and max(devices) >= _core._gpu_count():
         default = _devices.indices(None)
         devices = tuple(default[s % len(default)] for s in range(len(devices)))
     sizes = lengths if axis >= 0 else None
     array = _core._allocate(data.shape, data.dtype, _core._order(data), devices, axis, sizes)
-    return _creation.filled(array, data)
+    return filled(array, data)

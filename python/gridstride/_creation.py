@@ -1,52 +1,25 @@
 """Making Arrays, and moving data between the host and the devices."""
 
-from __future__ import annotations
-
+import functools
 import operator
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _devices, _exchange
-from ._devices import DevicesLike
-
-if TYPE_CHECKING:
-    from ._array import Array
+from . import _core, _devices, _dispatch, _exchange
+from ._array import Array
+from ._device import DevicesLike
+from ._operands import as_data, is_placeholder
+from ._placement import allocate, allocate_as, copy_to, devices_of, filled
 
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-Order: TypeAlias = Sequence[int] | None
 
 
 def _as_shape(shape: Any) -> tuple[int, ...]:
     return tuple(map(operator.index, shape)) if np.iterable(shape) else (operator.index(shape),)
-
-
-def allocate(
-    shape: Sequence[int], dtype: Any, order: Order, devices: Sequence[int], axis: int = 0
-) -> Array:
-    """An Array split evenly over the devices; on the first if it has no axis to split."""
-    return _core._allocate(shape, dtype, order, devices if shape else devices[:1], axis, None)
-
-
-def allocate_as(model: Array, shape: Sequence[int], dtype: Any, order: Order) -> Array:
-    """An Array on the model's devices, split as the model is as far as its shape allows."""
-    axis, devices, lengths = _core._placement(model)
-    if not 0 <= axis < len(shape):
-        return allocate(shape, dtype, order, devices)
-    sizes = lengths if shape[axis] == model.shape[axis] else None
-    return _core._allocate(shape, dtype, order, devices, axis, sizes)
-
-
-def filled(array: Array, source: Any) -> Array:
-    _core._copy(source, array)
-    return array
-
-
-def _split_axis(source: Any) -> int:
-    return max(0, _core._placement(source)[0]) if isinstance(source, _core._Value) else 0
 
 
 def asarray(
@@ -61,27 +34,27 @@ def asarray(
     >>> gs.asarray([1, 2], gs.float32, device="cpu")
     Array([1., 2.], shape=(2,), dtype=float32, device='cpu')
     """
-    source = _exchange.as_data(a, "asarray", dtype)
+    source = as_data(a, "asarray", dtype)
     dtype = source.dtype if dtype is None else np.dtype(dtype)
     if isinstance(source, np.ndarray):
         devices = _devices.indices(device)
     else:
-        here = _core._placement(source)[1]
+        here = devices_of(source)
         devices = here if device is None else _devices.indices(device)
         if devices == here and (copy is not False or dtype == source.dtype):
             return source.astype(dtype, copy=bool(copy))
     if copy is False:
         raise ValueError("making this Array takes a copy, which copy=False forbids")
-    return filled(
-        allocate(source.shape, dtype, _core._order(source), devices, _split_axis(source)), source
-    )
+    result: Array = copy_to(source, devices, dtype)
+    return result
 
 
 def from_dlpack(x: Any, /, *, device: DevicesLike | None = None, copy: bool | None = None) -> Array:
     """An Array that shares the memory of a GPU array of any library. Host data is copied."""
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"{type(x).__name__} has no __dlpack__: use asarray")
-    source = _exchange.as_data(x, "from_dlpack") if _exchange.is_on_gpu(x) else np.from_dlpack(x)
+    is_shared = isinstance(x, Array) or _exchange.offers_gpu_memory(x)
+    source = as_data(x, "from_dlpack") if is_shared else np.from_dlpack(x)
     try:
         on_host = isinstance(source, np.ndarray) and device is None
         return asarray(source, device="cpu" if on_host else device, copy=copy)
@@ -99,7 +72,7 @@ def scatter(
     >>> [shard.shape for shard in gs.scatter(np.ones((5, 2)), ["cpu", "cpu"]).shards]
     [(3, 2), (2, 2)]
     """
-    source = _exchange.as_data(a, "scatter")
+    source = as_data(a, "scatter")
     if devices is None and _devices.chosen_default() is None and _core._gpu_count():
         devices = "all"
     found = _devices.indices(devices)
@@ -113,7 +86,7 @@ def scatter(
 
 def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Copy an Array, wherever its shards are, into one ndarray."""
-    source = _exchange.as_data(x, "gather")
+    source = as_data(x, "gather")
     if out is not None:
         if not isinstance(out, np.ndarray):
             raise TypeError(f"gather() needs an ndarray for out, not {type(out).__name__}")
@@ -132,7 +105,8 @@ def empty(
     shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
 ) -> Array:
     """An Array whose elements are not set."""
-    return allocate(_as_shape(shape), dtype, None, _devices.indices(device))
+    result: Array = allocate(_as_shape(shape), dtype, None, _devices.indices(device))
+    return result
 
 
 def zeros(
@@ -157,7 +131,7 @@ def full(
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array of `fill_value`, whose dtype it takes by default."""
-    dtype = _exchange.as_data(fill_value, "full").dtype if dtype is None else dtype
+    dtype = as_data(fill_value, "full").dtype if dtype is None else dtype
     return filled(empty(shape, dtype, device=device), fill_value)
 
 
@@ -169,14 +143,15 @@ def empty_like(
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array with the shape, dtype and placement of `a`, whose elements are not set."""
-    model = _exchange.as_data(a, "empty_like")
+    model = as_data(a, "empty_like")
     dtype = model.dtype if dtype is None else dtype
     wanted = model.shape if shape is None else _as_shape(shape)
     order = _core._order(model) if len(wanted) == model.ndim else None
     if isinstance(model, np.ndarray) or (
-        device is not None and _devices.indices(device) != _core._placement(model)[1]
+        device is not None and _devices.indices(device) != devices_of(model)
     ):
-        return allocate(wanted, dtype, order, _devices.indices(device))
+        result: Array = allocate(wanted, dtype, order, _devices.indices(device))
+        return result
     return allocate_as(model, wanted, dtype, order)
 
 
@@ -189,7 +164,7 @@ def full_like(
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array of `fill_value`, with the shape, dtype and placement of `a`."""
-    if _exchange.is_placeholder(a) and shape is None and device is None:
+    if is_placeholder(a) and shape is None and device is None:
         value = np.full((), fill_value, a.dtype if dtype is None else dtype)
         traced: Array = _core.where(a, value, value)
         return traced
@@ -218,13 +193,26 @@ def ones_like(
     return full_like(a, 1, dtype, shape=shape, device=device)
 
 
-def make_like(model: Array, name: str, args: Any, kwargs: dict[str, Any]) -> Array:
-    """NumPy's function `name` with `like=model`."""
-    kwargs = {
-        key: value for key, value in kwargs.items() if key not in ("order", "subok", "device")
-    }
-    ndmin = kwargs.pop("ndmin", 0)
-    if name == "array":
-        name, kwargs = "asarray", {"copy": True, **kwargs}
-    result: Array = globals()[name](*args, **kwargs, device=model.devices[0])
-    return result[(None,) * (ndmin - result.ndim)]
+def _make_like(
+    function: Callable[..., Array], model: Any, *args: Any, ndmin: int = 0, **kwargs: Any
+) -> Array:
+    """NumPy's function with `like=model`."""
+    if is_placeholder(model):
+        raise model._unsupported("like=")
+    kwargs = {key: kwargs[key] for key in kwargs.keys() - {"order", "subok", "device"}}
+    result = function(*args, **kwargs, device=model.devices[0])
+    return result[(*[None] * (ndmin - result.ndim), ...)]
+
+
+def _without_layout(
+    function: Callable[..., Array], *args: Any, order: Any = "K", subok: bool = True, **kwargs: Any
+) -> Array:
+    """Takes NumPy's `order` and `subok`, which change no value."""
+    return function(*args, **kwargs)
+
+
+for _maker in (asarray, empty, zeros, ones, full):
+    _dispatch.MAKERS[_maker.__name__] = functools.partial(_make_like, _maker)
+_dispatch.MAKERS["array"] = functools.partial(_make_like, asarray, copy=True)
+for _like in (empty_like, zeros_like, ones_like, full_like):
+    _dispatch.FUNCTIONS[_like.__name__] = functools.partial(_without_layout, _like)

@@ -1,6 +1,11 @@
-"""The exceptions that CUDA's errors become."""
+"""Exceptions and warnings."""
 
-from ._devices import Device
+import sys
+import warnings
+
+import numpy as np
+
+from ._device import Device
 
 
 class CudaError(RuntimeError):
@@ -35,6 +40,29 @@ class NoGPUWarning(UserWarning):
     """There is no GPU, so the default device is the CPU."""
 
     __module__ = "gridstride"
+
+
+class MetadataWarning(UserWarning):
+    """An operand's unit or labels were dropped, and only its numbers were used."""
+
+    __module__ = "gridstride"
+
+
+class UnreadableError(TypeError):
+    """An operand cannot be read as an array of numbers."""
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warns at the line that called into the package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_discarding() -> None:
+    """Called by the engine."""
+    warn("Casting complex values to real discards the imaginary part", np.exceptions.ComplexWarning)
 
 
 def build(kind: str, message: str, code: int, name: str, device: int, sticky: int) -> CudaError:

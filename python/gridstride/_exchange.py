@@ -1,37 +1,25 @@
-"""Other libraries' arrays as operands, and ours as theirs: DLPack and __cuda_array_interface__."""
+"""Other libraries' GPU arrays as ours, and ours as theirs: DLPack and __cuda_array_interface__."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _creation, _devices
-
-if TYPE_CHECKING:
-    from ._array import Array
+from . import _core
+from ._device import CPU
+from ._placement import copy_to, devices_of
 
 DL_CPU, DL_CUDA, DL_CUDA_MANAGED = 1, 2, 13
 NO_STREAM, LEGACY_STREAM = -1, 1
 
 
-def is_placeholder(x: Any) -> bool:
-    return isinstance(x, _core._Value) and not hasattr(type(x), "shards")
-
-
-def is_on_gpu(x: Any) -> bool:
-    """Whether `x` is ours, or offers GPU memory through DLPack."""
-    if isinstance(x, _core._Value):
-        return True
+def offers_gpu_memory(x: Any) -> bool:
     return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] in (
         DL_CUDA,
         DL_CUDA_MANAGED,
     )
 
 
-def _from_dlpack(x: Any) -> Array:
-    stream = _core._stream(x.__dlpack_device__()[1])
+def _take_capsule(x: Any, stream: int) -> _core._Value:
     try:
         capsule = x.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # a producer from before DLPack 1.0
@@ -39,7 +27,15 @@ def _from_dlpack(x: Any) -> Array:
     return _core._from_capsule(capsule)
 
 
-def _from_interface(x: Any) -> Array:
+def _from_dlpack(x: Any) -> _core._Value:
+    kind, gpu = x.__dlpack_device__()
+    if kind == DL_CUDA_MANAGED:  # only its address tells the GPU
+        (gpu,) = devices_of(_take_capsule(x, NO_STREAM))
+    # A producer orders our stream after its current one, which is that of the current GPU.
+    return _core._with_current(gpu, lambda: _take_capsule(x, _core._stream(gpu)))
+
+
+def _from_interface(x: Any) -> _core._Value:
     interface = x.__cuda_array_interface__
     dtype = np.dtype(interface["typestr"])
     if interface.get("mask") is not None or not dtype.isnative:
@@ -48,51 +44,22 @@ def _from_interface(x: Any) -> Array:
     array = _core._from_address(
         x, address, interface["shape"], interface.get("strides"), dtype, read_only
     )
-    if interface.get("stream") is not None:
-        gpu = _core._placement(array)[1][0]
-        _core._order_streams(gpu, interface["stream"], _core._stream(gpu))
+    (gpu,) = devices_of(array)
+    stream = _core._with_current(gpu, lambda: x.__cuda_array_interface__.get("stream"))
+    if stream is not None:
+        _core._order_streams(gpu, stream, _core._stream(gpu))
     return array
 
 
-def _foreign(x: Any) -> Array | None:
-    if is_on_gpu(x):
+def borrow(x: Any) -> _core._Value | None:
+    """An Array on the memory of `x`, if that is a GPU array."""
+    if offers_gpu_memory(x):
         return _from_dlpack(x)
     return _from_interface(x) if hasattr(x, "__cuda_array_interface__") else None
 
 
-def as_operand(x: Any, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
-    """Called by the engine. `dtype` is for reading Python's numbers and lists."""
-    if isinstance(x, np.ma.MaskedArray):
-        raise TypeError(
-            "masked arrays are not supported, as the mask would be ignored: "
-            "pass a.filled(np.nan) to nansum, nanmean or another of the nan functions"
-        )
-    foreign = None if isinstance(x, np.ndarray) else _foreign(x)
-    if foreign is not None:
-        return foreign
-    return np.asarray(x, None if hasattr(x, "dtype") else dtype)
-
-
-def as_data(x: Any, function: str, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
-    """An operand for one of the functions that cannot be traced."""
-    if is_placeholder(x):
-        raise x._unsupported(f"{function}()")
-    data: Any = x if isinstance(x, _core._Value) else as_operand(x, dtype)
-    return data  # type: ignore[no-any-return]
-
-
-def as_out(x: Any) -> Array | NDArray[Any]:
-    """Called by the engine."""
-    if isinstance(x, np.ndarray | _core._Value):
-        return as_data(x, "out")
-    foreign = _foreign(x)
-    if foreign is None:
-        raise TypeError(f"out must be an ndarray or an Array, not {type(x).__name__}")
-    return foreign
-
-
-def _only_device(x: Array) -> int:
-    devices = _core._placement(x)[1]
+def _only_device(x: _core._Value) -> int:
+    devices = devices_of(x)
     if len(devices) > 1:
         raise BufferError(
             "a split Array is not one buffer: export each of its .shards, or gather it"
@@ -100,13 +67,13 @@ def _only_device(x: Array) -> int:
     return devices[0]
 
 
-def dlpack_device(x: Array) -> tuple[int, int]:
+def dlpack_device(x: _core._Value) -> tuple[int, int]:
     index = _only_device(x)
-    return (DL_CPU, 0) if index == _devices.CPU else (DL_CUDA, index)
+    return (DL_CPU, 0) if index == CPU else (DL_CUDA, index)
 
 
 def to_dlpack(
-    x: Array,
+    x: _core._Value,
     stream: int | None,
     max_version: tuple[int, int] | None,
     dl_device: tuple[int, int] | None,
@@ -126,14 +93,14 @@ def to_dlpack(
     if copies and copy is False:
         raise BufferError("this export takes a copy, which copy=False forbids")
     if copies:
-        x = _creation.asarray(x, device="cpu" if kind == DL_CPU else index, copy=True)
+        x = copy_to(x, [CPU if kind == DL_CPU else index], x.dtype)
     if kind == DL_CUDA and stream != NO_STREAM:
         _core._order_streams(index, _core._stream(index), stream or LEGACY_STREAM)
     return _core._to_capsule(x, max_version is not None and max_version[0] >= 1, copies)
 
 
-def cuda_array_interface(x: Array) -> dict[str, Any]:
-    if _core._placement(x)[1][0] == _devices.CPU:
+def cuda_array_interface(x: _core._Value) -> dict[str, Any]:
+    if devices_of(x)[0] == CPU:
         raise AttributeError("an Array on the CPU has no __cuda_array_interface__")
     _only_device(x)
     _core.synchronize()  # PyTorch ignores the stream, so none is left to wait for

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _core, _html
-from ._devices import Device
+from ._device import Device
 from ._fuse import Fused
 
 
@@ -43,6 +43,7 @@ class Stage:
     bytes_written: int
     bytes_uploaded: int
     bytes_downloaded: int
+    temporary_bytes: int = 0
 
     def __str__(self) -> str:
         size = _html.size
@@ -51,6 +52,8 @@ class Stage:
             f"{self.folds} fold(s) in {self.pieces} piece(s); "
             f"reads {size(self.bytes_read)}, writes {size(self.bytes_written)}"
         )
+        if self.temporary_bytes:
+            text += f", {size(self.temporary_bytes)} of that to a temporary"
         if self.bytes_uploaded or self.bytes_downloaded:
             text += f"; {size(self.bytes_uploaded)} up, {size(self.bytes_downloaded)} down"
         return text

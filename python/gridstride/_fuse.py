@@ -8,15 +8,14 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _core
+from . import _core, _meaning
 from ._array import Array
+from ._captures import Captures
 from ._types import Launch
 from ._value import Value
 
 KEYWORDS = ("out", *Launch.__annotations__)
-_COPIED_BYTES = 256 << 10
 
 
 class Placeholder(Value):
@@ -68,35 +67,6 @@ class Placeholder(Value):
 
 
 _core._register(Array, Placeholder)
-
-
-class _Captures:
-    """Guards the ndarrays that a function uses besides its arguments.
-
-    They are read only after it has returned, by when it might have changed them. So small ones are
-    copied as they are used, and large ones are read-only while it runs.
-    """
-
-    def __init__(self) -> None:
-        self.copies: dict[object, NDArray[Any]] = {}
-        self.locked: list[NDArray[Any]] = []
-
-    def __call__(self, array: NDArray[Any]) -> NDArray[Any]:
-        if array.nbytes <= _COPIED_BYTES and not array.dtype.hasobject:
-            key = (array.tobytes(), array.shape, array.dtype)
-            return self.copies.setdefault(
-                key, np.frombuffer(key[0], array.dtype).reshape(array.shape)
-            )
-        for each in (array.base, array):
-            if isinstance(each, np.ndarray) and each.flags.writeable:
-                each.flags.writeable = False
-                self.locked.append(each)
-        return array
-
-    def unlock(self) -> None:
-        for array in self.locked:  # each base before its views
-            array.flags.writeable = True
-        self.locked.clear()
 
 
 def _is_array(x: object) -> bool:
@@ -151,14 +121,17 @@ class Fused:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         launch = {key: kwargs.pop(key) for key in (*KEYWORDS, "_explain") if key in kwargs}
         out = launch.pop("out", None)
-        captures = _Captures()
+        captures = Captures()
         trace = _core._begin_trace(captures)
         is_nested = False
 
         def stand_in(x: Any) -> Any:
             nonlocal is_nested
             is_nested |= isinstance(x, Placeholder)
-            return _core._placeholder(trace, x) if _is_array(x) and not is_nested else x
+            if is_nested or not _is_array(x):
+                return x
+            is_plain = type(x) is np.ndarray or type(x) is Array
+            return _core._placeholder(trace, x, None if is_plain else _meaning.of_argument(x))
 
         try:
             traced_args, traced_kwargs = _map(stand_in, (args, kwargs))

@@ -7,14 +7,20 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from . import _core, _creation, _devices, _exchange
+from . import _core, _devices, _meaning
+from ._dispatch import serves_numpy
+from ._operands import as_data, as_out
+from ._placement import allocate_as, devices_of
 from ._types import Launch
 
 
-def _operands(arrays: Iterable[Any], function: str) -> list[Any]:
-    found = [_exchange.as_data(array, function) for array in arrays]
+def _operands(arrays: Iterable[Any], out: Any, function: str) -> list[Any]:
+    given = list(arrays)
+    found = [as_data(array, function) for array in given]
     if not found:
         raise ValueError(f"need at least one array to {function}")
+    if any(new is not old for new, old in zip(found, given, strict=True)):
+        _meaning.check(function, given, out)
     return found
 
 
@@ -46,7 +52,7 @@ def _joined_dtype(parts: list[Any], out: Any, dtype: DTypeLike | None) -> np.dty
 def _join(
     parts: list[Any], axis: int, given_out: Any, dtype: DTypeLike | None, launch: Launch
 ) -> Any:
-    out = None if given_out is None else _exchange.as_out(given_out)
+    out = None if given_out is None else as_out(given_out)
     shape, dtype = _joined_shape(parts, axis), _joined_dtype(parts, out, dtype)
     if out is not None and out.shape != shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
@@ -55,14 +61,14 @@ def _join(
     resident = [x for x in (out, *parts) if isinstance(x, _core._Value)]
     if resident:
         model: Any = out if out is resident[0] else max(resident, key=lambda x: x.size)
-        result = _creation.allocate_as(model, shape, dtype, None)
+        result = allocate_as(model, shape, dtype, None)
         device = launch.pop("device", None)
-        if device is not None and _devices.indices(device) != _core._placement(result)[1]:
+        if device is not None and _devices.indices(device) != devices_of(result):
             raise ValueError("device= is not where the Array operands are: leave it out")
     else:  # there is nothing to compute, so the data need not cross the link
         launch["device"] = "cpu" if launch.get("device") is None else launch["device"]
         in_place = out is not None and not any(np.may_share_memory(out, part) for part in parts)
-        result = out if in_place else np.empty(shape, dtype)
+        result = out if in_place else _core._empty_ndarray(shape, dtype)
 
     start = 0
     for part in parts:
@@ -76,6 +82,7 @@ def _join(
     return given_out
 
 
+@serves_numpy
 def concatenate(
     arrays: Iterable[Any],
     /,
@@ -90,7 +97,7 @@ def concatenate(
     >>> gs.concatenate([[1, 2], [3]])
     array([1, 2, 3])
     """
-    parts = _operands(arrays, "concatenate")
+    parts = _operands(arrays, out, "concatenate")
     if axis is None:
         parts, axis = [part.reshape(-1) for part in parts], 0
     if any(part.ndim == 0 for part in parts):
@@ -98,6 +105,7 @@ def concatenate(
     return _join(parts, normalize_axis_index(axis, parts[0].ndim), out, dtype, launch)
 
 
+@serves_numpy
 def stack(
     arrays: Iterable[Any],
     axis: int = 0,
@@ -112,7 +120,7 @@ def stack(
     array([[1, 3],
            [2, 4]])
     """
-    parts = _operands(arrays, "stack")
+    parts = _operands(arrays, out, "stack")
     if len(shapes := {part.shape for part in parts}) > 1:
         raise ValueError(f"all arrays to stack must have one shape, not {sorted(shapes)}")
     axis = normalize_axis_index(axis, parts[0].ndim + 1)

@@ -1,14 +1,9 @@
 """Reshaping, which for a split Array is a view only if its shards stay whole."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
-from . import _core, _creation
-
-if TYPE_CHECKING:
-    from ._array import Array
+from . import _core
+from ._placement import A, allocate, copy_in_c_order, devices_of, filled
 
 
 def _complete(shape: list[int], size: int) -> list[int]:
@@ -22,13 +17,13 @@ def _complete(shape: list[int], size: int) -> list[int]:
     return complete
 
 
-def _view(x: Array, shape: list[int]) -> Array | None:
-    axis = x.split_axis
-    if axis is None:
+def _view(x: A, shape: list[int]) -> A | None:
+    axis, _, lengths = _core._placement(x)
+    if axis < 0:
         return _core._reshape(x, shape)
     # The new split axis has as many elements before it, and each shard is whole steps along it.
     before, step = math.prod(x.shape[:axis]), math.prod(x.shape[axis + 1 :])
-    elements = [length * step for length in _core._placement(x)[2]]
+    elements = [length * step for length in lengths]
     for new_axis in reversed(range(len(shape))):
         new_step = math.prod(shape[new_axis + 1 :])
         if (
@@ -37,31 +32,33 @@ def _view(x: Array, shape: list[int]) -> Array | None:
             and not any(n % new_step for n in elements)
         ):
             views = [
-                _core._reshape(shard, [*shape[:new_axis], n // new_step, *shape[new_axis + 1 :]])
-                for shard, n in zip(x.shards, elements, strict=True)
+                _core._reshape(
+                    _core._shard(x, s), [*shape[:new_axis], n // new_step, *shape[new_axis + 1 :]]
+                )
+                for s, n in enumerate(elements)
             ]
             whole = tuple(view for view in views if view is not None)
             return _core._join(whole, new_axis) if len(whole) == len(views) else None
     return None
 
 
-def _flat_view(x: Array) -> Array:
+def _flat_view(x: A) -> A:
     """Of an Array in C order that is split, if at all, along its first axis."""
     flat = _view(x, [x.size])
     assert flat is not None
     return flat
 
 
-def reshape(x: Array, wanted: list[int]) -> Array:
+def reshape(x: A, wanted: list[int]) -> A:
     shape = _complete(wanted, x.size)
     view = _view(x, shape)
     if view is not None:
         return view
-    if x.size and (view := _view(x.copy(), shape)) is not None:
+    if x.size and (view := _view(copy_in_c_order(x), shape)) is not None:
         return view
-    devices = _core._placement(x)[1]
-    result = _creation.allocate(shape, x.dtype, None, devices)
+    devices = devices_of(x)
+    result: A = allocate(shape, x.dtype, None, devices)
     if x.size:
-        by_rows = _creation.filled(_creation.allocate(x.shape, x.dtype, None, devices), x)
-        _creation.filled(_flat_view(result), _flat_view(by_rows))
+        by_rows = filled(allocate(x.shape, x.dtype, None, devices), x)
+        filled(_flat_view(result), _flat_view(by_rows))
     return result

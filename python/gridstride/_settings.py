@@ -6,6 +6,8 @@ import sys
 from typing import NamedTuple
 
 from . import _core, _devices
+from ._cores import usable_cores
+from ._device import CPU, DevicesLike
 
 MAX_THREADS = 1024
 
@@ -19,13 +21,13 @@ class MemoryInfo(NamedTuple):
     total: int
 
 
-def memory_info(device: _devices.DevicesLike | None = None) -> MemoryInfo:
+def memory_info(device: DevicesLike | None = None) -> MemoryInfo:
     """The memory of a device, by default the default one. Several are added up.
 
     For the CPU, `free` and `total` are the host's, and `used` and `cached` are 0.
     """
     found = set(_devices.indices(_devices.default_device() if device is None else device))
-    if found == {_devices.CPU}:
+    if found == {CPU}:
         pages = (os.sysconf(name) for name in ("SC_AVPHYS_PAGES", "SC_PHYS_PAGES"))
         return MemoryInfo(0, 0, *(count * os.sysconf("SC_PAGE_SIZE") for count in pages))
     return MemoryInfo(*map(sum, zip(*map(_core._memory_info, found), strict=True)))
@@ -51,3 +53,5 @@ if _text := os.environ.get("GRIDSTRIDE_NUM_THREADS", "").strip():
         set_num_threads(int(_text))
     except ValueError as _error:
         raise ValueError(f"GRIDSTRIDE_NUM_THREADS: {_error}") from None
+else:
+    _core._set_threads(usable_cores())

@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core, _creation, _devices
 from ._array import Array
+from ._device import CPU, from_index
 from ._errors import LaunchError
 from ._extras import require
 
@@ -20,7 +21,7 @@ Timings = dict[int | None, float | LaunchError]
 
 def _seconds(gpu: int, work: Callable[[], object]) -> float:
     """By CUDA events on a GPU, and by the clock on the CPU."""
-    if gpu != _devices.CPU:
+    if gpu != CPU:
         return _core._time_on_gpu(gpu, work)
     start = time.perf_counter()
     work()
@@ -28,7 +29,7 @@ def _seconds(gpu: int, work: Callable[[], object]) -> float:
 
 
 def _time_length(length: int, index: int) -> Timings:
-    device = _devices.from_index(index)
+    device = from_index(index)
     host = np.arange(length, dtype=np.float32)
     a, b = _creation.asarray(host, device=device), _creation.asarray(10 * host, device=device)
     want, out = _creation.asarray(host * (10 * host), device=device), _creation.empty_like(a)
@@ -79,10 +80,10 @@ def _draw(figures: Any, table: dict[int, Timings], title: str, file: Path) -> No
 def run(max_power: int, plot: Path | None) -> None:
     figures = require("matplotlib.figure", "plot", "--plot") if plot else None
     index = _devices.indices(None)[0]
-    title = f"float32 multiply on {_devices.from_index(index).name}"
+    title = f"float32 multiply on {from_index(index).name}"
     print(
         f"{title}: microseconds for each call, by block"
-        + " (which the CPU ignores)" * (index == _devices.CPU)
+        + " (which the CPU ignores)" * (index == CPU)
     )
     print(f"{'length':>9}" + "".join(f"{block or 'automatic':>12}" for block in BLOCKS))
     table = {}

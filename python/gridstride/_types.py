@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias, TypedDict
 
-from ._devices import DevicesLike
+from ._device import DevicesLike
 
 Progress: TypeAlias = bool | Callable[[int, int], object] | None
 

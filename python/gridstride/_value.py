@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from . import _core, _numpy
+from . import _core, _dispatch
 
 
 def unpack_integers(arguments: tuple[Any, ...]) -> list[int]:
@@ -62,12 +62,12 @@ class Value(_core._Value):
         return (self[i] for i in range(len(self)))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return _numpy.run_ufunc(self, ufunc, method, inputs, kwargs)
+        return _dispatch.run_ufunc(self, ufunc, method, inputs, kwargs)
 
     def __array_function__(
         self, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
     ) -> Any:
-        return _numpy.run_function(self, function, types, args, kwargs)
+        return _dispatch.run_function(self, function, types, args, kwargs)
 
     def _unsupported(self, what: str) -> TypeError:
         """The error for something that is not implemented, with the way round it."""

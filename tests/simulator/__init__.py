@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-import os
+import runpy
 import subprocess
 import sys
 import sysconfig
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).parents[2]
+CORES = runpy.run_path(str(ROOT / "python/gridstride/_cores.py"))["usable_cores"]()
 UNKNOWN, OUT_OF_MEMORY, ILLEGAL_ADDRESS = 999, 2, 700
 
 
@@ -20,14 +21,14 @@ def build(sanitize=""):
         "build", f"simulator-{sys.implementation.cache_tag}-{sanitize.replace(',', '-') or 'plain'}"
     )
     includes = f"-isystem {sysconfig.get_path('include')} -isystem {np.get_include()}"
-    make = ["make", "-s", f"-j{os.cpu_count()}", "-f", "tests/simulator/Makefile"]
+    make = ["make", "-s", f"-j{CORES}", "-f", "tests/simulator/Makefile"]
     subprocess.run(
         [*make, f"OUT={out}", f"SANITIZE={sanitize}", f"INCLUDES={includes}"], cwd=ROOT, check=True
     )
+    for link in (ROOT / out / "gridstride").glob("*.py"):
+        link.unlink()
     for source in (ROOT / "python" / "gridstride").glob("*.py"):
-        link = ROOT / out / "gridstride" / source.name
-        link.unlink(missing_ok=True)
-        link.symlink_to(source)
+        (ROOT / out / "gridstride" / source.name).symlink_to(source)
     return ROOT / out
 
 

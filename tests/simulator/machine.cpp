@@ -1,10 +1,12 @@
 // Devices, contexts, launches and planned failures. GRIDSTRIDE_SIM holds settings such as
-// "devices=2 seed=7 driver=old image=missing peer=zeros pools=no".
+// "devices=2 seed=7 driver=old image=missing peer=zeros pools=no", or
+// "peer=zeros-once-opened", for a driver that loses peer copies into a pool whose access was set.
 #include "machine.h"
 
 #include <cstring>
 #include <sstream>
 #include <unistd.h>
+#include <utility>
 
 static thread_local int context = -1;
 
@@ -64,6 +66,9 @@ void fault(cudaError_t error, const char *what) {
         the_machine().sticky = error;
     }
 }
+
+extern "C" int PyGILState_Check();
+void note_wait() { the_machine().counters["waits_with_gil"] += PyGILState_Check(); }
 
 cudaError_t begin_call(const char *name) {
     machine &m = the_machine();
@@ -209,4 +214,10 @@ SIM_EXPORT long sim_counter(const char *name) {
         m.counters["contexts"] |= long(m.gpus[i].has_context) << i;
     m.counters["current_device"] = context;
     return m.counters[name];
+}
+
+SIM_EXPORT void sim_wait_as_the_caller() { cudaDeviceSynchronize(); }
+
+SIM_EXPORT long sim_take_waits_with_gil() {
+    return std::exchange(the_machine().counters["waits_with_gil"], 0);
 }

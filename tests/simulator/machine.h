@@ -19,6 +19,7 @@ constexpr int HOST = -1;
 struct sim_pool {
     int device;
     size_t used = 0, reserved = 0;
+    bool is_opened = false; // to another device
 };
 
 struct gpu {
@@ -71,6 +72,9 @@ void fault(cudaError_t error, const char *what);
     const std::lock_guard<std::mutex> guard(m.lock);      \
     if (const cudaError_t refused = begin_call(__func__)) \
     return refused
+
+// Counts a wait by a thread that holds Python's GIL, which a host callback might need.
+void note_wait();
 
 // streams.cpp
 cudaError_t enqueue(sim_stream *stream, std::function<void()> run);

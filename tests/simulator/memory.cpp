@@ -123,6 +123,7 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, int attribute, void *val
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *access, size_t) {
     SIM_CALL;
+    pool->is_opened = true;
     return m.gpus[pool->device].has_peers && m.gpus.at(access->location.id).has_peers
                ? cudaSuccess
                : cudaErrorInvalidDevice;
@@ -172,6 +173,11 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int, cudaS
     });
 }
 
+static bool is_in_opened_pool(const void *address) {
+    const sim_pool *pool = std::prev(allocations.upper_bound((const char *)address))->second.pool;
+    return pool && pool->is_opened;
+}
+
 cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
                                 size_t bytes, cudaStream_t stream) {
     SIM_CALL;
@@ -180,7 +186,8 @@ cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int f
     return enqueue(stream, [=, &m] {
         if (owner_of(to, bytes) != to_device || owner_of(from, bytes) != from_device)
             fault(cudaErrorIllegalAddress, "a peer copy is not between live memory of its devices");
-        else if (m.settings["peer"] == "zeros")
+        else if (m.settings["peer"] == "zeros" ||
+                 (m.settings["peer"] == "zeros-once-opened" && is_in_opened_pool(to)))
             memset(to, 0, bytes);
         else
             memcpy(to, from, bytes);

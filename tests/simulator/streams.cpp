@@ -74,12 +74,14 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     SIM_CALL;
+    note_wait();
     drain(stream);
     return m.sticky;
 }
 
 cudaError_t cudaDeviceSynchronize() {
     SIM_CALL;
+    note_wait();
     drain_device(current_device());
     return m.sticky;
 }
@@ -131,6 +133,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     SIM_CALL;
+    note_wait();
     while (is_pending(event))
         advance(event->latest->stream);
     return m.sticky;

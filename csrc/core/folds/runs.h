@@ -5,6 +5,9 @@
  *   gs_N_start_T(x, j)            an empty run; x is its first element, or one before that
  *   gs_N_add_T(&run, x, j)        takes element number j; j rises
  *   gs_N_close_T(run, at, step)   the family's state, given that element j is at at + j * step
+ *
+ * Some folds read their elements twice. Between the two readings comes gs_N_restart_T(run), which
+ * gives an empty run that knows something of the data.
  */
 #pragma once
 
@@ -13,7 +16,11 @@
 enum { GS_MAX_TILE = 1 << 15 }; /* elements; so many 16-bit integers cannot overflow 32 bits */
 
 /* The bodies see `run`, `x`, `j`, `at` and `step`, as above. */
-#define GS_DEFINE_RUN(N, T, F, Run, start, add, close)                                  \
+#define GS_DEFINE_RUN(N, T, F, Run, start, add, close) \
+    GS_DEFINE_READINGS(N, T, F, Run, 1, start, add, run, close)
+#define GS_DEFINE_READINGS(N, T, F, Run, readings, start, add, restart, close)          \
+    enum { gs_##N##_readings_##T = readings };                                          \
+    GS_INLINE Run gs_##N##_restart_##T(Run run) { return restart; }                     \
     typedef Run gs_##N##_run_##T;                                                       \
     GS_INLINE Run gs_##N##_start_##T(gs_value_##T x, int32_t j) {                       \
         (void)x, (void)j;                                                               \
@@ -54,9 +61,10 @@ GS_DEFINE_RUN(sum, C64, complex_sum, gs_complex128, gs_complex_C128(0, 0),
 GS_DEFINE_RUN(sum, C128, complex_sum, gs_complex_sum_state, gs_complex_sum_empty(),
               (gs_pair_add(&run->re, x.re), gs_pair_add(&run->im, x.im)), run)
 
-#define GS_DEFINE_PRODUCT(T, F) \
-    GS_DEFINE_RUN(prod, T, F, gs_value_##T, gs_##F##_empty(), *run = gs_##F##_merge(*run, x), run)
-GS_DEFINE_PRODUCT(U64, integer_product)
+GS_DEFINE_RUN(prod, U64, integer_product, uint64_t, 1, *run *= x, run)
+#define GS_DEFINE_PRODUCT(T, F)                                 \
+    GS_DEFINE_RUN(prod, T, F, gs_##F##_state, gs_##F##_empty(), \
+                  *run = gs_##F##_merge(*run, gs_##F##_of(x)), run)
 GS_DEFINE_PRODUCT(F64, real_product)
 GS_DEFINE_PRODUCT(C128, complex_product)
 
@@ -76,15 +84,36 @@ GS_INLINE void gs_moments_add(gs_moments_state *run, double x, bool counts) {
     run->linear += deviation;
     run->square += deviation * deviation;
 }
-#define GS_DEFINE_VARIANCES(T)                                                    \
-    GS_DEFINE_RUN(var, T, moments, gs_moments_state, gs_moments_about((double)x), \
-                  gs_moments_add(run, (double)x, true), run)                      \
-    GS_DEFINE_RUN(nanvar, T, moments, gs_moments_state, gs_moments_empty(),       \
-                  (run->pivot = run->count == 0 ? (double)x : run->pivot,         \
-                   gs_moments_add(run, (double)x, !gs_isnan_##T(x))),             \
-                  run)
-GS_DEFINE_VARIANCES(F32)
-GS_DEFINE_VARIANCES(F64)
+
+/* The pivot is the first element. If that is an outlier, a run of n elements loses a factor of up
+ * to n * n in precision, which float64 can spare for a float32 result. */
+GS_DEFINE_RUN(var, F32, moments, gs_moments_state, gs_moments_about((double)x),
+              gs_moments_add(run, (double)x, true), run)
+GS_DEFINE_RUN(nanvar, F32, moments, gs_moments_state, gs_moments_empty(),
+              (run->pivot = run->count == 0 ? (double)x : run->pivot,
+               gs_moments_add(run, (double)x, !gs_isnan_F32(x))),
+              run)
+
+/* For float64, a first reading finds the run's mean and the second takes that as its pivot. The
+ * squares then also overflow no sooner than the variance's own sum would. */
+GS_INLINE gs_fine_moments_state gs_fine_moments_about_mean(gs_fine_moments_state run) {
+    const gs_moments_state m = run.moments;
+    return gs_fine_moments_of(gs_moments_about(m.pivot + (m.count ? m.linear / m.count : 0)));
+}
+GS_INLINE void gs_fine_moments_add(gs_fine_moments_state *run, double x, bool counts) {
+    const double before = run->moments.square, deviation = counts ? x - run->moments.pivot : 0;
+    gs_moments_add(&run->moments, x, counts);
+    run->error += (before - run->moments.square) + deviation * deviation; /* Kahan's correction */
+}
+GS_DEFINE_READINGS(var, F64, fine_moments, gs_fine_moments_state, 2,
+                   gs_fine_moments_of(gs_moments_about(x)), gs_fine_moments_add(run, x, true),
+                   gs_fine_moments_about_mean(run), run)
+/* Until it has met a number, the pivot is NaN. */
+GS_DEFINE_READINGS(nanvar, F64, fine_moments, gs_fine_moments_state, 2,
+                   gs_fine_moments_of(gs_moments_about((double)NAN)),
+                   (run->moments.pivot = gs_isnan_F64(run->moments.pivot) ? x : run->moments.pivot,
+                    gs_fine_moments_add(run, x, !gs_isnan_F64(x))),
+                   gs_fine_moments_about_mean(run), run)
 
 /* Bytes need no floating point: their squares add up exactly in 32 bits. */
 typedef struct {
@@ -94,14 +123,14 @@ GS_INLINE gs_byte_moments gs_byte_moments_empty(void) {
     const gs_byte_moments run = {0, 0, 0};
     return run;
 }
-GS_INLINE gs_moments_state gs_byte_moments_close(gs_byte_moments run) {
+GS_INLINE gs_fine_moments_state gs_byte_moments_close(gs_byte_moments run) {
     const uint32_t pivot = run.count ? run.linear / run.count : 0;
     const uint32_t linear = run.linear - pivot * run.count;
     const gs_moments_state state = {(double)run.count, (double)pivot, (double)linear,
                                     (double)(run.square - pivot * (run.linear + linear))};
-    return state;
+    return gs_fine_moments_of(state);
 }
-GS_DEFINE_RUN(var, U8, moments, gs_byte_moments, gs_byte_moments_empty(),
+GS_DEFINE_RUN(var, U8, fine_moments, gs_byte_moments, gs_byte_moments_empty(),
               (run->count++, run->linear += x, run->square += (uint32_t)x * x),
               gs_byte_moments_close(run))
 

@@ -77,14 +77,55 @@ GS_INLINE void gs_integer_product_finish(uint64_t product, const gs_fold *fold, 
     gs_put_integer((gs_dtype)fold->result, out, product);
 }
 
-GS_DEFINE_PLAIN_FAMILY(real_product, F64, multiply, 1)
-GS_INLINE void gs_real_product_finish(double product, const gs_fold *fold, char *out) {
-    gs_put_real((gs_dtype)fold->result, out, product);
+/* A product is `value` * 2^(600 * `scale`), so that no partial product overflows or underflows: the
+ * order of the factors cannot then turn a zero into NaN, or a finite result into infinity.
+ *
+ * This is the factor that brings any nonzero magnitude to within 2^-474 and 2^424. Two such values
+ * multiply without leaving float64's range, and scaling by a power of two is exact. */
+GS_INLINE double gs_rescaling(double magnitude, int64_t *scale) {
+    const bool is_large = magnitude > 0x1p400, is_small = magnitude < 0x1p-400;
+    *scale += (int)is_large - (int)is_small;
+    return is_large ? 0x1p-600 : is_small ? 0x1p600 : 1;
+}
+GS_INLINE double gs_rescaled_F64(double x, int64_t *scale) {
+    return x * gs_rescaling(fabs(x), scale);
+}
+GS_INLINE gs_complex128 gs_rescaled_C128(gs_complex128 z, int64_t *scale) {
+    const double factor = gs_rescaling(fabs(z.re) + fabs(z.im), scale);
+    return gs_complex_C128(z.re * factor, z.im * factor);
+}
+GS_INLINE double gs_unscaled(double value, int64_t scale) {
+    return ldexp(value, 600 * (int)gs_clamp(scale, -4, 4));
 }
 
-GS_DEFINE_PLAIN_FAMILY(complex_product, C128, multiply, 1)
-GS_INLINE void gs_complex_product_finish(gs_complex128 product, const gs_fold *fold, char *out) {
-    gs_put_complex((gs_dtype)fold->result, out, product);
+#define GS_DEFINE_PRODUCT_FAMILY(F, T)                                                       \
+    typedef struct {                                                                         \
+        gs_value_##T value;                                                                  \
+        int64_t scale;                                                                       \
+    } gs_##F##_state;                                                                        \
+    GS_INLINE gs_##F##_state gs_##F##_of(gs_value_##T x) {                                   \
+        gs_##F##_state state = {x, 0};                                                       \
+        state.value = gs_rescaled_##T(x, &state.scale);                                      \
+        return state;                                                                        \
+    }                                                                                        \
+    GS_INLINE gs_##F##_state gs_##F##_empty(void) { return gs_##F##_of(gs_to_##T##_U8(1)); } \
+    GS_INLINE gs_##F##_state gs_##F##_merge(gs_##F##_state a, gs_##F##_state b) {            \
+        gs_##F##_state product = gs_##F##_of(gs_multiply_##T(a.value, b.value));             \
+        product.scale += a.scale + b.scale;                                                  \
+        return product;                                                                      \
+    }
+
+GS_DEFINE_PRODUCT_FAMILY(real_product, F64)
+GS_INLINE void gs_real_product_finish(gs_real_product_state p, const gs_fold *fold, char *out) {
+    gs_put_real((gs_dtype)fold->result, out, gs_unscaled(p.value, p.scale));
+}
+
+GS_DEFINE_PRODUCT_FAMILY(complex_product, C128)
+GS_INLINE void gs_complex_product_finish(gs_complex_product_state p, const gs_fold *fold,
+                                         char *out) {
+    gs_put_complex(
+        (gs_dtype)fold->result, out,
+        gs_complex_C128(gs_unscaled(p.value.re, p.scale), gs_unscaled(p.value.im, p.scale)));
 }
 
 /* Adds `x` to `*sum` and returns the rounding error, exactly (Knuth's two-sum). */
@@ -159,8 +200,8 @@ GS_INLINE void gs_counted_finish(gs_counted_state state, const gs_fold *fold, ch
     gs_put_real((gs_dtype)fold->result, out, gs_pair_total(state.total) / state.count);
 }
 
-/* Sums of deviations from a pivot, and of their squares. The pivot starts as an element, so data
- * far from zero loses nothing; each merge moves it to the mean, so an outlier does little harm. */
+/* Sums of deviations from a pivot, and of their squares. The pivot starts among the data, so that
+ * data far from zero loses nothing, and each merge moves it to the mean. */
 typedef struct {
     double count, pivot, linear, square;
 } gs_moments_state;
@@ -185,11 +226,44 @@ GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state
     return both;
 }
 GS_INLINE void gs_moments_finish(gs_moments_state state, const gs_fold *fold, char *out) {
-    const double spread = state.square - state.linear * (state.linear / state.count);
+    const double excess = isinf(state.square) ? 0 : state.linear * (state.linear / state.count);
+    const double spread = state.square - excess;
     const double freedom = state.count - fold->divisor;
     const double none_left = fold->skips_nan ? (double)NAN : 0; /* as NumPy's nanvar and var */
     const double variance = (spread < 0 ? 0 : spread) / (freedom > 0 ? freedom : none_left);
     gs_put_real((gs_dtype)fold->result, out, fold->root ? sqrt(variance) : variance);
+}
+
+/* The same for float64 results, which have no bits to spare: the sum of squares keeps the rounding
+ * errors that it has shed. */
+typedef struct {
+    gs_moments_state moments;
+    double error;
+} gs_fine_moments_state;
+
+GS_INLINE gs_fine_moments_state gs_fine_moments_of(gs_moments_state moments) {
+    const gs_fine_moments_state state = {moments, 0};
+    return state;
+}
+GS_INLINE gs_fine_moments_state gs_fine_moments_empty(void) {
+    return gs_fine_moments_of(gs_moments_empty());
+}
+GS_INLINE gs_fine_moments_state gs_fine_moments_merge(gs_fine_moments_state a,
+                                                      gs_fine_moments_state b) {
+    gs_pair_sum_state square = {a.moments.square, a.error + b.error};
+    gs_pair_add(&square, b.moments.square);
+    a.moments.square = b.moments.square =
+        0; /* so that merging gives only what the new pivot adds */
+    a.moments = gs_moments_merge(a.moments, b.moments);
+    gs_pair_add(&square, a.moments.square);
+    a.moments.square = square.sum;
+    a.error = square.error;
+    return a;
+}
+GS_INLINE void gs_fine_moments_finish(gs_fine_moments_state state, const gs_fold *fold, char *out) {
+    const gs_pair_sum_state square = {state.moments.square, state.error};
+    state.moments.square = gs_pair_total(square);
+    gs_moments_finish(state.moments, fold, out);
 }
 
 /* Extremes of every dtype share one state: a key that sorts as the values do, inverted for a
@@ -241,5 +315,6 @@ GS_INLINE void gs_ranked_finish(gs_ranked_state state, const gs_fold *fold, char
     X(complex_product) \
     X(counted)         \
     X(moments)         \
+    X(fine_moments)    \
     X(extreme)         \
     X(ranked)

@@ -29,7 +29,6 @@ GS_INLINE T FN(divide)(T a, T b) { return a / b; }
 GS_INLINE T FN(negative)(T a) { return -a; }
 GS_INLINE T FN(square)(T a) { return a * a; }
 GS_INLINE T FN(abs)(T a) { return MATH(fabs)(a); }
-GS_INLINE T FN(power)(T a, T b) { return MATH(pow)(a, b); }
 GS_INLINE T FN(sqrt)(T a) { return MATH(sqrt)(a); }
 GS_INLINE T FN(exp)(T a) { return MATH(exp)(a); }
 GS_INLINE T FN(log)(T a) { return MATH(log)(a); }
@@ -38,6 +37,26 @@ GS_INLINE T FN(cos)(T a) { return MATH(cos)(a); }
 GS_INLINE T FN(tanh)(T a) { return MATH(tanh)(a); }
 GS_INLINE bool FN(isfinite)(T a) { return MATH(fabs)(a) < (T)INFINITY; }
 GS_INLINE double FN(widening_multiply)(T a, T b) { return (double)a * (double)b; }
+
+/* CUDA's pow may miss by an ulp even where the result can be represented, as that of 4 ** -2 can.
+ * Such a whole power is reached by multiplications that are all exact, so those are tried first.
+ * For most bases the very first one rounds, which ends the attempt. */
+GS_INLINE T FN(power)(T a, T b) {
+    if (b == 0 || b != MATH(trunc)(b) || MATH(fabs)(b) > 2048)
+        return MATH(pow)(a, b);
+    T base = b < 0 ? 1 / a : a, result = 1;
+    bool is_exact = b > 0 || MATH(fma)(base, a, (T)-1) == 0;
+    for (int bits = (int)MATH(fabs)(b); is_exact; bits >>= 1) {
+        const T factor = bits & 1 ? base : 1, product = result * factor, square = base * base;
+        is_exact = MATH(fma)(result, factor, -product) == 0;
+        if (is_exact && bits == 1)
+            return product;
+        is_exact &= MATH(fma)(base, base, -square) == 0;
+        result = product;
+        base = square;
+    }
+    return MATH(pow)(a, b);
+}
 #endif
 
 #if KIND_BOOLEAN || KIND_UNSIGNED

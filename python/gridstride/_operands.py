@@ -1,0 +1,128 @@
+"""Reads whatever users pass as an ndarray or an Array, unless that would change its values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core, _dispatch, _exchange, _meaning
+from ._array import Array
+from ._errors import UnreadableError
+
+_NUMBERS = {int, float, complex, bool}
+
+
+def _arrays_within(x: list[Any] | tuple[Any, ...]) -> Iterator[Any]:
+    """The items of nested lists that are not plain numbers."""
+    for item in () if _NUMBERS.issuperset(map(type, x)) else x:
+        yield from _arrays_within(item) if isinstance(item, list | tuple) else [item]
+
+
+def _is_lazy(x: Any) -> bool:
+    return _dispatch.is_dask(type(x)) and x.__dask_graph__() is not None
+
+
+def _refuse_masked(part: Any, given: Any) -> None:
+    """`part` is the operand that was `given`, an item of it, or what it has been read as."""
+    mask = getattr(part, "mask", None)
+    if not isinstance(mask, np.ndarray | np.bool) or mask.dtype != bool or not mask.any():
+        return
+    if hasattr(type(given), "filled"):
+        masked = "a"
+    elif isinstance(given, list | tuple):
+        masked = "np.ma.stack([np.ma.array(item) for item in a])"
+    else:
+        masked = "a.compute()" if _is_lazy(given) else "np.asanyarray(a)"
+    floats = "" if np.dtype(part.dtype).kind in "fc" else ".astype(float)"
+    raise TypeError(
+        f"this {type(given).__name__} has masked values, and the mask would be ignored: "
+        f"pass {masked}{floats}.filled(np.nan) to nansum, nanmean or another of the nan functions"
+    )
+
+
+def _refuse_rounded_by_nulls(x: Any, numbers: NDArray[Any]) -> None:
+    """A column of integers with nulls is read as floats, so that the nulls can be NaN."""
+    declared = next((getattr(x, n) for n in ("dtype", "type", "schema") if hasattr(x, n)), "")
+    if numbers.dtype.kind != "f" or "int" not in str(declared).lower() or not numbers.size:
+        return
+    table = numbers.reshape(len(numbers), -1)
+    at_risk = (np.abs(table) >= 2.0 ** (np.finfo(table.dtype).nmant + 1)) & np.isnan(table).any(0)
+    for j in np.flatnonzero(at_risk.any(axis=0)):
+        column = x.columns[j] if hasattr(x, "columns") else x
+        values = list(x[column] if isinstance(column, str) else column)
+        for i in np.flatnonzero(at_risk[:, j] & np.isfinite(table[:, j])):
+            if int(values[i]) != int(table[i, j]):
+                raise TypeError(
+                    f"this {type(x).__name__} has nulls, so it is read as {table.dtype}, which "
+                    f"cannot hold its value {values[i]}: fill or drop the nulls first"
+                )
+
+
+def _unreadable(x: Any, objects: NDArray[Any]) -> UnreadableError:
+    name = type(x).__name__
+    if hasattr(x, "toarray"):
+        return UnreadableError(f"a {name} is sparse, not an array of numbers: pass x.toarray()")
+    if objects.ndim == 0:
+        return UnreadableError(f"a {name} (dtype object) is not an array of numbers")
+    held = sorted({type(item).__name__ for item in objects.flat})
+    nulls = "fill or drop its nulls, and " * bool({"NAType", "NoneType"} & set(held))
+    return UnreadableError(
+        f"this {name} is read as dtype object, holding {', '.join(held) or 'nothing'}: "
+        f"{nulls}convert it, as np.asarray(x, float) does"
+    )
+
+
+def _read(given: Any, dtype: DTypeLike | None) -> NDArray[Any]:
+    x = given.compute() if _is_lazy(given) else given  # np.asarray would drop its chunks' masks
+    for part in _arrays_within(x) if isinstance(x, list | tuple) else [x]:
+        _refuse_masked(part, given)
+    try:
+        numbers = np.asanyarray(_meaning.bare(x), None if hasattr(x, "dtype") else dtype)
+    except (TypeError, RuntimeError) as error:
+        if not _dispatch.overrides_numpy(type(x)):
+            raise
+        raise UnreadableError(
+            f"a {type(x).__name__} cannot be read as an array: {error}"
+        ) from error
+    _refuse_masked(numbers, given)
+    if numbers.dtype == object:
+        raise _unreadable(x, numbers)
+    _refuse_rounded_by_nulls(x, numbers)
+    return np.asarray(numbers)
+
+
+def as_operand(x: Any, dtype: DTypeLike | None = None) -> Any:
+    """Called by the engine: an ndarray or Array. `dtype` is for Python's numbers and lists."""
+    if type(x) is np.ndarray or isinstance(x, _core._Value):
+        return x
+    borrowed = None if isinstance(x, np.ndarray) else _exchange.borrow(x)
+    return _read(x, dtype) if borrowed is None else borrowed
+
+
+def as_assigned(x: Any, dtype: DTypeLike) -> Any:
+    """Called by the engine. A NumPy scalar's range is checked only if it is in a list."""
+    with np.errstate(all="ignore"):
+        return as_operand([x] if isinstance(x, np.generic) else x, dtype)
+
+
+def is_placeholder(x: Any) -> bool:
+    return isinstance(x, _core._Value) and not isinstance(x, Array)
+
+
+def as_data(x: Any, function: str, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
+    """An operand for one of the functions that cannot be traced."""
+    if is_placeholder(x):
+        raise x._unsupported(f"{function}()")
+    data: Array | NDArray[Any] = as_operand(x, dtype)
+    return data
+
+
+def as_out(x: Any) -> Any:
+    """Called by the engine."""
+    if isinstance(x, np.ndarray | _core._Value):
+        return as_data(x, "out")
+    borrowed = _exchange.borrow(x)
+    if borrowed is None:
+        raise UnreadableError(f"out must be an ndarray or an Array, not {type(x).__name__}")
+    return borrowed

@@ -1,0 +1,185 @@
+"""Operands that are more than numbers: units, labels, masks and nulls."""
+
+import decimal
+
+import numpy as np
+import pytest
+from support import assert_same
+
+import gridstride as gs
+
+
+@pytest.fixture(params=["astropy", "pint"])
+def of(request):
+    """Gives numbers a unit."""
+    if request.param == "pint":
+        return pytest.importorskip("pint").get_application_registry().Quantity
+    return pytest.importorskip("astropy.units").Quantity
+
+
+A, B = np.array([1.0, 90]), np.array([3.0, 2])
+
+
+@pytest.mark.parametrize(
+    ("function", "first", "second"),
+    [
+        *((f, "km", "m") for f in (gs.add, gs.less, gs.greater, gs.equal, gs.maximum, gs.clip)),
+        (gs.less, "m", "km"),
+        (gs.subtract, "km", "s"),
+        (lambda a, b: gs.add(a, 1), "km", "m"),
+        (lambda a, b: gs.greater(a, 5), "%", "m"),
+        (lambda a, b: gs.sin(a), "deg", "m"),
+        (lambda a, b: gs.exp(a), "km", "m"),
+        (lambda a, b: gs.where([True, False], a, b), "km", "m"),
+        (lambda a, b: gs.concatenate([a, b]), "km", "m"),
+        (lambda a, b: gs.add(gs.asarray(a), b), "m", "km"),
+    ],
+)
+def test_units_that_matter_are_refused(backend, of, function, first, second):
+    with pytest.raises(TypeError, match=r"units '(k|m|d|%|per).*convert"):
+        function(of(A, first), of(B, second))
+
+
+@pytest.mark.parametrize(
+    ("function", "first", "second"),
+    [
+        (lambda xp, a, b: xp.add(a, b), "km", "km"),
+        (lambda xp, a, b: xp.divide(a, b), "km", "s"),
+        (lambda xp, a, b: xp.dot(a, b), "km", "m"),
+        (lambda xp, a, b: xp.power(a, 2), "km", "m"),
+        (lambda xp, a, b: xp.greater(a, 0), "km", "m"),
+        (lambda xp, a, b: xp.std(a), "km", "m"),
+        (lambda xp, a, b: xp.cos(a * 0), "rad", "m"),
+        (lambda xp, a, b: xp.stack([a, b]), "m", "m"),
+    ],
+)
+def test_units_that_do_not_matter_are_dropped_with_a_warning(backend, of, function, first, second):
+    with pytest.warns(gs.MetadataWarning, match="dropped") as caught:
+        assert_same(function(gs, of(A, first), of(B, second)), function(np, A, B))
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_units_are_followed_through_a_fused_function(backend, of):
+    f = gs.fuse(lambda a, b, t: (a / t)[1:] + (b / t)[1:])
+    with pytest.warns(gs.MetadataWarning):
+        assert_same(f(of(A, "m"), of(A, "m"), of(B, "s")), [90.0])
+    with pytest.warns(gs.MetadataWarning), pytest.raises(TypeError, match="units"):
+        f(of(A, "km"), of(A, "m"), of(B, "s"))
+
+
+def test_making_an_array_drops_units_and_labels_silently(backend, of):
+    series = pytest.importorskip("pandas").Series(A)
+    for x in (of(A, "km"), series):
+        assert_same(gs.asarray(x), A)
+        assert_same(gs.scatter(x), A)
+
+
+def test_an_out_in_another_unit(backend):
+    of = pytest.importorskip("astropy.units").Quantity
+    with pytest.raises(TypeError, match="'km' and 'm'"):
+        gs.add(of(A, "km"), of(A, "km"), out=of(B, "m"))
+
+
+def test_indexes(backend):
+    pd = pytest.importorskip("pandas")
+    a, b = pd.Series([1, 2, 3], list("abc")), pd.Series([30, 20, 10], list("cba"))
+    frame = pd.DataFrame(np.eye(3), columns=list("abc"))
+    for operands in ((a, b), (frame, b), (frame, frame.T)):
+        with pytest.raises(ValueError, match="index"):
+            gs.add(*operands)
+    assert_same(gs.add(a, b.sort_index()), [11, 22, 33])
+    assert_same(gs.multiply(frame, a), np.diag([1.0, 2, 3]))
+    assert gs.dot(a, b) == np.dot(a, b)
+    with pytest.warns(gs.MetadataWarning, match="DataFrame"):
+        gs.fuse(lambda df: df - df.mean())(frame)
+    with pytest.warns(gs.MetadataWarning), pytest.raises(ValueError, match="index"):
+        gs.fuse(lambda a, b: a * 2 + b)(a, b)
+
+
+def test_dimensions(backend):
+    xr = pytest.importorskip("xarray")
+    a = np.arange(4.0).reshape(2, 2)
+    x = xr.DataArray(a, {"y": [5, 6]}, ("t", "y"), attrs={"units": "K"})
+    for other in (x.T, x[:, 0], x[:, ::-1]):
+        with pytest.raises(ValueError, match=r"dimension.*'y'"):
+            gs.subtract(x, other)
+    assert_same(gs.subtract(x, x[0]), a - a[0])
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_is_not_an_ndarray_to_fuse(backend):
+    with pytest.warns(gs.MetadataWarning, match="matrix"):
+        gs.fuse(lambda m: m * m)(np.matrix(np.eye(2)))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i2"])
+@pytest.mark.parametrize("kind", ["np.ma", "list", "netCDF4", "Masked", "CCDData", "dask"])
+def test_masks_are_never_ignored(backend, kind, dtype, tmp_path, request):
+    def hold(a):
+        if kind == "netCDF4":
+            file = pytest.importorskip("netCDF4").Dataset(tmp_path / f"{a.count()}.nc", "w")
+            request.addfinalizer(file.close)
+            variable = file.createVariable("v", dtype, file.createDimension("x", 3), fill_value=-99)
+            variable[:] = a
+            return variable
+        if kind == "Masked":
+            return pytest.importorskip("astropy.utils.masked").Masked(a.data, a.mask)
+        if kind == "CCDData":
+            return pytest.importorskip("astropy.nddata").CCDData(a.data, mask=a.mask, unit="adu")
+        if kind == "dask":
+            return pytest.importorskip("dask.array").from_array(a)
+        return [[a]] if kind == "list" else a
+
+    data = np.array([1, 900, 3], dtype)
+    assert gs.sum(hold(np.ma.array(data, mask=[0, 0, 0]))) == 904
+    a = hold(np.ma.array(data, mask=[0, 1, 0]))
+    with pytest.raises(TypeError, match="masked") as caught:
+        gs.nansum(a)
+    remedy = str(caught.value).split("pass ")[1].split(" to nansum")[0]
+    assert gs.nansum(eval(remedy, {"np": np, "a": a})) == 4
+
+
+@pytest.mark.parametrize(
+    "library", ["pandas", "pyarrow", "polars", "pyarrow table", "polars table"]
+)
+def test_nulls(backend, library):
+    module = pytest.importorskip(library.split()[0])
+    column = {
+        "pandas": lambda v: module.Series(v, dtype="Int64"),
+        "pyarrow": lambda v: module.chunked_array([v]),
+        "polars": lambda v: module.Series(v),
+        "pyarrow table": lambda v: module.table({"a": [0, 0], "b": v}),
+        "polars table": lambda v: module.DataFrame({"a": [0, 0], "b": v}),
+    }[library]
+    assert gs.nansum(column([2**53, None])) == 2**53
+    with pytest.raises(TypeError, match="nulls"):
+        gs.nansum(column([2**53 + 1, None]))
+
+
+def test_what_is_not_numbers_is_named(backend):
+    sparse, pd = pytest.importorskip("scipy.sparse"), pytest.importorskip("pandas")
+    for x, words in (
+        (sparse.csr_matrix(np.eye(2)), "csr_matrix.*toarray"),
+        (pd.Series([decimal.Decimal(1)]), "Series.*Decimal"),
+        (pd.Series([True, None], dtype="boolean"), "nulls"),
+    ):
+        with pytest.raises(TypeError, match=words):
+            gs.sum(x)
+
+
+@pytest.mark.parametrize("refuses_conversion", [False, True])
+def test_a_type_that_overrides_numpy_gets_its_turn(backend, refuses_conversion):
+    class Other:
+        def __array_ufunc__(self, *args, **kwargs):
+            return "theirs"
+
+        __array_function__ = __radd__ = __array_ufunc__
+        if refuses_conversion:
+
+            def __array__(self, *args, **kwargs):
+                raise RuntimeError("not implicitly")
+
+    x, other = gs.ones(3), Other()
+    results = np.add(x, other), np.add(x, 1, out=other), np.arctan2(x, other), x + other
+    assert (*results, np.concatenate([x, other]), np.cross(x, other)) == ("theirs",) * 6
+    assert np.shape(a=x) == (3,)

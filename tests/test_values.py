@@ -1,0 +1,190 @@
+"""Values that are easy to get silently wrong."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from support import assert_same, extended, in_child
+
+import gridstride as gs
+
+EPS = np.finfo(float).eps
+
+
+@pytest.fixture(params=["resident", "split"])
+def make(request, backend):
+    return gs.asarray if request.param == "resident" else lambda a: gs.scatter(a, backend.four)
+
+
+def test_an_element_is_a_snapshot(make):
+    x = make([0, 1, 2])
+    x[0], x[1] = x[1], x[0]
+    assert_same(x, [1, 0, 2])
+    element = alias = x[2]
+    element += 0.5
+    items = list(x)
+    x[...] = 9
+    assert (element, alias, items) == (2.5, 2, [1, 0, 2])
+    x[1] += 1
+    assert_same(x, [9, 10, 9])
+
+
+def test_an_element_can_still_be_written_through(make):
+    x = make(np.zeros(5, complex))
+    element = x[0]
+    assert gs.add(element, 3, out=element) is element
+    x[1][...] = 7
+    x[2].imag = 2
+    view = x[3, ...]
+    view += 1
+    gs.fuse(lambda a: a.sum())(np.ones(4), out=x[4])
+    assert_same(x, [3, 7, 2j, 1, 4])
+    x[...] = 0
+    assert (element, view) == (3, 0)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c16"])
+def test_a_product_does_not_overflow_on_the_way(place, dtype):
+    assert gs.prod(place(np.arange(10000).astype(dtype))) == 0
+    factors = np.repeat(np.array([2.0**100, 3, 2.0**-100], dtype), [5000, 2, 5000])
+    assert gs.prod(place(factors)) == gs.prod(place(factors[::-1])) == 9
+    assert_same(gs.prod(place(np.stack([factors] * 9, 1)), axis=0), np.full(9, 9, dtype))
+
+
+def test_products_that_do_leave_the_range(place):
+    rows = [[-1e300, 1e300, 1], [1e-300, -1e-300, 1], [0, np.inf, 1], [5e-324, 2.0**1000, 2.0**74]]
+    assert_same(gs.prod(place(np.array(rows)), axis=1), [-np.inf, -0.0, np.nan, 1])
+
+
+@pytest.mark.parametrize("function", [gs.var, gs.nanvar])
+@pytest.mark.parametrize(
+    ("dtype", "usual", "outlier"),
+    [("f8", 0.1, 0), ("f4", 0.1, 0), ("i2", 30001, -7), ("u1", 201, 0)],
+)
+def test_variance_wherever_an_outlier_stands(place, function, dtype, usual, outlier):
+    for at in (0, 1, 64, 15000, -1):
+        a = np.full(30000, usual, dtype)
+        a[at] = outlier
+        want = extended(a).var()
+        columns = np.stack([a, a[::-1], a], axis=1)
+        for got in (
+            function(place(a), dtype="f8"),
+            function(place(columns), 0, "f8"),
+            function(place(columns)[:, 0], dtype="f8"),
+        ):
+            assert np.all(abs(np.asarray(got) - want) <= 8 * EPS * want)
+
+
+def test_variance_of_huge_values(place):
+    for function in (gs.var, gs.nanvar):
+        assert math.isclose(function(place([9e153, -9e153])), 8.1e307, rel_tol=1e-15)
+        assert math.isclose(function(place([0] + [1e154] * 99)), 9.9e305, rel_tol=1e-14)
+        assert function(place([1e200, -1e200, 3e199])) == np.inf
+
+
+def test_exact_sums_of_integers_are_rounded_once(place):
+    a = np.array([2**53 + 1, -(2**53)])
+    assert_same(gs.sum(place(a), dtype="f8", exact=True), 1.0)
+    assert_same(
+        gs.nansum(place(a[None]), 1, "f4", keepdims=True, exact=True), np.ones((1, 1), "f4")
+    )
+    assert (
+        gs.sum(place(np.array([2**60 + 2**36, 1], "u8")), out=np.empty((), "f4"), exact=True)
+        > 2**60
+    )
+    assert gs.dot(place(a), [0.5, 0.5], exact=True) == 0.5
+    assert gs.dot(place(a), [1j, 1j], exact=True) == 1j
+    rng = np.random.default_rng(0)
+    for dtype, bits in (("i8", 62), ("i4", 30)):
+        x, y = rng.integers(-(2**bits), 2**bits, (2, 50), dtype)
+        x, y = np.r_[x, x + 1], np.r_[y, -y]
+        want = float(sum(int(p) * int(q) for p, q in zip(x, y, strict=True)))
+        assert gs.vecdot(place(x), y, dtype="f8", exact=True) == want
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "error"),
+    [
+        ("u1", [300, 1], OverflowError),
+        ("u1", range(-1, 1), OverflowError),
+        ("i1", np.int64(300), OverflowError),
+        ("i4", (np.nan, 1), ValueError),
+        ("f4", 1j, TypeError),
+    ],
+)
+def test_what_is_assigned_is_read_in_the_targets_dtype(make, dtype, value, error):
+    x = make(np.zeros(2, dtype))
+    with pytest.raises(error):
+        x[:] = value
+    assert not x.any()
+
+
+def test_an_assigned_list_is_not_rounded_first(make):
+    x = make(np.zeros(2, "u8"))
+    x[:] = [2**64 - 1, 1.5]
+    assert_same(x, np.array([2**64 - 1, 1], "u8"))
+
+
+def test_negative_exponents(place):
+    with pytest.raises(ValueError, match="negative integer powers"):
+        gs.power(place(np.array([3, 3], "u2")), np.array([65535, 1], "u2"), dtype="i2")
+    for exponent in (-1, np.array([[-1], [2]])):
+        assert gs.power(place(np.zeros(0, "i8")), exponent).size == 0
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_whole_powers_that_can_be_represented_are_exact(backend, dtype):
+    assert gs.fuse(lambda x: x**-2.0)(np.array([4, 4], "i2"))[0] == 0.0625
+    bases = np.array([-7, -0.5, 0.25, 1.5, 2, 3, 4, 10, 11, 255], dtype)[:, None]
+    exponents = np.arange(-140, 141).astype(dtype)
+    got = gs.power(bases, exponents)
+    exact = 0
+    for (i, j), value in np.ndenumerate(got):
+        want = Fraction(float(bases[i, 0])) ** int(exponents[j])
+        if abs(want) <= float(np.finfo(dtype).max) and float(got.dtype.type(want)) == want:
+            assert float(value) == want
+            exact += 1
+    assert exact > 100
+
+
+@pytest.mark.parametrize("function", [gs.nanmean, gs.nanvar, gs.nanstd, gs.std])
+def test_a_fraction_is_not_truncated_into_integers(backend, function):
+    for keywords in ({"out": np.zeros(2, int)}, {"dtype": int}):
+        with pytest.raises(TypeError, match="inexact"):
+            function(np.ones((2, 3)), axis=1, **keywords)
+
+
+def test_a_threads_floating_point_mode_changes_nothing():
+    code = """
+        import ctypes, platform
+        libm, mode = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 2)()
+        word, flush = (1, 0x8040) if platform.machine() == "x86_64" else (0, 1 << 24)
+        def toggle():
+            libm.fegetmode(mode)
+            mode[word] ^= flush
+            libm.fesetmode(mode)
+        tiny = np.full(3_000_000, 1e-40, "f4")
+        def results():
+            return [np.asarray(x).tobytes() for x in (
+                gs.multiply(tiny, 2), gs.sum(tiny, exact=True), gs.add(tiny[:9], 1e-40))]
+        want = [x.tobytes() for x in (tiny * 2, np.float32(float(tiny[0]) * 3e6), tiny[:9] * 2)]
+        toggle()
+        assert results() == want
+        assert not (tiny * 2).view("i4").any(), "the caller's own mode is given back"
+        toggle()
+        assert results() == want
+    """
+    in_child(code, GRIDSTRIDE_DEVICE="cpu", GRIDSTRIDE_NUM_THREADS="4")
+
+
+@pytest.mark.gpu
+def test_a_broadcast_longer_than_any_launch(backend):
+    if backend.is_simulated:
+        gs._core._set_piece_bytes(64)
+    rows = 2**12 if backend.is_simulated else 2**32
+    assert gs.sum(np.broadcast_to(np.ones(1024), (rows, 1024))) == rows * 1024
+    n = 1500 if backend.is_simulated else 300_000
+    x, outer = gs.ones(n, "i1"), gs.fuse(lambda x: (x[:, None] * x).sum())
+    assert gs.explain(outer, x).pieces > 1
+    assert outer(x) == n * n
