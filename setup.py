@@ -25,16 +25,8 @@ CC = shlex.split(os.environ.get("CC", "cc"))
 # No contraction and no fast-math, so that results match NumPy's bit for bit. Ignoring errno and
 # floating-point traps changes no value, and lets sqrt and comparisons vectorise.
 C_FLAGS = [
-    *(
-        "-std=c11",
-        "-O3",
-        "-fPIC",
-        "-fvisibility=hidden",
-        "-pthread",
-        "-D_GNU_SOURCE",
-        "-Wall",
-        "-Wextra",
-    ),
+    *("-std=c11", "-O3", "-fPIC", "-fvisibility=hidden", "-pthread", "-D_GNU_SOURCE"),
+    *("-Wall", "-Wextra", "-Wno-unused-parameter"),  # CPython and our tables fix many signatures
     *("-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"),
     *("-Icsrc", "-Ikernels", *shlex.split(os.environ.get("CFLAGS", ""))),
 ]
@@ -79,19 +71,14 @@ def engine_jobs(architectures: list[int]) -> list[Job]:
         *("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()),
         f'-DGS_CUDA_ARCHS="{" ".join(map(str, architectures))}"',
     ]
-    flags = {
-        "cpu": ["-DGS_X86_LOOPS"] if loops else [],
-        "core": [],
-        "runtime": [],
-        "binding": binding,
-    }
+    flags = {"cpu": ["-DGS_X86_LOOPS"] if loops else [], "binding": binding}
     return [
         (Path("csrc/cpu/loops.c"), [*CC, *C_FLAGS, f"-DGS_INSTRUCTION_SET={name}", *allowed])
         for name, allowed in loops.items()
     ] + [
-        (source, [*CC, *C_FLAGS, *extra])
-        for folder, extra in flags.items()
-        for source in sorted(Path("csrc", folder).glob("*.c"))
+        (source, [*CC, *C_FLAGS, *flags.get(source.parent.name, [])])
+        for source in sorted(Path("csrc").glob("*/*.c"))
+        if source.parent.name != "cuda"
     ]
 
 

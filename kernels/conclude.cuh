@@ -65,22 +65,20 @@ GS_DEVICE void conclude(const gs_kernel_fold &f, const fold_tile &t, destination
                            to.data + to.layout.of(output, t.inner_reciprocal));
 }
 
-GS_DEVICE void conclude_exactly(const gs_kernel_fold &f, const fold_tile &t, destination to,
-                                int emit) {
+template <>
+__device__ __forceinline__ void
+conclude<family_superacc>(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step)
-        gs_exact_flush(lane_state<gs_expansion>(f, t, output, t.lane), ledger_of(f, output),
+        gs_exact_flush(lane_state<gs_expansion>(f, t, output, t.lane), superacc_of(f, output),
                        f.info.format);
     __syncthreads();
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step)
-        emit_ledger(ledger_of(f, output), f.fold, f.info.format, emit,
-                    to.data + to.layout.of(output, t.inner_reciprocal), t.lane, t.lanes);
+        emit_superacc(superacc_of(f, output), f.fold, f.info.format, emit,
+                      to.data + to.layout.of(output, t.inner_reciprocal), t.lane, t.lanes);
 }
 
 GS_DEVICE void emit_fold(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {
 #define FAMILY_CASE(F) \
     case GS_FAMILY_##F: return conclude<family_##F>(f, t, to, emit);
-    switch (f.info.family) {
-        GS_FAMILIES(FAMILY_CASE)
-    default: return conclude_exactly(f, t, to, emit);
-    }
+    switch (f.info.family) { GS_FAMILIES(FAMILY_CASE) }
 }

@@ -1,4 +1,8 @@
 // Moves runs that start anywhere, 16 bytes at a time all the same.
+//
+//   global memory   |. . . a|b c d e|f g . .|     three aligned packs cover the run a..g
+//   slot, covered   |x x x a|b c d e|f g x x|     the slot is skewed to match; x is padding
+//   slot, spliced   |a b c d|e f g _|             or each pack is put together from two
 #pragma once
 
 #include "route.cuh"

@@ -13,7 +13,8 @@
             gs_##F##_finish(s, &fold, out);                                      \
         }                                                                        \
     };
-GS_FAMILIES(GS_DEFINE_FAMILY)
+GS_FIXED_FAMILIES(GS_DEFINE_FAMILY)
+struct family_superacc; // for which the templates that take a family are specialised
 
 template <class Family>
 GS_DEVICE void emit_state(typename Family::state state, const gs_fold &fold, int emit, char *out) {
@@ -23,19 +24,19 @@ GS_DEVICE void emit_state(typename Family::state state, const gs_fold &fold, int
     *there = emit == GS_EMIT_STATE ? state : Family::merge(*there, state);
 }
 
-// Emits a ledger in shared memory, by the threads numbered `lane` of `lanes`.
-GS_DEVICE void emit_ledger(uint32_t *ledger, const gs_fold &fold, gs_ledger_format format, int emit,
-                           char *out, uint32_t lane, uint32_t lanes) {
+// Emits a superacc in shared memory, by the threads numbered `lane` of `lanes`.
+GS_DEVICE void emit_superacc(uint32_t *superacc, const gs_fold &fold, gs_superacc_format format,
+                             int emit, char *out, uint32_t lane, uint32_t lanes) {
     out = in_global_memory(out);
     if (emit == GS_EMIT_RESULT) {
         if (lane == 0)
-            gs_ledger_finish(ledger, format, (gs_dtype)fold.result, out);
+            gs_superacc_finish(superacc, format, (gs_dtype)fold.result, out);
         return;
     }
-    for (int word = lane; word < gs_ledger_words(format); word += lanes) {
+    for (int word = lane; word < gs_superacc_words(format); word += lanes) {
         if (emit == GS_EMIT_STATE)
-            ((uint32_t *)out)[word] = ledger[word];
+            ((uint32_t *)out)[word] = superacc[word];
         else
-            gs_ledger_merge_word((uint32_t *)out, word, ledger[word]);
+            gs_superacc_merge_word((uint32_t *)out, word, superacc[word]);
     }
 }

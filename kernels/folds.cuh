@@ -117,11 +117,11 @@ template <class Tag, class Term> struct line {
     }
 };
 
-// A run may go on from one line to the next, unless it must tell where its elements were.
+// An accumulator may go on from one line to the next, unless it must tell where its elements were.
 template <class Family> constexpr bool SPANS_LINES = Family::NAME != GS_FAMILY_ranked;
 
 // Many outputs of few elements each: a thread takes several at once, to have reads to overlap.
-template <class Tag, class Family, class Run, class Term>
+template <class Tag, class Family, class Acc, class Term>
 GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t) {
     typedef typename Family::state state;
     const line<Tag, Term> slot(f, t, 0);
@@ -129,13 +129,13 @@ GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t) {
 #pragma unroll 1
     for (uint32_t first = t.first_output; first < spacing; first += t.output_step) {
         line<Tag, Term> lines[ABREAST] = {slot, slot, slot, slot};
-        typename Run::run runs[ABREAST];
+        typename Acc::acc accs[ABREAST];
 #pragma unroll
         for (uint32_t k = 0; k < ABREAST; k++) {
             lines[k].start += t.first_element(min(first + k * spacing, t.outputs - 1)) * slot.BYTES;
             const auto x = lines[k].at(0);
-            runs[k] = Run::start(x, 0);
-            Run::add(&runs[k], x, 0);
+            accs[k] = Acc::start(x, 0);
+            Acc::add(&accs[k], x, 0);
         }
 #pragma unroll 1
         for (uint32_t i = 0, j = 1; i < t.across_length; i++, j = 0) {
@@ -144,14 +144,14 @@ GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t) {
                 const uint32_t offset = i * t.lines.across_pitch + j * t.lines.pitch;
 #pragma unroll
                 for (uint32_t k = 0; k < ABREAST; k++)
-                    Run::add(&runs[k], lines[k].at(offset), j);
+                    Acc::add(&accs[k], lines[k].at(offset), j);
             }
         }
         state *const kept = &shared<state>(f.states) + first;
         state closed[ABREAST];
 #pragma unroll
         for (uint32_t k = 0; k < ABREAST; k++)
-            closed[k] = Run::close(runs[k], t.position, t.lines.step);
+            closed[k] = Acc::close(accs[k], t.position, t.lines.step);
         if (!t.is_first) {
 #pragma unroll
             for (uint32_t k = 0; k < ABREAST; k++)
@@ -165,13 +165,13 @@ GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t) {
     }
 }
 
-template <class Tag, class Family, class Run, class Term = single_term<Tag>>
+template <class Tag, class Family, class Acc, class Term = single_term<Tag>>
 GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t) {
     typedef typename Family::state state;
-    if constexpr (line<Tag, Term>::IS_COMMON && sizeof(state) <= 16 && Run::READINGS == 1)
+    if constexpr (line<Tag, Term>::IS_COMMON && sizeof(state) <= 16 && Acc::READINGS == 1)
         if (t.lines.go_abreast && (SPANS_LINES<Family> || t.across_length == 1))
-            return accumulate_abreast<Tag, Family, Run, Term>(f, t);
-    // A run may start from any element that comes before its own.
+            return accumulate_abreast<Tag, Family, Acc, Term>(f, t);
+    // An accumulator may start from any element that comes before its own.
     const uint32_t opening = min(t.lane_in_line, t.length - 1);
 #pragma unroll 1
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step) {
@@ -183,33 +183,33 @@ GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t) {
         for (uint32_t i = t.first_line; i < t.across_length;) {
             const bool is_fresh = t.is_first && i == t.first_line;
             const int64_t position = t.position + i * t.lines.across_step;
-            auto run =
-                Run::start(line<Tag, Term>(f, t, element).at(opening * t.lines.pitch), opening);
+            auto acc =
+                Acc::start(line<Tag, Term>(f, t, element).at(opening * t.lines.pitch), opening);
             const auto read_lines = [&](uint32_t &number, uint32_t &start) {
 #pragma unroll 1
                 do {
                     line<Tag, Term>(f, t, start).each(t, [&](auto x, uint32_t j) {
-                        Run::add(&run, x, j);
+                        Acc::add(&acc, x, j);
                     });
                     start += t.lines.at_once * t.lines.across_pitch;
                 } while ((number += t.lines.at_once) < t.across_length && SPANS_LINES<Family>);
             };
-            if constexpr (Run::READINGS == 2) {
+            if constexpr (Acc::READINGS == 2) {
                 uint32_t number = i, start = element;
                 read_lines(number, start);
-                run = Run::restart(run);
+                acc = Acc::restart(acc);
             }
             read_lines(i, element);
-            const state closed = Run::close(run, position, t.lines.step);
+            const state closed = Acc::close(acc, position, t.lines.step);
             kept = is_fresh ? closed : Family::merge(kept, closed);
         }
     }
 }
 
-GS_DEVICE void clear_ledgers(const gs_kernel_fold &f, const fold_tile &t) {
-    const uint32_t words = t.outputs * gs_ledger_words(f.info.format);
+GS_DEVICE void clear_superaccs(const gs_kernel_fold &f, const fold_tile &t) {
+    const uint32_t words = t.outputs * gs_superacc_words(f.info.format);
     for (uint32_t word = thread_number(); word < words; word += thread_count())
-        ledger_of(f, 0)[word] = 0;
+        superacc_of(f, 0)[word] = 0;
     __syncthreads();
 }
 
@@ -238,12 +238,14 @@ GS_DEVICE bool try_to_add(gs_expansion &sum, pack<float, 4> terms) {
 template <class Tag, bool PRODUCTS, class Add>
 GS_DEVICE void accumulate_exactly(const gs_kernel_fold &f, const fold_tile &t, Add add_term) {
     typedef line<Tag, both_factors<Tag>> factors;
+    if (t.is_first)
+        clear_superaccs(f, t);
 #pragma unroll 1
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step) {
         gs_expansion &kept = lane_state<gs_expansion>(f, t, output, t.lane);
         gs_expansion sum = t.is_first ? gs_expansion{0, 0} : kept;
         const auto add = [&](auto term, uint32_t) {
-            add_term(&sum, ledger_of(f, output), term.a, term.b);
+            add_term(&sum, superacc_of(f, output), term.a, term.b);
         };
 #pragma unroll 1
         for (uint32_t i = t.first_line; i < t.across_length; i += t.lines.at_once) {
@@ -270,41 +272,40 @@ GS_DEVICE void accumulate_exactly(const gs_kernel_fold &f, const fold_tile &t, A
     }
 }
 
-#define GS_DEFINE_RUN_TYPE(T, name, family)                                                      \
-    struct run_##name##_##T {                                                                    \
+#define GS_DEFINE_ACCUMULATOR_TYPE(T, name, family)                                              \
+    struct accumulator_##name##_##T {                                                            \
         static const int READINGS = gs_##name##_readings_##T;                                    \
-        typedef gs_##name##_run_##T run;                                                         \
-        GS_DEVICE run restart(run r) { return gs_##name##_restart_##T(r); }                      \
-        GS_DEVICE run start(gs_value_##T x, uint32_t j) { return gs_##name##_start_##T(x, j); }  \
-        GS_DEVICE void add(run *r, gs_value_##T x, uint32_t j) { gs_##name##_add_##T(r, x, j); } \
-        GS_DEVICE gs_##family##_state close(run r, int64_t at, int64_t step) {                   \
+        typedef gs_##name##_accumulator_##T acc;                                                 \
+        GS_DEVICE acc restart(acc r) { return gs_##name##_restart_##T(r); }                      \
+        GS_DEVICE acc start(gs_value_##T x, uint32_t j) { return gs_##name##_start_##T(x, j); }  \
+        GS_DEVICE void add(acc *r, gs_value_##T x, uint32_t j) { gs_##name##_add_##T(r, x, j); } \
+        GS_DEVICE gs_##family##_state close(acc r, int64_t at, int64_t step) {                   \
             return gs_##name##_close_##T(r, at, step);                                           \
         }                                                                                        \
     };
-GS_FOLDS(GS_DEFINE_RUN_TYPE)
-GS_DEFINE_RUN_TYPE(F64, dot, real_sum)
+GS_FOLDS(GS_DEFINE_ACCUMULATOR_TYPE)
+GS_DEFINE_ACCUMULATOR_TYPE(F64, dot, real_sum)
 
 GS_DEVICE void fold_tile_into_states(const gs_kernel_fold &f, const fold_tile &t) {
-    if (f.info.family == GS_FAMILY_ledger && t.is_first)
-        clear_ledgers(f, t);
-#define FOLD_CASE(T, name, family)                                                           \
-    case GS_FOLD_##name##_##T:                                                               \
-        if constexpr (GS_FOLD_##name##_##T == GS_FOLD_sum_U8)                                \
-            return accumulate<tag_U8, family_integer_sum, run_sum_U16, byte_sum_term>(f, t); \
-        else                                                                                 \
-            return accumulate<tag_##T, family_##family, run_##name##_##T>(f, t);
-#define EXACT_CASE(T, name, products)                                                              \
-    case GS_FOLD_exact_##name##_##T:                                                               \
-        return accumulate_exactly<tag_##T, products>(                                              \
-            f, t, [](gs_expansion *sum, uint32_t *ledger, gs_value_##T a, gs_value_##T b) {        \
-                (void)b;                                                                           \
-                GS_EXACT_TERM_##name##_##T(sum, ledger, gs_ledger_format_for(GS_##T, products), a, \
-                                           b);                                                     \
+#define FOLD_CASE(T, name, family)                                                                \
+    case GS_FOLD_##name##_##T:                                                                    \
+        if constexpr (GS_FOLD_##name##_##T == GS_FOLD_sum_U8)                                     \
+            return accumulate<tag_U8, family_integer_sum, accumulator_sum_U16, byte_sum_term>(f,  \
+                                                                                              t); \
+        else                                                                                      \
+            return accumulate<tag_##T, family_##family, accumulator_##name##_##T>(f, t);
+#define EXACT_CASE(T, name, products)                                                            \
+    case GS_FOLD_exact_##name##_##T:                                                             \
+        return accumulate_exactly<tag_##T, products>(                                            \
+            f, t, [](gs_expansion *sum, uint32_t *superacc, gs_value_##T a, gs_value_##T b) {    \
+                GS_EXACT_TERM_##name##_##T(                                                      \
+                    sum, superacc, GS_MAKE(gs_superacc_format, GS_SUPERACC_FORMAT(T, products)), \
+                    a, b);                                                                       \
             });
     switch (f.fold.kind) {
         GS_FOLDS(FOLD_CASE)
         GS_EXACT_FOLDS(EXACT_CASE)
     case GS_FOLD_dot_F32:
-        return accumulate<tag_F32, family_real_sum, run_dot_F64, product_term>(f, t);
+        return accumulate<tag_F32, family_real_sum, accumulator_dot_F64, product_term>(f, t);
     }
 }

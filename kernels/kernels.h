@@ -20,7 +20,7 @@ typedef struct {
 
 /* Slots are offsets into shared memory, in bytes. A constant's has its lowest bit set. */
 typedef struct {
-    uint16_t code, result, argument[3];
+    uint16_t code, result, argument[3], group;
 } gs_kernel_step;
 
 typedef struct {
@@ -35,8 +35,8 @@ typedef struct {
     gs_fold fold;
     gs_fold_info info;
     uint16_t values[2];
-    uint16_t states;  /* one for each output and each of its lanes */
-    uint16_t ledgers; /* exact folds: one for each output */
+    uint16_t states; /* one for each output and each of its lanes */
+    uint16_t common; /* what the lanes of an output share, for each output */
 } gs_kernel_fold;
 
 /* A line is the elements of one output along the reduced axis that its lanes share. The tile's
@@ -64,7 +64,7 @@ typedef struct {
     uint8_t along, across; /* its reduced axes */
     uint16_t constant_slot;
     uint16_t pitch[GS_TILE_AXES]; /* of a slot, in elements */
-    int64_t part_bytes, position;
+    int64_t partial_bytes, position;
     uint64_t shape; /* of a whole tile: 16 bits for each axis */
     gs_kernel_lines lines;
     gs_kernel_cut cut[GS_MAX_AXES]; /* in the order in which the digits of a tile's number go */
@@ -75,7 +75,7 @@ typedef struct {
     gs_kernel_step step[GS_MAX_STEPS];
 } gs_tile_arguments;
 
-/* Merges the parts of one fold. */
+/* Merges the partials of one fold. */
 typedef struct {
     gs_fold fold;
     gs_fold_info info;
@@ -83,7 +83,7 @@ typedef struct {
     uint32_t width, lanes; /* a block's outputs, and the threads that share each */
     const char *states;
     char *out;
-    int64_t parts, part_bytes, outputs;
+    int64_t partials, partial_bytes, outputs;
     int64_t extent[GS_MAX_AXES], stride[GS_MAX_AXES]; /* of `out` */
 } gs_merge_arguments;
 

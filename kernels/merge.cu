@@ -1,4 +1,4 @@
-// The kernel that merges the parts of a fold, whether they come from blocks, pieces or shards.
+// The kernel that merges the partials of a fold, whether they come from blocks, pieces or shards.
 // The order is fixed by the launch, and no floating-point atomics are used.
 #include "families.cuh"
 
@@ -22,17 +22,17 @@ template <class State> GS_DEVICE State shuffle_down(State state, uint32_t distan
     return state;
 }
 
-// This thread's share of the parts, a batch at a time: latency is all that reading them costs.
+// This thread's share of the partials, a batch at a time: latency is all that reading them costs.
 template <class Family>
 GS_DEVICE typename Family::state merge_share(const gs_merge_arguments &p, int64_t output,
                                              uint32_t lane) {
     typedef typename Family::state state;
     const int BATCH = 64 / sizeof(state);
-    const char *next = p.states + lane * p.part_bytes + output * sizeof(state);
-    const int64_t stride = p.lanes * p.part_bytes;
+    const char *next = p.states + lane * p.partial_bytes + output * sizeof(state);
+    const int64_t stride = p.lanes * p.partial_bytes;
     state total = Family::empty();
 #pragma unroll 1
-    for (int32_t left = int32_t(p.parts - lane); left > 0; left -= BATCH * p.lanes) {
+    for (int32_t left = int32_t(p.partials - lane); left > 0; left -= BATCH * p.lanes) {
         state states[BATCH];
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
@@ -75,31 +75,32 @@ template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p)
     }
 }
 
-// A block for each output. A thread adds up one word over many parts before it touches the shared
-// ledger; 64 bits hold the carries of that.
-GS_DEVICE void merge_ledgers(const gs_merge_arguments &p) {
-    uint32_t *ledger = &shared<uint32_t>(0);
-    const uint32_t words = gs_ledger_words(p.info.format), groups = max(1u, blockDim.x / words);
+// A block for each output. A thread adds up one word over many partials before it touches the
+// shared superacc; 64 bits hold the carries of that.
+template <>
+__device__ __forceinline__ void merge_states<family_superacc>(const gs_merge_arguments &p) {
+    uint32_t *superacc = &shared<uint32_t>(0);
+    const uint32_t words = gs_superacc_words(p.info.format), groups = max(1u, blockDim.x / words);
     for (int64_t output = blockIdx.x; output < p.outputs; output += gridDim.x) {
         for (uint32_t word = threadIdx.x; word < words; word += blockDim.x)
-            ledger[word] = 0;
+            superacc[word] = 0;
         __syncthreads();
-        for (uint32_t seat = threadIdx.x; seat < words * groups; seat += blockDim.x) {
-            const uint32_t word = seat % words;
+        for (uint32_t item = threadIdx.x; item < words * groups; item += blockDim.x) {
+            const uint32_t word = item % words;
             const char *column = p.states + output * p.info.state_bytes + word * 4;
             uint64_t total = 0;
 #pragma unroll 16
-            for (int64_t part = seat / words; part < p.parts; part += groups) {
+            for (int64_t partial = item / words; partial < p.partials; partial += groups) {
                 const uint32_t amount =
-                    *in_global_memory((const uint32_t *)(column + part * p.part_bytes));
+                    *in_global_memory((const uint32_t *)(column + partial * p.partial_bytes));
                 total = word ? total + amount : total | amount;
             }
-            gs_ledger_merge_word(ledger, word, (uint32_t)total);
-            gs_ledger_add_word(ledger, word + 1, (uint32_t)(total >> 32));
+            gs_superacc_merge_word(superacc, word, (uint32_t)total);
+            gs_superacc_add_word(superacc, word + 1, (uint32_t)(total >> 32));
         }
         __syncthreads();
-        emit_ledger(ledger, p.fold, p.info.format, p.emit, destination_of(p, output), threadIdx.x,
-                    blockDim.x);
+        emit_superacc(superacc, p.fold, p.info.format, p.emit, destination_of(p, output),
+                      threadIdx.x, blockDim.x);
         __syncthreads();
     }
 }
@@ -110,10 +111,7 @@ static __global__ void __launch_bounds__(1024)
     await_earlier_kernels();
 #define FAMILY_CASE(F) \
     case GS_FAMILY_##F: return merge_states<family_##F>(p);
-    switch (p.info.family) {
-        GS_FAMILIES(FAMILY_CASE)
-    default: return merge_ledgers(p);
-    }
+    switch (p.info.family) { GS_FAMILIES(FAMILY_CASE) }
 }
 
 GS_EXPORT_KERNEL(gs_merge_kernel, merge_kernel)

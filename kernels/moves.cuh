@@ -67,7 +67,7 @@ template <bool is_load> GS_DEVICE void move_tile(const route &r) {
     const uint8_t how = r.manner;
     if constexpr (is_load) {
         switch (how) {
-        case manner(means::streamed, 16): return load_asynchronously<widest_unit, false>(r);
+        case manner(means::uncached, 16): return load_asynchronously<widest_unit, false>(r);
         case manner(means::cached, 16): return load_asynchronously<widest_unit, true>(r);
         case manner(means::cached, 8): return load_asynchronously<uint64_t, true>(r);
         case manner(means::cached, 4): return load_asynchronously<uint32_t, true>(r);

@@ -2,8 +2,15 @@
 //
 // Count the tile's bytes in the operand's own memory order, which keeps a warp's accesses together
 // even when it is transposed. Both addresses then rise with that count, but for a jump at the end
-// of each row, each plane and so on. A route lists those jumps. An axis that continues the one
-// before needs none, so a dense tile is one run, and each jump costs a few multiplications.
+// of each row, each plane and so on. A route lists those jumps. Here is a tile of 2 x 3 elements:
+//
+//   count           0 1 2           3 4 5
+//   global memory   a b c . . . . . d e f       address = data + count + count / 3 * gap
+//                         |-- gap --|
+//   slot            a b c _ d e f               offset = slot + count + count / 3 * slot_gap
+//
+// The bytes between two jumps are a run. An axis that continues the one before needs no jump, so a
+// dense tile is one run. Each jump costs a few multiplications, as dividing is one of them.
 #pragma once
 
 #include "block.cuh"
@@ -12,18 +19,20 @@
 typedef uint64_t tile_shape;
 GS_DEVICE uint32_t length_of(tile_shape shape, int axis) { return (shape >> 16 * axis) & 0xffff; }
 
-// Offsets in global memory count an operand's grains, of which the host lets no tile span 2^31: a
-// grain on a device is at least the dtype's alignment. Their arithmetic may wrap on the way.
+// Offsets in global memory are counted in grains: the largest power of two that divides the
+// operand's address, strides and item size. The host keeps a tile within 2^31 grains, so offsets
+// take 32 bits, though their arithmetic may wrap on the way.
 struct alignas(16) jump {
     uint32_t gap, slot_gap;
     uint32_t reciprocal; // of the bytes from one jump to the next
 };
 
+// How a tile is moved.
 enum class means : uint8_t {
-    streamed,           // asynchronously, past the first-level cache
+    uncached,           // asynchronously, past the first-level cache
     cached,             // asynchronously, through it
     through_registers,  // the only way to store
-    covered,            // streamed, in the packs that cover each run
+    covered,            // uncached, in the packs that cover each run
     covered_and_cached, // likewise, for what is read again
     spliced,            // in packs that are shifted on the way
     spread,             // in packs that repeat an element
@@ -64,7 +73,7 @@ struct survey {
 GS_DEVICE uint8_t choose_manner(const survey &s, bool is_load) {
     const uint32_t PACK = GS_PACK_BYTES, LONG_RUN = 48; // units
     if (is_load && s.unit_bytes == PACK)
-        return manner(s.is_reused ? means::cached : means::streamed, PACK);
+        return manner(s.is_reused ? means::cached : means::uncached, PACK);
     if (is_load && s.is_coverable && s.jumps <= GS_MAX_COVERED_JUMPS && s.run_bytes >= 4 * PACK)
         return manner(s.is_reused ? means::covered_and_cached : means::covered, PACK);
     if (s.unit_bytes < 4 && s.jumps <= GS_MAX_COVERED_JUMPS &&

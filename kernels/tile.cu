@@ -57,7 +57,7 @@ GS_DEVICE void describe_tile(const gs_tile_arguments &p, uint32_t side, cursor a
             plan_route(entry<route>(side, i + 1), p, i, p.operand[i].data + offset, shape, skew);
         else if (i < operands)
             entry<destination>(side, i + 1) =
-                plan_destination(p, i, p.operand[i].data + offset + split * p.part_bytes, shape);
+                plan_destination(p, i, p.operand[i].data + offset + split * p.partial_bytes, shape);
         else
             write_header(
                 entry<tile_header>(side, 0), p, shape, skew, offset, at.climbed == 0, is_last,

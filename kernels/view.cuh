@@ -110,8 +110,8 @@ GS_DEVICE State &lane_state(const gs_kernel_fold &f, const fold_tile &t, uint32_
     return shared<State>(f.states + (output * t.lanes + lane) * (uint32_t)sizeof(State));
 }
 
-GS_DEVICE uint32_t *ledger_of(const gs_kernel_fold &f, uint32_t output) {
-    return &shared<uint32_t>(f.ledgers + output * f.info.state_bytes);
+GS_DEVICE uint32_t *superacc_of(const gs_kernel_fold &f, uint32_t output) {
+    return &shared<uint32_t>(f.common + output * f.info.state_bytes);
 }
 
 // A thread that takes ABREAST outputs at once takes them this far apart: in whole warps, and so

@@ -1,4 +1,6 @@
 import itertools
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ from support import (
 import gridstride as gs
 
 UFUNCS = [n for n in public_functions() if isinstance(getattr(np, n), np.ufunc) and n != "vecdot"]
-MATHS = {"exp", "log", "sin", "cos", "tanh", "power"}
+MATHS = {name for name, ulps in gs._core._operations().items() if ulps}
 NOT_FOR_COMPLEX = {
     "minimum",
     "maximum",
@@ -308,3 +310,9 @@ def test_whole_arrays_that_overlap_their_out(backend):
         gs.multiply(x[:-1], 2, out=x[target])
         np.multiply(a[:-1].copy(), 2, out=a[target])
         assert_same(x, a)
+
+
+def test_the_manual_promises_the_accuracy_of_the_table():
+    page = (Path(__file__).parents[1] / "docs" / "accuracy.md").read_text()
+    names = re.search(r"\| `([\w ]+)` \| Within 4 ulp", page)[1].split()
+    assert dict.fromkeys(names, 4) == {k: v for k, v in gs._core._operations().items() if v}

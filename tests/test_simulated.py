@@ -302,3 +302,21 @@ def test_no_wait_holds_the_gil(backend):
     assert simulator.counter("waits_with_gil") == 0
     ctypes.PyDLL(gs._core.__file__).sim_wait_as_the_caller()
     assert simulator.library().sim_take_waits_with_gil() == 1
+
+
+def test_explain_counts_the_bytes_between_gpus(backend):
+    x = gs.ones((400, 50), device=[0, 1, 2, 3])
+    for function, nbytes in [
+        (lambda x: x * 2, 0),
+        (lambda x: x.sum(axis=1), 0),
+        (lambda x: x[1:] - x[:-1], 3 * 50 * 8),
+        (lambda x: x.max(axis=0), 3 * 50 * 8),
+        (lambda x: x + x[::-1], x.nbytes),
+    ]:
+        fused = gs.fuse(function)
+        fused(x), fused(x)  # these try the pairs
+        before = simulator.counter("peer_bytes")
+        plan = gs.explain(fused, x)
+        assert (plan.bytes_between_gpus, "between GPUs" in str(plan)) == (nbytes, nbytes > 0)
+        fused(x)
+        assert simulator.counter("peer_bytes") - before == nbytes

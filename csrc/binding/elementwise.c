@@ -3,9 +3,9 @@
 #include "binding/invoke.h"
 #include "binding/promotion.h"
 #include "binding/value.h"
-#include "runtime/reduce.h"
+#include "graph/reduce.h"
 
-static bool is_relation(gs_op op) { return op >= GS_OP_less && op <= GS_OP_not_equal; }
+static bool is_relation(gs_op op) { return gs_op_describe(op).promotion == GS_PROMOTE_COMPARING; }
 
 /* Whether `node` is one real number, and which. */
 static bool is_number(gs_graph *graph, gs_node *node, double *value) {
@@ -104,7 +104,7 @@ static gs_node *for_out(gs_expression *e, const gs_arguments *arguments, gs_node
     PyObject *out = arguments->value[GS_P_out];
     gs_dtype dtype;
     if (node && out &&
-        !(gs_out_dtype(e, out, &dtype) &&
+        !(gs_out_dtype(out, &dtype) &&
           gs_check_same_kind(arguments->function, gs_node_dtype(node), dtype)))
         return NULL;
     return node;
@@ -116,9 +116,9 @@ static gs_node *apply(gs_expression *e, gs_op op, const gs_operand *operands, Py
         return NULL;
     if (is_relation(op))
         return compare(e, op, operands, loop);
-    const bool is_logical = op >= GS_OP_logical_and && op <= GS_OP_logical_not;
+    const bool is_logical = gs_op_describe(op).promotion == GS_PROMOTE_TRUTH;
     gs_node *x[2] = {NULL, NULL};
-    for (int i = 0; i < gs_op_arity(op); i++)
+    for (int i = 0; i < gs_op_describe(op).arity; i++)
         if (!(x[i] = gs_operand_at(e, operands[i], is_logical ? GS_BOOL : loop.argument[i])))
             return NULL;
     if (op == GS_OP_power)
@@ -129,7 +129,7 @@ static gs_node *apply(gs_expression *e, gs_op op, const gs_operand *operands, Py
 gs_node *gs_build_elementwise(gs_expression *e, const gs_arguments *arguments) {
     const gs_op op = arguments->which;
     gs_operand operands[2] = {{NULL, NULL}, {NULL, NULL}};
-    for (int i = 0; i < gs_op_arity(op); i++)
+    for (int i = 0; i < gs_op_describe(op).arity; i++)
         if (!gs_expression_operand(e, arguments->value[GS_P_a + i], &operands[i]))
             return NULL;
     /* NumPy would compare two Python integers as objects. */
@@ -192,7 +192,7 @@ gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {
     PyObject *source = arguments->value[GS_P_a], *out = arguments->value[GS_P_out],
              *wanted = arguments->value[GS_P_dtype];
     gs_dtype dtype = GS_DTYPE_COUNT;
-    if ((out && !gs_out_dtype(e, out, &dtype)) || (wanted && !gs_parse_dtype(wanted, &dtype)))
+    if ((out && !gs_out_dtype(out, &dtype)) || (wanted && !gs_parse_dtype(wanted, &dtype)))
         return NULL;
     gs_operand operand;
     if (!gs_expression_operand(e, source, &operand) ||
@@ -216,17 +216,16 @@ static const gs_signature ufunc_signatures[] = {
     [2] = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, GS_KEYWORD(dtype)},
 };
 static const gs_signature where_signature = {3, 3, 3, {GS_P_a, GS_P_b, GS_P__c}, 0};
-static const gs_signature clip_signature = {1,
-                                            0,
-                                            4,
-                                            {GS_P_a, GS_P_a_min, GS_P_a_max, GS_P_out},
-                                            GS_KEYWORD(min) | GS_KEYWORD(max) | GS_KEYWORD(dtype)};
+#define CLIP_KEYWORDS (GS_KEYWORD(min) | GS_KEYWORD(max) | GS_KEYWORD(dtype))
+static const gs_signature clip_signature = {
+    1, 0, 4, {GS_P_a, GS_P_a_min, GS_P_a_max, GS_P_out}, CLIP_KEYWORDS};
 static const gs_signature copy_signature = {
     1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype) | GS_KEYWORD(_to_host)};
 
-#define DEFINE_UFUNC(name, ...)                          \
-    GS_DEFINE_FUNCTION(call_##name, #name, GS_OP_##name, \
-                       &ufunc_signatures[gs_op_arity(GS_OP_##name)], gs_build_elementwise, NULL)
+#define DEFINE_UFUNC(name, ...)                                               \
+    GS_DEFINE_FUNCTION(call_##name, #name, GS_OP_##name,                      \
+                       &ufunc_signatures[gs_op_describe(GS_OP_##name).arity], \
+                       gs_build_elementwise, NULL)
 GS_PUBLIC_OPS(DEFINE_UFUNC)
 GS_DEFINE_FUNCTION(call_where, "where", 0, &where_signature, build_where, NULL)
 GS_DEFINE_FUNCTION(call_clip, "clip", 0, &clip_signature, build_clip, NULL)
@@ -234,18 +233,25 @@ GS_DEFINE_FUNCTION(call_copy, "copy", 0, &copy_signature, gs_build_copy, NULL)
 GS_DEFINE_FUNCTION(call_real, "real", GS_OP_real, &ufunc_signatures[1], build_part, NULL)
 GS_DEFINE_FUNCTION(call_imag, "imag", GS_OP_imag, &ufunc_signatures[1], build_part, NULL)
 
+/* _operations(): {name: the ulps by which its real results may be off} */
+static PyObject *operations(PyObject *module, PyObject *unused) {
+#define FORMAT(...) "si"
+#define ENTRY(name, ...) , #name, gs_op_describe(GS_OP_##name).ulps
+    return Py_BuildValue("{" GS_PUBLIC_OPS(FORMAT) "}" GS_PUBLIC_OPS(ENTRY));
+}
+
 #define OPERANDS_1 "x"
 #define OPERANDS_2 "x1, x2"
 #define OPERANDS(arity, ...) OPERANDS_##arity
-#define UFUNC_ROW(name, signature, dtypes, summary, example, result)                          \
-    GS_FUNCTION_ROW(call_##name, #name,                                                       \
-                    #name "(" GS_APPLY(                                                       \
-                        OPERANDS, GS_SIGNATURE_##signature(                                   \
-                                      F32)) ", /, out=None, *, dtype=None, " GS_LAUNCH_DOC    \
-                                            ")\n--\n\n"                                       \
-                                            "Compute " summary                                \
-                                            " for each element, as numpy." #name " does.\n\n" \
-                                            ">>> gs." #name "(" example ")\narray(" result ")\n"),
+/* clang-format off */
+#define UFUNC_DOC(name, operands, summary, example, result) \
+    #name "(" operands ", /, out=None, *, dtype=None, " GS_LAUNCH_DOC ")\n--\n\n" \
+    "Compute " summary " for each element, as numpy." #name " does.\n\n" \
+    ">>> gs." #name "(" example ")\narray(" result ")\n"
+#define UFUNC_ROW(name, signature, dtypes, signedness, promotion, ulps, cost, group, ...) \
+    GS_FUNCTION_ROW(call_##name, #name, \
+                    UFUNC_DOC(name, GS_APPLY(OPERANDS, GS_SIGNATURE_##signature(F32)), __VA_ARGS__)),
+/* clang-format on */
 
 PyMethodDef gs_elementwise_functions[] = {
     GS_PUBLIC_OPS(UFUNC_ROW) /* the rest are no ufuncs */
@@ -258,6 +264,7 @@ PyMethodDef gs_elementwise_functions[] = {
                     "dtype=None, " GS_LAUNCH_DOC ")\n--\n\n"
                     "Limit each element to an interval, as numpy.clip does.\n\n"
                     ">>> gs.clip([1, 5, 9], 2, 7)\narray([2, 5, 7])\n"),
+    {"_operations", operations, METH_NOARGS, NULL},
     GS_FUNCTION_ROW(call_copy, "_copy", NULL),
     GS_FUNCTION_ROW(call_real, "_real", NULL),
     GS_FUNCTION_ROW(call_imag, "_imag", NULL),

@@ -19,23 +19,23 @@ typedef struct {
     } managed;
     gs_array *array;
     int64_t strides[];
-} loan;
+} exported;
 
 /* Touches no Python object, so it may run on any thread, and after the interpreter has ended. By
  * then CUDA may be gone too, and the memory is left to the system. */
-static void end_loan(loan *l) {
+static void end_export(exported *e) {
     if (Py_IsInitialized())
-        gs_array_release(l->array);
-    free(l);
+        gs_array_release(e->array);
+    free(e);
 }
-static void end_legacy_loan(dl_legacy *managed) { end_loan(managed->context); }
-static void end_versioned_loan(dl_versioned *managed) { end_loan(managed->context); }
+static void end_legacy_export(dl_legacy *managed) { end_export(managed->context); }
+static void end_versioned_export(dl_versioned *managed) { end_export(managed->context); }
 
-/* A consumer renames the capsule, and then ends the loan itself. */
+/* A consumer renames the capsule, and then ends the export itself. */
 static void destroy_capsule(PyObject *capsule) {
     const char *name = PyCapsule_GetName(capsule);
     if (name == LEGACY || name == VERSIONED)
-        end_loan(PyCapsule_GetPointer(capsule, name));
+        end_export(PyCapsule_GetPointer(capsule, name));
 }
 
 static void mark_shared(const gs_array *array) {
@@ -45,7 +45,6 @@ static void mark_shared(const gs_array *array) {
 
 /* _to_capsule(x, versioned, copied), for one shard */
 static PyObject *to_capsule(PyObject *module, PyObject *args) {
-    (void)module;
     gs_array *array;
     int versioned, copied;
     if (!PyArg_ParseTuple(args, "O&pp", gs_parse_array, &array, &versioned, &copied))
@@ -53,13 +52,13 @@ static PyObject *to_capsule(PyObject *module, PyObject *args) {
     if (array->is_read_only && !versioned)
         return PyErr_Format(PyExc_BufferError,
                             "a read-only Array needs DLPack 1.0, which can say so");
-    loan *l = malloc(sizeof *l + array->ndim * sizeof(int64_t));
-    if (!l)
+    exported *e = malloc(sizeof *e + array->ndim * sizeof(int64_t));
+    if (!e)
         return PyErr_NoMemory();
     const gs_shard *shard = array->shard;
     const int item_bytes = gs_dtype_size(array->dtype);
     for (int64_t a = array->ndim - 1, dense = 1; a >= 0; dense *= array->shape[a--])
-        l->strides[a] = array->shape[a] > 1 ? shard->stride[a] / item_bytes : dense;
+        e->strides[a] = array->shape[a] > 1 ? shard->stride[a] / item_bytes : dense;
     const bool on_gpu = gs_is_gpu(shard->device);
     const dl_tensor tensor = {array->size ? shard->data : NULL,
                               on_gpu ? DL_CUDA : DL_CPU,
@@ -69,24 +68,23 @@ static PyObject *to_capsule(PyObject *module, PyObject *args) {
                               8 * item_bytes,
                               1,
                               array->shape,
-                              l->strides,
+                              e->strides,
                               0};
     const uint64_t flags = (array->is_read_only ? DL_READ_ONLY : 0) | (copied ? DL_IS_COPIED : 0);
     if (versioned)
-        l->managed.versioned = (dl_versioned){1, 0, l, end_versioned_loan, flags, tensor};
+        e->managed.versioned = (dl_versioned){1, 0, e, end_versioned_export, flags, tensor};
     else
-        l->managed.legacy = (dl_legacy){tensor, l, end_legacy_loan};
-    l->array = gs_array_retain(array);
+        e->managed.legacy = (dl_legacy){tensor, e, end_legacy_export};
+    e->array = gs_array_retain(array);
     mark_shared(array);
-    PyObject *capsule = PyCapsule_New(l, versioned ? VERSIONED : LEGACY, destroy_capsule);
+    PyObject *capsule = PyCapsule_New(e, versioned ? VERSIONED : LEGACY, destroy_capsule);
     if (!capsule)
-        end_loan(l);
+        end_export(e);
     return capsule;
 }
 
 /* _lend_address(x): (address, read-only), for one shard */
 static PyObject *lend_address(PyObject *module, PyObject *object) {
-    (void)module;
     gs_array *array;
     if (!gs_parse_array(object, &array))
         return NULL;
@@ -95,12 +93,12 @@ static PyObject *lend_address(PyObject *module, PyObject *object) {
                          PyBool_FromLong(array->is_read_only));
 }
 
-/* _strides(x), in bytes, for one shard */
+/* _strides(x), in bytes: of the first shard that has elements */
 static PyObject *strides_of(PyObject *module, PyObject *object) {
-    (void)module;
     gs_array *array;
-    return gs_parse_array(object, &array) ? gs_integers_tuple(array->shard->stride, array->ndim)
-                                          : NULL;
+    return gs_parse_array(object, &array)
+               ? gs_integers_tuple(gs_array_shard_at(array, 0)->stride, array->ndim)
+               : NULL;
 }
 
 /* Wraps memory that `disown` gives back. On failure that is still the caller's to do. */
@@ -108,7 +106,7 @@ static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_
                        bool is_read_only, void (*disown)(void *), void *owner) {
     uintptr_t bits = (uintptr_t)data % gs_dtype_alignment(form.dtype);
     for (int a = 0; a < form.ndim; a++)
-        bits |= form.shape[a] < 0 || (stride && stride[a] % gs_dtype_size(form.dtype));
+        bits |= stride && stride[a] % gs_dtype_size(form.dtype);
     if (bits)
         return PyErr_Format(
             PyExc_BufferError,
@@ -126,23 +124,18 @@ static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_
 
 /* The last view may go in the middle of a call, without the GIL, or with an exception on its way.
  */
-static void with_python(void (*action)(void *), void *owner) {
-    if (!Py_IsInitialized())
-        return;
-    const PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *type, *error, *traceback;
-    PyErr_Fetch(&type, &error, &traceback);
-    action(owner);
-    PyErr_Restore(type, error, traceback);
-    PyGILState_Release(gil);
-}
-
-#define DEFINE_DISOWN(name, Owner, action)                               \
-    static void name##_now(void *pointer) {                              \
-        Owner *owner = pointer; /* NOLINT(bugprone-macro-parentheses) */ \
-        action;                                                          \
-    }                                                                    \
-    static void name(void *owner) { with_python(name##_now, owner); }
+#define DEFINE_DISOWN(name, Owner, action)                \
+    static void name(void *pointer) {                     \
+        Owner *owner = pointer;                           \
+        if (!Py_IsInitialized())                          \
+            return;                                       \
+        const PyGILState_STATE gil = PyGILState_Ensure(); \
+        PyObject *type, *error, *traceback;               \
+        PyErr_Fetch(&type, &error, &traceback);           \
+        action;                                           \
+        PyErr_Restore(type, error, traceback);            \
+        PyGILState_Release(gil);                          \
+    }
 DEFINE_DISOWN(disown_legacy, dl_legacy, owner->deleter ? owner->deleter(owner) : (void)0)
 DEFINE_DISOWN(disown_versioned, dl_versioned, owner->deleter ? owner->deleter(owner) : (void)0)
 DEFINE_DISOWN(disown_object, PyObject, Py_DECREF(owner))
@@ -176,7 +169,6 @@ static PyObject *adopt_tensor(const dl_tensor *tensor, bool is_read_only, void (
 
 /* _from_capsule(capsule). One that is refused stays unconsumed, so its own destructor frees it. */
 static PyObject *from_capsule(PyObject *module, PyObject *capsule) {
-    (void)module;
     const bool is_versioned = PyCapsule_IsValid(capsule, VERSIONED);
     void *managed = PyCapsule_GetPointer(capsule, is_versioned ? VERSIONED : LEGACY);
     if (!managed)
@@ -196,7 +188,6 @@ static PyObject *from_capsule(PyObject *module, PyObject *capsule) {
 
 /* _from_address(owner, address, shape, strides or None, dtype, read-only) */
 static PyObject *from_address(PyObject *module, PyObject *args) {
-    (void)module;
     PyObject *owner, *shape_object, *stride_object;
     unsigned long long address;
     int64_t shape[GS_MAX_DIMS], stride[GS_MAX_DIMS] = {0};
@@ -219,50 +210,26 @@ static PyObject *from_address(PyObject *module, PyObject *args) {
     return result;
 }
 
-static int parse_gpu(PyObject *index, void *device) {
-    return gs_parse_device(index, device) &&
-           (gs_is_gpu(*(gs_device **)device) ||
-            GS_REFUSE(PyExc_ValueError, "the CPU has no streams"));
-}
-
-/* _stream(gpu): the handle of its own queue */
+/* _stream(gpu): the handle of its main stream */
 static PyObject *own_stream(PyObject *module, PyObject *index) {
-    (void)module;
     gs_device *device;
     uintptr_t stream;
-    return parse_gpu(index, &device) && gs_succeeded(gs_cuda_own_stream(device, &stream))
+    return gs_parse_gpu(index, &device) && gs_succeeded(gs_cuda_main_stream(device, &stream))
                ? PyLong_FromSize_t(stream)
                : NULL;
 }
 
 /* _order_streams(gpu, first, second) */
 static PyObject *order_streams(PyObject *module, PyObject *args) {
-    (void)module;
     gs_device *device;
     unsigned long long first, second;
-    if (!PyArg_ParseTuple(args, "O&KK", parse_gpu, &device, &first, &second) ||
+    if (!PyArg_ParseTuple(args, "O&KK", gs_parse_gpu, &device, &first, &second) ||
         !gs_succeeded(gs_cuda_order_streams(device, first, second)))
         return NULL;
     Py_RETURN_NONE;
 }
 
-static void call_in_place(void *callable) {
-    *(PyObject **)callable = PyObject_CallNoArgs(*(PyObject **)callable);
-}
-
-/* _with_current(gpu, function): the function's result, with that GPU current while it runs */
-static PyObject *with_current(PyObject *module, PyObject *args) {
-    (void)module;
-    gs_device *device;
-    PyObject *object;
-    return PyArg_ParseTuple(args, "O&O", parse_gpu, &device, &object) &&
-                   gs_succeeded(gs_cuda_with_current(device, call_in_place, &object))
-               ? object
-               : NULL;
-}
-
 PyMethodDef gs_exchange_functions[] = {
-    {"_with_current", with_current, METH_VARARGS, NULL},
     {"_to_capsule", to_capsule, METH_VARARGS, NULL},
     {"_from_capsule", from_capsule, METH_O, NULL},
     {"_lend_address", lend_address, METH_O, NULL},

@@ -131,11 +131,7 @@ bool gs_warn_of_cast(gs_dtype from, gs_dtype to) {
     return result;
 }
 
-bool gs_out_dtype(gs_expression *e, PyObject *out, gs_dtype *dtype) {
-    if (!gs_is_value(out))
-        return gs_dtype_from_descr(PyArray_DESCR((PyArrayObject *)out), dtype);
-    const gs_value *value = (gs_value *)out;
-    const gs_node *node = value->array ? NULL : gs_expression_node(e, out);
-    *dtype = value->array ? value->array->dtype : node ? gs_node_dtype(node) : GS_BOOL;
-    return value->array || node;
+bool gs_out_dtype(PyObject *out, gs_dtype *dtype) {
+    gs_form form;
+    return gs_value_form(out, &form) && (*dtype = form.dtype, true);
 }

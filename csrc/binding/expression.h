@@ -60,4 +60,4 @@ bool gs_check_same_kind(const char *function, gs_dtype from, gs_dtype to);
 bool gs_warn_of_cast(gs_dtype from, gs_dtype to);
 
 /* The dtype of `out`, which may be anything that out= takes. */
-bool gs_out_dtype(gs_expression *expression, PyObject *out, gs_dtype *dtype);
+bool gs_out_dtype(PyObject *out, gs_dtype *dtype);

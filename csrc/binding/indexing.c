@@ -1,7 +1,7 @@
 /* Basic indexing of Array and of placeholders, and assignment to slices. */
+#include "array/views.h"
 #include "binding/invoke.h"
 #include "binding/value.h"
-#include "runtime/views.h"
 
 static bool check_item(PyObject *item) {
     if (item == Py_None || item == Py_Ellipsis || PySlice_Check(item))
@@ -151,7 +151,7 @@ static gs_node *build_assignment(gs_expression *e, const gs_arguments *given) {
     gs_dtype dtype;
     if (!gs_is_value(*source) && !PyArray_CheckExact(*source) && !PyLong_Check(*source) &&
         !PyFloat_CheckExact(*source) &&
-        !(gs_out_dtype(e, arguments.value[GS_P_out], &dtype) &&
+        !(gs_out_dtype(arguments.value[GS_P_out], &dtype) &&
           (*source = gs_expression_take(e, gs_call_python("gridstride._operands", "as_assigned",
                                                           "(OO)", *source, gs_descr(dtype))))))
         return NULL;

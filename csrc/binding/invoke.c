@@ -37,7 +37,9 @@ static bool check_traceable(const gs_arguments *arguments) {
 
 /* Writing to a temporary makes its placeholder stand for the new value. */
 static PyObject *rebind(gs_expression *e, gs_value *out, gs_node *node) {
-    const gs_node *old = out->node;
+    const gs_node *old = gs_expression_node(e, (PyObject *)out);
+    if (!old)
+        return NULL;
     gs_graph *graph = &e->graph;
     const gs_scalar truth = {{1}};
     node = gs_graph_cast(graph, node, gs_node_dtype(old));

@@ -23,7 +23,6 @@ gs_node *gs_build_copy(gs_expression *expression, const gs_arguments *arguments)
 #define GS_DEFINE_FUNCTION(c_name, python_name, which_value, signature, builder, self_value) \
     static PyObject *c_name(PyObject *self, PyObject *const *args, Py_ssize_t nargs,         \
                             PyObject *kwnames) {                                             \
-        (void)self;                                                                          \
         gs_arguments arguments = {python_name, which_value, {NULL}};                         \
         return gs_parse_arguments(&arguments, signature, self_value, args, nargs, kwnames)   \
                    ? gs_invoke(builder, &arguments)                                          \

@@ -1,6 +1,5 @@
 /* gridstride._core. Importing it makes no CUDA call. */
 #define GS_IMPORTS_NUMPY
-#include "binding/results.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 
@@ -13,9 +12,9 @@ PyMODINIT_FUNC PyInit__core(void) {
         return NULL;
     PyObject *module = PyModule_Create(&definition);
     PyMethodDef *const tables[] = {gs_elementwise_functions, gs_reduction_functions,
-                                   gs_array_functions,       gs_trace_functions,
+                                   gs_array_functions,       gs_fuse_functions,
                                    gs_exchange_functions,    gs_system_functions};
-    bool ok = module && PyModule_AddType(module, &gs_value_type) == 0;
+    bool ok = module && gs_add_value_type(module);
     for (int i = 0; ok && i < GS_COUNT_OF(tables); i++)
         ok = PyModule_AddFunctions(module, tables[i]) == 0;
     if (!ok)

@@ -9,9 +9,10 @@ static bool is_other_type(PyObject *operand) {
 
 static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
     if (b && (is_other_type(a) || is_other_type(b))) /* which may have to be given its turn */
-        return gs_call_python("gridstride._dispatch", "run_operator", "(sOOO)", gs_op_name(op), a,
-                              b, out ? out : Py_None);
-    gs_arguments arguments = {gs_op_name(op), op, {[GS_P_a] = a, [GS_P_b] = b, [GS_P_out] = out}};
+        return gs_call_python("gridstride._dispatch", "run_operator", "(sOOO)",
+                              gs_op_describe(op).name, a, b, out ? out : Py_None);
+    gs_arguments arguments = {
+        gs_op_describe(op).name, op, {[GS_P_a] = a, [GS_P_b] = b, [GS_P_out] = out}};
     return gs_invoke(gs_build_elementwise, &arguments);
 }
 
@@ -26,35 +27,33 @@ static PyObject *operate_in_place(gs_op op, PyObject *self, PyObject *other) {
     return operate(op, self, other, is_scalar || value->is_element ? NULL : self);
 }
 
-#define DEFINE_UNARY(name)                              \
+#define DEFINE_UNARY(name, slot)                        \
     static PyObject *unary_##name(PyObject *self) {     \
         return operate(GS_OP_##name, self, NULL, NULL); \
     }
-#define DEFINE_BINARY(name)                                      \
+#define DEFINE_BINARY(name, slot)                                \
     static PyObject *binary_##name(PyObject *a, PyObject *b) {   \
         return operate(GS_OP_##name, a, b, NULL);                \
     }                                                            \
     static PyObject *in_place_##name(PyObject *a, PyObject *b) { \
         return operate_in_place(GS_OP_##name, a, b);             \
     }
-DEFINE_UNARY(negative)
-DEFINE_UNARY(abs)
-DEFINE_UNARY(invert)
-DEFINE_BINARY(add)
-DEFINE_BINARY(subtract)
-DEFINE_BINARY(multiply)
-DEFINE_BINARY(divide)
-DEFINE_BINARY(power)
-DEFINE_BINARY(bitwise_and)
-DEFINE_BINARY(bitwise_or)
-DEFINE_BINARY(bitwise_xor)
+/* X(operation, Python's slot) */
+#define UNARIES(X) X(negative, negative) X(abs, absolute) X(invert, invert)
+#define BINARIES(X)       \
+    X(add, add)           \
+    X(subtract, subtract) \
+    X(multiply, multiply) \
+    X(divide, true_divide) X(bitwise_and, and) X(bitwise_or, or) X(bitwise_xor, xor)
+UNARIES(DEFINE_UNARY)
+BINARIES(DEFINE_BINARY)
 
 static PyObject *power(PyObject *a, PyObject *b, PyObject *modulus) {
-    return modulus == Py_None ? binary_power(a, b) : Py_NewRef(Py_NotImplemented);
+    return modulus == Py_None ? operate(GS_OP_power, a, b, NULL) : Py_NewRef(Py_NotImplemented);
 }
 
 static PyObject *power_in_place(PyObject *a, PyObject *b, PyObject *modulus) {
-    return modulus == Py_None ? in_place_power(a, b) : Py_NewRef(Py_NotImplemented);
+    return modulus == Py_None ? operate_in_place(GS_OP_power, a, b) : Py_NewRef(Py_NotImplemented);
 }
 
 static PyObject *positive(PyObject *self) {
@@ -68,25 +67,9 @@ PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation) {
     return operate(ops[relation], self, other, NULL);
 }
 
-PyNumberMethods gs_value_operators = {
-    .nb_negative = unary_negative,
-    .nb_positive = positive,
-    .nb_absolute = unary_abs,
-    .nb_invert = unary_invert,
-    .nb_add = binary_add,
-    .nb_subtract = binary_subtract,
-    .nb_multiply = binary_multiply,
-    .nb_true_divide = binary_divide,
-    .nb_power = power,
-    .nb_and = binary_bitwise_and,
-    .nb_or = binary_bitwise_or,
-    .nb_xor = binary_bitwise_xor,
-    .nb_inplace_add = in_place_add,
-    .nb_inplace_subtract = in_place_subtract,
-    .nb_inplace_multiply = in_place_multiply,
-    .nb_inplace_true_divide = in_place_divide,
-    .nb_inplace_power = power_in_place,
-    .nb_inplace_and = in_place_bitwise_and,
-    .nb_inplace_or = in_place_bitwise_or,
-    .nb_inplace_xor = in_place_bitwise_xor,
-};
+#define UNARY_SLOT(name, slot) .nb_##slot = unary_##name,
+#define BINARY_SLOTS(name, slot) .nb_##slot = binary_##name, .nb_inplace_##slot = in_place_##name,
+PyNumberMethods gs_value_operators = {.nb_positive = positive,
+                                      .nb_power = power,
+                                      .nb_inplace_power = power_in_place,
+                                      UNARIES(UNARY_SLOT) BINARIES(BINARY_SLOTS)};

@@ -7,7 +7,5 @@ typedef struct {
     gs_dtype argument[2], result;
 } gs_loop;
 
-int gs_op_arity(gs_op op);
-
 /* `dtype` is the keyword's value, or NULL. */
 bool gs_promote(gs_op op, const gs_operand *operands, PyObject *dtype, gs_loop *loop);

@@ -97,14 +97,13 @@ PyObject *gs_integers_tuple(const int64_t *values, int count) {
     return PyArray_IntTupleFromIntp(count, (const npy_intp *)values);
 }
 
-static bool find_device(int64_t index, gs_device **device) {
-    *device = &gs_cpu;
-    return index == -1 || gs_succeeded(gs_cuda_device((int)gs_clamp(index, -2, INT32_MAX), device));
+static bool find_gpu(int64_t index, gs_device **device) {
+    return gs_succeeded(gs_cuda_device((int)gs_clamp(index, -1, INT32_MAX), device));
 }
 
-int gs_parse_device(PyObject *index, void *device) {
+int gs_parse_gpu(PyObject *index, void *device) {
     const int64_t value = PyNumber_AsSsize_t(index, NULL);
-    return !PyErr_Occurred() && find_device(value, device);
+    return !PyErr_Occurred() && find_gpu(value, device);
 }
 
 int gs_parse_devices(PyObject *indices, void *result) {
@@ -113,7 +112,9 @@ int gs_parse_devices(PyObject *indices, void *result) {
     if (!gs_parse_integers(indices, index, GS_MAX_SHARDS, &devices->count))
         return false;
     for (int d = 0; d < devices->count; d++)
-        if (!find_device(index[d], &devices->device[d]))
+        if (index[d] == -1)
+            devices->device[d] = &gs_cpu;
+        else if (!find_gpu(index[d], &devices->device[d]))
             return false;
     return devices->count || GS_REFUSE(PyExc_ValueError, "the list of devices is empty");
 }

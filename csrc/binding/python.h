@@ -15,7 +15,7 @@
 #endif
 #include <numpy/ndarrayobject.h>
 
-#include "runtime/place.h"
+#include "graph/graph.h"
 
 /* The cast that CPython expects of functions with keywords. */
 #define GS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
@@ -25,7 +25,7 @@ bool gs_succeeded(gs_status status);
 
 /* Raises as PyErr_Format does, and is false. */
 #define GS_REFUSE(...) gs_refused(PyErr_Format(__VA_ARGS__))
-GS_INLINE bool gs_refused(PyObject *null) { return (void)null, false; }
+GS_INLINE bool gs_refused(PyObject *null) { return false; }
 
 /* Calls a function of a module, with arguments as for Py_BuildValue in parentheses. */
 PyObject *gs_call_python(const char *module, const char *function, const char *format, ...);
@@ -40,8 +40,8 @@ int gs_parse_dtype(PyObject *object, void *dtype);
 bool gs_parse_integers(PyObject *sequence, int64_t *values, int capacity, int *count);
 PyObject *gs_integers_tuple(const int64_t *values, int count);
 
-/* Converters for "O&": of a GPU's index or -1 for the CPU, and of a sequence of those. */
-int gs_parse_device(PyObject *index, void *device);
+/* Converters for "O&": of a GPU's index, and of a sequence of those or of -1 for the CPU. */
+int gs_parse_gpu(PyObject *index, void *device);
 int gs_parse_devices(PyObject *indices, void *devices);
 
 /* The description of an ndarray, which must outlive it. */
@@ -51,4 +51,16 @@ bool gs_init_dtypes(void);
 
 /* What the other files add to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
-    gs_trace_functions[], gs_exchange_functions[], gs_system_functions[];
+    gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[];
+
+/* ---- system.c ---- */
+
+/* `device` is the keyword's value, or NULL for the default. */
+bool gs_resolve_devices(PyObject *device, gs_devices *devices);
+
+/* ---- results.c ---- */
+
+bool gs_init_results(void);
+
+/* `order` as in gs_array_lay_out. */
+PyObject *gs_new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const int8_t *order);

@@ -2,7 +2,7 @@
 #include "binding/invoke.h"
 #include "binding/promotion.h"
 #include "binding/value.h"
-#include "runtime/reduce.h"
+#include "graph/reduce.h"
 
 static bool parse_axis(PyObject *object, int ndim, int *axis) {
     *axis = PyArray_PyIntAsInt(object);
@@ -61,10 +61,7 @@ static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
     if (!node || !out)
         return node;
     gs_form form;
-    if (!gs_is_value(out))
-        form = (gs_form){.ndim = PyArray_NDIM((PyArrayObject *)out),
-                         .shape = PyArray_DIMS((PyArrayObject *)out)};
-    else if (!gs_value_form(out, &form))
+    if (!gs_value_form(out, &form))
         return NULL;
     if (form.ndim == node->key.ndim && PyArray_CompareLists(form.shape, node->shape, form.ndim))
         return node;
@@ -78,7 +75,7 @@ static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
 static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_options *options,
                      bool widens) {
     gs_dtype out;
-    if (!gs_out_dtype(e, arguments->value[GS_P_out], &out))
+    if (!gs_out_dtype(arguments->value[GS_P_out], &out))
         return false;
     if (arguments->value[GS_P_dtype] || !gs_is_inexact(out) || !widens)
         return true;
@@ -120,7 +117,7 @@ static gs_node *build_reduction(gs_expression *e, const gs_arguments *arguments)
         return NULL;
     gs_dtype dtype = options.dtype;
     const bool is_spread = gs_reduction_dtype(reduction, GS_C64) == GS_F32;
-    if ((out && !gs_out_dtype(e, out, &dtype)) || !gs_warn_of_cast(options.dtype, dtype) ||
+    if ((out && !gs_out_dtype(out, &dtype)) || !gs_warn_of_cast(options.dtype, dtype) ||
         (is_position ? !gs_check_same_kind(arguments->function, dtype, GS_I64)
                      : !is_spread && !gs_warn_of_cast(gs_node_dtype(x), options.dtype)))
         return NULL;
@@ -182,7 +179,7 @@ static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
     int axis = ndim - 1;
     if (!parse_options(arguments, &options) ||
         (axis_object && !parse_axis(axis_object, ndim, &axis)) ||
-        (out && !(gs_out_dtype(e, out, &dtype) &&
+        (out && !(gs_out_dtype(out, &dtype) &&
                   gs_check_same_kind(arguments->function, options.dtype, dtype) &&
                   heed_out(e, arguments, &options, options.exact))))
         return NULL;

@@ -1,29 +1,20 @@
-#include "binding/results.h"
+/* New ndarrays for results. They are ordinary ones that own their data, but a large one has an
+ * allocator that keeps its memory for the next: see host/memory.h. */
+#include "binding/python.h"
 
-#include "core/memory.h"
+#include "host/memory.h"
 
 static PyObject *handler_capsule;
 
-static void *cache_malloc(void *context, size_t bytes) {
-    (void)context;
-    return gs_host_reuse(bytes);
-}
-
-static void *cache_calloc(void *context, size_t count, size_t bytes) {
-    (void)context;
-    return calloc(count, bytes);
-}
+static void *cache_malloc(void *context, size_t bytes) { return gs_host_reuse(bytes); }
+static void *cache_calloc(void *context, size_t n, size_t bytes) { return calloc(n, bytes); }
 
 static void *cache_realloc(void *context, void *block, size_t bytes) {
-    (void)context;
     void *moved = realloc(block, bytes);
     return !moved && gs_host_release_kept() ? realloc(block, bytes) : moved;
 }
 
-static void cache_free(void *context, void *block, size_t bytes) {
-    (void)context, (void)bytes;
-    gs_host_keep(block);
-}
+static void cache_free(void *context, void *block, size_t bytes) { gs_host_keep(block); }
 
 bool gs_init_results(void) {
     static PyDataMem_Handler handler = {
@@ -33,12 +24,8 @@ bool gs_init_results(void) {
 
 static PyObject *new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const int8_t *order) {
     npy_intp strides[GS_MAX_DIMS];
-    int64_t bytes = gs_dtype_size(dtype);
-    for (int i = ndim - 1; i >= 0; i--) {
-        const int axis = order ? order[i] : i;
-        strides[axis] = bytes;
-        bytes *= gs_max(1, shape[axis]);
-    }
+    gs_dense_strides(strides, gs_dtype_size(dtype), ndim, shape, order);
+    const int64_t bytes = gs_dtype_size(dtype) * PyArray_MultiplyList(shape, ndim);
     PyObject *previous = NULL;
     if (bytes >= GS_MIN_KEPT_BYTES && !(previous = PyDataMem_SetHandler(handler_capsule)))
         return NULL;

@@ -1,12 +1,10 @@
-#include "binding/system.h"
+/* Devices, memory and settings. */
 
 #include "binding/watch.h"
-#include "core/memory.h"
 #include "cpu/loops.h"
 #include "cuda/cuda.h"
-#include "runtime/stream.h"
-
-#pragma GCC diagnostic ignored "-Wunused-parameter" /* nearly all of these ignore the module */
+#include "host/memory.h"
+#include "plan/planner.h"
 
 /* The package reads what users write for a device. The default is kept here, so that an ordinary
  * call runs no Python. */
@@ -27,30 +25,14 @@ bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
     return ok;
 }
 
-static PyObject *none_if(bool ok) { return ok ? Py_NewRef(Py_None) : NULL; }
-
 static PyObject *forget_default(PyObject *module, PyObject *unused) {
     default_devices.count = 0;
     Py_RETURN_NONE;
 }
 
-static PyObject *gpu_count(PyObject *module, PyObject *unused) {
-    int count;
-    PyThreadState *thread = PyEval_SaveThread();
-    const gs_status status = gs_cuda_discover(&count);
-    PyEval_RestoreThread(thread);
-    return gs_succeeded(status) ? PyLong_FromLong(count) : NULL;
-}
-
-static bool find_gpu(PyObject *index, gs_device **device) {
-    const int64_t value = PyNumber_AsSsize_t(index, NULL);
-    return !PyErr_Occurred() &&
-           gs_succeeded(gs_cuda_device((int)gs_clamp(value, -1, INT32_MAX), device));
-}
-
 static PyObject *properties(PyObject *module, PyObject *index) {
     gs_device *device;
-    if (!find_gpu(index, &device))
+    if (!gs_parse_gpu(index, &device))
         return NULL;
     const gs_gpu_properties *p = gs_cuda_properties(device);
     const int *block = p->max_block_shape, *grid = p->max_grid_shape;
@@ -59,31 +41,27 @@ static PyObject *properties(PyObject *module, PyObject *index) {
                          block[1], block[2], grid[0], grid[1], grid[2], p->shared_memory_per_block);
 }
 
-static PyObject *memory_info(PyObject *module, PyObject *index) {
-    gs_device *device;
-    gs_memory_info info;
-    if (!find_gpu(index, &device) || !gs_succeeded(gs_cuda_memory_info(device, &info)))
-        return NULL;
-    return Py_BuildValue("llll", info.used, info.cached, info.free, info.total);
-}
-
 /* Runs a function that may wait for the GPUs, without the GIL and open to Ctrl-C. */
-#define DEFINE_WAITING(name, before, status)                         \
-    static PyObject *name(PyObject *module, PyObject *argument) {    \
-        gs_watch watch;                                              \
-        before;                                                      \
-        if (PyErr_Occurred() || !gs_watch_init(&watch, NULL, false)) \
-            return NULL;                                             \
-        gs_watch_begin(&watch);                                      \
-        return none_if(gs_watch_end(&watch, status));                \
+#define DEFINE_WAITING(name, before, status, result)              \
+    static PyObject *name(PyObject *module, PyObject *argument) { \
+        gs_watch watch;                                           \
+        before;                                                   \
+        if (PyErr_Occurred() || !gs_watch_init(&watch, NULL))     \
+            return NULL;                                          \
+        gs_watch_begin(&watch);                                   \
+        return gs_watch_end(&watch, status) ? (result) : NULL;    \
     }
-DEFINE_WAITING(synchronize, , gs_cuda_synchronize_all(&watch.monitor))
-DEFINE_WAITING(release_memory, gs_host_release_kept(), gs_cuda_release_memory())
+DEFINE_WAITING(gpu_count, int count, gs_cuda_discover(&count), PyLong_FromLong(count))
+DEFINE_WAITING(memory_info, gs_device *device; gs_memory_info m;
+               gs_parse_gpu(argument, &device), gs_cuda_memory_info(device, &m),
+               Py_BuildValue("llll", m.used, m.cached, m.free, m.total))
+DEFINE_WAITING(synchronize, , gs_cuda_synchronize_all(&watch.monitor), Py_NewRef(Py_None))
+DEFINE_WAITING(release_memory, gs_host_release_kept(), gs_cuda_release_memory(), Py_NewRef(Py_None))
 DEFINE_WAITING(set_memory_limit, const int64_t bytes = PyNumber_AsSsize_t(argument, NULL),
-               gs_cuda_set_memory_limit(bytes))
+               gs_cuda_set_memory_limit(bytes), Py_NewRef(Py_None))
 
 static PyObject *set_threads(PyObject *module, PyObject *count) {
-    return none_if(PyArg_Parse(count, "i", &gs_thread_count));
+    return PyArg_Parse(count, "i", &gs_thread_count) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
@@ -102,18 +80,23 @@ static PyObject *driver_version(PyObject *module, PyObject *unused) {
     return PyLong_FromLong(gs_cuda_driver_version());
 }
 
-/* _time_on_gpu(gpu, function): the seconds that its queue spends on what the function queues */
-static PyObject *time_on_gpu(PyObject *module, PyObject *args) {
-    PyObject *index, *function;
+static void call_in_place(void *callable) {
+    *(PyObject **)callable = PyObject_CallNoArgs(*(PyObject **)callable);
+}
+
+/* _with_current(gpu, function, times): calls the function with that GPU current. Gives its result,
+ * or the seconds that the GPU spends on what it queues. */
+static PyObject *with_current(PyObject *module, PyObject *args) {
     gs_device *device;
-    if (!PyArg_ParseTuple(args, "OO", &index, &function) || !find_gpu(index, &device) ||
-        !gs_succeeded(gs_cuda_timer_start(device)))
+    PyObject *object;
+    int times = false;
+    float ms;
+    if (!PyArg_ParseTuple(args, "O&O|p", gs_parse_gpu, &device, &object, &times) ||
+        !gs_succeeded(gs_cuda_with_current(device, call_in_place, &object, times ? &ms : NULL)))
         return NULL;
-    PyObject *result = PyObject_CallNoArgs(function);
-    double seconds;
-    const bool ok = result && gs_succeeded(gs_cuda_timer_stop(device, &seconds));
-    Py_XDECREF(result);
-    return ok ? PyFloat_FromDouble(seconds) : NULL;
+    if (object && times)
+        Py_SETREF(object, PyFloat_FromDouble(ms * 1e-3));
+    return object;
 }
 
 PyMethodDef gs_system_functions[] = {
@@ -121,8 +104,7 @@ PyMethodDef gs_system_functions[] = {
      "synchronize()\n--\n\nWait for the work queued on every GPU, and raise any error from it."},
     {"release_memory", release_memory, METH_NOARGS,
      "release_memory()\n--\n\nGive back all memory that is only cached: on the GPUs, pinned for "
-     "staging, and "
-     "kept for results."},
+     "staging, and kept for results."},
     {"_forget_default", forget_default, METH_NOARGS, NULL},
     {"_gpu_count", gpu_count, METH_NOARGS, NULL},
     {"_properties", properties, METH_O, NULL},
@@ -132,6 +114,6 @@ PyMethodDef gs_system_functions[] = {
     {"_set_piece_bytes", set_piece_bytes, METH_O, NULL},
     {"_build_info", build_info, METH_NOARGS, NULL},
     {"_driver_version", driver_version, METH_NOARGS, NULL},
-    {"_time_on_gpu", time_on_gpu, METH_VARARGS, NULL},
+    {"_with_current", with_current, METH_VARARGS, NULL},
     {NULL},
 };

@@ -1,14 +1,13 @@
 #include "binding/value.h"
 
-PyTypeObject *gs_array_class;
+PyTypeObject *gs_value_type, *gs_array_class;
 static PyTypeObject *placeholder_class;
 
 PyObject *gs_register_classes(PyObject *module, PyObject *args) {
-    (void)module;
     PyTypeObject *array, *placeholder;
     if (!PyArg_ParseTuple(args, "O!O!", &PyType_Type, &array, &PyType_Type, &placeholder))
         return NULL;
-    if (!PyType_IsSubtype(array, &gs_value_type) || !PyType_IsSubtype(placeholder, &gs_value_type))
+    if (!PyType_IsSubtype(array, gs_value_type) || !PyType_IsSubtype(placeholder, gs_value_type))
         return PyErr_Format(PyExc_TypeError, "both classes must derive from _Value");
     gs_array_class = (PyTypeObject *)Py_NewRef(array);
     placeholder_class = (PyTypeObject *)Py_NewRef(placeholder);
@@ -59,6 +58,11 @@ int gs_parse_array(PyObject *object, void *array) {
 }
 
 bool gs_value_form(PyObject *object, gs_form *form) {
+    if (!gs_is_value(object)) {
+        PyArrayObject *a = (PyArrayObject *)object;
+        *form = (gs_form){0, PyArray_NDIM(a), PyArray_DIMS(a), PyArray_SIZE(a)};
+        return gs_dtype_from_descr(PyArray_DESCR(a), &form->dtype);
+    }
     const gs_value *value = (gs_value *)object;
     const gs_array *array = value->array;
     if (array)
@@ -70,50 +74,3 @@ bool gs_value_form(PyObject *object, gs_form *form) {
         return false;
     return true;
 }
-
-static void dealloc(PyObject *self) {
-    gs_value *value = (gs_value *)self;
-    gs_array_release(value->array);
-    gs_array_release(value->snapshot);
-    gs_array_release(value->origin);
-    Py_XDECREF(value->trace);
-    Py_XDECREF(value->meaning);
-    Py_TYPE(self)->tp_free(self);
-}
-
-#define DEFINE_GETTER(name, result)                              \
-    static PyObject *get_##name(PyObject *self, void *closure) { \
-        (void)closure;                                           \
-        gs_form form;                                            \
-        return gs_value_form(self, &form) ? (result) : NULL;     \
-    }
-DEFINE_GETTER(shape, gs_integers_tuple(form.shape, form.ndim))
-DEFINE_GETTER(dtype, Py_NewRef(gs_descr(form.dtype)))
-DEFINE_GETTER(ndim, PyLong_FromLong(form.ndim))
-DEFINE_GETTER(size, PyLong_FromLongLong(form.size))
-DEFINE_GETTER(nbytes, PyLong_FromLongLong(form.size *gs_dtype_size(form.dtype)))
-
-static PyGetSetDef getters[] = {
-    {"shape", get_shape, NULL, "The length of each axis.", NULL},
-    {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},
-    {"ndim", get_ndim, NULL, "The number of axes.", NULL},
-    {"size", get_size, NULL, "The number of elements.", NULL},
-    {"nbytes", get_nbytes, NULL, "The bytes in all elements.", NULL},
-    {NULL},
-};
-
-/* clang-format off */
-PyTypeObject gs_value_type = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "gridstride._core._Value",
-    .tp_basicsize = sizeof(gs_value),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-    .tp_dealloc = dealloc,
-    .tp_as_number = &gs_value_operators,
-    .tp_as_mapping = &gs_value_indexing,
-    .tp_richcompare = gs_value_compare,
-    .tp_hash = PyObject_HashNotImplemented,
-    .tp_methods = gs_value_reductions,
-    .tp_getset = getters,
-};
-/* clang-format on */

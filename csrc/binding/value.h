@@ -2,7 +2,7 @@
  * and so their operators and methods; the package derives a class from it for each. */
 #pragma once
 
-#include "binding/expression.h"
+#include "binding/trace.h"
 
 typedef struct {
     PyObject_HEAD
@@ -20,14 +20,16 @@ typedef struct {
     bool has_views;    /* or is one */
 } gs_value;
 
-extern PyTypeObject gs_value_type, *gs_array_class;
+extern PyTypeObject *gs_value_type, *gs_array_class;
+bool gs_add_value_type(PyObject *module);
+
 extern PyNumberMethods gs_value_operators;
 extern PyMappingMethods gs_value_indexing;
 extern PyMethodDef gs_value_reductions[];
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation);
 
 GS_INLINE bool gs_is_value(PyObject *object) {
-    return Py_IS_TYPE(object, gs_array_class) || PyObject_TypeCheck(object, &gs_value_type);
+    return Py_IS_TYPE(object, gs_array_class) || PyObject_TypeCheck(object, gs_value_type);
 }
 GS_INLINE bool gs_is_placeholder(PyObject *object) {
     return gs_is_value(object) && !((gs_value *)object)->array;
@@ -57,14 +59,8 @@ typedef struct {
     int64_t size;
 } gs_form;
 
-/* Fails for a placeholder that has outlived its call. */
+/* Of an ndarray too. Fails for a placeholder that has outlived its call. */
 bool gs_value_form(PyObject *value, gs_form *form);
 PyObject *gs_value_index(PyObject *value, const gs_index *index);
 
 PyObject *gs_register_classes(PyObject *module, PyObject *args);
-
-/* The expression of a trace, which fails once the trace has ended. */
-gs_expression *gs_trace_expression(PyObject *trace);
-
-/* Whether a fused function that this thread is tracing has yet to read any of `array`. */
-bool gs_is_being_traced(const gs_array *array);

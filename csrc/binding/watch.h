@@ -1,34 +1,24 @@
-/* The Python side of a call in progress: signals, the progress callback, and gs.explain's report.
- */
+/* The Python side of a call in progress: the GIL, signals, and the progress callback. */
 #pragma once
 
 #include "binding/python.h"
 
 typedef struct {
     gs_monitor monitor;
-    gs_report report;
     gs_work work;
-    PyThreadState *thread;       /* while the GIL is released */
-    PyObject *progress;          /* a callable, or NULL */
-    PyObject *launches, *passes; /* lists, if the call is only explained */
+    PyThreadState *thread; /* while the GIL is released */
+    PyObject *progress;    /* a callable, or NULL; its owner releases it */
     gs_call call;
 } gs_watch;
 
 bool gs_init_watches(void);
 
-/* `progress` is the keyword's value, or NULL. gs_watch_free is due even if this fails. */
-bool gs_watch_init(gs_watch *watch, PyObject *progress, bool explains);
-void gs_watch_free(gs_watch *watch);
+/* `progress` is the keyword's value, or NULL. */
+bool gs_watch_init(gs_watch *watch, PyObject *progress);
 
-/* Between these two the GIL is released, unless the call is only explained. */
+/* Between these two the GIL is released. The second tells the callback if all is done. */
 void gs_watch_begin(gs_watch *watch);
 bool gs_watch_end(gs_watch *watch, gs_status status);
-
-/* Tells the progress callback that all is done. */
-bool gs_watch_finish(gs_watch *watch);
-
-/* A new reference to (passes, launches). */
-PyObject *gs_watch_report(const gs_watch *watch);
 
 /* How many threads a call may use. */
 extern int gs_thread_count;

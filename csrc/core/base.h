@@ -11,6 +11,13 @@
 #define GS_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
+/* A struct's value from those of its members. */
+#ifdef __cplusplus
+#define GS_MAKE(Type, ...) (Type{__VA_ARGS__})
+#else
+#define GS_MAKE(Type, ...) ((Type){__VA_ARGS__})
+#endif
+
 #define GS_MUST_USE __attribute__((warn_unused_result))
 #define GS_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 

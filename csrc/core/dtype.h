@@ -47,6 +47,22 @@ GS_DEFINE_DTYPE(F64, double, double, x, x)
 GS_DEFINE_DTYPE(C64, gs_complex64, gs_complex64, x, x)
 GS_DEFINE_DTYPE(C128, gs_complex128, gs_complex128, x, x)
 
+/* The tag of each dtype's real part. */
+#define GS_PART_BOOL BOOL
+#define GS_PART_U8 U8
+#define GS_PART_U16 U16
+#define GS_PART_U32 U32
+#define GS_PART_U64 U64
+#define GS_PART_I8 I8
+#define GS_PART_I16 I16
+#define GS_PART_I32 I32
+#define GS_PART_I64 I64
+#define GS_PART_F16 F16
+#define GS_PART_F32 F32
+#define GS_PART_F64 F64
+#define GS_PART_C64 F32
+#define GS_PART_C128 F64
+
 /* One element of any dtype, in its first bytes. */
 typedef union {
     uint64_t word[2];

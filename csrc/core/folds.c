@@ -1,19 +1,16 @@
 #include "core/folds.h"
 
-#define ROW(T, name, family) \
-    {GS_FOLD_##name, GS_##T, GS_FAMILY_##family, sizeof(gs_##family##_state), {0, 0}},
-#define EXACT_ROW(T, name, products) {GS_FOLD_exact_##name, GS_##T, GS_FAMILY_ledger, 0, {0, 0}},
-static const gs_fold_info folds[GS_FOLD_KINDS] = {GS_FOLDS(ROW) GS_EXACT_FOLDS(EXACT_ROW)
-                                                      ROW(F32, dot, real_sum)};
+/* clang-format off */
+#define ROW(T, name, F) \
+    {GS_FOLD_##name, GS_##T, GS_FAMILY_##F, sizeof(gs_##F##_state), sizeof(gs_##F##_state), 0, {0, 0}},
+#define BYTES(T, products) 4 * (GS_SUPERACC_HEADER + 2 * GS_SUPERACC_WORDS(T, products))
+#define EXACT_ROW(T, name, products) \
+    {GS_FOLD_exact_##name, GS_##T, GS_FAMILY_superacc, BYTES(T, products), sizeof(gs_expansion), \
+     BYTES(T, products), {GS_SUPERACC_FORMAT(T, products)}},
+static const gs_fold_info folds[] = {GS_FOLDS(ROW) GS_EXACT_FOLDS(EXACT_ROW) ROW(F32, dot, real_sum)};
+/* clang-format on */
 
-gs_fold_info gs_fold_describe(gs_fold_kind kind) {
-    gs_fold_info info = folds[kind];
-    if (info.family == GS_FAMILY_ledger) {
-        info.format = gs_ledger_format_for(info.dtype, info.name == GS_FOLD_exact_dot);
-        info.state_bytes = (uint16_t)(gs_ledger_words(info.format) * sizeof(uint32_t));
-    }
-    return info;
-}
+gs_fold_info gs_fold_describe(gs_fold_kind kind) { return folds[kind]; }
 
 gs_fold_kind gs_fold_find(gs_fold_name name, gs_dtype dtype) {
     gs_fold_kind kind = 0;

@@ -1,9 +1,9 @@
 /* The table of folds. A row yields the CPU's loops and the kernel's case; the arithmetic is under
- * core/folds/. Dtypes that have no row here are cast to one that has: see runtime/reduce.c. */
+ * core/folds/. Dtypes that have no row here are cast to one that has: see graph/reduce.c. */
 #pragma once
 
+#include "core/folds/accumulators.h"
 #include "core/folds/exact.h"
-#include "core/folds/runs.h"
 
 /* X(dtype, name, family) */
 /* clang-format off */
@@ -20,7 +20,7 @@
     GS_FLOATS(X, nanmin, extreme) GS_FLOATS(X, nanmax, extreme) \
     GS_ORDERED(X, argmin, ranked) GS_ORDERED(X, argmax, ranked)
 
-/* X(dtype, name, whether the terms are products). The state of each is a ledger. */
+/* X(dtype, name, whether the terms are products). The state of each is a superacc. */
 #define GS_EXACT_FOLDS(X) X(F32, sum, false) X(F64, sum, false) X(F64, dot, true) X(C128, dot, true)
 
 #define GS_FOLD_NAMES(X) \
@@ -39,14 +39,17 @@ typedef enum {
 #define GS_FOLD_NAME_ENUMERATOR(name) GS_FOLD_##name,
 typedef enum { GS_FOLD_NAMES(GS_FOLD_NAME_ENUMERATOR) } gs_fold_name;
 
+/* A superaccumulator's size depends on its dtype, so each back end writes out its loops. */
+#define GS_FAMILIES(X) GS_FIXED_FAMILIES(X) X(superacc)
+
 #define GS_FAMILY_ENUMERATOR(family) GS_FAMILY_##family,
-typedef enum { GS_FAMILIES(GS_FAMILY_ENUMERATOR) GS_FAMILY_ledger } gs_family;
+typedef enum { GS_FAMILIES(GS_FAMILY_ENUMERATOR) } gs_family;
 
 /* What a fold leaves at its destination. */
 typedef enum {
     GS_EMIT_RESULT,
     GS_EMIT_STATE,
-    GS_EMIT_MERGED_STATE, /* merged with the state that is already there */
+    GS_EMIT_MERGED_STATE, /* merged with the state that is already there; GPUs only */
 } gs_emit;
 
 typedef struct {
@@ -54,7 +57,9 @@ typedef struct {
     uint8_t dtype;  /* gs_dtype of the elements */
     uint8_t family; /* gs_family */
     uint16_t state_bytes;
-    gs_ledger_format format; /* of an exact fold */
+    /* On a GPU: what each thread keeps, and what all those that share an output keep together. */
+    uint16_t thread_bytes, common_bytes;
+    gs_superacc_format format; /* of an exact fold */
 } gs_fold_info;
 
 #ifndef __cplusplus

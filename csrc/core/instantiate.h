@@ -3,6 +3,11 @@
  * The file sees TAG, its value type T, FN(name) for gs_name_TAG, and one KIND_ macro that is
  * true. With floats and complex numbers come the real type R and MATH(name), its libm function. */
 
+#ifdef TAG /* one instance: this file includes itself for each */
+#include GS_TEMPLATE
+#undef TAG
+#else
+
 #define T GS_PASTE(gs_value_, TAG)
 #define FN(name) GS_PASTE(gs_##name##_, TAG)
 #define KIND_BOOLEAN (KIND == 'b')
@@ -10,76 +15,57 @@
 #define KIND_SIGNED (KIND == 'i')
 #define KIND_FLOAT (KIND == 'f')
 #define KIND_COMPLEX (KIND == 'c')
+#define R GS_PASTE(gs_value_, GS_PASTE(GS_PART_, TAG))
+#define MATH(name) GS_PASTE(GS_MATH_, GS_PASTE(GS_PART_, TAG))(name)
+#define GS_MATH_F16(name) name##f
+#define GS_MATH_F32(name) name##f
+#define GS_MATH_F64(name) name
 
 #define KIND 'b'
 #define TAG BOOL
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #undef KIND
 
 #define KIND 'u'
 #define TAG U8
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #define TAG U16
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #define TAG U32
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #define TAG U64
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #undef KIND
 
 #define KIND 'i'
 #define TAG I8
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #define TAG I16
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #define TAG I32
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #define TAG I64
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #undef KIND
 
-#define R float
-#define MATH(name) name##f
 #define KIND 'f'
 #define TAG F16
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #define TAG F32
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
+#define TAG F64
+#include "core/instantiate.h"
 #undef KIND
+
 #define KIND 'c'
 #define TAG C64
-#include GS_TEMPLATE
-#undef TAG
-#undef KIND
-#undef R
-#undef MATH
-
-#define R double
-#define MATH(name) name
-#define KIND 'f'
-#define TAG F64
-#include GS_TEMPLATE
-#undef TAG
-#undef KIND
-#define KIND 'c'
+#include "core/instantiate.h"
 #define TAG C128
-#include GS_TEMPLATE
-#undef TAG
+#include "core/instantiate.h"
 #undef KIND
-#undef R
-#undef MATH
 
 #undef T
+#undef R
 #undef FN
 #undef GS_TEMPLATE
+#endif

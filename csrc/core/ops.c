@@ -1,20 +1,25 @@
 #include "core/ops.h"
 
-#define GS_STEP(name, T, arity, Result, A, B, C) \
+gs_op_info gs_op_describe(gs_op op) {
+    /* clang-format off */
+#define ARITY(arity, ...) arity
+#define OP_ROW(name, signature, dtypes, signedness, promotion, ulps, cost, group, ...) \
+    {#name, GS_APPLY(ARITY, GS_SIGNATURE_##signature(F32)), GS_SIGNED_##signedness, \
+     GS_PROMOTE_##promotion, ulps, cost, GS_GROUP_##group},
+    /* clang-format on */
+    static const gs_op_info ops[] = {
+        GS_OPS(OP_ROW){"astype", 1, GS_SIGNED_OWN, GS_PROMOTE_NONE, 0, 1, GS_GROUP_COMMON}};
+    return ops[gs_min(op, GS_COUNT_OF(ops) - 1)];
+}
+
+#define GS_STEP(name, T, group, arity, Result, A, B, C) \
     [GS_OP_##name][GS_##T] = {GS_STEP_CODE(GS_OP_##name, GS_##T), arity, GS_##Result},
 static const gs_step_info steps[GS_OP_COUNT][GS_DTYPE_COUNT] = {GS_EACH_STEP};
 
 gs_step_info gs_step_find(gs_op op, gs_dtype dtype) {
-    if (steps[op][dtype].arity)
+    if (!gs_is_signed(dtype) || gs_op_describe(op).signedness == GS_SIGNED_OWN)
         return steps[op][dtype];
     gs_step_info twin = steps[op][gs_dtype_unsigned(dtype)];
-    if (twin.result == gs_dtype_unsigned(dtype))
-        twin.result = dtype;
+    twin.result = twin.result == GS_BOOL ? GS_BOOL : dtype;
     return twin;
-}
-
-const char *gs_op_name(gs_op op) {
-#define OP_NAME(name, ...) #name,
-    static const char *const names[] = {GS_OPS(OP_NAME)};
-    return (int)op < GS_COUNT_OF(names) ? names[op] : "astype";
 }

@@ -1,16 +1,14 @@
 #include "core/program.h"
 
-void gs_program_init(gs_program *program) {
-    program->inputs = program->stores = program->folds = 0;
-    program->steps = program->constants = program->slots = 0;
-}
-
-void gs_program_init_copy(gs_program *program, gs_dtype dtype) {
-    gs_program_init(program);
-    program->inputs = program->stores = program->slots = 1;
-    program->dtype[0] = program->dtype[1] = dtype;
-    program->slot[0] = program->slot[1] = 0;
-    program->slot_bytes[0] = gs_dtype_size(dtype);
+const gs_program *gs_copy_program(gs_dtype dtype) {
+#define COPY_PROGRAM(T, unused) \
+    {.inputs = 1,               \
+     .stores = 1,               \
+     .slots = 1,                \
+     .dtype = {GS_##T, GS_##T}, \
+     .slot_bytes = {sizeof(gs_stored_##T)}},
+    static const gs_program programs[] = {GS_EVERY(COPY_PROGRAM, )};
+    return &programs[dtype];
 }
 
 bool gs_program_is_copy(const gs_program *program) {

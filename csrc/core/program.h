@@ -37,10 +37,13 @@ typedef struct {
 GS_INLINE int gs_program_first_fold(const gs_program *p) { return p->inputs + p->stores; }
 GS_INLINE int gs_program_operands(const gs_program *p) { return p->inputs + p->stores + p->folds; }
 
-void gs_program_init(gs_program *program);
+/* A program's bytes up to its unused steps. */
+GS_INLINE size_t gs_program_size(const gs_program *p) {
+    return offsetof(gs_program, step) + p->steps * sizeof(gs_step);
+}
 
-/* Makes the program that copies operand 0 to operand 1. */
-void gs_program_init_copy(gs_program *program, gs_dtype dtype);
+/* The program that copies operand 0 to operand 1. */
+const gs_program *gs_copy_program(gs_dtype dtype);
 bool gs_program_is_copy(const gs_program *program);
 
 /* Takes a program in which every value has a slot of its own, and lets later values use the slots

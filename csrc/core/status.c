@@ -15,3 +15,10 @@ void gs_set_message(const char *format, ...) {
     va_end(arguments);
     last_error = error; /* last, since an argument may be the previous message */
 }
+
+gs_status gs_with_details(gs_status status, int code, const char *name, int device) {
+    last_error.code = code;
+    last_error.name = name;
+    last_error.device = device;
+    return status;
+}

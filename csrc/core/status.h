@@ -30,6 +30,9 @@ gs_error *gs_last_error(void);
 /* Writes this thread's message and clears the other details. */
 __attribute__((format(printf, 1, 2), cold)) void gs_set_message(const char *format, ...);
 
+/* Adds CUDA's details to that message, and passes `status` on. */
+gs_status gs_with_details(gs_status status, int code, const char *name, int device);
+
 /* An expression: records the message and yields `status`. */
 #define GS_FAIL(status, ...) (gs_set_message(__VA_ARGS__), (status))
 

@@ -1,5 +1,28 @@
 #include "core/task.h"
 
+void gs_dense_strides(int64_t *stride, int64_t item_bytes, int ndim, const int64_t *shape,
+                      const int8_t *order) {
+    for (int i = ndim - 1; i >= 0; item_bytes *= gs_max(1, shape[order ? order[i] : i]), i--)
+        stride[order ? order[i] : i] = item_bytes;
+}
+
+bool gs_order_axes(int8_t *order, int count, const int64_t *key) {
+    bool moved = false;
+    for (int i = 0; i < count; i++)
+        order[i] = (int8_t)i;
+    for (int i = 0; i < count; i++) {
+        for (int j = i + 1; j < count; j++) {
+            if (key[order[i]] && key[order[j]] && key[order[j]] > key[order[i]]) {
+                const int8_t earlier = order[j];
+                order[j] = order[i];
+                order[i] = earlier;
+                moved = true;
+            }
+        }
+    }
+    return moved;
+}
+
 void gs_task_init(gs_task *task, const gs_program *program) {
     task->program = program;
     task->emit = GS_EMIT_RESULT;
@@ -8,9 +31,7 @@ void gs_task_init(gs_task *task, const gs_program *program) {
     task->rank = 0;
 }
 
-void gs_task_assign(gs_task *to, const gs_task *from) {
-    memcpy(to, from, offsetof(gs_task, axis) + from->rank * sizeof(gs_axis));
-}
+void gs_task_assign(gs_task *to, const gs_task *from) { memcpy(to, from, gs_task_size(from)); }
 
 int64_t gs_task_elements(const gs_task *task) {
     int64_t elements = 1;
@@ -165,9 +186,8 @@ void gs_task_pack(gs_task *task, int operand, char *packed, gs_copy *copy) {
     }
 }
 
-void gs_task_init_copy(gs_task *task, gs_program *program, const gs_copy *copy) {
-    gs_program_init_copy(program, copy->dtype);
-    gs_task_init(task, program);
+void gs_task_init_copy(gs_task *task, const gs_copy *copy) {
+    gs_task_init(task, gs_copy_program(copy->dtype));
     task->data[0] = copy->from.data;
     task->data[1] = copy->to.data;
     task->rank = copy->rank;
@@ -177,7 +197,7 @@ void gs_task_init_copy(gs_task *task, gs_program *program, const gs_copy *copy) 
     gs_task_simplify(task);
 }
 
-int64_t gs_task_part_offset(const gs_task *task, int fold) {
+int64_t gs_task_partial_offset(const gs_task *task, int fold) {
     const int64_t outputs = gs_task_outputs(task);
     int64_t offset = 0;
     for (int f = 0; f < fold; f++)
@@ -185,15 +205,15 @@ int64_t gs_task_part_offset(const gs_task *task, int fold) {
     return offset;
 }
 
-int64_t gs_task_part_bytes(const gs_task *task) {
-    return gs_task_part_offset(task, task->program->folds);
+int64_t gs_task_partial_bytes(const gs_task *task) {
+    return gs_task_partial_offset(task, task->program->folds);
 }
 
-void gs_task_emit_part(gs_task *task, char *part, gs_emit emit) {
+void gs_task_emit_partial(gs_task *task, char *partial, gs_emit emit) {
     task->emit = emit;
     for (int f = 0; f < task->program->folds; f++) {
         const int operand = gs_program_first_fold(task->program) + f;
-        task->data[operand] = part + gs_task_part_offset(task, f);
+        task->data[operand] = partial + gs_task_partial_offset(task, f);
         int64_t stride = gs_task_item_bytes(task, operand);
         for (gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++) {
             axis->stride[operand] = axis->reduced ? 0 : stride;

@@ -35,10 +35,21 @@ typedef struct {
     gs_strided to, from;
 } gs_copy;
 
+/* The strides of a dense array. `order` lists its axes from the outermost; NULL is C order. */
+void gs_dense_strides(int64_t *stride, int64_t item_bytes, int ndim, const int64_t *shape,
+                      const int8_t *order);
+
+/* Orders axes by falling `key`, but those whose key is 0 keep their places. Returns whether any
+ * moved. */
+bool gs_order_axes(int8_t *order, int count, const int64_t *key);
+
 /* A task of no axes, which emits results. */
 void gs_task_init(gs_task *task, const gs_program *program);
 
-/* Assignment that skips the unused axes, which are most of the struct. */
+/* A task's bytes up to its unused axes, which are most of the struct; and assignment of those. */
+GS_INLINE size_t gs_task_size(const gs_task *task) {
+    return offsetof(gs_task, axis) + task->rank * sizeof(gs_axis);
+}
 void gs_task_assign(gs_task *to, const gs_task *from);
 
 int64_t gs_task_elements(const gs_task *task);
@@ -68,11 +79,13 @@ void gs_task_simplify(gs_task *task);
  * rest. */
 void gs_task_pack(gs_task *task, int operand, char *packed, gs_copy *copy);
 
-/* The task of a copy, which must not be one of states. `program` must outlive it. */
-void gs_task_init_copy(gs_task *task, gs_program *program, const gs_copy *copy);
+/* The task of a copy, which must not be one of states. */
+void gs_task_init_copy(gs_task *task, const gs_copy *copy);
 
-/* A part is the states of all folds for all outputs, dense and in one block. A reduction that is
- * cut along a reduced axis emits one part for each cut, and a back end merges them. */
-int64_t gs_task_part_bytes(const gs_task *task);
-int64_t gs_task_part_offset(const gs_task *task, int fold);
-void gs_task_emit_part(gs_task *task, char *part, gs_emit emit);
+/* A partial is the states of all folds for all outputs, dense and in one block. A reduction that is
+ * cut along a reduced axis emits one partial for each cut, and a back end merges them. */
+int64_t gs_task_partial_bytes(const gs_task *task);
+int64_t gs_task_partial_offset(const gs_task *task, int fold);
+
+/* Makes the task's folds write their states to that partial, in place of their results. */
+void gs_task_emit_partial(gs_task *task, char *partial, gs_emit emit);

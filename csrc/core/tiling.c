@@ -3,7 +3,7 @@
 enum {
     PACK_BYTES = 16,  /* the widest load; tiles should start on one */
     LINE_BYTES = 128, /* and preferably on a cache line */
-    READ_PER_PART_BYTE = 48,
+    READ_PER_PARTIAL_BYTE = 48,
 };
 
 typedef struct {
@@ -19,7 +19,8 @@ typedef struct {
 static int64_t tidy_cut(const grower *g, int64_t extent, int64_t length, int64_t inner) {
     const int64_t aligned_bytes = gs_alignment(inner * g->narrowest, LINE_BYTES);
     int64_t unit = LINE_BYTES / aligned_bytes;
-    /* Packs are worth a quarter of the tile. Lines are too where runs end, and else an eighth. */
+    /* Alignment may cost a quarter of the length if it wins whole packs, or is along the innermost
+     * axis; otherwise an eighth. */
     while (length % unit * (inner == 1 || unit * aligned_bytes <= PACK_BYTES ? 4 : 8) > length)
         unit /= 2;
     const int64_t tiles = gs_ceil_div(extent, length / unit * unit);
@@ -107,6 +108,7 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
     g.max_outputs = gs_clamp(g.max_elements / depth, 1, g.max_outputs);
 
     t->elements = t->outputs = t->stacks = t->height = t->splits = 1;
+    t->partial_bytes = outputs * gs_program_state_bytes(program);
     t->crosswise = gs_task_is_crosswise(task);
     for (int a = 0; a < task->rank; a++)
         t->extent[a] = 1;
@@ -131,7 +133,7 @@ void gs_tiling_split(gs_tiling *t, const gs_task *task, int64_t jobs, int64_t ma
     for (int i = 0; i < task->program->inputs; i++)
         read_bytes = gs_max(read_bytes, gs_task_elements(task) * gs_task_item_bytes(task, i));
     const int64_t affordable =
-        gs_min(max_bytes, read_bytes / READ_PER_PART_BYTE) / gs_task_part_bytes(task);
+        gs_min(max_bytes, read_bytes / READ_PER_PARTIAL_BYTE) / t->partial_bytes;
     t->splits = gs_clamp(gs_min(jobs / t->stacks, affordable), 1, t->height);
 }
 
@@ -142,11 +144,12 @@ gs_job gs_tiling_job(const gs_tiling *t, int64_t number) {
 }
 
 void gs_tiling_cut(const gs_tiling *t, const gs_task *task, gs_job job, int64_t level,
-                   int64_t part_bytes, gs_task *tile) {
+                   gs_task *tile) {
     const int operands = gs_program_operands(task->program);
     for (int i = 0; i < operands; i++)
-        tile->data[i] = task->data[i] +
-                        (i >= gs_program_first_fold(task->program) ? job.split * part_bytes : 0);
+        tile->data[i] =
+            task->data[i] +
+            (i >= gs_program_first_fold(task->program) ? job.split * t->partial_bytes : 0);
     tile->position = task->position;
     for (int a = 0; a < task->rank; a++) {
         const gs_axis *axis = &task->axis[a];

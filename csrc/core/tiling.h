@@ -1,10 +1,18 @@
-/* The one planner. It cuts a task into box-shaped tiles, whether those are a thread block's
- * shared memory, a core's cache, or pieces that cross the link.
+/* Cuts a task into box-shaped tiles, whether those are to fit a thread block's shared memory, a
+ * core's cache, or the buffer of a piece that crosses the link.
  *
- * Tiles that differ only along reduced axes form a stack, which yields one box of outputs. A job
- * is a stack, or one of its `splits` shares; it keeps its states from tile to tile. Without folds,
- * a job is one tile. All of this follows from the task and the budget alone, so the order in
- * which sums are merged never depends on timing or on free memory. */
+ *              kept axes ->
+ *   reduced    +------+------+------+
+ *   axes       | tile |      |      |  level 0
+ *     |        +------+------+------+
+ *     v        |      |      |      |  level 1
+ *              +------+------+------+
+ *              stack 0 stack 1 stack 2
+ *
+ * A stack yields one box of outputs. A job is a stack, or one of its `splits` shares; it keeps its
+ * states from tile to tile. Without folds, a job is one tile. All of this follows from the task and
+ * the budget alone, so the order in which sums are merged never depends on timing or free memory.
+ */
 #pragma once
 
 #include "core/task.h"
@@ -23,19 +31,19 @@ typedef struct {
 } gs_tile_budget;
 
 typedef struct {
-    int64_t elements, outputs; /* of a whole tile */
-    int64_t stacks, height;    /* height: tiles in a stack */
-    int64_t splits;
-    bool crosswise;              /* some operand runs fastest along another axis than the task */
-    int64_t extent[GS_MAX_AXES]; /* of a whole tile */
-    int64_t count[GS_MAX_AXES];  /* of tiles along each axis */
+    int64_t elements, outputs;     /* of a whole tile */
+    int64_t stacks, height;        /* height: tiles in a stack */
+    int64_t splits, partial_bytes; /* the latter of the whole task */
+    bool crosswise;                /* some operand runs fastest along another axis than the task */
+    int64_t extent[GS_MAX_AXES];   /* of a whole tile */
+    int64_t count[GS_MAX_AXES];    /* of tiles along each axis */
 } gs_tiling;
 
 /* Chooses the tile, and leaves `splits` at 1. */
 void gs_tiling_choose(gs_tiling *tiling, const gs_task *task, const gs_tile_budget *budget);
 
-/* Splits stacks to make about `jobs` jobs, while their parts fit `max_bytes` and stay small beside
- * the data that is read. */
+/* Splits stacks to make about `jobs` jobs, while their partials fit `max_bytes` and stay small
+ * beside the data that is read. */
 void gs_tiling_split(gs_tiling *tiling, const gs_task *task, int64_t jobs, int64_t max_bytes);
 
 /* The levels [first, stop) of one stack. */
@@ -47,6 +55,6 @@ GS_INLINE int64_t gs_tiling_jobs(const gs_tiling *t) { return t->stacks * t->spl
 gs_job gs_tiling_job(const gs_tiling *tiling, int64_t number);
 
 /* Narrows `tile`, a copy of `task`, to the tile at `level` of the job's stack. The destinations of
- * its folds lie `part_bytes` further on for each split. */
+ * its folds lie one partial further on for each split. */
 void gs_tiling_cut(const gs_tiling *tiling, const gs_task *task, gs_job job, int64_t level,
-                   int64_t part_bytes, gs_task *tile);
+                   gs_task *tile);

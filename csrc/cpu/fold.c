@@ -2,70 +2,58 @@
 
 #include "cpu/loops.h"
 
-enum { MIN_SWEEP_COLUMNS = 8, MIN_SWEEP_ROWS = 4, SWEEP_COLUMNS_OF_A_RUN = 64 };
+enum { MIN_SWEEP_COLUMNS = 8, MIN_SWEEP_ROWS = 4, NARROW_SWEEP_COLUMNS = 64 };
 
-typedef struct {
-    void (*clear)(char *states, int64_t count);
-    void (*merge)(char *states, const char *others, int64_t count);
-    void (*finish)(const gs_fold *fold, char *states, int64_t count, char *out, int64_t stride);
-} family_loops;
-
-#define DEFINE_FAMILY(F)                                                                         \
-    static void clear_##F(char *states, int64_t count) {                                         \
-        for (int64_t i = 0; i < count; i++)                                                      \
-            ((gs_##F##_state *)states)[i] = gs_##F##_empty();                                    \
-    }                                                                                            \
-    static void merge_##F(char *states, const char *others, int64_t count) {                     \
-        for (int64_t i = 0; i < count; i++)                                                      \
-            ((gs_##F##_state *)states)[i] = gs_##F##_merge(((gs_##F##_state *)states)[i],        \
-                                                           ((const gs_##F##_state *)others)[i]); \
-    }                                                                                            \
-    static void finish_##F(const gs_fold *fold, char *states, int64_t count, char *out,          \
-                           int64_t stride) {                                                     \
-        const gs_fold local = *fold; /* which no store through `out` can change */               \
-        for (int64_t i = 0; i < count; i++)                                                      \
-            gs_##F##_finish(((gs_##F##_state *)states)[i], &local, out + i * stride);            \
+#define DEFINE_FAMILY(F)                                                                          \
+    static void clear_##F(const gs_fold *fold, char *states, int64_t count) {                     \
+        for (int64_t i = 0; i < count; i++)                                                       \
+            ((gs_##F##_state *)states)[i] = gs_##F##_empty();                                     \
+    }                                                                                             \
+    static void merge_##F(const gs_fold *fold, char *states, const char *others, int64_t count) { \
+        for (int64_t i = 0; i < count; i++)                                                       \
+            ((gs_##F##_state *)states)[i] = gs_##F##_merge(((gs_##F##_state *)states)[i],         \
+                                                           ((const gs_##F##_state *)others)[i]);  \
+    }                                                                                             \
+    static void finish_##F(const gs_fold *fold, char *states, int64_t count, char *out,           \
+                           int64_t stride) {                                                      \
+        const gs_fold local = *fold; /* which no store through `out` can change */                \
+        for (int64_t i = 0; i < count; i++)                                                       \
+            gs_##F##_finish(((gs_##F##_state *)states)[i], &local, out + i * stride);             \
     }
-GS_FAMILIES(DEFINE_FAMILY)
+GS_FIXED_FAMILIES(DEFINE_FAMILY)
 
-#define FAMILY_ROW(F) {clear_##F, merge_##F, finish_##F},
-static const family_loops families[] = {GS_FAMILIES(FAMILY_ROW)};
-
-void gs_cpu_clear_states(const gs_fold *fold, char *states, int64_t count) {
-    const gs_fold_info info = gs_fold_describe(fold->kind);
-    if (info.family == GS_FAMILY_ledger)
-        memset(states, 0, count * info.state_bytes);
-    else
-        families[info.family].clear(states, count);
+static void clear_superacc(const gs_fold *fold, char *states, int64_t count) {
+    memset(states, 0, count * gs_fold_describe(fold->kind).state_bytes);
 }
 
-void gs_cpu_merge_states(const gs_fold *fold, char *states, const char *others, int64_t count) {
+static void merge_superacc(const gs_fold *fold, char *states, const char *others, int64_t count) {
     const gs_fold_info info = gs_fold_describe(fold->kind);
-    if (info.family != GS_FAMILY_ledger) {
-        families[info.family].merge(states, others, count);
-        return;
-    }
     for (int64_t at = 0; at < count * info.state_bytes; at += info.state_bytes)
-        for (int w = 0; w < gs_ledger_words(info.format); w++)
-            gs_ledger_merge_word((uint32_t *)(states + at), w,
-                                 ((const uint32_t *)(others + at))[w]);
+        for (int w = 0; w < gs_superacc_words(info.format); w++)
+            gs_superacc_merge_word((uint32_t *)(states + at), w,
+                                   ((const uint32_t *)(others + at))[w]);
+}
+
+static void finish_superacc(const gs_fold *fold, char *states, int64_t count, char *out,
+                            int64_t stride) {
+    const gs_fold_info info = gs_fold_describe(fold->kind);
+    for (int64_t i = 0; i < count; i++, states += info.state_bytes)
+        gs_superacc_finish((uint32_t *)states, info.format, fold->result, out + i * stride);
+}
+
+const gs_family_loops *gs_cpu_family(const gs_fold *fold) {
+#define FAMILY_ROW(F) {clear_##F, merge_##F, finish_##F},
+    static const gs_family_loops families[] = {GS_FAMILIES(FAMILY_ROW)};
+    return &families[gs_fold_describe(fold->kind).family];
 }
 
 static void emit_line(const gs_fold *fold, gs_emit emit, char *states, int64_t count, char *out,
                       int64_t stride) {
-    const gs_fold_info info = gs_fold_describe(fold->kind);
-    if (emit == GS_EMIT_RESULT && info.family != GS_FAMILY_ledger) {
-        families[info.family].finish(fold, states, count, out, stride);
-        return;
-    }
-    for (int64_t i = 0; i < count; i++, states += info.state_bytes) {
-        if (emit == GS_EMIT_RESULT)
-            gs_ledger_finish((uint32_t *)states, info.format, fold->result, out + i * stride);
-        else if (emit == GS_EMIT_STATE)
-            memcpy(out + i * stride, states, info.state_bytes);
-        else
-            gs_cpu_merge_states(fold, out + i * stride, states, 1);
-    }
+    const int state_bytes = gs_fold_describe(fold->kind).state_bytes;
+    if (emit == GS_EMIT_RESULT)
+        gs_cpu_family(fold)->finish(fold, states, count, out, stride);
+    for (int64_t i = 0; emit != GS_EMIT_RESULT && i < count; i++)
+        memcpy(out + i * stride, states + i * state_bytes, state_bytes);
 }
 
 void gs_cpu_emit_states(const gs_task *task, int f, char *states, int64_t first, int64_t count) {
@@ -120,7 +108,7 @@ static void fold_matrix(const gs_fold *fold, gs_fold_matrix m) {
     int64_t width = adjacent ? gs_min(m.columns, GS_MAX_SWEEP_COLUMNS) : 1;
     int64_t together = 1;
     if (m.row_stride == width * item_bytes)
-        while (together * 2 * width <= SWEEP_COLUMNS_OF_A_RUN &&
+        while (together * 2 * width <= NARROW_SWEEP_COLUMNS &&
                together * 2 * MIN_SWEEP_ROWS * (together * width < 16 ? 1 : 4) <= m.rows)
             together *= 2;
     if (width * together < MIN_SWEEP_COLUMNS) {

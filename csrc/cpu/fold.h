@@ -10,8 +10,14 @@ typedef struct {
 } gs_fold_source;
 
 /* `states` is always dense over the outputs of the tile or task, in the order of its axes. */
-void gs_cpu_clear_states(const gs_fold *fold, char *states, int64_t count);
-void gs_cpu_merge_states(const gs_fold *fold, char *states, const char *others, int64_t count);
+typedef struct {
+    void (*clear)(const gs_fold *fold, char *states, int64_t count);
+    void (*merge)(const gs_fold *fold, char *states, const char *others, int64_t count);
+    void (*finish)(const gs_fold *fold, char *states, int64_t count, char *out, int64_t stride);
+} gs_family_loops;
+
+const gs_family_loops *gs_cpu_family(const gs_fold *fold);
+
 void gs_cpu_fold_tile(const gs_task *tile, int fold, const gs_fold_source *source, char *states);
 
 /* Emits outputs [first, first + count) of the task, whose states begin at `states`. */

@@ -14,10 +14,9 @@
 
 #define ELEMENT(T, base, i) gs_load_##T(((const gs_stored_##T *)(base))[i])
 
-#define GS_STEP(name, T, arity, Result, A, B, C)                                             \
+#define GS_STEP(name, T, group, arity, Result, A, B, C)                                      \
     static void step_##name##_##T(void *result, const void *a, const void *b, const void *c, \
                                   int64_t count) {                                           \
-        (void)b, (void)c;                                                                    \
         INDEPENDENT for (int64_t i = 0; i < count; i++) {                                    \
             ((gs_stored_##Result *)result)[i] = gs_store_##Result(GS_CALL_##arity(           \
                 gs_##name##_##T, ELEMENT(A, a, i), ELEMENT(B, b, i), ELEMENT(C, c, i)));     \
@@ -48,23 +47,23 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
     static void sweep_##name##_##T(const gs_fold_matrix *matrix) {                                 \
         const gs_fold_matrix m = *matrix;                                                          \
         gs_##family##_state *states = (gs_##family##_state *)m.states;                             \
-        gs_##name##_run_##T runs[GS_MAX_SWEEP_COLUMNS];                                            \
+        gs_##name##_accumulator_##T accs[GS_MAX_SWEEP_COLUMNS];                                    \
         for (int64_t c = 0; c < m.columns; c++)                                                    \
-            runs[c] = gs_##name##_start_##T(TERM(T, m, 0, c), 0);                                  \
+            accs[c] = gs_##name##_start_##T(TERM(T, m, 0, c), 0);                                  \
         EACH_READING(name, T) {                                                                    \
             for (int64_t c = 0; reading && c < m.columns; c++)                                     \
-                runs[c] = gs_##name##_restart_##T(runs[c]);                                        \
+                accs[c] = gs_##name##_restart_##T(accs[c]);                                        \
             for (int32_t r = 0; r < m.rows; r++) {                                                 \
                 prefetch_row(&m, r + PREFETCH_ROWS);                                               \
                 for (int64_t c = 0; c < m.columns; c++)                                            \
-                    gs_##name##_add_##T(&runs[c], TERM(T, m, r *m.row_stride, c), r);              \
+                    gs_##name##_add_##T(&accs[c], TERM(T, m, r *m.row_stride, c), r);              \
             }                                                                                      \
         }                                                                                          \
         for (int64_t k = 0; k < m.outputs; k++) {                                                  \
             gs_##family##_state state = states[k];                                                 \
             for (int64_t c = k, at = m.position; c < m.columns; c += m.outputs, at += m.wrap_step) \
                 state =                                                                            \
-                    gs_##family##_merge(state, gs_##name##_close_##T(runs[c], at, m.row_step));    \
+                    gs_##family##_merge(state, gs_##name##_close_##T(accs[c], at, m.row_step));    \
             states[k] = state;                                                                     \
         }                                                                                          \
     }                                                                                              \
@@ -73,41 +72,43 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
         gs_##family##_state *states = (gs_##family##_state *)m.states;                             \
         for (int64_t c = 0; c < m.columns; c++) {                                                  \
             const int64_t column = c * m.column_stride;                                            \
-            gs_##name##_run_##T run = gs_##name##_start_##T(TERM(T, m, column, 0), 0);             \
+            gs_##name##_accumulator_##T acc = gs_##name##_start_##T(TERM(T, m, column, 0), 0);     \
             EACH_READING(name, T) {                                                                \
-                run = reading ? gs_##name##_restart_##T(run) : run;                                \
+                acc = reading ? gs_##name##_restart_##T(acc) : acc;                                \
                 for (int32_t r = 0; r < m.rows; r++)                                               \
-                    gs_##name##_add_##T(&run, TERM(T, m, column + r * m.row_stride, 0), r);        \
+                    gs_##name##_add_##T(&acc, TERM(T, m, column + r * m.row_stride, 0), r);        \
             }                                                                                      \
             states[c] = gs_##family##_merge(states[c],                                             \
-                                            gs_##name##_close_##T(run, m.position, m.row_step));   \
+                                            gs_##name##_close_##T(acc, m.position, m.row_step));   \
         }                                                                                          \
     }
 GS_FOLDS(DEFINE_FOLD)
 DEFINE_FOLD_OF(F64, dot, real_sum, PRODUCT)
 
-GS_INLINE uint32_t *ledger_of(const gs_fold_matrix *m, gs_ledger_format format, int64_t column) {
-    return (uint32_t *)m->states + column % m->outputs * gs_ledger_words(format);
+GS_INLINE uint32_t *superacc_of(const gs_fold_matrix *m, gs_superacc_format format,
+                                int64_t column) {
+    return (uint32_t *)m->states + column % m->outputs * gs_superacc_words(format);
 }
 
-#define DEFINE_EXACT_WALK(T, name, products)                                                       \
-    static void walk_exact_##name##_##T(const gs_fold_matrix *m) {                                 \
-        const gs_ledger_format format = gs_ledger_format_for(GS_##T, products);                    \
-        for (int64_t c = 0; c < m->columns; c++) {                                                 \
-            uint32_t *ledger = ledger_of(m, format, c);                                            \
-            gs_expansion sum = {0, 0};                                                             \
-            for (int64_t r = 0, at = c * m->column_stride; r < m->rows; r++, at += m->row_stride)  \
-                GS_EXACT_TERM_##name##_##T(&sum, ledger, format, ELEMENT(T, m->values[0] + at, 0), \
-                                           ELEMENT(T, m->values[1] + at, 0));                      \
-            gs_exact_flush(sum, ledger, format);                                                   \
-        }                                                                                          \
+#define DEFINE_EXACT_WALK(T, name, products)                                                      \
+    static void walk_exact_##name##_##T(const gs_fold_matrix *m) {                                \
+        const gs_superacc_format format = {GS_SUPERACC_FORMAT(T, products)};                      \
+        for (int64_t c = 0; c < m->columns; c++) {                                                \
+            uint32_t *superacc = superacc_of(m, format, c);                                       \
+            gs_expansion sum = {0, 0};                                                            \
+            for (int64_t r = 0, at = c * m->column_stride; r < m->rows; r++, at += m->row_stride) \
+                GS_EXACT_TERM_##name##_##T(&sum, superacc, format,                                \
+                                           ELEMENT(T, m->values[0] + at, 0),                      \
+                                           ELEMENT(T, m->values[1] + at, 0));                     \
+            gs_exact_flush(sum, superacc, format);                                                \
+        }                                                                                         \
     }
 GS_EXACT_FOLDS(DEFINE_EXACT_WALK)
 
 /* gs_exact_add without its branches: what a row spills is set aside, and is usually nothing. */
-GS_INLINE void sweep_exact(const gs_fold_matrix *matrix, gs_dtype dtype) {
+GS_INLINE void sweep_exact(const gs_fold_matrix *matrix, gs_dtype dtype,
+                           gs_superacc_format format) {
     const gs_fold_matrix m = *matrix;
-    const gs_ledger_format format = gs_ledger_format_for(dtype, false);
     double high[GS_MAX_SWEEP_COLUMNS], low[GS_MAX_SWEEP_COLUMNS], spilled[GS_MAX_SWEEP_COLUMNS];
     for (int64_t c = 0; c < m.columns; c++)
         high[c] = low[c] = 0;
@@ -122,13 +123,17 @@ GS_INLINE void sweep_exact(const gs_fold_matrix *matrix, gs_dtype dtype) {
             any |= gs_double_bits(spilled[c]) << 1;
         }
         for (int64_t c = 0; any && c < m.columns; c++)
-            gs_ledger_deposit(ledger_of(&m, format, c), format, spilled[c], 0);
+            gs_superacc_deposit(superacc_of(&m, format, c), format, spilled[c], 0);
     }
     for (int64_t c = 0; c < m.columns; c++)
-        gs_exact_flush((gs_expansion){high[c], low[c]}, ledger_of(&m, format, c), format);
+        gs_exact_flush((gs_expansion){high[c], low[c]}, superacc_of(&m, format, c), format);
 }
-static void sweep_exact_sum_F32(const gs_fold_matrix *m) { sweep_exact(m, GS_F32); }
-static void sweep_exact_sum_F64(const gs_fold_matrix *m) { sweep_exact(m, GS_F64); }
+static void sweep_exact_sum_F32(const gs_fold_matrix *m) {
+    sweep_exact(m, GS_F32, (gs_superacc_format){GS_SUPERACC_FORMAT(F32, false)});
+}
+static void sweep_exact_sum_F64(const gs_fold_matrix *m) {
+    sweep_exact(m, GS_F64, (gs_superacc_format){GS_SUPERACC_FORMAT(F64, false)});
+}
 #define sweep_exact_dot_F64 walk_exact_dot_F64
 #define sweep_exact_dot_C128 walk_exact_dot_C128
 

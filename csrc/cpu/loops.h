@@ -36,3 +36,6 @@ extern const gs_loops gs_loops_portable, gs_loops_avx2, gs_loops_avx512;
 
 /* The best that this processor runs. */
 const gs_loops *gs_cpu_loops(void);
+
+/* Runs one step on one element. */
+gs_scalar gs_cpu_step(int code, gs_scalar argument);

@@ -5,12 +5,8 @@
 static gs_status unavailable(void) {
     gs_set_message("this gridstride was built without CUDA: reinstall it on x86-64 or Arm Linux, "
                    "without GRIDSTRIDE_CUDA=0, or use device=\"cpu\"");
-    gs_last_error()->code = 100;
-    gs_last_error()->name = "cudaErrorNoDevice";
-    return GS_UNAVAILABLE;
+    return gs_with_details(GS_UNAVAILABLE, 100, "cudaErrorNoDevice", -1);
 }
-
-#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 int gs_cuda_toolkit_version(void) { return 0; }
 int gs_cuda_driver_version(void) { return 0; }
@@ -23,18 +19,16 @@ gs_status gs_cuda_discover(int *count) {
 gs_status gs_cuda_synchronize_all(gs_monitor *monitor) { return GS_OK; }
 gs_status gs_cuda_release_memory(void) { return GS_OK; }
 gs_status gs_cuda_set_memory_limit(int64_t bytes) { return GS_OK; }
-void gs_cuda_quiesce(gs_device *device) {}
 const gs_gpu_properties *gs_cuda_properties(const gs_device *device) { return NULL; }
 
 gs_status gs_cuda_device(int index, gs_device **device) { return unavailable(); }
 gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info) { return unavailable(); }
-gs_status gs_cuda_own_stream(gs_device *device, uintptr_t *stream) { return unavailable(); }
+gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream) { return unavailable(); }
 gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) {
     return unavailable();
 }
-gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *), void *context) {
+gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *), void *context,
+                               float *ms) {
     return unavailable();
 }
 gs_status gs_cuda_device_of(const void *data, gs_device **device) { return unavailable(); }
-gs_status gs_cuda_timer_start(gs_device *device) { return unavailable(); }
-gs_status gs_cuda_timer_stop(gs_device *device, double *seconds) { return unavailable(); }

@@ -2,7 +2,7 @@
  * build without CUDA links absent.c instead. No CUDA call is made before gs_cuda_discover. */
 #pragma once
 
-#include "core/backend.h"
+#include "backend/backend.h"
 
 typedef struct {
     char name[256];
@@ -35,15 +35,11 @@ GS_MUST_USE gs_status gs_cuda_set_memory_limit(int64_t bytes); /* INT64_MAX for 
 GS_MUST_USE gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info);
 
 /* For exchange with other libraries. A stream is a cudaStream_t, or 1 or 2 for a default one. */
-GS_MUST_USE gs_status gs_cuda_own_stream(gs_device *device, uintptr_t *stream);
+GS_MUST_USE gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream);
 GS_MUST_USE gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second);
-GS_MUST_USE gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *),
-                                           void *context);
 GS_MUST_USE gs_status gs_cuda_device_of(const void *data, gs_device **device);
 
-/* Waits for every stream on the device, those of other libraries too. */
-void gs_cuda_quiesce(gs_device *device);
-
-/* Times the device's own queue between the two calls. One thread at a time. */
-GS_MUST_USE gs_status gs_cuda_timer_start(gs_device *device);
-GS_MUST_USE gs_status gs_cuda_timer_stop(gs_device *device, double *seconds);
+/* Calls `action` with the GPU current. Unless `ms` is NULL, it gets the time that the main stream
+ * spends on what the action queues; only one thread at a time may ask for that. */
+GS_MUST_USE gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *), void *context,
+                                           float *ms);

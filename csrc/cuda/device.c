@@ -1,21 +1,31 @@
-/* Finds the GPUs, opens each at its first use, and switches between them. */
+/* Finds the GPUs, and gives them their back end. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cuda/gpu.h"
-#include "kernels.h"
+#include "cuda/launch.h"
+
+static gs_status run(const gs_order *order) {
+    GS_RETURN_ON_GPU(gs_gpu_of(order->device),
+                     (order->partials ? gs_merge_run : gs_tiles_run)(order));
+}
+
+static gs_status describe(const gs_order *order, gs_launch_list *launches) {
+    GS_RETURN_ON_GPU(gs_gpu_of(order->device),
+                     (order->partials ? gs_merge_describe : gs_tiles_describe)(order, launches));
+}
 
 static const gs_backend backend = {
     .allocate = gs_gpu_allocate,
     .release = gs_gpu_release,
-    .run = gs_gpu_run,
-    .merge = gs_gpu_merge,
+    .run = run,
+    .describe = describe,
+    .quiesce = gs_gpu_quiesce,
     .synchronize = gs_gpu_synchronize,
-    .lane_acquire = gs_gpu_lane_acquire,
-    .lane_release = gs_gpu_lane_release,
-    .lane_copy = gs_gpu_lane_copy,
-    .lane_mark = gs_gpu_lane_mark,
-    .lane_await = gs_gpu_lane_await,
+    .channel_acquire = gs_gpu_channel_acquire,
+    .channel_release = gs_gpu_channel_release,
+    .channel_copy = gs_gpu_channel_copy,
+    .channel_mark = gs_gpu_channel_mark,
+    .channel_await = gs_gpu_channel_await,
     .peer_copy = gs_gpu_peer_copy,
 };
 
@@ -25,12 +35,6 @@ static atomic_int gpu_count;
 static gs_gpu *gpus;
 static _Atomic int64_t memory_limit = INT64_MAX;
 
-/* The runtime cannot tell "device 0 is current" from "none is", and restoring device 0 would create
- * a context on it. The driver's cuCtxGetCurrent and cuCtxSetCurrent can. Their error codes agree
- * with the runtime's. */
-static int (*get_context)(void **context);
-static int (*set_context)(void *context);
-
 int gs_cuda_toolkit_version(void) { return CUDART_VERSION; }
 
 int gs_cuda_driver_version(void) {
@@ -38,15 +42,7 @@ int gs_cuda_driver_version(void) {
     return gs_cuda_succeeded(cudaDriverGetVersion(&version)) ? version : 0;
 }
 
-static gs_status find_driver_function(const char *name, void *function_pointer) {
-#if CUDART_VERSION >= 13000
-    return GS_CUDA(NULL, cudaGetDriverEntryPointByVersion, name, function_pointer, 12000, 0, NULL);
-#else
-    return GS_CUDA(NULL, cudaGetDriverEntryPoint, name, function_pointer, 0, NULL);
-#endif
-}
-
-static gs_status describe(gs_gpu *gpu, int index) {
+static gs_status read_properties(gs_gpu *gpu, int index) {
     struct cudaDeviceProp p;
     GS_TRY(GS_CUDA(NULL, cudaGetDeviceProperties, &p, index));
     gpu->properties = (gs_gpu_properties){
@@ -77,13 +73,12 @@ static gs_status discover(void) {
         (error == cudaErrorInsufficientDriver && !gs_cuda_driver_version()))
         return GS_OK;
     GS_TRY(gs_cuda_check(NULL, error, "cudaGetDeviceCount"));
-    GS_TRY(find_driver_function("cuCtxGetCurrent", &get_context));
-    GS_TRY(find_driver_function("cuCtxSetCurrent", &set_context));
+    GS_TRY(gs_cuda_find_driver_functions());
     count = (int)gs_min(count, GS_MAX_GPUS);
     if (!gpus && !(gpus = calloc(count, sizeof *gpus)))
         return GS_FAIL_HOST_MEMORY(count * sizeof *gpus);
     for (int i = 0; i < count; i++)
-        GS_TRY(describe(&gpus[i], i));
+        GS_TRY(read_properties(&gpus[i], i));
     gs_cuda_watch_for_fork();
     gpu_count = count;
     return GS_OK;
@@ -120,54 +115,20 @@ gs_status gs_cuda_device(int index, gs_device **device) {
                 ? "the NVIDIA driver sees no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
                 : "no NVIDIA driver is installed. Install one");
     const cudaError_t code = count ? cudaErrorInvalidDevice : cudaErrorNoDevice;
-    gs_last_error()->code = (int)code;
-    gs_last_error()->name = cudaGetErrorName(code);
-    return GS_UNAVAILABLE;
+    return gs_with_details(GS_UNAVAILABLE, (int)code, cudaGetErrorName(code), -1);
+}
+
+gs_status gs_cuda_device_of(const void *data, gs_device **device) {
+    GS_TRY(gs_cuda_device(0, device));
+    struct cudaPointerAttributes attributes;
+    GS_TRY(GS_CUDA(NULL, cudaPointerGetAttributes, &attributes, data));
+    if (attributes.type == cudaMemoryTypeUnregistered)
+        return GS_FAIL(GS_BAD_VALUE, "the array's address %p is not in CUDA memory", data);
+    return gs_cuda_device(attributes.device, device);
 }
 
 const gs_gpu_properties *gs_cuda_properties(const gs_device *device) {
     return &((const gs_gpu *)device)->properties;
-}
-
-/* After a failure, the next attempt keeps what this one made. */
-static gs_status open_gpu(gs_gpu *gpu) {
-    struct cudaFuncAttributes kernel;
-    GS_TRY(GS_CUDA(gpu, cudaSetDevice, gpu->device.index));
-    GS_TRY(gs_cuda_check(gpu, (cudaError_t)get_context(&gpu->context), "cuCtxGetCurrent"));
-    GS_TRY(GS_CUDA(gpu, cudaFuncGetAttributes, &kernel, gs_tile_kernel()));
-    gpu->starts_early = kernel.ptxVersion >= 90;
-    if (!gpu->queue)
-        GS_TRY(GS_CUDA(gpu, cudaStreamCreateWithFlags, &gpu->queue, cudaStreamNonBlocking));
-    GS_TRY(gs_gpu_open_pool(gpu));
-    gpu->is_open = true;
-    return GS_OK;
-}
-
-gs_status gs_gpu_enter(gs_gpu *gpu, void **previous) {
-    GS_TRY(gs_cuda_check_usable(gpu));
-    GS_TRY(gs_cuda_check(gpu, (cudaError_t)get_context(previous), "cuCtxGetCurrent"));
-    if (!gpu->is_open) {
-        void *waiting = gs_waiting.begin(); /* loading the kernels may wait for the whole GPU */
-        pthread_mutex_lock(&gpu->lock);
-        const gs_status status = gpu->is_open ? GS_OK : open_gpu(gpu);
-        pthread_mutex_unlock(&gpu->lock);
-        gs_waiting.end(waiting);
-        if (status != GS_OK) {
-            gs_cuda_succeeded((cudaError_t)set_context(*previous));
-            return status;
-        }
-    }
-    if (*previous == gpu->context)
-        return GS_OK;
-    return gs_cuda_check(gpu, (cudaError_t)set_context(gpu->context), "cuCtxSetCurrent");
-}
-
-gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status) {
-    /* To the runtime no context means device 0, so that one can stay. Restoring fails only if the
-     * caller's context was destroyed meanwhile, which spoils no work. */
-    if (previous != gpu->context && (previous || gpu->device.index != 0))
-        gs_cuda_succeeded((cudaError_t)set_context(previous));
-    return status;
 }
 
 gs_status gs_cuda_synchronize_all(gs_monitor *monitor) {
@@ -190,7 +151,7 @@ static gs_status on_open_gpus(gs_status (*action)(gs_gpu *)) {
 
 gs_status gs_cuda_release_memory(void) {
     GS_TRY(on_open_gpus(gs_gpu_trim));
-    return on_open_gpus(gs_gpu_free_idle_lanes);
+    return on_open_gpus(gs_gpu_free_idle_channels);
 }
 
 gs_status gs_cuda_set_memory_limit(int64_t bytes) {

@@ -2,7 +2,9 @@
 #include "cuda/gpu.h"
 
 static atomic_int sticky_error;
-static atomic_bool is_forked;
+static atomic_int forks_at_start = -1;
+
+static bool is_forked(void) { return forks_at_start >= 0 && forks_at_start != gs_fork_count(); }
 
 #define AFTER_FORK                                                                           \
     "CUDA cannot be used in a process forked after CUDA was started: use multiprocessing's " \
@@ -34,12 +36,8 @@ static const char *remedy_for(cudaError_t error) {
 }
 
 static gs_status with_details(gs_status status, const gs_gpu *gpu, cudaError_t code) {
-    gs_error *error = gs_last_error();
-    error->code = (int)code;
-    error->name = cudaGetErrorName(code);
-    error->device = gpu ? gpu->device.index : -1;
-    error->sticky = is_sticky((int)code);
-    return status;
+    gs_last_error()->sticky = is_sticky((int)code);
+    return gs_with_details(status, (int)code, cudaGetErrorName(code), gpu ? gpu->device.index : -1);
 }
 
 bool gs_cuda_succeeded(cudaError_t error) {
@@ -65,13 +63,11 @@ gs_status gs_cuda_fail(const gs_gpu *gpu, cudaError_t error, const char *call) {
 }
 
 gs_status gs_cuda_check_usable(const gs_gpu *gpu) {
-    if (is_forked)
+    if (is_forked())
         return with_details(GS_FAIL(GS_UNAVAILABLE, AFTER_FORK), gpu, cudaErrorInitializationError);
     return gs_cuda_check(gpu, (cudaError_t)sticky_error, "an earlier CUDA call");
 }
 
-bool gs_cuda_is_lost(void) { return is_forked || sticky_error; }
+bool gs_cuda_is_lost(void) { return is_forked() || sticky_error; }
 
-static void note_fork(void) { is_forked = true; }
-
-void gs_cuda_watch_for_fork(void) { pthread_atfork(NULL, NULL, note_fork); }
+void gs_cuda_watch_for_fork(void) { forks_at_start = gs_fork_count(); }

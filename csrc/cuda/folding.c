@@ -2,9 +2,9 @@
 #include "cuda/geometry.h"
 
 enum {
-    /* Starting on a line costs as much as dozens of elements. So a thread wants so many packs of it
-     * before it takes help against bank conflicts, or before it handles ragged ends to have them.
-     */
+    /* For a thread to start on a line costs as much as dozens of elements. So a line is shared to
+     * avoid bank conflicts only if each thread keeps this many packs; and a misaligned line is read
+     * in packs, with its ends apart, only if each has the second number. */
     MIN_SHARE_PACKS = 4,
     MIN_RAGGED_SHARE_PACKS = 6,
     MANY_OUTPUTS = 256,

@@ -77,10 +77,6 @@ static uint16_t reserve(gs_geometry *g, int64_t bytes) {
     return offset;
 }
 
-static int64_t lane_state_bytes(gs_fold_info info) {
-    return info.family == GS_FAMILY_ledger ? sizeof(gs_expansion) : info.state_bytes;
-}
-
 static void place_folds(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
                         const gs_task *task, const uint16_t *slot, bool block_is_fixed) {
     const gs_program *program = task->program;
@@ -88,42 +84,28 @@ static void place_folds(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
     for (int f = 0; f < program->folds; f++) {
         const gs_fold fold = program->fold[f];
         const gs_fold_info info = gs_fold_describe(fold.kind);
-        const int64_t ledger_bytes = info.family == GS_FAMILY_ledger ? info.state_bytes : 0;
         a->fold[f] = (gs_kernel_fold){.fold = fold,
                                       .info = info,
                                       .values = {slot[fold.slot[0]], slot[fold.slot[1]]},
-                                      .ledgers = reserve(g, g->tiling.outputs * ledger_bytes)};
-        lane_bytes += gs_round_up(g->tiling.outputs * lane_state_bytes(info), GS_PACK_BYTES);
+                                      .common = reserve(g, g->tiling.outputs * info.common_bytes)};
+        lane_bytes += gs_round_up(g->tiling.outputs * info.thread_bytes, GS_PACK_BYTES);
     }
     const int64_t room = gpu->properties.shared_memory_per_block - g->shared_bytes;
     gs_geometry_share_folding(g, a, task, gs_max(1, room / lane_bytes), block_is_fixed);
     for (int f = 0; f < program->folds; f++)
-        a->fold[f].states =
-            reserve(g, g->tiling.outputs * a->lanes * lane_state_bytes(a->fold[f].info));
+        a->fold[f].states = reserve(g, g->tiling.outputs * a->lanes * a->fold[f].info.thread_bytes);
 }
 
 /* The tile's axes by the operand's strides. One along which it is broadcast keeps its place. */
 static uint8_t fastest_first(const gs_geometry *g, const gs_task *task, int operand) {
     if (!g->tiling.crosswise)
         return 3 << 6 | 2 << 4 | 1 << 2;
-    int order[GS_TILE_AXES];
-    int64_t stride[GS_TILE_AXES];
-    for (int i = 0; i < GS_TILE_AXES; i++) {
-        order[i] = i;
-        stride[i] = g->length[i] > 1 ? gs_abs(task->axis[g->axis[i]].stride[operand]) : 0;
-    }
-    uint8_t packed = 0;
-    for (int i = 0; i < GS_TILE_AXES; i++) {
-        for (int j = i + 1; j < GS_TILE_AXES; j++) {
-            if (stride[order[j]] && stride[order[j]] < stride[order[i]]) {
-                const int faster = order[j];
-                order[j] = order[i];
-                order[i] = faster;
-            }
-        }
-        packed |= order[i] << 2 * i;
-    }
-    return packed;
+    int8_t order[GS_TILE_AXES];
+    int64_t key[GS_TILE_AXES];
+    for (int i = 0; i < GS_TILE_AXES; i++)
+        key[i] = g->length[i] > 1 ? -gs_abs(task->axis[g->axis[i]].stride[operand]) : 0;
+    gs_order_axes(order, GS_TILE_AXES, key);
+    return order[3] << 6 | order[2] << 4 | order[1] << 2 | order[0];
 }
 
 void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
@@ -149,7 +131,8 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
         a->step[s] = (gs_kernel_step){
             step.code,
             slot[step.result],
-            {slot[step.argument[0]], slot[step.argument[1]], slot[step.argument[2]]}};
+            {slot[step.argument[0]], slot[step.argument[1]], slot[step.argument[2]]},
+            gs_op_describe(step.code / GS_DTYPE_COUNT).group};
     }
     for (int i = 0; i < gs_program_first_fold(program); i++) {
         gs_kernel_operand *operand = &a->operand[i];

@@ -6,7 +6,6 @@
 #include "cuda/cuda.h"
 
 enum {
-    GS_MAX_GPUS = 64,
     GS_SMALLEST_BLOCK_BYTES = 512,
     GS_SIZE_CLASSES = 12, /* powers of two, from the smallest block to 1 MiB */
     GS_BLOCKS_PER_CLASS = 16,
@@ -15,14 +14,14 @@ enum {
 typedef struct gs_gpu gs_gpu;
 
 typedef struct {
-    gs_lane lane;
+    gs_channel channel;
     gs_gpu *gpu;
     cudaStream_t stream;
     cudaEvent_t mark[2];
-    bool is_taken;    /* under the GPU's lock */
+    atomic_bool is_taken;
     bool may_be_busy; /* something was queued after the last mark that was awaited */
     int latest_mark;  /* the buffer whose mark ends the queue, or -1 */
-} gs_gpu_lane;
+} gs_gpu_channel;
 
 typedef struct gs_stranded_block {
     char *data;
@@ -37,19 +36,21 @@ struct gs_gpu {
     /* Made at first use. */
     atomic_bool is_open;
     void *context;
-    bool starts_early; /* its code waits for earlier kernels by itself, so may start sooner */
-    cudaStream_t queue;
-    cudaMemPool_t pool; /* NULL where the device has none */
+    bool starts_early;   /* its code waits for earlier kernels by itself, so may start sooner */
+    cudaStream_t stream; /* the main one */
+    cudaMemPool_t pool;  /* NULL where the device has none */
     cudaEvent_t timer[2];
 
+    _Atomic int64_t used_bytes; /* rises under the lock */
+
     /* Under the lock. */
-    int64_t used_bytes;
     struct {
         int count;
         char *block[GS_BLOCKS_PER_CLASS];
     } spare[GS_SIZE_CLASSES];
     gs_stranded_block *stranded; /* whose release failed, to be tried again */
-    gs_gpu_lane lanes[GS_MAX_LANES];
+
+    gs_gpu_channel channels[GS_MAX_CHANNELS];
 };
 
 GS_INLINE gs_gpu *gs_gpu_of(gs_device *device) { return (gs_gpu *)device; }
@@ -71,6 +72,8 @@ GS_MUST_USE gs_status gs_cuda_check_usable(const gs_gpu *gpu);
 bool gs_cuda_is_lost(void);
 void gs_cuda_watch_for_fork(void);
 
+GS_MUST_USE gs_status gs_cuda_find_driver_functions(void);
+
 /* Makes the GPU current for this thread, and then puts back what was. Leaving passes `status` on.
  */
 GS_MUST_USE gs_status gs_gpu_enter(gs_gpu *gpu, void **previous);
@@ -87,29 +90,25 @@ gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status);
 /* The entries of gs_backend, and their helpers. Those that take a gs_gpu need it current. */
 gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data);
 void gs_gpu_release(gs_device *device, char *data, int64_t bytes);
-gs_status gs_gpu_open_pool(gs_gpu *gpu);
 gs_status gs_gpu_limit_pool(gs_gpu *gpu);
 gs_status gs_gpu_trim(gs_gpu *gpu);
 
-gs_status gs_gpu_run(gs_device *device, gs_lane *lane, const gs_task *task, const gs_call *call);
-gs_status gs_gpu_merge(gs_device *device, gs_lane *lane, const gs_task *task, const char *parts,
-                       int64_t count, const gs_call *call);
-
+void gs_gpu_quiesce(gs_device *device);
 gs_status gs_gpu_synchronize(gs_device *device, gs_monitor *monitor);
 
 /* Makes what `second` does next wait for what `first` has queued. */
 gs_status gs_gpu_order(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
                        cudaStream_t second);
 
-gs_status gs_gpu_lane_acquire(gs_device *device, gs_lane **lane);
-void gs_gpu_lane_release(gs_lane *lane);
-gs_status gs_gpu_lane_copy(gs_lane *lane, char *to, const char *from, int64_t bytes);
-gs_status gs_gpu_lane_mark(gs_lane *lane, int buffer);
-gs_status gs_gpu_lane_await(gs_lane *lane, int buffer);
-gs_status gs_gpu_free_idle_lanes(gs_gpu *gpu);
+gs_status gs_gpu_channel_acquire(gs_device *device, gs_channel **channel);
+void gs_gpu_channel_release(gs_channel *channel);
+gs_status gs_gpu_channel_copy(gs_channel *channel, char *to, const char *from, int64_t bytes);
+gs_status gs_gpu_channel_mark(gs_channel *channel, int buffer);
+gs_status gs_gpu_channel_await(gs_channel *channel, int buffer);
+gs_status gs_gpu_free_idle_channels(gs_gpu *gpu);
 
-/* The stream on which to queue more work for `lane`, which may be NULL. */
-cudaStream_t gs_gpu_stream(gs_gpu *gpu, gs_lane *lane);
+/* The stream on which to queue more work for `channel`, which may be NULL. */
+cudaStream_t gs_gpu_stream(gs_gpu *gpu, gs_channel *channel);
 
 gs_status gs_gpu_peer_copy(gs_device *to_device, char *to, gs_device *from_device, const char *from,
                            int64_t bytes, gs_monitor *monitor);

@@ -1,4 +1,14 @@
-/* How a tile lies in a slot of shared memory, and the order in which tiles run. */
+/* How a tile lies in a slot of shared memory, and the order in which tiles run.
+ *
+ *   shared memory   | routes | constants | slot 0 | slot 1 | ... | the folds' states |
+ *
+ *   a slot          |skew| row 0    |pad| row 1    |pad| row 2    |
+ *                        |<- pitch[1] ->|
+ *
+ * All slots have the same skew and pitches, in elements, so a step runs straight through them,
+ * padding and all. The skew and padding put each row as far into a 16-byte pack as it is in the
+ * lead input's memory, so that this input loads in whole packs. For a transposed operand, padding
+ * also puts the elements of a column in different banks. */
 #include "cuda/geometry.h"
 
 enum {
@@ -93,10 +103,10 @@ static int64_t pad_for_banks(int64_t pitch, const gs_geometry *g, const gs_task 
     return conflicts && pitch >= gs_max(16, 8 * padding) ? pitch + padding : pitch;
 }
 
-/* Whether tiles should follow each other along the axis first, because they touch the same memory:
- * an operand too large for the cache is broadcast along it, or one's runs end there within cache
- * lines. The latter is worth scattering the other operands for only if, in memory order, those
- * neighbours would be `distance` tiles apart and too far to meet in the cache. */
+/* Whether consecutive tiles should advance along this axis, so that they find each other's memory
+ * in the cache. That holds if a large operand is broadcast along it. It also holds if an operand's
+ * runs are cut there, as neighbours then share cache lines; but only if the usual order would put
+ * those neighbours too many tiles (`distance`) apart. */
 static bool goes_first(const gs_tiling *tiling, const gs_task *task, int axis, int64_t distance) {
     for (int i = 0; i < gs_program_first_fold(task->program); i++) {
         int axes[GS_MAX_AXES];

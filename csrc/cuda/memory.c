@@ -1,15 +1,15 @@
 /* Device memory: CUDA's stream-ordered pool, behind a free list for small blocks, whose trip
  * through the pool would cost a third of a launch. Everything is allocated and released in the
- * order of the GPU's own queue, so a block can be used again at once. */
+ * order of the GPU's main stream, so a block can be used again at once. */
 #include <stdlib.h>
 
 #include "cuda/gpu.h"
 
+/* GS_SIZE_CLASSES or more for a block that is too large to have one. */
 static int size_class(int64_t bytes) {
-    int size = 0;
-    while (size < GS_SIZE_CLASSES && ((int64_t)GS_SMALLEST_BLOCK_BYTES << size) < bytes)
-        size++;
-    return size;
+    return bytes <= GS_SMALLEST_BLOCK_BYTES
+               ? 0
+               : 64 - __builtin_clzll((bytes - 1) / GS_SMALLEST_BLOCK_BYTES);
 }
 
 static int64_t block_bytes(int64_t bytes) {
@@ -18,36 +18,16 @@ static int64_t block_bytes(int64_t bytes) {
                                   : gs_round_up(bytes, GS_SMALLEST_BLOCK_BYTES);
 }
 
-gs_status gs_gpu_limit_pool(gs_gpu *gpu) {
-    /* By default a pool gives everything back at each synchronisation. */
-    uint64_t keep = (uint64_t)gpu->device.capacity;
-    if (!gpu->pool)
-        return GS_OK;
-    return GS_CUDA(gpu, cudaMemPoolSetAttribute, gpu->pool, cudaMemPoolAttrReleaseThreshold, &keep);
-}
-
-gs_status gs_gpu_open_pool(gs_gpu *gpu) {
-    int supported;
-    GS_TRY(GS_CUDA(gpu, cudaDeviceGetAttribute, &supported, cudaDevAttrMemoryPoolsSupported,
-                   gpu->device.index));
-    const struct cudaMemPoolProps properties = {
-        .allocType = cudaMemAllocationTypePinned,
-        .location = {cudaMemLocationTypeDevice, gpu->device.index}};
-    if (supported && !gpu->pool)
-        GS_TRY(GS_CUDA(gpu, cudaMemPoolCreate, &gpu->pool, &properties));
-    return gs_gpu_limit_pool(gpu);
-}
-
 static cudaError_t obtain(gs_gpu *gpu, int64_t bytes, char **data) {
-    return gpu->pool ? cudaMallocFromPoolAsync((void **)data, bytes, gpu->pool, gpu->queue)
+    return gpu->pool ? cudaMallocFromPoolAsync((void **)data, bytes, gpu->pool, gpu->stream)
                      : cudaMalloc((void **)data, bytes);
 }
 
 static cudaError_t give_back(gs_gpu *gpu, char *data) {
     if (gpu->pool)
-        return cudaFreeAsync(data, gpu->queue);
+        return cudaFreeAsync(data, gpu->stream);
     void *waiting = gs_waiting.begin();
-    cudaError_t error = cudaStreamSynchronize(gpu->queue);
+    cudaError_t error = cudaStreamSynchronize(gpu->stream);
     if (error == cudaSuccess)
         error = cudaFree(data);
     gs_waiting.end(waiting);
@@ -92,7 +72,7 @@ gs_status gs_gpu_trim(gs_gpu *gpu) {
     }
     if (!gpu->pool)
         return GS_OK;
-    GS_TRY(GS_CUDA(gpu, cudaStreamSynchronize, gpu->queue));
+    GS_TRY(GS_CUDA(gpu, cudaStreamSynchronize, gpu->stream));
     return GS_CUDA(gpu, cudaMemPoolTrimTo, gpu->pool, 0);
 }
 
@@ -120,16 +100,13 @@ static gs_status out_of_memory(gs_gpu *gpu, int64_t bytes) {
     gs_memory_info info;
     GS_TRY(gs_cuda_memory_info(&gpu->device, &info));
     const int64_t capacity = gpu->device.capacity;
-    const gs_status status = gs_cuda_fail(gpu, cudaErrorMemoryAllocation, "allocation");
-    gs_error details = *gs_last_error();
     gs_set_message("out of memory on cuda:%d: asked for %lld bytes, and %lld are free%s. Delete "
                    "Arrays, or pass NumPy arrays, which stream through the GPU at any size",
                    gpu->device.index, (long long)bytes,
                    (long long)gs_clamp(capacity - info.used, 0, info.free + info.cached),
                    capacity < gpu->properties.total_memory ? " under the memory limit" : "");
-    memcpy(details.message, gs_last_error()->message, sizeof details.message);
-    *gs_last_error() = details;
-    return status;
+    return gs_with_details(GS_NO_DEVICE_MEMORY, cudaErrorMemoryAllocation,
+                           "cudaErrorMemoryAllocation", gpu->device.index);
 }
 
 static gs_status obtain_or_make_room(gs_gpu *gpu, int64_t bytes, char **data) {
@@ -164,11 +141,8 @@ gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data) {
         return out_of_memory(gpu, block_bytes(bytes));
 
     const gs_status status = *data ? GS_OK : allocate_anew(gpu, bytes, data);
-    if (status != GS_OK) {
-        pthread_mutex_lock(&gpu->lock);
+    if (status != GS_OK)
         gpu->used_bytes -= block_bytes(bytes);
-        pthread_mutex_unlock(&gpu->lock);
-    }
     return status;
 }
 

@@ -18,26 +18,22 @@ typedef struct {
     int64_t bytes;
 } peer_copy;
 
-/* Makes what `second` does next wait for what `first` has queued. */
-static gs_status order(gs_gpu *first, gs_gpu *second) {
-    return gs_gpu_order(first, first->queue, second, second->queue);
-}
-
 /* With the destination current. */
 static gs_status copy_directly(peer_copy c) {
-    GS_TRY(order(c.from_gpu, c.to_gpu));
+    GS_TRY(gs_gpu_order(c.from_gpu, c.from_gpu->stream, c.to_gpu, c.to_gpu->stream));
     GS_TRY(GS_CUDA(c.to_gpu, cudaMemcpyPeerAsync, c.to, c.to_gpu->device.index, c.from,
-                   c.from_gpu->device.index, c.bytes, c.to_gpu->queue));
+                   c.from_gpu->device.index, c.bytes, c.to_gpu->stream));
     /* The source may be overwritten or released as soon as this returns. */
-    const gs_status status = order(c.to_gpu, c.from_gpu);
+    const gs_status status =
+        gs_gpu_order(c.to_gpu, c.to_gpu->stream, c.from_gpu, c.from_gpu->stream);
     if (status != GS_OK)
-        gs_cuda_succeeded(cudaStreamSynchronize(c.to_gpu->queue));
+        gs_cuda_succeeded(cudaStreamSynchronize(c.to_gpu->stream));
     return status;
 }
 
 static gs_status copy_and_wait(gs_gpu *gpu, void *to, const void *from, int64_t bytes) {
-    GS_TRY(GS_CUDA(gpu, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, gpu->queue));
-    const gs_status status = GS_CUDA(gpu, cudaStreamSynchronize, gpu->queue);
+    GS_TRY(GS_CUDA(gpu, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, gpu->stream));
+    const gs_status status = GS_CUDA(gpu, cudaStreamSynchronize, gpu->stream);
     if (status != GS_OK) /* the host's side is about to be used again */
         gs_cuda_succeeded(cudaDeviceSynchronize());
     return status;
@@ -48,18 +44,18 @@ static gs_status copy_with_host(gs_gpu *gpu, void *to, const void *from, int64_t
 }
 
 static gs_status copy_through_host(peer_copy c, gs_monitor *monitor) {
-    gs_lane *lane;
-    GS_TRY(gs_lane_wait_for(&c.to_gpu->device, monitor, &lane));
+    gs_channel *channel;
+    GS_TRY(gs_channel_wait_for(&c.to_gpu->device, monitor, &channel));
     gs_status status = GS_OK;
-    for (int64_t done = 0; status == GS_OK && done < c.bytes; done += GS_LANE_BUFFER_BYTES) {
-        const int64_t bytes = gs_min(GS_LANE_BUFFER_BYTES, c.bytes - done);
-        status = copy_with_host(c.from_gpu, lane->buffer[0], c.from + done, bytes);
+    for (int64_t done = 0; status == GS_OK && done < c.bytes; done += GS_CHANNEL_BUFFER_BYTES) {
+        const int64_t bytes = gs_min(GS_CHANNEL_BUFFER_BYTES, c.bytes - done);
+        status = copy_with_host(c.from_gpu, channel->buffer[0], c.from + done, bytes);
         if (status == GS_OK)
-            status = copy_with_host(c.to_gpu, c.to + done, lane->buffer[0], bytes);
+            status = copy_with_host(c.to_gpu, c.to + done, channel->buffer[0], bytes);
         if (status == GS_OK)
             status = gs_monitor_check(monitor);
     }
-    gs_gpu_lane_release(lane);
+    gs_gpu_channel_release(channel);
     return status;
 }
 
@@ -68,7 +64,7 @@ static gs_status copy_through_host(peer_copy c, gs_monitor *monitor) {
 static gs_status void_verdicts(gs_gpu *gpu) {
     for (int other = 0; other < GS_MAX_GPUS; other++)
         verdict[gpu->device.index][other] = verdict[other][gpu->device.index] = UNTRIED;
-    GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamSynchronize, gpu->queue));
+    GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamSynchronize, gpu->stream));
 }
 
 /* Lets the current GPU read `from`'s memory, where the hardware can. Without that, CUDA stages peer

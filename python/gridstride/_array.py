@@ -9,7 +9,16 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core, _devices, _display, _exchange, _reshape
 from ._device import CPU, Device, DevicesLike, from_index, one_or_several
-from ._placement import allocate_as, copy_in_c_order, copy_to, devices_of, download, filled
+from ._placement import (
+    allocate,
+    allocate_as,
+    copy_in_c_order,
+    copy_to,
+    devices_of,
+    download,
+    filled,
+    order_of,
+)
 from ._value import Value, unpack_integers
 
 _PICKLE_FORMAT = 1
@@ -63,7 +72,7 @@ class Array(Value):
         """A view of the imaginary parts, or new zeros for a real dtype."""
         if self.dtype.kind == "c":
             return _core._part(self, 1)
-        return filled(allocate_as(self, self.shape, self.dtype, _core._order(self)), 0)
+        return filled(allocate_as(self, self.shape, self.dtype, order_of(self)), 0)
 
     @imag.setter
     def imag(self, value: Any) -> None:
@@ -195,5 +204,5 @@ def _restore(
         default = _devices.indices(None)
         devices = tuple(default[s % len(default)] for s in range(len(devices)))
     sizes = lengths if axis >= 0 else None
-    array = _core._allocate(data.shape, data.dtype, _core._order(data), devices, axis, sizes)
+    array: Array = allocate(data.shape, data.dtype, order_of(data), devices, axis, sizes)
     return filled(array, data)

@@ -13,7 +13,7 @@ from . import _core, _devices, _dispatch, _exchange
 from ._array import Array
 from ._device import DevicesLike
 from ._operands import as_data, is_placeholder
-from ._placement import allocate, allocate_as, copy_to, devices_of, filled
+from ._placement import allocate, allocate_as, copy_to, devices_of, filled, order_of
 
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -78,10 +78,8 @@ def scatter(
     found = _devices.indices(devices)
     if source.ndim or len(found) > 1 or axis != 0:
         axis = normalize_axis_index(axis, source.ndim)
-    return filled(
-        _core._allocate(source.shape, source.dtype, _core._order(source), found, axis, sizes),
-        source,
-    )
+    result: Array = allocate(source.shape, source.dtype, order_of(source), found, axis, sizes)
+    return filled(result, source)
 
 
 def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -146,7 +144,7 @@ def empty_like(
     model = as_data(a, "empty_like")
     dtype = model.dtype if dtype is None else dtype
     wanted = model.shape if shape is None else _as_shape(shape)
-    order = _core._order(model) if len(wanted) == model.ndim else None
+    order = order_of(model) if len(wanted) == model.ndim else None
     if isinstance(model, np.ndarray) or (
         device is not None and _devices.indices(device) != devices_of(model)
     ):

@@ -32,7 +32,8 @@ def _from_dlpack(x: Any) -> _core._Value:
     if kind == DL_CUDA_MANAGED:  # only its address tells the GPU
         (gpu,) = devices_of(_take_capsule(x, NO_STREAM))
     # A producer orders our stream after its current one, which is that of the current GPU.
-    return _core._with_current(gpu, lambda: _take_capsule(x, _core._stream(gpu)))
+    array: _core._Value = _core._with_current(gpu, lambda: _take_capsule(x, _core._stream(gpu)))
+    return array
 
 
 def _from_interface(x: Any) -> _core._Value:

@@ -44,6 +44,7 @@ class Stage:
     bytes_uploaded: int
     bytes_downloaded: int
     temporary_bytes: int = 0
+    bytes_between_gpus: int = 0
 
     def __str__(self) -> str:
         size = _html.size
@@ -56,6 +57,8 @@ class Stage:
             text += f", {size(self.temporary_bytes)} of that to a temporary"
         if self.bytes_uploaded or self.bytes_downloaded:
             text += f"; {size(self.bytes_uploaded)} up, {size(self.bytes_downloaded)} down"
+        if self.bytes_between_gpus:
+            text += f"; {size(self.bytes_between_gpus)} between GPUs"
         return text
 
 
@@ -75,6 +78,11 @@ class Plan:
     def pieces(self) -> int:
         """The pieces, streamed or in shards, that those passes are cut into."""
         return sum(stage.pieces for stage in self.stages if stage.reads_arguments)
+
+    @property
+    def bytes_between_gpus(self) -> int:
+        """All that moves from one GPU to another."""
+        return sum(stage.bytes_between_gpus for stage in self.stages)
 
     def _title(self) -> str:
         passes = f"{self.passes} pass{'es' * (self.passes != 1)}"

@@ -1,8 +1,11 @@
 """Allocating Arrays, and copying into, between and out of them."""
 
+import itertools
+import operator
 from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
 
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
 from . import _core
@@ -16,23 +19,50 @@ def devices_of(x: _core._Value) -> tuple[int, ...]:
     return _core._placement(x)[1]
 
 
+def order_of(x: _core._Value | NDArray[Any]) -> list[int]:
+    """Its axes from the outermost in memory. Broadcast axes keep their places."""
+    strides = _core._strides(x) if isinstance(x, _core._Value) else x.strides
+    moving = [a for a in range(x.ndim) if strides[a] and x.shape[a] > 1]
+    ordered = iter(sorted(moving, key=lambda a: -abs(strides[a])))
+    return [next(ordered) if a in moving else a for a in range(x.ndim)]
+
+
+def _edges(length: int, count: int, sizes: Sequence[int] | None) -> list[int]:
+    """Where the shards begin and end: by default, as np.array_split deals them."""
+    if sizes is None:
+        return [length // count * s + min(s, length % count) for s in range(count + 1)]
+    lengths = list(map(operator.index, sizes))
+    if len(lengths) != count or min(lengths) < 0 or sum(lengths) != length:
+        raise ValueError(
+            f"sizes must be {count} lengths, one for each device, that add up to {length}, "
+            f"not {sizes!r}"
+        )
+    return [0, *itertools.accumulate(lengths)]
+
+
 def allocate(
-    shape: Sequence[int], dtype: Any, order: Order, devices: Sequence[int], axis: int = 0
+    shape: Sequence[int],
+    dtype: Any,
+    order: Order,
+    devices: Sequence[int],
+    axis: int = 0,
+    sizes: Sequence[int] | None = None,
 ) -> Any:
-    """An Array split evenly over the devices; on the first if it has no axis to split."""
-    return _core._allocate(shape, dtype, order, devices if shape else devices[:1], axis, None)
+    """An Array split over the devices; on the first if it has no axis to split."""
+    order = range(len(shape)) if order is None else order
+    if sizes is None and (len(devices) == 1 or not shape):
+        return _core._allocate(shape, dtype, order, devices[:1], -1, ())
+    edges = _edges(shape[normalize_axis_index(axis, len(shape))], len(devices), sizes)
+    return _core._allocate(shape, dtype, order, devices, axis if len(devices) > 1 else -1, edges)
 
 
 def allocate_as(model: A, shape: Sequence[int], dtype: Any, order: Order) -> A:
     """An Array on the model's devices, split as the model is as far as its shape allows."""
     axis, devices, lengths = _core._placement(model)
-    result: Any
-    if 0 <= axis < len(shape):
-        sizes = lengths if shape[axis] == model.shape[axis] else None
-        result = _core._allocate(shape, dtype, order, devices, axis, sizes)
-    else:
-        result = allocate(shape, dtype, order, devices)
-    return result  # type: ignore[no-any-return]
+    has_axis = 0 <= axis < len(shape)
+    sizes = lengths if has_axis and shape[axis] == model.shape[axis] else None
+    result: A = allocate(shape, dtype, order, devices, axis if has_axis else 0, sizes)
+    return result
 
 
 def filled(array: A, source: Any) -> A:
@@ -47,7 +77,7 @@ def copy_in_c_order(x: A) -> A:
 def copy_to(source: Any, devices: Sequence[int], dtype: Any) -> Any:
     """An ndarray or Array as a new Array, in its memory order and split along its axis."""
     axis = max(0, _core._placement(source)[0]) if isinstance(source, _core._Value) else 0
-    return filled(allocate(source.shape, dtype, _core._order(source), devices, axis), source)
+    return filled(allocate(source.shape, dtype, order_of(source), devices, axis), source)
 
 
 def download(x: _core._Value, out: NDArray[Any] | None = None) -> NDArray[Any]:

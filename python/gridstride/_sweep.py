@@ -22,7 +22,7 @@ Timings = dict[int | None, float | LaunchError]
 def _seconds(gpu: int, work: Callable[[], object]) -> float:
     """By CUDA events on a GPU, and by the clock on the CPU."""
     if gpu != CPU:
-        return _core._time_on_gpu(gpu, work)
+        return float(_core._with_current(gpu, work, True))
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

@@ -2,7 +2,7 @@
 # tests/conftest.py, which sets OUT, INCLUDES, and SANITIZE if any.
 HERE := tests/simulator
 FLAGS := -g1 -fPIC -fvisibility=hidden -pthread -ffp-contract=off -fno-strict-aliasing -MMD -Wall -Wextra \
-         -I$(HERE)/include -Icsrc -Ikernels
+         -Wno-unused-parameter -I$(HERE)/include -Icsrc -Ikernels
 CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # Fibers would confuse ThreadSanitizer, and the simulator's one lock leaves it nothing to find there.
 SIM_CHECKS := $(if $(filter thread,$(SANITIZE)),,$(CHECKS))

@@ -182,6 +182,7 @@ cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int f
                                 size_t bytes, cudaStream_t stream) {
     SIM_CALL;
     m.counters["peer_copies"]++;
+    m.counters["peer_bytes"] += long(bytes);
     m.counters["direct_peer_copies"] += m.gpus[to_device].enabled_peers >> from_device & 1;
     return enqueue(stream, [=, &m] {
         if (owner_of(to, bytes) != to_device || owner_of(from, bytes) != from_device)

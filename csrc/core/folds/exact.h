@@ -1,9 +1,11 @@
-/* Exact sums. A thread adds into two doubles, which between them hold about 106 bits without
- * error. What they cannot hold spills into a ledger: a fixed-point number wide enough for any sum.
- * Ledgers are integers, so they merge to the same bits in any order, and are rounded once.
+/* Exact sums. A thread adds into an expansion: two doubles, which between them hold about 106 bits
+ * without error. What they cannot hold spills into a superaccumulator, `superacc` for short: a
+ * fixed-point number wide enough for any sum. Those are integers, so they merge to the same bits in
+ * any order, and are rounded once.
  *
- * A ledger is 32-bit words: flags, padding, the sum of the positive terms, then the sum of the
- * negative ones. Two unsigned sums keep carries short, and 32 bits is what a GPU adds atomically
+ *   | flags | padding | the sum of the positive terms | the sum of the negative ones |
+ *
+ * Two unsigned sums keep carries short. The words have 32 bits, which is what a GPU adds atomically
  * in shared memory at full speed. */
 #pragma once
 
@@ -12,21 +14,20 @@
 typedef struct {
     int words;  /* in each of the two sums: the range of a term, and 2^64 terms */
     int lowest; /* the exponent of the last bit */
-} gs_ledger_format;
+} gs_superacc_format;
 
-enum { GS_LEDGER_HEADER = 2, GS_LEDGER_MAX_WORDS = GS_LEDGER_HEADER + 2 * 134 };
+enum { GS_SUPERACC_HEADER = 2 };
 enum { GS_SAW_POSITIVE_INFINITY = 1, GS_SAW_NEGATIVE_INFINITY = 2, GS_SAW_NAN = 3 };
 
-GS_INLINE gs_ledger_format gs_ledger_format_for(gs_dtype dtype, bool products) {
-    const gs_ledger_format singles = {11, -149}, doubles = {68, -1074}, wide = {134, -2148};
-    return products ? wide : dtype == GS_F32 ? singles : doubles;
+#define GS_SUPERACC_WORDS(T, products) ((products) ? 134 : GS_##T == GS_F32 ? 11 : 68)
+#define GS_SUPERACC_FORMAT(T, products) \
+    GS_SUPERACC_WORDS(T, products), (products) ? -2148 : GS_##T == GS_F32 ? -149 : -1074
+
+GS_INLINE int gs_superacc_words(gs_superacc_format format) {
+    return GS_SUPERACC_HEADER + 2 * format.words;
 }
 
-GS_INLINE int gs_ledger_words(gs_ledger_format format) {
-    return GS_LEDGER_HEADER + 2 * format.words;
-}
-
-/* Adds to one word and returns the carry. A block's threads share a ledger. */
+/* Adds to one word and returns the carry. A block's threads share a superacc. */
 GS_INLINE uint32_t gs_add_carrying(uint32_t *word, uint32_t amount) {
 #ifdef __CUDA_ARCH__
     const uint32_t before = atomicAdd(word, amount);
@@ -37,37 +38,38 @@ GS_INLINE uint32_t gs_add_carrying(uint32_t *word, uint32_t amount) {
     return before + amount < before;
 }
 
-GS_INLINE void gs_ledger_add_word(uint32_t *ledger, int index, uint32_t amount) {
+GS_INLINE void gs_superacc_add_word(uint32_t *superacc, int index, uint32_t amount) {
     while (amount)
-        amount = gs_add_carrying(ledger + index++, amount);
+        amount = gs_add_carrying(superacc + index++, amount);
 }
 
-GS_INLINE void gs_ledger_flag(uint32_t *ledger, uint32_t flags) {
+GS_INLINE void gs_superacc_flag(uint32_t *superacc, uint32_t flags) {
 #ifdef __CUDA_ARCH__
-    atomicOr(ledger, flags);
+    atomicOr(superacc, flags);
 #else
-    ledger[0] |= flags;
+    superacc[0] |= flags;
 #endif
 }
 
-/* Merges one word of another ledger. */
-GS_INLINE void gs_ledger_merge_word(uint32_t *ledger, int index, uint32_t word) {
+/* Merges one word of another superacc. */
+GS_INLINE void gs_superacc_merge_word(uint32_t *superacc, int index, uint32_t word) {
     if (index)
-        gs_ledger_add_word(ledger, index, word);
+        gs_superacc_add_word(superacc, index, word);
     else if (word)
-        gs_ledger_flag(ledger, word);
+        gs_superacc_flag(superacc, word);
 }
 
-/* Adds x * 2^scale, which must be a multiple of the ledger's last bit. */
-GS_INLINE void gs_ledger_deposit(uint32_t *ledger, gs_ledger_format format, double x, int scale) {
+/* Adds x * 2^scale, which must be a multiple of the superacc's last bit. */
+GS_INLINE void gs_superacc_deposit(uint32_t *superacc, gs_superacc_format format, double x,
+                                   int scale) {
     if (x == 0)
         return;
     const uint64_t bits = gs_double_bits(x), implicit = (uint64_t)1 << 52;
     const int biased = (int)(bits >> 52) & 0x7ff;
     if (biased == 0x7ff) {
-        gs_ledger_flag(ledger, x > 0   ? GS_SAW_POSITIVE_INFINITY
-                               : x < 0 ? GS_SAW_NEGATIVE_INFINITY
-                                       : GS_SAW_NAN);
+        gs_superacc_flag(superacc, x > 0   ? GS_SAW_POSITIVE_INFINITY
+                                   : x < 0 ? GS_SAW_NEGATIVE_INFINITY
+                                           : GS_SAW_NAN);
         return;
     }
     uint64_t mantissa = (bits & (implicit - 1)) | (biased ? implicit : 0);
@@ -76,14 +78,15 @@ GS_INLINE void gs_ledger_deposit(uint32_t *ledger, gs_ledger_format format, doub
         mantissa >>= -shift;
         shift = 0;
     }
-    const int index = GS_LEDGER_HEADER + (x < 0 ? format.words : 0) + (shift >> 5);
+    const int index = GS_SUPERACC_HEADER + (x < 0 ? format.words : 0) + (shift >> 5);
     const uint64_t upper = mantissa >> (32 - (shift & 31));
     /* The top word has at most 21 bits, so it can take the carries from below with it. */
-    const uint32_t low_carry = gs_add_carrying(ledger + index, (uint32_t)mantissa << (shift & 31));
+    const uint32_t low_carry =
+        gs_add_carrying(superacc + index, (uint32_t)mantissa << (shift & 31));
     const uint64_t middle = (uint64_t)(uint32_t)upper + low_carry;
-    const uint32_t middle_carry = gs_add_carrying(ledger + index + 1, (uint32_t)middle);
-    gs_ledger_add_word(ledger, index + 2,
-                       (uint32_t)((upper >> 32) + (middle >> 32)) + middle_carry);
+    const uint32_t middle_carry = gs_add_carrying(superacc + index + 1, (uint32_t)middle);
+    gs_superacc_add_word(superacc, index + 2,
+                         (uint32_t)((upper >> 32) + (middle >> 32)) + middle_carry);
 }
 
 /* Below this, 2^63 terms cannot overflow an expansion. Infinities and NaN fail the test too. */
@@ -93,7 +96,7 @@ typedef struct {
     double high, low;
 } gs_expansion;
 
-GS_INLINE void gs_exact_add(gs_expansion *sum, uint32_t *ledger, gs_ledger_format format,
+GS_INLINE void gs_exact_add(gs_expansion *sum, uint32_t *superacc, gs_superacc_format format,
                             double x) {
     if (gs_fits_expansion(x)) {
         x = gs_two_sum(&sum->high, x);
@@ -101,41 +104,41 @@ GS_INLINE void gs_exact_add(gs_expansion *sum, uint32_t *ledger, gs_ledger_forma
             return;
         x = gs_two_sum(&sum->low, x);
     }
-    gs_ledger_deposit(ledger, format, x, 0);
+    gs_superacc_deposit(superacc, format, x, 0);
 }
 
-GS_INLINE void gs_exact_add_product(gs_expansion *sum, uint32_t *ledger, gs_ledger_format format,
-                                    double a, double b) {
+GS_INLINE void gs_exact_add_product(gs_expansion *sum, uint32_t *superacc,
+                                    gs_superacc_format format, double a, double b) {
     double product = a * b;
     if (gs_fits_expansion(product) && fabs(product) > 0x1p-960) {
-        gs_exact_add(sum, ledger, format, product);
-        gs_exact_add(sum, ledger, format, fma(a, b, -product));
+        gs_exact_add(sum, superacc, format, product);
+        gs_exact_add(sum, superacc, format, fma(a, b, -product));
     } else if (!gs_isfinite_F64(a) || !gs_isfinite_F64(b)) {
-        gs_ledger_deposit(ledger, format, product, 0);
+        gs_superacc_deposit(superacc, format, product, 0);
     } else if (a != 0 && b != 0) { /* the product or its error may be out of float64's range */
         int scale_a, scale_b;
         a = frexp(a, &scale_a);
         b = frexp(b, &scale_b);
         product = a * b;
-        gs_ledger_deposit(ledger, format, product, scale_a + scale_b);
-        gs_ledger_deposit(ledger, format, fma(a, b, -product), scale_a + scale_b);
+        gs_superacc_deposit(superacc, format, product, scale_a + scale_b);
+        gs_superacc_deposit(superacc, format, fma(a, b, -product), scale_a + scale_b);
     }
 }
 
-GS_INLINE void gs_exact_flush(gs_expansion sum, uint32_t *ledger, gs_ledger_format format) {
-    gs_ledger_deposit(ledger, format, sum.high, 0);
-    gs_ledger_deposit(ledger, format, sum.low, 0);
+GS_INLINE void gs_exact_flush(gs_expansion sum, uint32_t *superacc, gs_superacc_format format) {
+    gs_superacc_deposit(superacc, format, sum.high, 0);
+    gs_superacc_deposit(superacc, format, sum.low, 0);
 }
 
 /* One element of each exact fold. A complex "product" is a.re * b.re + a.im * b.im. */
-#define GS_EXACT_TERM_sum_F32(sum, ledger, format, a, b) \
-    gs_exact_add(sum, ledger, format, (double)(a))
-#define GS_EXACT_TERM_sum_F64(sum, ledger, format, a, b) gs_exact_add(sum, ledger, format, a)
-#define GS_EXACT_TERM_dot_F64(sum, ledger, format, a, b) \
-    gs_exact_add_product(sum, ledger, format, a, b)
-#define GS_EXACT_TERM_dot_C128(sum, ledger, format, a, b)       \
-    (gs_exact_add_product(sum, ledger, format, (a).re, (b).re), \
-     gs_exact_add_product(sum, ledger, format, (a).im, (b).im))
+#define GS_EXACT_TERM_sum_F32(sum, superacc, format, a, b) \
+    gs_exact_add(sum, superacc, format, (double)(a))
+#define GS_EXACT_TERM_sum_F64(sum, superacc, format, a, b) gs_exact_add(sum, superacc, format, a)
+#define GS_EXACT_TERM_dot_F64(sum, superacc, format, a, b) \
+    gs_exact_add_product(sum, superacc, format, a, b)
+#define GS_EXACT_TERM_dot_C128(sum, superacc, format, a, b)       \
+    (gs_exact_add_product(sum, superacc, format, (a).re, (b).re), \
+     gs_exact_add_product(sum, superacc, format, (a).im, (b).im))
 
 /* Rounds the unsigned integer in words[0..top] to nearest even, in the precision of `dtype`. */
 GS_INLINE double gs_round_words(const uint32_t *words, int top, int lowest, gs_dtype dtype) {
@@ -161,18 +164,18 @@ GS_INLINE double gs_round_words(const uint32_t *words, int top, int lowest, gs_d
     return ldexp((double)(kept + up), exponent + dropped);
 }
 
-/* Stores the ledger's value as `dtype`, and leaves the ledger in disorder. */
-GS_INLINE void gs_ledger_finish(uint32_t *ledger, gs_ledger_format format, gs_dtype dtype,
-                                char *out) {
-    uint32_t *positive = ledger + GS_LEDGER_HEADER, *negative = positive + format.words;
+/* Stores the superacc's value as `dtype`, and leaves the superacc in disorder. */
+GS_INLINE void gs_superacc_finish(uint32_t *superacc, gs_superacc_format format, gs_dtype dtype,
+                                  char *out) {
+    uint32_t *positive = superacc + GS_SUPERACC_HEADER, *negative = positive + format.words;
     int top = format.words - 1;
     while (top >= 0 && positive[top] == negative[top])
         top--;
     double value = 0;
-    if (ledger[0]) {
-        value = ledger[0] == GS_SAW_NAN                 ? (double)NAN
-                : ledger[0] == GS_SAW_POSITIVE_INFINITY ? (double)INFINITY
-                                                        : -(double)INFINITY;
+    if (superacc[0]) {
+        value = superacc[0] == GS_SAW_NAN                 ? (double)NAN
+                : superacc[0] == GS_SAW_POSITIVE_INFINITY ? (double)INFINITY
+                                                          : -(double)INFINITY;
     } else if (top >= 0) {
         const bool is_negative = negative[top] > positive[top];
         uint32_t *larger = is_negative ? negative : positive;

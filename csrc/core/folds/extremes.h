@@ -1,4 +1,4 @@
-/* The runs of min, max and their relatives. A template: see core/instantiate.h. */
+/* The accumulators of min, max and their relatives. A template: see core/instantiate.h. */
 
 #if !KIND_COMPLEX
 
@@ -14,16 +14,16 @@ GS_INLINE uint64_t FN(key)(T x, bool least, uint64_t nan) {
     return FN(isnan)(x) ? nan : least ? ~key : key;
 }
 
-GS_APPLY(GS_DEFINE_RUN, min, TAG, extreme, T, x, *run = FN(minimum)(x, *run),
-         FN(key)(run, true, GS_KEY_FIRST))
-GS_APPLY(GS_DEFINE_RUN, max, TAG, extreme, T, x, *run = FN(maximum)(x, *run),
-         FN(key)(run, false, GS_KEY_FIRST))
+GS_APPLY(GS_DEFINE_ACCUMULATOR, min, TAG, extreme, T, x, *acc = FN(minimum)(x, *acc),
+         FN(key)(acc, true, GS_KEY_FIRST))
+GS_APPLY(GS_DEFINE_ACCUMULATOR, max, TAG, extreme, T, x, *acc = FN(maximum)(x, *acc),
+         FN(key)(acc, false, GS_KEY_FIRST))
 
 #if KIND_FLOAT
-GS_APPLY(GS_DEFINE_RUN, nanmin, TAG, extreme, T, x, *run = (x < *run) | FN(isnan)(*run) ? x : *run,
-         FN(key)(run, true, 0))
-GS_APPLY(GS_DEFINE_RUN, nanmax, TAG, extreme, T, x, *run = (x > *run) | FN(isnan)(*run) ? x : *run,
-         FN(key)(run, false, 0))
+GS_APPLY(GS_DEFINE_ACCUMULATOR, nanmin, TAG, extreme, T, x,
+         *acc = (x < *acc) | FN(isnan)(*acc) ? x : *acc, FN(key)(acc, true, 0))
+GS_APPLY(GS_DEFINE_ACCUMULATOR, nanmax, TAG, extreme, T, x,
+         *acc = (x > *acc) | FN(isnan)(*acc) ? x : *acc, FN(key)(acc, false, 0))
 #endif
 
 typedef struct {
@@ -31,27 +31,21 @@ typedef struct {
     int32_t j;
 } FN(leader);
 
-GS_INLINE FN(leader) FN(lead)(T x, int32_t j) {
-    const FN(leader) run = {x, j};
-    return run;
-}
-
 /* The first NaN wins, and stays. */
-GS_INLINE void FN(challenge)(FN(leader) * run, T x, int32_t j, bool holds) {
-    const bool stays = holds | FN(isnan)(run->best);
-    run->best = stays ? run->best : x;
-    run->j = stays ? run->j : j;
+GS_INLINE void FN(challenge)(FN(leader) * acc, T x, int32_t j, bool holds) {
+    const bool stays = holds | FN(isnan)(acc->best);
+    acc->best = stays ? acc->best : x;
+    acc->j = stays ? acc->j : j;
 }
 
-GS_INLINE gs_ranked_state FN(rank)(FN(leader) run, bool least, int64_t at, int64_t step) {
-    const T best = run.best == 0 ? (T)0 : run.best; /* the two zeros tie */
-    const gs_ranked_state state = {FN(key)(best, least, GS_KEY_FIRST), at + run.j * step};
-    return state;
+GS_INLINE gs_ranked_state FN(rank)(FN(leader) acc, bool least, int64_t at, int64_t step) {
+    const T best = acc.best == 0 ? (T)0 : acc.best; /* the two zeros tie */
+    return GS_MAKE(gs_ranked_state, FN(key)(best, least, GS_KEY_FIRST), at + acc.j * step);
 }
 
-GS_APPLY(GS_DEFINE_RUN, argmin, TAG, ranked, FN(leader), FN(lead)(x, j),
-         FN(challenge)(run, x, j, run->best <= x), FN(rank)(run, true, at, step))
-GS_APPLY(GS_DEFINE_RUN, argmax, TAG, ranked, FN(leader), FN(lead)(x, j),
-         FN(challenge)(run, x, j, run->best >= x), FN(rank)(run, false, at, step))
+GS_APPLY(GS_DEFINE_ACCUMULATOR, argmin, TAG, ranked, FN(leader), GS_MAKE(FN(leader), x, j),
+         FN(challenge)(acc, x, j, acc->best <= x), FN(rank)(acc, true, at, step))
+GS_APPLY(GS_DEFINE_ACCUMULATOR, argmax, TAG, ranked, FN(leader), GS_MAKE(FN(leader), x, j),
+         FN(challenge)(acc, x, j, acc->best >= x), FN(rank)(acc, false, at, step))
 
 #endif

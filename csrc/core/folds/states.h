@@ -140,10 +140,7 @@ typedef struct {
     double sum, error;
 } gs_pair_sum_state;
 
-GS_INLINE gs_pair_sum_state gs_pair_of(double x) {
-    const gs_pair_sum_state state = {x, 0};
-    return state;
-}
+GS_INLINE gs_pair_sum_state gs_pair_of(double x) { return GS_MAKE(gs_pair_sum_state, x, 0); }
 GS_INLINE gs_pair_sum_state gs_pair_sum_empty(void) { return gs_pair_of(0); }
 GS_INLINE void gs_pair_add(gs_pair_sum_state *pair, double x) {
     pair->error += gs_two_sum(&pair->sum, x);
@@ -166,8 +163,7 @@ typedef struct {
 } gs_complex_sum_state;
 
 GS_INLINE gs_complex_sum_state gs_complex_sum_empty(void) {
-    const gs_complex_sum_state state = {{0, 0}, {0, 0}};
-    return state;
+    return GS_MAKE(gs_complex_sum_state, {0, 0}, {0, 0});
 }
 GS_INLINE gs_complex_sum_state gs_complex_sum_merge(gs_complex_sum_state a,
                                                     gs_complex_sum_state b) {
@@ -187,10 +183,7 @@ typedef struct {
     double count;
 } gs_counted_state;
 
-GS_INLINE gs_counted_state gs_counted_empty(void) {
-    const gs_counted_state state = {{0, 0}, 0};
-    return state;
-}
+GS_INLINE gs_counted_state gs_counted_empty(void) { return GS_MAKE(gs_counted_state, {0, 0}, 0); }
 GS_INLINE gs_counted_state gs_counted_merge(gs_counted_state a, gs_counted_state b) {
     a.total = gs_pair_sum_merge(a.total, b.total);
     a.count += b.count;
@@ -206,10 +199,7 @@ typedef struct {
     double count, pivot, linear, square;
 } gs_moments_state;
 
-GS_INLINE gs_moments_state gs_moments_empty(void) {
-    const gs_moments_state state = {0, 0, 0, 0};
-    return state;
-}
+GS_INLINE gs_moments_state gs_moments_empty(void) { return GS_MAKE(gs_moments_state, 0, 0, 0, 0); }
 GS_INLINE void gs_moments_absorb(gs_moments_state *into, gs_moments_state from) {
     const double shift = from.pivot - into->pivot;
     into->linear += from.linear + from.count * shift;
@@ -242,8 +232,7 @@ typedef struct {
 } gs_fine_moments_state;
 
 GS_INLINE gs_fine_moments_state gs_fine_moments_of(gs_moments_state moments) {
-    const gs_fine_moments_state state = {moments, 0};
-    return state;
+    return GS_MAKE(gs_fine_moments_state, moments, 0);
 }
 GS_INLINE gs_fine_moments_state gs_fine_moments_empty(void) {
     return gs_fine_moments_of(gs_moments_empty());
@@ -294,10 +283,7 @@ typedef struct {
     int64_t position;
 } gs_ranked_state;
 
-GS_INLINE gs_ranked_state gs_ranked_empty(void) {
-    const gs_ranked_state state = {0, INT64_MAX};
-    return state;
-}
+GS_INLINE gs_ranked_state gs_ranked_empty(void) { return GS_MAKE(gs_ranked_state, 0, INT64_MAX); }
 GS_INLINE gs_ranked_state gs_ranked_merge(gs_ranked_state a, gs_ranked_state b) {
     return b.key > a.key || (b.key == a.key && b.position < a.position) ? b : a;
 }
@@ -305,16 +291,8 @@ GS_INLINE void gs_ranked_finish(gs_ranked_state state, const gs_fold *fold, char
     gs_put_integer((gs_dtype)fold->result, out, (uint64_t)state.position);
 }
 
-#define GS_FAMILIES(X) \
-    X(integer_sum)     \
-    X(real_sum)        \
-    X(pair_sum)        \
-    X(complex_sum)     \
-    X(integer_product) \
-    X(real_product)    \
-    X(complex_product) \
-    X(counted)         \
-    X(moments)         \
-    X(fine_moments)    \
-    X(extreme)         \
-    X(ranked)
+/* clang-format off */
+#define GS_FIXED_FAMILIES(X) \
+    X(integer_sum) X(real_sum) X(pair_sum) X(complex_sum) X(integer_product) X(real_product) \
+    X(complex_product) X(counted) X(moments) X(fine_moments) X(extreme) X(ranked)
+/* clang-format on */

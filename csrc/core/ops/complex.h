@@ -1,9 +1,6 @@
 /* The complex half of core/ops/elementwise.h. */
 
-GS_INLINE T FN(complex)(R re, R im) {
-    const T z = {re, im};
-    return z;
-}
+GS_INLINE T FN(complex)(R re, R im) { return GS_MAKE(T, re, im); }
 GS_INLINE R FN(real)(T a) { return a.re; }
 GS_INLINE R FN(imag)(T a) { return a.im; }
 /* CUDA's hypot may round the largest number up to infinity, so a negligible part bypasses it. */

@@ -8,7 +8,7 @@ GS_INLINE T FN(where)(uint8_t condition, T a, T b) { return condition ? a : b; }
 #include "core/ops/complex.h"
 #else
 GS_INLINE T FN(real)(T a) { return a; }
-GS_INLINE T FN(imag)(T a) { return (void)a, (T)0; }
+GS_INLINE T FN(imag)(T a) { return (T)0; }
 GS_INLINE T FN(conj)(T a) { return a; }
 GS_INLINE bool FN(equal)(T a, T b) { return a == b; }
 GS_INLINE bool FN(not_equal)(T a, T b) { return a != b; }
@@ -64,7 +64,7 @@ GS_INLINE T FN(abs)(T a) { return a; }
 GS_INLINE T FN(bitwise_and)(T a, T b) { return a & b; }
 GS_INLINE T FN(bitwise_or)(T a, T b) { return a | b; }
 GS_INLINE T FN(bitwise_xor)(T a, T b) { return a ^ b; }
-GS_INLINE bool FN(isfinite)(T a) { return (void)a, true; }
+GS_INLINE bool FN(isfinite)(T a) { return true; }
 #endif
 
 #if KIND_BOOLEAN

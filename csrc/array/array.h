@@ -1,0 +1,103 @@
+/* Arrays as the engine sees them: host operands, and data on one device or split over several.
+ * The description is immutable and counted; functions that yield one give a new reference. */
+#pragma once
+
+#include "array/index.h"
+#include "backend/backend.h"
+#include "core/dtype.h"
+
+typedef struct {
+    atomic_int references;
+    gs_device *device;
+    char *data;
+    int64_t bytes;
+    void (*disown)(void *owner); /* for memory that another library allocated */
+    void *owner;
+    atomic_bool is_shared; /* with another library, whose streams may still be using it */
+} gs_buffer;
+
+typedef struct {
+    gs_buffer *buffer; /* NULL where there is nothing to own */
+    gs_device *device;
+    char *data;
+    int64_t start, length; /* along the split axis */
+    int64_t *stride;       /* in bytes */
+} gs_shard;
+
+typedef struct {
+    atomic_int references;
+    gs_dtype dtype;
+    bool is_host; /* a host operand: it goes where a call runs, and has no say in where that is */
+    bool is_swapped, is_read_only;
+    int ndim, shards, split_axis; /* the last is -1 for one shard */
+    int64_t size;
+    int64_t *shape;
+    gs_shard shard[];
+} gs_array;
+
+typedef struct {
+    int count;
+    gs_device *device[GS_MAX_SHARDS];
+} gs_devices;
+
+/* Shard i is [start[i], start[i + 1]) along `axis`, which is -1 for one shard. */
+typedef struct {
+    int count, axis;
+    gs_device *device[GS_MAX_SHARDS];
+    int64_t start[GS_MAX_SHARDS + 1];
+} gs_placement;
+
+void gs_placement_single(gs_placement *placement, gs_device *device);
+void gs_placement_of(gs_placement *placement, const gs_array *array);
+bool gs_array_placed_alike(const gs_array *a, const gs_array *b);
+
+/* Fails if the shape has too many long axes, or its bytes would overflow. */
+GS_MUST_USE gs_status gs_shape_size(int ndim, const int64_t *shape, int item_bytes, int64_t *size);
+
+typedef struct {
+    char text[160];
+} gs_shape_text;
+gs_shape_text gs_shape_format(int ndim, const int64_t *shape);
+
+/* Only the description: the caller fills in the shards. */
+GS_MUST_USE gs_status gs_array_describe(gs_array **array, gs_dtype dtype, int ndim,
+                                        const int64_t *shape, int shards);
+
+/* The description of a dense array, still without memory. `order` lists the axes from the outermost
+ * in memory; NULL is C order. */
+GS_MUST_USE gs_status gs_array_lay_out(gs_array **array, gs_dtype dtype, int ndim,
+                                       const int64_t *shape, const int8_t *order,
+                                       const gs_placement *placement);
+int64_t gs_shard_bytes(const gs_array *array, const gs_shard *shard);
+GS_MUST_USE gs_status gs_shard_allocate(gs_shard *shard, int64_t bytes);
+
+/* Those together. */
+GS_MUST_USE gs_status gs_array_allocate(gs_array **array, gs_dtype dtype, int ndim,
+                                        const int64_t *shape, const int8_t *order,
+                                        const gs_placement *placement);
+
+/* Describes memory that something else keeps alive. */
+GS_MUST_USE gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data,
+                                      gs_dtype dtype, int ndim, const int64_t *shape,
+                                      const int64_t *stride);
+
+/* Makes a borrowed array call `disown` when its last view is gone. On failure it will not. */
+GS_MUST_USE gs_status gs_array_adopt(gs_array *array, void (*disown)(void *), void *owner);
+
+gs_array *gs_array_retain(gs_array *array);
+void gs_array_release(gs_array *array); /* takes NULL */
+
+GS_INLINE int64_t gs_array_bytes(const gs_array *a) { return a->size * gs_dtype_size(a->dtype); }
+GS_INLINE int64_t gs_shard_extent(const gs_array *array, const gs_shard *shard, int axis) {
+    return axis == array->split_axis ? shard->length : array->shape[axis];
+}
+GS_INLINE void gs_shard_shape(int64_t *shape, const gs_array *array, const gs_shard *shard) {
+    for (int a = 0; a < array->ndim; a++)
+        shape[a] = gs_shard_extent(array, shard, a);
+}
+
+/* The shard that holds `position` along the split axis. */
+const gs_shard *gs_array_shard_at(const gs_array *array, int64_t position);
+
+/* Finds the order of the axes in memory, and returns false if that is C order. */
+bool gs_array_order(const gs_array *array, int8_t order[GS_MAX_DIMS]);

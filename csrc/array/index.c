@@ -1,0 +1,42 @@
+#include "array/index.h"
+
+void gs_index_identity(gs_index *index, int ndim, const int64_t *shape) {
+    index->ndim = ndim;
+    for (int a = 0; a < ndim; a++) {
+        index->axis[a] = (struct gs_index_axis){a, shape[a], 1};
+        index->start[a] = 0;
+    }
+}
+
+void gs_index_compose(gs_index *both, const gs_index *first, int source_ndim,
+                      const gs_index *second) {
+    for (int a = 0; a < source_ndim; a++)
+        both->start[a] = first->start[a];
+    for (int a = 0; a < first->ndim; a++)
+        if (first->axis[a].source != GS_NEW_AXIS)
+            both->start[first->axis[a].source] += second->start[a] * first->axis[a].step;
+    both->ndim = second->ndim;
+    for (int a = 0; a < second->ndim; a++) {
+        both->axis[a] = second->axis[a];
+        if (second->axis[a].source != GS_NEW_AXIS) {
+            both->axis[a].source = first->axis[second->axis[a].source].source;
+            both->axis[a].step *= first->axis[second->axis[a].source].step;
+        }
+    }
+}
+
+void gs_index_operand(gs_index *result, const gs_index *index, int ndim, const int64_t *shape,
+                      int operand_ndim, const int64_t *operand_shape) {
+    const int missing = ndim - operand_ndim;
+    for (int a = 0; a < operand_ndim; a++)
+        result->start[a] = operand_shape[a] == shape[a + missing] ? index->start[a + missing] : 0;
+    result->ndim = index->ndim;
+    for (int a = 0; a < index->ndim; a++) {
+        const int64_t source = index->axis[a].source;
+        result->axis[a] = index->axis[a];
+        if (source >= missing && operand_shape[source - missing] == shape[source])
+            result->axis[a].source -= missing;
+        else if (source != GS_NEW_AXIS)
+            result->axis[a] = (struct gs_index_axis){GS_NEW_AXIS, 1, 1};
+    }
+}

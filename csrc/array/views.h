@@ -1,0 +1,28 @@
+/* Views of arrays. None of these moves data. */
+#pragma once
+
+#include "array/array.h"
+
+/* A split array keeps all of its shards, some perhaps empty, unless its split axis is indexed away.
+ */
+GS_MUST_USE gs_status gs_view_index(gs_array **view, const gs_array *array, const gs_index *index);
+
+/* The real (0) or imaginary (1) parts of a complex array. */
+GS_MUST_USE gs_status gs_view_part(gs_array **view, const gs_array *array, int part);
+
+GS_MUST_USE gs_status gs_view_shard(gs_array **view, const gs_array *array, int shard);
+
+/* Arrays of one shard each, of shapes that agree off `axis`, as one that is split along it. */
+GS_MUST_USE gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int axis);
+
+/* An array of one shard in another shape of its size, in C order. `*view` is NULL if strides cannot
+ * say that.
+ */
+GS_MUST_USE gs_status gs_view_reshape(gs_array **view, const gs_array *array, int ndim,
+                                      const int64_t *shape);
+
+/* False only if the two certainly share no byte. */
+bool gs_views_may_overlap(const gs_array *a, const gs_array *b);
+
+/* Whether each element of one is the same bytes, read the same way, as that of the other. */
+bool gs_views_coincide(const gs_array *a, const gs_array *b);

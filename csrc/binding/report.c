@@ -1,0 +1,45 @@
+#include "binding/report.h"
+
+struct gs_stage {
+    const gs_pass *pass;
+    gs_traffic traffic;
+    struct gs_stage *next;
+};
+
+gs_status gs_report_add(gs_report *report, const gs_request *request, const gs_call *call) {
+    gs_plan plan;
+    GS_TRY(gs_plan_make(&plan, request, INT64_MAX));
+    for (const gs_pass *pass = plan.first; pass; pass = pass->next) {
+        struct gs_stage *stage = *report->end = gs_arena_allocate(plan.arena, sizeof *stage);
+        if (!stage)
+            return GS_NO_HOST_MEMORY;
+        stage->pass = pass;
+        report->end = &stage->next;
+        GS_TRY(gs_explain_pass(pass, call, &stage->traffic, &report->launches));
+    }
+    return GS_OK;
+}
+
+/* Appends a new reference. After a failure the list is gone. */
+static void append(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) < 0)
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
+PyObject *gs_report_to_python(const gs_report *report) {
+    PyObject *stages = PyList_New(0), *launches = PyList_New(0);
+    for (const struct gs_stage *s = report->first; stages && s; s = s->next) {
+        const gs_pass *p = s->pass;
+        append(&stages,
+               Py_BuildValue("Niiiilllllll", PyBool_FromLong(p->reads_arguments),
+                             p->program->inputs, p->program->steps, p->program->stores,
+                             p->program->folds, s->traffic.pieces, p->bytes_read, p->bytes_written,
+                             s->traffic.bytes_uploaded, s->traffic.bytes_downloaded,
+                             p->temporary_bytes, s->traffic.bytes_between_gpus));
+    }
+    for (const gs_launch *l = report->launches.first; stages && launches && l; l = l->next)
+        append(&launches, Py_BuildValue("l(lli)(lii)lds", l->device, l->block_x, l->block_y, 1,
+                                        l->grid, 1, 1, l->shared_bytes, l->occupancy, l->reason));
+    return Py_BuildValue("NN", stages, launches);
+}

@@ -1,0 +1,18 @@
+/* What gs.explain is told of a call. */
+#pragma once
+
+#include "binding/python.h"
+#include "plan/explain.h"
+#include "plan/passes.h"
+
+typedef struct {
+    struct gs_stage *first, **end;
+    gs_launch_list launches;
+} gs_report;
+
+/* Plans the request, and adds that plan to the report. This needs no GIL. */
+GS_MUST_USE gs_status gs_report_add(gs_report *report, const gs_request *request,
+                                    const gs_call *call);
+
+/* A new reference to (stages, launches), each a list of the tuples that _explain.py takes. */
+PyObject *gs_report_to_python(const gs_report *report);

@@ -1,0 +1,52 @@
+/* _Value, the base type of Array and of placeholders. */
+#include "binding/value.h"
+
+static void dealloc(PyObject *self) {
+    gs_value *value = (gs_value *)self;
+    gs_array_release(value->array);
+    gs_array_release(value->snapshot);
+    gs_array_release(value->origin);
+    Py_XDECREF(value->trace);
+    Py_XDECREF(value->meaning);
+    Py_TYPE(self)->tp_free(self);
+}
+
+#define DEFINE_GETTER(name, result)                              \
+    static PyObject *get_##name(PyObject *self, void *closure) { \
+        gs_form form;                                            \
+        return gs_value_form(self, &form) ? (result) : NULL;     \
+    }
+DEFINE_GETTER(shape, gs_integers_tuple(form.shape, form.ndim))
+DEFINE_GETTER(dtype, Py_NewRef(gs_descr(form.dtype)))
+DEFINE_GETTER(ndim, PyLong_FromLong(form.ndim))
+DEFINE_GETTER(size, PyLong_FromLongLong(form.size))
+DEFINE_GETTER(nbytes, PyLong_FromLongLong(form.size *gs_dtype_size(form.dtype)))
+
+static PyGetSetDef getters[] = {
+    {"shape", get_shape, NULL, "The length of each axis.", NULL},
+    {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},
+    {"ndim", get_ndim, NULL, "The number of axes.", NULL},
+    {"size", get_size, NULL, "The number of elements.", NULL},
+    {"nbytes", get_nbytes, NULL, "The bytes in all elements.", NULL},
+    {NULL},
+};
+
+/* clang-format off */
+static PyTypeObject type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "gridstride._core._Value",
+    .tp_basicsize = sizeof(gs_value),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_dealloc = dealloc,
+    .tp_as_number = &gs_value_operators,
+    .tp_as_mapping = &gs_value_indexing,
+    .tp_richcompare = gs_value_compare,
+    .tp_hash = PyObject_HashNotImplemented,
+    .tp_methods = gs_value_reductions,
+    .tp_getset = getters,
+};
+/* clang-format on */
+
+bool gs_add_value_type(PyObject *module) {
+    return PyModule_AddType(module, gs_value_type = &type) == 0;
+}

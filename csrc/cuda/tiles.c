@@ -1,0 +1,109 @@
+/* Launches the tile kernel. */
+#include "cuda/geometry.h"
+#include "cuda/launch.h"
+
+enum {
+    MAX_PARTIALS_BYTES = 32 << 20,
+    ONE_LAUNCH_BYTES = 48 << 10, /* one block folds this faster than a second kernel starts */
+    /* Some multiprocessors get more of the memory's bandwidth than others, so there must be blocks
+     * left for them to take. A few waves of whole stacks are still better than merging. */
+    WAVES = 5,
+    UNSPLIT_WAVES = 2,
+    WAVES_OF_WIDE_STATES = 2, /* those that a block shares, which are slow to merge */
+    PLENTY_OF_BLOCKS = 96,    /* for each multiprocessor */
+};
+
+typedef struct {
+    const gs_order *order;
+    gs_geometry geometry;
+    gs_tile_arguments arguments;
+    gs_kernel_launch launch;
+} tiles;
+
+/* Cuts stacks until they fill the GPU several times over. */
+static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs_kernel_launch *l) {
+    const gs_gpu *gpu = gs_gpu_of(order->device);
+    if (tiling->height * l->shared_bytes <= ONE_LAUNCH_BYTES || tiling->height == 1)
+        return GS_OK;
+    int resident;
+    GS_TRY(gs_launch_resident_blocks(gpu, l, &resident));
+    const int64_t wave = (int64_t)resident * gpu->properties.multiprocessors,
+                  grid = order->call->grid;
+    const bool is_wide = gs_fold_describe(order->task->program->fold[0].kind).common_bytes;
+    const int64_t jobs = (is_wide ? WAVES_OF_WIDE_STATES : WAVES) * wave;
+    if (tiling->stacks < UNSPLIT_WAVES * wave)
+        gs_tiling_split(tiling, order->task, grid ? gs_min(jobs, grid) : jobs,
+                        order->channel ? order->channel->workspace_bytes
+                                       : gs_min(MAX_PARTIALS_BYTES, gpu->device.capacity / 64));
+    return GS_OK;
+}
+
+static gs_status choose(tiles *t, const gs_order *order) {
+    const gs_gpu *gpu = gs_gpu_of(order->device);
+    const gs_task *task = order->task;
+    const gs_program *program = task->program;
+    gs_geometry *g = &t->geometry;
+    gs_tile_arguments *a = &t->arguments;
+    t->order = order;
+    gs_geometry_choose(g, a, gpu, task, order->call);
+    t->launch = (gs_kernel_launch){gs_tile_kernel(), a, g->block, 0, g->shared_bytes};
+    GS_TRY(split_stacks(&g->tiling, order, &t->launch));
+    a->jobs = gs_tiling_jobs(&g->tiling);
+    a->stacks = g->tiling.stacks;
+    a->height = g->tiling.height;
+    a->splits = g->tiling.splits;
+    a->rank = task->rank;
+    a->inputs = program->inputs;
+    a->stores = program->stores;
+    a->folds = program->folds;
+    a->steps = program->steps;
+    a->constants = program->constants;
+    a->partial_bytes = g->tiling.partial_bytes;
+    /* A block that takes two jobs describes the second while the first loads. That pays in folds.
+     * Stores lose more by it, as neighbouring tiles then no longer meet in the cache. */
+    const bool takes_two = !a->stores && a->height == 1 &&
+                           a->jobs >= (int64_t)gpu->properties.multiprocessors * PLENTY_OF_BLOCKS;
+    t->launch.blocks = takes_two ? gs_ceil_div(a->jobs, 2) : a->jobs;
+    /* The next kernel's blocks go wherever there is room first. After a single wave, that would
+     * crowd them onto some of the multiprocessors. */
+    a->admits_next = t->launch.blocks > gs_geometry_wave(&gpu->properties);
+    return GS_OK;
+}
+
+static void set_addresses(gs_tile_arguments *a, const gs_geometry *g, const gs_task *task) {
+    const int operands = gs_program_operands(task->program);
+    a->emit = task->emit;
+    a->position = task->position;
+    for (int i = 0; i < operands; i++)
+        a->operand[i].data = task->data[i];
+    for (int k = 0; k < task->rank; k++) {
+        const gs_axis *axis = &task->axis[g->axis[k]];
+        for (int i = 0; i < operands; i++)
+            a->stride[i * task->rank + k] = axis->stride[i];
+        a->stride[operands * task->rank + k] = axis->position_stride;
+    }
+}
+
+static gs_status start(void *context, const gs_task *task) {
+    tiles *t = context;
+    set_addresses(&t->arguments, &t->geometry, task);
+    return gs_launch_start(t->order, &t->launch);
+}
+
+gs_status gs_tiles_run(const gs_order *order) {
+    tiles t;
+    GS_TRY(choose(&t, order));
+    return gs_order_run_split(order, t.arguments.splits, start, &t);
+}
+
+gs_status gs_tiles_describe(const gs_order *order, gs_launch_list *launches) {
+    tiles t;
+    GS_TRY(choose(&t, order));
+    char reason[sizeof launches->first->reason];
+    gs_geometry_explain(&t.geometry, &t.arguments, order->call, reason, sizeof reason);
+    GS_TRY(gs_launch_describe(order, &t.launch, reason, launches));
+    gs_order merge = *order;
+    merge.partials = ""; /* any address, as nothing is read */
+    merge.count = t.arguments.splits;
+    return merge.count > 1 ? gs_merge_describe(&merge, launches) : GS_OK;
+}

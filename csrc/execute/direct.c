@@ -1,0 +1,59 @@
+/* The commonest call, arithmetic on whole Arrays that lie alike on one device, has a plan of one
+ * action. For small Arrays, writing that down would cost half as much as the launch. */
+#include "execute/execute.h"
+
+#include "array/views.h"
+
+/* Whether the array is one run in C order, of the lead's size and on its device. */
+static bool lies_like(const gs_array *array, const gs_array *lead) {
+    if (array->is_host || array->shards > 1 || array->size != lead->size ||
+        array->shard->device != lead->shard->device)
+        return false;
+    int64_t stride = gs_dtype_size(array->dtype);
+    for (int a = array->ndim - 1; a >= 0; stride *= array->shape[a--])
+        if (array->shape[a] > 1 && array->shard->stride[a] != stride)
+            return false;
+    return true;
+}
+
+bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
+    const gs_output *output = request->outputs;
+    if (request->count != 1 || request->demanded)
+        return false;
+    gs_node *result = output->node;
+    const gs_array *lead = result->anchor, *out = output->array;
+    if (result->key.kind != GS_NODE_STEP || result->order || result->size <= 1 || !lead ||
+        lead->size != result->size || (out && !lies_like(out, lead)))
+        return false;
+    for (const gs_node *node = request->graph->first; node; node = node->next) {
+        const gs_array *leaf = node->leaf;
+        if (node->key.kind == GS_NODE_FOLD || node->key.kind == GS_NODE_VIEW ||
+            (leaf && !lies_like(leaf, lead)) ||
+            (leaf && out && !gs_views_coincide(out, leaf) && gs_views_may_overlap(out, leaf)))
+            return false;
+    }
+    return gs_encode(encoding, request->graph, &(gs_sink){.node = result});
+}
+
+gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call *call) {
+    const gs_node *result = output->node;
+    gs_device *device = result->anchor->shard->device;
+    if (!output->array) {
+        gs_placement placement;
+        gs_placement_single(&placement, device);
+        GS_TRY(gs_array_allocate(&output->array, gs_node_dtype(result), result->key.ndim,
+                                 result->shape, NULL, &placement));
+    }
+    gs_program *program = &encoding->program;
+    gs_program_reuse_slots(program);
+    gs_task task;
+    gs_task_init(&task, program);
+    gs_axis *axis = &task.axis[task.rank++];
+    *axis = (gs_axis){.extent = result->size};
+    for (int i = 0; i <= program->inputs; i++) {
+        const gs_array *array = i < program->inputs ? encoding->input[i]->leaf : output->array;
+        task.data[i] = array->shard->data;
+        axis->stride[i] = gs_dtype_size(array->dtype);
+    }
+    return gs_order_run(&(gs_order){device, .task = &task, .call = call});
+}

@@ -1,0 +1,128 @@
+#include "execute/execute.h"
+
+#include "host/pool.h"
+
+typedef struct {
+    gs_call call;
+    gs_temporary *live;          /* the latest first */
+    const gs_temporary *refused; /* for want of memory */
+    const gs_action *action;     /* that is being carried out */
+} executor;
+
+static char *real_address(const executor *e, const char *address) {
+    for (const gs_temporary *t = e->live; t && (uintptr_t)address >= GS_FIRST_PLANNED_ADDRESS;
+         t = t->next_live)
+        if (address >= t->planned && address < t->planned + t->bytes)
+            return t->data + (address - t->planned);
+    return (char *)address;
+}
+
+static gs_status allocate(executor *e, gs_temporary *t) {
+    const gs_status status = t->result
+                                 ? gs_shard_allocate(t->result, t->bytes)
+                                 : t->device->backend->allocate(t->device, t->bytes, &t->data);
+    e->refused = status == GS_NO_DEVICE_MEMORY ? t : NULL;
+    GS_TRY(status);
+    t->data = t->result ? t->result->data : t->data;
+    t->next_live = e->live;
+    e->live = t;
+    return GS_OK;
+}
+
+static void release(executor *e, gs_temporary *t) {
+    gs_temporary **link = &e->live;
+    while (*link != t)
+        link = &(*link)->next_live;
+    *link = t->next_live;
+    if (!t->result)
+        t->device->backend->release(t->device, t->data, t->bytes);
+}
+
+/* Runs or streams the action's task, on one of `threads` threads that share the call's. */
+static gs_status run_task(const executor *e, const gs_action *action, int threads) {
+    gs_call call = action->is_chore ? gs_call_for_chores(&e->call) : e->call;
+    call.threads = (int)gs_max(1, call.threads / threads);
+    gs_task task;
+    gs_task_assign(&task, action->task);
+    for (int i = 0; i < gs_program_operands(task.program); i++)
+        task.data[i] = real_address(e, task.data[i]);
+    gs_order order = gs_action_order(action, &call);
+    order.task = &task;
+    order.partials = real_address(e, order.partials);
+    return action->kind == GS_ACTION_RUN ? gs_order_run(&order)
+                                         : gs_stream(action->pipeline, &order);
+}
+
+static gs_status stream_concurrently(void *context, gs_team *team, int member) {
+    const executor *e = context;
+    const int threads = (int)gs_min(1 + e->action->companions, GS_MAX_SHARDS);
+    const gs_action *action = e->action;
+    for (int64_t at = 0, number; gs_team_claim(team, &number);) {
+        for (; at < number; at++)
+            action = action->next;
+        GS_TRY(run_task(e, action, threads));
+    }
+    return GS_OK;
+}
+
+/* Launches return at once, but streaming holds a thread: each device then needs its own. */
+static gs_status run_tasks(executor *e) {
+    const int count = 1 + e->action->companions;
+    if (count == 1)
+        return run_task(e, e->action, 1);
+    GS_TRY(gs_pool_run(stream_concurrently, e, count, GS_MAX_SHARDS, e->call.monitor));
+    for (int i = 1; i < count; i++)
+        e->action = e->action->next;
+    return GS_OK;
+}
+
+static gs_status carry_out(executor *e, const gs_action *a) {
+    switch (a->kind) {
+    case GS_ACTION_ALLOCATE: return allocate(e, a->temporary);
+    case GS_ACTION_RELEASE:
+        for (gs_temporary *t = a->temporary; t; t = t->sibling)
+            release(e, t);
+        return gs_monitor_check(e->call.monitor);
+    case GS_ACTION_SEND:
+        return a->device->backend->peer_copy(a->device, real_address(e, a->send.to), a->send.source,
+                                             real_address(e, a->send.from), a->send.bytes,
+                                             e->call.monitor);
+    default: return run_tasks(e);
+    }
+}
+
+static gs_status run_plan(executor *e, const gs_plan *plan) {
+    gs_monitor *monitor = e->call.monitor;
+    monitor->bytes_total = monitor->bytes_before_pass + monitor->pass_bytes;
+    for (const gs_pass *pass = plan->first; e->call.counts_progress && pass; pass = pass->next)
+        monitor->bytes_total += pass->host_bytes;
+    for (const gs_pass *pass = plan->first; pass; pass = pass->next) {
+        if (pass != plan->first)
+            GS_TRY(gs_monitor_check(monitor));
+        if (e->call.counts_progress)
+            gs_monitor_begin_pass(monitor, pass->host_bytes, pass->elements);
+        for (e->action = pass->first; e->action; e->action = e->action->next)
+            GS_TRY(carry_out(e, e->action));
+    }
+    return GS_OK;
+}
+
+gs_status gs_execute(const gs_request *request, const gs_call *call) {
+    gs_encoding encoding;
+    if (gs_direct_encode(&encoding, request))
+        return gs_direct_run(&encoding, request->outputs, call);
+
+    /* If an optional temporary is refused, the call starts again without any so large. That is
+     * safe: no output that is also read is written before the last temporary has been allocated. */
+    for (int64_t max_optional_bytes = INT64_MAX;;) {
+        gs_plan plan;
+        GS_TRY(gs_plan_make(&plan, request, max_optional_bytes));
+        executor e = {.call = *call};
+        const gs_status status = run_plan(&e, &plan);
+        while (e.live)
+            release(&e, e.live);
+        if (!e.refused || !e.refused->is_optional)
+            return status;
+        max_optional_bytes = e.refused->bytes / 2;
+    }
+}

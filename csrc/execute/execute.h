@@ -1,0 +1,19 @@
+/* Carries out a request. Devices are reached only through their gs_backend. */
+#pragma once
+
+#include "plan/passes.h"
+
+/* Nothing reads or writes host memory once this has returned. */
+GS_MUST_USE gs_status gs_execute(const gs_request *request, const gs_call *call);
+
+/* ---- direct.c ---- */
+
+/* Whether the request is such a call. If so, `encoding` is its program. */
+bool gs_direct_encode(gs_encoding *encoding, const gs_request *request);
+
+GS_MUST_USE gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call *call);
+
+/* ---- stream.c ---- */
+
+/* Host memory is not touched after this returns. */
+GS_MUST_USE gs_status gs_stream(const gs_pipeline *pipeline, const gs_order *order);

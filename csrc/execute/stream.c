@@ -1,0 +1,160 @@
+/* Sends the pieces of a pipeline through a GPU.
+ *
+ * One core copies a fifth of what the link carries, so a team of threads feeds it. Each has a
+ * channel, and packs one piece while its last is uploaded, computed and downloaded. */
+#include "execute/execute.h"
+
+#include "host/copy.h"
+#include "host/pool.h"
+#include "plan/piece.h"
+
+enum { CACHED_PIECE_BYTES = 64 << 10, MAX_JOBS_PER_SHARE = 6, MIN_SHARES_PER_THREAD = 16 };
+
+typedef struct {
+    const gs_pipeline *pipeline;
+    const gs_order *order;
+    int64_t jobs_per_share;
+    char *scratch; /* on the device, unless the pieces are mapped: so many bytes for each thread */
+    int64_t scratch_bytes;
+} stream;
+
+/* One thread of the team. */
+typedef struct {
+    const gs_pipeline *pipeline;
+    gs_order whole; /* on its channel */
+    char *scratch;
+    gs_piece piece[2];
+    bool in_flight[2];
+    int turn;
+} feeder;
+
+/* Copies the packed operands from `first` to `stop` into the buffer, or out of it. */
+static void copy_operands(gs_piece *piece, char *buffer, int first, int stop, bool bypass_cache) {
+    for (int i = first; i < stop; i++) {
+        if (gs_has_bit(piece->packed, i)) {
+            gs_copy copy;
+            gs_task_pack(&piece->host, i, buffer + piece->offset[i], &copy);
+            gs_host_copy(&copy, bypass_cache);
+        }
+    }
+}
+
+static void fill(const gs_pipeline *pipeline, gs_piece *piece, char *buffer) {
+    /* A kernel that reads the buffer itself is slowed by lines that a core holds; a copy is not. */
+    const bool bypass_cache = pipeline->maps_inputs && pipeline->piece_bytes > CACHED_PIECE_BYTES;
+    for (const gs_span *span = piece->span; span < piece->span + piece->spans; span++)
+        gs_host_copy(&(gs_copy){GS_U8, (int)span->bytes, .to.data = buffer + span->offset,
+                                .from.data = span->from},
+                     bypass_cache);
+    copy_operands(piece, buffer, 0, piece->host.program->inputs, bypass_cache);
+}
+
+/* Waits for the piece in buffer `which`, if there is one, and delivers its results. */
+static gs_status retire(feeder *f, int which) {
+    if (!f->in_flight[which])
+        return GS_OK;
+    f->in_flight[which] = false;
+    GS_TRY(f->whole.device->backend->channel_await(f->whole.channel, which));
+    gs_piece *piece = &f->piece[which];
+    gs_call_advance(f->whole.call, gs_task_elements(&piece->host));
+    copy_operands(piece, f->whole.channel->buffer[which], piece->host.program->inputs,
+                  GS_MAX_OPERANDS, f->pipeline->is_large);
+    return GS_OK;
+}
+
+static gs_status send_piece(feeder *f, gs_job job, int64_t level) {
+    const gs_pipeline *p = f->pipeline;
+    const gs_backend *backend = f->whole.device->backend;
+    const int which = f->turn++ % 2;
+    GS_TRY(gs_monitor_check(f->whole.call->monitor));
+    GS_TRY(retire(f, which));
+
+    gs_channel *channel = f->whole.channel;
+    char *buffer = channel->buffer[which];
+    const gs_piece_memory memory = {p->maps_inputs ? buffer : f->scratch,
+                                    p->maps_outputs ? buffer : f->scratch,
+                                    f->scratch + p->piece_bytes};
+    gs_piece *piece = &f->piece[which];
+    gs_piece_orders orders;
+    gs_piece_cut(piece, &orders, p, &f->whole, job, level, memory);
+    fill(p, piece, buffer);
+    const int64_t in = piece->input_bytes, out = piece->total_bytes - in;
+    if (!p->maps_inputs && in)
+        GS_TRY(backend->channel_copy(channel, memory.inputs, buffer, in));
+    for (int i = 0; i < orders.count; i++)
+        GS_TRY(backend->run(&orders.order[i]));
+    if (!p->maps_outputs && out)
+        GS_TRY(backend->channel_copy(channel, buffer + in, memory.outputs + in, out));
+    f->in_flight[which] = true;
+    return backend->channel_mark(channel, which);
+}
+
+static gs_status send_jobs(feeder *f, gs_team *team, int64_t jobs_per_share) {
+    const gs_tiling *tiling = &f->pipeline->tiling;
+    for (int64_t share; gs_team_claim(team, &share);) {
+        const int64_t stop = gs_min(gs_tiling_jobs(tiling), (share + 1) * jobs_per_share);
+        for (int64_t number = share * jobs_per_share; number < stop; number++) {
+            const gs_job job = gs_tiling_job(tiling, number);
+            for (int64_t level = job.first; level < job.stop; level++)
+                GS_TRY(send_piece(f, job, level));
+        }
+    }
+    GS_TRY(retire(f, f->turn % 2));
+    return retire(f, (f->turn + 1) % 2);
+}
+
+/* Only the caller waits for a channel; a helper that finds none leaves the work to the others. */
+static gs_status feed(void *context, gs_team *team, int member) {
+    const stream *s = context;
+    const gs_pipeline *p = s->pipeline;
+    gs_device *device = s->order->device;
+    gs_channel *channel;
+    GS_TRY(member ? device->backend->channel_acquire(device, &channel)
+                  : gs_channel_wait_for(device, s->order->call->monitor, &channel));
+    if (!channel)
+        return GS_OK;
+    feeder f; /* whose pieces are too large to clear */
+    f.pipeline = p;
+    f.whole = (gs_order){device, channel, s->order->task, s->order->call, NULL, 0};
+    f.scratch = p->maps_inputs ? channel->buffer[0] : s->scratch + member * s->scratch_bytes;
+    f.in_flight[0] = f.in_flight[1] = false;
+    f.turn = 0;
+    channel->workspace = f.scratch + p->piece_bytes + p->carry_bytes;
+    channel->workspace_bytes = p->workspace_bytes;
+    const gs_status status = send_jobs(&f, team, s->jobs_per_share);
+    device->backend->channel_release(channel);
+    return status;
+}
+
+static gs_status run_team(stream *s, int threads) {
+    const gs_order *order = s->order;
+    /* Channels are not ordered with the main stream, where device memory is made and written. */
+    if (s->scratch || s->pipeline->on_host != (1u << gs_program_operands(order->task->program)) - 1)
+        GS_TRY(order->device->backend->synchronize(order->device, order->call->monitor));
+    /* Threads that write neighbouring pieces of a new result would each clear one huge page. */
+    const int64_t jobs = gs_tiling_jobs(&s->pipeline->tiling);
+    const int64_t most = order->task->program->stores ? MAX_JOBS_PER_SHARE : 1;
+    s->jobs_per_share = gs_clamp(jobs / threads / MIN_SHARES_PER_THREAD, 1, most);
+    return gs_pool_run(feed, s, gs_ceil_div(jobs, s->jobs_per_share), threads,
+                       order->call->monitor);
+}
+
+gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
+    stream s = {p, order, .scratch_bytes = p->piece_bytes + p->carry_bytes + p->workspace_bytes};
+    gs_device *device = order->device;
+    int threads =
+        (int)gs_min(gs_tiling_jobs(&p->tiling), gs_min(order->call->threads, GS_MAX_CHANNELS));
+    if (p->maps_inputs)
+        return run_team(&s, threads);
+    /* Fewer threads change nothing but the time, so a shortage of memory costs only that. */
+    threads = (int)gs_clamp(device->capacity / 4 / s.scratch_bytes, 1, threads);
+    gs_status status;
+    while ((status = device->backend->allocate(device, threads * s.scratch_bytes, &s.scratch)) ==
+               GS_NO_DEVICE_MEMORY &&
+           threads > 1)
+        threads /= 2;
+    GS_TRY(status);
+    status = run_team(&s, threads);
+    device->backend->release(device, s.scratch, threads * s.scratch_bytes);
+    return status;
+}

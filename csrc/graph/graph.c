@@ -1,0 +1,264 @@
+#include "graph/graph.h"
+
+#include "cpu/loops.h"
+#include "graph/nodes.h"
+
+/* Slicing an expression slices its operands instead, and so costs no pass. Beyond this many steps
+ * the copies would outweigh one, as in a stencil that is applied again and again. */
+enum { MAX_SLICED_WEIGHT = 64 };
+
+static void begin_draft(gs_node *draft, gs_node_kind kind, gs_dtype dtype, int ndim,
+                        const int64_t *shape) {
+    memset(draft, 0, offsetof(gs_node, anchor));
+    draft->key.kind = kind;
+    draft->key.dtype = dtype;
+    draft->key.ndim = ndim;
+    draft->shape = shape;
+}
+
+gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int ndim,
+                           const int64_t *shape) {
+    gs_node draft;
+    begin_draft(&draft, GS_NODE_CONSTANT, dtype, ndim, shape);
+    for (size_t i = 0; i < sizeof value; i++)
+        draft.key.value.byte[i] = value.byte[i & (gs_dtype_size(dtype) - 1)];
+    return gs_graph_intern(graph, &draft);
+}
+
+gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value) {
+    const gs_scalar cast =
+        gs_cpu_step(GS_STEP_CODE(gs_cast_op(dtype), GS_F64), (gs_scalar){{gs_double_bits(value)}});
+    return gs_graph_constant(graph, dtype, cast, 0, NULL);
+}
+
+/* One element of host memory travels with the launch. */
+static gs_node *read_constant(gs_graph *graph, const gs_array *array, const int64_t *position,
+                              int ndim, const int64_t *shape) {
+    const char *data = array->shard->data;
+    for (int a = 0; position && a < array->ndim; a++)
+        data += position[a] * array->shard->stride[a];
+    const int swap = array->is_swapped ? gs_dtype_alignment(array->dtype) - 1 : 0;
+    gs_scalar value = {{0}};
+    for (int i = 0; i < gs_dtype_size(array->dtype); i++)
+        value.byte[i] = data[i ^ swap];
+    return gs_graph_constant(graph, array->dtype, value, ndim, shape);
+}
+
+gs_node *gs_graph_leaf(gs_graph *graph, gs_array *array) {
+    if (array->is_host && array->size == 1)
+        return read_constant(graph, array, NULL, array->ndim, array->shape);
+    gs_node draft;
+    int8_t order[GS_MAX_DIMS];
+    begin_draft(&draft, GS_NODE_LEAF, array->dtype, array->ndim, array->shape);
+    draft.leaf = array;
+    draft.order = array->ndim > 1 && gs_array_order(array, order) ? order : NULL;
+    return gs_graph_intern(graph, &draft);
+}
+
+/* Broadcasts the shape of `node` into `shape`, or fails with NumPy's message. */
+static gs_status broadcast(int *ndim, int64_t shape[GS_MAX_DIMS], const gs_node *node) {
+    const int added = (int)gs_max(0, node->key.ndim - *ndim);
+    for (int a = 1; a <= *ndim && a <= node->key.ndim; a++) {
+        const int64_t have = shape[*ndim - a], other = node->shape[node->key.ndim - a];
+        if (have != other && have != 1 && other != 1)
+            return GS_FAIL(GS_BAD_VALUE,
+                           "operands could not be broadcast together with shapes %s %s",
+                           gs_shape_format(*ndim, shape).text,
+                           gs_shape_format(node->key.ndim, node->shape).text);
+    }
+    for (int a = *ndim + added - 1; added && a >= 0; a--)
+        shape[a] = a < added ? 1 : shape[a - added];
+    *ndim += added;
+    for (int a = 1; a <= node->key.ndim; a++)
+        if (shape[*ndim - a] == 1)
+            shape[*ndim - a] = node->shape[node->key.ndim - a];
+    return GS_OK;
+}
+
+/* A result takes the memory order of its full-sized inputs if they agree, as in NumPy. */
+static const int8_t *agreed_order(gs_node *const *inputs, int count, int ndim,
+                                  const int64_t *shape) {
+    const int8_t *order = NULL;
+    for (int i = 0; i < count; i++) {
+        const gs_node *input = inputs[i];
+        if (input->key.kind == GS_NODE_CONSTANT || input->key.ndim != ndim || ndim < 2 ||
+            memcmp(input->shape, shape, ndim * sizeof *shape) != 0)
+            continue;
+        if (!input->order || (order && memcmp(order, input->order, ndim) != 0))
+            return NULL;
+        order = input->order;
+    }
+    return order;
+}
+
+static gs_node *add_step(gs_graph *graph, int code, gs_dtype result, gs_node *const *inputs,
+                         int arity) {
+    int ndim = 0;
+    int64_t shape[GS_MAX_DIMS];
+    for (int i = 0; i < arity; i++) {
+        if (!inputs[i])
+            return NULL;
+        const gs_status status = broadcast(&ndim, shape, inputs[i]);
+        if (status != GS_OK)
+            return gs_graph_fail(graph, status);
+    }
+    gs_node draft;
+    begin_draft(&draft, GS_NODE_STEP, result, ndim, shape);
+    draft.key.code = code;
+    for (int i = 0; i < arity; i++)
+        draft.key.input[i] = inputs[i];
+    draft.order = agreed_order(inputs, arity, ndim, shape);
+    return gs_graph_intern(graph, &draft);
+}
+
+gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b,
+                       gs_node *c) {
+    const gs_step_info step = gs_step_find(op, dtype);
+    if (!step.arity)
+        return gs_graph_fail(graph, GS_FAIL(GS_BAD_TYPE, "%s does not take %s",
+                                            gs_op_describe(op).name, gs_dtype_name(dtype)));
+    return add_step(graph, step.code, step.result, (gs_node *[]){a, b, c}, step.arity);
+}
+
+gs_node *gs_graph_unary(gs_graph *graph, gs_op op, gs_node *a) {
+    return a ? gs_graph_step(graph, op, gs_node_dtype(a), a, NULL, NULL) : NULL;
+}
+
+gs_node *gs_graph_binary(gs_graph *graph, gs_op op, gs_node *a, gs_node *b) {
+    return b ? gs_graph_step(graph, op, gs_node_dtype(b), a, b, NULL) : NULL;
+}
+
+gs_node *gs_graph_where(gs_graph *graph, gs_node *condition, gs_node *a, gs_node *b) {
+    return b ? gs_graph_step(graph, GS_OP_where, gs_node_dtype(b), condition, a, b) : NULL;
+}
+
+gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype dtype) {
+    if (!node || gs_node_dtype(node) == dtype)
+        return node;
+    const int code = gs_step_find(gs_cast_op(dtype), gs_node_dtype(node)).code;
+    if (node->key.kind == GS_NODE_CONSTANT)
+        return gs_graph_constant(graph, dtype, gs_cpu_step(code, node->key.value), node->key.ndim,
+                                 node->shape);
+    return add_step(graph, code, dtype, &node, 1);
+}
+
+int gs_reduced_shape(int64_t *result, int ndim, const int64_t *shape, uint64_t axes,
+                     bool keepdims) {
+    int kept = 0;
+    for (int a = 0; a < ndim; a++)
+        if (!gs_has_bit(axes, a) || keepdims)
+            result[kept++] = gs_has_bit(axes, a) ? 1 : shape[a];
+    return kept;
+}
+
+/* The memory order of a node whose axis a is `source[a]` of `from`; NULL if that is C order. */
+static const int8_t *follow_order(int8_t *order, int ndim, const int64_t *source, int from_ndim,
+                                  const int8_t *from_order) {
+    int count = 0;
+    for (int a = 0; a < ndim; a++)
+        if (source[a] == GS_NEW_AXIS)
+            order[count++] = (int8_t)a;
+    int latest = -1;
+    bool is_c_order = true;
+    for (int i = 0; i < from_ndim; i++) {
+        for (int a = 0; a < ndim; a++) {
+            if (source[a] == (from_order ? from_order[i] : i)) {
+                order[count++] = (int8_t)a;
+                is_c_order &= a > latest;
+                latest = a;
+            }
+        }
+    }
+    return is_c_order ? NULL : order;
+}
+
+gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
+                       bool keepdims) {
+    if (!a || !b)
+        return NULL;
+    int domain_ndim = 0;
+    int64_t domain[GS_MAX_DIMS], shape[GS_MAX_DIMS], source[GS_MAX_DIMS];
+    gs_status status = broadcast(&domain_ndim, domain, a);
+    if (status != GS_OK || (status = broadcast(&domain_ndim, domain, b)) != GS_OK)
+        return gs_graph_fail(graph, status);
+    gs_node draft;
+    const int ndim = gs_reduced_shape(shape, domain_ndim, domain, axes, keepdims);
+    begin_draft(&draft, GS_NODE_FOLD, fold.result, ndim, shape);
+    draft.key.input[0] = a;
+    draft.key.input[1] = b;
+    draft.key.axes = axes;
+    draft.key.fold = fold;
+    draft.domain_ndim = domain_ndim;
+    draft.domain = domain;
+
+    int8_t order[GS_MAX_DIMS];
+    if (a->order && a->key.ndim == domain_ndim) {
+        for (int from = 0, to = 0; from < domain_ndim; from++)
+            if (keepdims || !gs_has_bit(axes, from))
+                source[to++] = from;
+        draft.order = follow_order(order, ndim, source, domain_ndim, a->order);
+    }
+    return gs_graph_intern(graph, &draft);
+}
+
+static gs_node *index_operands(gs_graph *graph, const gs_node *node, const gs_index *index) {
+    gs_node *inputs[3];
+    int arity = 0;
+    for (; arity < 3 && node->key.input[arity]; arity++) {
+        gs_node *input = node->key.input[arity];
+        gs_index own;
+        gs_index_operand(&own, index, node->key.ndim, node->shape, input->key.ndim, input->shape);
+        inputs[arity] = gs_graph_index(graph, input, &own);
+    }
+    return add_step(graph, node->key.code, gs_node_dtype(node), inputs, arity);
+}
+
+static bool changes_nothing(const gs_node *node, const gs_index *index) {
+    bool same = index->ndim == node->key.ndim;
+    for (int a = 0; same && a < index->ndim; a++)
+        same = index->axis[a].source == a && index->axis[a].length == node->shape[a] &&
+               index->axis[a].step == 1;
+    return same;
+}
+
+gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index) {
+    if (!node || changes_nothing(node, index))
+        return node;
+    if (node->key.kind == GS_NODE_STEP && node->weight <= MAX_SLICED_WEIGHT)
+        return index_operands(graph, node, index);
+    if (node->key.kind == GS_NODE_VIEW) {
+        gs_index both;
+        gs_index_compose(&both, node->index, node->key.input[0]->key.ndim, index);
+        return gs_graph_index(graph, node->key.input[0], &both);
+    }
+
+    int64_t shape[GS_MAX_DIMS], source[GS_MAX_DIMS];
+    bool is_one_element = true;
+    for (int a = 0; a < index->ndim; a++) {
+        shape[a] = index->axis[a].length;
+        source[a] = index->axis[a].source;
+        is_one_element &= shape[a] == 1;
+    }
+    if (node->key.kind == GS_NODE_CONSTANT)
+        return gs_graph_constant(graph, gs_node_dtype(node), node->key.value, index->ndim, shape);
+    if (is_one_element && node->leaf && node->leaf->is_host)
+        return read_constant(graph, node->leaf, index->start, index->ndim, shape);
+
+    gs_node draft;
+    int8_t order[GS_MAX_DIMS];
+    begin_draft(&draft, GS_NODE_VIEW, gs_node_dtype(node), index->ndim, shape);
+    draft.key.input[0] = node;
+    draft.index = index;
+    draft.order = follow_order(order, index->ndim, source, node->key.ndim, node->order);
+    return gs_graph_intern(graph, &draft);
+}
+
+gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim) {
+    if (!node)
+        return NULL;
+    gs_index index;
+    gs_index_identity(&index, node->key.ndim, node->shape);
+    while (index.ndim > ndim && index.axis[0].length == 1)
+        memmove(index.axis, index.axis + 1, --index.ndim * sizeof index.axis[0]);
+    return gs_graph_index(graph, node, &index);
+}

@@ -1,0 +1,103 @@
+/* An expression as a graph of typed, shaped nodes. An eager call builds a few and a fused function
+ * many; both are then scheduled and evaluated the same way. Equal nodes are one node.
+ *
+ * A builder that fails returns NULL and leaves the reason in `graph->status`. One that is given
+ * NULL returns NULL, so calls nest and are checked once. */
+#pragma once
+
+#include "array/array.h"
+#include "host/arena.h"
+
+typedef enum {
+    GS_NODE_LEAF,
+    GS_NODE_CONSTANT,
+    GS_NODE_STEP,
+    GS_NODE_FOLD,
+    GS_NODE_VIEW, /* of a node that is in memory: a leaf, a fold, or a step that is kept for it */
+} gs_node_kind;
+
+typedef struct gs_node gs_node;
+struct gs_node {
+    /* What the node is. These bytes are hashed and compared, so there is no padding among them. */
+    struct gs_node_key {
+        gs_node *input[3];
+        gs_scalar value; /* a constant's */
+        uint64_t axes;   /* that a fold reduces */
+        gs_fold fold;
+        uint16_t code; /* a step's */
+        uint8_t kind, dtype;
+        int32_t ndim;
+    } key;
+    const int64_t *shape;
+    int64_t size;
+    gs_array *leaf;
+    const gs_index *index; /* a view's */
+    int domain_ndim;       /* of what a fold reduces */
+    const int64_t *domain;
+
+    const int8_t *order;    /* of the axes in memory, outermost first; NULL for C order */
+    const gs_array *anchor; /* the largest Array that it is made from */
+    int weight;             /* the steps behind it, counted as a tree, up to a cap */
+    bool is_from_data;      /* some leaf reaches it other than through a fold */
+    uint64_t hash;
+    gs_node *previous, *next, *next_in_bucket;
+
+    /* For one evaluation. */
+    struct gs_node_state {
+        bool is_kept; /* computed into memory, by `sink` */
+        int users;
+        struct gs_sink *sink;
+        gs_array *array;
+        struct gs_temporary *memory; /* of that array's shards, if the plan provides it */
+        int passes_left;
+        int64_t bytes_streamed, bytes_in_pass;
+        int64_t encoding; /* the one in which `slot` holds this node */
+        uint8_t slot;
+    } state;
+};
+
+typedef struct {
+    gs_status status;
+    gs_node *first, *last; /* in order of creation, so inputs come before their users */
+    int64_t count, encodings;
+    int max_axes; /* longer than 1, in any node */
+    gs_node **buckets;
+    int64_t bucket_count;
+    gs_arena arena;
+} gs_graph;
+
+GS_INLINE gs_dtype gs_node_dtype(const gs_node *node) { return (gs_dtype)node->key.dtype; }
+
+void gs_graph_init(gs_graph *graph);
+void gs_graph_free(gs_graph *graph);
+
+/* Records `status`, whose message is already set, and returns NULL. */
+gs_node *gs_graph_fail(gs_graph *graph, gs_status status);
+
+/* Takes a reference of its own to the array. */
+gs_node *gs_graph_leaf(gs_graph *graph, gs_array *array);
+gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int ndim,
+                           const int64_t *shape);
+gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value);
+gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype dtype);
+
+/* The arguments already have the dtypes that `op` takes at `dtype`. */
+gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b,
+                       gs_node *c);
+
+/* The same, at the dtype of the last argument. */
+gs_node *gs_graph_unary(gs_graph *graph, gs_op op, gs_node *a);
+gs_node *gs_graph_binary(gs_graph *graph, gs_op op, gs_node *a, gs_node *b);
+gs_node *gs_graph_where(gs_graph *graph, gs_node *condition, gs_node *a, gs_node *b);
+
+/* `b` is `a` again unless the fold takes products. No reduced axis may be empty. */
+gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
+                       bool keepdims);
+
+gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index);
+
+/* Drops leading axes of length 1, while there are more than `ndim` axes. */
+gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim);
+
+/* The shape that is left of another by reducing `axes`. Returns its ndim. */
+int gs_reduced_shape(int64_t *result, int ndim, const int64_t *shape, uint64_t axes, bool keepdims);

@@ -1,0 +1,143 @@
+#include "graph/nodes.h"
+
+#include "array/views.h"
+
+enum { FIRST_BUCKETS = 16, MAX_WEIGHT = 1 << 20 };
+
+void gs_graph_init(gs_graph *graph) {
+    memset(graph, 0, offsetof(gs_graph, arena));
+    gs_arena_init(&graph->arena);
+}
+
+void gs_graph_free(gs_graph *graph) {
+    for (const gs_node *node = graph->first; node; node = node->next)
+        gs_array_release(node->leaf);
+    gs_arena_free(&graph->arena);
+}
+
+gs_node *gs_graph_fail(gs_graph *graph, gs_status status) {
+    graph->status = status;
+    return NULL;
+}
+
+static uint64_t mix(uint64_t hash, const void *words, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, (const char *)words + at, sizeof word);
+        hash = (hash << 23 | hash >> 41) + word;
+    }
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15u;
+    return hash ^ hash >> 32;
+}
+
+static size_t start_bytes(const gs_node *view) {
+    return view->key.input[0]->key.ndim * sizeof(int64_t);
+}
+
+static uint64_t hash_of(const gs_node *node) {
+    const uint64_t hash = mix(0, &node->key, sizeof node->key);
+    if (node->leaf)
+        return mix(hash, &node->leaf->shard->data, sizeof(char *));
+    return node->index ? mix(hash, node->index->start, start_bytes(node)) : hash;
+}
+
+static bool are_equal(const gs_node *a, const gs_node *b) {
+    const size_t ndim = a->key.ndim;
+    if (memcmp((const char *)&a->key, (const char *)&b->key, sizeof a->key) != 0 ||
+        (ndim && memcmp(a->shape, b->shape, ndim * sizeof(int64_t)) != 0))
+        return false;
+    if (a->leaf)
+        return a->leaf->is_host == b->leaf->is_host && gs_views_coincide(a->leaf, b->leaf);
+    return !a->index || (!memcmp(a->index->axis, b->index->axis, ndim * sizeof a->index->axis[0]) &&
+                         !memcmp(a->index->start, b->index->start, start_bytes(a)));
+}
+
+static void file_in_bucket(gs_graph *graph, gs_node *node) {
+    gs_node **bucket = &graph->buckets[node->hash & (graph->bucket_count - 1)];
+    node->next_in_bucket = *bucket;
+    *bucket = node;
+}
+
+static bool make_room(gs_graph *graph) {
+    if (graph->count < graph->bucket_count)
+        return true;
+    const int64_t count = gs_max(FIRST_BUCKETS, 4 * graph->bucket_count);
+    gs_node **buckets = gs_arena_allocate(&graph->arena, count * sizeof(gs_node *));
+    if (!buckets)
+        return false;
+    graph->buckets = buckets;
+    graph->bucket_count = count;
+    for (gs_node *node = graph->first; node; node = node->next)
+        file_in_bucket(graph, node);
+    return true;
+}
+
+/* Copies `bytes` from `from`, if that is not NULL, to the end of the node. */
+static const void *append(char **end, const void *from, size_t bytes) {
+    if (!from)
+        return NULL;
+    *end += bytes;
+    return memcpy(*end - bytes, from, bytes);
+}
+
+static void inherit(gs_node *node) {
+    node->is_from_data = node->leaf;
+    node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
+    node->weight = node->key.kind == GS_NODE_STEP;
+    for (int i = 0; i < 3 && node->key.input[i]; i++) {
+        const gs_node *input = node->key.input[i];
+        node->is_from_data |= input->is_from_data && node->key.kind != GS_NODE_FOLD;
+        if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size))
+            node->anchor = input->anchor;
+        if (node->key.kind == GS_NODE_STEP)
+            node->weight = (int)gs_min(MAX_WEIGHT, node->weight + input->weight);
+    }
+}
+
+static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
+    const int ndim = draft->key.ndim;
+    int64_t size;
+    const gs_status status =
+        gs_shape_size(ndim, draft->shape, gs_dtype_size(draft->key.dtype), &size);
+    if (status != GS_OK)
+        return gs_graph_fail(graph, status);
+    const size_t index_bytes = draft->index ? sizeof(gs_index) : 0;
+    gs_node *node =
+        gs_arena_allocate(&graph->arena, sizeof *node + index_bytes +
+                                             (ndim + draft->domain_ndim) * sizeof(int64_t) + ndim);
+    if (!node)
+        return gs_graph_fail(graph, GS_NO_HOST_MEMORY);
+
+    char *end = (char *)(node + 1);
+    node->key = draft->key;
+    node->size = size;
+    node->hash = hash;
+    node->domain_ndim = draft->domain_ndim;
+    node->leaf = draft->leaf ? gs_array_retain(draft->leaf) : NULL;
+    node->index = append(&end, draft->index, index_bytes);
+    node->shape = append(&end, draft->shape, ndim * sizeof(int64_t));
+    node->domain = append(&end, draft->domain, draft->domain_ndim * sizeof(int64_t));
+    node->order = append(&end, draft->order, ndim);
+    inherit(node);
+
+    int axes = 0;
+    for (int a = 0; a < ndim; a++)
+        axes += node->shape[a] > 1;
+    graph->max_axes = (int)gs_max(graph->max_axes, axes);
+    node->previous = graph->last;
+    *(graph->last ? &graph->last->next : &graph->first) = node;
+    graph->last = node;
+    graph->count++;
+    file_in_bucket(graph, node);
+    return node;
+}
+
+gs_node *gs_graph_intern(gs_graph *graph, const gs_node *draft) {
+    if (!make_room(graph))
+        return gs_graph_fail(graph, GS_NO_HOST_MEMORY);
+    const uint64_t hash = hash_of(draft);
+    gs_node *node = graph->buckets[hash & (graph->bucket_count - 1)];
+    while (node && (node->hash != hash || !are_equal(node, draft)))
+        node = node->next_in_bucket;
+    return node ? node : create(graph, draft, hash);
+}

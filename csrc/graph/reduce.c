@@ -1,0 +1,351 @@
+#include "graph/reduce.h"
+
+#include "cpu/cpu.h"
+
+typedef struct {
+    gs_graph *graph;
+    gs_reduce_options options;
+    int ndim;
+    int64_t shape[GS_MAX_DIMS]; /* of the result */
+    int64_t count;              /* of elements for each output */
+} reducer;
+
+static void begin(reducer *r, gs_graph *graph, gs_reduce_options options, int ndim,
+                  const int64_t *shape) {
+    r->graph = graph;
+    r->options = options;
+    r->ndim = gs_reduced_shape(r->shape, ndim, shape, options.axes, options.keepdims);
+    r->count = 1;
+    for (int a = 0; a < ndim; a++)
+        r->count *= gs_has_bit(options.axes, a) ? shape[a] : 1;
+}
+
+/* Folds `a` with the row of the table for its dtype. `empty` is the result of no elements. */
+static gs_node *fold(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *a, gs_node *b,
+                     double empty) {
+    if (!a || !b)
+        return NULL;
+    if (!r->count) {
+        const gs_node *value = gs_graph_number(r->graph, settings.result, empty);
+        return value ? gs_graph_constant(r->graph, settings.result, value->key.value, r->ndim,
+                                         r->shape)
+                     : NULL;
+    }
+    settings.kind = gs_fold_find(name, gs_node_dtype(a));
+    if (settings.kind == GS_FOLD_KINDS)
+        settings.kind = gs_fold_find(name, gs_dtype_unsigned(gs_node_dtype(a)));
+    return gs_graph_fold(r->graph, settings, a, b, r->options.axes, r->options.keepdims);
+}
+
+static gs_node *fold_as(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *x,
+                        gs_dtype dtype, double empty) {
+    x = gs_graph_cast(r->graph, x, dtype);
+    return fold(r, name, settings, x, x, empty);
+}
+
+/* Whether every value of `from` is also one of the inexact dtype `to`. */
+static bool is_held_by(gs_dtype from, gs_dtype to) {
+    if (gs_is_complex(from) != gs_is_complex(to))
+        return false;
+    return from == GS_BOOL || gs_dtype_size(from) + !gs_is_inexact(from) <= gs_dtype_size(to);
+}
+
+/* The narrowest of float32 and float64 that a fold can take in place of `dtype`. */
+static gs_dtype float_for(gs_dtype dtype) { return is_held_by(dtype, GS_F32) ? GS_F32 : GS_F64; }
+
+/* Casts `x` to the inexact `dtype`, unless that would change no value: folds take it as it is. */
+static gs_node *with_values_of(const reducer *r, gs_node *x, gs_dtype dtype) {
+    return !x || is_held_by(gs_node_dtype(x), dtype) ? x : gs_graph_cast(r->graph, x, dtype);
+}
+
+static gs_node *part(const reducer *r, gs_node *z, bool imaginary) {
+    return gs_graph_unary(r->graph, imaginary ? GS_OP_imag : GS_OP_real, z);
+}
+
+static gs_node *join(const reducer *r, gs_dtype dtype, gs_node *re, gs_node *im) {
+    return gs_graph_step(r->graph, GS_OP_complex, dtype, re, im, NULL);
+}
+
+static gs_node *replace_nan(const reducer *r, gs_node *tested, gs_node *x, double value) {
+    if (!x || !gs_is_inexact(gs_node_dtype(x)))
+        return x;
+    return gs_graph_where(r->graph, gs_graph_unary(r->graph, GS_OP_isnan, tested),
+                          gs_graph_number(r->graph, gs_node_dtype(x), value), x);
+}
+
+/* A part of `z`, which is NaN wherever either part is. */
+static gs_node *part_or_nan(const reducer *r, gs_node *z, bool imaginary) {
+    return replace_nan(r, z, part(r, z, imaginary), NAN);
+}
+
+static bool is_wide_integer(const gs_node *x) {
+    return gs_dtype_unsigned(gs_node_dtype(x)) == GS_U64;
+}
+
+/* float64 cannot hold every 64-bit integer, but holds its upper 53 bits and its lower 11. This puts
+ * the two side by side along the `axis` of a domain of `ndim` axes, for a sum to run over too. */
+static gs_node *in_two_terms(gs_graph *graph, gs_node *x, int axis, int ndim) {
+    static const uint64_t masks[2] = {~(uint64_t)0x7ff, 0x7ff};
+    int64_t shape[GS_MAX_DIMS];
+    for (int a = 0; a < ndim; a++)
+        shape[a] = a == axis ? 2 : 1;
+    gs_array *array;
+    const gs_status status =
+        gs_array_borrow(&array, &gs_cpu, (char *)masks, gs_node_dtype(x), ndim, shape, NULL);
+    if (status != GS_OK)
+        return gs_graph_fail(graph, status);
+    array->is_host = true;
+    gs_node *terms = gs_graph_binary(graph, GS_OP_bitwise_and, x, gs_graph_leaf(graph, array));
+    gs_array_release(array);
+    return terms;
+}
+
+static gs_node *sum_exactly(const reducer *r, gs_node *x, gs_dtype dtype) {
+    if (!x)
+        return NULL;
+    const gs_dtype from = gs_node_dtype(x), real = gs_dtype_part(dtype);
+    if (gs_is_complex(dtype))
+        return join(r, dtype, sum_exactly(r, x, real),
+                    gs_is_complex(from) ? sum_exactly(r, part(r, x, true), real)
+                                        : gs_graph_number(r->graph, real, 0));
+    return fold_as(r, GS_FOLD_exact_sum, (gs_fold){.result = dtype}, x,
+                   float_for(gs_dtype_part(from)), 0);
+}
+
+static gs_node *any_or_all(const reducer *r, gs_node *x, bool all) {
+    return fold_as(r, all ? GS_FOLD_min : GS_FOLD_max, (gs_fold){.result = GS_BOOL, .least = all},
+                   x, GS_BOOL, all);
+}
+
+/* The sum of `x`, whose values are settled, over `divisor`. */
+static gs_node *sum_values(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
+    if (!x)
+        return NULL;
+    gs_dtype from = gs_node_dtype(x);
+    if (gs_is_inexact(dtype) && !gs_is_inexact(from) && gs_dtype_size(from) > 2)
+        from = GS_F64; /* a sum of such integers might wrap */
+    else if (dtype == GS_F64 && gs_is_inexact(from))
+        from = GS_F64; /* only that fold keeps an error term */
+    else if (dtype == GS_C128)
+        from = GS_C128;
+    gs_node *sum = fold_as(r, GS_FOLD_sum, (gs_fold){.result = dtype, .divisor = divisor}, x, from,
+                           0 / divisor);
+    if (sum && divisor == 0 && gs_is_complex(dtype))
+        return gs_graph_binary(r->graph, GS_OP_multiply, sum, sum); /* NaN in both parts */
+    return sum;
+}
+
+static gs_node *sum(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
+    if (!x)
+        return NULL;
+    if (dtype == GS_BOOL)
+        return any_or_all(r, x, false);
+    if (gs_is_integer(dtype)) /* wrapping at the end gives the bits of wrapping all along */
+        return sum_values(
+            r, gs_is_inexact(gs_node_dtype(x)) ? gs_graph_cast(r->graph, x, dtype) : x, dtype, 1);
+    if (r->options.exact)
+        return sum_exactly(r, x, dtype);
+    return sum_values(r, with_values_of(r, x, dtype), dtype, divisor);
+}
+
+static gs_node *product(const reducer *r, gs_node *x, gs_dtype dtype) {
+    if (dtype == GS_BOOL)
+        return any_or_all(r, x, true);
+    if (gs_is_inexact(dtype))
+        x = with_values_of(r, x, dtype);
+    else if (gs_is_inexact(gs_node_dtype(x)))
+        x = gs_graph_cast(r->graph, x, dtype);
+    const gs_dtype wide = gs_is_complex(dtype) ? GS_C128 : gs_is_inexact(dtype) ? GS_F64 : GS_U64;
+    return fold_as(r, GS_FOLD_prod, (gs_fold){.result = dtype}, x, wide, 1);
+}
+
+static gs_node *mean(const reducer *r, gs_node *x, gs_dtype dtype) {
+    if (gs_is_inexact(dtype))
+        return sum(r, x, dtype, (double)r->count);
+    gs_graph *graph = r->graph;
+    gs_node *total = gs_graph_cast(graph, sum(r, x, dtype, 1), GS_F64);
+    gs_node *count = gs_graph_number(graph, GS_F64, (double)r->count);
+    return gs_graph_cast(graph, gs_graph_binary(graph, GS_OP_divide, total, count), dtype);
+}
+
+static gs_node *nanmean(const reducer *r, gs_node *x, gs_dtype dtype) {
+    if (!(x = with_values_of(r, x, dtype)))
+        return NULL;
+    const gs_dtype real = gs_dtype_part(dtype);
+    if (gs_is_complex(dtype))
+        return join(r, dtype, nanmean(r, part_or_nan(r, x, false), real),
+                    nanmean(r, part_or_nan(r, x, true), real));
+    return fold_as(r, GS_FOLD_nanmean, (gs_fold){.result = dtype}, x, float_for(dtype), NAN);
+}
+
+static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root, bool skips_nan) {
+    if (!x)
+        return NULL;
+    gs_graph *graph = r->graph;
+    const gs_dtype from = gs_node_dtype(x), wanted = gs_dtype_part(r->options.dtype);
+    if (gs_is_complex(from)) {
+        gs_node *parts[2];
+        for (int i = 0; i < 2; i++)
+            parts[i] = variance(r, skips_nan ? part_or_nan(r, x, i) : part(r, x, i), GS_F64, false,
+                                skips_nan);
+        gs_node *total = gs_graph_binary(graph, GS_OP_add, parts[0], parts[1]);
+        return gs_graph_cast(graph, root ? gs_graph_unary(graph, GS_OP_sqrt, total) : total, dtype);
+    }
+    const bool is_float = gs_is_inexact(dtype) && !gs_is_complex(dtype);
+    const gs_fold settings = {.result = is_float ? dtype : GS_F64,
+                              .root = root,
+                              .skips_nan = skips_nan,
+                              .divisor = r->options.ddof};
+    const gs_dtype taken = from == GS_U8 || from == GS_BOOL       ? GS_U8
+                           : wanted == GS_F16 || wanted == GS_F32 ? float_for(from)
+                                                                  : GS_F64;
+    return gs_graph_cast(
+        graph, fold_as(r, skips_nan ? GS_FOLD_nanvar : GS_FOLD_var, settings, x, taken, NAN),
+        dtype);
+}
+
+static gs_node *extreme(const reducer *r, gs_node *x, gs_fold_name name, bool least) {
+    const bool is_ranked = name == GS_FOLD_argmin || name == GS_FOLD_argmax;
+    const char *what = least ? "min" : "max";
+    if (gs_is_complex(gs_node_dtype(x)))
+        return gs_graph_fail(r->graph,
+                             GS_FAIL(GS_BAD_TYPE, "%s values have no order to take a %simum by",
+                                     gs_dtype_name(gs_node_dtype(x)), what));
+    if (!r->count) { /* Dask recognises NumPy's words */
+        gs_set_message(is_ranked
+                           ? "attempt to get arg%s of an empty sequence"
+                           : "zero-size array to reduction operation %simum which has no identity",
+                       what);
+        return gs_graph_fail(r->graph, GS_BAD_VALUE);
+    }
+    return fold(r, name, (gs_fold){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least},
+                x, x, 0);
+}
+
+gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
+    switch (reduction) {
+    case GS_REDUCE_sum:
+    case GS_REDUCE_nansum:
+    case GS_REDUCE_prod:
+        return gs_is_inexact(input)                      ? input
+               : input == GS_BOOL || gs_is_signed(input) ? GS_I64
+                                                         : GS_U64;
+    case GS_REDUCE_mean:
+    case GS_REDUCE_nanmean: return gs_is_inexact(input) ? input : GS_F64;
+    case GS_REDUCE_var:
+    case GS_REDUCE_std:
+    case GS_REDUCE_nanvar:
+    case GS_REDUCE_nanstd: return gs_is_inexact(input) ? gs_dtype_part(input) : GS_F64;
+    case GS_REDUCE_argmin:
+    case GS_REDUCE_argmax: return GS_I64;
+    case GS_REDUCE_any:
+    case GS_REDUCE_all: return GS_BOOL;
+    default: return input;
+    }
+}
+
+static bool rounds_once(gs_reduce_options options) {
+    return options.exact && gs_is_inexact(options.dtype);
+}
+
+/* The exact sum of `a`, or of its products with `b`, where either is of 64-bit integers. */
+static gs_node *sum_wide_integers(gs_graph *graph, gs_node *a, gs_node *b,
+                                  gs_reduce_options options) {
+    enum { ADDED = 2 }; /* leading axes, one for each operand */
+    const int ndim = (int)gs_max(a->key.ndim, b ? b->key.ndim : 0) + ADDED;
+    if (ndim > GS_MAX_DIMS)
+        return gs_graph_fail(graph, GS_FAIL(GS_BAD_VALUE,
+                                            "an exact sum of 64-bit integers takes at most %d axes",
+                                            GS_MAX_DIMS - ADDED));
+    options.axes = options.axes << ADDED | gs_all_axes(ADDED);
+    gs_node *x[2] = {a, b};
+    for (int i = 0; i < 2; i++)
+        if (x[i] && is_wide_integer(x[i]) &&
+            !(x[i] = gs_graph_cast(graph, in_two_terms(graph, x[i], i, ndim), GS_F64)))
+            return NULL;
+    gs_node *total = b ? gs_graph_dot(graph, x[0], x[1], options)
+                       : gs_graph_reduce(graph, GS_REDUCE_sum, x[0], options);
+    return options.keepdims ? gs_graph_squeeze_to(graph, total, ndim - ADDED) : total;
+}
+
+gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
+                         gs_reduce_options options) {
+    if (!x)
+        return NULL;
+    if (rounds_once(options) && is_wide_integer(x))
+        return sum_wide_integers(graph, x, NULL, options);
+    reducer r;
+    begin(&r, graph, options, x->key.ndim, x->shape);
+    const gs_dtype dtype = options.dtype;
+    const bool has_nan = gs_is_inexact(gs_node_dtype(x));
+    switch (reduction) {
+    case GS_REDUCE_sum: return sum(&r, x, dtype, 1);
+    case GS_REDUCE_nansum: return sum(&r, replace_nan(&r, x, x, 0), dtype, 1);
+    case GS_REDUCE_prod: return product(&r, x, dtype);
+    case GS_REDUCE_mean: return mean(&r, x, dtype);
+    case GS_REDUCE_nanmean:
+        return has_nan && gs_is_inexact(dtype) ? nanmean(&r, x, dtype) : mean(&r, x, dtype);
+    case GS_REDUCE_var: return variance(&r, x, dtype, false, false);
+    case GS_REDUCE_std: return variance(&r, x, dtype, true, false);
+    case GS_REDUCE_nanvar: return variance(&r, x, dtype, false, has_nan);
+    case GS_REDUCE_nanstd: return variance(&r, x, dtype, true, has_nan);
+    case GS_REDUCE_min: return extreme(&r, x, GS_FOLD_min, true);
+    case GS_REDUCE_max: return extreme(&r, x, GS_FOLD_max, false);
+    case GS_REDUCE_nanmin: return extreme(&r, x, has_nan ? GS_FOLD_nanmin : GS_FOLD_min, true);
+    case GS_REDUCE_nanmax: return extreme(&r, x, has_nan ? GS_FOLD_nanmax : GS_FOLD_max, false);
+    case GS_REDUCE_argmin: return extreme(&r, x, GS_FOLD_argmin, true);
+    case GS_REDUCE_argmax: return extreme(&r, x, GS_FOLD_argmax, false);
+    default: return any_or_all(&r, x, reduction == GS_REDUCE_all);
+    }
+}
+
+/* The products in a dtype where they cannot overflow sooner than float64 would. Those of float16
+ * and float32 are exact there. */
+static gs_node *wide_products(gs_graph *graph, gs_node *a, gs_node *b) {
+    const gs_dtype dtype = gs_node_dtype(a);
+    const gs_dtype wide = dtype == GS_F16 ? GS_F32 : dtype == GS_C64 ? GS_C128 : dtype;
+    return gs_graph_binary(graph, dtype == GS_F32 ? GS_OP_widening_multiply : GS_OP_multiply,
+                           gs_graph_cast(graph, a, wide), gs_graph_cast(graph, b, wide));
+}
+
+/* A dtype that exact folds take, and that holds every value of both. */
+static gs_dtype holder_of(gs_dtype a, gs_dtype b) {
+    if (gs_is_complex(a) || gs_is_complex(b))
+        return GS_C128;
+    return float_for(a) == GS_F32 ? float_for(b) : GS_F64;
+}
+
+/* The complex fold adds a.re * b.re + a.im * b.im, which is either part of a * b for some b. */
+static gs_node *dot_exactly(const reducer *r, gs_node *a, gs_node *b, gs_dtype dtype) {
+    const gs_fold settings = {.result = gs_dtype_part(dtype)};
+    if (!gs_is_complex(gs_node_dtype(a)))
+        return gs_graph_cast(r->graph, fold(r, GS_FOLD_exact_dot, settings, a, b, 0), dtype);
+    gs_node *conjugate = gs_graph_unary(r->graph, GS_OP_conj, b);
+    gs_node *swapped = join(r, GS_C128, part(r, b, true), part(r, b, false));
+    return join(r, dtype, fold(r, GS_FOLD_exact_dot, settings, a, conjugate, 0),
+                fold(r, GS_FOLD_exact_dot, settings, a, swapped, 0));
+}
+
+gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options options) {
+    if (a && b && rounds_once(options)) {
+        if (is_wide_integer(a) || is_wide_integer(b))
+            return sum_wide_integers(graph, a, b, options);
+        const gs_dtype common = holder_of(gs_node_dtype(a), gs_node_dtype(b));
+        a = gs_graph_cast(graph, a, common);
+        b = gs_graph_cast(graph, b, common);
+    }
+    gs_node *products = a && b ? wide_products(graph, a, b) : NULL;
+    if (!products)
+        return NULL;
+    reducer r;
+    begin(&r, graph, options, products->key.ndim, products->shape);
+    const gs_dtype from = gs_node_dtype(a), dtype = options.dtype;
+    if (!gs_is_inexact(from))
+        return gs_graph_cast(graph, sum(&r, products, from, 1), dtype);
+    if (!options.exact && from == GS_F32 && dtype == GS_F32)
+        return fold(&r, GS_FOLD_dot, (gs_fold){.result = dtype, .divisor = 1}, a, b, 0);
+    if (!options.exact)
+        return sum_values(&r, products, dtype, 1);
+    return from == GS_F64 || gs_is_complex(from) ? dot_exactly(&r, a, b, dtype)
+                                                 : sum_exactly(&r, products, dtype);
+}

@@ -1,0 +1,202 @@
+#include "graph/schedule.h"
+
+#include <stdlib.h>
+
+enum { UNSCHEDULED = -1 };
+
+typedef struct {
+    gs_graph *graph;
+    gs_sink **sink;
+    int count;
+} sinks;
+
+static void count_users(gs_graph *graph, const gs_output *outputs, int count) {
+    for (gs_node *node = graph->first; node; node = node->next)
+        node->state = (struct gs_node_state){.is_kept = false};
+    for (int i = 0; i < count; i++) {
+        outputs[i].node->state.users++;
+        int axes = 0; /* the output may be broadcast to more than any node has */
+        for (int a = 0; outputs[i].array && a < outputs[i].array->ndim; a++)
+            axes += outputs[i].array->shape[a] > 1;
+        graph->max_axes = (int)gs_max(graph->max_axes, axes);
+    }
+    for (gs_node *node = graph->last; node; node = node->previous) {
+        if (!node->state.users)
+            continue;
+        node->state.is_kept |= node->key.kind == GS_NODE_FOLD;
+        for (int i = 0; i < 3 && node->key.input[i]; i++)
+            node->key.input[i]->state.users++;
+        if (node->key.kind == GS_NODE_VIEW)
+            gs_node_base(node)->state.is_kept |= !gs_node_base(node)->leaf;
+    }
+}
+
+static gs_sink sink_for(gs_node *node, bool is_fold) {
+    return (gs_sink){.node = node,
+                     .is_fold = is_fold,
+                     .pass = UNSCHEDULED,
+                     .ndim = is_fold ? node->domain_ndim : node->key.ndim,
+                     .shape = is_fold ? node->domain : node->shape};
+}
+
+static bool fits_one_program(gs_graph *graph, gs_node *node) {
+    gs_encoding encoding;
+    gs_sink trial = sink_for(node, node->key.kind == GS_NODE_FOLD);
+    node->state.sink = &trial;
+    const bool fits = gs_encode(&encoding, graph, &trial);
+    node->state.sink = NULL;
+    return fits;
+}
+
+/* Splits what is too long for one program, by keeping the heaviest input of the first node that
+ * does not fit. Returns whether it kept any, which can cost a node already tried one more operand.
+ */
+static bool split_long_programs(gs_graph *graph) {
+    bool changed = false;
+    for (gs_node *node = graph->first; node; node = node->next) {
+        if (!node->state.users ||
+            (node->key.kind != GS_NODE_STEP && node->key.kind != GS_NODE_FOLD))
+            continue;
+        while (!fits_one_program(graph, node)) {
+            gs_node *heaviest = NULL;
+            for (int i = 0; i < 3 && node->key.input[i]; i++) {
+                gs_node *input = node->key.input[i];
+                if (!input->state.is_kept && input->weight > (heaviest ? heaviest->weight : 0))
+                    heaviest = input;
+            }
+            if (!heaviest) /* cannot be: three inputs and a store always fit */
+                break;
+            changed = heaviest->state.is_kept = true;
+        }
+    }
+    return changed;
+}
+
+static gs_sink *add_sink(sinks *all, gs_sink draft) {
+    gs_sink *sink = gs_arena_allocate(&all->graph->arena, sizeof *sink);
+    if (!sink)
+        return NULL;
+    *sink = draft;
+    sink->number = all->count;
+    return all->sink[all->count++] = sink;
+}
+
+/* A fold writes results as they come, in native form and its own shape. Other destinations, and
+ * results that are read again, go by way of a temporary. */
+static bool can_fold_into(const gs_node *node, const gs_array *array) {
+    uintptr_t bits = 0;
+    for (const gs_shard *shard = array->shard; shard < array->shard + array->shards; shard++) {
+        bits |= (uintptr_t)shard->data;
+        for (int a = 0; a < array->ndim; a++)
+            bits |= (uintptr_t)shard->stride[a];
+    }
+    return node->key.kind == GS_NODE_FOLD && node->state.users == 1 && !array->is_swapped &&
+           bits % gs_dtype_alignment(array->dtype) == 0 && array->ndim == node->key.ndim &&
+           array->size == node->size;
+}
+
+static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
+    for (gs_node *node = all->graph->first; node; node = node->next)
+        if (node->state.is_kept &&
+            !(node->state.sink = add_sink(all, sink_for(node, node->key.kind == GS_NODE_FOLD))))
+            return GS_NO_HOST_MEMORY;
+    for (gs_output *output = outputs; output < outputs + count; output++) {
+        gs_sink *sink = output->node->state.sink;
+        if (!sink || sink->output ||
+            (output->array && !can_fold_into(output->node, output->array))) {
+            if (!(sink = add_sink(all, sink_for(output->node, false))))
+                return GS_NO_HOST_MEMORY;
+            if (output->array) {
+                sink->ndim = output->array->ndim;
+                sink->shape = output->array->shape;
+            }
+        }
+        sink->output = output;
+    }
+    return GS_OK;
+}
+
+/* A sink's height is the number of passes that must still follow it. */
+static void find_heights(const sinks *all) {
+    for (int s = all->count - 1; s >= 0; s--) {
+        gs_sink *sink = all->sink[s];
+        gs_encoding encoding;
+        gs_encode(&encoding, all->graph, sink);
+        sink->input_count = encoding.program.inputs;
+        for (int i = 0; i < sink->input_count; i++) {
+            sink->input[i] = encoding.input[i];
+            gs_sink *source = gs_node_base(sink->input[i])->state.sink;
+            if (source)
+                source->height = (int)gs_max(source->height, sink->height + 1);
+        }
+    }
+}
+
+static int highest_first(const void *a, const void *b) {
+    const gs_sink *first = *(gs_sink *const *)a, *second = *(gs_sink *const *)b;
+    return first->height != second->height ? second->height - first->height
+                                           : first->number - second->number;
+}
+
+static const gs_array *anchor_of(const gs_sink *sink) {
+    const gs_array *out = sink->output ? sink->output->array : NULL;
+    return out && !out->is_host && !sink->is_fold ? out : sink->node->anchor;
+}
+
+static bool can_join(const gs_sink *first, const gs_sink *sink) {
+    if (sink->pass != UNSCHEDULED || sink->ndim != first->ndim ||
+        (sink->ndim && memcmp(sink->shape, first->shape, sink->ndim * sizeof(int64_t)) != 0))
+        return false;
+    for (int i = 0; i < sink->input_count; i++) {
+        const gs_sink *source = gs_node_base(sink->input[i])->state.sink;
+        if (source && (source->pass == UNSCHEDULED || source->pass == first->pass))
+            return false;
+    }
+    for (const gs_sink *member = first; member; member = member->next_in_pass)
+        if (member->is_fold && sink->is_fold && member->node->key.axes != sink->node->key.axes)
+            return false;
+    const gs_array *here = anchor_of(first), *there = anchor_of(sink);
+    return here && there ? gs_array_placed_alike(here, there) : here == there;
+}
+
+/* Starts each pass with the sink that most others wait for, and takes along whatever is ready. The
+ * rest wait, and so get the chance to share a later pass over the same data. */
+static void form_passes(gs_schedule *schedule, const sinks *all) {
+    find_heights(all);
+    qsort(all->sink, all->count, sizeof(gs_sink *), highest_first);
+    for (int s = 0; s < all->count; s++) {
+        gs_sink *first = all->sink[s], *last = first;
+        if (first->pass != UNSCHEDULED)
+            continue;
+        first->pass = schedule->count;
+        for (int other = s + 1; other < all->count; other++) {
+            if (!can_join(first, all->sink[other]))
+                continue;
+            gs_encoding encoding;
+            last->next_in_pass = all->sink[other];
+            if (!gs_encode(&encoding, all->graph, first)) {
+                last->next_in_pass = NULL;
+                break;
+            }
+            last = last->next_in_pass;
+            last->pass = first->pass;
+        }
+        schedule->pass[schedule->count++] = first; /* overwrites only entries already passed */
+    }
+}
+
+gs_status gs_schedule_make(gs_schedule *schedule, gs_graph *graph, gs_output *outputs, int count) {
+    count_users(graph, outputs, count);
+    if (graph->count >= gs_graph_max_operands(graph))
+        while (split_long_programs(graph))
+            continue;
+    sinks all = {graph,
+                 gs_arena_allocate(&graph->arena, (graph->count + count) * sizeof(gs_sink *)), 0};
+    if (!all.sink)
+        return GS_NO_HOST_MEMORY;
+    GS_TRY(make_sinks(&all, outputs, count));
+    *schedule = (gs_schedule){all.count == 1, all.sink};
+    if (all.count > 1)
+        form_passes(schedule, &all);
+    return GS_OK;
+}

@@ -1,0 +1,126 @@
+#include "host/copy.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { LINE_BYTES = 64, PAGE_BYTES = 4096, SHORT_AXIS = 8, BLOCK_ROWS = 256 };
+
+typedef struct {
+    int64_t count, to, from; /* the latter two are strides */
+} dimension;
+
+/* A copy with its contiguous axes joined; what is contiguous on both sides is one item. */
+typedef struct {
+    int64_t item_bytes;
+    bool swap, bypass_cache;
+    int rank;
+    dimension dim[GS_MAX_AXES + 2];
+} layout;
+
+static void copy_bypassing_cache(char *to, const char *from, int64_t bytes) {
+    int64_t done = 0;
+#ifdef __SSE2__
+    done = (int64_t)(-(uintptr_t)to % LINE_BYTES);
+    memcpy(to, from, done);
+    for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
+        /* Hardware prefetching stops at each page. */
+        __builtin_prefetch((const void *)((uintptr_t)from + done + PAGE_BYTES), 0, 2);
+        for (int i = 0; i < LINE_BYTES; i += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + done + i),
+                             _mm_loadu_si128((const __m128i *)(from + done + i)));
+    }
+#endif
+    memcpy(to + done, from + done, bytes - done);
+}
+
+/* Repeats the item at `to` until there are `count` of them. */
+static void replicate(char *to, int64_t item_bytes, int64_t count) {
+    for (int64_t done = 1; done < count; done *= 2)
+        memcpy(to + done * item_bytes, to, gs_min(done, count - done) * item_bytes);
+}
+
+/* Inlined with a constant size, each memcpy is one move that needs no alignment. */
+GS_INLINE void move_items(char *to, const char *from, dimension d, int64_t bytes) {
+    for (int64_t i = 0; i < d.count; i++)
+        memcpy(to + i * d.to, from + i * d.from, bytes);
+}
+
+GS_INLINE void swap_items(char *to, const char *from, dimension d, int bytes) {
+    for (int64_t i = 0; i < d.count; i++) {
+        uint64_t item = 0;
+        memcpy(&item, from + i * d.from, bytes);
+        item = __builtin_bswap64(item);
+        memcpy(to + i * d.to, (char *)(&item + 1) - bytes, bytes);
+    }
+}
+
+static void copy_line(const layout *l, char *to, const char *from, dimension d) {
+    if (d.from == 0 && d.to == l->item_bytes && d.count > 2 * SHORT_AXIS) {
+        copy_line(l, to, from, (dimension){1, 0, 0});
+        replicate(to, l->item_bytes, d.count);
+    } else if (l->bypass_cache) {
+        for (int64_t i = 0; i < d.count; i++)
+            copy_bypassing_cache(to + i * d.to, from + i * d.from, l->item_bytes);
+    } else {
+        switch (l->swap ? -l->item_bytes : l->item_bytes) {
+        case -2: swap_items(to, from, d, 2); break;
+        case -4: swap_items(to, from, d, 4); break;
+        case -8: swap_items(to, from, d, 8); break;
+        case 1: move_items(to, from, d, 1); break;
+        case 2: move_items(to, from, d, 2); break;
+        case 4: move_items(to, from, d, 4); break;
+        case 8: move_items(to, from, d, 8); break;
+        case 12: move_items(to, from, d, 12); break;
+        case 16: move_items(to, from, d, 16); break;
+        default: move_items(to, from, d, l->item_bytes);
+        }
+    }
+}
+
+static void copy_box(const layout *l, int rank, char *to, const char *from) {
+    const dimension inner = l->dim[0], outer = l->dim[rank - 1];
+    if (rank == 1) {
+        copy_line(l, to, from, inner);
+    } else if (rank == 2 && inner.count < SHORT_AXIS && outer.count > SHORT_AXIS) {
+        /* Run along the long axis instead, in blocks that stay in the cache. */
+        for (int64_t row = 0; row < outer.count; row += BLOCK_ROWS)
+            for (int64_t i = 0; i < inner.count; i++)
+                copy_line(l, to + row * outer.to + i * inner.to,
+                          from + row * outer.from + i * inner.from,
+                          (dimension){gs_min(BLOCK_ROWS, outer.count - row), outer.to, outer.from});
+    } else {
+        for (int64_t i = 0; i < outer.count; i++)
+            copy_box(l, rank - 1, to + i * outer.to, from + i * outer.from);
+    }
+}
+
+static void add_dimension(layout *l, dimension d) {
+    dimension *last = l->rank ? &l->dim[l->rank - 1] : NULL;
+    if (d.count == 1)
+        return;
+    if (!last && !l->swap && d.to == l->item_bytes && d.from == l->item_bytes)
+        l->item_bytes *= d.count;
+    else if (last && d.to == last->to * last->count && d.from == last->from * last->count)
+        last->count *= d.count;
+    else
+        l->dim[l->rank++] = d;
+}
+
+void gs_host_copy(const gs_copy *copy, bool bypass_cache) {
+    layout l;
+    l.swap = copy->swap;
+    l.item_bytes = l.swap ? gs_dtype_alignment(copy->dtype) : copy->item_bytes;
+    l.rank = 0;
+    add_dimension(&l, (dimension){copy->item_bytes / l.item_bytes, l.item_bytes, l.item_bytes});
+    for (int a = 0; a < copy->rank; a++)
+        add_dimension(&l, (dimension){copy->extent[a], copy->to.stride[a], copy->from.stride[a]});
+    if (!l.rank)
+        l.dim[l.rank++] = (dimension){1, 0, 0};
+    l.bypass_cache = bypass_cache && l.item_bytes >= 8 * LINE_BYTES;
+    copy_box(&l, l.rank, copy->to.data, copy->from.data);
+#ifdef __SSE2__
+    if (l.bypass_cache)
+        _mm_sfence(); /* such stores are not ordered with the one that will announce them */
+#endif
+}

@@ -1,0 +1,85 @@
+#include "host/memory.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_BLOCKS = 4, HUGE_PAGE_BYTES = 2 << 20 };
+static const int64_t MAX_KEPT_BYTES = 2064 * GS_MIB; /* two of 1 GiB, with malloc's slack */
+
+static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *kept[MAX_BLOCKS]; /* oldest first */
+static int kept_count;
+
+static void lock(void) { pthread_mutex_lock(&kept_lock); }
+static void unlock(void) { pthread_mutex_unlock(&kept_lock); }
+__attribute__((constructor)) static void hold_lock_in_forks(void) {
+    pthread_atfork(lock, unlock, unlock);
+}
+
+static int64_t capacity_of(void *block) { return (int64_t)malloc_usable_size(block); }
+
+static void *take(int index) {
+    void *block = kept[index];
+    for (kept_count--; index < kept_count; index++)
+        kept[index] = kept[index + 1];
+    return block;
+}
+
+bool gs_host_release_kept(void) {
+    lock();
+    const bool had_any = kept_count > 0;
+    while (kept_count > 0)
+        free(kept[--kept_count]);
+    unlock();
+    return had_any;
+}
+
+static void *allocate(size_t bytes) {
+    if (bytes < 2 * (size_t)HUGE_PAGE_BYTES)
+        return malloc(bytes);
+    void *data;
+    if (posix_memalign(&data, HUGE_PAGE_BYTES, bytes))
+        return NULL;
+    madvise(data, bytes, MADV_HUGEPAGE);
+    return data;
+}
+
+void *gs_host_allocate(size_t bytes) {
+    void *data = allocate(bytes);
+    return !data && gs_host_release_kept() ? allocate(bytes) : data;
+}
+
+void *gs_host_reuse(size_t bytes) {
+    void *block = NULL;
+    lock();
+    for (int i = kept_count - 1; !block && i >= 0; i--) {
+        const int64_t spare = capacity_of(kept[i]) - (int64_t)bytes;
+        if (spare >= 0 && spare <= (int64_t)bytes / 8 + GS_MIN_KEPT_BYTES / 2)
+            block = take(i);
+    }
+    unlock();
+    return block ? block : gs_host_allocate(bytes);
+}
+
+void gs_host_keep(void *block) {
+    int64_t total = capacity_of(block);
+    /* The system may take these pages back whenever it is short. It needs them to be whole. */
+    if (total < GS_MIN_KEPT_BYTES || total > MAX_KEPT_BYTES ||
+        madvise(block, total / getpagesize() * getpagesize(), MADV_FREE) != 0) {
+        free(block);
+        return;
+    }
+    lock();
+    for (int i = 0; i < kept_count; i++)
+        total += capacity_of(kept[i]);
+    while (kept_count == MAX_BLOCKS || (kept_count && total > MAX_KEPT_BYTES)) {
+        void *oldest = take(0);
+        total -= capacity_of(oldest);
+        free(oldest);
+    }
+    kept[kept_count++] = block;
+    unlock();
+}

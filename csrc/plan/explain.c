@@ -1,0 +1,45 @@
+#include "plan/explain.h"
+
+#include "plan/piece.h"
+
+static gs_status explain_pieces(const gs_pipeline *pipeline, gs_order whole, gs_traffic *traffic,
+                                gs_launch_list *launches) {
+    char *anywhere = (char *)GS_FIRST_PLANNED_ADDRESS;
+    whole.channel = &(gs_channel){.workspace_bytes = pipeline->workspace_bytes};
+    for (int64_t number = 0; number < gs_tiling_jobs(&pipeline->tiling); number++) {
+        const gs_job job = gs_tiling_job(&pipeline->tiling, number);
+        for (int64_t level = job.first; level < job.stop; level++) {
+            GS_TRY(gs_monitor_check(whole.call->monitor));
+            gs_piece piece;
+            gs_piece_orders orders;
+            gs_piece_cut(&piece, &orders, pipeline, &whole, job, level,
+                         (gs_piece_memory){anywhere, anywhere, anywhere});
+            traffic->pieces++;
+            traffic->bytes_uploaded += piece.input_bytes;
+            traffic->bytes_downloaded += piece.total_bytes - piece.input_bytes;
+            for (int i = 0; i < orders.count; i++)
+                GS_TRY(whole.device->backend->describe(&orders.order[i], launches));
+        }
+    }
+    return GS_OK;
+}
+
+gs_status gs_explain_pass(const gs_pass *pass, const gs_call *call, gs_traffic *traffic,
+                          gs_launch_list *launches) {
+    const gs_call chore = gs_call_for_chores(call);
+    for (const gs_action *action = pass->first; action; action = action->next) {
+        const gs_order order = gs_action_order(action, action->is_chore ? &chore : call);
+        switch (action->kind) {
+        case GS_ACTION_ALLOCATE:
+        case GS_ACTION_RELEASE: break;
+        case GS_ACTION_SEND: traffic->bytes_between_gpus += action->send.bytes; break;
+        case GS_ACTION_STREAM:
+            GS_TRY(explain_pieces(action->pipeline, order, traffic, launches));
+            break;
+        case GS_ACTION_RUN:
+            traffic->pieces += !order.partials && (!action->is_chore || pass->kind == GS_PASS_COPY);
+            GS_TRY(action->device->backend->describe(&order, launches));
+        }
+    }
+    return GS_OK;
+}

@@ -1,0 +1,12 @@
+/* Reads a plan for gs.explain: what each pass moves, and which kernels it launches. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct {
+    int64_t pieces; /* that are streamed, and cells that are not */
+    int64_t bytes_uploaded, bytes_downloaded, bytes_between_gpus;
+} gs_traffic;
+
+GS_MUST_USE gs_status gs_explain_pass(const gs_pass *pass, const gs_call *call, gs_traffic *traffic,
+                                      gs_launch_list *launches);

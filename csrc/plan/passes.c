@@ -1,0 +1,319 @@
+#include "plan/passes.h"
+
+#include "array/views.h"
+#include "plan/planner.h"
+
+/* A result that waits in a temporary, because its destination overlaps what is still to be read. */
+typedef struct deferral {
+    gs_array *to, *from;
+    struct deferral *next;
+} deferral;
+
+typedef struct {
+    gs_plan *plan;
+    gs_graph *graph;
+    const gs_request *request;
+    gs_schedule schedule;
+    int next_pass;
+    /* Bytes on each GPU that a host call may still fill with data of its own. They follow from the
+     * capacity, so that a plan does not change with what else is allocated. */
+    int64_t room;
+    deferral *deferrals;
+} planner;
+
+/* Of one shape and dtype, placed in any way. */
+static gs_status plan_copy(gs_plan *plan, gs_array *to, gs_array *from) {
+    gs_domain domain = {gs_copy_program(to->dtype), to->ndim, to->shape, 0, {from, to}, {0}};
+    gs_place_like(&domain, to);
+    if (!gs_is_gpu(to->shard->device) && gs_is_gpu(from->shard->device))
+        gs_place_like(&domain, from);
+    else if (to->is_host)
+        gs_placement_single(&domain.placement, plan->host);
+    return to->size ? gs_plan_domain(plan, &domain, true) : GS_OK;
+}
+
+static gs_status plan_copy_pass(gs_plan *plan, gs_array *to, gs_array *from) {
+    GS_TRY(gs_plan_begin_pass(plan, GS_PASS_COPY));
+    plan->last->program = gs_copy_program(to->dtype);
+    plan->last->bytes_read = plan->last->bytes_written = gs_array_bytes(to);
+    return plan_copy(plan, to, from);
+}
+
+typedef enum { NEEDED, OPTIONAL, RESULT } purpose;
+
+/* Gives an array that is laid out its planned memory. */
+static gs_status plan_memory(gs_plan *plan, gs_array *array, purpose why, gs_temporary **memory) {
+    for (gs_shard *shard = array->shard; shard < array->shard + array->shards; shard++) {
+        if (!gs_shard_bytes(array, shard))
+            continue;
+        GS_TRY(gs_plan_allocate(plan, memory, shard->device, gs_shard_bytes(array, shard)));
+        shard->data = (*memory)->planned;
+        (*memory)->is_optional = why == OPTIONAL;
+        (*memory)->result = why == RESULT ? shard : NULL;
+    }
+    return GS_OK;
+}
+
+static bool is_host_leaf(const gs_node *node) { return node->leaf && node->leaf->is_host; }
+static int64_t bytes_of(const gs_node *node) {
+    return node->size * gs_dtype_size(gs_node_dtype(node));
+}
+
+/* A new array for the node's values. */
+static gs_status plan_node(planner *p, gs_node *node, const gs_placement *placement, purpose why,
+                           gs_array **array) {
+    GS_TRY(gs_array_lay_out(array, gs_node_dtype(node), node->key.ndim, node->shape, node->order,
+                            placement));
+    p->room -= why == OPTIONAL ? bytes_of(node) / placement->count : 0;
+    gs_temporary *kept_by_result = NULL;
+    return plan_memory(p->plan, *array, why, why == RESULT ? &kept_by_result : &node->state.memory);
+}
+
+/* Whether a host call may keep the node on its GPUs. */
+static bool has_room(const planner *p, const gs_node *node, const gs_placement *placement) {
+    return gs_is_gpu(placement->device[0]) &&
+           bytes_of(node) / placement->count <= gs_min(p->room, p->plan->max_optional_bytes);
+}
+
+/* The bytes of host leaves that a pass reads, counting overlapping views of one only once. If
+ * `tallies`, they are added to each leaf's total. */
+static int64_t host_bytes(const gs_encoding *encoding, bool tallies) {
+    int64_t total = 0;
+    for (int i = 0; i < encoding->program.inputs; i++)
+        gs_node_base(encoding->input[i])->state.bytes_in_pass = 0;
+    for (int i = 0; i < encoding->program.inputs; i++) {
+        gs_node *base = gs_node_base(encoding->input[i]);
+        if (!is_host_leaf(base))
+            continue;
+        const int64_t bytes =
+            gs_min(bytes_of(encoding->input[i]), bytes_of(base) - base->state.bytes_in_pass);
+        base->state.bytes_in_pass += bytes;
+        base->state.bytes_streamed += tallies ? bytes : 0;
+        total += bytes;
+    }
+    return total;
+}
+
+/* Looks ahead: how often each node is read, and how much of the host's data is. */
+static void survey(planner *p) {
+    for (int number = 0; number < p->schedule.count; number++) {
+        gs_encoding encoding;
+        gs_encode(&encoding, p->graph, p->schedule.pass[number]);
+        host_bytes(&encoding, true);
+        for (int i = 0; i < encoding.program.inputs; i++)
+            gs_node_base(encoding.input[i])->state.passes_left++;
+    }
+}
+
+/* Host data that would cross the link more than once is uploaded whole, if there is room. */
+static gs_status open_leaf(planner *p, gs_node *node) {
+    if (is_host_leaf(node) && !p->request->has_arrays &&
+        node->state.bytes_streamed > bytes_of(node)) {
+        gs_placement placement;
+        gs_place_evenly(&placement, &p->request->devices, node->key.ndim, node->shape, node->order);
+        if (has_room(p, node, &placement)) {
+            GS_TRY(plan_node(p, node, &placement, OPTIONAL, &node->state.array));
+            return plan_copy(p->plan, node->state.array, node->leaf);
+        }
+    }
+    node->state.array = gs_array_retain(node->leaf);
+    return GS_OK;
+}
+
+static gs_status open_input(planner *p, gs_node *node, gs_array **array) {
+    gs_node *base = gs_node_base(node);
+    if (!base->state.array)
+        GS_TRY(open_leaf(p, base));
+    if (node != base)
+        return gs_view_index(array, base->state.array, node->index);
+    *array = gs_array_retain(base->state.array);
+    return GS_OK;
+}
+
+static gs_status close_input(planner *p, gs_node *node) {
+    struct gs_node_state *state = &gs_node_base(node)->state;
+    if (p->schedule.count == 1 || --state->passes_left)
+        return GS_OK;
+    if (!p->request->has_arrays && !state->array->is_host)
+        p->room += gs_array_bytes(state->array) / state->array->shards;
+    return gs_plan_release(p->plan, state->memory);
+}
+
+/* A pass runs where its Array `out` is, else where its largest Array is. In a host call,
+ * temporaries on the GPUs lead only if nothing on the host is larger. */
+static void place_pass(const planner *p, gs_domain *domain, const gs_encoding *encoding) {
+    const gs_program *program = &encoding->program;
+    const gs_array *lead = NULL;
+    const int8_t *order = NULL;
+    for (int i = 0; i < program->inputs; i++) {
+        const gs_array *array = domain->operand[i];
+        if ((!array->is_host || !p->request->has_arrays) && (!lead || array->size > lead->size)) {
+            lead = array;
+            order = array->ndim == domain->ndim ? encoding->input[i]->order : NULL;
+        }
+    }
+    for (int i = gs_program_first_fold(program) - 1; i >= program->inputs; i--) {
+        const gs_output *output = encoding->sink[i]->output;
+        lead = output && output->array && !output->array->is_host ? output->array : lead;
+    }
+    if (lead && !lead->is_host)
+        gs_place_like(domain, lead);
+    else
+        gs_place_evenly(&domain->placement, &p->request->devices, domain->ndim, domain->shape,
+                        order);
+}
+
+/* Whether writing `out` in this pass could change something that is yet to be read. Only a lone
+ * store may write where it reads, and only element for element. */
+static bool is_hazard(const planner *p, const gs_domain *domain, const gs_array *out) {
+    if (p->next_pass < p->schedule.count)
+        for (const gs_node *node = p->graph->first; node; node = node->next)
+            if (node->leaf && gs_views_may_overlap(out, node->leaf))
+                return true;
+    const bool is_lone_store = domain->program->stores == 1 && !domain->program->folds;
+    for (int i = 0; i < domain->program->inputs; i++)
+        if (gs_views_may_overlap(out, domain->operand[i]) &&
+            !(is_lone_store && gs_views_coincide(out, domain->operand[i])))
+            return true;
+    return false;
+}
+
+static gs_status defer(planner *p, gs_array *out, gs_array **temporary) {
+    gs_placement placement;
+    int8_t order[GS_MAX_DIMS];
+    gs_placement_of(&placement, out);
+    gs_array_order(out, order);
+    GS_TRY(gs_array_lay_out(temporary, out->dtype, out->ndim, out->shape, order, &placement));
+    (*temporary)->is_host = out->is_host;
+    deferral *d =
+        gs_arena_copy(p->plan->arena, &(deferral){out, *temporary, p->deferrals}, sizeof *d);
+    if (!d)
+        return GS_NO_HOST_MEMORY;
+    p->deferrals = d;
+    gs_temporary *until_the_end = NULL;
+    return plan_memory(p->plan, gs_array_retain(*temporary), NEEDED, &until_the_end);
+}
+
+static gs_status open_sink(planner *p, const gs_domain *domain, const gs_sink *sink,
+                           gs_array **array) {
+    gs_output *output = sink->output;
+    const gs_devices *demanded = p->request->demanded;
+    gs_placement placement;
+    gs_place_result(&placement, domain, sink);
+    if (output && demanded && !gs_placement_is_on(&placement, demanded) &&
+        !gs_placement_is_on(&domain->placement, demanded))
+        return GS_FAIL(GS_BAD_VALUE,
+                       "device= is not where the Array operands are. Leave it out, or "
+                       "move them first with to_device, asarray or scatter");
+    if (output && output->array) {
+        if (is_hazard(p, domain, output->array))
+            return defer(p, output->array, array);
+        *array = gs_array_retain(output->array);
+        return GS_OK;
+    }
+    /* A host call's temporaries go to the host if its GPUs have no room. */
+    const bool is_host_call = !p->request->has_arrays;
+    const bool spills = is_host_call && !has_room(p, sink->node, &placement);
+    if (spills)
+        gs_placement_single(&placement, p->plan->host);
+    GS_TRY(plan_node(p, sink->node, &placement,
+                     output                    ? RESULT
+                     : is_host_call && !spills ? OPTIONAL
+                                               : NEEDED,
+                     array));
+    (*array)->is_host = spills;
+    if (output) {
+        output->array = gs_array_retain(*array);
+        output->is_made = true;
+    }
+    if (sink->node->state.sink == sink)
+        sink->node->state.array = gs_array_retain(*array);
+    return GS_OK;
+}
+
+static gs_status plan_program(planner *p, gs_domain *domain, const gs_encoding *encoding) {
+    gs_pass *pass = p->plan->last;
+    const gs_program *program = pass->program = domain->program;
+    pass->reads_arguments = !program->inputs;
+    pass->host_bytes = host_bytes(encoding, false);
+    for (int i = 0; i < program->inputs; i++) {
+        GS_TRY(open_input(p, encoding->input[i], &domain->operand[i]));
+        pass->reads_arguments |= encoding->input[i]->is_from_data;
+        pass->bytes_read += gs_array_bytes(domain->operand[i]);
+    }
+    place_pass(p, domain, encoding);
+    for (int i = program->inputs; i < gs_program_operands(program); i++) {
+        const gs_sink *sink = encoding->sink[i];
+        GS_TRY(open_sink(p, domain, sink, &domain->operand[i]));
+        const int64_t bytes = gs_array_bytes(domain->operand[i]);
+        pass->bytes_written += bytes;
+        pass->temporary_bytes +=
+            sink->output && sink->output->array == domain->operand[i] ? 0 : bytes;
+    }
+    GS_TRY(gs_shape_size(domain->ndim, domain->shape, 1, &pass->elements));
+    if (pass->elements)
+        GS_TRY(gs_plan_domain(p->plan, domain, false));
+    for (int i = 0; i < program->inputs; i++)
+        GS_TRY(close_input(p, encoding->input[i]));
+    return GS_OK;
+}
+
+static gs_status plan_next_pass(planner *p) {
+    gs_sink *first = p->schedule.pass[p->next_pass++];
+    gs_encoding encoding;
+    gs_encode(&encoding, p->graph, first);
+    gs_program_reuse_slots(&encoding.program);
+    gs_domain domain; /* whose placement is too large to clear */
+    const gs_program *program = domain.program =
+        gs_arena_copy(p->plan->arena, &encoding.program, gs_program_size(&encoding.program));
+    if (!program)
+        return GS_NO_HOST_MEMORY;
+    domain.ndim = first->ndim;
+    domain.shape = first->shape;
+    domain.reduced =
+        program->folds ? encoding.sink[gs_program_first_fold(program)]->node->key.axes : 0;
+    memset(domain.operand, 0, sizeof domain.operand);
+    GS_TRY(gs_plan_begin_pass(p->plan, GS_PASS_PROGRAM));
+    const gs_status status = plan_program(p, &domain, &encoding);
+    for (int i = 0; i < gs_program_operands(program); i++)
+        gs_array_release(domain.operand[i]);
+    return status;
+}
+
+static gs_status plan_passes(planner *p) {
+    if (p->schedule.count > 1)
+        survey(p);
+    while (p->next_pass < p->schedule.count)
+        GS_TRY(plan_next_pass(p));
+    for (const deferral *d = p->deferrals; d; d = d->next)
+        GS_TRY(plan_copy_pass(p->plan, d->to, d->from));
+    for (const gs_output *o = p->request->outputs; o < p->request->outputs + p->request->count; o++)
+        if (o->copy_to)
+            GS_TRY(plan_copy_pass(p->plan, o->copy_to, o->copy_from));
+    return GS_OK;
+}
+
+gs_status gs_plan_make(gs_plan *plan, const gs_request *request, int64_t max_optional_bytes) {
+    gs_graph *graph = request->graph;
+    gs_plan_init(plan, &graph->arena, request->host, max_optional_bytes);
+    for (gs_output *output = request->outputs; output < request->outputs + request->count;
+         output++) {
+        gs_array_release(output->is_made ? output->array : NULL);
+        output->array = output->is_made ? NULL : output->array;
+    }
+    planner p = {.plan = plan, .graph = graph, .request = request, .room = INT64_MAX};
+    const gs_devices *devices = &request->devices;
+    for (int d = 0; d < devices->count; d++) {
+        int repeats = 0;
+        for (int other = 0; other < devices->count; other++)
+            repeats += devices->device[other] == devices->device[d];
+        p.room = gs_min(p.room, devices->device[d]->capacity / 2 / repeats);
+    }
+    GS_TRY(gs_schedule_make(&p.schedule, graph, request->outputs, request->count));
+    const gs_status status = plan_passes(&p);
+    for (const gs_node *node = graph->first; node; node = node->next)
+        gs_array_release(node->state.array);
+    for (const deferral *d = p.deferrals; d; d = d->next)
+        gs_array_release(d->from);
+    return status;
+}

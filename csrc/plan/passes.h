@@ -1,0 +1,23 @@
+/* Plans a call: turns the schedule of a graph into passes over arrays, and finds room for what goes
+ * from one pass to another. */
+#pragma once
+
+#include "graph/schedule.h"
+#include "plan/plan.h"
+
+typedef struct {
+    gs_graph *graph;
+    gs_output *outputs; /* which may overlap the leaves */
+    int count;
+    /* A call with host operands only is shared among these. In any other they are the device for
+     * work that has no Array to follow. */
+    gs_devices devices;
+    bool has_arrays;
+    const gs_devices *demanded; /* by device= in a call with Arrays, or NULL */
+    gs_device *host;
+} gs_request;
+
+/* The plan lives in the graph's arena. An output that had no array gets one, whose memory comes
+ * when the plan runs; the array that an earlier plan gave it is released. */
+GS_MUST_USE gs_status gs_plan_make(gs_plan *plan, const gs_request *request,
+                                   int64_t max_optional_bytes);

@@ -1,0 +1,46 @@
+/* One piece of a pipeline: where its host operands go in a channel's buffer, and what the GPU is
+ * then to do. The buffer holds the inputs and, after them, the outputs:
+ *
+ *   | input 0 | span of inputs 1 and 2 | store 0 | fold 0 |
+ *   0                            input_bytes          total_bytes
+ */
+#pragma once
+
+#include "plan/plan.h"
+
+/* Each operand starts on such a boundary in the buffer. */
+enum { GS_PIECE_ALIGNMENT = 256, GS_PIECE_PADDING = 2 * GS_PIECE_ALIGNMENT * GS_MAX_OPERANDS };
+
+/* Overlapping views of one array, such as x[1:] and x[:-1], cross the link once, as they lie. */
+typedef struct {
+    char *from;
+    int64_t offset, bytes;
+} gs_span;
+
+typedef struct {
+    gs_task host;    /* where the operands really are */
+    uint32_t packed; /* a bit for each that is copied densely, to or from its offset */
+    int64_t offset[GS_MAX_OPERANDS];
+    int spans;
+    gs_span span[GS_MAX_OPERANDS / 2];
+    int64_t input_bytes, total_bytes;
+} gs_piece;
+
+/* A job of several pieces carries its states on the device, and emits them after the last. So a
+ * piece is one order, or two. */
+typedef struct {
+    int count;
+    gs_order order[2];
+    gs_task task[2];
+} gs_piece_orders;
+
+/* Where a piece is on the device: the buffer or its copy, for inputs and for outputs; and the
+ * carry.
+ */
+typedef struct {
+    char *inputs, *outputs, *carry;
+} gs_piece_memory;
+
+/* Lays out the piece at `level` of the job. `whole` is the order that the pipeline stands for. */
+void gs_piece_cut(gs_piece *piece, gs_piece_orders *orders, const gs_pipeline *pipeline,
+                  const gs_order *whole, gs_job job, int64_t level, gs_piece_memory memory);

@@ -1,0 +1,83 @@
+/* Plans a task for a GPU although some of its operands are in host memory, at any size. The task is
+ * cut into pieces that fit a pinned buffer, which execute/stream.c sends through the GPU. */
+#include "plan/planner.h"
+
+#include "plan/piece.h"
+
+enum {
+    MIN_PIECE_BYTES = 384 << 10,
+    ONE_PIECE_BYTES = 512 << 10,  /* less than this is done before a second thread would wake */
+    PIECES = 4 * GS_MAX_CHANNELS, /* to aim for, between those bounds and the largest piece */
+    /* Up to here the kernel reads and writes the pinned buffer itself, which spares two copies'
+     * latency. Beyond, the copy engines use the link better. */
+    MAPPED_PIECE_BYTES = 768 << 10,
+    MAPPED_RESULT_BYTES = 4 << 10,
+    WORKSPACE_BYTES = 256 << 10,
+    /* Broadcasts can make a task far longer than its data, and a launch cannot be interrupted.
+     * These limit a piece to 2^28 elements, and what runs as one launch to 2^36. */
+    PIECE_ELEMENTS_PER_BYTE = 1 << 7,
+    LAUNCH_ELEMENTS_PER_BYTE = 1 << 15,
+    FOLD_DEPTH = 128,
+    FOLD_JOBS = 4096,
+    MAX_PARTIALS_BYTES = 16 << 20,
+    UNCACHED_BYTES = 32 << 20,
+};
+_Static_assert(2 * MAPPED_PIECE_BYTES + GS_PIECE_PADDING + WORKSPACE_BYTES <=
+                   GS_CHANNEL_BUFFER_BYTES,
+               "a mapped piece shares its buffer with the carry and the workspace");
+
+_Atomic int64_t gs_max_piece_bytes = GS_CHANNEL_BUFFER_BYTES;
+
+bool gs_needs_pipeline(const gs_device *device, const gs_task *task, uint32_t on_host) {
+    return on_host || (gs_is_gpu(device) &&
+                       gs_task_elements(task) > gs_max_piece_bytes * LAUNCH_ELEMENTS_PER_BYTE);
+}
+
+bool gs_is_worth_uploading(const gs_device *device, const gs_task *task, int input) {
+    const int64_t bytes = gs_task_footprint(task, input);
+    const int64_t spread_bytes = gs_task_elements(task) * gs_task_item_bytes(task, input);
+    return bytes < spread_bytes && bytes <= device->capacity / 8 &&
+           spread_bytes > gs_min(MIN_PIECE_BYTES, gs_max_piece_bytes / 4);
+}
+
+static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task *task) {
+    const gs_program *program = task->program;
+    gs_tile_budget budget = {.output_bytes = gs_program_state_bytes(program),
+                             .max_elements = gs_max_piece_bytes * PIECE_ELEMENTS_PER_BYTE,
+                             .depth = FOLD_DEPTH};
+    for (int i = 0; i < gs_program_first_fold(program); i++)
+        budget.element_bytes += gs_has_bit(p->on_host, i) ? gs_task_item_bytes(task, i) : 0;
+    const int64_t bytes =
+        gs_task_elements(task) * budget.element_bytes + gs_task_outputs(task) * budget.output_bytes;
+    const int64_t largest =
+        gs_min(gs_min(gs_max_piece_bytes, GS_CHANNEL_BUFFER_BYTES - GS_PIECE_PADDING),
+               gs_max(device->capacity / 64, GS_PIECE_PADDING));
+    budget.bytes =
+        gs_min(largest, bytes <= ONE_PIECE_BYTES ? bytes : gs_max(MIN_PIECE_BYTES, bytes / PIECES));
+    gs_tiling_choose(&p->tiling, task, &budget);
+    gs_tiling_split(&p->tiling, task, FOLD_JOBS, gs_min(MAX_PARTIALS_BYTES, device->capacity / 16));
+
+    const int64_t state_bytes = p->tiling.outputs * budget.output_bytes;
+    const int64_t piece_bytes = p->tiling.elements * budget.element_bytes + state_bytes;
+    p->piece_bytes =
+        gs_round_up(piece_bytes, GS_PIECE_ALIGNMENT) + GS_PIECE_PADDING - GS_PIECE_ALIGNMENT;
+    p->carry_bytes =
+        p->tiling.height > p->tiling.splits ? gs_round_up(state_bytes, GS_PIECE_ALIGNMENT) : 0;
+    p->workspace_bytes =
+        program->folds ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT)
+                       : 0;
+    p->maps_inputs = piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
+    p->maps_outputs = p->maps_inputs || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES);
+    p->is_large = bytes >= UNCACHED_BYTES;
+}
+
+gs_status gs_plan_pipeline(gs_plan *plan, gs_device *device, const gs_task *task, uint32_t on_host,
+                           gs_action *action) {
+    gs_pipeline *pipeline = gs_arena_allocate(plan->arena, sizeof *pipeline);
+    if (!pipeline)
+        return GS_NO_HOST_MEMORY;
+    pipeline->on_host = on_host;
+    choose_pieces(pipeline, device, task);
+    *action = (gs_action){GS_ACTION_STREAM, device, .task = task, .pipeline = pipeline};
+    return GS_OK;
+}

@@ -1,0 +1,49 @@
+/* Where passes run and where their results live. */
+#include "plan/planner.h"
+
+void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndim,
+                     const int64_t *shape, const int8_t *order) {
+    gs_placement_single(placement, devices->device[0]);
+    if (devices->count == 1 || ndim == 0)
+        return;
+    const int64_t even_enough = 8 * (int64_t)devices->count;
+    int axis = order ? order[0] : 0;
+    for (int i = 1;
+         i < ndim && shape[axis] < even_enough && (shape[axis] % devices->count || !shape[axis]);
+         i++) {
+        const int inner = order ? order[i] : i;
+        axis = shape[inner] > shape[axis] ? inner : axis;
+    }
+    placement->count = devices->count;
+    placement->axis = axis;
+    for (int s = 0; s <= devices->count; s++)
+        placement->start[s] = gs_share_start(shape[axis], devices->count, s);
+    for (int s = 0; s < devices->count; s++)
+        placement->device[s] = devices->device[s];
+}
+
+void gs_place_like(gs_domain *domain, const gs_array *lead) {
+    const int axis = lead->split_axis + domain->ndim - lead->ndim;
+    if (lead->shards == 1 || lead->shape[lead->split_axis] != domain->shape[axis]) {
+        gs_placement_single(&domain->placement, gs_array_shard_at(lead, 0)->device);
+        return;
+    }
+    gs_placement_of(&domain->placement, lead);
+    domain->placement.axis = axis;
+}
+
+void gs_place_result(gs_placement *placement, const gs_domain *domain, const gs_sink *sink) {
+    const int axis = domain->placement.axis;
+    if (axis < 0 || (sink->is_fold && gs_has_bit(domain->reduced, axis))) {
+        gs_placement_single(placement, domain->placement.device[0]);
+        return;
+    }
+    *placement = domain->placement;
+    if (sink->is_fold && sink->node->key.ndim < domain->ndim)
+        placement->axis -= __builtin_popcountll(domain->reduced & (((uint64_t)1 << axis) - 1));
+}
+
+bool gs_placement_is_on(const gs_placement *placement, const gs_devices *devices) {
+    return placement->count == devices->count &&
+           !memcmp(placement->device, devices->device, devices->count * sizeof(gs_device *));
+}

@@ -1,0 +1,243 @@
+/* Plans the actions of a pass: each cell on its device, with operands brought to it and results
+ * sent home.
+ *
+ * A round plans a box of the domain, in phases. Each is queued on every device before the next
+ * begins, because a copy waits for all that its two streams hold, and one queued behind a kernel
+ * would make a GPU wait for its neighbour's work. */
+#include "plan/planner.h"
+
+static const int64_t MAX_ROUND_PARTIALS_BYTES = 32 * GS_MIB;
+
+/* Before these come the temporaries, and the inputs that are fetched into them. */
+typedef enum { LAUNCH, STREAM, MERGE_PIECES, GATHER_PARTIALS, MERGE_CELLS, DELIVER, PHASES } phase;
+
+typedef struct {
+    gs_plan *plan;
+    const gs_domain *domain;
+    bool is_chore;
+    gs_temporary *temporaries;
+    gs_action *first[PHASES], **end[PHASES];
+} round_planner;
+
+/* Directs the actions that follow to a phase, until it is called again with the same phase. */
+static void swap_phase(round_planner *r, phase p) {
+    gs_action **end = r->plan->end;
+    r->plan->end = r->end[p];
+    r->end[p] = end;
+}
+
+static gs_status add(round_planner *r, phase p, gs_action action) {
+    action.is_chore = r->is_chore;
+    if (p == STREAM && r->first[p])
+        r->first[p]->companions++;
+    swap_phase(r, p);
+    const gs_status status = gs_plan_add(r->plan, action);
+    swap_phase(r, p);
+    return status;
+}
+
+static gs_status add_transfer(round_planner *r, phase p, gs_device *to, gs_device *from,
+                              const gs_copy *copy) {
+    swap_phase(r, p);
+    const gs_status status = gs_plan_transfer(r->plan, to, from, copy);
+    swap_phase(r, p);
+    return status;
+}
+
+/* Gives an operand that lives elsewhere a dense stand-in on the cell's device. */
+static gs_status bring(round_planner *r, gs_cell *cell, int operand) {
+    GS_TRY(gs_plan_allocate(r->plan, &r->temporaries, cell->device,
+                            gs_task_footprint(&cell->task, operand)));
+    gs_copy copy;
+    gs_task_pack(&cell->task, operand, r->temporaries->planned, &copy);
+    if (operand < cell->task.program->inputs)
+        return gs_plan_transfer(r->plan, cell->device, cell->home[operand], &copy);
+    return add_transfer(r, DELIVER, cell->home[operand], cell->device, &copy);
+}
+
+/* Moving data from one GPU to another needs no stand-in. */
+static gs_status move_directly(round_planner *r, gs_cell *cell) {
+    gs_task *task = &cell->task;
+    gs_task_simplify(task);
+    gs_copy copy = {task->program->dtype[0], gs_task_item_bytes(task, 0), .rank = task->rank,
+                    .to.data = task->data[1], .from.data = task->data[0]};
+    for (int a = 0; a < task->rank; a++) {
+        copy.extent[a] = task->axis[a].extent;
+        copy.from.stride[a] = task->axis[a].stride[0];
+        copy.to.stride[a] = task->axis[a].stride[1];
+    }
+    return gs_plan_transfer(r->plan, cell->home[1], cell->home[0], &copy);
+}
+
+/* The kinds of operand, as the device that computes a cell sees them. */
+typedef enum {
+    LOCAL,    /* in its own memory */
+    STREAMED, /* in the host's: it crosses the link piece by piece */
+    REMOTE,   /* in another device's: it gets a stand-in */
+} operand_kind;
+
+static operand_kind kind_of(const gs_cell *cell, int operand) {
+    const gs_program *program = cell->task.program;
+    if (cell->home[operand] == cell->device)
+        return LOCAL;
+    /* A pipeline takes the destinations of folds all on the host, or none. */
+    const int first_fold = gs_program_first_fold(program);
+    bool streams = !gs_is_gpu(cell->home[operand]);
+    for (int i = first_fold; operand >= first_fold && i < gs_program_operands(program); i++)
+        streams &= !gs_is_gpu(cell->home[i]);
+    return streams ? STREAMED : REMOTE;
+}
+
+/* Where the pieces are shared among threads along the reduced axes too, each share emits a partial.
+ * Those gather where the results are wanted, and are merged there. */
+static gs_status stream_cell(round_planner *r, gs_cell *cell, uint32_t on_host) {
+    gs_action stream, merge;
+    GS_TRY(gs_plan_pipeline(r->plan, cell->device, &cell->task, on_host, &stream));
+    const int64_t splits = stream.pipeline->tiling.splits;
+    if (splits > 1) {
+        const bool to_host = gs_has_bit(on_host, gs_program_first_fold(cell->task.program));
+        GS_TRY(gs_plan_partials(r->plan, &r->temporaries, to_host ? r->plan->host : cell->device,
+                                &cell->task, splits, &merge));
+        gs_task_emit_partial(&cell->task, merge.merge.partials, GS_EMIT_STATE);
+        GS_TRY(add(r, MERGE_PIECES, merge));
+    }
+    return add(r, STREAM, stream);
+}
+
+static gs_status plan_cell(round_planner *r, gs_cell *cell) {
+    gs_task *task = &cell->task;
+    if (gs_program_is_copy(task->program) && gs_is_gpu(cell->home[0]) &&
+        cell->home[0] != cell->home[1]) {
+        if (!gs_is_gpu(cell->home[1]))
+            cell->device = cell->home[0];
+        else if (gs_task_footprint(task, 0) == gs_task_footprint(task, 1))
+            return move_directly(r, cell);
+    }
+    uint32_t on_host = 0;
+    for (int i = 0; i < gs_program_operands(task->program); i++) {
+        switch (kind_of(cell, i)) {
+        case LOCAL: break;
+        case STREAMED: on_host |= 1u << i; break;
+        case REMOTE: GS_TRY(bring(r, cell, i));
+        }
+    }
+    gs_task_simplify(task);
+    for (int i = 0; i < task->program->inputs; i++) {
+        if (gs_has_bit(on_host, i) && gs_is_worth_uploading(cell->device, task, i) &&
+            gs_task_footprint(task, i) <= r->plan->max_optional_bytes) {
+            GS_TRY(bring(r, cell, i));
+            r->temporaries->is_optional = true;
+            if (!(on_host &= ~(1u << i)))
+                gs_task_simplify(task);
+        }
+    }
+    return gs_needs_pipeline(cell->device, task, on_host)
+               ? stream_cell(r, cell, on_host)
+               : add(r, LAUNCH, (gs_action){GS_ACTION_RUN, cell->device, .task = task});
+}
+
+/* Cells that share their outputs emit partials, which are merged where those outputs live. */
+static gs_status plan_merge(round_planner *r, gs_cell *cell, int64_t count, gs_action *merge) {
+    const gs_program *program = r->domain->program;
+    cell->device = cell->home[gs_program_first_fold(program)];
+    for (int i = gs_program_first_fold(program); i < gs_program_operands(program); i++)
+        if (cell->home[i] != cell->device)
+            GS_TRY(bring(r, cell, i));
+    GS_TRY(gs_plan_partials(r->plan, &r->temporaries, cell->device, &cell->task, count, merge));
+    return add(r, MERGE_CELLS, *merge);
+}
+
+static gs_status emit_partial(round_planner *r, gs_cell *cell, const gs_action *merge,
+                              int64_t number) {
+    const gs_program *program = r->domain->program;
+    const int64_t bytes = gs_task_partial_bytes(&cell->task);
+    gs_device *home = merge->device;
+    char *partial = merge->merge.partials + number * bytes;
+    if (gs_is_gpu(home) && home != cell->device) {
+        GS_TRY(gs_plan_allocate(r->plan, &r->temporaries, cell->device, bytes));
+        const gs_copy copy = {
+            GS_U8, 1, false, 1, {bytes}, {partial, {1}}, {r->temporaries->planned, {1}}};
+        GS_TRY(add_transfer(r, GATHER_PARTIALS, home, cell->device, &copy));
+        home = cell->device;
+        partial = copy.from.data;
+    }
+    gs_task_emit_partial(&cell->task, partial, GS_EMIT_STATE);
+    for (int i = gs_program_first_fold(program); i < gs_program_operands(program); i++)
+        cell->home[i] = home;
+    return GS_OK;
+}
+
+/* `partials` is the number of cells along the reduced axes. */
+static gs_status plan_round(round_planner *r, const gs_box *box, int64_t partials) {
+    const gs_domain *domain = r->domain;
+    for (phase p = 0; p < PHASES; p++)
+        r->end[p] = &r->first[p];
+    gs_box at;
+    gs_cell cell;
+    gs_action merge;
+    gs_cells_begin(domain, box, &at);
+    do {
+        if (partials > 1) {
+            gs_cell_locate(&cell, domain, &at);
+            GS_TRY(plan_merge(r, &cell, partials, &merge));
+        }
+        for (int64_t number = 0; number < partials; number++) {
+            gs_cell_locate(&cell, domain, &at);
+            if (partials > 1)
+                GS_TRY(emit_partial(r, &cell, &merge, number));
+            GS_TRY(plan_cell(r, &cell));
+            gs_cells_advance(domain, box, domain->reduced, &at);
+        }
+    } while (gs_cells_advance(domain, box, ~domain->reduced, &at));
+
+    for (phase p = 0; p < PHASES; p++) {
+        *r->plan->end = r->first[p];
+        r->plan->end = r->first[p] ? r->end[p] : r->plan->end;
+    }
+    return gs_plan_release(r->plan, r->temporaries);
+}
+
+static int64_t count_cells(const gs_domain *domain, const gs_box *box, uint64_t axes) {
+    gs_box at;
+    gs_cells_begin(domain, box, &at);
+    int64_t count = 1;
+    while (gs_cells_advance(domain, box, axes, &at))
+        count++;
+    return count;
+}
+
+/* Halves the outputs until their partials fit a round. */
+static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box, bool is_chore) {
+    const int64_t partials = domain->reduced ? count_cells(domain, box, domain->reduced) : 1;
+    int64_t bytes = partials > 1 ? partials * gs_program_state_bytes(domain->program) : 0;
+    int axis = -1;
+    for (int a = domain->ndim - 1; a >= 0; a--) {
+        if (!gs_has_bit(domain->reduced, a) && box->stop[a] - box->start[a] > 1) {
+            bytes = gs_min(bytes, MAX_ROUND_PARTIALS_BYTES + 1) *
+                    gs_min(box->stop[a] - box->start[a], INT32_MAX);
+            axis = a;
+        }
+    }
+    if (axis < 0 ||
+        bytes <= gs_min(MAX_ROUND_PARTIALS_BYTES, domain->placement.device[0]->capacity / 8))
+        return plan_round(&(round_planner){.plan = plan, .domain = domain, .is_chore = is_chore},
+                          box, partials);
+
+    const int64_t start = box->start[axis], stop = box->stop[axis];
+    box->stop[axis] = start + (stop - start) / 2;
+    GS_TRY(plan_box(plan, domain, box, is_chore));
+    box->start[axis] = box->stop[axis];
+    box->stop[axis] = stop;
+    GS_TRY(plan_box(plan, domain, box, is_chore));
+    box->start[axis] = start;
+    return GS_OK;
+}
+
+gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_chore) {
+    gs_box box;
+    for (int a = 0; a < domain->ndim; a++) {
+        box.start[a] = 0;
+        box.stop[a] = domain->shape[a];
+    }
+    return plan_box(plan, domain, &box, is_chore);
+}
