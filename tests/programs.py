@@ -86,7 +86,9 @@ class Writer:
 
     def statement(self):
         new, name, operator = f"v{len(self.values)}", self.array(), self.pick(ARITHMETIC)
-        first, second = self.element(name), self.element(self.array())
+        other = self.array()  # but a negative float has no value as an unsigned integer
+        kinds = {self.values[each].dtype.kind for each in (name, other)}
+        first, second = self.element(name), self.element(name if kinds == {"u", "f"} else other)
         anywhere = [
             f"{new} = {self.expression()}",
             f"{new} = {self.expression()}",

@@ -12,7 +12,8 @@
     X(I8, sum, integer_sum) X(I16, sum, integer_sum) X(I32, sum, integer_sum) \
     X(F16, sum, real_sum) X(F32, sum, real_sum) X(F64, sum, pair_sum) \
     GS_COMPLEX(X, sum, complex_sum) \
-    X(U64, prod, integer_product) X(F64, prod, real_product) X(C128, prod, complex_product) \
+    X(U64, prod, integer_product) X(F32, prod, real_product) X(F64, prod, real_product) \
+    X(C128, prod, complex_product) \
     X(F32, nanmean, counted) X(F64, nanmean, counted) \
     X(U8, var, fine_moments) X(F32, var, moments) X(F64, var, fine_moments) \
     X(F32, nanvar, moments) X(F64, nanvar, fine_moments) \

@@ -155,7 +155,9 @@ static gs_node *product(const reducer *r, gs_node *x, gs_dtype dtype) {
         x = with_values_of(r, x, dtype);
     else if (gs_is_inexact(gs_node_dtype(x)))
         x = gs_graph_cast(r->graph, x, dtype);
-    const gs_dtype wide = gs_is_complex(dtype) ? GS_C128 : gs_is_inexact(dtype) ? GS_F64 : GS_U64;
+    const gs_dtype wide = gs_is_complex(dtype)        ? GS_C128
+                          : gs_is_inexact(dtype) && x ? float_for(gs_node_dtype(x))
+                                                      : GS_U64;
     return fold_as(r, GS_FOLD_prod, (gs_fold){.result = dtype}, x, wide, 1);
 }
 

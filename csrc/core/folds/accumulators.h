@@ -57,6 +57,9 @@ GS_DEFINE_ACCUMULATOR(prod, U64, integer_product, uint64_t, 1, *acc *= x, acc)
 #define GS_DEFINE_PRODUCT(T, F)                                         \
     GS_DEFINE_ACCUMULATOR(prod, T, F, gs_##F##_state, gs_##F##_empty(), \
                           *acc = gs_##F##_merge(*acc, gs_##F##_of(x)), acc)
+GS_DEFINE_ACCUMULATOR(prod, F32, real_product, gs_real_product_state, gs_real_product_empty(),
+                      acc->value = gs_rescaled_F64(acc->value * (double)x, &acc->scale),
+                      acc) /* x is in range as it is */
 GS_DEFINE_PRODUCT(F64, real_product)
 GS_DEFINE_PRODUCT(C128, complex_product)
 

@@ -40,22 +40,20 @@ GS_INLINE double FN(widening_multiply)(T a, T b) { return (double)a * (double)b;
 
 /* CUDA's pow may miss by an ulp even where the result can be represented, as that of 4 ** -2 can.
  * Such a whole power is reached by multiplications that are all exact, so those are tried first.
- * For most bases the very first one rounds, which ends the attempt. */
+ * For most bases even the square rounds, which rules it out. */
 GS_INLINE T FN(power)(T a, T b) {
-    if (b == 0 || b != MATH(trunc)(b) || MATH(fabs)(b) > 2048)
-        return MATH(pow)(a, b);
+    const T approximate = MATH(pow)(a, b), error = MATH(fabs)(MATH(fma)(a, a, -a * a));
+    if ((error > 0 && error < (T)INFINITY && b != 1) || b != MATH(trunc)(b) || MATH(fabs)(b) > 2048)
+        return approximate;
     T base = b < 0 ? 1 / a : a, result = 1;
     bool is_exact = b > 0 || MATH(fma)(base, a, (T)-1) == 0;
-    for (int bits = (int)MATH(fabs)(b); is_exact; bits >>= 1) {
-        const T factor = bits & 1 ? base : 1, product = result * factor, square = base * base;
-        is_exact = MATH(fma)(result, factor, -product) == 0;
-        if (is_exact && bits == 1)
-            return product;
-        is_exact &= MATH(fma)(base, base, -square) == 0;
-        result = product;
-        base = square;
+    for (int bits = (int)MATH(fabs)(b); is_exact && bits; bits >>= 1, base *= base) {
+        const T factor = bits & 1 ? base : 1;
+        is_exact = MATH(fma)(result, factor, -result * factor) == 0 &&
+                   (bits == 1 || MATH(fma)(base, base, -base * base) == 0);
+        result *= factor;
     }
-    return MATH(pow)(a, b);
+    return is_exact ? result : approximate;
 }
 #endif
 
