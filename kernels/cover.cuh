@@ -58,10 +58,10 @@ template <bool reused> GS_DEVICE void load_covered(const route &r) {
         for (int k = 0; k < BATCH; k++) {
             int offset;
             const place at = c.find(first + k * threads, offset);
-            const uint32_t lead = at.slot % GS_PACK_BYTES;
+            const uint32_t head = at.slot % GS_PACK_BYTES;
             copy_async<widest_unit, reused>(
-                at.slot - lead, (char *)((uintptr_t)at.data & -(uintptr_t)GS_PACK_BYTES),
-                (first + k * threads < c.packs) & (offset < int(c.run_bytes + lead)));
+                at.slot - head, (char *)((uintptr_t)at.data & -(uintptr_t)GS_PACK_BYTES),
+                (first + k * threads < c.packs) & (offset < int(c.run_bytes + head)));
         }
     }
 }
@@ -99,8 +99,8 @@ template <bool is_load> GS_DEVICE void move_spliced(const route &r) {
         for (int k = 0; k < BATCH; k++) {
             int offset;
             at[k] = c.find(first + k * threads, offset);
-            const int lead = misalignment(at[k], is_load);
-            at[k] = moved(at[k], -lead), offset -= lead;
+            const int head = misalignment(at[k], is_load);
+            at[k] = moved(at[k], -head), offset -= head;
             const int end =
                 first + k * threads < c.packs ? max(0, min(PACK, int(c.run_bytes) - offset)) : 0;
             wanted[k] = ((1u << end) - 1) & ~0u << max(0, -offset);

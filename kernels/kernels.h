@@ -56,7 +56,7 @@ typedef struct {
     /* A tile starts as many elements into its slots as it does into a pack of the lead operand's
      * memory: (address & skew_mask) >> skew_shift. */
     uint8_t lead, skew_mask, skew_shift;
-    bool admits_next;            /* at once, and not only as it ends */
+    bool admits_next;            /* the next kernel may start as soon as this one has */
     uint8_t emit;                /* gs_emit */
     uint32_t lanes, output_step; /* the two dimensions of a block that folds */
     bool lanes_in_x;       /* the threads that share an output differ in threadIdx.x, else in y */

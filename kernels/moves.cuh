@@ -64,28 +64,32 @@ template <class Unit, bool is_load> GS_DEVICE void move_through_registers(const 
 }
 
 template <bool is_load> GS_DEVICE void move_tile(const route &r) {
-    const uint8_t how = r.manner;
+    const uint8_t how = r.move_code;
     if constexpr (is_load) {
         switch (how) {
-        case manner(means::uncached, 16): return load_asynchronously<widest_unit, false>(r);
-        case manner(means::cached, 16): return load_asynchronously<widest_unit, true>(r);
-        case manner(means::cached, 8): return load_asynchronously<uint64_t, true>(r);
-        case manner(means::cached, 4): return load_asynchronously<uint32_t, true>(r);
-        case manner(means::covered, 16): return load_covered<false>(r);
-        case manner(means::covered_and_cached, 16): return load_covered<true>(r);
-        case manner(means::spread, 8): return load_spread<uint64_t>(r);
-        case manner(means::spread, 4): return load_spread<uint32_t>(r);
-        case manner(means::spread, 2): return load_spread<uint16_t>(r);
-        case manner(means::spread, 1): return load_spread<uint8_t>(r);
+        case move_code(method::uncached, 16): return load_asynchronously<widest_unit, false>(r);
+        case move_code(method::cached, 16): return load_asynchronously<widest_unit, true>(r);
+        case move_code(method::cached, 8): return load_asynchronously<uint64_t, true>(r);
+        case move_code(method::cached, 4): return load_asynchronously<uint32_t, true>(r);
+        case move_code(method::covered, 16): return load_covered<false>(r);
+        case move_code(method::covered_and_cached, 16): return load_covered<true>(r);
+        case move_code(method::spread, 8): return load_spread<uint64_t>(r);
+        case move_code(method::spread, 4): return load_spread<uint32_t>(r);
+        case move_code(method::spread, 2): return load_spread<uint16_t>(r);
+        case move_code(method::spread, 1): return load_spread<uint8_t>(r);
         }
-    } else if (how == manner(means::through_registers, 16)) {
+    } else if (how == move_code(method::through_registers, 16)) {
         return move_through_registers<widest_unit, false>(r);
     }
     switch (how) {
-    case manner(means::through_registers, 8): return move_through_registers<uint64_t, is_load>(r);
-    case manner(means::through_registers, 4): return move_through_registers<uint32_t, is_load>(r);
-    case manner(means::through_registers, 2): return move_through_registers<uint16_t, is_load>(r);
-    case manner(means::through_registers, 1): return move_through_registers<uint8_t, is_load>(r);
+    case move_code(method::through_registers, 8):
+        return move_through_registers<uint64_t, is_load>(r);
+    case move_code(method::through_registers, 4):
+        return move_through_registers<uint32_t, is_load>(r);
+    case move_code(method::through_registers, 2):
+        return move_through_registers<uint16_t, is_load>(r);
+    case move_code(method::through_registers, 1):
+        return move_through_registers<uint8_t, is_load>(r);
     default: return move_spliced<is_load>(r);
     }
 }

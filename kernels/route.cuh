@@ -28,7 +28,7 @@ struct alignas(16) jump {
 };
 
 // How a tile is moved.
-enum class means : uint8_t {
+enum class method : uint8_t {
     uncached,           // asynchronously, past the first-level cache
     cached,             // asynchronously, through it
     through_registers,  // the only way to store
@@ -38,8 +38,8 @@ enum class means : uint8_t {
     spread,             // in packs that repeat an element
 };
 
-// A means and the size of its unit, as one number to switch on.
-constexpr __host__ __device__ uint8_t manner(means by, uint32_t unit_bytes) {
+// A method and the size of its unit, as one number to switch on.
+constexpr __host__ __device__ uint8_t move_code(method by, uint32_t unit_bytes) {
     return uint8_t((uint32_t)by << 5 | unit_bytes);
 }
 
@@ -50,13 +50,13 @@ struct alignas(16) route {
     uint32_t stride;    // from one unit to the next, with any jump that follows every unit
     uint16_t pitch;     // the same in the slot
     uint16_t run_bytes; // for which an element repeats, if one does; else of a whole run
-    uint8_t manner;
+    uint8_t move_code;
     uint8_t first_jump, jumps; // the first that the stride leaves, and the number of all
     jump list[GS_TILE_AXES];
 };
 static_assert(sizeof(route) == GS_ROUTE_BYTES, "the host reserves the room");
 
-// What the choice of means depends on.
+// What the choice of method depends on.
 struct survey {
     uint32_t unit_bytes; // the widest access that every address allows
     uint32_t jumps;
@@ -70,21 +70,21 @@ struct survey {
 
 // Asynchronous copies cannot store, cannot move less than four bytes, and serve one address for
 // many threads one thread at a time.
-GS_DEVICE uint8_t choose_manner(const survey &s, bool is_load) {
+GS_DEVICE uint8_t choose_move_code(const survey &s, bool is_load) {
     const uint32_t PACK = GS_PACK_BYTES, LONG_RUN = 48; // units
     if (is_load && s.unit_bytes == PACK)
-        return manner(s.is_reused ? means::cached : means::uncached, PACK);
+        return move_code(s.is_reused ? method::cached : method::uncached, PACK);
     if (is_load && s.is_coverable && s.jumps <= GS_MAX_COVERED_JUMPS && s.run_bytes >= 4 * PACK)
-        return manner(s.is_reused ? means::covered_and_cached : means::covered, PACK);
+        return move_code(s.is_reused ? method::covered_and_cached : method::covered, PACK);
     if (s.unit_bytes < 4 && s.jumps <= GS_MAX_COVERED_JUMPS &&
         s.run_bytes >= LONG_RUN * s.unit_bytes)
-        return manner(means::spliced, PACK);
+        return move_code(method::spliced, PACK);
     if (is_load && s.repeat_bytes >= PACK && !s.slot_gaps && s.run_bytes == s.unit_bytes)
-        return manner(means::spread, s.unit_bytes);
+        return move_code(method::spread, s.unit_bytes);
     const bool shares_addresses = s.repeat_bytes >= 4 * PACK || s.has_short_cycle;
-    return manner(is_load && s.unit_bytes >= 4 && !shares_addresses ? means::cached
-                                                                    : means::through_registers,
-                  s.unit_bytes);
+    return move_code(is_load && s.unit_bytes >= 4 && !shares_addresses ? method::cached
+                                                                       : method::through_registers,
+                     s.unit_bytes);
 }
 
 GS_DEVICE void plan_route(route &r, const gs_tile_arguments &p, int operand, char *data,
@@ -134,7 +134,7 @@ GS_DEVICE void plan_route(route &r, const gs_tile_arguments &p, int operand, cha
     r.stride = (s.unit_bytes >> o.grain_shift) + (is_strided ? first.gap : 0);
     r.pitch = s.unit_bytes + (is_strided ? first.slot_gap : 0);
     r.run_bytes = s.repeat_bytes ? s.repeat_bytes : s.run_bytes;
-    r.manner = choose_manner(s, operand < p.inputs);
+    r.move_code = choose_move_code(s, operand < p.inputs);
     r.first_jump = is_strided;
     r.jumps = s.jumps;
 }

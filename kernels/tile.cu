@@ -91,19 +91,19 @@ static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_
     for (int c = thread_number(); c < p.constants; c += thread_count())
         shared<gs_scalar>(p.constant_slot + c * GS_PACK_BYTES) = p.constant[c];
 
-    // Each round loads one tile, describes the next, and computes the one that it loaded. Its place
+    // Each turn loads one tile, describes the next, and computes the one that it loaded. The cursor
     // is kept in shared memory: a register spilled here would be written to the device's memory,
     // and even a trickle of writes slows a stream of reads by a twentieth.
-    for (uint32_t round = 0;; round++) {
-        const uint32_t side = round % 2;
+    for (uint32_t turn = 0;; turn++) {
+        const uint32_t side = turn % 2;
         const cursor &next = entry<tile_header>(side, 0).next;
 #pragma unroll 1
-        for (int i = 0; round && i < p.inputs; i++)
+        for (int i = 0; turn && i < p.inputs; i++)
             move_tile<true>(entry<route>(side, i + 1));
-        const cursor coming = round ? next : cursor{blockIdx.x, 0};
+        const cursor coming = turn ? next : cursor{blockIdx.x, 0};
         if (coming.job < p.jobs)
             describe_tile(p, 1 - side, coming);
-        if (round) {
+        if (turn) {
             await_copies();
             __syncthreads();
             compute_tile(p, side);

@@ -123,6 +123,12 @@ def test_host_data_is_streamed_again_when_it_cannot_stay(backend):
         gs.set_memory_limit(8 * x.nbytes)
         ballast = gs.empty(x.size * 15 // 2, "f4")
         assert np.array_equal(centre(x), x - x.max(axis=0))
+        # Room for the upload but for nothing beside it; and shards of which some are empty.
+        del ballast
+        ballast = gs.empty(x.size * 7, "f4")
+        assert np.array_equal(centre(x), x - x.max(axis=0))
+        more, cube = gs.empty(x.size * 5 // 8, "f4"), x.reshape([2] * 18)
+        assert np.array_equal(centre(cube, device=[0] * 4), cube - cube.max(axis=0))
     """
     in_child(code)
 

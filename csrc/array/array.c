@@ -197,5 +197,5 @@ bool gs_array_order(const gs_array *array, int8_t order[GS_MAX_DIMS]) {
     int64_t stride[GS_MAX_DIMS];
     for (int a = 0; a < array->ndim; a++)
         stride[a] = array->shape[a] > 1 ? gs_abs(shard->stride[a]) : 0;
-    return gs_order_axes(order, array->ndim, stride);
+    return gs_sort_axes(order, array->ndim, stride);
 }

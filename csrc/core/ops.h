@@ -13,20 +13,20 @@
 #define GS_SIGNLESS(...) GS_BOOLEAN(__VA_ARGS__) GS_NUMBERS(__VA_ARGS__)
 #define GS_SINGLE(X, ...) X(F32, __VA_ARGS__)
 
+/* clang-format off */
 /* X(name, signature, dtypes, signed, promotion, ulps, cost, group, help...)
  *
- * signed     TWIN: signed integers use the unsigned code, whose bits agree. OWN: they have their
- * own, if `dtypes` lists them. Division, remainder and right shift can never be TWIN. promotion
- * NUMPY: as NumPy's ufunc of this name. COMPARING: likewise, but exact for any two integers. TRUTH:
- * the operands are taken as bools. NONE: the engine's builders choose the dtype. ulps       The
- * most by which a real result may be off; 0 for NumPy's very bits. The tests read it. cost Rough
- * instructions for one float32 element on a GPU. group      The function of the kernel that holds
- * its cases. Compile time grows with the square of a function's size, and only COMMON operations
- * are unrolled. help       Of a public operation: what it computes, an example's arguments, and
- * their result.
+ * signed     TWIN: signed integers use the unsigned code, whose bits agree. OWN: they have their own,
+ *            if `dtypes` lists them. Division, remainder and right shift can never be TWIN.
+ * promotion  NUMPY: as NumPy's ufunc of this name. COMPARING: likewise, but exact for any two
+ *            integers. TRUTH: the operands are taken as bools. NONE: its builder chooses the dtype.
+ * ulps       The most by which a real result may be off; 0 for NumPy's very bits. Tests read it.
+ * cost       Rough instructions for one float32 element on a GPU.
+ * group      The function of the kernel that holds its cases. Compile time grows with the square of
+ *            a function's size, and only COMMON operations are unrolled.
+ * help       Of a public operation: what it computes, an example's arguments, and their result.
  *
  * Steps run over a slot's padding too, so every operation must be harmless on any bits. */
-/* clang-format off */
 #define GS_PUBLIC_OPS(X) \
     X(multiply,          BINARY,    GS_SIGNLESS, TWIN, NUMPY,     0,  1, COMMON, "x1 * x2",          "[1, 2], 3",    "[3, 6]") \
     X(add,               BINARY,    GS_SIGNLESS, TWIN, NUMPY,     0,  1, COMMON, "x1 + x2",          "[1, 2], 3",    "[4, 5]") \

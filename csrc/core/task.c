@@ -6,7 +6,7 @@ void gs_dense_strides(int64_t *stride, int64_t item_bytes, int ndim, const int64
         stride[order ? order[i] : i] = item_bytes;
 }
 
-bool gs_order_axes(int8_t *order, int count, const int64_t *key) {
+bool gs_sort_axes(int8_t *order, int count, const int64_t *key) {
     bool moved = false;
     for (int i = 0; i < count; i++)
         order[i] = (int8_t)i;

@@ -41,7 +41,7 @@ void gs_dense_strides(int64_t *stride, int64_t item_bytes, int ndim, const int64
 
 /* Orders axes by falling `key`, but those whose key is 0 keep their places. Returns whether any
  * moved. */
-bool gs_order_axes(int8_t *order, int count, const int64_t *key);
+bool gs_sort_axes(int8_t *order, int count, const int64_t *key);
 
 /* A task of no axes, which emits results. */
 void gs_task_init(gs_task *task, const gs_program *program);

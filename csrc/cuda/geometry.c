@@ -104,7 +104,7 @@ static uint8_t fastest_first(const gs_geometry *g, const gs_task *task, int oper
     int64_t key[GS_TILE_AXES];
     for (int i = 0; i < GS_TILE_AXES; i++)
         key[i] = g->length[i] > 1 ? -gs_abs(task->axis[g->axis[i]].stride[operand]) : 0;
-    gs_order_axes(order, GS_TILE_AXES, key);
+    gs_sort_axes(order, GS_TILE_AXES, key);
     return order[3] << 6 | order[2] << 4 | order[1] << 2 | order[0];
 }
 

@@ -97,7 +97,7 @@ void gs_gpu_quiesce(gs_device *device);
 gs_status gs_gpu_synchronize(gs_device *device, gs_monitor *monitor);
 
 /* Makes what `second` does next wait for what `first` has queued. */
-gs_status gs_gpu_order(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
+gs_status gs_gpu_chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
                        cudaStream_t second);
 
 gs_status gs_gpu_channel_acquire(gs_device *device, gs_channel **channel);

@@ -20,12 +20,12 @@ typedef struct {
 
 /* With the destination current. */
 static gs_status copy_directly(peer_copy c) {
-    GS_TRY(gs_gpu_order(c.from_gpu, c.from_gpu->stream, c.to_gpu, c.to_gpu->stream));
+    GS_TRY(gs_gpu_chain(c.from_gpu, c.from_gpu->stream, c.to_gpu, c.to_gpu->stream));
     GS_TRY(GS_CUDA(c.to_gpu, cudaMemcpyPeerAsync, c.to, c.to_gpu->device.index, c.from,
                    c.from_gpu->device.index, c.bytes, c.to_gpu->stream));
     /* The source may be overwritten or released as soon as this returns. */
     const gs_status status =
-        gs_gpu_order(c.to_gpu, c.to_gpu->stream, c.from_gpu, c.from_gpu->stream);
+        gs_gpu_chain(c.to_gpu, c.to_gpu->stream, c.from_gpu, c.from_gpu->stream);
     if (status != GS_OK)
         gs_cuda_succeeded(cudaStreamSynchronize(c.to_gpu->stream));
     return status;

@@ -49,7 +49,7 @@ static gs_status wait_on_gpu(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t event
     GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamWaitEvent, stream, event, 0));
 }
 
-gs_status gs_gpu_order(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
+gs_status gs_gpu_chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
                        cudaStream_t second) {
     cudaEvent_t event;
     GS_TRY(record_on_gpu(first_gpu, first, &event));
@@ -59,7 +59,7 @@ gs_status gs_gpu_order(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu
 }
 
 gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) {
-    return gs_gpu_order(gs_gpu_of(device), (cudaStream_t)first, gs_gpu_of(device),
+    return gs_gpu_chain(gs_gpu_of(device), (cudaStream_t)first, gs_gpu_of(device),
                         (cudaStream_t)second);
 }
 

@@ -4,10 +4,10 @@
 
 #include "array/views.h"
 
-/* Whether the array is one run in C order, of the lead's size and on its device. */
-static bool lies_like(const gs_array *array, const gs_array *lead) {
-    if (array->is_host || array->shards > 1 || array->size != lead->size ||
-        array->shard->device != lead->shard->device)
+/* Whether the array is one run in C order, of the anchor's size and on its device. */
+static bool lies_like(const gs_array *array, const gs_array *anchor) {
+    if (array->is_host || array->shards > 1 || array->size != anchor->size ||
+        array->shard->device != anchor->shard->device)
         return false;
     int64_t stride = gs_dtype_size(array->dtype);
     for (int a = array->ndim - 1; a >= 0; stride *= array->shape[a--])
@@ -21,14 +21,13 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
     if (request->count != 1 || request->demanded)
         return false;
     gs_node *result = output->node;
-    const gs_array *lead = result->anchor, *out = output->array;
-    if (result->key.kind != GS_NODE_STEP || result->order || result->size <= 1 || !lead ||
-        lead->size != result->size || (out && !lies_like(out, lead)))
+    const gs_array *anchor = result->anchor, *out = output->array;
+    if (result->key.kind != GS_NODE_STEP || result->order || result->size <= 1 || !anchor ||
+        anchor->size != result->size || (out && !lies_like(out, anchor)))
         return false;
     for (const gs_node *node = request->graph->first; node; node = node->next) {
         const gs_array *leaf = node->leaf;
-        if (node->key.kind == GS_NODE_FOLD || node->key.kind == GS_NODE_VIEW ||
-            (leaf && !lies_like(leaf, lead)) ||
+        if (node->key.kind > GS_NODE_STEP || (leaf && !lies_like(leaf, anchor)) ||
             (leaf && out && !gs_views_coincide(out, leaf) && gs_views_may_overlap(out, leaf)))
             return false;
     }

@@ -4,9 +4,10 @@
 
 typedef struct {
     gs_call call;
-    gs_temporary *live;          /* the latest first */
-    const gs_temporary *refused; /* for want of memory */
-    const gs_action *action;     /* that is being carried out */
+    gs_temporary *live;      /* the latest first */
+    int64_t optional_bytes;  /* of the largest optional temporary that has been asked for */
+    bool is_committed;       /* an input may have been overwritten */
+    const gs_action *action; /* that is being carried out */
 } executor;
 
 static char *real_address(const executor *e, const char *address) {
@@ -18,11 +19,9 @@ static char *real_address(const executor *e, const char *address) {
 }
 
 static gs_status allocate(executor *e, gs_temporary *t) {
-    const gs_status status = t->result
-                                 ? gs_shard_allocate(t->result, t->bytes)
-                                 : t->device->backend->allocate(t->device, t->bytes, &t->data);
-    e->refused = status == GS_NO_DEVICE_MEMORY ? t : NULL;
-    GS_TRY(status);
+    e->optional_bytes = gs_max(e->optional_bytes, t->is_optional ? t->bytes : 0);
+    GS_TRY(t->result ? gs_shard_allocate(t->result, t->bytes)
+                     : t->device->backend->allocate(t->device, t->bytes, &t->data));
     t->data = t->result ? t->result->data : t->data;
     t->next_live = e->live;
     e->live = t;
@@ -38,10 +37,10 @@ static void release(executor *e, gs_temporary *t) {
         t->device->backend->release(t->device, t->data, t->bytes);
 }
 
-/* Runs or streams the action's task, on one of `threads` threads that share the call's. */
-static gs_status run_task(const executor *e, const gs_action *action, int threads) {
+/* Runs or streams the task of one of `concurrent` actions, which divide the call's threads. */
+static gs_status run_task(const executor *e, const gs_action *action, int concurrent) {
     gs_call call = action->is_chore ? gs_call_for_chores(&e->call) : e->call;
-    call.threads = (int)gs_max(1, call.threads / threads);
+    call.threads = (int)gs_max(1, call.threads / concurrent);
     gs_task task;
     gs_task_assign(&task, action->task);
     for (int i = 0; i < gs_program_operands(task.program); i++)
@@ -101,8 +100,11 @@ static gs_status run_plan(executor *e, const gs_plan *plan) {
             GS_TRY(gs_monitor_check(monitor));
         if (e->call.counts_progress)
             gs_monitor_begin_pass(monitor, pass->host_bytes, pass->elements);
-        for (e->action = pass->first; e->action; e->action = e->action->next)
+        for (e->action = pass->first; e->action; e->action = e->action->next) {
+            e->is_committed |= pass->overwrites_inputs && e->action->task &&
+                               (pass->kind == GS_PASS_COPY || !e->action->is_chore);
             GS_TRY(carry_out(e, e->action));
+        }
     }
     return GS_OK;
 }
@@ -112,8 +114,7 @@ gs_status gs_execute(const gs_request *request, const gs_call *call) {
     if (gs_direct_encode(&encoding, request))
         return gs_direct_run(&encoding, request->outputs, call);
 
-    /* If an optional temporary is refused, the call starts again without any so large. That is
-     * safe: no output that is also read is written before the last temporary has been allocated. */
+    /* If memory runs out, the call starts again with smaller optional temporaries, or none. */
     for (int64_t max_optional_bytes = INT64_MAX;;) {
         gs_plan plan;
         GS_TRY(gs_plan_make(&plan, request, max_optional_bytes));
@@ -121,8 +122,8 @@ gs_status gs_execute(const gs_request *request, const gs_call *call) {
         const gs_status status = run_plan(&e, &plan);
         while (e.live)
             release(&e, e.live);
-        if (!e.refused || !e.refused->is_optional)
+        if (status != GS_NO_DEVICE_MEMORY || !e.optional_bytes || e.is_committed)
             return status;
-        max_optional_bytes = e.refused->bytes / 2;
+        max_optional_bytes = gs_min(max_optional_bytes, e.optional_bytes) / 2;
     }
 }

@@ -8,7 +8,8 @@ GS_MUST_USE gs_status gs_execute(const gs_request *request, const gs_call *call)
 
 /* ---- direct.c ---- */
 
-/* Whether the request is such a call. If so, `encoding` is its program. */
+/* Whether the request is elementwise work on whole, dense Arrays on one device. If so, `encoding`
+ * is its program. */
 bool gs_direct_encode(gs_encoding *encoding, const gs_request *request);
 
 GS_MUST_USE gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call *call);

@@ -16,7 +16,7 @@ typedef struct {
     int64_t jobs_per_share;
     char *scratch; /* on the device, unless the pieces are mapped: so many bytes for each thread */
     int64_t scratch_bytes;
-} stream;
+} pipeline_run;
 
 /* One thread of the team. */
 typedef struct {
@@ -105,7 +105,7 @@ static gs_status send_jobs(feeder *f, gs_team *team, int64_t jobs_per_share) {
 
 /* Only the caller waits for a channel; a helper that finds none leaves the work to the others. */
 static gs_status feed(void *context, gs_team *team, int member) {
-    const stream *s = context;
+    const pipeline_run *s = context;
     const gs_pipeline *p = s->pipeline;
     gs_device *device = s->order->device;
     gs_channel *channel;
@@ -126,7 +126,7 @@ static gs_status feed(void *context, gs_team *team, int member) {
     return status;
 }
 
-static gs_status run_team(stream *s, int threads) {
+static gs_status run_team(pipeline_run *s, int threads) {
     const gs_order *order = s->order;
     /* Channels are not ordered with the main stream, where device memory is made and written. */
     if (s->scratch || s->pipeline->on_host != (1u << gs_program_operands(order->task->program)) - 1)
@@ -140,7 +140,8 @@ static gs_status run_team(stream *s, int threads) {
 }
 
 gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
-    stream s = {p, order, .scratch_bytes = p->piece_bytes + p->carry_bytes + p->workspace_bytes};
+    pipeline_run s = {p, order,
+                      .scratch_bytes = p->piece_bytes + p->carry_bytes + p->workspace_bytes};
     gs_device *device = order->device;
     int threads =
         (int)gs_min(gs_tiling_jobs(&p->tiling), gs_min(order->call->threads, GS_MAX_CHANNELS));

@@ -13,7 +13,7 @@ typedef struct gs_sink {
     struct gs_sink *next_in_pass;
 
     /* For the scheduler. */
-    int number, height, pass;
+    int number, passes_after, pass;
     int input_count;
     gs_node *input[GS_MAX_OPERANDS];
 } gs_sink;

@@ -11,7 +11,7 @@
 typedef enum {
     GS_NODE_LEAF,
     GS_NODE_CONSTANT,
-    GS_NODE_STEP,
+    GS_NODE_STEP, /* the kinds up to here need no pass but that of their user */
     GS_NODE_FOLD,
     GS_NODE_VIEW, /* of a node that is in memory: a leaf, a fold, or a step that is kept for it */
 } gs_node_kind;

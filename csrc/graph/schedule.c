@@ -116,8 +116,8 @@ static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
     return GS_OK;
 }
 
-/* A sink's height is the number of passes that must still follow it. */
-static void find_heights(const sinks *all) {
+/* Counts the passes that must still follow each sink. */
+static void count_passes_after(const sinks *all) {
     for (int s = all->count - 1; s >= 0; s--) {
         gs_sink *sink = all->sink[s];
         gs_encoding encoding;
@@ -127,15 +127,15 @@ static void find_heights(const sinks *all) {
             sink->input[i] = encoding.input[i];
             gs_sink *source = gs_node_base(sink->input[i])->state.sink;
             if (source)
-                source->height = (int)gs_max(source->height, sink->height + 1);
+                source->passes_after = (int)gs_max(source->passes_after, sink->passes_after + 1);
         }
     }
 }
 
-static int highest_first(const void *a, const void *b) {
+static int most_awaited_first(const void *a, const void *b) {
     const gs_sink *first = *(gs_sink *const *)a, *second = *(gs_sink *const *)b;
-    return first->height != second->height ? second->height - first->height
-                                           : first->number - second->number;
+    return first->passes_after != second->passes_after ? second->passes_after - first->height
+                                                       : first->number - second->number;
 }
 
 static const gs_array *anchor_of(const gs_sink *sink) {
@@ -162,8 +162,8 @@ static bool can_join(const gs_sink *first, const gs_sink *sink) {
 /* Starts each pass with the sink that most others wait for, and takes along whatever is ready. The
  * rest wait, and so get the chance to share a later pass over the same data. */
 static void form_passes(gs_schedule *schedule, const sinks *all) {
-    find_heights(all);
-    qsort(all->sink, all->count, sizeof(gs_sink *), highest_first);
+    count_passes_after(all);
+    qsort(all->sink, all->count, sizeof(gs_sink *), most_awaited_first);
     for (int s = 0; s < all->count; s++) {
         gs_sink *first = all->sink[s], *last = first;
         if (first->pass != UNSCHEDULED)

@@ -35,6 +35,7 @@ static gs_status plan_copy(gs_plan *plan, gs_array *to, gs_array *from) {
 static gs_status plan_copy_pass(gs_plan *plan, gs_array *to, gs_array *from) {
     GS_TRY(gs_plan_begin_pass(plan, GS_PASS_COPY));
     plan->last->program = gs_copy_program(to->dtype);
+    plan->last->overwrites_inputs = true;
     plan->last->bytes_read = plan->last->bytes_written = gs_array_bytes(to);
     return plan_copy(plan, to, from);
 }
@@ -71,7 +72,7 @@ static gs_status plan_node(planner *p, gs_node *node, const gs_placement *placem
 
 /* Whether a host call may keep the node on its GPUs. */
 static bool has_room(const planner *p, const gs_node *node, const gs_placement *placement) {
-    return gs_is_gpu(placement->device[0]) &&
+    return gs_is_gpu(placement->device[0]) && p->plan->max_optional_bytes &&
            bytes_of(node) / placement->count <= gs_min(p->room, p->plan->max_optional_bytes);
 }
 
@@ -140,24 +141,25 @@ static gs_status close_input(planner *p, gs_node *node) {
 }
 
 /* A pass runs where its Array `out` is, else where its largest Array is. In a host call,
- * temporaries on the GPUs lead only if nothing on the host is larger. */
+ * a temporary on the GPUs is the anchor only if nothing on the host is larger. */
 static void place_pass(const planner *p, gs_domain *domain, const gs_encoding *encoding) {
     const gs_program *program = &encoding->program;
-    const gs_array *lead = NULL;
+    const gs_array *anchor = NULL;
     const int8_t *order = NULL;
     for (int i = 0; i < program->inputs; i++) {
         const gs_array *array = domain->operand[i];
-        if ((!array->is_host || !p->request->has_arrays) && (!lead || array->size > lead->size)) {
-            lead = array;
+        if ((!array->is_host || !p->request->has_arrays) &&
+            (!anchor || array->size > anchor->size)) {
+            anchor = array;
             order = array->ndim == domain->ndim ? encoding->input[i]->order : NULL;
         }
     }
     for (int i = gs_program_first_fold(program) - 1; i >= program->inputs; i--) {
         const gs_output *output = encoding->sink[i]->output;
-        lead = output && output->array && !output->array->is_host ? output->array : lead;
+        anchor = output && output->array && !output->array->is_host ? output->array : anchor;
     }
-    if (lead && !lead->is_host)
-        gs_place_like(domain, lead);
+    if (anchor && !anchor->is_host)
+        gs_place_like(domain, anchor);
     else
         gs_place_evenly(&domain->placement, &p->request->devices, domain->ndim, domain->shape,
                         order);
@@ -208,6 +210,9 @@ static gs_status open_sink(planner *p, const gs_domain *domain, const gs_sink *s
     if (output && output->array) {
         if (is_hazard(p, domain, output->array))
             return defer(p, output->array, array);
+        for (int i = 0; i < domain->program->inputs; i++)
+            p->plan->last->overwrites_inputs |=
+                gs_views_coincide(output->array, domain->operand[i]);
         *array = gs_array_retain(output->array);
         return GS_OK;
     }

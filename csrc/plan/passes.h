@@ -9,8 +9,8 @@ typedef struct {
     gs_graph *graph;
     gs_output *outputs; /* which may overlap the leaves */
     int count;
-    /* A call with host operands only is shared among these. In any other they are the device for
-     * work that has no Array to follow. */
+    /* A host call, which is one without Arrays, is shared among these. In any other call this is
+     * the one device for passes that have no anchor. */
     gs_devices devices;
     bool has_arrays;
     const gs_devices *demanded; /* by device= in a call with Arrays, or NULL */

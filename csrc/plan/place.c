@@ -22,13 +22,13 @@ void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndi
         placement->device[s] = devices->device[s];
 }
 
-void gs_place_like(gs_domain *domain, const gs_array *lead) {
-    const int axis = lead->split_axis + domain->ndim - lead->ndim;
-    if (lead->shards == 1 || lead->shape[lead->split_axis] != domain->shape[axis]) {
-        gs_placement_single(&domain->placement, gs_array_shard_at(lead, 0)->device);
+void gs_place_like(gs_domain *domain, const gs_array *anchor) {
+    const int axis = anchor->split_axis + domain->ndim - anchor->ndim;
+    if (anchor->shards == 1 || anchor->shape[anchor->split_axis] != domain->shape[axis]) {
+        gs_placement_single(&domain->placement, gs_array_shard_at(anchor, 0)->device);
         return;
     }
-    gs_placement_of(&domain->placement, lead);
+    gs_placement_of(&domain->placement, anchor);
     domain->placement.axis = axis;
 }
 

@@ -1,9 +1,8 @@
 /* A plan: all that a call will do, as data. Making one allocates, moves and launches nothing. It
  * has two readers: execute/ carries it out, and plan/explain.c sums it up for gs.explain.
  *
- *   plan ── pass ── pass ── ...            one program over whole arrays, or one copy
- *            └── action ── action ── ...   on one device each, in the order in which they are
- * queued
+ *   plan -- pass -- pass ...           one program over whole arrays, or one copy
+ *            +- action -- action ...   each on one device, in queue order
  *
  * Actions name memory that does not exist yet. So each temporary is given a range of planned
  * addresses, which no real memory has, and execution replaces those as a linker would. */
@@ -19,7 +18,7 @@ typedef struct gs_temporary {
     char *planned;
     int64_t bytes;
     bool is_optional; /* it only saves time: if there is no room, another plan can do without it */
-    gs_shard *result; /* that gets the memory for good; or NULL */
+    gs_shard *result; /* the shard of a result that keeps it, or NULL */
     struct gs_temporary *sibling; /* the next of those that are released together */
 
     /* While the plan runs. */
@@ -85,7 +84,8 @@ typedef struct gs_pass {
     const gs_program *program;
     bool reads_arguments; /* false for work on results that are already computed */
     int64_t elements, bytes_read, bytes_written;
-    int64_t host_bytes, temporary_bytes; /* of those read, and of those written */
+    int64_t host_bytes, temporary_bytes; /* read from the host; written to temporaries */
+    bool overwrites_inputs; /* so the call cannot start again once this pass has begun */
     gs_action *first;
     struct gs_pass *next;
 } gs_pass;

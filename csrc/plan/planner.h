@@ -42,8 +42,8 @@ void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box);
 void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndim,
                      const int64_t *shape, const int8_t *order);
 
-/* Sets `domain->placement` to that of `lead`, an operand that broadcasts to the pass. */
-void gs_place_like(gs_domain *domain, const gs_array *lead);
+/* Sets `domain->placement` to that of `anchor`, an operand that broadcasts to the pass. */
+void gs_place_like(gs_domain *domain, const gs_array *anchor);
 
 /* Where a sink's result lies if it stays on the devices that compute it. */
 void gs_place_result(gs_placement *placement, const gs_domain *domain, const gs_sink *sink);
@@ -52,10 +52,10 @@ bool gs_placement_is_on(const gs_placement *placement, const gs_devices *devices
 
 /* ---- pipeline.c ---- */
 
-/* Whether the task needs that: it has such operands, or is too long for one launch. */
+/* Whether the task must stream: it has host operands, or is too long for one launch. */
 bool gs_needs_pipeline(const gs_device *device, const gs_task *task, uint32_t on_host);
 
-/* `on_host` has a bit for each such operand; the destinations of folds are all there or all on the
+/* `on_host` has a bit for each host operand; the destinations of folds are all there or all on the
  * device. The task is simplified. Gives the action, for the caller to add; its task is `task`. */
 GS_MUST_USE gs_status gs_plan_pipeline(gs_plan *plan, gs_device *device, const gs_task *task,
                                        uint32_t on_host, gs_action *action);
