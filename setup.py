@@ -16,6 +16,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).parent / "python" / "_build"))
+from gridstride_ptx import source as snippets_source
 from gridstride_toolkit import Toolkit, code_flags, reason_for_cpu_only
 
 OBJECTS = Path("build/objects")
@@ -47,7 +48,8 @@ def compile_if_stale(job: Job) -> Path:
     """An object is named for its command, and is stale if any file that it read is newer."""
     source, command = job
     digest = hashlib.sha256(shlex.join(command).encode()).hexdigest()[:8]
-    target = OBJECTS / f"{source.parent.name}-{source.stem}-{digest}.o"
+    is_ptx = "-ptx" in command
+    target = OBJECTS / f"{source.parent.name}-{source.stem}-{digest}.{'ptx' if is_ptx else 'o'}"
     dependencies = target.with_suffix(".d")
     if target.exists() and dependencies.exists():
         read = [
@@ -59,10 +61,22 @@ def compile_if_stale(job: Job) -> Path:
             return target
     print("compiling", source, flush=True)
     threads = [f"--threads={CORES}"] if source.suffix == ".cu" else []
+    mode = [] if is_ptx else ["-c"]
     subprocess.check_call(
-        [*command, *threads, "-MMD", "-MF", dependencies, "-c", source, "-o", target]
+        [*command, *threads, "-MMD", "-MF", dependencies, *mode, source, "-o", target]
     )
     return target
+
+
+def build_object(job: Job) -> Path:
+    """PTX is not linked as it is, but as a table of snippets."""
+    made = compile_if_stale(job)
+    if made.suffix != ".ptx":
+        return made
+    table, text = made.with_suffix(".c"), snippets_source(made.read_text())
+    if not table.exists() or table.read_text() != text:
+        table.write_text(text)
+    return compile_if_stale((table, [*CC, *C_FLAGS]))
 
 
 def engine_jobs(architectures: list[int]) -> list[Job]:
@@ -85,11 +99,16 @@ def engine_jobs(architectures: list[int]) -> list[Job]:
 def cuda_jobs(toolkit: Toolkit, architectures: list[int]) -> list[Job]:
     nvcc = [str(toolkit.nvcc), *NVCC_FLAGS, *code_flags(architectures)]
     cc = [*CC, *C_FLAGS, "-isystem", str(toolkit.locate("cuda_runtime_api.h").parent)]
-    kernels = sorted(Path("kernels").glob("*.cu"), reverse=True)  # the slowest first
+    kernels = sorted(Path("kernels").glob("*.cu"))  # the slowest first
+    to_ptx = [str(toolkit.nvcc), *NVCC_FLAGS, "-ptx", f"-arch=compute_{min(*architectures, 90)}"]
     sources = [
         source for source in sorted(Path("csrc/cuda").glob("*.c")) if source.stem != "absent"
     ]
-    return [(source, nvcc) for source in kernels] + [(source, cc) for source in sources]
+    return [
+        *((source, nvcc) for source in kernels),
+        (Path("kernels/ptx/snippets.cu"), to_ptx),
+        *((source, cc) for source in sources),
+    ]
 
 
 class BuildCore(build_ext):
@@ -107,7 +126,7 @@ class BuildCore(build_ext):
 
         OBJECTS.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(CORES) as pool:
-            objects = list(pool.map(compile_if_stale, jobs))
+            objects = list(pool.map(build_object, jobs))
         target = Path(self.get_ext_fullpath(ext.name))
         target.parent.mkdir(parents=True, exist_ok=True)
         # Only PyInit__core is exported, so our CUDA runtime cannot clash with another library's.

@@ -22,6 +22,8 @@ SECTIONS = {
     "random_shapes": ("resident", "On the device, random shapes"),
     "other_shapes": ("resident", "On the device, random shapes of other dtypes and reductions"),
     "exact_sums": ("resident", "Exact sums on the device, 1 GiB"),
+    "long_formulas": ("formulas", "Long formulas on the device, 2^26 elements"),
+    "repeated_work": ("formulas", "Rows, stencils and broadcasts on the device, 2^26 elements"),
     "small_calls": ("resident", "Small calls on the device"),
     "start_up": ("from_host", "Start-up"),
     "cpu": ("from_host", "On the CPU, 1 GiB"),

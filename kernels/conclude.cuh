@@ -31,7 +31,7 @@ template <class Family>
 GS_DEVICE void emit_floats(const gs_kernel_fold &f, const fold_tile &t, destination to,
                            bool least) {
     typedef typename Family::state state;
-    const gs_fold plain = {0, GS_F32, {0, 0}, least, false, false, 0, 1};
+    const gs_fold plain = {0, GS_F32, least, false, false, {}, 1};
     const uint32_t spacing = abreast_spacing(t.outputs);
 #pragma unroll 1
     for (uint32_t first = thread_number(); first < spacing; first += thread_count()) {

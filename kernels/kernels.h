@@ -6,6 +6,9 @@
 /* A block's shared memory starts with room for two routes for each operand, and two headers. */
 enum { GS_ROUTE_BYTES = 96, GS_PACK_BYTES = 16 };
 
+/* The tile kernel has its program among its parameters. Longer ones go to the strip kernel. */
+enum { GS_MAX_TILE_STEPS = 96, GS_MAX_TILE_CONSTANTS = 32 };
+
 /* How many jumps a route may have and still move in packs that are not its own: see cover.cuh. */
 enum { GS_MAX_COVERED_JUMPS = 2 };
 
@@ -71,9 +74,60 @@ typedef struct {
     gs_kernel_operand operand[GS_MAX_OPERANDS];
     int64_t stride[GS_MAX_STRIDES]; /* [operand * rank + axis]; one more row for the position */
     gs_kernel_fold fold[GS_MAX_FOLDS];
-    gs_scalar constant[GS_MAX_CONSTANTS];
-    gs_kernel_step step[GS_MAX_STEPS];
+    gs_scalar constant[GS_MAX_TILE_CONSTANTS];
+    gs_kernel_step step[GS_MAX_TILE_STEPS];
 } gs_tile_arguments;
+
+/* ---- The strip kernel: see strips.cuh ---- */
+
+/* The interpreter needs more than the 64 registers that a larger block would leave it. */
+enum { GS_MAX_STRIP_THREADS = 512 };
+
+/* A thread finds its strip by writing three numbers in mixed radix; a digit moves along an axis. */
+typedef enum { GS_OF_OUTPUT, GS_OF_LANE, GS_OF_STRIP } gs_digit_source;
+typedef struct {
+    uint64_t radix : 40, step : 16, axis : 6, source : 2;
+} gs_digit;
+
+/* The uint16_t are offsets into shared memory, but for `step`. */
+typedef struct {
+    gs_fold fold;
+    uint8_t family, stage, result_bytes;
+    uint16_t states, results; /* one for each thread; and, of a row fold, for each output */
+    /* For the interpreter: each thread's accumulator, the slots, and how many steps come first. */
+    uint16_t accumulators, values[2], slot, step;
+} gs_strip_fold;
+
+typedef struct {
+    uint8_t rank, digits, inputs, stores, folds, all_folds, stages, emit;
+    uint8_t axis;            /* of the strips; `rank` if the task has none to offer */
+    uint8_t pack_shift;      /* log2 of the elements in a pack */
+    uint8_t second_readings; /* a bit for each stage that has one */
+    bool is_dense;       /* a pack is adjacent in memory and aligned, in each operand that moves */
+    bool lanes_adjacent; /* else the threads of adjacent outputs are */
+    bool admits_next;
+    /* A block has `width` outputs of `lanes` threads each, and any further threads have no strips.
+     * Of the lanes, `abreast` take the same stretch of the axis. All are powers of two. */
+    uint16_t width, lanes, abreast;
+    int32_t spacing, gap, reach; /* along the axis: in a pack, between packs, of a whole strip */
+    uint32_t splits;
+    uint64_t outputs, groups, strips; /* groups of `width` outputs; strips for each of `abreast` */
+    int64_t extent, position, position_stride, partial_bytes;
+    char *data[GS_MAX_OPERANDS];
+    gs_digit digit[GS_MAX_AXES + 2];
+    gs_strip_fold fold[GS_MAX_FOLDS]; /* row folds last */
+
+    /* For the interpreter. */
+    uint8_t stage_ends[GS_MAX_FOLDS];   /* past the last fold of each stage but the last */
+    uint16_t constants, wide_constants; /* in words; the complex128 come first */
+    uint16_t steps, constant_slot, slot[GS_MAX_OPERANDS];
+    uint16_t window_threads, window_packs;
+    uint8_t item_bytes[GS_MAX_OPERANDS], grain_bytes[GS_MAX_OPERANDS];
+    const gs_kernel_step *far_steps; /* NULL if they follow the constants */
+
+    int64_t stride[GS_MAX_STRIDES];      /* as for tiles */
+    uint64_t constant[GS_MAX_CONSTANTS]; /* each repeated to fill 8 bytes; a complex128 has two */
+} gs_strip_arguments;
 
 /* Merges the partials of one fold. */
 typedef struct {
@@ -91,6 +145,7 @@ typedef struct {
 extern "C" {
 #endif
 const void *gs_tile_kernel(void);
+const void *gs_strip_kernel(void);
 const void *gs_merge_kernel(void);
 #ifdef __cplusplus
 }

@@ -12,16 +12,6 @@ GS_DEVICE char *destination_of(const gs_merge_arguments &p, int64_t output) {
     return out;
 }
 
-template <class State> GS_DEVICE State shuffle_down(State state, uint32_t distance) {
-    uint32_t words[sizeof(State) / 4];
-    memcpy(words, &state, sizeof state);
-#pragma unroll
-    for (uint32_t &word : words)
-        word = __shfl_down_sync(0xffffffffu, word, distance);
-    memcpy(&state, words, sizeof state);
-    return state;
-}
-
 // This thread's share of the partials, a batch at a time: latency is all that reading them costs.
 template <class Family>
 GS_DEVICE typename Family::state merge_share(const gs_merge_arguments &p, int64_t output,

@@ -127,7 +127,7 @@ def test_host_data_is_streamed_again_when_it_cannot_stay(backend):
         del ballast
         ballast = gs.empty(x.size * 7, "f4")
         assert np.array_equal(centre(x), x - x.max(axis=0))
-        more, cube = gs.empty(x.size * 5 // 8, "f4"), x.reshape([2] * 18)
+        cube = x.reshape([2] * 18)
         assert np.array_equal(centre(cube, device=[0] * 4), cube - cube.max(axis=0))
     """
     in_child(code)

@@ -16,12 +16,16 @@ typedef struct {
 
 GS_INLINE bool gs_is_gpu(const gs_device *device) { return device->index >= 0; }
 
+/* When a GPU's programs are compiled; until then they are interpreted. */
+typedef enum { GS_COMPILE_NEVER, GS_COMPILE_IN_BACKGROUND, GS_COMPILE_AND_WAIT } gs_compilation;
+
 /* The settings of one call. */
 typedef struct {
     gs_monitor *monitor;
     int64_t block, grid; /* 0 to choose */
     int threads;
     bool counts_progress;
+    gs_compilation compilation;
 } gs_call;
 
 /* The same call for chores, such as moving an operand: those choose their own launches. */
@@ -50,7 +54,8 @@ typedef struct {
 typedef struct gs_launch {
     int64_t device, block_x, block_y, grid, shared_bytes;
     double occupancy;
-    char reason[400];
+    bool is_compiled;
+    char reason[599];
     struct gs_launch *next;
 } gs_launch;
 

@@ -39,7 +39,8 @@ PyObject *gs_report_to_python(const gs_report *report) {
                              p->temporary_bytes, s->traffic.bytes_between_gpus));
     }
     for (const gs_launch *l = report->launches.first; stages && launches && l; l = l->next)
-        append(&launches, Py_BuildValue("l(lli)(lii)lds", l->device, l->block_x, l->block_y, 1,
-                                        l->grid, 1, 1, l->shared_bytes, l->occupancy, l->reason));
+        append(&launches, Py_BuildValue("l(lli)(lii)ldsN", l->device, l->block_x, l->block_y, 1,
+                                        l->grid, 1, 1, l->shared_bytes, l->occupancy, l->reason,
+                                        PyBool_FromLong(l->is_compiled)));
     return Py_BuildValue("NN", stages, launches);
 }

@@ -64,6 +64,11 @@ static PyObject *set_threads(PyObject *module, PyObject *count) {
     return PyArg_Parse(count, "i", &gs_thread_count) ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *set_compilation(PyObject *module, PyObject *mode) {
+    const int before = gs_compilation_mode;
+    return PyArg_Parse(mode, "i", &gs_compilation_mode) ? PyLong_FromLong(before) : NULL;
+}
+
 static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
     int64_t bytes;
     if (!PyArg_Parse(object, "l", &bytes))
@@ -110,6 +115,7 @@ PyMethodDef gs_system_functions[] = {
     {"_properties", properties, METH_O, NULL},
     {"_memory_info", memory_info, METH_O, NULL},
     {"_set_memory_limit", set_memory_limit, METH_O, NULL},
+    {"_set_compilation", set_compilation, METH_O, NULL},
     {"_set_threads", set_threads, METH_O, NULL},
     {"_set_piece_bytes", set_piece_bytes, METH_O, NULL},
     {"_build_info", build_info, METH_NOARGS, NULL},

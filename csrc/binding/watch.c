@@ -1,6 +1,6 @@
 #include "binding/watch.h"
 
-int gs_thread_count = 1;
+int gs_thread_count = 1, gs_compilation_mode = GS_COMPILE_IN_BACKGROUND;
 
 static bool tell_progress(const gs_watch *watch, int64_t bytes_done) {
     if (!watch->progress)
@@ -67,7 +67,8 @@ bool gs_init_watches(void) {
 bool gs_watch_init(gs_watch *watch, PyObject *progress) {
     gs_monitor_init(&watch->monitor, poll_python);
     const bool counts = progress && progress != Py_False;
-    watch->call = (gs_call){&watch->monitor, .threads = gs_thread_count, .counts_progress = counts};
+    watch->call = (gs_call){&watch->monitor, .threads = gs_thread_count, .counts_progress = counts,
+                            .compilation = gs_compilation_mode};
     watch->progress =
         counts ? gs_call_python("gridstride._progress", "reporter", "(O)", progress) : NULL;
     return !counts || watch->progress;

@@ -20,5 +20,5 @@ bool gs_watch_init(gs_watch *watch, PyObject *progress);
 void gs_watch_begin(gs_watch *watch);
 bool gs_watch_end(gs_watch *watch, gs_status status);
 
-/* How many threads a call may use. */
-extern int gs_thread_count;
+/* The settings that every call starts from. */
+extern int gs_thread_count, gs_compilation_mode;

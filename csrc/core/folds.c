@@ -1,11 +1,13 @@
 #include "core/folds.h"
 
 /* clang-format off */
+#define gs_dot_readings_F32 gs_dot_readings_F64
 #define ROW(T, name, F) \
-    {GS_FOLD_##name, GS_##T, GS_FAMILY_##F, sizeof(gs_##F##_state), sizeof(gs_##F##_state), 0, {0, 0}},
+    {GS_FOLD_##name, GS_##T, GS_FAMILY_##F, gs_##name##_readings_##T, \
+     sizeof(gs_##F##_state), sizeof(gs_##F##_state), 0, {0, 0}},
 #define BYTES(T, products) 4 * (GS_SUPERACC_HEADER + 2 * GS_SUPERACC_WORDS(T, products))
 #define EXACT_ROW(T, name, products) \
-    {GS_FOLD_exact_##name, GS_##T, GS_FAMILY_superacc, BYTES(T, products), sizeof(gs_expansion), \
+    {GS_FOLD_exact_##name, GS_##T, GS_FAMILY_superacc, 1, BYTES(T, products), sizeof(gs_expansion), \
      BYTES(T, products), {GS_SUPERACC_FORMAT(T, products)}},
 static const gs_fold_info folds[] = {GS_FOLDS(ROW) GS_EXACT_FOLDS(EXACT_ROW) ROW(F32, dot, real_sum)};
 /* clang-format on */

@@ -57,6 +57,7 @@ typedef struct {
     uint8_t name;   /* gs_fold_name */
     uint8_t dtype;  /* gs_dtype of the elements */
     uint8_t family; /* gs_family */
+    uint8_t readings;
     uint16_t state_bytes;
     /* On a GPU: what each thread keeps, and what all those that share an output keep together. */
     uint16_t thread_bytes, common_bytes;

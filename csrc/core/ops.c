@@ -23,3 +23,9 @@ gs_step_info gs_step_find(gs_op op, gs_dtype dtype) {
     twin.result = twin.result == GS_BOOL ? GS_BOOL : dtype;
     return twin;
 }
+
+int gs_step_cost(int code) {
+    const gs_dtype dtype = code % GS_DTYPE_COUNT;
+    return gs_op_describe(code / GS_DTYPE_COUNT).cost * (gs_dtype_alignment(dtype) == 8 ? 2 : 1) *
+           (gs_is_complex(dtype) ? 6 : 1);
+}

@@ -155,6 +155,7 @@ typedef struct {
 } gs_op_info;
 
 gs_op_info gs_op_describe(gs_op op);
+int gs_step_cost(int code); /* its operation's, which wide dtypes multiply */
 gs_step_info gs_step_find(gs_op op, gs_dtype dtype);
 GS_INLINE gs_op gs_cast_op(gs_dtype to) { return (gs_op)(GS_OP_to_BOOL + to); }
 #endif

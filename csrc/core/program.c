@@ -1,12 +1,10 @@
 #include "core/program.h"
 
 const gs_program *gs_copy_program(gs_dtype dtype) {
+#define SIZE(T, unused) sizeof(gs_stored_##T),
 #define COPY_PROGRAM(T, unused) \
-    {.inputs = 1,               \
-     .stores = 1,               \
-     .slots = 1,                \
-     .dtype = {GS_##T, GS_##T}, \
-     .slot_bytes = {sizeof(gs_stored_##T)}},
+    {1, 1, .slots = 1, .dtype = {GS_##T, GS_##T}, .slot_bytes = &sizes[GS_##T]},
+    static uint8_t sizes[] = {GS_EVERY(SIZE, )};
     static const gs_program programs[] = {GS_EVERY(COPY_PROGRAM, )};
     return &programs[dtype];
 }
@@ -16,57 +14,57 @@ bool gs_program_is_copy(const gs_program *program) {
 }
 
 typedef struct {
-    uint8_t last_use[GS_MAX_SLOTS];   /* of each value: a step, or GS_MAX_STEPS for the end */
-    uint8_t home[GS_MAX_SLOTS];       /* of each value: its new slot */
-    uint8_t busy_until[GS_MAX_SLOTS]; /* of each new slot */
-    uint8_t bytes[GS_MAX_SLOTS];      /* of each new slot */
+    uint16_t *home;       /* of each value: its last use until it has a new slot, then that slot */
+    uint16_t *busy_until; /* of each new slot: a step, or GS_MAX_STEPS for the end */
     int slots;
 } allocator;
 
 /* A step may overwrite its own argument, since each element is read before it is written. That
  * holds only between values of one size, so a slot never changes its size. */
-static uint8_t place(allocator *a, const gs_program *program, int value, int step) {
+static uint16_t place(allocator *a, const gs_program *program, uint8_t *bytes, int value,
+                      int step) {
     int slot = 0;
     while (slot < a->slots &&
-           (a->bytes[slot] != program->slot_bytes[value] || a->busy_until[slot] > step))
+           (bytes[slot] != program->slot_bytes[value] || a->busy_until[slot] > step))
         slot++;
     a->slots += slot == a->slots;
-    a->bytes[slot] = program->slot_bytes[value];
-    a->busy_until[slot] = a->last_use[value];
+    bytes[slot] = program->slot_bytes[value];
+    a->busy_until[slot] = a->home[value];
     return a->home[value] = slot;
 }
 
-static void find_last_uses(allocator *a, const gs_program *program) {
-    memset(a->last_use, 0, sizeof a->last_use);
+static void find_last_uses(uint16_t *last_use, const gs_program *program) {
+    memset(last_use, 0, program->slots * sizeof *last_use);
     for (int s = 0; s < program->steps; s++)
         for (int i = 0; i < 3; i++)
             if (program->step[s].argument[i] < GS_CONSTANT_SLOT)
-                a->last_use[program->step[s].argument[i]] = s;
+                last_use[program->step[s].argument[i]] = s;
     for (int i = program->inputs; i < gs_program_first_fold(program); i++)
-        a->last_use[program->slot[i]] = GS_MAX_STEPS;
+        last_use[program->slot[i]] = GS_MAX_STEPS;
     for (int f = 0; f < program->folds; f++)
-        for (int i = 0; i < 2; i++)
-            a->last_use[program->fold[f].slot[i]] = GS_MAX_STEPS;
+        last_use[program->terms[f][0]] = last_use[program->terms[f][1]] = GS_MAX_STEPS;
 }
 
 void gs_program_reuse_slots(gs_program *program) {
-    allocator a = {.slots = 0};
-    find_last_uses(&a, program);
+    uint16_t home[program->slots], busy_until[program->slots];
+    uint8_t bytes[program->slots];
+    allocator a = {home, busy_until, 0};
+    find_last_uses(home, program);
     for (int i = 0; i < program->inputs; i++)
-        place(&a, program, program->slot[i], -1);
+        place(&a, program, bytes, program->slot[i], -1);
     for (int s = 0; s < program->steps; s++) {
         gs_step *step = &program->step[s];
         for (int i = 0; i < 3; i++)
             if (step->argument[i] < GS_CONSTANT_SLOT)
-                step->argument[i] = a.home[step->argument[i]];
-        step->result = place(&a, program, step->result, s);
+                step->argument[i] = home[step->argument[i]];
+        step->result = place(&a, program, bytes, step->result, s);
     }
     for (int i = 0; i < gs_program_first_fold(program); i++)
-        program->slot[i] = a.home[program->slot[i]];
+        program->slot[i] = home[program->slot[i]];
     for (int f = 0; f < program->folds; f++)
         for (int i = 0; i < 2; i++)
-            program->fold[f].slot[i] = a.home[program->fold[f].slot[i]];
-    memcpy(program->slot_bytes, a.bytes, sizeof a.bytes);
+            program->terms[f][i] = home[program->terms[f][i]];
+    memcpy(program->slot_bytes, bytes, a.slots);
     program->slots = a.slots;
 }
 

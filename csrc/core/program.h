@@ -1,46 +1,44 @@
 /* A program: typed steps over one tile of each input, ending in stores and folds. It says nothing
- * of shapes or addresses, and both back ends interpret it. */
+ * of shapes or addresses. */
 #pragma once
 
 #include "core/folds.h"
 
-/* One launch must fit CUDA's 4 KiB of kernel parameters. Longer expressions are split. */
+/* All but the steps must fit CUDA's 4 KiB of kernel parameters. Longer expressions are split. */
 enum {
     GS_MAX_OPERANDS = 16,
-    GS_MAX_STEPS = 96,
-    GS_MAX_CONSTANTS = 32,
+    GS_MAX_STEPS = 2048,
+    GS_MAX_CONSTANTS = 256, /* a complex128 counts as two */
     GS_MAX_FOLDS = 6,
-    GS_MAX_STRIDES = 160, /* (operands + 1) * axes */
-    GS_MAX_SLOTS = GS_MAX_OPERANDS + GS_MAX_STEPS,
-    GS_CONSTANT_SLOT = 0x80, /* plus a constant's number: stands where a step takes a slot */
+    GS_MAX_STRIDES = 144,      /* (operands + 1) * axes */
+    GS_CONSTANT_SLOT = 0x8000, /* plus a constant's number: stands where a step takes a slot */
+    /* The code of a step that folds its arguments along the reduced axis, and gives every element
+     * of a row the result. A tile or piece of such a program holds whole rows. */
+    GS_ROW_FOLD = GS_STEP_CODES,
 };
 
 typedef struct {
-    uint16_t code; /* GS_STEP_CODE */
-    uint8_t result, argument[3];
+    uint16_t code;                /* GS_STEP_CODE, or GS_ROW_FOLD */
+    uint16_t result, argument[3]; /* those that are not taken repeat the first */
 } gs_step;
 
 /* A slot holds one value for each element of the tile. Operands are numbered inputs first, then
- * stores, then the destinations of folds. */
+ * stores, then the destinations of folds. Row folds have none. */
 typedef struct {
-    int inputs, stores, folds, steps, constants, slots;
-    uint8_t dtype[GS_MAX_OPERANDS]; /* gs_dtype of each operand */
-    uint8_t slot[GS_MAX_OPERANDS];  /* of each input and store */
-    uint8_t slot_bytes[GS_MAX_SLOTS];
-    uint8_t constant_bytes[GS_MAX_CONSTANTS];
-    gs_fold fold[GS_MAX_FOLDS];
-    gs_scalar constant[GS_MAX_CONSTANTS]; /* repeated to fill all 16 bytes */
-    gs_step step[GS_MAX_STEPS];
+    int inputs, stores, folds, row_folds, steps, constants, slots;
+    int cost;                                           /* of all steps */
+    uint8_t dtype[GS_MAX_OPERANDS];                     /* gs_dtype of each operand */
+    uint16_t slot[GS_MAX_OPERANDS];                     /* of each input and store */
+    gs_fold fold[GS_MAX_FOLDS], row_fold[GS_MAX_FOLDS]; /* the latter in the order of their steps */
+    uint16_t terms[GS_MAX_FOLDS][2]; /* the slot that each fold takes; two for products */
+    uint8_t *slot_bytes, *constant_bytes;
+    gs_scalar *constant; /* each repeated to fill all 16 bytes */
+    gs_step *step;
 } gs_program;
 
 #ifndef __cplusplus
 GS_INLINE int gs_program_first_fold(const gs_program *p) { return p->inputs + p->stores; }
 GS_INLINE int gs_program_operands(const gs_program *p) { return p->inputs + p->stores + p->folds; }
-
-/* A program's bytes up to its unused steps. */
-GS_INLINE size_t gs_program_size(const gs_program *p) {
-    return offsetof(gs_program, step) + p->steps * sizeof(gs_step);
-}
 
 /* The program that copies operand 0 to operand 1. */
 const gs_program *gs_copy_program(gs_dtype dtype);
@@ -50,7 +48,7 @@ bool gs_program_is_copy(const gs_program *program);
  * of dead ones: the fewer bytes an element needs, the more elements a tile holds. */
 void gs_program_reuse_slots(gs_program *program);
 
-/* Bytes in all slots for one element, and in all states for one output. */
+/* Bytes in all slots for one element, and in the states of all but row folds for one output. */
 int gs_program_element_bytes(const gs_program *program);
 int gs_program_state_bytes(const gs_program *program);
 #endif

@@ -22,6 +22,7 @@ typedef struct {
     int code;
     int device; /* negative where no GPU is at fault */
     bool sticky;
+    bool is_refusal; /* the allocator had no room, and nothing else went wrong */
 } gs_error;
 
 /* The details of this thread's latest failure. */

@@ -91,7 +91,8 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
     grower g = {
         task, t, budget->max_elements, 0, budget->max_span, PACK_BYTES, {GS_MAX_AXES, GS_MAX_AXES}};
     if (budget->limits_axes)
-        g.axes_left[0] = g.axes_left[1] = program->folds ? GS_TILE_AXES / 2 : GS_TILE_AXES;
+        g.axes_left[0] = g.axes_left[1] =
+            program->folds + program->row_folds ? GS_TILE_AXES / 2 : GS_TILE_AXES;
     for (int i = 0; i < gs_program_first_fold(program); i++)
         g.narrowest = (int)gs_min(g.narrowest, gs_task_item_bytes(task, i));
 
@@ -112,6 +113,12 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
     t->crosswise = gs_task_is_crosswise(task);
     for (int a = 0; a < task->rank; a++)
         t->extent[a] = 1;
+    for (int a = 0; program->row_folds && a < task->rank; a++) {
+        if (task->axis[a].reduced) { /* whatever the budget */
+            t->elements = t->extent[a] = task->axis[a].extent;
+            g.max_elements = gs_max(g.max_elements, t->elements);
+        }
+    }
     for (int i = 0; t->crosswise && i < gs_program_first_fold(program); i++)
         if (gs_task_is_transposed(task, i))
             grow_crosswise(&g, i);

@@ -8,7 +8,8 @@
 #include "host/pool.h"
 
 enum {
-    TILE_BYTES = 48 << 10, /* about a first-level cache */
+    TILE_BYTES = 48 << 10,   /* about a first-level cache */
+    MIN_TILE_ELEMENTS = 256, /* over which to spread the cost of starting a step */
     FOLD_DEPTH = 32,
     /* Fixed, not taken from the number of threads, so that sums do not depend on that. */
     FOLD_JOBS = 256,
@@ -61,7 +62,7 @@ static gs_status run_job(const schedule *s, const gs_interpreter *in, gs_task *t
             gs_cpu_family(&program->fold[f])
                 ->clear(&program->fold[f], in->states[f], gs_task_outputs(tile));
         gs_interpreter_run(in, tile);
-        if (level % 64 == 63)
+        if (level % 16 == 15)
             GS_TRY(gs_monitor_check(s->call->monitor));
     }
     for (int f = 0; f < program->folds; f++)
@@ -96,14 +97,15 @@ static gs_status run_shares(void *context, gs_team *team, int member) {
 static void choose_shares(schedule *s) {
     const gs_program *p = s->task->program;
     gs_tile_budget budget = {.bytes = TILE_BYTES,
-                             .element_bytes = gs_program_element_bytes(p),
-                             .output_bytes = gs_program_state_bytes(p),
+                             .element_bytes = gs_interpreter_element_bytes(p),
+                             .output_bytes = gs_interpreter_output_bytes(p),
                              .max_elements = GS_MAX_TILE,
                              .depth = FOLD_DEPTH,
                              .limits_axes = true};
-    const int64_t bytes = gs_task_elements(s->task) * budget.element_bytes;
-    for (int c = 0; c < p->constants; c++)
-        budget.element_bytes += p->constant_bytes[c];
+    /* Steps count as bytes too, so that a long program on little data still gets its threads. */
+    const int64_t bytes = gs_min(gs_task_elements(s->task), INT64_MAX >> 22) *
+                          gs_max(gs_program_element_bytes(p), p->cost / 4);
+    budget.bytes = gs_max(budget.bytes, MIN_TILE_ELEMENTS * budget.element_bytes);
     if (!p->steps && !p->stores) /* nothing is read twice */
         budget.bytes *= 8;
     gs_tiling_choose(&s->tiling, s->task, &budget);

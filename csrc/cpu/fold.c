@@ -131,7 +131,8 @@ typedef struct {
     int64_t extent, stride, position_stride;
 } line;
 
-void gs_cpu_fold_tile(const gs_task *tile, int f, const gs_fold_source *source, char *states) {
+void gs_cpu_fold_tile(const gs_task *tile, const gs_fold *fold, const gs_fold_source *source,
+                      char *states) {
     line kept[2] = {{1, 0, 0}, {1, 0, 0}}, reduced[2] = {{1, 0, 0}, {1, 0, 0}};
     line *next[2] = {kept, reduced};
     for (int a = 0; a < tile->rank; a++)
@@ -142,7 +143,6 @@ void gs_cpu_fold_tile(const gs_task *tile, int f, const gs_fold_source *source, 
                              reduced[1].extent > reduced[0].extent;
     const line rows = reduced[along_outer], across = reduced[!along_outer];
 
-    const gs_fold *fold = &tile->program->fold[f];
     const int64_t line_bytes = kept[0].extent * gs_fold_describe(fold->kind).state_bytes;
     for (int64_t k = 0; k < kept[1].extent; k++) {
         for (int64_t r = 0; r < across.extent; r++) {

@@ -18,7 +18,8 @@ typedef struct {
 
 const gs_family_loops *gs_cpu_family(const gs_fold *fold);
 
-void gs_cpu_fold_tile(const gs_task *tile, int fold, const gs_fold_source *source, char *states);
+void gs_cpu_fold_tile(const gs_task *tile, const gs_fold *fold, const gs_fold_source *source,
+                      char *states);
 
 /* Emits outputs [first, first + count) of the task, whose states begin at `states`. */
 void gs_cpu_emit_states(const gs_task *task, int fold, char *states, int64_t first, int64_t count);

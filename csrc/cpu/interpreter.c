@@ -7,7 +7,7 @@
 #include "host/copy.h"
 #include "host/memory.h"
 
-enum { VECTOR_BYTES = 64 };
+enum { VECTOR_BYTES = 64, MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state) };
 
 /* Results larger than a last-level cache would only push the operands out of it. */
 static const int64_t BYPASS_CACHE_BYTES = 64 * GS_MIB;
@@ -18,27 +18,56 @@ static char *carve(char **next, int64_t bytes) {
     return start;
 }
 
+static int constant_slots(const gs_program *p) {
+    return p->constants > GS_RESIDENT_CONSTANTS ? GS_CONSTANT_SLOTS : p->constants;
+}
+
+static int constant_slot_bytes(const gs_program *p, int c) {
+    return c < GS_RESIDENT_CONSTANTS ? p->constant_bytes[c] : (int)sizeof(gs_scalar);
+}
+
+int64_t gs_interpreter_element_bytes(const gs_program *p) {
+    int64_t bytes = gs_program_element_bytes(p);
+    for (int c = 0; c < constant_slots(p); c++)
+        bytes += constant_slot_bytes(p, c);
+    return bytes;
+}
+
+int64_t gs_interpreter_output_bytes(const gs_program *p) {
+    return gs_program_state_bytes(p) + (p->row_folds ? MAX_ROW_STATE_BYTES + sizeof(gs_scalar) : 0);
+}
+
+static char *spread(char *slot, const gs_program *p, int c, int64_t elements) {
+    const gs_scalar constant = p->constant[c];
+    for (int64_t at = 0; at < elements * p->constant_bytes[c]; at += sizeof constant)
+        memcpy(slot + at, &constant, sizeof constant);
+    return slot;
+}
+
 gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_tiling *tiling) {
     const gs_program *p = task->program;
-    int64_t bytes = tiling->elements * gs_program_element_bytes(p) +
-                    tiling->outputs * gs_program_state_bytes(p) +
-                    (int64_t)VECTOR_BYTES * (1 + p->slots + p->constants + p->folds);
-    for (int c = 0; c < p->constants; c++)
-        bytes += tiling->elements * p->constant_bytes[c];
+    const int64_t bytes = tiling->elements * gs_interpreter_element_bytes(p) +
+                          tiling->outputs * gs_interpreter_output_bytes(p) +
+                          p->slots * 2 * sizeof(char *) +
+                          (int64_t)VECTOR_BYTES * (4 + p->slots + constant_slots(p) + p->folds);
     in->memory = gs_host_allocate(bytes);
     if (!in->memory)
         return GS_FAIL_HOST_MEMORY(bytes);
 
     char *next = (char *)in->memory + -(uintptr_t)in->memory % VECTOR_BYTES;
+    in->slot = (char **)carve(&next, p->slots * 2 * sizeof(char *));
+    in->value = in->slot + p->slots;
     for (int s = 0; s < p->slots; s++)
         in->slot[s] = carve(&next, tiling->elements * p->slot_bytes[s]);
     for (int f = 0; f < p->folds; f++)
         in->states[f] =
             carve(&next, tiling->outputs * gs_fold_describe(p->fold[f].kind).state_bytes);
-    for (int c = 0; c < p->constants; c++) {
-        in->constant[c] = carve(&next, tiling->elements * p->constant_bytes[c]);
-        for (gs_scalar *copy = (gs_scalar *)in->constant[c]; (char *)copy < next; copy++)
-            *copy = p->constant[c];
+    in->row_states = carve(&next, p->row_folds ? tiling->outputs * MAX_ROW_STATE_BYTES : 0);
+    in->row_results = carve(&next, p->row_folds ? tiling->outputs * sizeof(gs_scalar) : 0);
+    for (int c = 0; c < constant_slots(p); c++) {
+        in->constant[c] = carve(&next, tiling->elements * constant_slot_bytes(p, c));
+        if (c < GS_RESIDENT_CONSTANTS)
+            spread(in->constant[c], p, c, tiling->elements);
     }
 
     in->unusable = task->swapped;
@@ -86,6 +115,44 @@ static void exchange(const gs_task *tile, int operand, char *slot, bool bypass_c
     gs_host_copy(&copy, bypass_cache);
 }
 
+static void fold_slots(const gs_interpreter *in, const gs_task *tile, const gs_fold *fold,
+                       const uint16_t *terms, char *states) {
+    gs_fold_source source;
+    for (int i = 0; i < 2; i++)
+        source.values[i] = in->value[terms[i]];
+    slot_strides(tile, tile->program->slot_bytes[terms[0]], source.stride);
+    gs_cpu_fold_tile(tile, fold, &source, states);
+}
+
+/* Folds each row of the tile, and gives all of its elements the result. */
+static void fold_rows(const gs_interpreter *in, const gs_task *tile, const gs_fold *fold,
+                      gs_step step, char *result) {
+    const int64_t rows = gs_task_outputs(tile);
+    const int bytes = gs_dtype_size(fold->result);
+    gs_cpu_family(fold)->clear(fold, in->row_states, rows);
+    fold_slots(in, tile, fold, step.argument, in->row_states);
+    gs_cpu_family(fold)->finish(fold, in->row_states, rows, in->row_results, bytes);
+    gs_copy copy = {fold->result, bytes, .rank = tile->rank, .to.data = result,
+                    .from.data = in->row_results};
+    slot_strides(tile, bytes, copy.to.stride);
+    for (int64_t a = 0, stride = bytes; a < tile->rank; a++) {
+        copy.extent[a] = tile->axis[a].extent;
+        copy.from.stride[a] = tile->axis[a].reduced ? 0 : stride;
+        stride *= tile->axis[a].reduced ? 1 : copy.extent[a];
+    }
+    gs_host_copy(&copy, false);
+}
+
+static const char *argument(const gs_interpreter *in, const gs_program *p, gs_step step, int i,
+                            int64_t elements) {
+    const int c = step.argument[i] - GS_CONSTANT_SLOT;
+    if (c < GS_RESIDENT_CONSTANTS)
+        return c < 0 ? in->value[step.argument[i]] : in->constant[c];
+    const bool is_repeat = i && step.argument[i] == step.argument[0];
+    return is_repeat ? in->constant[GS_RESIDENT_CONSTANTS]
+                     : spread(in->constant[GS_RESIDENT_CONSTANTS + i], p, c, elements);
+}
+
 /* Folds take strides, so a lone input with nothing to compute need not pass through a slot. */
 static bool fold_in_place(const gs_interpreter *in, const gs_task *tile) {
     const gs_program *p = tile->program;
@@ -96,7 +163,7 @@ static bool fold_in_place(const gs_interpreter *in, const gs_task *tile) {
     for (int a = 0; a < tile->rank; a++)
         source.stride[a] = tile->axis[a].stride[0];
     for (int f = 0; f < p->folds; f++)
-        gs_cpu_fold_tile(tile, f, &source, in->states[f]);
+        gs_cpu_fold_tile(tile, &p->fold[f], &source, in->states[f]);
     return true;
 }
 
@@ -104,9 +171,8 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
     if (fold_in_place(in, tile))
         return;
     const gs_program *p = tile->program;
-    char *value[GS_CONSTANT_SLOT + GS_MAX_CONSTANTS]; /* where each slot's value is now */
-    for (int c = 0; c < p->constants; c++)
-        value[GS_CONSTANT_SLOT + c] = in->constant[c];
+    char **value = in->value;
+    const gs_fold *row_fold = p->row_fold;
     for (int i = 0; i < p->inputs; i++) {
         const bool in_place = lies_as_slot(in, tile, i);
         value[p->slot[i]] = in_place ? tile->data[i] : in->slot[p->slot[i]];
@@ -123,19 +189,18 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
         const gs_step step = p->step[s];
         char *result =
             writes_through && s == p->steps - 1 ? tile->data[p->inputs] : in->slot[step.result];
-        loops->step[step.code](result, value[step.argument[0]], value[step.argument[1]],
-                               value[step.argument[2]], elements);
+        if (step.code == GS_ROW_FOLD)
+            fold_rows(in, tile, row_fold++, step, result);
+        else
+            loops->step[step.code](result, argument(in, p, step, 0, elements),
+                                   argument(in, p, step, 1, elements),
+                                   argument(in, p, step, 2, elements), elements);
         value[step.result] = result;
     }
 
     for (int i = p->inputs; i < gs_program_first_fold(p); i++)
         if (value[p->slot[i]] != tile->data[i] || gs_has_bit(tile->swapped, i))
             exchange(tile, i, value[p->slot[i]], in->bypass_cache);
-    for (int f = 0; f < p->folds; f++) {
-        gs_fold_source source;
-        for (int i = 0; i < 2; i++)
-            source.values[i] = value[p->fold[f].slot[i]];
-        slot_strides(tile, p->slot_bytes[p->fold[f].slot[0]], source.stride);
-        gs_cpu_fold_tile(tile, f, &source, in->states[f]);
-    }
+    for (int f = 0; f < p->folds; f++)
+        fold_slots(in, tile, &p->fold[f], p->terms[f], in->states[f]);
 }

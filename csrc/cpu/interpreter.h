@@ -4,13 +4,23 @@
 #include "core/status.h"
 #include "core/tiling.h"
 
+/* So many constants are spread over a slot once. The others take turns in three slots, since
+ * hundreds would leave a tile no room. */
+enum { GS_RESIDENT_CONSTANTS = 8, GS_CONSTANT_SLOTS = GS_RESIDENT_CONSTANTS + 3 };
+
 /* One thread's memory for the tiles of one task. */
 typedef struct {
-    char *slot[GS_MAX_SLOTS], *constant[GS_MAX_CONSTANTS], *states[GS_MAX_FOLDS];
+    char **slot, **value; /* each slot's own memory, and where its value is now */
+    char *constant[GS_CONSTANT_SLOTS], *states[GS_MAX_FOLDS];
+    char *row_states, *row_results; /* of one row fold at a time */
     uint32_t unusable; /* a bit for each operand that loops cannot touch: swapped or misaligned */
     bool bypass_cache; /* for stores */
     void *memory;
 } gs_interpreter;
+
+/* What it needs for each element of a tile, and for each output. */
+int64_t gs_interpreter_element_bytes(const gs_program *program);
+int64_t gs_interpreter_output_bytes(const gs_program *program);
 
 GS_MUST_USE gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task,
                                           const gs_tiling *tiling);

@@ -6,12 +6,12 @@
 
 static gs_status run(const gs_order *order) {
     GS_RETURN_ON_GPU(gs_gpu_of(order->device),
-                     (order->partials ? gs_merge_run : gs_tiles_run)(order));
+                     (order->partials ? gs_merge_run : gs_tier_run)(order));
 }
 
 static gs_status describe(const gs_order *order, gs_launch_list *launches) {
     GS_RETURN_ON_GPU(gs_gpu_of(order->device),
-                     (order->partials ? gs_merge_describe : gs_tiles_describe)(order, launches));
+                     (order->partials ? gs_merge_describe : gs_tier_describe)(order, launches));
 }
 
 static const gs_backend backend = {

@@ -15,7 +15,7 @@ static int64_t round_down_to_power_of_two(int64_t n) {
 }
 
 static int64_t term_bytes(const gs_task *task) {
-    return task->program->slot_bytes[task->program->fold[0].slot[0]];
+    return task->program->slot_bytes[task->program->terms[0][0]];
 }
 
 /* Gives each of the tile's four axes a role; those of length 1 fill the roles that are left. */

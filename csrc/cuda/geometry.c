@@ -84,10 +84,11 @@ static void place_folds(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
     for (int f = 0; f < program->folds; f++) {
         const gs_fold fold = program->fold[f];
         const gs_fold_info info = gs_fold_describe(fold.kind);
-        a->fold[f] = (gs_kernel_fold){.fold = fold,
-                                      .info = info,
-                                      .values = {slot[fold.slot[0]], slot[fold.slot[1]]},
-                                      .common = reserve(g, g->tiling.outputs * info.common_bytes)};
+        a->fold[f] =
+            (gs_kernel_fold){.fold = fold,
+                             .info = info,
+                             .values = {slot[program->terms[f][0]], slot[program->terms[f][1]]},
+                             .common = reserve(g, g->tiling.outputs * info.common_bytes)};
         lane_bytes += gs_round_up(g->tiling.outputs * info.thread_bytes, GS_PACK_BYTES);
     }
     const int64_t room = gpu->properties.shared_memory_per_block - g->shared_bytes;
@@ -115,25 +116,19 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
     const int64_t slot_elements = gs_geometry_lay_out(g, a, task);
     g->block = (dim3){call->block ? call->block : choose_threads(&g->tiling, gpu, task), 1, 1};
 
-    uint16_t slot[GS_CONSTANT_SLOT + GS_MAX_CONSTANTS];
+    uint16_t slot[GS_MAX_OPERANDS + GS_MAX_TILE_STEPS];
     g->shared_bytes = 2 * (gs_program_operands(program) + 1) * GS_ROUTE_BYTES;
     a->constant_slot = g->shared_bytes;
     for (int c = 0; c < program->constants; c++) {
-        slot[GS_CONSTANT_SLOT + c] = reserve(g, GS_PACK_BYTES) | 1;
+        reserve(g, GS_PACK_BYTES);
         a->constant[c] = program->constant[c];
     }
     g->shared_bytes = (int)gs_round_up(g->shared_bytes, GS_BANKS_BYTES);
     for (int s = 0; s < program->slots; s++)
         slot[s] = reserve(g, slot_elements * program->slot_bytes[s]);
 
-    for (int s = 0; s < program->steps; s++) {
-        const gs_step step = program->step[s];
-        a->step[s] = (gs_kernel_step){
-            step.code,
-            slot[step.result],
-            {slot[step.argument[0]], slot[step.argument[1]], slot[step.argument[2]]},
-            gs_op_describe(step.code / GS_DTYPE_COUNT).group};
-    }
+    for (int s = 0; s < program->steps; s++)
+        a->step[s] = gs_kernel_step_for(program->step[s], slot, a->constant_slot, NULL);
     for (int i = 0; i < gs_program_first_fold(program); i++) {
         gs_kernel_operand *operand = &a->operand[i];
         operand->slot = slot[program->slot[i]];

@@ -1,8 +1,7 @@
 /* Fits a task to a GPU: the tile, its place in shared memory, the block and the grid. */
 #pragma once
 
-#include "cuda/gpu.h"
-#include "kernels.h"
+#include "cuda/launch.h"
 
 enum {
     GS_BANKS_BYTES = 128, /* once across the banks of shared memory */

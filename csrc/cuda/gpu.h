@@ -18,6 +18,7 @@ typedef struct {
     gs_gpu *gpu;
     cudaStream_t stream;
     cudaEvent_t mark[2];
+    void *steps; /* room for a long program: see strips.c */
     atomic_bool is_taken;
     bool may_be_busy; /* something was queued after the last mark that was awaited */
     int latest_mark;  /* the buffer whose mark ends the queue, or -1 */
@@ -40,6 +41,7 @@ struct gs_gpu {
     cudaStream_t stream; /* the main one */
     cudaMemPool_t pool;  /* NULL where the device has none */
     cudaEvent_t timer[2];
+    void *steps; /* as a channel's */
 
     _Atomic int64_t used_bytes; /* rises under the lock */
 

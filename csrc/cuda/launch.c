@@ -24,7 +24,7 @@ gs_status gs_launch_resident_blocks(const gs_gpu *gpu, const gs_kernel_launch *l
 }
 
 gs_status gs_launch_describe(const gs_order *order, const gs_kernel_launch *l, const char *reason,
-                             gs_launch_list *launches) {
+                             const char *tier, gs_launch_list *launches) {
     const gs_gpu *gpu = gs_gpu_of(order->device);
     int resident;
     GS_TRY(gs_launch_resident_blocks(gpu, l, &resident));
@@ -32,6 +32,25 @@ gs_status gs_launch_describe(const gs_order *order, const gs_kernel_launch *l, c
     gs_launch launch = {gpu->device.index,   l->block.x,      l->block.y,
                         grid_of(order, l).x, l->shared_bytes, .next = NULL};
     launch.occupancy = threads / gpu->properties.max_threads_per_multiprocessor;
-    snprintf(launch.reason, sizeof launch.reason, "%s", reason);
+    launch.is_compiled = l->kernel != gs_tile_kernel() && l->kernel != gs_strip_kernel() &&
+                         l->kernel != gs_merge_kernel();
+    snprintf(launch.reason, sizeof launch.reason, "%s%s%s", reason, *tier ? "; " : "", tier);
     return gs_launch_list_add(launches, &launch);
+}
+
+int64_t gs_launch_partials_room(const gs_order *order) {
+    return order->channel ? order->channel->workspace_bytes
+                          : gs_min(32 * GS_MIB, order->device->capacity / 64);
+}
+
+gs_kernel_step gs_kernel_step_for(gs_step step, const uint16_t *slot, int constant_slot,
+                                  const uint16_t *place) {
+    gs_kernel_step result = {step.code, slot[step.result],
+                             .group = gs_op_describe(step.code / GS_DTYPE_COUNT).group};
+    for (int i = 0; i < 3; i++) {
+        const int c = step.argument[i] - GS_CONSTANT_SLOT;
+        result.argument[i] = c < 0 ? slot[step.argument[i]]
+                                   : (constant_slot + (place ? place[c] : c) * GS_PACK_BYTES) | 1;
+    }
+    return result;
 }

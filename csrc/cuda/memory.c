@@ -105,6 +105,7 @@ static gs_status out_of_memory(gs_gpu *gpu, int64_t bytes) {
                    gpu->device.index, (long long)bytes,
                    (long long)gs_clamp(capacity - info.used, 0, info.free + info.cached),
                    capacity < gpu->properties.total_memory ? " under the memory limit" : "");
+    gs_last_error()->is_refusal = true;
     return gs_with_details(GS_NO_DEVICE_MEMORY, cudaErrorMemoryAllocation,
                            "cudaErrorMemoryAllocation", gpu->device.index);
 }

@@ -1,6 +1,5 @@
 /* Launches the kernel that merges partials, once for each fold. */
 #include "cuda/launch.h"
-#include "kernels.h"
 
 enum {
     MERGE_THREADS = 512,
@@ -75,7 +74,15 @@ gs_status gs_merge_describe(const gs_order *order, gs_launch_list *launches) {
         gs_merge_arguments arguments;
         const gs_kernel_launch launch = choose(order, f, &arguments);
         GS_TRY(gs_launch_describe(order, &launch, "1-D: merges partial results, in a fixed order",
-                                  launches));
+                                  "", launches));
     }
     return GS_OK;
+}
+
+gs_status gs_merge_describe_splits(const gs_order *order, int64_t splits,
+                                   gs_launch_list *launches) {
+    gs_order merge = *order;
+    merge.partials = ""; /* any address, as nothing is read */
+    merge.count = splits;
+    return splits > 1 ? gs_merge_describe(&merge, launches) : GS_OK;
 }

@@ -1,9 +1,7 @@
 /* Launches the tile kernel. */
 #include "cuda/geometry.h"
-#include "cuda/launch.h"
 
 enum {
-    MAX_PARTIALS_BYTES = 32 << 20,
     ONE_LAUNCH_BYTES = 48 << 10, /* one block folds this faster than a second kernel starts */
     /* Some multiprocessors get more of the memory's bandwidth than others, so there must be blocks
      * left for them to take. A few waves of whole stacks are still better than merging. */
@@ -33,8 +31,7 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs
     const int64_t jobs = (is_wide ? WAVES_OF_WIDE_STATES : WAVES) * wave;
     if (tiling->stacks < UNSPLIT_WAVES * wave)
         gs_tiling_split(tiling, order->task, grid ? gs_min(jobs, grid) : jobs,
-                        order->channel ? order->channel->workspace_bytes
-                                       : gs_min(MAX_PARTIALS_BYTES, gpu->device.capacity / 64));
+                        gs_launch_partials_room(order));
     return GS_OK;
 }
 
@@ -96,14 +93,11 @@ gs_status gs_tiles_run(const gs_order *order) {
     return gs_order_run_split(order, t.arguments.splits, start, &t);
 }
 
-gs_status gs_tiles_describe(const gs_order *order, gs_launch_list *launches) {
+gs_status gs_tiles_describe(const gs_order *order, const char *tier, gs_launch_list *launches) {
     tiles t;
     GS_TRY(choose(&t, order));
     char reason[sizeof launches->first->reason];
     gs_geometry_explain(&t.geometry, &t.arguments, order->call, reason, sizeof reason);
-    GS_TRY(gs_launch_describe(order, &t.launch, reason, launches));
-    gs_order merge = *order;
-    merge.partials = ""; /* any address, as nothing is read */
-    merge.count = t.arguments.splits;
-    return merge.count > 1 ? gs_merge_describe(&merge, launches) : GS_OK;
+    GS_TRY(gs_launch_describe(order, &t.launch, reason, tier, launches));
+    return gs_merge_describe_splits(order, t.arguments.splits, launches);
 }

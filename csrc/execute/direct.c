@@ -31,7 +31,8 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
             (leaf && out && !gs_views_coincide(out, leaf) && gs_views_may_overlap(out, leaf)))
             return false;
     }
-    return gs_encode(encoding, request->graph, &(gs_sink){.node = result});
+    return gs_encoding_init(encoding, request->graph) &&
+           gs_encode(encoding, &(gs_sink){.node = result});
 }
 
 gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call *call) {

@@ -122,7 +122,8 @@ gs_status gs_execute(const gs_request *request, const gs_call *call) {
         const gs_status status = run_plan(&e, &plan);
         while (e.live)
             release(&e, e.live);
-        if (status != GS_NO_DEVICE_MEMORY || !e.optional_bytes || e.is_committed)
+        if (status != GS_NO_DEVICE_MEMORY || !gs_last_error()->is_refusal || !e.optional_bytes ||
+            e.is_committed)
             return status;
         max_optional_bytes = gs_min(max_optional_bytes, e.optional_bytes) / 2;
     }

@@ -2,111 +2,159 @@
 
 enum { TOO_LONG = -1 };
 
-typedef struct {
-    gs_encoding *encoding;
-    gs_program *program;
-    int64_t number;
-    int operands_left, steps_left;
-} encoder;
+bool gs_encoding_init(gs_encoding *e, gs_graph *graph) {
+    const size_t steps = gs_min(GS_MAX_STEPS, graph->count + 2 * GS_MAX_OPERANDS);
+    const size_t constants = gs_min(GS_MAX_CONSTANTS, graph->count);
+    gs_program *p = &e->program;
+    e->graph = graph;
+    return (e->stack = gs_arena_reserve(&graph->arena, steps * sizeof *e->stack)) &&
+           (p->step = gs_arena_reserve(&graph->arena, steps * sizeof *p->step)) &&
+           (p->slot_bytes = gs_arena_reserve(&graph->arena, steps + GS_MAX_OPERANDS)) &&
+           (p->constant = gs_arena_reserve(&graph->arena, constants * sizeof *p->constant)) &&
+           (p->constant_bytes = gs_arena_reserve(&graph->arena, constants));
+}
 
 int gs_graph_max_operands(const gs_graph *graph) {
     return (int)gs_min(GS_MAX_OPERANDS, GS_MAX_STRIDES / gs_max(1, graph->max_axes) - 1);
 }
 
-static int new_slot(encoder *c, gs_dtype dtype) {
-    c->program->slot_bytes[c->program->slots] = gs_dtype_size(dtype);
-    return c->program->slots++;
+static void begin(gs_encoding *e) {
+    memset(&e->program, 0, offsetof(gs_program, dtype));
+    e->number = ++e->graph->encodings;
+    e->reduced = 0;
+    e->operands_left = gs_graph_max_operands(e->graph);
+    e->steps_left = GS_MAX_STEPS;
+    e->constants_left = GS_MAX_CONSTANTS;
 }
 
-static int add_input(encoder *c, gs_node *node) {
-    if (c->operands_left-- <= 0)
+static int new_slot(gs_encoding *e, gs_dtype dtype) {
+    e->program.slot_bytes[e->program.slots] = gs_dtype_size(dtype);
+    return e->program.slots++;
+}
+
+static int add_input(gs_encoding *e, gs_node *node) {
+    if (e->operands_left-- <= 0)
         return TOO_LONG;
-    const int i = c->program->inputs++;
-    c->encoding->input[i] = node;
-    c->program->dtype[i] = node->key.dtype;
-    return c->program->slot[i] = new_slot(c, gs_node_dtype(node));
+    const int i = e->program.inputs++;
+    e->input[i] = node;
+    e->program.dtype[i] = node->key.dtype;
+    return e->program.slot[i] = new_slot(e, gs_node_dtype(node));
 }
 
-static int add_constant(encoder *c, const gs_node *node) {
-    gs_program *program = c->program;
-    if (program->constants == GS_MAX_CONSTANTS)
+static int add_constant(gs_encoding *e, const gs_node *node) {
+    gs_program *program = &e->program;
+    if ((e->constants_left -= node->key.dtype == GS_C128 ? 2 : 1) < 0)
         return TOO_LONG;
     program->constant[program->constants] = node->key.value;
     program->constant_bytes[program->constants] = gs_dtype_size(gs_node_dtype(node));
     return GS_CONSTANT_SLOT + program->constants++;
 }
 
-static int slot_of(encoder *c, gs_node *node);
-
-static int add_step(encoder *c, int code, gs_dtype dtype, gs_node *const *inputs) {
-    if (c->steps_left-- <= 0) /* counted on the way down, which bounds the recursion */
-        return TOO_LONG;
-    gs_step step = {.code = code};
-    for (int i = 0; i < 3; i++) {
-        const int slot = inputs[i] ? slot_of(c, inputs[i]) : step.argument[0];
-        if (slot == TOO_LONG)
-            return TOO_LONG;
-        step.argument[i] = slot;
-    }
-    step.result = new_slot(c, dtype);
-    c->program->step[c->program->steps++] = step;
-    return step.result;
+/* All folds of a program, of either sort, reduce the same axes. */
+static bool admits_fold(gs_encoding *e, const gs_node *node) {
+    const int count = e->program.folds + e->program.row_folds;
+    const bool admits = count < GS_MAX_FOLDS && (!count || e->reduced == node->key.axes);
+    e->reduced = node->key.axes;
+    return admits;
 }
 
-static int slot_of(encoder *c, gs_node *node) {
-    if (node->state.encoding == c->number)
-        return node->state.slot;
-    int slot;
-    if (node->key.kind == GS_NODE_CONSTANT)
-        slot = add_constant(c, node);
-    else if (node->key.kind == GS_NODE_STEP && !node->state.is_kept)
-        slot = add_step(c, node->key.code, gs_node_dtype(node), node->key.input);
-    else
-        slot = add_input(c, node);
-    node->state.encoding = c->number;
-    node->state.slot = slot;
-    return slot;
+/* The inputs have their slots. */
+static int add_step(gs_encoding *e, int code, gs_dtype dtype, gs_node *const *inputs) {
+    gs_step *step = &e->program.step[e->program.steps++];
+    *step = (gs_step){code, new_slot(e, dtype), {0}};
+    for (int i = 0; i < 3; i++)
+        step->argument[i] = inputs[inputs[i] ? i : 0]->state.slot;
+    e->program.cost += gs_step_cost(code);
+    return step->result;
+}
+
+static int add_computed(gs_encoding *e, const gs_node *node) {
+    if (!node->state.is_row_fold)
+        return add_step(e, node->key.code, gs_node_dtype(node), node->key.input);
+    if (!admits_fold(e, node))
+        return TOO_LONG;
+    e->program.row_fold[e->program.row_folds++] = node->key.fold;
+    return add_step(e, GS_ROW_FOLD, gs_node_dtype(node), node->key.input);
+}
+
+static gs_node *first_without_slot(const gs_encoding *e, const gs_node *node) {
+    for (int i = 0; i < 3 && node->key.input[i]; i++)
+        if (node->key.input[i]->state.encoding != e->number)
+            return node->key.input[i];
+    return NULL;
+}
+
+static bool is_computed_here(const gs_node *node) {
+    return (node->key.kind == GS_NODE_STEP && !node->state.is_kept) || node->state.is_row_fold;
+}
+
+/* Gives a slot to every node that `user` is made from. The walk keeps its own stack, as a thread's
+ * may be too small for the longest program. */
+static bool add_inputs_of(gs_encoding *e, gs_node *user) {
+    for (int depth = 0;;) {
+        gs_node *top = depth ? e->stack[depth - 1] : user, *node = first_without_slot(e, top);
+        if (!node && !depth)
+            return true;
+        if (node && is_computed_here(node)) {
+            if (e->steps_left-- <= 0)
+                return false;
+            e->stack[depth++] = node;
+            continue;
+        }
+        const int slot = !node                                ? add_computed(e, top)
+                         : node->key.kind == GS_NODE_CONSTANT ? add_constant(e, node)
+                                                              : add_input(e, node);
+        if (slot == TOO_LONG)
+            return false;
+        node = node ? node : e->stack[--depth];
+        node->state.encoding = e->number;
+        node->state.slot = slot;
+    }
 }
 
 /* Stores and folds need a whole slot, which a constant gets from a cast to its own dtype. */
-static int whole_slot_of(encoder *c, gs_node *node) {
+static int whole_slot_of(gs_encoding *e, gs_node *node) {
+    gs_node user; /* of which only the inputs are read */
+    memcpy(user.key.input, (gs_node *[]){node, NULL, NULL}, sizeof user.key.input);
+    if (!add_inputs_of(e, &user))
+        return TOO_LONG;
     if (node->key.kind != GS_NODE_CONSTANT)
-        return slot_of(c, node);
+        return node->state.slot;
     const gs_dtype dtype = gs_node_dtype(node);
-    return add_step(c, GS_STEP_CODE(gs_cast_op(dtype), dtype), dtype,
-                    (gs_node *[]){node, NULL, NULL});
+    return e->steps_left-- <= 0
+               ? TOO_LONG
+               : add_step(e, GS_STEP_CODE(gs_cast_op(dtype), dtype), dtype, user.key.input);
 }
 
-static bool add_fold(encoder *c, const gs_node *node) {
-    if (c->program->folds == GS_MAX_FOLDS)
-        return false;
-    gs_fold *fold = &c->program->fold[c->program->folds++];
-    *fold = node->key.fold;
-    for (int i = 0; i < 2; i++) {
-        const int slot = whole_slot_of(c, node->key.input[i]);
-        if (slot == TOO_LONG)
+static bool add_fold(gs_encoding *e, const gs_node *node) {
+    int terms[2];
+    for (int i = 0; i < 2; i++)
+        if ((terms[i] = whole_slot_of(e, node->key.input[i])) == TOO_LONG)
             return false;
-        fold->slot[i] = slot;
-    }
+    if (!admits_fold(e, node))
+        return false;
+    for (int i = 0; i < 2; i++)
+        e->program.terms[e->program.folds][i] = terms[i];
+    e->program.fold[e->program.folds++] = node->key.fold;
     return true;
 }
 
-static int stored_slot(encoder *c, const gs_sink *sink) {
+static int stored_slot(gs_encoding *e, const gs_sink *sink) {
     gs_node *node = sink->node;
-    if (node->state.is_kept && node->state.sink == sink) /* this is what puts it in memory */
-        return add_step(c, node->key.code, gs_node_dtype(node), node->key.input);
-    return whole_slot_of(c, node);
+    if (!node->state.is_kept || node->state.sink != sink)
+        return whole_slot_of(e, node);
+    /* This is what puts it in memory. */
+    return e->steps_left-- > 0 && add_inputs_of(e, node) ? add_computed(e, node) : TOO_LONG;
 }
 
-bool gs_encode(gs_encoding *encoding, gs_graph *graph, gs_sink *first) {
-    gs_program *program = &encoding->program;
-    memset(program, 0, offsetof(gs_program, dtype));
-    encoder c = {encoding, program, ++graph->encodings, gs_graph_max_operands(graph), GS_MAX_STEPS};
-    uint8_t stored[GS_MAX_OPERANDS];
+bool gs_encode(gs_encoding *e, gs_sink *first) {
+    gs_program *program = &e->program;
+    begin(e);
+    uint16_t stored[GS_MAX_OPERANDS];
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
-        if (c.operands_left-- <= 0 || (sink->is_fold && !add_fold(&c, sink->node)))
+        if (e->operands_left-- <= 0 || (sink->is_fold && !add_fold(e, sink->node)))
             return false;
-        const int slot = sink->is_fold ? 0 : stored_slot(&c, sink);
+        const int slot = sink->is_fold ? 0 : stored_slot(e, sink);
         if (slot == TOO_LONG)
             return false;
         if (!sink->is_fold)
@@ -117,9 +165,31 @@ bool gs_encode(gs_encoding *encoding, gs_graph *graph, gs_sink *first) {
     int next[2] = {program->inputs, gs_program_first_fold(program)};
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
         const int operand = next[sink->is_fold]++;
-        encoding->sink[operand] = sink;
+        e->sink[operand] = sink;
         program->dtype[operand] = sink->node->key.dtype;
         program->slot[operand] = sink->is_fold ? 0 : stored[operand - program->inputs];
     }
     return true;
+}
+
+bool gs_encode_fits(gs_encoding *e, gs_node *node, bool is_fresh) {
+    if (is_fresh) {
+        begin(e);
+        e->operands_left--; /* for the sink */
+        e->steps_left -= 2; /* for the node's own step, or the casts of a fold's constants */
+    }
+    return add_inputs_of(e, node);
+}
+
+const gs_program *gs_encoding_keep(gs_encoding *e) {
+    gs_arena *arena = &e->graph->arena;
+    gs_program_reuse_slots(&e->program);
+    gs_program *p = gs_arena_copy(arena, &e->program, sizeof *p);
+    return p && (p->step = gs_arena_copy(arena, p->step, p->steps * sizeof *p->step)) &&
+                   (p->slot_bytes = gs_arena_copy(arena, p->slot_bytes, p->slots)) &&
+                   (p->constant =
+                        gs_arena_copy(arena, p->constant, p->constants * sizeof *p->constant)) &&
+                   (p->constant_bytes = gs_arena_copy(arena, p->constant_bytes, p->constants))
+               ? p
+               : NULL;
 }

@@ -14,19 +14,38 @@ typedef struct gs_sink {
 
     /* For the scheduler. */
     int number, passes_after, pass;
+    uint64_t reduced; /* the axes of its fold, or of the row folds among its steps */
     int input_count;
     gs_node *input[GS_MAX_OPERANDS];
 } gs_sink;
 
+/* One serves for all the programs of a graph, one at a time. */
 typedef struct {
+    gs_graph *graph;
     gs_program program;
+    uint64_t reduced;
     gs_node *input[GS_MAX_OPERANDS];
     gs_sink *sink[GS_MAX_OPERANDS]; /* by operand */
+
+    int64_t number;
+    int operands_left, steps_left, constants_left;
+    gs_node **stack; /* of the steps that wait for their inputs */
 } gs_encoding;
+
+/* False if there is no memory for it in the graph's arena. */
+bool gs_encoding_init(gs_encoding *encoding, gs_graph *graph);
 
 /* The most operands in a pass over any shape in the graph: at least four. */
 int gs_graph_max_operands(const gs_graph *graph);
 
-/* Encodes `first` and the sinks linked to it, reading leaves, views, folds and kept nodes from
- * memory. Returns false if that is too much for one program. Slots are not yet reused. */
-bool gs_encode(gs_encoding *encoding, gs_graph *graph, gs_sink *first);
+/* Encodes `first` and the sinks linked to it, reading leaves, views and kept nodes from memory.
+ * Returns false if that is too much for one program. Slots are not yet reused. */
+bool gs_encode(gs_encoding *encoding, gs_sink *first);
+
+/* Whether the node would fit one program as a sink. Asking for each node in turn takes little more
+ * than encoding them once, as long as `is_fresh` is false: the encoding then goes on from the last.
+ */
+bool gs_encode_fits(gs_encoding *encoding, gs_node *node, bool is_fresh);
+
+/* A copy of the program in the graph's arena, with its slots reused; or NULL. */
+const gs_program *gs_encoding_keep(gs_encoding *encoding);

@@ -213,17 +213,29 @@ static gs_node *index_operands(gs_graph *graph, const gs_node *node, const gs_in
     return add_step(graph, node->key.code, gs_node_dtype(node), inputs, arity);
 }
 
-static bool changes_nothing(const gs_node *node, const gs_index *index) {
-    bool same = index->ndim == node->key.ndim;
-    for (int a = 0; same && a < index->ndim; a++)
+/* Whether the index begins with all of the node's axes, as they are. */
+static bool keeps_axes(const gs_node *node, const gs_index *index) {
+    bool same = true;
+    for (int a = 0; same && a < node->key.ndim; a++)
         same = index->axis[a].source == a && index->axis[a].length == node->shape[a] &&
                index->axis[a].step == 1;
     return same;
 }
 
+/* Whether the index only gives a fold of rows its last axis back, as in x.sum(1)[:, None]. */
+static bool restores_row_axis(const gs_node *node, const gs_index *index) {
+    const int ndim = node->key.ndim;
+    return gs_node_folds_rows(node) && index->ndim == ndim + 1 &&
+           index->ndim == node->domain_ndim && index->axis[ndim].length == 1 &&
+           keeps_axes(node, index);
+}
+
 gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index) {
-    if (!node || changes_nothing(node, index))
+    if (!node || (index->ndim == node->key.ndim && keeps_axes(node, index)))
         return node;
+    if (restores_row_axis(node, index))
+        return gs_graph_fold(graph, node->key.fold, node->key.input[0], node->key.input[1],
+                             node->key.axes, true);
     if (node->key.kind == GS_NODE_STEP && node->weight <= MAX_SLICED_WEIGHT)
         return index_operands(graph, node, index);
     if (node->key.kind == GS_NODE_VIEW) {

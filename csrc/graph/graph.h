@@ -37,22 +37,28 @@ struct gs_node {
 
     const int8_t *order;    /* of the axes in memory, outermost first; NULL for C order */
     const gs_array *anchor; /* the largest Array that it is made from */
-    int weight;             /* the steps behind it, counted as a tree, up to a cap */
+    int weight, cost;       /* of the steps behind it, counted as a tree, up to a cap */
+    int64_t largest_input;  /* in elements, among what those steps read from memory */
     bool is_from_data;      /* some leaf reaches it other than through a fold */
     uint64_t hash;
     gs_node *previous, *next, *next_in_bucket;
 
     /* For one evaluation. */
     struct gs_node_state {
-        bool is_kept; /* computed into memory, by `sink` */
+        bool is_kept;          /* computed into memory, by `sink` */
+        bool is_preparatory;   /* kept only to be broadcast */
+        bool is_row_fold;      /* a fold that is a step of each pass that uses it */
+        bool has_row_fold;     /* it is one, or one is among the steps behind it */
+        const gs_node *reader; /* in whose domain it is used, if there is only one such domain */
+        bool has_many_readers;
         int users;
         struct gs_sink *sink;
         gs_array *array;
         struct gs_temporary *memory; /* of that array's shards, if the plan provides it */
         int passes_left;
-        int64_t bytes_streamed, bytes_in_pass;
+        int64_t bytes_streamed;
         int64_t encoding; /* the one in which `slot` holds this node */
-        uint8_t slot;
+        uint16_t slot;
     } state;
 };
 
@@ -67,6 +73,14 @@ typedef struct {
 } gs_graph;
 
 GS_INLINE gs_dtype gs_node_dtype(const gs_node *node) { return (gs_dtype)node->key.dtype; }
+
+/* Whether the node is a fold that could be a step of its users: one along rows that are short
+ * enough to stay in a cache, and long enough to be worth a team of threads. */
+GS_INLINE bool gs_node_folds_rows(const gs_node *node) {
+    const int last = node->domain_ndim - 1;
+    return node->key.kind == GS_NODE_FOLD && last > 0 && node->key.axes == (uint64_t)1 << last &&
+           node->domain[last] >= 16 && node->domain[last] <= 16384;
+}
 
 void gs_graph_init(gs_graph *graph);
 void gs_graph_free(gs_graph *graph);

@@ -83,14 +83,20 @@ static const void *append(char **end, const void *from, size_t bytes) {
 static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
-    node->weight = node->key.kind == GS_NODE_STEP;
+    const bool is_step = node->key.kind == GS_NODE_STEP;
+    node->weight = is_step;
+    node->cost = is_step ? gs_step_cost(node->key.code) : 0;
+    node->largest_input = is_step || node->key.kind == GS_NODE_CONSTANT ? 0 : node->size;
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
         node->is_from_data |= input->is_from_data && node->key.kind != GS_NODE_FOLD;
         if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size))
             node->anchor = input->anchor;
-        if (node->key.kind == GS_NODE_STEP)
+        if (is_step) {
             node->weight = (int)gs_min(MAX_WEIGHT, node->weight + input->weight);
+            node->cost = (int)gs_min(MAX_WEIGHT, node->cost + input->cost);
+            node->largest_input = gs_max(node->largest_input, input->largest_input);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 #include "graph/reduce.h"
 
 #include "cpu/cpu.h"
+#include "graph/unroll.h"
 
 typedef struct {
     gs_graph *graph;
@@ -117,10 +118,34 @@ static gs_node *any_or_all(const reducer *r, gs_node *x, bool all) {
                    x, GS_BOOL, all);
 }
 
+static bool is_never_negative(const gs_node *x) {
+    const gs_op op = x->key.code / GS_DTYPE_COUNT;
+    return op == GS_OP_square || op == GS_OP_abs ||
+           (op == GS_OP_multiply && x->key.input[0] == x->key.input[1]);
+}
+
+/* Terms that cannot cancel need no wider dtype, which on a GPU would cost more than all the rest.
+ */
+static gs_node *sum_unrolled(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
+    gs_graph *graph = r->graph;
+    const bool is_plain =
+        dtype == GS_F32 && gs_node_dtype(x) == GS_F32 && divisor == 1 && is_never_negative(x);
+    const gs_dtype wide = gs_is_inexact(dtype) && !is_plain ? GS_F64 : dtype;
+    gs_node *total =
+        gs_graph_unroll(graph, GS_OP_add, wide, x, r->options.axes, r->options.keepdims);
+    if (wide == GS_F64 && !is_never_negative(x)) /* a sum starts from zero, so is never -0 */
+        total = gs_graph_binary(graph, GS_OP_add, total, gs_graph_number(graph, wide, 0));
+    if (divisor != 1)
+        total = gs_graph_binary(graph, GS_OP_divide, total, gs_graph_number(graph, wide, divisor));
+    return gs_graph_cast(graph, total, dtype);
+}
+
 /* The sum of `x`, whose values are settled, over `divisor`. */
 static gs_node *sum_values(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
     if (!x)
         return NULL;
+    if (!gs_is_complex(dtype) && gs_is_worth_unrolling(x, r->options.axes))
+        return sum_unrolled(r, x, dtype, divisor);
     gs_dtype from = gs_node_dtype(x);
     if (gs_is_inexact(dtype) && !gs_is_inexact(from) && gs_dtype_size(from) > 2)
         from = GS_F64; /* a sum of such integers might wrap */
@@ -220,6 +245,9 @@ static gs_node *extreme(const reducer *r, gs_node *x, gs_fold_name name, bool le
                        what);
         return gs_graph_fail(r->graph, GS_BAD_VALUE);
     }
+    if ((name == GS_FOLD_min || name == GS_FOLD_max) && gs_is_worth_unrolling(x, r->options.axes))
+        return gs_graph_unroll(r->graph, least ? GS_OP_minimum : GS_OP_maximum, gs_node_dtype(x), x,
+                               r->options.axes, r->options.keepdims);
     return fold(r, name, (gs_fold){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least},
                 x, x, 0);
 }

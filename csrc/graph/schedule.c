@@ -6,30 +6,10 @@ enum { UNSCHEDULED = -1 };
 
 typedef struct {
     gs_graph *graph;
+    gs_encoding *encoding;
     gs_sink **sink;
     int count;
 } sinks;
-
-static void count_users(gs_graph *graph, const gs_output *outputs, int count) {
-    for (gs_node *node = graph->first; node; node = node->next)
-        node->state = (struct gs_node_state){.is_kept = false};
-    for (int i = 0; i < count; i++) {
-        outputs[i].node->state.users++;
-        int axes = 0; /* the output may be broadcast to more than any node has */
-        for (int a = 0; outputs[i].array && a < outputs[i].array->ndim; a++)
-            axes += outputs[i].array->shape[a] > 1;
-        graph->max_axes = (int)gs_max(graph->max_axes, axes);
-    }
-    for (gs_node *node = graph->last; node; node = node->previous) {
-        if (!node->state.users)
-            continue;
-        node->state.is_kept |= node->key.kind == GS_NODE_FOLD;
-        for (int i = 0; i < 3 && node->key.input[i]; i++)
-            node->key.input[i]->state.users++;
-        if (node->key.kind == GS_NODE_VIEW)
-            gs_node_base(node)->state.is_kept |= !gs_node_base(node)->leaf;
-    }
-}
 
 static gs_sink sink_for(gs_node *node, bool is_fold) {
     return (gs_sink){.node = node,
@@ -37,39 +17,6 @@ static gs_sink sink_for(gs_node *node, bool is_fold) {
                      .pass = UNSCHEDULED,
                      .ndim = is_fold ? node->domain_ndim : node->key.ndim,
                      .shape = is_fold ? node->domain : node->shape};
-}
-
-static bool fits_one_program(gs_graph *graph, gs_node *node) {
-    gs_encoding encoding;
-    gs_sink trial = sink_for(node, node->key.kind == GS_NODE_FOLD);
-    node->state.sink = &trial;
-    const bool fits = gs_encode(&encoding, graph, &trial);
-    node->state.sink = NULL;
-    return fits;
-}
-
-/* Splits what is too long for one program, by keeping the heaviest input of the first node that
- * does not fit. Returns whether it kept any, which can cost a node already tried one more operand.
- */
-static bool split_long_programs(gs_graph *graph) {
-    bool changed = false;
-    for (gs_node *node = graph->first; node; node = node->next) {
-        if (!node->state.users ||
-            (node->key.kind != GS_NODE_STEP && node->key.kind != GS_NODE_FOLD))
-            continue;
-        while (!fits_one_program(graph, node)) {
-            gs_node *heaviest = NULL;
-            for (int i = 0; i < 3 && node->key.input[i]; i++) {
-                gs_node *input = node->key.input[i];
-                if (!input->state.is_kept && input->weight > (heaviest ? heaviest->weight : 0))
-                    heaviest = input;
-            }
-            if (!heaviest) /* cannot be: three inputs and a store always fit */
-                break;
-            changed = heaviest->state.is_kept = true;
-        }
-    }
-    return changed;
 }
 
 static gs_sink *add_sink(sinks *all, gs_sink draft) {
@@ -120,11 +67,11 @@ static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
 static void count_passes_after(const sinks *all) {
     for (int s = all->count - 1; s >= 0; s--) {
         gs_sink *sink = all->sink[s];
-        gs_encoding encoding;
-        gs_encode(&encoding, all->graph, sink);
-        sink->input_count = encoding.program.inputs;
+        gs_encode(all->encoding, sink);
+        sink->reduced = all->encoding->reduced;
+        sink->input_count = all->encoding->program.inputs;
         for (int i = 0; i < sink->input_count; i++) {
-            sink->input[i] = encoding.input[i];
+            sink->input[i] = all->encoding->input[i];
             gs_sink *source = gs_node_base(sink->input[i])->state.sink;
             if (source)
                 source->passes_after = (int)gs_max(source->passes_after, sink->passes_after + 1);
@@ -134,7 +81,7 @@ static void count_passes_after(const sinks *all) {
 
 static int most_awaited_first(const void *a, const void *b) {
     const gs_sink *first = *(gs_sink *const *)a, *second = *(gs_sink *const *)b;
-    return first->passes_after != second->passes_after ? second->passes_after - first->height
+    return first->passes_after != second->passes_after ? second->passes_after - first->passes_after
                                                        : first->number - second->number;
 }
 
@@ -153,7 +100,8 @@ static bool can_join(const gs_sink *first, const gs_sink *sink) {
             return false;
     }
     for (const gs_sink *member = first; member; member = member->next_in_pass)
-        if (member->is_fold && sink->is_fold && member->node->key.axes != sink->node->key.axes)
+        if ((member->is_fold || member->reduced) && (sink->is_fold || sink->reduced) &&
+            member->reduced != sink->reduced)
             return false;
     const gs_array *here = anchor_of(first), *there = anchor_of(sink);
     return here && there ? gs_array_placed_alike(here, there) : here == there;
@@ -172,9 +120,8 @@ static void form_passes(gs_schedule *schedule, const sinks *all) {
         for (int other = s + 1; other < all->count; other++) {
             if (!can_join(first, all->sink[other]))
                 continue;
-            gs_encoding encoding;
             last->next_in_pass = all->sink[other];
-            if (!gs_encode(&encoding, all->graph, first)) {
+            if (!gs_encode(all->encoding, first)) {
                 last->next_in_pass = NULL;
                 break;
             }
@@ -185,12 +132,11 @@ static void form_passes(gs_schedule *schedule, const sinks *all) {
     }
 }
 
-gs_status gs_schedule_make(gs_schedule *schedule, gs_graph *graph, gs_output *outputs, int count) {
-    count_users(graph, outputs, count);
-    if (graph->count >= gs_graph_max_operands(graph))
-        while (split_long_programs(graph))
-            continue;
-    sinks all = {graph,
+gs_status gs_schedule_make(gs_schedule *schedule, gs_encoding *encoding, gs_output *outputs,
+                           int count, gs_keep_options options) {
+    gs_graph *graph = encoding->graph;
+    gs_choose_kept_nodes(encoding, outputs, count, options);
+    sinks all = {graph, encoding,
                  gs_arena_allocate(&graph->arena, (graph->count + count) * sizeof(gs_sink *)), 0};
     if (!all.sink)
         return GS_NO_HOST_MEMORY;

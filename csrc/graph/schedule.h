@@ -1,16 +1,7 @@
-/* Decides which nodes go to memory, and groups those into as few passes as it can. */
+/* Groups the nodes that go to memory into as few passes as it can. */
 #pragma once
 
-#include "graph/encode.h"
-
-typedef struct gs_output {
-    gs_node *node;
-    /* Where the result goes; the node broadcasts to it and has its dtype. If NULL, an Array is
-     * made and left here. The caller releases it, even after a failure. */
-    gs_array *array;
-    gs_array *copy_to, *copy_from; /* a copy to make at the end, if not NULL */
-    bool is_made;                  /* whether `array` was NULL */
-} gs_output;
+#include "graph/keep.h"
 
 typedef struct {
     int count;
@@ -22,6 +13,6 @@ GS_INLINE gs_node *gs_node_base(gs_node *node) {
     return node->key.kind == GS_NODE_VIEW ? node->key.input[0] : node;
 }
 
-/* Resets every node's state. The schedule lives in the graph's arena. */
-GS_MUST_USE gs_status gs_schedule_make(gs_schedule *schedule, gs_graph *graph, gs_output *outputs,
-                                       int count);
+/* The schedule lives in the graph's arena. */
+GS_MUST_USE gs_status gs_schedule_make(gs_schedule *schedule, gs_encoding *encoding,
+                                       gs_output *outputs, int count, gs_keep_options options);

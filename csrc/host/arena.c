@@ -21,7 +21,7 @@ void gs_arena_free(gs_arena *arena) {
     }
 }
 
-static void *reserve(gs_arena *arena, size_t bytes) {
+void *gs_arena_reserve(gs_arena *arena, size_t bytes) {
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > (size_t)(arena->end - arena->next)) {
         const size_t block_bytes = ALIGNMENT + (bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES);
@@ -40,11 +40,11 @@ static void *reserve(gs_arena *arena, size_t bytes) {
 }
 
 void *gs_arena_allocate(gs_arena *arena, size_t bytes) {
-    void *data = reserve(arena, bytes);
+    void *data = gs_arena_reserve(arena, bytes);
     return data ? memset(data, 0, bytes) : NULL;
 }
 
 void *gs_arena_copy(gs_arena *arena, const void *from, size_t bytes) {
-    void *data = reserve(arena, bytes);
+    void *data = gs_arena_reserve(arena, bytes);
     return data ? memcpy(data, from, bytes) : NULL;
 }

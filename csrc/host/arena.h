@@ -18,5 +18,6 @@ void gs_arena_free(gs_arena *arena);
 /* Returns zeroed memory, or NULL with the message for GS_NO_HOST_MEMORY set. */
 void *gs_arena_allocate(gs_arena *arena, size_t bytes);
 
-/* The same, but filled from `from`. */
+/* The same, but not cleared; or filled from `from`. */
+void *gs_arena_reserve(gs_arena *arena, size_t bytes);
 void *gs_arena_copy(gs_arena *arena, const void *from, size_t bytes);

@@ -4,8 +4,9 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* Work stops within milliseconds, unless it is stuck on a GPU or a disk that does not answer. */
-enum { EXIT_PATIENCE_MS = 5000 };
+/* Work stops within milliseconds, or seconds if the driver is compiling, unless it is stuck on a
+ * GPU or a disk that does not answer. */
+enum { EXIT_PATIENCE_MS = 60000 };
 
 static atomic_int threads_at_work, forks;
 static atomic_bool is_exiting;

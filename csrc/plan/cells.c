@@ -62,6 +62,22 @@ bool gs_cells_advance(const gs_domain *domain, const gs_box *box, uint64_t axes,
     return false;
 }
 
+int64_t gs_cells_count(const gs_domain *domain, const gs_box *box, uint64_t axes) {
+    gs_box at;
+    gs_cells_begin(domain, box, &at);
+    int64_t count = 1;
+    while (gs_cells_advance(domain, box, axes, &at))
+        count++;
+    return count;
+}
+
+void gs_domain_box(const gs_domain *domain, gs_box *box) {
+    for (int a = 0; a < domain->ndim; a++) {
+        box->start[a] = 0;
+        box->stop[a] = domain->shape[a];
+    }
+}
+
 static void locate_operand(gs_cell *cell, const gs_domain *domain, const gs_box *box, int i) {
     const gs_array *array = domain->operand[i];
     int64_t position = 0;

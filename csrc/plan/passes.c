@@ -3,6 +3,17 @@
 #include "array/views.h"
 #include "plan/planner.h"
 
+enum {
+    /* Views of one host array that start so close together, as those of a stencil on short rows do,
+     * share their pieces, at the price of a small halo. */
+    NEAR_BYTES = 16 << 10,
+    MAX_ROW_BYTES =
+        512 << 10, /* of all operands, in a pass with row folds; a piece must hold one */
+    /* Starting a pass, in the units of an operation's cost. */
+    CPU_PASS_COST = 1 << 14,
+    GPU_PASS_COST = 1 << 24,
+};
+
 /* A result that waits in a temporary, because its destination overlaps what is still to be read. */
 typedef struct deferral {
     gs_array *to, *from;
@@ -13,12 +24,14 @@ typedef struct {
     gs_plan *plan;
     gs_graph *graph;
     const gs_request *request;
+    gs_encoding *encoding;
     gs_schedule schedule;
     int next_pass;
     /* Bytes on each GPU that a host call may still fill with data of its own. They follow from the
      * capacity, so that a plan does not change with what else is allocated. */
     int64_t room;
     deferral *deferrals;
+    bool cuts_rows; /* of a pass that needs them whole, so this plan is void */
 } planner;
 
 /* Of one shape and dtype, placed in any way. */
@@ -76,20 +89,32 @@ static bool has_room(const planner *p, const gs_node *node, const gs_placement *
            bytes_of(node) / placement->count <= gs_min(p->room, p->plan->max_optional_bytes);
 }
 
+/* Where an input begins in the memory of its leaf. */
+static int64_t offset_of(gs_node *input) {
+    const gs_array *leaf = gs_node_base(input)->leaf;
+    int64_t offset = 0;
+    for (int a = 0; input->index && a < leaf->ndim; a++)
+        offset += input->index->start[a] * leaf->shard->stride[a];
+    return offset;
+}
+
 /* The bytes of host leaves that a pass reads, counting overlapping views of one only once. If
- * `tallies`, they are added to each leaf's total. */
+ * `tallies`, each leaf's total rises by what streaming it would send. */
 static int64_t host_bytes(const gs_encoding *encoding, bool tallies) {
     int64_t total = 0;
-    for (int i = 0; i < encoding->program.inputs; i++)
-        gs_node_base(encoding->input[i])->state.bytes_in_pass = 0;
     for (int i = 0; i < encoding->program.inputs; i++) {
-        gs_node *base = gs_node_base(encoding->input[i]);
-        if (!is_host_leaf(base))
-            continue;
+        gs_node *input = encoding->input[i], *base = gs_node_base(input);
+        int64_t earlier = 0;
+        bool is_near = true;
+        for (int j = 0; is_host_leaf(base) && j < i; j++) {
+            if (gs_node_base(encoding->input[j]) == base) {
+                earlier += bytes_of(encoding->input[j]);
+                is_near &= gs_abs(offset_of(input) - offset_of(encoding->input[j])) <= NEAR_BYTES;
+            }
+        }
         const int64_t bytes =
-            gs_min(bytes_of(encoding->input[i]), bytes_of(base) - base->state.bytes_in_pass);
-        base->state.bytes_in_pass += bytes;
-        base->state.bytes_streamed += tallies ? bytes : 0;
+            is_host_leaf(base) ? gs_clamp(bytes_of(base) - earlier, 0, bytes_of(input)) : 0;
+        base->state.bytes_streamed += !tallies ? 0 : is_near ? bytes : bytes_of(input);
         total += bytes;
     }
     return total;
@@ -98,18 +123,17 @@ static int64_t host_bytes(const gs_encoding *encoding, bool tallies) {
 /* Looks ahead: how often each node is read, and how much of the host's data is. */
 static void survey(planner *p) {
     for (int number = 0; number < p->schedule.count; number++) {
-        gs_encoding encoding;
-        gs_encode(&encoding, p->graph, p->schedule.pass[number]);
-        host_bytes(&encoding, true);
-        for (int i = 0; i < encoding.program.inputs; i++)
-            gs_node_base(encoding.input[i])->state.passes_left++;
+        gs_encode(p->encoding, p->schedule.pass[number]);
+        host_bytes(p->encoding, true);
+        for (int i = 0; i < p->encoding->program.inputs; i++)
+            gs_node_base(p->encoding->input[i])->state.passes_left++;
     }
 }
 
 /* Host data that would cross the link more than once is uploaded whole, if there is room. */
 static gs_status open_leaf(planner *p, gs_node *node) {
     if (is_host_leaf(node) && !p->request->has_arrays &&
-        node->state.bytes_streamed > bytes_of(node)) {
+        node->state.bytes_streamed > bytes_of(node) + bytes_of(node) / 8) {
         gs_placement placement;
         gs_place_evenly(&placement, &p->request->devices, node->key.ndim, node->shape, node->order);
         if (has_room(p, node, &placement)) {
@@ -236,6 +260,16 @@ static gs_status open_sink(planner *p, const gs_domain *domain, const gs_sink *s
     return GS_OK;
 }
 
+static bool has_whole_rows(const gs_domain *domain) {
+    int64_t row_bytes = 0;
+    for (int i = 0; i < gs_program_first_fold(domain->program); i++)
+        row_bytes += domain->shape[domain->ndim - 1] * gs_dtype_size(domain->operand[i]->dtype);
+    gs_box all;
+    gs_domain_box(domain, &all);
+    return row_bytes <= gs_min(MAX_ROW_BYTES, domain->placement.device[0]->capacity / 16) &&
+           gs_cells_count(domain, &all, domain->reduced) == 1;
+}
+
 static gs_status plan_program(planner *p, gs_domain *domain, const gs_encoding *encoding) {
     gs_pass *pass = p->plan->last;
     const gs_program *program = pass->program = domain->program;
@@ -256,7 +290,9 @@ static gs_status plan_program(planner *p, gs_domain *domain, const gs_encoding *
             sink->output && sink->output->array == domain->operand[i] ? 0 : bytes;
     }
     GS_TRY(gs_shape_size(domain->ndim, domain->shape, 1, &pass->elements));
-    if (pass->elements)
+    pass->reads_arguments &= !encoding->sink[program->inputs]->node->state.is_preparatory;
+    p->cuts_rows = program->row_folds && pass->elements && !has_whole_rows(domain);
+    if (pass->elements && !p->cuts_rows)
         GS_TRY(gs_plan_domain(p->plan, domain, false));
     for (int i = 0; i < program->inputs; i++)
         GS_TRY(close_input(p, encoding->input[i]));
@@ -265,30 +301,26 @@ static gs_status plan_program(planner *p, gs_domain *domain, const gs_encoding *
 
 static gs_status plan_next_pass(planner *p) {
     gs_sink *first = p->schedule.pass[p->next_pass++];
-    gs_encoding encoding;
-    gs_encode(&encoding, p->graph, first);
-    gs_program_reuse_slots(&encoding.program);
+    gs_encode(p->encoding, first);
     gs_domain domain; /* whose placement is too large to clear */
-    const gs_program *program = domain.program =
-        gs_arena_copy(p->plan->arena, &encoding.program, gs_program_size(&encoding.program));
+    const gs_program *program = domain.program = gs_encoding_keep(p->encoding);
     if (!program)
         return GS_NO_HOST_MEMORY;
     domain.ndim = first->ndim;
     domain.shape = first->shape;
-    domain.reduced =
-        program->folds ? encoding.sink[gs_program_first_fold(program)]->node->key.axes : 0;
+    domain.reduced = p->encoding->reduced;
     memset(domain.operand, 0, sizeof domain.operand);
     GS_TRY(gs_plan_begin_pass(p->plan, GS_PASS_PROGRAM));
-    const gs_status status = plan_program(p, &domain, &encoding);
+    const gs_status status = plan_program(p, &domain, p->encoding);
     for (int i = 0; i < gs_program_operands(program); i++)
         gs_array_release(domain.operand[i]);
     return status;
 }
 
 static gs_status plan_passes(planner *p) {
-    if (p->schedule.count > 1)
-        survey(p);
-    while (p->next_pass < p->schedule.count)
+    if (p->schedule.count > 1 || (!p->request->has_arrays && p->graph->count > 4))
+        survey(p); /* a smaller graph reads nothing twice */
+    while (p->next_pass < p->schedule.count && !p->cuts_rows)
         GS_TRY(plan_next_pass(p));
     for (const deferral *d = p->deferrals; d; d = d->next)
         GS_TRY(plan_copy_pass(p->plan, d->to, d->from));
@@ -298,7 +330,8 @@ static gs_status plan_passes(planner *p) {
     return GS_OK;
 }
 
-gs_status gs_plan_make(gs_plan *plan, const gs_request *request, int64_t max_optional_bytes) {
+static gs_status make(gs_plan *plan, const gs_request *request, int64_t max_optional_bytes,
+                      bool folds_rows) {
     gs_graph *graph = request->graph;
     gs_plan_init(plan, &graph->arena, request->host, max_optional_bytes);
     for (gs_output *output = request->outputs; output < request->outputs + request->count;
@@ -314,11 +347,20 @@ gs_status gs_plan_make(gs_plan *plan, const gs_request *request, int64_t max_opt
             repeats += devices->device[other] == devices->device[d];
         p.room = gs_min(p.room, devices->device[d]->capacity / 2 / repeats);
     }
-    GS_TRY(gs_schedule_make(&p.schedule, graph, request->outputs, request->count));
+    gs_encoding encoding;
+    if (!gs_encoding_init(p.encoding = &encoding, graph))
+        return GS_NO_HOST_MEMORY;
+    const gs_keep_options options = {folds_rows,
+                                     gs_is_gpu(devices->device[0]) ? GPU_PASS_COST : CPU_PASS_COST};
+    GS_TRY(gs_schedule_make(&p.schedule, &encoding, request->outputs, request->count, options));
     const gs_status status = plan_passes(&p);
     for (const gs_node *node = graph->first; node; node = node->next)
         gs_array_release(node->state.array);
     for (const deferral *d = p.deferrals; d; d = d->next)
         gs_array_release(d->from);
-    return status;
+    return status == GS_OK && p.cuts_rows ? make(plan, request, max_optional_bytes, false) : status;
+}
+
+gs_status gs_plan_make(gs_plan *plan, const gs_request *request, int64_t max_optional_bytes) {
+    return make(plan, request, max_optional_bytes, true);
 }

@@ -27,6 +27,10 @@ typedef struct {
     gs_task task;                     /* not simplified: the axes are the pass's, reversed */
 } gs_cell;
 
+/* All of the domain; and how many cells a box has along the `axes`. */
+void gs_domain_box(const gs_domain *domain, gs_box *box);
+int64_t gs_cells_count(const gs_domain *domain, const gs_box *box, uint64_t axes);
+
 /* Sets `cell` to the first cell of `box`. */
 void gs_cells_begin(const gs_domain *domain, const gs_box *box, gs_box *cell);
 

@@ -197,18 +197,9 @@ static gs_status plan_round(round_planner *r, const gs_box *box, int64_t partial
     return gs_plan_release(r->plan, r->temporaries);
 }
 
-static int64_t count_cells(const gs_domain *domain, const gs_box *box, uint64_t axes) {
-    gs_box at;
-    gs_cells_begin(domain, box, &at);
-    int64_t count = 1;
-    while (gs_cells_advance(domain, box, axes, &at))
-        count++;
-    return count;
-}
-
 /* Halves the outputs until their partials fit a round. */
 static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box, bool is_chore) {
-    const int64_t partials = domain->reduced ? count_cells(domain, box, domain->reduced) : 1;
+    const int64_t partials = domain->reduced ? gs_cells_count(domain, box, domain->reduced) : 1;
     int64_t bytes = partials > 1 ? partials * gs_program_state_bytes(domain->program) : 0;
     int axis = -1;
     for (int a = domain->ndim - 1; a >= 0; a--) {
@@ -235,9 +226,6 @@ static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box, b
 
 gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_chore) {
     gs_box box;
-    for (int a = 0; a < domain->ndim; a++) {
-        box.start[a] = 0;
-        box.stop[a] = domain->shape[a];
-    }
+    gs_domain_box(domain, &box);
     return plan_box(plan, domain, &box, is_chore);
 }

@@ -48,6 +48,7 @@ from ._fuse import fuse as fuse
 from ._joining import concatenate as concatenate
 from ._joining import stack as stack
 from ._settings import memory_info as memory_info
+from ._settings import set_compilation as set_compilation
 from ._settings import set_memory_limit as set_memory_limit
 from ._settings import set_num_threads as set_num_threads
 from ._version import __version__ as __version__

@@ -20,6 +20,7 @@ class Launch:
     shared_bytes: int
     occupancy: float
     reason: str
+    compiled: bool = False
 
     def __str__(self) -> str:
         return (

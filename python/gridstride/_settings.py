@@ -1,15 +1,17 @@
-"""Threads and memory."""
+"""Threads, memory and compilation."""
 
 import operator
 import os
 import sys
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
 
 from . import _core, _devices
 from ._cores import usable_cores
 from ._device import CPU, DevicesLike
 
 MAX_THREADS = 1024
+_MODES = ("off", "background", "wait")  # in the order of gs_compilation
 
 
 class MemoryInfo(NamedTuple):
@@ -48,10 +50,27 @@ def set_num_threads(n: int) -> None:
     _core._set_threads(n)
 
 
-if _text := os.environ.get("GRIDSTRIDE_NUM_THREADS", "").strip():
+def set_compilation(mode: Literal["background", "wait", "off"]) -> None:
+    """Choose when a GPU's programs are compiled. That changes their speed, and no bit of a result.
+
+    "background" compiles those that are worth it while the interpreter runs them, "wait" compiles
+    all that can be before running them, and "off" only interprets.
+    """
+    if mode not in _MODES:
+        raise ValueError(f'the mode must be "background", "wait" or "off", not {mode!r}')
+    _core._set_compilation(_MODES.index(mode))
+
+
+def _from_environment(name: str, setter: Callable[[Any], None]) -> bool:
+    text = os.environ.get(name, "").strip()
     try:
-        set_num_threads(int(_text))
-    except ValueError as _error:
-        raise ValueError(f"GRIDSTRIDE_NUM_THREADS: {_error}") from None
-else:
+        if text:
+            setter(text)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    return bool(text)
+
+
+_from_environment("GRIDSTRIDE_COMPILATION", set_compilation)
+if not _from_environment("GRIDSTRIDE_NUM_THREADS", lambda text: set_num_threads(int(text))):
     _core._set_threads(usable_cores())

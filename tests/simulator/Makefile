@@ -1,5 +1,5 @@
 # Links the unchanged engine and kernels against the simulator. Run from the project's root by
-# tests/conftest.py, which sets OUT, INCLUDES, and SANITIZE if any.
+# tests/conftest.py, which sets OUT, INCLUDES, PYTHON, and SANITIZE if any.
 HERE := tests/simulator
 FLAGS := -g1 -fPIC -fvisibility=hidden -pthread -ffp-contract=off -fno-strict-aliasing -MMD -Wall -Wextra \
          -Wno-unused-parameter -I$(HERE)/include -Icsrc -Ikernels
@@ -8,7 +8,9 @@ CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 SIM_CHECKS := $(if $(filter thread,$(SANITIZE)),,$(CHECKS))
 
 SOURCES := $(wildcard kernels/*.cu $(HERE)/*.cpp) $(filter-out %/absent.c,$(wildcard csrc/*/*.c))
-OBJECTS := $(SOURCES:%=$(OUT)/%.o)
+OBJECTS := $(SOURCES:%=$(OUT)/%.o) $(OUT)/snippets.o
+# With nvcc at hand, the engine writes real PTX, which the tests then assemble.
+PTX := $(if $(shell command -v nvcc),build/snippets.ptx)
 
 $(OUT)/gridstride/_core.so: $(OBJECTS)
 	@mkdir -p $(@D)
@@ -26,4 +28,12 @@ $(OUT)/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -O2 -U_FORTIFY_SOURCE $(FLAGS) -c $< -o $@
 
--include $(OBJECTS:.o=.d)
+build/snippets.ptx: kernels/ptx/snippets.cu
+	nvcc -std=c++17 --fmad=false -U_GNU_SOURCE -D_DEFAULT_SOURCE -Icsrc -Ikernels -ptx -arch=compute_75 -MMD -MF $@.d $< -o $@
+
+$(OUT)/snippets.o: python/_build/gridstride_ptx.py $(PTX)
+	@mkdir -p $(@D)
+	$(PYTHON) $< $(@:.o=.c) $(PTX)
+	$(CC) $(FLAGS) -c $(@:.o=.c) -o $@
+
+-include $(OBJECTS:.o=.d) build/snippets.ptx.d

@@ -23,7 +23,15 @@ def build(sanitize=""):
     includes = f"-isystem {sysconfig.get_path('include')} -isystem {np.get_include()}"
     make = ["make", "-s", f"-j{CORES}", "-f", "tests/simulator/Makefile"]
     subprocess.run(
-        [*make, f"OUT={out}", f"SANITIZE={sanitize}", f"INCLUDES={includes}"], cwd=ROOT, check=True
+        [
+            *make,
+            f"OUT={out}",
+            f"SANITIZE={sanitize}",
+            f"INCLUDES={includes}",
+            f"PYTHON={sys.executable}",
+        ],
+        cwd=ROOT,
+        check=True,
     )
     for link in (ROOT / out / "gridstride").glob("*.py"):
         link.unlink()

@@ -160,10 +160,16 @@ cudaError_t cudaFreeAsync(void *data, cudaStream_t stream) {
     return enqueue(stream, [data] { unmake((char *)data); });
 }
 
-// Either side may be any host memory, but one must be the stream's device.
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int, cudaStream_t stream) {
+// Either side may be any host memory, but one must be the stream's device. As in CUDA, a source in
+// pageable memory has been read by the time that this returns.
+cudaError_t cudaMemcpyAsync(void *to, const void *given, size_t bytes, int, cudaStream_t stream) {
     SIM_CALL;
+    const auto found = allocations.upper_bound((const char *)given);
+    const bool is_pageable = found == allocations.begin() ||
+                             given >= std::prev(found)->first + std::prev(found)->second.bytes;
+    const auto staged = std::make_shared<std::string>((const char *)given, is_pageable ? bytes : 0);
     return enqueue(stream, [=, &m, device = stream->device] {
+        const void *from = is_pageable ? staged->data() : given;
         const int to_owner = owner_of(to, bytes), from_owner = owner_of(from, bytes);
         if (std::max(to_owner, from_owner) != device || std::min(to_owner, from_owner) >= 0)
             return fault(cudaErrorIllegalAddress,

@@ -10,14 +10,13 @@
 
 /* One reduction in a program. */
 typedef struct {
-    uint8_t kind;    /* gs_fold_kind */
-    uint8_t result;  /* gs_dtype */
-    uint8_t slot[2]; /* what is folded; the second for products only */
-    bool least;      /* extremes: the keys are inverted */
-    bool root;       /* moments: a standard deviation */
-    bool skips_nan;  /* moments */
-    uint8_t unused;  /* leaves no padding, so that folds compare as bytes */
-    double divisor;  /* sums: what to divide by; moments: ddof */
+    uint8_t kind;      /* gs_fold_kind */
+    uint8_t result;    /* gs_dtype */
+    bool least;        /* extremes: the keys are inverted */
+    bool root;         /* moments: a standard deviation */
+    bool skips_nan;    /* moments */
+    uint8_t unused[3]; /* leaves no padding, so that folds compare as bytes */
+    double divisor;    /* sums: what to divide by; moments: ddof */
 } gs_fold;
 
 GS_INLINE void gs_put_integer(gs_dtype dtype, char *out, uint64_t x) {

@@ -41,6 +41,9 @@ typedef enum { SIM_ERRORS(SIM_ENUMERATOR) } cudaError_t;
 typedef struct sim_stream *cudaStream_t;
 typedef struct sim_event *cudaEvent_t;
 typedef struct sim_pool *cudaMemPool_t;
+typedef struct sim_library *cudaLibrary_t;
+typedef const void *cudaKernel_t;
+enum cudaJitOption { cudaJitErrorLogBuffer = 5, cudaJitErrorLogBufferSizeBytes = 6 };
 typedef struct {
     unsigned x, y, z;
 } dim3;
@@ -139,6 +142,10 @@ cudaError_t cudaFreeAsync(void *, cudaStream_t);
 cudaError_t cudaMemcpyAsync(void *, const void *, size_t, int, cudaStream_t);
 cudaError_t cudaMemcpyPeerAsync(void *, int, const void *, int, size_t, cudaStream_t);
 
+cudaError_t cudaLibraryLoadData(cudaLibrary_t *, const void *, enum cudaJitOption *, void **,
+                                unsigned, void *, void **, unsigned);
+cudaError_t cudaLibraryGetKernel(cudaKernel_t *, cudaLibrary_t, const char *);
+cudaError_t cudaLibraryUnload(cudaLibrary_t);
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *, const void *);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *, const void *, int, size_t);
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *, const void *, void **);

@@ -1,14 +1,14 @@
-// The kernel that runs every program. A block takes a job at a time and, for each of its tiles,
+// The tile kernel runs short programs. A block takes a job at a time and, for each of its tiles,
 // loads all inputs into shared memory, interprets the steps there, then stores and folds.
 //
 // Interpreting costs a jump for each step of a tile, not of an element. Memory stays busy because a
 // multiprocessor holds several blocks, each with its whole tile in flight while others compute.
+#pragma once
+
 #include "conclude.cuh"
 #include "folds.cuh"
 #include "moves.cuh"
 #include "steps.cuh"
-
-static_assert(sizeof(gs_tile_arguments) <= 4096, "the limit for kernel parameters");
 
 // A tile is described by a header and a route for each operand. There is room for two such
 // descriptions, interleaved, so that the next can be written while this tile is on its way.
@@ -84,8 +84,7 @@ GS_DEVICE void compute_tile(const gs_tile_arguments &p, uint32_t side) {
     }
 }
 
-// The bound holds the kernel to 64 registers, so that any block up to 1024 threads launches.
-static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_tile_arguments p) {
+GS_DEVICE void interpret_tiles(const gs_tile_arguments &p) {
     if (p.admits_next)
         admit_next_kernel();
     for (int c = thread_number(); c < p.constants; c += thread_count())
@@ -115,5 +114,3 @@ static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_
         __syncthreads();
     }
 }
-
-GS_EXPORT_KERNEL(gs_tile_kernel, tile_kernel)

@@ -1,0 +1,252 @@
+#include "cuda/compiler.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cuda/snippets.h"
+#include "host/memory.h"
+
+enum {
+    MAX_ENTRIES = 256,
+    /* A program is compiled once it has run so many steps, which takes the interpreter some tenths
+     * of a millisecond. A launch counts for as many elements as it takes to keep a GPU busy. */
+    WORTH_COMPILING = 1 << 27,
+    LAUNCH_ELEMENTS = 1 << 16,
+    WAIT_US = 200,
+};
+
+typedef enum { COUNTING, QUEUED, READY, REFUSED } progress;
+
+/* What a kernel is made from. The steps and sizes follow, and all of it is compared as bytes. */
+typedef struct {
+    gs_gpu *gpu;
+    gs_strip_style style;
+    gs_program program; /* without pointers, and with only the kinds and dtypes of its folds */
+} recipe;
+
+typedef struct gs_cached_program {
+    struct gs_cached_program *next; /* the latest used first */
+    atomic_int users; /* launches under way, and the compiler; rises only under the lock */
+    int64_t work;
+    _Atomic progress progress;
+    void *library;
+    const void *kernel;
+    char log[160], refusal[240]; /* the driver keeps the address of the first */
+    recipe recipe;
+    gs_step step[]; /* and after them, the bytes of each slot and of each constant */
+} entry;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+static entry *entries, *evicted;
+static bool has_thread;
+
+static gs_program program_of(entry *e) {
+    gs_program program = e->recipe.program;
+    program.step = e->step;
+    program.slot_bytes = (uint8_t *)(e->step + program.steps);
+    program.constant_bytes = program.slot_bytes + program.slots;
+    return program;
+}
+
+/* ---- The compiler's thread. The driver takes 10 ms to seconds, but holds up no launch. ---- */
+
+#if CUDART_VERSION >= 12080
+/* The driver compiles for a GPU when it is first asked about the kernel there. */
+static cudaError_t load(entry *e, const char *ptx, char *log, size_t log_bytes) {
+    enum cudaJitOption options[] = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
+    void *values[] = {log, (void *)log_bytes};
+    cudaKernel_t kernel;
+    struct cudaFuncAttributes attributes;
+    cudaError_t error =
+        cudaLibraryLoadData((cudaLibrary_t *)&e->library, ptx, options, values, 2, NULL, NULL, 0);
+    if (!error && !(error = cudaLibraryGetKernel(&kernel, e->library, "strips")))
+        error = cudaFuncGetAttributes(&attributes, e->kernel = kernel);
+    return error;
+}
+#else
+static cudaError_t load(entry *e, const char *ptx, char *log, size_t log_bytes) {
+    snprintf(log, log_bytes, "that takes a build with CUDA 12.8 or later");
+    return cudaErrorNotSupported;
+}
+#define cudaLibraryUnload(library) cudaSuccess
+#endif
+
+static gs_status compile(entry *e) {
+    const gs_program program = program_of(e);
+    char *ptx = gs_snippet_count ? gs_ptx_generate(&program, e->recipe.style) : NULL;
+    char *log = e->log;
+    const cudaError_t error = ptx ? load(e, ptx, log, sizeof e->log) : cudaErrorNotSupported;
+    free(ptx);
+    if (gs_cuda_succeeded(error))
+        return GS_OK;
+    return GS_FAIL(GS_CUDA_FAILED, "%s%s%s", cudaGetErrorName(error), *log ? ": " : "", log);
+}
+
+/* Its kernel may still be queued on any stream. */
+static gs_status unload(entry *e) {
+    gs_cuda_succeeded(cudaDeviceSynchronize());
+    gs_cuda_succeeded(cudaLibraryUnload(e->library));
+    return GS_OK;
+}
+
+static gs_status on_its_gpu(entry *e, gs_status (*action)(entry *)) {
+    if (gs_is_exiting())
+        return GS_FAIL(GS_INTERRUPTED, "the process is exiting");
+    GS_RETURN_ON_GPU(e->recipe.gpu, action(e));
+}
+
+/* Waits for an entry to unload, or else for the latest used of those to compile. */
+static entry *take_work(bool *is_evicted) {
+    pthread_mutex_lock(&lock);
+    entry *e;
+    for (;; pthread_cond_wait(&has_work, &lock)) {
+        for (e = entries; e && e->progress != QUEUED;)
+            e = e->next;
+        if (e || evicted)
+            break;
+    }
+    *is_evicted = evicted;
+    e = evicted ? evicted : e;
+    evicted = evicted ? evicted->next : NULL;
+    e->users++;
+    pthread_mutex_unlock(&lock);
+    return e;
+}
+
+static void *serve(void *unused) {
+    for (;;) {
+        bool is_evicted;
+        entry *e = take_work(&is_evicted);
+        gs_work work;
+        gs_work_begin(&work);
+        const gs_status status = on_its_gpu(e, is_evicted ? unload : compile);
+        gs_work_end(&work);
+        if (is_evicted) {
+            free(e);
+            continue;
+        }
+        snprintf(e->refusal, sizeof e->refusal,
+                 "interpreted, as the driver did not compile it: %.180s", gs_last_error()->message);
+        e->progress = status == GS_OK ? READY : REFUSED;
+        gs_compiled_release(&(gs_compiled){.entry = e});
+    }
+    return unused;
+}
+
+/* ---- The cache. All of this is under the lock. ---- */
+
+static void write_recipe(recipe *r, const gs_order *order, gs_strip_style style) {
+    const gs_program *from = order->task->program;
+    gs_program *to = &r->program;
+    memset(r, 0, sizeof *r);
+    r->gpu = gs_gpu_of(order->device);
+    r->style = style;
+    memcpy(to, from, offsetof(gs_program, dtype));
+    memcpy(to->dtype, from->dtype, gs_program_operands(from));
+    memcpy(to->slot, from->slot, gs_program_first_fold(from) * sizeof to->slot[0]);
+    memcpy(to->terms, from->terms, from->folds * sizeof to->terms[0]);
+    for (int f = 0; f < from->folds; f++)
+        to->fold[f] = (gs_fold){from->fold[f].kind, .result = from->fold[f].result};
+    for (int f = 0; f < from->row_folds; f++)
+        to->row_fold[f] = (gs_fold){from->row_fold[f].kind, .result = from->row_fold[f].result};
+}
+
+static bool matches(entry *e, const recipe *r, const gs_program *p) {
+    const gs_program own = program_of(e);
+    return !memcmp((const char *)&e->recipe, (const char *)r, sizeof *r) &&
+           !memcmp(own.step, p->step, p->steps * sizeof *p->step) &&
+           !memcmp(own.slot_bytes, p->slot_bytes, p->slots) &&
+           !memcmp(own.constant_bytes, p->constant_bytes, p->constants);
+}
+
+static entry *create(const recipe *r, const gs_program *p) {
+    entry *e = gs_host_allocate(sizeof *e + p->steps * sizeof *p->step + p->slots + p->constants);
+    if (!e)
+        return NULL;
+    memset(e, 0, sizeof *e);
+    memcpy(&e->recipe, r, sizeof *r);
+    const gs_program own = program_of(e);
+    memcpy(own.step, p->step, p->steps * sizeof *p->step);
+    memcpy(own.slot_bytes, p->slot_bytes, p->slots);
+    memcpy(own.constant_bytes, p->constant_bytes, p->constants);
+    return e;
+}
+
+static void evict(entry **link) {
+    entry *e = *link;
+    *link = e->next;
+    if (!e->library) {
+        free(e);
+        return;
+    }
+    e->next = evicted;
+    evicted = e;
+    pthread_cond_signal(&has_work);
+}
+
+/* Moves the entry to the front, making it if need be in place of the idlest. NULL without memory.
+ */
+static entry *find(const recipe *r, const gs_program *program) {
+    entry **link = &entries, **idlest = NULL;
+    int count = 0;
+    for (; *link && !matches(*link, r, program); link = &(*link)->next, count++)
+        idlest = (*link)->users ? idlest : link;
+    entry *e = *link;
+    if (e)
+        *link = e->next;
+    else if (!(e = create(r, program)))
+        return NULL;
+    else if (count >= MAX_ENTRIES && idlest)
+        evict(idlest);
+    e->next = entries;
+    return entries = e;
+}
+
+/* Without a thread, the entry goes on counting and is tried again. */
+static void queue(entry *e) {
+    pthread_t thread;
+    if (!has_thread && (has_thread = !pthread_create(&thread, NULL, serve, NULL)))
+        pthread_detach(thread);
+    e->progress = has_thread ? QUEUED : COUNTING;
+    pthread_cond_signal(&has_work);
+}
+
+gs_status gs_compiled_acquire(gs_compiled *compiled, const gs_order *order, gs_strip_style style,
+                              int64_t elements) {
+    const gs_program *program = order->task->program;
+    const bool waits = order->call->compilation == GS_COMPILE_AND_WAIT;
+    recipe r;
+    write_recipe(&r, order, style);
+    pthread_mutex_lock(&lock);
+    entry *e = find(&r, program);
+    if (e) {
+        e->users++;
+        if (e->progress == COUNTING && elements)
+            e->work += gs_max(elements, LAUNCH_ELEMENTS) * program->steps;
+        if (e->progress == COUNTING && (waits || e->work >= WORTH_COMPILING))
+            queue(e);
+    }
+    pthread_mutex_unlock(&lock);
+    if (!(compiled->entry = e))
+        return GS_FAIL_HOST_MEMORY(sizeof *e);
+
+    for (; waits && e->progress == QUEUED; usleep(WAIT_US)) {
+        if (gs_monitor_check(order->call->monitor) != GS_OK) {
+            gs_compiled_release(compiled);
+            return GS_INTERRUPTED;
+        }
+    }
+    const progress now = e->progress;
+    const char *const texts[] = {"interpreted, until it has run enough to be worth compiling",
+                                 "interpreted, while it is being compiled", "compiled", e->refusal};
+    compiled->text = texts[now];
+    compiled->kernel = now == READY ? e->kernel : NULL;
+    return GS_OK;
+}
+
+void gs_compiled_release(gs_compiled *compiled) {
+    if (compiled->entry)
+        compiled->entry->users--;
+}

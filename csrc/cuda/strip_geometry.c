@@ -1,0 +1,276 @@
+/* Fits a task to the strip kernel: the axis of the strips, and the threads that share an output. */
+#include "cuda/strips.h"
+
+enum {
+    THREADS = 256,
+    STATES_BYTES = 24 << 10, /* of a block: the states and the interpreter's accumulators */
+    /* Costs, of one pass through the compiled loop. Up to the first, a pack is worth its code; up
+     * to the second, more loads in flight are. */
+    PACK_COST = 2400,
+    UNROLL_COST = 640,
+    BYTES_IN_FLIGHT = 64, /* for each thread */
+    LONG_ROW = 32,        /* elements: enough for adjacent threads to take adjacent ones */
+    STORE_ELEMENTS = 32,  /* of a strip, over which to spread the cost of finding it */
+    ROW_ELEMENTS = 32,
+    FOLD_ELEMENTS = 128,
+    WAVES = 4,
+    READ_PER_PARTIAL_BYTE = 48,
+};
+
+static int64_t power_of_two_from(int64_t n) {
+    return n <= 1 ? 1 : (int64_t)2 << (63 - __builtin_clzll(n - 1));
+}
+static int64_t power_of_two_to(int64_t n) {
+    return (int64_t)1 << (63 - __builtin_clzll(gs_max(n, 1)));
+}
+
+int gs_strip_folds(const gs_program *program, gs_strip_fold *folds) {
+    uint8_t stage_of[program->slots]; /* the first in which the slot's value is known */
+    memset(stage_of, 0, sizeof stage_of);
+    int last = 0, f = program->folds;
+    for (int s = 0; program->row_folds && s < program->steps; s++) {
+        const gs_step step = program->step[s];
+        int stage = 0;
+        for (int i = 0; i < 3; i++)
+            stage = (int)gs_max(
+                stage, step.argument[i] < GS_CONSTANT_SLOT ? stage_of[step.argument[i]] : 0);
+        if (step.code == GS_ROW_FOLD) {
+            folds[f] =
+                (gs_strip_fold){program->row_fold[f - program->folds], .stage = stage++, .step = s};
+            f++;
+        }
+        last = (int)gs_max(last, stage_of[step.result] = stage);
+    }
+    for (f = 0; f < program->folds; f++)
+        folds[f] = (gs_strip_fold){program->fold[f], .stage = last};
+    return last + 1;
+}
+
+int gs_strip_constants(const gs_program *program, uint16_t *place) {
+    int words = 0;
+    for (int width = 2; width > 0; width--) {
+        for (int c = 0; c < program->constants; c++) {
+            if (gs_ceil_div(program->constant_bytes[c], 8) == width) {
+                place[c] = words;
+                words += width;
+            }
+        }
+    }
+    return words;
+}
+
+static int choose_pack(const gs_program *program) {
+    int widest = 2;
+    for (int i = 0; i < gs_program_first_fold(program); i++)
+        widest = (int)gs_max(widest, gs_dtype_size(program->dtype[i]));
+    return (int)power_of_two_to(
+        gs_min(GS_PACK_BYTES / widest, PACK_COST / gs_max(program->cost, program->steps + 1)));
+}
+
+/* Whether packs along the innermost axis are adjacent and aligned in every operand that moves. */
+static bool is_dense(const gs_task *task, int pack) {
+    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+        const int64_t item_bytes = gs_task_item_bytes(task, i), stride = task->axis[0].stride[i];
+        int64_t bits = (intptr_t)task->data[i];
+        for (int a = 1; a < task->rank; a++)
+            bits |= task->axis[a].stride[i];
+        if (stride && (stride != item_bytes || bits % (pack * item_bytes)))
+            return false;
+    }
+    return true;
+}
+
+/* The first of the axes from `from` on that is long, else the longest; `rank` if there is none. */
+static int long_axis(const gs_task *task, int from, bool must_be_reduced) {
+    int best = task->rank;
+    for (int a = from; a < task->rank && (best == task->rank || task->axis[best].extent < LONG_ROW);
+         a++)
+        if ((task->axis[a].reduced || !must_be_reduced) &&
+            (best == task->rank || task->axis[a].extent > task->axis[best].extent))
+            best = a;
+    return best;
+}
+
+/* Stores go along rows where those are long and dense. Otherwise adjacent threads take adjacent
+ * elements and go down the columns, on which a stencil finds its last rows in the cache. */
+static int choose_axis(const gs_task *task, int pack, bool folds) {
+    if (folds || task->rank < 2)
+        return long_axis(task, 0, folds);
+    const int64_t row = task->axis[0].extent;
+    const int across = long_axis(task, 1, false);
+    const bool is_long = row >= 2 * GS_WARP * pack && is_dense(task, pack);
+    return is_long || task->axis[across].extent < gs_min(row, 2 * pack) ? 0 : across;
+}
+
+static int largest_input(const gs_task *task) {
+    int largest = 0;
+    for (int i = 1; i < task->program->inputs; i++)
+        largest = gs_task_footprint(task, i) > gs_task_footprint(task, largest) ? i : largest;
+    return largest;
+}
+
+static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t threads) {
+    const gs_strip_arguments *a = &s->arguments;
+    const gs_gpu_properties *gpu = &gs_gpu_of(s->order->device)->properties;
+    s->style = (gs_strip_style){.pack = pack,
+                                .capability = gpu->major * 10 + gpu->minor,
+                                .max_threads = threads > THREADS ? 1024 : THREADS};
+    int64_t loaded_bytes = 1;
+    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+        const int64_t stride = a->axis < task->rank ? task->axis[a->axis].stride[i] : 0;
+        s->style.uniform |= (!stride && i < task->program->inputs) << i;
+        s->style.has_far_strides |= gs_abs(stride) > INT32_MAX;
+        loaded_bytes +=
+            stride && i < task->program->inputs ? pack * gs_task_item_bytes(task, i) : 0;
+    }
+    const int64_t cost = (int64_t)pack * (task->program->cost + 8 * (1 + a->all_folds));
+    s->style.unroll = power_of_two_to(
+        gs_min(gs_min((BYTES_IN_FLIGHT + 4) / loaded_bytes, UNROLL_COST / cost), 16 / pack));
+}
+
+/* Rows are shared by adjacent threads, as many as leave each a short strip. Columns are taken a
+ * warp wide, unless there are so many that a thread to each fills the GPU. Threads for which there
+ * is no output become further lanes. */
+static void share_outputs(gs_strip_arguments *a, const gs_task *task, int64_t threads, int64_t wave,
+                          int pack) {
+    a->outputs = gs_task_outputs(task);
+    a->lanes_adjacent = a->axis == 0 && task->rank && task->axis[0].stride[largest_input(task)];
+    const int64_t wanted = power_of_two_from(gs_ceil_div(a->extent, ROW_ELEMENTS));
+    const int64_t for_sectors = a->extent >= 8 * pack ? 4 : 1;
+    int64_t lanes = a->lanes_adjacent                ? gs_max(wanted, for_sectors)
+                    : (int64_t)a->outputs < 4 * wave ? gs_min(wanted, threads / GS_WARP)
+                                                     : 1;
+    lanes = gs_max(lanes, threads / power_of_two_from((int64_t)a->outputs));
+    a->lanes = threads < GS_WARP ? 1 : gs_min(lanes, threads);
+    a->width = threads / a->lanes;
+    a->abreast = gs_min(a->lanes, power_of_two_from(gs_ceil_div(a->extent, pack)));
+}
+
+static void add_digit(gs_strip_arguments *a, gs_digit_source source, int axis, int64_t radix,
+                      int64_t step) {
+    if (radix > 1)
+        a->digit[a->digits++] = (gs_digit){radix, step, axis, source};
+}
+
+/* Cuts the axis into stretches that `abreast` threads take together, and numbers the strips. */
+static void cut_strips(gs_strips *s, const gs_task *task, int64_t abreast, int64_t elements) {
+    gs_strip_arguments *a = &s->arguments;
+    const int64_t pack = s->style.pack, unroll = s->style.unroll, gap = abreast * pack;
+    const int64_t packs = gs_ceil_div(a->extent, gap);
+    const int64_t most = gs_clamp(elements / pack, 1, GS_MAX_TILE / gap);
+    const int64_t even = gs_ceil_div(packs, gs_ceil_div(packs, most));
+    a->gap = (int32_t)gap;
+    a->reach = (int32_t)(gap * gs_min(most, gs_round_up(even, unroll)));
+    a->spacing = a->is_dense ? 1 : (int32_t)abreast;
+
+    const bool folds = a->all_folds;
+    uint64_t counts[3] = {1, 1, 1};
+    a->digits = 0;
+    for (int axis = 0; axis < task->rank; axis++) {
+        const gs_digit_source source =
+            folds && task->axis[axis].reduced ? GS_OF_STRIP : GS_OF_OUTPUT;
+        const int64_t radix =
+            axis == a->axis ? gs_ceil_div(a->extent, a->reach) : task->axis[axis].extent;
+        if (axis == a->axis)
+            add_digit(a, folds ? GS_OF_LANE : GS_OF_OUTPUT, axis, abreast, a->is_dense ? pack : 1);
+        add_digit(a, source, axis, radix, axis == a->axis ? a->reach : 1);
+        counts[source] *= radix * (axis == a->axis && !folds ? abreast : 1);
+    }
+    a->outputs = counts[GS_OF_OUTPUT];
+    a->strips = counts[GS_OF_STRIP];
+}
+
+static void split_strips(gs_strips *s, const gs_task *task, int64_t blocks) {
+    gs_strip_arguments *a = &s->arguments;
+    const int64_t read_bytes =
+        gs_task_elements(task) * gs_task_item_bytes(task, largest_input(task));
+    const int64_t room =
+        gs_min(gs_launch_partials_room(s->order), read_bytes / READ_PER_PARTIAL_BYTE);
+    const int64_t turns = gs_ceil_div((int64_t)a->strips * a->abreast, a->lanes);
+    a->partial_bytes = gs_task_partial_bytes(task);
+    if (!task->program->row_folds)
+        a->splits =
+            gs_clamp(gs_min(blocks / (int64_t)a->groups, room / a->partial_bytes), 1, turns);
+}
+
+static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads, int64_t wave,
+                             int64_t elements) {
+    gs_strip_arguments *a = &s->arguments;
+    int64_t state_bytes = 0;
+    for (int f = 0; f < a->all_folds; f++) {
+        const gs_fold_info info = gs_fold_describe(a->fold[f].fold.kind);
+        state_bytes += 2 * info.state_bytes + (f < a->folds ? 0 : GS_PACK_BYTES);
+        a->fold[f].family = info.family;
+        a->second_readings |= (info.readings == 2) << a->fold[f].stage;
+    }
+    share_outputs(a, task, gs_min(threads, power_of_two_to(STATES_BYTES / state_bytes)), wave,
+                  s->style.pack);
+    for (int f = 0; f < a->all_folds; f++) {
+        a->fold[f].states = gs_launch_reserve(
+            &s->launch, a->width * a->lanes * gs_fold_describe(a->fold[f].fold.kind).state_bytes);
+        a->fold[f].results =
+            gs_launch_reserve(&s->launch, f < a->folds ? 0 : a->width * GS_PACK_BYTES);
+    }
+    /* What is read twice should still be in the cache the second time. */
+    const bool is_whole = task->program->row_folds;
+    cut_strips(s, task, a->abreast,
+               is_whole ? FOLD_ELEMENTS
+                        : gs_min(elements, a->second_readings ? ROW_ELEMENTS : FOLD_ELEMENTS));
+    a->groups = gs_ceil_div((int64_t)a->outputs, a->width);
+    const int64_t grid = s->order->call->grid;
+    split_strips(s, task, gs_min(WAVES * wave / threads, grid ? grid : INT32_MAX));
+}
+
+static void choose_for_stores(gs_strips *s, const gs_task *task, int64_t threads,
+                              int64_t elements) {
+    gs_strip_arguments *a = &s->arguments;
+    elements = gs_min(elements, STORE_ELEMENTS);
+    int64_t inner = 1;
+    for (int axis = 0; axis < a->axis; axis++)
+        inner *= task->axis[axis].extent;
+    const int64_t most = gs_ceil_div(a->axis ? 2 * GS_WARP : THREADS, inner);
+    const int64_t abreast =
+        gs_min(most, gs_round_up(gs_ceil_div(a->extent, elements), a->axis ? 1 : GS_WARP));
+    a->lanes = a->abreast = 1;
+    a->width = threads;
+    a->lanes_adjacent = true;
+    cut_strips(s, task, abreast, elements);
+    a->groups = gs_ceil_div((int64_t)a->outputs, threads);
+}
+
+void gs_strips_choose(gs_strips *s, const gs_order *order, int max_threads) {
+    const gs_task *task = order->task;
+    const gs_program *program = task->program;
+    const gs_gpu_properties *gpu = &gs_gpu_of(order->device)->properties;
+    gs_strip_arguments *a = &s->arguments;
+    memset(a, 0, offsetof(gs_strip_arguments, digit));
+    s->order = order;
+    a->rank = task->rank;
+    a->inputs = program->inputs;
+    a->stores = program->stores;
+    a->folds = program->folds;
+    a->all_folds = program->folds + program->row_folds;
+    a->stages = gs_strip_folds(program, a->fold);
+    a->splits = 1;
+
+    const int pack = choose_pack(program);
+    a->pack_shift = __builtin_ctz(pack);
+    a->axis = choose_axis(task, pack, a->all_folds);
+    a->extent = a->axis < task->rank ? task->axis[a->axis].extent : 1;
+    a->position_stride = a->axis < task->rank ? task->axis[a->axis].position_stride : 0;
+    a->is_dense = a->axis == 0 && task->rank && is_dense(task, pack);
+    const int64_t threads = gs_min(order->call->block ? order->call->block : THREADS, max_threads);
+    choose_style(s, task, pack, threads);
+    s->launch = (gs_kernel_launch){.arguments = a, .block = {threads, 1, 1}};
+
+    /* A small task gets short strips, to spread it over the GPU. */
+    const int64_t wave = (int64_t)gpu->multiprocessors * gpu->max_threads_per_multiprocessor;
+    const int64_t elements =
+        gs_max(pack * s->style.unroll, power_of_two_to(gs_task_elements(task) / (2 * wave)));
+    if (a->all_folds)
+        choose_for_folds(s, task, power_of_two_to(threads), wave, elements);
+    else
+        choose_for_stores(s, task, threads, elements);
+    s->launch.blocks = (int64_t)a->groups * a->splits;
+    a->admits_next = s->launch.blocks * threads > wave;
+}

@@ -1,0 +1,149 @@
+/* Launches the strip kernel, compiled or as an interpreter. */
+#include "cuda/strips.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "host/memory.h"
+
+/* What the interpreter aims for: four blocks to a multiprocessor. */
+enum { SHARED_BYTES = 44 << 10 };
+
+/* Makes the window as large as shared memory allows: several packs for each thread, or for a
+ * program with very many live values, one pack for some of the threads. */
+static void lay_out_slots(gs_strips *s, uint16_t *slot) {
+    const gs_program *program = s->order->task->program;
+    gs_strip_arguments *a = &s->arguments;
+    const int64_t threads = (int64_t)a->width * a->lanes, pack = s->style.pack;
+    for (int f = 0; f < a->all_folds; f++)
+        a->fold[f].accumulators = gs_launch_reserve(
+            &s->launch, threads * gs_fold_describe(a->fold[f].fold.kind).state_bytes);
+    a->constant_slot = gs_launch_reserve(&s->launch, (int64_t)a->constants * GS_PACK_BYTES);
+    const int64_t room =
+        SHARED_BYTES - s->launch.shared_bytes - (int64_t)program->slots * GS_PACK_BYTES;
+    const int64_t packs = gs_max(1, room / (pack * gs_program_element_bytes(program)));
+    const int64_t most = gs_max(1, packs / threads), all = a->reach / a->gap;
+    a->window_threads = gs_min(packs, threads);
+    a->window_packs = gs_ceil_div(all, gs_ceil_div(all, most));
+    for (int i = 0; i < program->slots; i++)
+        slot[i] = gs_launch_reserve(&s->launch, a->window_threads * pack * a->window_packs *
+                                                    program->slot_bytes[i]);
+}
+
+/* Completes the arguments for the interpreter, but for the place of the steps. */
+static void prepare_interpreter(gs_strips *s, uint16_t *slot) {
+    const gs_task *task = s->order->task;
+    const gs_program *program = task->program;
+    gs_strip_arguments *a = &s->arguments;
+    lay_out_slots(s, slot);
+    s->launch.kernel = gs_strip_kernel();
+    a->steps = program->steps;
+    for (int i = 0; i < gs_program_first_fold(program); i++) {
+        a->slot[i] = slot[program->slot[i]];
+        a->item_bytes[i] = gs_task_item_bytes(task, i);
+        a->grain_bytes[i] = gs_task_grain_bytes(task, i);
+    }
+    for (int f = 0; f < a->all_folds; f++) {
+        gs_strip_fold *fold = &a->fold[f];
+        const uint16_t *terms =
+            f < a->folds ? program->terms[f] : program->step[fold->step].argument;
+        fold->values[0] = slot[terms[0]];
+        fold->values[1] = slot[terms[1]];
+        if (f >= a->folds) {
+            fold->slot = slot[program->step[fold->step].result];
+            fold->result_bytes = gs_dtype_size(fold->fold.result);
+            a->stage_ends[fold->stage] = f + 1;
+        }
+    }
+}
+
+static void set_constants(gs_strip_arguments *a, const gs_program *program, uint16_t *place) {
+    a->constants = gs_strip_constants(program, place);
+    a->wide_constants = 2 * (a->constants - program->constants);
+    for (int c = 0; c < program->constants; c++)
+        memcpy(&a->constant[place[c]], &program->constant[c],
+               gs_max(8, program->constant_bytes[c]));
+}
+
+typedef struct {
+    gs_strips *strips;
+    const gs_kernel_step *far_steps; /* that do not fit the arguments; or NULL */
+} starter;
+
+/* Each stream has room on the device for one program. Nothing else may get between the copy into it
+ * and the launch that reads it. */
+static gs_status launch_with_far_steps(gs_strips *s, const gs_kernel_step *steps) {
+    gs_gpu *gpu = gs_gpu_of(s->order->device);
+    void **room = s->order->channel ? &((gs_gpu_channel *)s->order->channel)->steps : &gpu->steps;
+    if (!*room)
+        GS_TRY(GS_CUDA(gpu, cudaMalloc, room, GS_MAX_STEPS * sizeof *steps));
+    s->arguments.far_steps = *room;
+    GS_TRY(GS_CUDA(gpu, cudaMemcpyAsync, *room, steps, s->arguments.steps * sizeof *steps,
+                   cudaMemcpyDefault, gs_gpu_stream(gpu, s->order->channel)));
+    return gs_launch_start(s->order, &s->launch);
+}
+
+static gs_status start(void *context, const gs_task *task) {
+    const starter *st = context;
+    gs_strips *s = st->strips;
+    gs_strip_arguments *a = &s->arguments;
+    const int operands = gs_program_operands(task->program);
+    a->emit = task->emit;
+    a->position = task->position;
+    memcpy(a->data, task->data, operands * sizeof(char *));
+    for (int axis = 0; axis < task->rank; axis++) {
+        for (int i = 0; i < operands; i++)
+            a->stride[i * task->rank + axis] = task->axis[axis].stride[i];
+        a->stride[operands * task->rank + axis] = task->axis[axis].position_stride;
+    }
+    if (!st->far_steps)
+        return gs_launch_start(s->order, &s->launch);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    const gs_status status = launch_with_far_steps(s, st->far_steps);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+gs_status gs_strips_run(gs_strips *s, const void *compiled) {
+    const gs_program *program = s->order->task->program;
+    gs_strip_arguments *a = &s->arguments;
+    uint16_t place[GS_MAX_CONSTANTS], slot[program->slots];
+    set_constants(a, program, place);
+    s->launch.kernel = compiled;
+    a->far_steps = NULL;
+    gs_kernel_step *far_steps = NULL, *steps = (gs_kernel_step *)&a->constant[a->constants];
+    if (!compiled) {
+        prepare_interpreter(s, slot);
+        const size_t bytes = program->steps * sizeof *steps;
+        if (bytes > (GS_MAX_CONSTANTS - a->constants) * sizeof a->constant[0] &&
+            !(steps = far_steps = gs_host_allocate(bytes)))
+            return GS_FAIL_HOST_MEMORY(bytes);
+        for (int i = 0; i < program->steps; i++)
+            steps[i] = gs_kernel_step_for(program->step[i], slot, a->constant_slot, place);
+    }
+    const gs_status status =
+        gs_order_run_split(s->order, a->splits, start, &(starter){s, far_steps});
+    free(far_steps); /* a copy from pageable memory has been staged by the time that it returns */
+    return status;
+}
+
+gs_status gs_strips_describe(gs_strips *s, const void *compiled, const char *tier,
+                             gs_launch_list *launches) {
+    const gs_program *program = s->order->task->program;
+    gs_strip_arguments *a = &s->arguments;
+    uint16_t place[GS_MAX_CONSTANTS], slot[program->slots];
+    set_constants(a, program, place);
+    s->launch.kernel = compiled;
+    if (!compiled)
+        prepare_interpreter(s, slot);
+    char reason[200];
+    const int length =
+        snprintf(reason, sizeof reason, "1-D: each thread takes strips of %d elements along %s",
+                 a->reach / a->gap * s->style.pack, a->axis ? "a column" : "a row");
+    if (a->all_folds)
+        snprintf(reason + length, sizeof reason - length,
+                 ", and %d share an output, in %d stage(s)", a->lanes, a->stages);
+    GS_TRY(gs_launch_describe(s->order, &s->launch, reason, tier, launches));
+    return gs_merge_describe_splits(s->order, a->splits, launches);
+}

@@ -1,0 +1,35 @@
+/* The host's side of the strip kernel, in both tiers: see kernels/strips.cuh. */
+#pragma once
+
+#include "cuda/launch.h"
+
+/* All that the compiled code depends on, beside the steps. No length, stride or constant is among
+ * it. */
+typedef struct {
+    uint8_t pack, unroll; /* elements in a pack, and packs that a thread loads before it uses one */
+    bool has_far_strides; /* along the strips, that 32 bits do not hold */
+    uint8_t capability;   /* of the GPU, such as 90 */
+    uint16_t max_threads;
+    uint16_t uniform; /* a bit for each operand that does not move along a strip */
+} gs_strip_style;
+
+typedef struct {
+    const gs_order *order;
+    gs_strip_style style;
+    gs_strip_arguments arguments;
+    gs_kernel_launch launch; /* whose kernel, and the interpreter's slots, are yet to be added */
+} gs_strips;
+
+/* Fits the task to the GPU. Both tiers use the result as it is, which fixes the order of sums. */
+void gs_strips_choose(gs_strips *strips, const gs_order *order, int max_threads);
+
+/* `compiled` is a kernel that was made for the program and the style, or NULL to interpret. */
+gs_status gs_strips_run(gs_strips *strips, const void *compiled);
+gs_status gs_strips_describe(gs_strips *strips, const void *compiled, const char *tier,
+                             gs_launch_list *launches);
+
+/* The folds in the kernel's order, with their stages and steps. Returns the number of stages. */
+int gs_strip_folds(const gs_program *program, gs_strip_fold *folds);
+
+/* Which word of the arguments each constant starts in. Returns the number of words. */
+int gs_strip_constants(const gs_program *program, uint16_t *place);

@@ -1,0 +1,69 @@
+/* Chooses how a task runs on a GPU:
+ *
+ *                                          interpreted   compiled
+ *   stores only                            tiles         strips
+ *   folds after a few steps                tiles         never: tiles run at the memory's speed
+ *   other folds; too long for the tiles    strips        strips
+ *
+ * Only a fold's result depends on the kernel, and its kernel does not depend on the tier. */
+#include "cuda/compiler.h"
+
+enum { FEW_STEPS = 3 };
+
+static bool fits_tiles(const gs_program *p) {
+    return p->steps <= GS_MAX_TILE_STEPS && p->constants <= GS_MAX_TILE_CONSTANTS && !p->row_folds;
+}
+
+/* Only tiles have the states that a block shares. */
+static bool folds_in_tiles(const gs_program *p) {
+    bool is_wide = false;
+    for (int f = 0; f < p->folds; f++)
+        is_wide |= gs_fold_describe(p->fold[f].kind).common_bytes;
+    return p->folds && fits_tiles(p) && (p->steps <= FEW_STEPS || is_wide);
+}
+
+static bool interprets_tiles(const gs_program *p) {
+    return p->folds ? folds_in_tiles(p) : fits_tiles(p);
+}
+
+/* Why the program is not to be compiled; NULL if it is. */
+static const char *reason_to_interpret(const gs_order *order) {
+    const gs_program *p = order->task->program;
+    const bool is_short = p->steps < FEW_STEPS && !p->row_folds;
+    if (!p->steps || folds_in_tiles(p) ||
+        (is_short && order->call->compilation == GS_COMPILE_IN_BACKGROUND))
+        return "interpreted, as so few steps would gain nothing";
+    return order->call->compilation == GS_COMPILE_NEVER ? "interpreted, as compilation is off"
+                                                        : NULL;
+}
+
+/* Runs the order or, given a list, describes it. */
+static gs_status with_strips(const gs_order *order, const char *why_not, gs_launch_list *launches) {
+    gs_strips strips;
+    const bool has_tiles = interprets_tiles(order->task->program);
+    gs_strips_choose(
+        &strips, order,
+        gs_min(order->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
+    gs_compiled compiled = {.text = why_not};
+    if (!why_not)
+        GS_TRY(gs_compiled_acquire(&compiled, order, strips.style,
+                                   launches ? 0 : gs_task_elements(order->task)));
+    gs_status status;
+    if (!compiled.kernel && has_tiles)
+        status = launches ? gs_tiles_describe(order, compiled.text, launches) : gs_tiles_run(order);
+    else
+        status = launches ? gs_strips_describe(&strips, compiled.kernel, compiled.text, launches)
+                          : gs_strips_run(&strips, compiled.kernel);
+    gs_compiled_release(&compiled);
+    return status;
+}
+
+gs_status gs_tier_run(const gs_order *order) {
+    const char *why_not = reason_to_interpret(order);
+    return why_not && interprets_tiles(order->task->program) ? gs_tiles_run(order)
+                                                             : with_strips(order, why_not, NULL);
+}
+
+gs_status gs_tier_describe(const gs_order *order, gs_launch_list *launches) {
+    return with_strips(order, reason_to_interpret(order), launches);
+}

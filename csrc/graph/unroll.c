@@ -1,0 +1,47 @@
+#include "graph/unroll.h"
+
+enum { MAX_LENGTH = 8, MAX_WEIGHT = 32, MAX_INPUTS = GS_MAX_OPERANDS - 2, MIN_EXPANSION = 4 };
+
+/* Adds the distinct nodes in memory that `node` is made from, as far as there is room. */
+static void collect_inputs(const gs_node *node, const gs_node **inputs, int *count) {
+    if (node->key.kind == GS_NODE_STEP) {
+        for (int i = 0; i < 3 && node->key.input[i]; i++)
+            collect_inputs(node->key.input[i], inputs, count);
+    } else if (node->key.kind != GS_NODE_CONSTANT && *count < MAX_INPUTS) {
+        int known = 0;
+        while (known < *count && inputs[known] != node)
+            known++;
+        inputs[known] = node;
+        *count += known == *count;
+    }
+}
+
+bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes) {
+    if (x->key.kind != GS_NODE_STEP || x->weight > MAX_WEIGHT || __builtin_popcountll(axes) != 1)
+        return false;
+    const int64_t length = x->shape[__builtin_ctzll(axes)];
+    if (length < 2 || length > MAX_LENGTH || x->size / length < MIN_EXPANSION * x->largest_input)
+        return false;
+    const gs_node *inputs[MAX_INPUTS];
+    int count = 0;
+    collect_inputs(x, inputs, &count);
+    return count * length <= MAX_INPUTS;
+}
+
+gs_node *gs_graph_unroll(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *x, uint64_t axes,
+                         bool keepdims) {
+    const int axis = __builtin_ctzll(axes);
+    gs_index index;
+    gs_index_identity(&index, x->key.ndim, x->shape);
+    index.axis[axis].length = 1;
+    if (!keepdims)
+        memmove(&index.axis[axis], &index.axis[axis + 1],
+                (--index.ndim - axis) * sizeof index.axis[0]);
+    gs_node *total = NULL;
+    for (int64_t i = 0; i < x->shape[axis]; i++) {
+        index.start[axis] = i;
+        gs_node *term = gs_graph_cast(graph, gs_graph_index(graph, x, &index), dtype);
+        total = i ? gs_graph_binary(graph, op, total, term) : term;
+    }
+    return total;
+}

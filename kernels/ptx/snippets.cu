@@ -1,0 +1,133 @@
+// The pieces from which csrc/cuda/ptx.c puts a compiled program together. The build turns this file
+// into PTX, and python/_build/gridstride_ptx.py cuts out the body of each kernel. None is ever run.
+//
+// A snippet's arguments are the 32-bit registers %A0, %A1..., %B0... and %C0..., and its result is
+// %R0...; %J0 and %J1 are further integers. Whoever pastes it renames them. As they are not
+// declared here, the lines that name them are comments, `//:`, until the snippet is cut out.
+#include "strips.cuh"
+
+#define SNIPPET(name) extern "C" __global__ void name(const GS_IN_PLACE gs_strip_arguments p)
+
+// Moves a value between those registers and a variable, in the widest words that its members have.
+template <class T> struct words {
+    static const bool IS_WIDE = alignof(T) == 8;
+    uint32_t narrow[(sizeof(T) + 3) / 4];
+    uint64_t wide[(sizeof(T) + 7) / 8];
+};
+
+#define DEFINE_ARGUMENT(X)                                                                   \
+    template <class T, int I = 0> GS_DEVICE void read_##X(words<T> &w) {                     \
+        if constexpr (words<T>::IS_WIDE)                                                     \
+            asm volatile("//: mov.b64 %0, {%%" #X "%1, %%" #X "%2};"                         \
+                         : "=l"(w.wide[I / 2])                                               \
+                         : "n"(I), "n"(I + 1));                                              \
+        else                                                                                 \
+            asm volatile("//: mov.b32 %0, %%" #X "%1;" : "=r"(w.narrow[I]) : "n"(I));        \
+        if constexpr (4 * (I + 1 + words<T>::IS_WIDE) < sizeof(T))                           \
+            read_##X<T, I + 1 + words<T>::IS_WIDE>(w);                                       \
+    }                                                                                        \
+    template <class T> GS_DEVICE T X() {                                                     \
+        words<T> w;                                                                          \
+        read_##X(w);                                                                         \
+        T value;                                                                             \
+        memcpy(&value, words<T>::IS_WIDE ? (void *)w.wide : (void *)w.narrow, sizeof value); \
+        return value;                                                                        \
+    }
+namespace argument {
+DEFINE_ARGUMENT(A)
+DEFINE_ARGUMENT(B)
+DEFINE_ARGUMENT(C)
+DEFINE_ARGUMENT(J)
+} // namespace argument
+
+template <class T, int I = 0> GS_DEVICE void give(T value) {
+    words<T> w = {};
+    memcpy(words<T>::IS_WIDE ? (void *)w.wide : (void *)w.narrow, &value, sizeof value);
+    if constexpr (words<T>::IS_WIDE)
+        asm volatile("//: mov.b64 {%%R%1, %%R%2}, %0;" ::"l"(w.wide[I / 2]), "n"(I), "n"(I + 1));
+    else
+        asm volatile("//: mov.b32 %%R%1, %0;" ::"r"(w.narrow[I]), "n"(I));
+    if constexpr (4 * (I + 1 + words<T>::IS_WIDE) < sizeof(T))
+        give<T, I + 1 + words<T>::IS_WIDE>(value);
+}
+
+#define LOAD(T, X) gs_load_##T(argument::X<gs_stored_##T>())
+#define GS_STEP(name, T, group, arity, Result, TA, TB, TC)                             \
+    SNIPPET(step_##name##_##T) {                                                       \
+        give(gs_store_##Result(                                                        \
+            GS_CALL_##arity(gs_##name##_##T, LOAD(TA, A), LOAD(TB, B), LOAD(TC, C)))); \
+    }
+GS_EACH_STEP
+
+// A and B are a term, C is the accumulator, and J is the element's offset or the fold's number.
+template <class Folder> GS_DEVICE auto term() {
+    typedef typename Folder::Tag::stored stored;
+    return Folder::term(argument::A<stored>(), argument::B<stored>());
+}
+template <class Folder> GS_DEVICE auto accumulator() { return argument::C<typename Folder::acc>(); }
+template <class Folder> GS_DEVICE void add_term() {
+    auto acc = accumulator<Folder>();
+    Folder::add(&acc, term<Folder>(), argument::J<uint32_t>());
+    give(acc);
+}
+
+#define FOLD_SNIPPETS(T, name, family) FOLDER_SNIPPETS(name##_##T, folder_##name##_##T)
+#define FOLDER_SNIPPETS(kind, Folder)                                                    \
+    SNIPPET(start_##kind) { give(Folder::start(term<Folder>(), 0)); }                    \
+    SNIPPET(restart_##kind) { give(Folder::restart(accumulator<Folder>())); }            \
+    SNIPPET(add_##kind) { add_term<Folder>(); }                                          \
+    SNIPPET(close_##kind) {                                                              \
+        Folder::close_into_state(p.fold[argument::J<uint32_t>()], accumulator<Folder>(), \
+                                 argument::A<int64_t>(), p.position_stride);             \
+    }
+GS_FOLDS(FOLD_SNIPPETS)
+FOLD_SNIPPETS(F32, dot, )
+
+// A is the destination, B whether this thread emits, and C the dtype of the result, which being
+// known removes the code for all others.
+#define FAMILY_SNIPPETS(F)                                                                 \
+    SNIPPET(clear_##F) { clear_state<family_##F>(p, p.fold[argument::J<uint32_t>()]); }    \
+    SNIPPET(conclude_##F) {                                                                \
+        gs_strip_fold f = p.fold[argument::J<uint32_t>()];                                 \
+        f.fold.result = argument::C<uint32_t>();                                           \
+        conclude_strips<family_##F>(p, f, argument::B<uint32_t>(), argument::A<char *>()); \
+    }
+GS_FIXED_FAMILIES(FAMILY_SNIPPETS)
+
+SNIPPET(row_result) {
+    give(shared<gs_scalar>(p.fold[argument::J<uint32_t>()].results +
+                           role_in_block(p).column * GS_PACK_BYTES));
+}
+
+// The skeleton. Each call of its body leaves a comment for ptx.c to replace, with the arguments in
+// registers of fixed names.
+struct compiled_body {
+    __device__ bool folds() const { return argument::J<uint32_t>(); }
+    __device__ uint32_t stages() const { return argument::A<uint32_t>(); }
+    __device__ void rewind() { asm volatile("\n//@rewind\n"); }
+    __device__ void move(uint32_t axis, int64_t index) {
+        asm volatile("//: mov.b32 %%axis, %0; mov.b64 %%index, %1;\n//@move\n" ::"r"(axis),
+                     "l"(index));
+    }
+    __device__ void take(strip s) {
+        asm volatile(
+            "//: mov.b32 %%left, %0; mov.b64 {%%position0, %%position1}, %1;" ::"r"(s.left),
+            "l"(s.position));
+    }
+    __device__ void clear(uint32_t stage) {
+        asm volatile("//: mov.b32 %%stage, %0;\n//@clear\n" ::"r"(stage) : "memory");
+    }
+    __device__ void walk(uint32_t) { asm volatile("\n//@walk\n" ::: "memory"); }
+    __device__ void conclude(uint32_t, bool emits, int64_t offset) {
+        asm volatile(
+            "//: mov.b32 %%emits0, %0; mov.b64 %%index, %1;\n//@conclude\n" ::"r"((uint32_t)emits),
+            "l"(offset)
+            : "memory");
+    }
+};
+
+// J is whether there are folds, and A the number of stages.
+SNIPPET(skeleton) {
+    compiled_body body;
+    run_strips(p, body);
+}

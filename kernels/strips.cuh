@@ -1,0 +1,144 @@
+// The strip kernel runs long programs, in two tiers: interpreted (strip_interpreter.cuh), and
+// compiled at run time from snippets (ptx/snippets.cu). Both are this skeleton round a different
+// body, so they add in the same order and give the same bits.
+//
+// A thread owns strips: a few packs of elements along one axis, which it reads straight from global
+// memory. Here two threads go abreast, with packs of two elements and two packs to a strip:
+//
+//   dense        | a a b b a a b b | a a b b ...      spacing 1
+//   otherwise    | a b a b a b a b | a b a b ...      spacing 2, so that each access is coalesced
+//                |<-gap->|
+//                |<---- reach ---->|
+//
+// A program with row folds has several stages. Each runs the steps that it needs again, on inputs
+// that are by then in the cache, with the results of the folds of the stages before.
+#pragma once
+
+#include "folds.cuh"
+
+struct strip_role {
+    uint32_t column, lane; // which of the block's outputs, and which of that one's threads
+    bool has_strips;
+};
+
+GS_DEVICE strip_role role_in_block(const gs_strip_arguments &p) {
+    const uint32_t thread = threadIdx.x, minor = p.lanes_adjacent ? p.lanes : p.width;
+    const uint32_t low = thread & (minor - 1), high = thread >> (__ffs(minor) - 1);
+    return {p.lanes_adjacent ? high : low, p.lanes_adjacent ? low : high,
+            thread < (uint32_t)p.width * p.lanes};
+}
+
+struct strip {
+    int32_t left;     // how far along the axis it may go: 0 for no elements
+    int64_t position; // of its first element
+};
+
+// Moves the body to the first element of a strip.
+template <class Body>
+GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t output,
+                             uint32_t lane, uint64_t number) {
+    const bool exists = output < p.outputs && number < p.strips;
+    int64_t left = p.extent, position = p.position;
+    body.rewind();
+#pragma unroll 1
+    for (int d = 0; d < p.digits; d++) {
+        const gs_digit digit = p.digit[d];
+        const uint64_t value = digit.source == GS_OF_OUTPUT ? output
+                               : digit.source == GS_OF_LANE ? lane
+                                                            : number;
+        const uint64_t rest = value < digit.radix ? 0 : value / digit.radix;
+        const int64_t index = int64_t((value - rest * digit.radix) * digit.step);
+        output = digit.source == GS_OF_OUTPUT ? rest : output;
+        number = digit.source == GS_OF_STRIP ? rest : number;
+        left -= digit.axis == p.axis ? index : 0;
+        position += index * p.stride[(p.inputs + p.stores + p.folds) * p.rank + digit.axis];
+        body.move(digit.axis, index);
+    }
+    return {exists ? int32_t(gs_clamp(left, 0, p.reach)) : 0, position};
+}
+
+// All threads of a block go through the same calls of the body, which may therefore have barriers.
+template <class Body> GS_DEVICE void run_strips(const gs_strip_arguments &p, Body &body) {
+    const strip_role role = role_in_block(p);
+    const uint32_t shift = __ffs(p.abreast) - 1;
+#pragma unroll 1
+    for (uint64_t job = blockIdx.x; job < p.groups * p.splits; job += gridDim.x) {
+        const uint64_t split = !body.folds() || job < p.groups ? 0 : job / p.groups;
+        const uint64_t output =
+            role.has_strips ? (job - split * p.groups) * p.width + role.column : p.outputs;
+#pragma unroll 1
+        for (uint32_t stage = 0; stage < body.stages(); stage++) {
+            body.clear(stage);
+            uint64_t turn = split;
+#pragma unroll 1
+            do {
+                if (stage == 0 || p.strips > 1)
+                    body.take(locate_strip(p, body, output, role.lane & (p.abreast - 1),
+                                           turn * (p.lanes >> shift) + (role.lane >> shift)));
+                body.walk(stage);
+                turn += p.splits;
+            } while (body.folds() && turn * p.lanes < p.strips * p.abreast);
+            body.conclude(stage, role.lane == 0 && output < p.outputs, split * p.partial_bytes);
+        }
+    }
+}
+
+// ---- Folds. Each thread has a state in shared memory, into which it closes each strip. ----
+
+template <class State> GS_DEVICE State &thread_state(const gs_strip_fold &f, uint32_t thread) {
+    return shared<State>(f.states + thread * (uint32_t)sizeof(State));
+}
+
+template <class TagType, class FamilyType, class Acc, class Term = single_term<TagType>>
+struct strip_folder : Acc {
+    typedef TagType Tag;
+    typedef FamilyType Family;
+    static_assert(sizeof(typename Acc::acc) <= sizeof(typename Family::state), "it gets that room");
+
+    GS_DEVICE auto term(typename Tag::stored a, typename Tag::stored b) {
+        return Term::of(Tag::load(a), Tag::load(b));
+    }
+    GS_DEVICE void close_into_state(const gs_strip_fold &f, typename Acc::acc acc, int64_t position,
+                                    int64_t stride) {
+        auto &state = thread_state<typename Family::state>(f, threadIdx.x);
+        state = Family::merge(state, Acc::close(acc, position, stride));
+    }
+};
+
+#define GS_DEFINE_FOLDER(T, name, family) \
+    typedef strip_folder<tag_##T, family_##family, accumulator_##name##_##T> folder_##name##_##T;
+GS_FOLDS(GS_DEFINE_FOLDER)
+typedef strip_folder<tag_F32, family_real_sum, accumulator_dot_F64, product_term> folder_dot_F32;
+
+template <class Family>
+GS_DEVICE void clear_state(const gs_strip_arguments &p, const gs_strip_fold &f) {
+    if (role_in_block(p).has_strips)
+        thread_state<typename Family::state>(f, threadIdx.x) = Family::empty();
+}
+
+// The lanes of each output meet, by shuffles within a warp and then through shared memory. The
+// first emits to `out`; or, if that is NULL, leaves the result where all of them will find it.
+template <class Family>
+GS_DEVICE void conclude_strips(const gs_strip_arguments &p, const gs_strip_fold &f, bool emits,
+                               char *out) {
+    typedef typename Family::state state;
+    const uint32_t WARP = 32, unit = p.lanes_adjacent ? 1 : p.width, end = unit * p.lanes;
+    const strip_role role = role_in_block(p);
+    state total = role.has_strips ? thread_state<state>(f, threadIdx.x) : Family::empty();
+#pragma unroll 1
+    for (uint32_t distance = unit; role.has_strips && distance < min(end, WARP); distance *= 2)
+        total = Family::merge(total, shuffle_down(total, distance));
+    if (end > WARP && p.lanes > 1) {
+        if (role.has_strips)
+            thread_state<state>(f, threadIdx.x) = total;
+        __syncthreads();
+#pragma unroll 1
+        for (uint32_t at = max(unit, WARP); emits && at < end; at += max(unit, WARP))
+            total = Family::merge(total, thread_state<state>(f, threadIdx.x + at));
+    }
+    if (emits && out)
+        emit_state<Family>(total, f.fold, p.emit, out);
+    else if (emits)
+        Family::finish(total, f.fold, &shared<char>(f.results + role.column * GS_PACK_BYTES));
+    __syncthreads();
+}

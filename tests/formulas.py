@@ -1,0 +1,75 @@
+"""Random formulas of inexact arithmetic, whose bits show any change in how they are computed."""
+
+import random
+
+import numpy as np
+from support import DTYPES, values
+
+import gridstride as gs
+
+UNARY = ["exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "negative", "square"]
+BINARY = ["add", "subtract", "multiply", "multiply", "divide", "maximum", "minimum", "power"]
+FOLDS = ["sum", "sum", "mean", "max", "min", "argmax", "argmin", "var", "prod", "any", "nansum"]
+LENGTHS = [1, 2, 3, 5, 16, 33, 64, 100, 257, 1024, 3001, 8192, 40_000, 300_001]
+
+
+def random_shape(rng, most):
+    shape = []
+    for _ in range(rng.choice([1, 2, 2, 2, 3, 4])):
+        shape.append(rng.choice([n for n in LENGTHS if n <= most][-rng.choice([3, 14]) :]))
+        most //= shape[-1]
+    return rng.sample(shape, len(shape))
+
+
+def random_operand(rng, shape, place):
+    """Placed, and then perhaps an offset, strided or transposed view."""
+    dtype = rng.choice(["f4", "f8"] * 8 + [dtype for dtype in DTYPES if dtype.kind != "b"])
+    steps = [rng.choice([1] * 8 + [2, -1]) for _ in shape]
+    margins = [rng.choice([0] * 5 + [1]) for _ in shape]
+    lengths = [n * abs(step) + m for n, step, m in zip(shape, steps, margins, strict=True)]
+    seed, special = rng.randrange(100), rng.random() < 0.1
+    if rng.random() < 0.15:
+        whole = place(values(lengths[::-1], dtype, seed, special)).T
+    else:
+        whole = place(values(lengths, dtype, seed, special))
+    whole = whole[tuple(slice(m, None) for m in margins)]
+    return whole[tuple(slice(None, None, step) for step in steps)]
+
+
+def random_statement(rng, known):
+    a, b = known[-1], rng.choice(known)
+    kind = rng.random()
+    if kind < 0.2:
+        return getattr(gs, rng.choice(UNARY))(b) + a
+    if kind < 0.3:
+        return gs.where(a > b, a * 0.5, rng.choice(known))
+    if kind < 0.36:
+        return a - getattr(gs, rng.choice(FOLDS))(b, axis=-1, keepdims=True)
+    return getattr(gs, rng.choice(BINARY))(a, rng.choice([b, b, rng.uniform(0.5, 2), 3]))
+
+
+def generate(seed, most, place):
+    """A fused function, with operands of up to `most` elements and options for its launches."""
+    rng = random.Random(seed)
+    shape = random_shape(rng, most)
+    broadcast = [[rng.choice([n, n, 1]) for n in shape] for _ in range(rng.randrange(3))]
+    operands = [random_operand(rng, each, place) for each in [*broadcast, shape]]
+
+    def formula(*known):
+        rng, known = random.Random(seed), list(known)
+        for _ in range(rng.choice([2, 5, 5, 12, 40])):
+            try:
+                known.append(random_statement(rng, known))
+            except (TypeError, ValueError):  # not for these dtypes
+                known.append(known[-1] * 1.5)
+        results = []
+        for value in [known[-1], *rng.sample(known, rng.choice([0, 0, 1, 2]))]:
+            fold = rng.choice(FOLDS[:3] if np.dtype(value.dtype).kind == "c" else FOLDS)
+            axis = rng.choice([None, *range(value.ndim)])
+            results.append(value * 1 if rng.random() < 0.4 else getattr(gs, fold)(value, axis=axis))
+        return results
+
+    options = rng.choice(
+        [{}] * 8 + [{"block": 33}, {"block": 1024}, {"block": 1, "grid": 70}, {"grid": 3}]
+    )
+    return gs.fuse(formula), operands, options

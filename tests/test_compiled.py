@@ -1,0 +1,186 @@
+"""The second tier. The simulator cannot run PTX, but it shows what is compiled, and when."""
+
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import simulator
+from formulas import generate
+from support import assert_same, in_child, run_python, values
+
+import gridstride as gs
+
+CHAIN = """
+import os, signal, threading, time
+@gs.fuse
+def chain(x, scale=1.5, length=6):
+    for _ in range(length):
+        x = x * scale + x
+    return x
+x = gs.asarray(np.ones(1000, "f4"))
+compilations = lambda: simulator.counter("compilations")
+"""
+
+
+@pytest.fixture
+def mode():
+    before = gs._core._set_compilation(0)
+    yield gs.set_compilation
+    gs._core._set_compilation(before)
+
+
+def test_an_unknown_mode_is_refused():
+    with pytest.raises(ValueError, match='"background", "wait" or "off"'):
+        gs.set_compilation("on")
+    done = run_python("-c", "import gridstride", GRIDSTRIDE_COMPILATION="on")
+    assert "ValueError: GRIDSTRIDE_COMPILATION" in done.stderr
+
+
+@pytest.mark.gpu
+@pytest.mark.real_gpu
+@pytest.mark.parametrize("batch", range(4))
+def test_no_bit_depends_on_the_tier(backend, place, mode, batch, request):
+    examples, compiled = request.config.getoption("examples"), 0
+    for seed in range(batch * examples, (batch + 1) * examples):
+        formula, operands, options = generate(seed, backend.many, place)
+        mode("off")
+        interpreted = formula(*operands, **options)
+        mode("wait")
+        for got, want in zip(formula(*operands, **options), interpreted, strict=True):
+            assert np.asarray(got).tobytes() == np.asarray(want).tobytes(), f"seed {seed}"
+        launches = gs.explain(formula, *operands, **options).launches
+        assert not any("did not compile" in launch.reason for launch in launches)
+        compiled += any(launch.compiled for launch in launches)
+    assert compiled > examples // 2
+
+
+@pytest.mark.gpu
+@pytest.mark.simulated
+def test_the_interpreter_goes_on_if_the_driver_refuses(backend, mode):
+    def work(a):
+        return a * 2 + a * a - 1
+
+    a = values(1000, "f4")
+    mode("wait")
+    assert_same(gs.fuse(work)(a), work(a))
+    (launch,) = gs.explain(gs.fuse(work), gs.asarray(a)).launches
+    assert not launch.compiled
+    assert "the driver did not compile it: cudaErrorUnsupportedPtxVersion" in launch.reason
+
+
+def with_compiler(code, mode, settings=""):
+    return in_child(
+        CHAIN + code, GRIDSTRIDE_COMPILATION=mode, GRIDSTRIDE_SIM=f"ptx=accept {settings}"
+    )
+
+
+@pytest.mark.simulated
+def test_only_what_is_worth_it_is_compiled_and_nobody_waits():
+    code = """
+assert float(chain(x, 1.0)[0]) == 64 and compilations() == 0
+while "being compiled" not in str(gs.explain(chain, x)):
+    assert float(chain(x, 1.0)[0]) == 64
+while not gs.explain(chain, x).launches[0].compiled:
+    time.sleep(0.01)
+assert compilations() == 1
+gs.set_compilation("off")
+assert not gs.explain(chain, x).launches[0].compiled and float(chain(x, 1.0)[0]) == 64
+"""
+    with_compiler(code, "background", "compile_ms=1500")
+
+
+@pytest.mark.simulated
+def test_scalars_and_lengths_compile_nothing_again():
+    code = """
+for n in 2, 3, 64, 1000, 4097, 50_000:
+    x = gs.asarray(np.ones(n + 1, "f4"))
+    chain(x[1:], n / 7), chain(x[:-1], 0.0), chain(x, 1.0)
+assert compilations() == 1
+"""
+    with_compiler(code, "wait")
+
+
+@pytest.mark.simulated
+def test_the_cache_is_bounded():
+    code = """
+for length in range(2, 302):
+    chain(x, length=length)
+assert compilations() == 300 and simulator.counter("libraries") == 256
+"""
+    with_compiler(code, "wait")
+
+
+@pytest.mark.simulated
+def test_ctrl_c_fork_and_exit_during_a_compile():
+    code = """
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+raises(KeyboardInterrupt, lambda: chain(x))
+gs.set_compilation("background")
+assert float(chain(x, 1.0)[0]) == 64
+if not os.fork():
+    os._exit(int(gs.add(np.ones(3), 6, device="cpu")[0]))
+assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
+assert "being compiled" in str(gs.explain(chain, x))
+"""
+    assert "simulator: compiled" in with_compiler(code, "wait", "compile_ms=3000").stderr
+
+
+EVERYTHING = """
+from formulas import generate
+from support import DTYPES, public_functions
+from test_elementwise import UFUNCS
+from test_reductions import REDUCTIONS
+
+def all_that_work(calls, *operands):
+    results = []
+    for call in calls:
+        try:
+            results.append(call(*operands))
+        except TypeError:
+            pass
+    return results
+
+def ufunc(name):
+    return lambda a, b: getattr(gs, name)(*[a, b][: getattr(np, name).nin])
+
+def fold(name):
+    pair = name in {"dot", "vecdot"}
+    return lambda a, b: getattr(gs, name)(*[a * b * b * b * b, b][: 1 + pair])
+
+for dtype in DTYPES:
+    a, b = (gs.asarray(np.ones(40, dtype)) for _ in range(2))
+    targets = [to for to in DTYPES if to.kind == "c" or dtype.kind != "c"]
+    casts = [lambda a, b, to=to: a.astype(to) for to in targets]
+    steps = [*map(ufunc, UFUNCS), *casts, lambda a, b: gs.where(a != b, a, b)]
+    for calls, most in (steps, 12), ([*map(fold, REDUCTIONS)], 4):
+        for first in range(0, len(calls), most):
+            gs.fuse(lambda a, b: [a, *all_that_work(calls[first : first + most], a, b)])(a, b)
+for seed in range(40):
+    formula, operands, options = generate(seed, 3000, gs.asarray)
+    formula(*operands, **options)
+"""
+
+
+@pytest.mark.simulated
+def test_generated_ptx_assembles(tmp_path, request):
+    if request.config.getoption("sanitize"):
+        pytest.skip("the PTX is the same in every build")
+    in_child(EVERYTHING, GRIDSTRIDE_COMPILATION="wait", GRIDSTRIDE_SIM=f"ptx_folder={tmp_path}")
+    modules = list(tmp_path.glob("*.ptx"))
+    assert len(modules) > 100
+
+    def assemble(module):
+        command = [
+            shutil.which("ptxas"),
+            "-O0",
+            "-arch=sm_90",
+            module,
+            "-o",
+            module.with_suffix(".o"),
+        ]
+        return subprocess.run(command, capture_output=True, text=True).stderr
+
+    with ThreadPoolExecutor(simulator.CORES) as pool:
+        assert "".join(pool.map(assemble, modules))[:2000] == ""
