@@ -8,61 +8,74 @@
 // A thread's elements in one window. They lie in a slot pack by pack, with the threads side by
 // side.
 struct window {
-    const gs_strip_arguments &p;
-    uint32_t first_pack, thread; // the latter among those that the window holds
-    int32_t left;
+    uint32_t thread;    // among those that the window holds
+    int32_t from, left; // along the axis
+    // Copies of the kernel's arguments, which a function that is not inlined would read slowly.
+    int32_t gap, spacing;
+    uint32_t packs, threads, pack_shift;
 
-    // Calls visit(offset along the axis, place in a slot) for every `step`th element.
-    template <class Visit> __device__ __forceinline__ void each(uint32_t step, Visit visit) const {
+    __device__ int32_t end() const { return min(left, from + int32_t(packs) * gap); }
+
+    // Calls visit(offset along the axis, place in a slot) for each pack, or each element.
+    template <class Visit> __device__ __forceinline__ void each_pack(Visit visit) const {
+        uint32_t index = thread << pack_shift;
 #pragma unroll 1
-        for (uint32_t e = 0; e < (uint32_t)p.window_packs << p.pack_shift; e += step) {
-            const uint32_t k = e >> p.pack_shift, v = e - (k << p.pack_shift);
-            const int32_t offset = int32_t(first_pack + k) * p.gap + int32_t(v) * p.spacing;
-            if (offset >= left)
-                return;
-            visit(offset, ((k * p.window_threads + thread) << p.pack_shift) + v);
-        }
+        for (int32_t offset = from; offset < end(); offset += gap, index += threads << pack_shift)
+            visit(offset, index);
+    }
+    template <class Visit> __device__ __forceinline__ void each(Visit visit) const {
+        each_pack([&](int32_t offset, uint32_t index) {
+            const int32_t stop = min(left, offset + (spacing << pack_shift));
+#pragma unroll 1
+            for (; offset < stop; offset += spacing)
+                visit(offset, index++);
+        });
     }
 };
 
-template <class Unit, bool is_load>
-GS_DEVICE void move_units(const window &w, uint32_t step, char *data, int64_t stride, uint32_t slot,
-                          uint32_t item_bytes) {
-    w.each(step, [&](int32_t offset, uint32_t index) {
-        const uint32_t bytes = item_bytes * min(step, uint32_t(w.left - offset));
+// An operand, and its slot.
+struct windowed {
+    char *data;
+    int64_t stride;
+    uint32_t slot, item_bytes;
+    bool moves_packs;
+};
+
+template <class Unit, bool is_load> GS_DEVICE void move_units(const window &w, const windowed &x) {
+    const auto move = [&](int32_t offset, uint32_t index, uint32_t skip) {
+        const place at = {x.data + offset * x.stride + skip, x.slot + index * x.item_bytes + skip};
+        if constexpr (is_load && sizeof(Unit) >= 4)
+            copy_async<Unit, true>(shared_address() + at.slot, at.data, true);
+        else
+            target<Unit, is_load>(at) = source<Unit, is_load>(at);
+    };
+    if (x.moves_packs)
+        return w.each_pack([&](int32_t offset, uint32_t index) { move(offset, index, 0); });
 #pragma unroll 1
-        for (uint32_t done = 0; done < bytes; done += sizeof(Unit)) {
-            const place at = {data + offset * stride + done, slot + index * item_bytes + done};
-            if constexpr (is_load && sizeof(Unit) >= 4)
-                copy_async<Unit, true>(shared_address() + at.slot, at.data, true);
-            else
-                target<Unit, is_load>(at) = source<Unit, is_load>(at);
-        }
-    });
+    for (uint32_t skip = 0; skip < x.item_bytes; skip += sizeof(Unit))
+        w.each([&](int32_t offset, uint32_t index) { move(offset, index, skip); });
 }
 
 template <bool is_load>
-static __device__ __noinline__ void move_window(const window w, int i, char *data) {
-    const gs_strip_arguments &p = w.p;
+GS_DEVICE void move_window(const gs_strip_arguments &p, const window &w, int i, char *data) {
     const int64_t stride = p.axis < p.rank ? p.stride[i * p.rank + p.axis] : 0;
-    const uint32_t item_bytes = p.item_bytes[i], pack = 1 << p.pack_shift;
-    const uint32_t step = p.is_dense && stride && (w.left % pack == 0) ? pack : 1;
-    switch (step > 1 ? min(pack * item_bytes, (uint32_t)GS_PACK_BYTES) : p.grain_bytes[i]) {
-    case 16: return move_units<widest_unit, is_load>(w, step, data, stride, p.slot[i], item_bytes);
-    case 8: return move_units<uint64_t, is_load>(w, step, data, stride, p.slot[i], item_bytes);
-    case 4: return move_units<uint32_t, is_load>(w, step, data, stride, p.slot[i], item_bytes);
-    case 2: return move_units<uint16_t, is_load>(w, step, data, stride, p.slot[i], item_bytes);
-    default: return move_units<uint8_t, is_load>(w, step, data, stride, p.slot[i], item_bytes);
+    const bool in_packs = p.is_dense && stride && !(w.left & ((1 << p.pack_shift) - 1));
+    const windowed x = {data, stride, p.slot[i], p.item_bytes[i], in_packs};
+    switch (in_packs ? x.item_bytes << p.pack_shift : p.grain_bytes[i]) {
+    case 16: return move_units<widest_unit, is_load>(w, x);
+    case 8: return move_units<uint64_t, is_load>(w, x);
+    case 4: return move_units<uint32_t, is_load>(w, x);
+    case 2: return move_units<uint16_t, is_load>(w, x);
+    default: return move_units<uint8_t, is_load>(w, x);
     }
 }
 
 // Which of a strip's readings this is: 0 comes only before a fold that needs two.
 template <class Folder>
 GS_DEVICE void fold_window_as(const window &w, const gs_strip_fold &f, int reading,
-                              int64_t position) {
+                              int64_t position, int64_t position_stride) {
     typedef typename Folder::Tag::stored stored;
-    const gs_strip_arguments &p = w.p;
-    if ((reading == 0 && Folder::READINGS == 1) || (int32_t)w.first_pack * p.gap >= w.left)
+    if ((reading == 0 && Folder::READINGS == 1) || w.from >= w.left)
         return;
     auto &kept = shared<typename Folder::acc>(
         f.accumulators + threadIdx.x * (uint32_t)sizeof(typename Folder::Family::state));
@@ -70,37 +83,41 @@ GS_DEVICE void fold_window_as(const window &w, const gs_strip_fold &f, int readi
         return Folder::term(shared<stored>(f.values[0] + index * sizeof(stored)),
                             shared<stored>(f.values[1] + index * sizeof(stored)));
     };
-    auto acc = w.first_pack ? kept
+    auto acc = w.from ? kept
                : reading == 1 && Folder::READINGS == 2
                    ? Folder::restart(kept)
-                   : Folder::start(term_at(w.thread << p.pack_shift), 0);
-    w.each(1, [&](int32_t offset, uint32_t index) { Folder::add(&acc, term_at(index), offset); });
+                   : Folder::start(term_at(w.thread << w.pack_shift), 0);
+    w.each([&](int32_t offset, uint32_t index) { Folder::add(&acc, term_at(index), offset); });
     kept = acc;
-    if (reading == 1 && int32_t(w.first_pack + p.window_packs) * p.gap >= w.left)
-        Folder::close_into_state(f, acc, position, p.position_stride);
+    if (reading == 0 || w.end() < w.left)
+        return;
+    if (f.accumulators == f.states) // as they are where a thread has only one strip
+        thread_state<typename Folder::Family::state>(f, threadIdx.x) = Folder::Family::empty();
+    Folder::close_into_state(f, acc, position, position_stride);
 }
 
-static __device__ __noinline__ void fold_window(const window w, const gs_strip_fold &f, int reading,
-                                                int64_t position) {
+static __device__ __noinline__ void fold_window(const window w, const gs_strip_fold f, int reading,
+                                                int64_t position, int64_t position_stride) {
 #define WINDOW_CASE(T, name, family) \
-    case GS_FOLD_##name##_##T: return fold_window_as<folder_##name##_##T>(w, f, reading, position);
+    case GS_FOLD_##name##_##T:       \
+        return fold_window_as<folder_##name##_##T>(w, f, reading, position, position_stride);
     switch (f.fold.kind) { GS_FOLDS(WINDOW_CASE) WINDOW_CASE(F32, dot, ) }
 }
 
 // Gives each of the thread's elements the result of a row fold.
-static __device__ __noinline__ void spread_result(const window w, const gs_strip_fold &f) {
-    const uint32_t bytes = f.result_bytes,
-                   result = f.results + role_in_block(w.p).column * GS_PACK_BYTES;
-    w.each(1, [&](int32_t, uint32_t index) {
-        if (bytes < 4) {
-            for (uint32_t at = 0; at < bytes; at++)
-                shared<char>(f.slot + index * bytes + at) = shared<char>(result + at);
-        } else {
+GS_DEVICE void spread_result(const gs_strip_arguments &p, const window &w, const gs_strip_fold &f) {
+    const uint32_t bytes = f.result_bytes, pack_bytes = bytes << w.pack_shift;
+    const uint32_t result = f.results + role_in_block(p).column * GS_PACK_BYTES;
 #pragma unroll 1
-            for (uint32_t at = 0; at < bytes; at += 4)
-                shared<uint32_t>(f.slot + index * bytes + at) = shared<uint32_t>(result + at);
-        }
-    });
+    for (uint32_t at = 0; at < pack_bytes; at += bytes < 4 ? 1 : 4) {
+        const uint32_t from = result + (at & (bytes - 1));
+        w.each_pack([&](int32_t, uint32_t index) {
+            if (bytes < 4)
+                shared<char>(f.slot + index * bytes + at) = shared<char>(from);
+            else
+                shared<uint32_t>(f.slot + index * bytes + at) = shared<uint32_t>(from);
+        });
+    }
 }
 
 static __device__ __noinline__ void end_or_begin_fold(const gs_strip_arguments &p,
@@ -112,14 +129,18 @@ static __device__ __noinline__ void end_or_begin_fold(const gs_strip_arguments &
     switch (f.family) { GS_FIXED_FAMILIES(STATE_CASE) }
 }
 
-// Runs the steps from `first` to `stop` on a window.
-static __device__ __noinline__ void run_steps(const gs_strip_arguments &p, uint32_t first,
-                                              uint32_t stop) {
-    const gs_kernel_step *near = (const gs_kernel_step *)&p.constant[p.constants];
+// Runs the steps from `first` to `stop` on a window. Each is fetched while the one before it runs.
+GS_DEVICE void run_steps(const gs_strip_arguments &p, uint32_t first, uint32_t stop) {
+    const auto fetch = [&](uint32_t s) {
+        return p.far_steps ? *in_global_memory(p.far_steps + s)
+                           : ((const gs_kernel_step *)&p.constant[p.constants])[s];
+    };
+    gs_kernel_step next = first < stop ? fetch(first) : gs_kernel_step{};
 #pragma unroll 1
     for (uint32_t s = first; s < stop; s++) {
-        run_step(p.far_steps ? *in_global_memory(p.far_steps + s) : near[s],
-                 (uint32_t)p.window_packs * p.window_threads << p.pack_shift);
+        const gs_kernel_step step = next;
+        next = fetch(min(s + 1, stop - 1));
+        run_step(step, (uint32_t)p.window_packs * p.window_threads << p.pack_shift);
         __syncthreads();
     }
 }
@@ -129,8 +150,13 @@ struct interpreting_body {
     char *data[GS_MAX_OPERANDS];
     strip current;
 
-    __device__ bool folds() const { return p.all_folds; }
-    __device__ uint32_t stages() const { return p.stages; }
+    __device__ bool has_turns() const { return p.folds && p.stages == 1; }
+    __device__ bool has_more_jobs() const { return true; }
+    __device__ void run_stages(uint64_t job) {
+#pragma unroll 1
+        for (uint32_t stage = 0; stage < p.stages; stage++)
+            run_stage(p, *this, job, stage);
+    }
     __device__ int operands() const { return p.inputs + p.stores + p.folds; }
 
     __device__ void rewind() {
@@ -164,7 +190,7 @@ struct interpreting_body {
     __device__ void run_window(const window w, uint32_t stage, int reading) {
 #pragma unroll 1
         for (int i = 0; i < p.inputs; i++)
-            move_window<true>(w, i, data[i]);
+            move_window<true>(p, w, i, data[i]);
         await_copies();
         __syncthreads();
         const bool is_last = stage + 1 == p.stages;
@@ -173,9 +199,9 @@ struct interpreting_body {
         for (int f = p.folds; f < (is_last ? p.all_folds : p.stage_ends[stage]); f++) {
             run_steps(p, next_step, p.fold[f].step);
             if (p.fold[f].stage == stage)
-                fold_window(w, p.fold[f], reading, current.position);
+                fold_window(w, p.fold[f], reading, current.position, p.position_stride);
             else if (p.fold[f].stage < stage)
-                spread_result(w, p.fold[f]);
+                spread_result(p, w, p.fold[f]);
             __syncthreads();
             next_step = p.fold[f].step + 1;
         }
@@ -184,10 +210,10 @@ struct interpreting_body {
         run_steps(p, next_step, p.steps);
 #pragma unroll 1
         for (int i = p.inputs; reading && i < p.inputs + p.stores; i++)
-            move_window<false>(w, i, data[i]);
+            move_window<false>(p, w, i, data[i]);
 #pragma unroll 1
         for (int f = 0; f < p.folds; f++)
-            fold_window(w, p.fold[f], reading, current.position);
+            fold_window(w, p.fold[f], reading, current.position, p.position_stride);
         __syncthreads();
     }
 
@@ -199,8 +225,10 @@ struct interpreting_body {
                 const uint32_t thread = threadIdx.x - first;
                 const int32_t left = thread < p.window_threads ? current.left : 0;
 #pragma unroll 1
-                for (uint32_t pack = 0; (int32_t)pack * p.gap < p.reach; pack += p.window_packs)
-                    run_window({p, pack, thread, left}, stage, reading);
+                for (int32_t from = 0; from < p.reach; from += p.window_packs * p.gap)
+                    run_window({thread, from, left, p.gap, p.spacing, p.window_packs,
+                                p.window_threads, p.pack_shift},
+                               stage, reading);
             }
         }
     }

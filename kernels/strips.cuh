@@ -10,8 +10,8 @@
 //                |<-gap->|
 //                |<---- reach ---->|
 //
-// A program with row folds has several stages. Each runs the steps that it needs again, on inputs
-// that are by then in the cache, with the results of the folds of the stages before.
+// A thread of a fold takes strips in turns, unless there are row folds. Then it has one strip,
+// which it walks in several stages, each with the results of the folds of the stages before.
 #pragma once
 
 #include "folds.cuh"
@@ -58,29 +58,32 @@ GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t o
 }
 
 // All threads of a block go through the same calls of the body, which may therefore have barriers.
-template <class Body> GS_DEVICE void run_strips(const gs_strip_arguments &p, Body &body) {
+template <class Body>
+GS_DEVICE void run_stage(const gs_strip_arguments &p, Body &body, uint64_t job, uint32_t stage) {
     const strip_role role = role_in_block(p);
     const uint32_t shift = __ffs(p.abreast) - 1;
+    const uint64_t split = !body.has_turns() || job < p.groups ? 0 : job / p.groups;
+    const uint64_t output =
+        role.has_strips ? (job - split * p.groups) * p.width + role.column : p.outputs;
+    body.clear(stage);
+    uint64_t turn = split;
 #pragma unroll 1
-    for (uint64_t job = blockIdx.x; job < p.groups * p.splits; job += gridDim.x) {
-        const uint64_t split = !body.folds() || job < p.groups ? 0 : job / p.groups;
-        const uint64_t output =
-            role.has_strips ? (job - split * p.groups) * p.width + role.column : p.outputs;
+    do {
+        if (stage == 0)
+            body.take(locate_strip(p, body, output, role.lane & (p.abreast - 1),
+                                   turn * (p.lanes >> shift) + (role.lane >> shift)));
+        body.walk(stage);
+        turn += p.splits;
+    } while (body.has_turns() && turn * p.lanes < p.strips * p.abreast);
+    body.conclude(stage, role.lane == 0 && output < p.outputs, split * p.partial_bytes);
+}
+
+template <class Body> GS_DEVICE void run_strips(const gs_strip_arguments &p, Body &body) {
+    uint64_t job = blockIdx.x;
 #pragma unroll 1
-        for (uint32_t stage = 0; stage < body.stages(); stage++) {
-            body.clear(stage);
-            uint64_t turn = split;
-#pragma unroll 1
-            do {
-                if (stage == 0 || p.strips > 1)
-                    body.take(locate_strip(p, body, output, role.lane & (p.abreast - 1),
-                                           turn * (p.lanes >> shift) + (role.lane >> shift)));
-                body.walk(stage);
-                turn += p.splits;
-            } while (body.folds() && turn * p.lanes < p.strips * p.abreast);
-            body.conclude(stage, role.lane == 0 && output < p.outputs, split * p.partial_bytes);
-        }
-    }
+    do
+        body.run_stages(job);
+    while (body.has_more_jobs() && (job += gridDim.x) < p.groups * p.splits);
 }
 
 // ---- Folds. Each thread has a state in shared memory, into which it closes each strip. ----
@@ -124,21 +127,27 @@ GS_DEVICE void conclude_strips(const gs_strip_arguments &p, const gs_strip_fold 
     typedef typename Family::state state;
     const uint32_t WARP = 32, unit = p.lanes_adjacent ? 1 : p.width, end = unit * p.lanes;
     const strip_role role = role_in_block(p);
+    const bool spans_warps = end > WARP && p.lanes > 1;
+    const uint32_t in_output = threadIdx.x & (end - 1), apart = max(unit, WARP);
     state total = role.has_strips ? thread_state<state>(f, threadIdx.x) : Family::empty();
 #pragma unroll 1
     for (uint32_t distance = unit; role.has_strips && distance < min(end, WARP); distance *= 2)
         total = Family::merge(total, shuffle_down(total, distance));
-    if (end > WARP && p.lanes > 1) {
-        if (role.has_strips)
+#pragma unroll 1
+    for (uint32_t distance = apart; spans_warps && distance < end; distance *= 2) {
+        const uint32_t place = in_output & (2 * distance - 1);
+        if (role.has_strips && place - distance < unit)
             thread_state<state>(f, threadIdx.x) = total;
         __syncthreads();
-#pragma unroll 1
-        for (uint32_t at = max(unit, WARP); emits && at < end; at += max(unit, WARP))
-            total = Family::merge(total, thread_state<state>(f, threadIdx.x + at));
+        if (role.has_strips && place < unit)
+            total = Family::merge(total, thread_state<state>(f, threadIdx.x + distance));
     }
     if (emits && out)
         emit_state<Family>(total, f.fold, p.emit, out);
     else if (emits)
         Family::finish(total, f.fold, &shared<char>(f.results + role.column * GS_PACK_BYTES));
-    __syncthreads();
+    if (spans_warps)
+        __syncthreads();
+    else if (role.has_strips && p.lanes > 1)
+        __syncwarp();
 }

@@ -1,57 +1,17 @@
 /* Writes a program as PTX: the skeleton of the strip kernel, with snippets pasted into its holes.
- * The driver does not inline calls, so pasting is what lets it keep all values in registers.
- *
- * Values are numbered: the inputs, then the constants, then one for each step. Word w of value v in
- * element e of the loop is the register %v<v>_<e>_<w>. A value that is the same all along a strip
- * is uniform: it has element 0 only, and is computed before the loop. */
+ * The driver does not inline calls, so pasting is what lets it keep all values in registers. */
 #include "cuda/compiler.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "cuda/ptx_writer.h"
 #include "cuda/snippets.h"
 
 #define AT(member) ((int)offsetof(gs_strip_arguments, member))
 
 enum { ACCUMULATOR_WORDS = sizeof(gs_fine_moments_state) / 4 };
 
-typedef struct {
-    uint16_t argument[3];
-    uint8_t bytes;
-    int8_t fold; /* whose result it is; or -1 */
-    bool is_uniform, is_needed;
-} value;
-
-typedef struct {
-    FILE *out;
-    const gs_program *program;
-    gs_strip_style style;
-    int elements; /* in one turn of the loop */
-    int first_step, values, folds, stages;
-    uint16_t place[GS_MAX_CONSTANTS];
-    gs_strip_fold fold[GS_MAX_FOLDS];
-    uint16_t terms[GS_MAX_FOLDS][2], stored[GS_MAX_OPERANDS];
-    value value[GS_MAX_OPERANDS + GS_MAX_CONSTANTS + GS_MAX_STEPS];
-} writer;
-
-#define PUT(...) fprintf(w->out, __VA_ARGS__)
-
 /* ---- Snippets ---- */
-
-typedef struct {
-    char text[40];
-} name;
-
-/* The start of the names of some registers. */
-static name registers(const char *kind, int number, int element) {
-    name result;
-    snprintf(result.text, sizeof result.text, "%%%s%d_%d_", kind, number, element);
-    return result;
-}
-
-static name registers_of(const writer *w, int v, int element) {
-    return registers("v", v, w->value[v].is_uniform ? 0 : element);
-}
 
 static int by_name(const void *key, const void *snippet) {
     return strcmp(key, ((const gs_snippet *)snippet)->name);
@@ -106,16 +66,16 @@ static void number_values(writer *w) {
     const gs_program *p = w->program;
     uint16_t in_slot[p->slots];
     for (int i = 0; i < p->inputs; i++) {
-        w->value[i] =
-            (value){{0}, gs_dtype_size(p->dtype[i]), -1, gs_has_bit(w->style.uniform, i), false};
+        w->value[i] = (value){
+            {0}, gs_dtype_size(p->dtype[i]), -1, gs_has_bit(w->style.uniform, i), false, false};
         in_slot[p->slot[i]] = i;
     }
     for (int c = 0; c < p->constants; c++)
-        w->value[p->inputs + c] = (value){{0}, p->constant_bytes[c], -1, true, false};
+        w->value[p->inputs + c] = (value){{0}, p->constant_bytes[c], -1, true, false, false};
     for (int s = 0, f = p->folds; s < p->steps; s++) {
         const gs_step step = p->step[s];
         value *v = &w->value[w->first_step + s];
-        *v = (value){{0}, p->slot_bytes[step.result], -1, true, false};
+        *v = (value){{0}, p->slot_bytes[step.result], -1, true, false, false};
         for (int i = 0; i < 3; i++) {
             const int c = step.argument[i] - GS_CONSTANT_SLOT;
             v->argument[i] = c < 0 ? in_slot[step.argument[i]] : p->inputs + c;
@@ -134,22 +94,12 @@ static void number_values(writer *w) {
             w->terms[f][i] = in_slot[p->terms[f][i]];
 }
 
-/* One loop over a strip. A stage has a first reading only if one of its folds needs two. */
-typedef struct {
-    int stage;
-    bool is_first_reading;
-} sweep;
-
 static bool is_read_twice(const writer *w, int f) {
     return gs_fold_describe(w->fold[f].fold.kind).readings == 2;
 }
 
 static bool adds_to(const writer *w, sweep s, int f) {
     return w->fold[f].stage == s.stage && (!s.is_first_reading || is_read_twice(w, f));
-}
-
-static bool stores(const writer *w, sweep s) {
-    return s.stage == w->stages - 1 && !s.is_first_reading;
 }
 
 static void find_needed(writer *w, sweep s) {
@@ -160,9 +110,13 @@ static void find_needed(writer *w, sweep s) {
     for (int f = 0; f < w->folds; f++)
         for (int i = 0; adds_to(w, s, f) && i < 2; i++)
             w->value[w->terms[f][i]].is_needed = true;
-    for (int v = w->values - 1; v >= w->first_step; v--)
-        for (int i = 0; w->value[v].is_needed && w->value[v].fold < 0 && i < 3; i++)
-            w->value[w->value[v].argument[i]].is_needed = true;
+    for (int v = w->values - 1; v >= 0; v--) {
+        value *each = &w->value[v];
+        each->is_needed &= !each->is_held;
+        each->is_held |= each->is_needed && w->style.holds_rows;
+        for (int i = 0; each->is_needed && v >= w->first_step && each->fold < 0 && i < 3; i++)
+            w->value[each->argument[i]].is_needed = true;
+    }
 }
 
 static void declare(writer *w, int v) {
@@ -170,112 +124,11 @@ static void declare(writer *w, int v) {
         PUT(".reg .b32 %s<4>;\n", registers_of(w, v, e).text);
 }
 
-/* ---- Loads and stores ---- */
-
-/* Moves `bytes` between registers, given as a list, and the address %at + `offset`. */
-static void transfer(writer *w, bool is_load, const char *list, int bytes, int offset) {
-    const char *type = bytes == 1   ? "u8"
-                       : bytes == 2 ? "u16"
-                       : bytes == 4 ? "b32"
-                       : bytes == 8 ? "v2.b32"
-                                    : "v4.b32";
-    if (is_load)
-        PUT("ld.global.%s {%s}, [%%at+%d];\n", type, list, offset);
-    else
-        PUT("st.global.%s [%%at+%d], {%s};\n", type, offset, list);
-}
-
-/* One element, in pieces of the alignment that its dtype is sure to have. */
-static void move_element(writer *w, int operand, int v, int element) {
-    const int bytes = w->value[v].bytes, unit = gs_dtype_alignment(w->program->dtype[operand]);
-    const name r = registers_of(w, v, element);
-    for (int done = 0; done < bytes; done += unit) {
-        char list[96];
-        snprintf(list, sizeof list, unit == 8 ? "%s%d, %s%d" : "%s%d", r.text, done / 4, r.text,
-                 done / 4 + 1);
-        transfer(w, operand < w->program->inputs, list, unit, done);
-    }
-}
-
-/* A whole pack in one instruction. Narrow elements pass through the words %pack0 and on. */
-static void move_pack(writer *w, int operand, int v, int first) {
-    const bool is_load = operand < w->program->inputs;
-    const int bytes = w->value[v].bytes, all = bytes * w->style.pack;
-    char list[200];
-    for (int word = 0, length = 0; word * 4 < all; word++) {
-        const name r = bytes < 4 ? (name){"%pack"} : registers_of(w, v, first + word * 4 / bytes);
-        length += sprintf(list + length, "%s%s%d", word ? ", " : "", r.text,
-                          bytes < 4 ? word : word % (bytes / 4));
-    }
-    if (is_load)
-        transfer(w, true, list, all, 0);
-    for (int e = 0; bytes < 4 && e < w->style.pack; e++) {
-        const name r = registers_of(w, v, first + e);
-        const int word = e * bytes / 4, bit = e * bytes % 4 * 8;
-        if (is_load)
-            PUT("bfe.u32 %s0, %%pack%d, %d, %d;\n", r.text, word, bit, 8 * bytes);
-        else if (bit == 0)
-            PUT("mov.b32 %%pack%d, %s0;\n", word, r.text);
-        else
-            PUT("bfi.b32 %%pack%d, %s0, %%pack%d, %d, %d;\n", word, r.text, word, bit, 8 * bytes);
-    }
-    if (!is_load)
-        transfer(w, false, list, all, 0);
-}
-
-/* The value that an operand moves in this sweep's loop; or -1. */
-static int moved_by(const writer *w, sweep s, int operand) {
-    if (operand >= w->program->inputs)
-        return stores(w, s) ? w->stored[operand] : -1;
-    return w->value[operand].is_needed && !w->value[operand].is_uniform ? operand : -1;
-}
-
-/* Sets %offset0_<e>_0 to where element e is along the strip, and %has<e> to whether the strip goes
- * so far. */
-static void find_offsets(writer *w) {
-    for (int e = 0; e < w->elements; e++) {
-        PUT("mad.lo.s32 %%offset0_%d_0, %%gap, %d, %%base;\n", e, e / w->style.pack);
-        PUT("mad.lo.s32 %%offset0_%d_0, %%spacing, %d, %%offset0_%d_0;\n", e, e % w->style.pack, e);
-        PUT("setp.lt.s32 %%has%d, %%offset0_%d_0, %%left;\n", e, e);
-    }
-}
-
-/* Loads or stores the operands from `first` to `stop`: in packs if %is_whole, else by elements. One
- * that lies beyond the strip repeats the first, which is harmless, and spares a test for each
- * access. */
-static void move_operands(writer *w, sweep s, int first, int stop) {
-    PUT("{\n@%%is_whole bra $packs;\n");
-    find_offsets(w);
-    for (int e = 0; e < w->elements; e++) {
-        PUT("selp.b32 %%step, %%offset0_%d_0, %%base, %%has%d;\n", e, e);
-        for (int i = first, v; i < stop; i++) {
-            if ((v = moved_by(w, s, i)) < 0)
-                continue;
-            if (w->style.has_far_strides)
-                PUT("cvt.s64.s32 %%at, %%step;\nmad.lo.s64 %%at, %%at, %%far%d, %%data%d;\n", i, i);
-            else
-                PUT("mad.wide.s32 %%at, %%step, %%stride%d, %%data%d;\n", i, i);
-            move_element(w, i, v, e);
-        }
-    }
-    PUT("bra $moved;\n$packs:\n");
-    for (int e = 0; e < w->elements; e += w->style.pack) {
-        PUT("mad.lo.s32 %%step, %%gap, %d, %%base;\n", e / w->style.pack);
-        for (int i = first, v; i < stop; i++) {
-            if ((v = moved_by(w, s, i)) >= 0) {
-                PUT("mad.wide.s32 %%at, %%step, %d, %%data%d;\n", w->value[v].bytes, i);
-                move_pack(w, i, v, e);
-            }
-        }
-    }
-    PUT("$moved:\n}\n");
-}
-
 /* ---- The holes ---- */
 
-static void compute(writer *w, int v) {
+static void compute(writer *w, int v, range r) {
     const uint16_t *a = w->value[v].argument;
-    for (int e = 0; e < (w->value[v].is_uniform ? 1 : w->elements); e++)
+    for (int e = r.first; e < r.stop; e++)
         PASTE("step_", step_name(w->program->step[v - w->first_step].code),
               registers_of(w, a[0], e).text, registers_of(w, a[1], e).text,
               registers_of(w, a[2], e).text, registers_of(w, v, e).text);
@@ -286,7 +139,7 @@ static void compute_uniform(writer *w, int v) {
     const int bytes = w->value[v].bytes;
     if (v < w->program->inputs) {
         PUT("mov.b64 %%at, %%data%d;\n", v);
-        move_element(w, v, v, 0);
+        gs_ptx_move_element(w, v, v, 0);
     } else if (v < w->first_step) {
         for (int word = 0; word * 4 < bytes; word++)
             PUT("ld.param.u%d %s%d, [arguments+%d];\n", (int)gs_min(32, 8 * bytes), r.text, word,
@@ -297,14 +150,14 @@ static void compute_uniform(writer *w, int v) {
         if (bytes < 4)
             PUT("and.b32 %s0, %s0, %d;\n", r.text, r.text, (1 << 8 * bytes) - 1);
     } else {
-        compute(w, v);
+        compute(w, v, (range){0, 1});
     }
 }
 
-static void add_terms(writer *w, sweep s, int f) {
+static void add_terms(writer *w, sweep s, int f, range r) {
     const name acc = registers("acc", f, 0);
     const char *kind = fold_name(&w->fold[f]);
-    for (int e = 0; e < w->elements; e++) {
+    for (int e = r.first; e < r.stop; e++) {
         const name a = registers_of(w, w->terms[f][0], e), b = registers_of(w, w->terms[f][1], e);
         if (e == 0) {
             PUT("{\n.reg .pred %%later;\nsetp.ne.s32 %%later, %%base, 0;\n@%%later bra "
@@ -313,55 +166,53 @@ static void add_terms(writer *w, sweep s, int f) {
                   b.text, acc.text, acc.text);
             PUT("$started:\n}\n");
         }
-        PUT("{\n@!%%has%d bra $added;\n", e);
+        gs_ptx_find_offset(w, e);
+        PUT(e == r.first ? "{\n" : "{\n@!%%has%d bra $added;\n", e);
         PASTE("add_", kind, a.text, b.text, acc.text, acc.text, registers("offset", 0, e).text);
         PUT("$added:\n}\n");
     }
 }
 
+/* A held row takes one turn, which ends early at its last pack. */
 static void write_sweep(writer *w, sweep s) {
     const gs_program *p = w->program;
     find_needed(w, s);
-    PUT("{\n");
-    for (int v = 0; v < w->values; v++) {
-        if (w->value[v].is_needed)
-            declare(w, v);
+    for (int v = 0; v < w->values; v++)
         if (w->value[v].is_needed && w->value[v].is_uniform)
             compute_uniform(w, v);
+    PUT("{\nmov.b32 %%base, 0;\n$loop:\n.pragma \"nounroll\";\n");
+    gs_ptx_move_operands(w, s, (range){0, p->inputs}, (range){0, w->elements});
+    const int at_once = w->style.holds_rows ? w->style.pack : w->elements;
+    for (range r = {0, at_once}; r.first < w->elements; r = (range){r.stop, r.stop + at_once}) {
+        gs_ptx_find_offset(w, r.first);
+        PUT(r.first ? "@!%%has%d bra $done;\n" : "", r.first);
+        for (int v = w->first_step; v < w->values; v++)
+            if (w->value[v].is_needed && !w->value[v].is_uniform)
+                compute(w, v, r);
+        gs_ptx_move_operands(w, s, (range){p->inputs, gs_program_first_fold(p)}, r);
+        for (int f = 0; f < w->folds; f++)
+            if (adds_to(w, s, f))
+                add_terms(w, s, f, r);
     }
-    PUT("mov.b32 %%base, 0;\n$loop:\n.pragma \"nounroll\";\n"
-        "mad.lo.s32 %%step, %%gap, %d, %%base;\nadd.s32 %%step, %%step, %d;\n"
-        "setp.le.and.s32 %%is_whole, %%step, %%left, %%is_dense;\n",
-        w->style.unroll - 1, w->style.pack);
-    move_operands(w, s, 0, p->inputs);
-    for (int v = w->first_step; v < w->values; v++)
-        if (w->value[v].is_needed && !w->value[v].is_uniform)
-            compute(w, v);
-    move_operands(w, s, p->inputs, gs_program_first_fold(p));
-    find_offsets(w);
-    for (int f = 0; f < w->folds; f++)
-        if (adds_to(w, s, f))
-            add_terms(w, s, f);
-    PUT("mad.lo.s32 %%base, %%gap, %d, %%base;\nsetp.lt.s32 %%test, %%base, %%left;\n@%%test bra "
-        "$loop;\n}\n",
-        w->style.unroll);
+    if (!w->style.holds_rows)
+        PUT("mad.lo.s32 %%base, %%gap, %d, %%base;\nsetp.lt.s32 %%test, %%base, %%left;\n"
+            "@%%test bra $loop;\n",
+            w->style.unroll);
+    PUT("$done:\n}\n");
 }
 
-static void begin_stage(writer *w, int stage) {
-    PUT("{\nsetp.ne.u32 %%test, %%stage, %d;\n@%%test bra $other_stage;\n", stage);
-}
-static void end_stage(writer *w) { PUT("$other_stage:\n}\n"); }
-
-static void write_walk(writer *w, int stage) {
-    PUT("setp.le.s32 %%test, %%left, 0;\n@%%test bra $other_stage;\n");
+static void write_walk(writer *w) {
+    PUT("setp.le.s32 %%test, %%left, 0;\n@%%test bra $no_strip;\n"
+        "and.b32 %%step, %%left, %d;\nsetp.eq.and.s32 %%has_packs, %%step, 0, %%is_dense;\n",
+        w->style.pack - 1);
     bool reads_twice = false;
     for (int f = 0; f < w->folds; f++) {
         PUT(".reg .b32 %%acc%d_0_<%d>;\n", f, ACCUMULATOR_WORDS);
-        reads_twice |= adds_to(w, (sweep){stage, true}, f);
+        reads_twice |= adds_to(w, (sweep){w->stage, true}, f);
     }
     if (reads_twice)
-        write_sweep(w, (sweep){stage, true});
-    write_sweep(w, (sweep){stage, false});
+        write_sweep(w, (sweep){w->stage, true});
+    write_sweep(w, (sweep){w->stage, false});
 }
 
 /* What a hole does for one fold of its stage. */
@@ -398,38 +249,42 @@ static void fill_hole(writer *w, const char *hole) {
             PUT("ld.param.u64 %%wide, [%%at+%d];\nmad.lo.s64 %%data%d, %%index, %%wide, "
                 "%%data%d;\nadd.s64 %%at, %%at, %%row;\n",
                 AT(stride), i, i);
+    } else if (!strncmp(hole, "stages", 6)) {
+        for (w->stage = 0; w->stage < w->stages; w->stage++) {
+            PUT("mov.b32 %%stage0, %d;\n", w->stage);
+            PASTE("stage", "", "%job", "%stage", [4] = "%has_turns");
+        }
     } else {
         const char kind = !strncmp(hole, "walk", 4) ? 'w' : hole[1];
-        for (int stage = 0; stage < w->stages; stage++) {
-            begin_stage(w, stage);
-            if (kind == 'w')
-                write_walk(w, stage);
-            for (int f = 0; f < w->folds; f++)
-                if (w->fold[f].stage == stage)
-                    write_fold(w, kind, f);
-            end_stage(w);
-        }
+        PUT("{\n");
+        if (kind == 'w')
+            write_walk(w);
+        for (int f = 0; f < w->folds; f++)
+            if (w->fold[f].stage == w->stage)
+                write_fold(w, kind, f);
+        PUT("$no_strip:\n}\n");
     }
 }
 
 static void write_kernel(writer *w) {
     const int operands = gs_program_operands(w->program);
-    PUT(".visible .entry strips(.param .align 8 .b8 arguments[%zu]) .maxntid %d {\n"
+    PUT(".visible .entry strips(.param .align 8 .b8 arguments[%zu]) .maxnreg %d {\n"
         ".local .align 16 .b8 depot[64];\n"
         ".reg .b64 %%at, %%wide, %%row, %%index, %%data<%d>, %%far<%d>;\n"
-        ".reg .b32 %%axis, %%stage, %%left, %%base, %%step, %%gap, %%spacing, %%stride<%d>, "
+        ".reg .b32 %%axis, %%left, %%base, %%step, %%gap, %%spacing, %%stride<%d>, "
         "%%pack<4>;\n"
-        ".reg .b32 %%position<2>, %%number<1>, %%emits<1>, %%dtype<1>, %%stages<1>, %%folds<1>;\n"
-        ".reg .pred %%test, %%is_dense, %%is_whole, %%has<%d>;\n",
-        sizeof(gs_strip_arguments), w->style.max_threads, operands, operands, operands,
-        w->elements);
+        ".reg .b32 %%position<2>, %%number<1>, %%emits<1>, %%dtype<1>, %%stage<1>;\n"
+        ".reg .b32 %%job<2>, %%has_turns<1>, %%has_more_jobs<1>;\n"
+        ".reg .pred %%test, %%is_dense, %%has_packs, %%has<%d>;\n",
+        sizeof(gs_strip_arguments), w->style.registers, operands, operands, operands, w->elements);
     for (int e = 0; e < w->elements; e++)
         PUT(".reg .b32 %%offset0_%d_<1>;\n", e);
     PUT("ld.param.u32 %%gap, [arguments+%d];\nld.param.u32 %%spacing, [arguments+%d];\n"
         "ld.param.u8 %%step, [arguments+%d];\nsetp.ne.u32 %%is_dense, %%step, 0;\n"
         "ld.param.u8 %%step, [arguments+%d];\nmul.wide.u32 %%row, %%step, 8;\n"
-        "mov.b32 %%stages0, %d;\nmov.b32 %%folds0, %d;\n",
-        AT(gap), AT(spacing), AT(is_dense), AT(rank), w->stages, w->folds);
+        "mov.b32 %%has_turns0, %d;\nmov.b32 %%has_more_jobs0, %d;\n",
+        AT(gap), AT(spacing), AT(is_dense), AT(rank), w->folds && w->stages == 1,
+        w->style.has_more_jobs);
     PUT("ld.param.u8 %%axis, [arguments+%d];\n", AT(axis));
     find_strides(w);
     for (int i = 0; i < operands; i++)
@@ -440,7 +295,9 @@ static void write_kernel(writer *w) {
         PUT("ld.param.u8 %%step, [arguments+%d];\nsetp.ne.u32 %%test, %%step, 0;\n"
             "@%%test griddepcontrol.launch_dependents;\ngriddepcontrol.wait;\n",
             AT(admits_next));
-    PASTE("skeleton", "", "%stages", [4] = "%folds");
+    for (int v = 0; v < w->values; v++)
+        declare(w, v);
+    PASTE("skeleton", "", [4] = "%has_more_jobs");
     PUT("ret;\n}\n");
 }
 

@@ -2,17 +2,21 @@
 #include "cuda/strips.h"
 
 enum {
-    THREADS = 256,
-    STATES_BYTES = 24 << 10, /* of a block: the states and the interpreter's accumulators */
-    /* Costs, of one pass through the compiled loop. Up to the first, a pack is worth its code; up
-     * to the second, more loads in flight are. */
+    /* Small blocks wait less at barriers, and give each thread more of the interpreter's window. */
+    THREADS = 128,
+    MAX_ROW_THREADS = 256,
+    MANY_SLOT_BYTES = 48,    /* for an element, beyond which a block has half the threads */
+    STATES_BYTES = 30 << 10, /* of a block: the states and the interpreter's accumulators */
+    /* Costs, of one turn of the compiled loop. Up to the first, a pack is worth its code; up to the
+     * second, more loads in flight are; and up to the third, a whole strip of a row. */
     PACK_COST = 2400,
     UNROLL_COST = 640,
+    HELD_COST = 6000,
     BYTES_IN_FLIGHT = 64, /* for each thread */
     LONG_ROW = 32,        /* elements: enough for adjacent threads to take adjacent ones */
-    STORE_ELEMENTS = 32,  /* of a strip, over which to spread the cost of finding it */
-    ROW_ELEMENTS = 32,
-    FOLD_ELEMENTS = 128,
+    STRIP_ELEMENTS = 32,  /* over which to spread the cost of finding a strip */
+    FOLD_ELEMENTS = 128,  /* and that of closing it */
+    MAX_HELD_REGISTERS = 168,
     WAVES = 4,
     READ_PER_PARTIAL_BYTE = 48,
 };
@@ -109,23 +113,53 @@ static int largest_input(const gs_task *task) {
     return largest;
 }
 
+/* For a thread that has `elements` in all slots, and `held` more words. Left alone, the compiler
+ * spends registers on starting steps early, and too few threads fit to hide any latency. */
+static int64_t count_registers(const gs_program *program, int elements, int64_t held) {
+    int64_t words = 0, widest = 4;
+    for (int slot = 0; slot < program->slots; slot++) {
+        words += gs_ceil_div(program->slot_bytes[slot], 4);
+        widest = gs_max(widest, program->slot_bytes[slot]);
+    }
+    const int64_t for_the_rest = widest > 4 ? 64 : program->folds ? 48 : 32;
+    return gs_round_up(for_the_rest + words * elements + held, 8);
+}
+
 static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t threads) {
     const gs_strip_arguments *a = &s->arguments;
+    const gs_program *program = task->program;
     const gs_gpu_properties *gpu = &gs_gpu_of(s->order->device)->properties;
-    s->style = (gs_strip_style){.pack = pack,
-                                .capability = gpu->major * 10 + gpu->minor,
-                                .max_threads = threads > THREADS ? 1024 : THREADS};
-    int64_t loaded_bytes = 1;
-    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+    gs_strip_style *style = &s->style;
+    *style = (gs_strip_style){.pack = pack, .capability = gpu->major * 10 + gpu->minor};
+    int64_t loaded_bytes = 1, loaded_words = 0;
+    for (int i = 0; i < gs_program_first_fold(program); i++) {
         const int64_t stride = a->axis < task->rank ? task->axis[a->axis].stride[i] : 0;
-        s->style.uniform |= (!stride && i < task->program->inputs) << i;
-        s->style.has_far_strides |= gs_abs(stride) > INT32_MAX;
-        loaded_bytes +=
-            stride && i < task->program->inputs ? pack * gs_task_item_bytes(task, i) : 0;
+        const int64_t bytes = stride && i < program->inputs ? gs_task_item_bytes(task, i) : 0;
+        style->uniform |= (!stride && i < program->inputs) << i;
+        style->has_far_strides |= gs_abs(stride) > INT32_MAX;
+        loaded_bytes += pack * bytes;
+        loaded_words += gs_ceil_div(bytes, 4);
     }
-    const int64_t cost = (int64_t)pack * (task->program->cost + 8 * (1 + a->all_folds));
-    s->style.unroll = power_of_two_to(
+    const int64_t cost = (int64_t)pack * (program->cost + 8 * (1 + a->all_folds));
+    style->unroll = power_of_two_to(
         gs_min(gs_min((BYTES_IN_FLIGHT + 4) / loaded_bytes, UNROLL_COST / cost), 16 / pack));
+
+    const int64_t most = gs_min(255, 65536 / power_of_two_from(threads));
+    const int64_t to_hold = count_registers(program, pack, loaded_words * STRIP_ELEMENTS);
+    style->holds_rows =
+        program->row_folds && a->extent <= power_of_two_to(threads) * STRIP_ELEMENTS &&
+        cost * STRIP_ELEMENTS <= HELD_COST * pack && to_hold <= gs_min(most, MAX_HELD_REGISTERS);
+    style->unroll = style->holds_rows ? STRIP_ELEMENTS / pack : style->unroll;
+    style->registers = style->holds_rows
+                           ? to_hold
+                           : gs_min(most, count_registers(program, pack * style->unroll, 0));
+}
+
+static int64_t choose_threads(const gs_program *program, int64_t extent) {
+    if (program->row_folds)
+        return gs_clamp(power_of_two_from(gs_ceil_div(extent, STRIP_ELEMENTS)), THREADS,
+                        MAX_ROW_THREADS);
+    return gs_program_element_bytes(program) > MANY_SLOT_BYTES ? THREADS / 2 : THREADS;
 }
 
 /* Rows are shared by adjacent threads, as many as leave each a short strip. Columns are taken a
@@ -134,9 +168,10 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
 static void share_outputs(gs_strip_arguments *a, const gs_task *task, int64_t threads, int64_t wave,
                           int pack) {
     a->outputs = gs_task_outputs(task);
-    a->lanes_adjacent = a->axis == 0 && task->rank && task->axis[0].stride[largest_input(task)];
-    const int64_t wanted = power_of_two_from(gs_ceil_div(a->extent, ROW_ELEMENTS));
-    const int64_t for_sectors = a->extent >= 8 * pack ? 4 : 1;
+    a->lanes_adjacent = a->axis == 0 && task->rank &&
+                        (task->program->row_folds || task->axis[0].stride[largest_input(task)]);
+    const int64_t wanted = power_of_two_from(gs_ceil_div(a->extent, STRIP_ELEMENTS));
+    const int64_t for_sectors = a->extent < 8 * pack ? 1 : task->program->row_folds ? 2 : 4;
     int64_t lanes = a->lanes_adjacent                ? gs_max(wanted, for_sectors)
                     : (int64_t)a->outputs < 4 * wave ? gs_min(wanted, threads / GS_WARP)
                                                      : 1;
@@ -160,7 +195,7 @@ static void cut_strips(gs_strips *s, const gs_task *task, int64_t abreast, int64
     const int64_t most = gs_clamp(elements / pack, 1, GS_MAX_TILE / gap);
     const int64_t even = gs_ceil_div(packs, gs_ceil_div(packs, most));
     a->gap = (int32_t)gap;
-    a->reach = (int32_t)(gap * gs_min(most, gs_round_up(even, unroll)));
+    a->reach = (int32_t)(gap * gs_min(gs_min(most, packs), gs_round_up(even, unroll)));
     a->spacing = a->is_dense ? 1 : (int32_t)abreast;
 
     const bool folds = a->all_folds;
@@ -199,7 +234,10 @@ static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads,
     int64_t state_bytes = 0;
     for (int f = 0; f < a->all_folds; f++) {
         const gs_fold_info info = gs_fold_describe(a->fold[f].fold.kind);
-        state_bytes += 2 * info.state_bytes + (f < a->folds ? 0 : GS_PACK_BYTES);
+        state_bytes += info.state_bytes * (a->stages > 1 ? 1 : 2) + (f < a->folds ? 0
+                                                                     : a->extent < 1024 || a->axis
+                                                                         ? GS_PACK_BYTES
+                                                                         : 2);
         a->fold[f].family = info.family;
         a->second_readings |= (info.readings == 2) << a->fold[f].stage;
     }
@@ -212,10 +250,11 @@ static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads,
             gs_launch_reserve(&s->launch, f < a->folds ? 0 : a->width * GS_PACK_BYTES);
     }
     /* What is read twice should still be in the cache the second time. */
-    const bool is_whole = task->program->row_folds;
     cut_strips(s, task, a->abreast,
-               is_whole ? FOLD_ELEMENTS
-                        : gs_min(elements, a->second_readings ? ROW_ELEMENTS : FOLD_ELEMENTS));
+               task->program->row_folds
+                   ? GS_MAX_TILE
+                   : gs_min(elements, a->second_readings ? STRIP_ELEMENTS : FOLD_ELEMENTS));
+    s->style.holds_rows &= a->reach <= a->gap * s->style.unroll;
     a->groups = gs_ceil_div((int64_t)a->outputs, a->width);
     const int64_t grid = s->order->call->grid;
     split_strips(s, task, gs_min(WAVES * wave / threads, grid ? grid : INT32_MAX));
@@ -224,7 +263,7 @@ static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads,
 static void choose_for_stores(gs_strips *s, const gs_task *task, int64_t threads,
                               int64_t elements) {
     gs_strip_arguments *a = &s->arguments;
-    elements = gs_min(elements, STORE_ELEMENTS);
+    elements = gs_min(elements, STRIP_ELEMENTS);
     int64_t inner = 1;
     for (int axis = 0; axis < a->axis; axis++)
         inner *= task->axis[axis].extent;
@@ -259,7 +298,8 @@ void gs_strips_choose(gs_strips *s, const gs_order *order, int max_threads) {
     a->extent = a->axis < task->rank ? task->axis[a->axis].extent : 1;
     a->position_stride = a->axis < task->rank ? task->axis[a->axis].position_stride : 0;
     a->is_dense = a->axis == 0 && task->rank && is_dense(task, pack);
-    const int64_t threads = gs_min(order->call->block ? order->call->block : THREADS, max_threads);
+    const int64_t threads = gs_min(
+        order->call->block ? order->call->block : choose_threads(program, a->extent), max_threads);
     choose_style(s, task, pack, threads);
     s->launch = (gs_kernel_launch){.arguments = a, .block = {threads, 1, 1}};
 
@@ -272,5 +312,6 @@ void gs_strips_choose(gs_strips *s, const gs_order *order, int max_threads) {
     else
         choose_for_stores(s, task, threads, elements);
     s->launch.blocks = (int64_t)a->groups * a->splits;
+    s->style.has_more_jobs = order->call->grid || s->launch.blocks > gpu->max_grid_shape[0];
     a->admits_next = s->launch.blocks * threads > wave;
 }

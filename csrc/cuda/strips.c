@@ -6,7 +6,7 @@
 
 #include "host/memory.h"
 
-/* What the interpreter aims for: four blocks to a multiprocessor. */
+/* What the interpreter aims for: five blocks to a multiprocessor. */
 enum { SHARED_BYTES = 44 << 10 };
 
 /* Makes the window as large as shared memory allows: several packs for each thread, or for a
@@ -16,8 +16,11 @@ static void lay_out_slots(gs_strips *s, uint16_t *slot) {
     gs_strip_arguments *a = &s->arguments;
     const int64_t threads = (int64_t)a->width * a->lanes, pack = s->style.pack;
     for (int f = 0; f < a->all_folds; f++)
-        a->fold[f].accumulators = gs_launch_reserve(
-            &s->launch, threads * gs_fold_describe(a->fold[f].fold.kind).state_bytes);
+        a->fold[f].accumulators =
+            a->stages > 1
+                ? a->fold[f].states
+                : gs_launch_reserve(&s->launch,
+                                    threads * gs_fold_describe(a->fold[f].fold.kind).state_bytes);
     a->constant_slot = gs_launch_reserve(&s->launch, (int64_t)a->constants * GS_PACK_BYTES);
     const int64_t room =
         SHARED_BYTES - s->launch.shared_bytes - (int64_t)program->slots * GS_PACK_BYTES;

@@ -8,9 +8,11 @@
 typedef struct {
     uint8_t pack, unroll; /* elements in a pack, and packs that a thread loads before it uses one */
     bool has_far_strides; /* along the strips, that 32 bits do not hold */
+    bool holds_rows;      /* a strip is one turn, whose values stay in registers for all stages */
+    bool has_more_jobs;   /* than the grid has blocks */
+    uint8_t registers;    /* the most that a thread may take */
     uint8_t capability;   /* of the GPU, such as 90 */
-    uint16_t max_threads;
-    uint16_t uniform; /* a bit for each operand that does not move along a strip */
+    uint16_t uniform;     /* a bit for each operand that does not move along a strip */
 } gs_strip_style;
 
 typedef struct {

@@ -37,33 +37,40 @@ static const char *reason_to_interpret(const gs_order *order) {
                                                         : NULL;
 }
 
-/* Runs the order or, given a list, describes it. */
-static gs_status with_strips(const gs_order *order, const char *why_not, gs_launch_list *launches) {
-    gs_strips strips;
+static void choose_strips(gs_strips *strips, const gs_order *order) {
     const bool has_tiles = interprets_tiles(order->task->program);
     gs_strips_choose(
-        &strips, order,
+        strips, order,
         gs_min(order->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
-    gs_compiled compiled = {.text = why_not};
-    if (!why_not)
-        GS_TRY(gs_compiled_acquire(&compiled, order, strips.style,
-                                   launches ? 0 : gs_task_elements(order->task)));
-    gs_status status;
-    if (!compiled.kernel && has_tiles)
-        status = launches ? gs_tiles_describe(order, compiled.text, launches) : gs_tiles_run(order);
-    else
-        status = launches ? gs_strips_describe(&strips, compiled.kernel, compiled.text, launches)
-                          : gs_strips_run(&strips, compiled.kernel);
+}
+
+gs_status gs_tier_run(const gs_order *order) {
+    const bool has_tiles = interprets_tiles(order->task->program);
+    const bool compiles = !reason_to_interpret(order);
+    if (has_tiles && !compiles)
+        return gs_tiles_run(order);
+    gs_strips strips;
+    choose_strips(&strips, order);
+    gs_compiled compiled = {NULL};
+    if (compiles)
+        GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, gs_task_elements(order->task)));
+    const gs_status status = has_tiles && !compiled.kernel
+                                 ? gs_tiles_run(order)
+                                 : gs_strips_run(&strips, compiled.kernel);
     gs_compiled_release(&compiled);
     return status;
 }
 
-gs_status gs_tier_run(const gs_order *order) {
-    const char *why_not = reason_to_interpret(order);
-    return why_not && interprets_tiles(order->task->program) ? gs_tiles_run(order)
-                                                             : with_strips(order, why_not, NULL);
-}
-
 gs_status gs_tier_describe(const gs_order *order, gs_launch_list *launches) {
-    return with_strips(order, reason_to_interpret(order), launches);
+    gs_strips strips;
+    choose_strips(&strips, order);
+    gs_compiled compiled = {.text = reason_to_interpret(order)};
+    if (!compiled.text)
+        GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, 0));
+    const gs_status status =
+        interprets_tiles(order->task->program) && !compiled.kernel
+            ? gs_tiles_describe(order, compiled.text, launches)
+            : gs_strips_describe(&strips, compiled.kernel, compiled.text, launches);
+    gs_compiled_release(&compiled);
+    return status;
 }

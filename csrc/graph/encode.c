@@ -77,11 +77,15 @@ static int add_computed(gs_encoding *e, const gs_node *node) {
     return add_step(e, GS_ROW_FOLD, gs_node_dtype(node), node->key.input);
 }
 
-static gs_node *first_without_slot(const gs_encoding *e, const gs_node *node) {
-    for (int i = 0; i < 3 && node->key.input[i]; i++)
-        if (node->key.input[i]->state.encoding != e->number)
-            return node->key.input[i];
-    return NULL;
+/* The heaviest input goes first, so that the results of lighter ones do not wait in slots. */
+static gs_node *next_without_slot(const gs_encoding *e, const gs_node *node) {
+    gs_node *next = NULL;
+    for (int i = 0; i < 3 && node->key.input[i]; i++) {
+        gs_node *input = node->key.input[i];
+        if (input->state.encoding != e->number && (!next || input->weight > next->weight))
+            next = input;
+    }
+    return next;
 }
 
 static bool is_computed_here(const gs_node *node) {
@@ -92,7 +96,7 @@ static bool is_computed_here(const gs_node *node) {
  * may be too small for the longest program. */
 static bool add_inputs_of(gs_encoding *e, gs_node *user) {
     for (int depth = 0;;) {
-        gs_node *top = depth ? e->stack[depth - 1] : user, *node = first_without_slot(e, top);
+        gs_node *top = depth ? e->stack[depth - 1] : user, *node = next_without_slot(e, top);
         if (!node && !depth)
             return true;
         if (node && is_computed_here(node)) {

@@ -6,9 +6,10 @@
 enum {
     /* Views of one host array that start so close together, as those of a stencil on short rows do,
      * share their pieces, at the price of a small halo. */
-    NEAR_BYTES = 16 << 10,
+    NEAR_BYTES = 4 << 10,
     MAX_ROW_BYTES =
-        512 << 10, /* of all operands, in a pass with row folds; a piece must hold one */
+        512 << 10,       /* of all operands, in a pass with row folds; a piece must hold one */
+    MIN_REUSE = 1 << 12, /* of each element of a strided operand, for a dense copy to pay */
     /* Starting a pass, in the units of an operation's cost. */
     CPU_PASS_COST = 1 << 14,
     GPU_PASS_COST = 1 << 24,
@@ -155,6 +156,23 @@ static gs_status open_input(planner *p, gs_node *node, gs_array **array) {
     return GS_OK;
 }
 
+/* Copies a small strided operand that is read again and again, so that it moves in packs. */
+static gs_status make_dense(planner *p, int64_t elements, gs_array **array, gs_temporary **memory) {
+    gs_array *from = *array, *to;
+    const int last = from->ndim - 1;
+    if (elements < GPU_PASS_COST || elements / MIN_REUSE < from->size || from->is_host ||
+        from->shards > 1 || last < 0 || from->shape[last] == 1 ||
+        from->shard->stride[last] == gs_dtype_size(from->dtype))
+        return GS_OK;
+    gs_placement placement;
+    gs_placement_of(&placement, from);
+    GS_TRY(gs_array_lay_out(&to, from->dtype, from->ndim, from->shape, NULL, &placement));
+    gs_status status = plan_memory(p->plan, *array = to, NEEDED, memory);
+    status = status == GS_OK ? plan_copy(p->plan, to, from) : status;
+    gs_array_release(from);
+    return status;
+}
+
 static gs_status close_input(planner *p, gs_node *node) {
     struct gs_node_state *state = &gs_node_base(node)->state;
     if (p->schedule.count == 1 || --state->passes_left)
@@ -290,13 +308,16 @@ static gs_status plan_program(planner *p, gs_domain *domain, const gs_encoding *
             sink->output && sink->output->array == domain->operand[i] ? 0 : bytes;
     }
     GS_TRY(gs_shape_size(domain->ndim, domain->shape, 1, &pass->elements));
+    gs_temporary *dense = NULL;
+    for (int i = 0; i < program->inputs; i++)
+        GS_TRY(make_dense(p, pass->elements, &domain->operand[i], &dense));
     pass->reads_arguments &= !encoding->sink[program->inputs]->node->state.is_preparatory;
     p->cuts_rows = program->row_folds && pass->elements && !has_whole_rows(domain);
     if (pass->elements && !p->cuts_rows)
         GS_TRY(gs_plan_domain(p->plan, domain, false));
     for (int i = 0; i < program->inputs; i++)
         GS_TRY(close_input(p, encoding->input[i]));
-    return GS_OK;
+    return gs_plan_release(p->plan, dense);
 }
 
 static gs_status plan_next_pass(planner *p) {

@@ -102,8 +102,11 @@ SNIPPET(row_result) {
 // The skeleton. Each call of its body leaves a comment for ptx.c to replace, with the arguments in
 // registers of fixed names.
 struct compiled_body {
-    __device__ bool folds() const { return argument::J<uint32_t>(); }
-    __device__ uint32_t stages() const { return argument::A<uint32_t>(); }
+    __device__ bool has_turns() const { return argument::J<uint32_t>(); }
+    __device__ bool has_more_jobs() const { return argument::J<uint32_t>(); }
+    __device__ void run_stages(uint64_t job) {
+        asm volatile("//: mov.b64 {%%job0, %%job1}, %0;\n//@stages\n" ::"l"(job) : "memory");
+    }
     __device__ void rewind() { asm volatile("\n//@rewind\n"); }
     __device__ void move(uint32_t axis, int64_t index) {
         asm volatile("//: mov.b32 %%axis, %0; mov.b64 %%index, %1;\n//@move\n" ::"r"(axis),
@@ -114,9 +117,7 @@ struct compiled_body {
             "//: mov.b32 %%left, %0; mov.b64 {%%position0, %%position1}, %1;" ::"r"(s.left),
             "l"(s.position));
     }
-    __device__ void clear(uint32_t stage) {
-        asm volatile("//: mov.b32 %%stage, %0;\n//@clear\n" ::"r"(stage) : "memory");
-    }
+    __device__ void clear(uint32_t) { asm volatile("\n//@clear\n" ::: "memory"); }
     __device__ void walk(uint32_t) { asm volatile("\n//@walk\n" ::: "memory"); }
     __device__ void conclude(uint32_t, bool emits, int64_t offset) {
         asm volatile(
@@ -126,8 +127,14 @@ struct compiled_body {
     }
 };
 
-// J is whether there are folds, and A the number of stages.
+// J is whether a block may have more than one job.
 SNIPPET(skeleton) {
     compiled_body body;
     run_strips(p, body);
+}
+
+// A is the job, B the stage, and J whether there are turns.
+SNIPPET(stage) {
+    compiled_body body;
+    run_stage(p, body, argument::A<uint64_t>(), argument::B<uint32_t>());
 }

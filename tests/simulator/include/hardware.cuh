@@ -22,6 +22,7 @@ inline uint32_t thread_number() { return threadIdx.y * blockDim.x + threadIdx.x;
 
 void __syncthreads();
 uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance);
+inline void __syncwarp() { __shfl_down_sync(0xffffffffu, 0, 0); }
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
 inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
     return uint32_t(((uint64_t)high << 32 | low) >> shift % 32);
