@@ -1,8 +1,8 @@
 """Random programs of many statements, as NumPy's users write them.
 
-A program is the source of `def program(xp, v0, v1, ...)`. It is grown one statement at a time by
-running each on NumPy, and keeps those that work and whose values every correct library must give
-bit for bit: floats stay small multiples of a half, so no sum depends on its order.
+A program is the source of `def program(xp, v0, v1, v2, state)`. It is grown one statement at a
+time by running each on NumPy, and keeps those that work and whose values every correct library must
+give bit for bit: floats stay small multiples of a half, so no sum depends on its order.
 """
 
 import random
@@ -13,27 +13,36 @@ from support import quietly
 DTYPES = ["?", "u1", "i2", "i4", "i8", "f4", "f8"]
 SHAPES = [(6,), (4, 6), (6, 6), (3, 4, 6), (4, 1)]
 ARITHMETIC = ["+", "-", "*", "&", "|", "^"]
+ALIASES = ["b", "b", "b", "b", "a", "a[::-1]", "a.T", "a[1:]", "a[0, ...]"]
+
+
+def arguments(recipe, bases):
+    """Those of a program, from four arrays. The second may share the memory of the first."""
+    a, b, c, d = bases
+    return a, eval(recipe, {"a": a, "b": b}), c, {"d": d}
 
 
 class Writer:
-    def __init__(self, seed, writes):
-        self.random, self.writes = random.Random(seed), writes
+    def __init__(self, seed, reshapes):
+        self.random, self.reshapes = random.Random(seed), reshapes
         numbers = np.random.default_rng(seed)
-        self.inputs = [
+        self.bases = [
             numbers.integers(-3, 9, self.pick(SHAPES)).astype(self.pick(DTYPES), self.pick("CF"))
-            for _ in range(3)
+            for _ in range(4)
         ]
-        self.lines = []
+        self.recipe, self.lines = self.pick(ALIASES), []
         self.values = self.run(self.lines)
 
     def pick(self, options):
         return self.random.choice(options)
 
     def run(self, lines):
-        names = {f"v{i}": a.copy("K") for i, a in enumerate(self.inputs)}
+        *arrays, state = arguments(self.recipe, [a.copy("K") for a in self.bases])
+        names = {f"v{i}": a for i, a in enumerate(arrays)}
         with quietly():
-            exec("\n".join(lines), {"xp": np}, names)
-        return names
+            exec("\n".join(lines), {"xp": np, "state": state}, names)
+        names.pop("_", None)
+        return {**names, **{f"state[{key!r}]": value for key, value in state.items()}}
 
     def name(self):
         return self.pick(list(self.values))
@@ -78,6 +87,10 @@ class Writer:
                 f"abs({a}) * {c}",
                 f"abs({a}).astype('{self.pick(['?', 'i4', 'i8', 'f4', 'f8'])}')",
                 f"{a}.copy()",
+                f"xp.zeros_like({self.array()})",
+                f"xp.concatenate([{a}, {self.name()}])",
+                f"({self.array()} * (1 + 2j)).{self.pick(['real', 'imag'])}",
+                f"{a} * int({self.element(self.array())})",
                 self.reduction(),
                 self.view(self.array()),
                 self.element(self.array()),
@@ -85,15 +98,21 @@ class Writer:
         )
 
     def statement(self):
-        new, name, operator = f"v{len(self.values)}", self.array(), self.pick(ARITHMETIC)
+        new, name, operator = f"v{3 + 2 * len(self.lines)}", self.array(), self.pick(ARITHMETIC)
+        following, any_name = f"v{4 + 2 * len(self.lines)}", self.pick([new, new, self.name()])
         other = self.array()  # but a negative float has no value as an unsigned integer
         kinds = {self.values[each].dtype.kind for each in (name, other)}
         first, second = self.element(name), self.element(name if kinds == {"u", "f"} else other)
         anywhere = [
             f"{new} = {self.expression()}",
             f"{new} = {self.expression()}",
+            f"{any_name} = {self.expression()}",
+            f"state[{self.pick('de')!r}] = {self.expression()}",
             f"{new} = {first}; {new} {operator}= {self.operand()}",
             f"{new} = {name} * 1; {new} {operator}= {self.operand()}",
+            f"{new} = {name}.copy(); {following} = {new}.reshape({self.pick(['-1', '2, -1'])})"
+            if self.reshapes
+            else f"{new} = {name}.copy()",
         ]
         in_place = [
             f"{name} {operator}= {self.operand()}",
@@ -103,15 +122,27 @@ class Writer:
             f"{first}, {second} = {second}, {first}",
             f"xp.add({self.name()}, {self.operand()}, out={self.view(name)})",
         ]
-        return self.pick(anywhere + in_place * self.writes)
+        inner = ", ".join(["1:-1"] * self.values[name].ndim)
+        in_place += [
+            f"{name}[1:] = {name}[:-1]",
+            f"{name}[..., :-1] {operator}= {name}[..., 1:]",
+            f"{name}[{inner}] = abs({other}[{inner}])",
+            f"{name}[...] = abs({self.operand()})",
+        ]
+        test = self.pick([f"{second} > 1", f"{other}.sum() > 9", f"({other} == 2).any()"])
+        control = [
+            f"if {test}: {self.pick(in_place)}",
+            f"for _ in range(3): {self.pick(in_place)}",
+        ]
+        return self.pick(anywhere * 2 + in_place + control * 2)
 
     def grow(self):
         line = self.statement()
         try:
             values = self.run([*self.lines, line])
-        except (TypeError, ValueError, OverflowError):
+        except (TypeError, ValueError, OverflowError, IndexError):
             return
-        if all(map(is_tame, values.values())):
+        if all(map(is_tame, values.values())) and any(v.ndim for v in values.values()):
             self.lines.append(line)
             self.values = values
 
@@ -122,10 +153,13 @@ def is_tame(value):
     return 0 < value.size < 2000 and bool(np.all((abs(value) < 2000) & (value * 2 % 1 == 0)))
 
 
-def generate(seed, statements, writes=True):
-    """The source of a program that returns all of its variables, and its arguments."""
-    writer = Writer(seed, writes)
+def generate(seed, statements, reshapes):
+    """The source of a program that returns some of its variables; and what `arguments` takes."""
+    writer = Writer(seed, reshapes)
     while len(writer.lines) < statements:
         writer.grow()
-    body = [*writer.lines, f"return {', '.join(writer.values)}"]
-    return "def program(xp, v0, v1, v2):\n    " + "\n    ".join(body), writer.inputs
+    share = writer.pick([0.1, 0.5, 1])
+    names = [name for name in writer.values if writer.random.random() < share]
+    body = [*writer.lines, f"return [{', '.join(names)}]"]
+    source = "def program(xp, v0, v1, v2, state):\n    " + "\n    ".join(body)
+    return source, writer.recipe, writer.bases

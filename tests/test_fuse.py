@@ -178,6 +178,8 @@ def test_memmaps_in_and_out(backend, tmp_path):
 def test_outs_may_be_the_arguments(backend):
     for place in (np.array, gs.asarray):
         a, b = place(np.arange(5000.0)), place(np.ones(5000))
+        plan = gs.explain(gs.fuse(lambda u, v: (u + 1, v * 2)), a, b, out=(a, b))
+        assert [stage.temporary_bytes for stage in plan.stages] == [0]
         gs.fuse(lambda a, b: (b + a.max(), a - b))(a, b, out=(a, b))
         assert_same(a, np.full(5000, 5000.0))
         assert_same(b, np.arange(5000.0) - 1)
@@ -210,8 +212,7 @@ def test_captured_arrays_that_change_during_the_trace(backend):
     with pytest.raises(ValueError, match="read-only"):
         accumulate(np.ones(100_000), large)
     assert large.flags.writeable
-    with pytest.raises(TypeError, match="has read"):
-        accumulate(np.ones(9), gs.zeros(9))
+    assert_same(accumulate(np.ones(9), gs.zeros(9)), np.full(9, 3.0))
 
 
 @pytest.mark.parametrize(
@@ -267,57 +268,33 @@ def test_what_may_be_passed_and_returned(backend):
     Pair = collections.namedtuple("Pair", "x label")
     a = np.arange(4.0)
     pair = gs.fuse(lambda parts, n: Pair(parts[0], f"{n} of {parts[1].shape}"))([a, a], 2)
-    assert (pair.label, np.shares_memory(pair.x, a)) == ("2 of (4,)", False)
-    assert_same(pair.x, a)
+    assert pair.label == "2 of (4,)" and pair.x is a
     assert gs.fuse(lambda a, b: rmse(a, b) * 2)(a, a + 3) == 6
     assert isinstance(rmse(gs.asarray(a), 0), gs.Array)
     assert (rmse.__name__, rmse.__doc__) == ("rmse", "Root mean square error.")
-    assert pickle.loads(pickle.dumps(rmse))(a, a + 3) == 3
-
-
-def write_to_argument(x):
-    x += 1
-
-
-def write_to_slice(x):
-    t = x * 2
-    t[1:] = 0
-
-
-def write_under_a_view(x):
-    t = x * 2
-    view = t[1:]
-    t += 1
-    return view
+    for protocol in range(2, pickle.HIGHEST_PROTOCOL + 1):
+        assert pickle.loads(pickle.dumps(rmse, protocol))(a, a + 3) == 3
 
 
 @pytest.mark.parametrize(
     ("function", "words"),
-    [
-        (lambda x: x if x.sum() > 0 else -x, "where"),
-        (lambda x: float(x[0]), "Python number"),
-        (lambda x: np.asarray(x), "ndarray"),
-        (lambda x: np.sort(x), "sort"),
-        (lambda x: np.arctan(x), "arctan"),
-        (lambda x: x.reshape(3, 1), "reshape"),
-        (lambda x: x[x > 0], "where"),
-        (lambda x: gs.concatenate([x, x]), "concatenate"),
-        (lambda x: gs.sum(x, exact=True), "exact"),
-        (lambda x: gs.sum(x, block=32), "block"),
-        (lambda x: gs.add(x, 1, out=np.zeros(3)), "write"),
-        (write_to_argument, "argument"),
-        (write_to_slice, "slice"),
-        (write_under_a_view, "slice"),
-    ],
+    [(np.sort, "sort"), (np.arctan, "arctan"), (lambda x: x[x > 0], "where")],
 )
-def test_what_cannot_be_traced_is_named(backend, function, words):
+def test_what_arrays_lack_is_named(backend, function, words):
     with pytest.raises(TypeError, match=words):
-        gs.fuse(function)(np.ones(3))
+        gs.fuse(lambda x: function(x))(np.ones(3))
+
+
+def test_a_parameter_named_like_a_keyword_is_the_functions_own(backend):
+    def f(x, grid, out=None):
+        out[...] = x * grid
+
+    out = np.zeros(3)
+    assert gs.fuse(f)(np.ones(3), grid=np.arange(3), out=out, block=32) is None
+    assert_same(out, np.arange(3.0))
 
 
 def test_other_misuse(backend):
-    with pytest.raises(TypeError, match="grid"):
-        gs.fuse(lambda x, grid: x)
     escaped = []
     gs.fuse(escaped.append)(np.ones(3))
     with pytest.raises(TypeError, match="outlived"):

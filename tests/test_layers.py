@@ -19,6 +19,7 @@ BELOW |= {name: {"core", "host", "backend"} for name in ("cpu", "cuda", "array")
 BELOW["graph"] = {*BELOW["array"], "array", "cpu"}  # the CPU computes on constants
 BELOW["plan"] = {*BELOW["array"], "array", "graph"}
 BELOW["execute"] = {*BELOW["plan"], "plan"}
+BELOW["trace"] = {*BELOW["execute"], "cpu"}
 BELOW["binding"] = set(BELOW)
 
 

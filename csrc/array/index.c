@@ -1,11 +1,34 @@
 #include "array/index.h"
 
+#include <string.h>
+
 void gs_index_identity(gs_index *index, int ndim, const int64_t *shape) {
     index->ndim = ndim;
     for (int a = 0; a < ndim; a++) {
         index->axis[a] = (struct gs_index_axis){a, shape[a], 1};
         index->start[a] = 0;
     }
+}
+
+void gs_index_box(gs_index *index, int ndim, const int64_t *low, const int64_t *high) {
+    index->ndim = ndim;
+    for (int a = 0; a < ndim; a++) {
+        index->axis[a] = (struct gs_index_axis){a, high[a] - low[a], 1};
+        index->start[a] = low[a];
+    }
+}
+
+bool gs_index_keeps_axes(const gs_index *index, int ndim, const int64_t *shape) {
+    bool same = true;
+    for (int a = 0; same && a < ndim; a++)
+        same = index->axis[a].source == a && index->axis[a].length == shape[a] &&
+               index->axis[a].step == 1;
+    return same;
+}
+
+bool gs_indices_equal(const gs_index *a, const gs_index *b, int source_ndim) {
+    return a->ndim == b->ndim && !memcmp(a->axis, b->axis, a->ndim * sizeof a->axis[0]) &&
+           !memcmp(a->start, b->start, source_ndim * sizeof a->start[0]);
 }
 
 void gs_index_compose(gs_index *both, const gs_index *first, int source_ndim,

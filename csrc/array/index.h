@@ -16,6 +16,14 @@ typedef struct {
 
 void gs_index_identity(gs_index *index, int ndim, const int64_t *shape);
 
+/* The box from `low` up to `high`. */
+void gs_index_box(gs_index *index, int ndim, const int64_t *low, const int64_t *high);
+
+/* Whether the index begins with all axes of `shape`, as they are. */
+bool gs_index_keeps_axes(const gs_index *index, int ndim, const int64_t *shape);
+
+bool gs_indices_equal(const gs_index *a, const gs_index *b, int source_ndim);
+
 /* The one index that has the effect of `first` and then `second`. */
 void gs_index_compose(gs_index *both, const gs_index *first, int source_ndim,
                       const gs_index *second);

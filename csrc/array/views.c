@@ -201,3 +201,20 @@ bool gs_views_coincide(const gs_array *a, const gs_array *b) {
     }
     return true;
 }
+
+gs_status gs_view_moved(gs_array **view, const gs_array *array, const gs_array *from,
+                        gs_array *to) {
+    *view = gs_views_coincide(array, from) ? gs_array_retain(to) : NULL;
+    bool lies_alike = !*view && from->shard->buffer &&
+                      array->shard->buffer == from->shard->buffer && from->shards == 1 &&
+                      to->shards == 1;
+    for (int a = 0; lies_alike && a < from->ndim; a++)
+        lies_alike = from->shape[a] == 1 || from->shard->stride[a] == to->shard->stride[a];
+    if (!lies_alike)
+        return GS_OK;
+    GS_TRY(describe_like(view, to, array->dtype, array->ndim, array->shape, 1));
+    share((*view)->shard, to->shard, 0);
+    memcpy((*view)->shard->stride, array->shard->stride, array->ndim * sizeof(int64_t));
+    (*view)->shard->data += array->shard->data - from->shard->data;
+    return GS_OK;
+}

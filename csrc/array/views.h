@@ -21,6 +21,11 @@ GS_MUST_USE gs_status gs_view_join(gs_array **view, gs_array *const *shards, int
 GS_MUST_USE gs_status gs_view_reshape(gs_array **view, const gs_array *array, int ndim,
                                       const int64_t *shape);
 
+/* What `array` is of `from`, but of `to`, which holds the same values. `*view` is NULL if it is no
+ * view of `from`, or if that cannot be told from its strides. */
+GS_MUST_USE gs_status gs_view_moved(gs_array **view, const gs_array *array, const gs_array *from,
+                                    gs_array *to);
+
 /* False only if the two certainly share no byte. */
 bool gs_views_may_overlap(const gs_array *a, const gs_array *b);
 

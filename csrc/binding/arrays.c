@@ -1,5 +1,6 @@
 /* The primitives from which the package makes, inspects and rearranges Arrays. */
 #include "array/views.h"
+#include "binding/tracer.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 
@@ -16,6 +17,28 @@ static bool parse_permutation(PyObject *sequence, int ndim, int64_t *axes) {
                      ndim);
 }
 
+static bool parse_form(PyObject *shape_object, PyObject *order_object, int *ndim, int64_t *shape,
+                       int8_t *order) {
+    int64_t axes[GS_MAX_DIMS];
+    if (!gs_parse_integers(shape_object, shape, GS_MAX_DIMS, ndim) ||
+        !parse_permutation(order_object, *ndim, axes))
+        return false;
+    for (int a = 0; a < *ndim; a++)
+        order[a] = (int8_t)axes[a];
+    return true;
+}
+
+/* Takes over the reference. In a fused function a new Array is a variable. */
+static PyObject *wrap_new(gs_array *array) {
+    gs_tracer *t = gs_current_tracer();
+    if (!t)
+        return gs_wrap_array(array);
+    gs_tracer_meet(t, array);
+    gs_variable *v = gs_variable_of_array(&t->trace, array);
+    gs_array_release(array);
+    return gs_wrap_alias(v ? &v->whole : NULL);
+}
+
 /* _allocate(shape, dtype, order, devices, split axis or -1, the edges of the shards along it) */
 static PyObject *allocate(PyObject *module, PyObject *args) {
     PyObject *shape_object, *order_object, *edges;
@@ -23,23 +46,55 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
     gs_devices devices;
     gs_placement placement;
     int ndim, count;
-    int64_t shape[GS_MAX_DIMS], axes[GS_MAX_DIMS];
+    int64_t shape[GS_MAX_DIMS];
+    int8_t order[GS_MAX_DIMS];
     if (!PyArg_ParseTuple(args, "OO&OO&iO", &shape_object, gs_parse_dtype, &dtype, &order_object,
                           gs_parse_devices, &devices, &placement.axis, &edges) ||
-        !gs_parse_integers(shape_object, shape, GS_MAX_DIMS, &ndim) ||
-        !parse_permutation(order_object, ndim, axes) ||
+        !parse_form(shape_object, order_object, &ndim, shape, order) ||
         !gs_parse_integers(edges, placement.start, GS_MAX_SHARDS + 1, &count))
         return NULL;
     placement.count = devices.count;
     memcpy(placement.device, devices.device, devices.count * sizeof(gs_device *));
-    int8_t order[GS_MAX_DIMS];
-    for (int a = 0; a < ndim; a++)
-        order[a] = (int8_t)axes[a];
     gs_array *array;
     PyThreadState *thread = PyEval_SaveThread();
     const gs_status status = gs_array_allocate(&array, dtype, ndim, shape, order, &placement);
     PyEval_RestoreThread(thread);
-    return gs_succeeded(status) ? gs_wrap_array(array) : NULL;
+    return gs_succeeded(status) ? wrap_new(array) : NULL;
+}
+
+/* _traced_like(model, shape, dtype, order): zeros that take no memory yet; or None, unless the
+ * model is a placeholder whose placement the trace would choose anyway. */
+static PyObject *traced_like(PyObject *module, PyObject *args) {
+    PyObject *model, *shape_object, *order_object;
+    gs_dtype dtype;
+    int ndim;
+    int64_t shape[GS_MAX_DIMS];
+    int8_t order[GS_MAX_DIMS];
+    if (!PyArg_ParseTuple(args, "O!OO&O", gs_value_type, &model, &shape_object, gs_parse_dtype,
+                          &dtype, &order_object) ||
+        !parse_form(shape_object, order_object, &ndim, shape, order))
+        return NULL;
+    const gs_alias *alias = ((gs_value *)model)->alias;
+    gs_tracer *t = alias ? gs_tracer_of(alias) : NULL;
+    if (!t || (!alias->variable->is_host && t->is_spread))
+        Py_RETURN_NONE;
+    if (!gs_tracer_enter(t))
+        return NULL;
+    bool is_c_order = true;
+    for (int a = 0; a < ndim; a++)
+        is_c_order &= order[a] == a;
+    gs_expression *e = gs_tracer_expression(t);
+    gs_node *zeros =
+        gs_expression_check(e, gs_graph_constant(&e->graph, dtype, (gs_scalar){{0}}, ndim, shape));
+    gs_variable *v = zeros ? gs_variable_new(&t->trace, dtype, ndim, shape,
+                                             is_c_order ? NULL : order, alias->variable->is_host)
+                           : NULL;
+    if (v) {
+        v->is_from_arguments = alias->variable->is_from_arguments;
+        gs_variable_set_pending(v, zeros);
+    }
+    gs_tracer_leave(t);
+    return zeros ? gs_wrap_alias(v ? &v->whole : NULL) : NULL;
 }
 
 /* _empty_ndarray(shape, dtype) */
@@ -55,35 +110,74 @@ static PyObject *empty_ndarray(PyObject *module, PyObject *args) {
                : NULL;
 }
 
+/* A new reference to what tells the strides and the placement of an Array or placeholder. */
+static gs_array *layout_of(PyObject *object) {
+    gs_form form;
+    gs_array *array;
+    if (!gs_is_placeholder(object))
+        return gs_parse_array(object, &array) ? gs_array_retain(array) : NULL;
+    return gs_value_form(object, &form) &&
+                   gs_placeholder_array(((gs_value *)object)->alias, gs_alias_layout, &array)
+               ? array
+               : NULL;
+}
+
 /* _placement(x): (split axis or -1, devices, lengths along that axis) */
 static PyObject *placement_of(PyObject *module, PyObject *object) {
-    gs_array *array;
-    if (!gs_parse_array(object, &array))
+    gs_array *array = layout_of(object);
+    if (!array)
         return NULL;
     int64_t devices[GS_MAX_SHARDS], lengths[GS_MAX_SHARDS];
     for (int s = 0; s < array->shards; s++) {
         devices[s] = array->shard[s].device->index;
         lengths[s] = array->shard[s].length;
     }
-    return Py_BuildValue("iNN", array->split_axis, gs_integers_tuple(devices, array->shards),
-                         gs_integers_tuple(lengths, array->shards));
+    PyObject *result =
+        Py_BuildValue("iNN", array->split_axis, gs_integers_tuple(devices, array->shards),
+                      gs_integers_tuple(lengths, array->shards));
+    gs_array_release(array);
+    return result;
 }
 
-/* Defines a function of an Array and a number below `limit`, which returns a view. */
-#define DEFINE_NUMBERED_VIEW(name, make, limit)                                             \
-    static PyObject *name(PyObject *module, PyObject *args) {                               \
-        gs_array *array, *view;                                                             \
-        int number;                                                                         \
-        if (!PyArg_ParseTuple(args, "O&i", gs_parse_array, &array, &number))                \
-            return NULL;                                                                    \
-        if (number < 0 || number >= (limit))                                                \
-            return PyErr_Format(PyExc_IndexError, "the Array has no " #name " %d", number); \
-        return gs_succeeded(make(&view, array, number))                                     \
-                   ? gs_wrap_view(PyTuple_GET_ITEM(args, 0), view)                          \
-                   : NULL;                                                                  \
-    }
-DEFINE_NUMBERED_VIEW(shard, gs_view_shard, array->shards)
-DEFINE_NUMBERED_VIEW(part, gs_view_part, 1 + gs_is_complex(array->dtype))
+/* _strides(x), in bytes: of the first shard that has elements */
+static PyObject *strides_of(PyObject *module, PyObject *object) {
+    gs_array *array = layout_of(object);
+    PyObject *result =
+        array ? gs_integers_tuple(gs_array_shard_at(array, 0)->stride, array->ndim) : NULL;
+    gs_array_release(array);
+    return result;
+}
+
+static PyObject *wrap_view(PyObject *base, gs_status status, gs_array *const *view) {
+    return !gs_succeeded(status) ? NULL
+           : *view               ? gs_as_view_of(base, gs_wrap_array(*view))
+                                 : Py_NewRef(Py_None);
+}
+
+/* _shard(Array, number) */
+static PyObject *shard(PyObject *module, PyObject *args) {
+    gs_array *array, *view;
+    int number;
+    if (!PyArg_ParseTuple(args, "O&i", gs_parse_array, &array, &number))
+        return NULL;
+    if (number < 0 || number >= array->shards)
+        return PyErr_Format(PyExc_IndexError, "the Array has no shard %d", number);
+    return wrap_view(PyTuple_GET_ITEM(args, 0), gs_view_shard(&view, array, number), &view);
+}
+
+/* _part(x, whether the imaginary one). A real dtype is its own real part. */
+static PyObject *part(PyObject *module, PyObject *args) {
+    gs_value *x;
+    gs_form form;
+    gs_array *view;
+    int number;
+    if (!PyArg_ParseTuple(args, "O!p", gs_value_type, &x, &number) ||
+        !gs_value_form((PyObject *)x, &form))
+        return NULL;
+    number &= gs_is_complex(form.dtype);
+    return x->alias ? gs_as_view_of((PyObject *)x, gs_wrap_alias(gs_alias_part(x->alias, number)))
+                    : wrap_view((PyObject *)x, gs_view_part(&view, x->array, number), &view);
+}
 
 /* _join(tuple of shards, axis) */
 static PyObject *join(PyObject *module, PyObject *args) {
@@ -104,15 +198,28 @@ static PyObject *join(PyObject *module, PyObject *args) {
 
 /* _reshape(x, shape): a view of one shard, or None where that takes a copy. */
 static PyObject *reshape(PyObject *module, PyObject *args) {
-    gs_array *array, *view;
+    gs_value *x;
+    gs_form form;
     PyObject *shape_object;
-    int64_t shape[GS_MAX_DIMS];
+    int64_t shape[GS_MAX_DIMS], size;
     int ndim;
-    if (!PyArg_ParseTuple(args, "O&O", gs_parse_array, &array, &shape_object) ||
+    if (!PyArg_ParseTuple(args, "O!O", gs_value_type, &x, &shape_object) ||
         !gs_parse_integers(shape_object, shape, GS_MAX_DIMS, &ndim) ||
-        !gs_succeeded(gs_view_reshape(&view, array, ndim, shape)))
+        !gs_value_form((PyObject *)x, &form) ||
+        !gs_succeeded(gs_shape_size(ndim, shape, gs_dtype_size(form.dtype), &size)))
         return NULL;
-    return view ? gs_wrap_view(PyTuple_GET_ITEM(args, 0), view) : Py_NewRef(Py_None);
+    gs_array *view;
+    if (!x->alias)
+        return wrap_view((PyObject *)x, gs_view_reshape(&view, x->array, ndim, shape), &view);
+    gs_tracer *t = gs_tracer_of(x->alias);
+    gs_alias *alias;
+    if (!gs_tracer_enter(t))
+        return NULL;
+    const bool ok = gs_succeeded(gs_alias_reshape(x->alias, ndim, shape, &alias));
+    gs_tracer_leave(t);
+    return !ok     ? NULL
+           : alias ? gs_as_view_of((PyObject *)x, gs_wrap_alias(alias))
+                   : Py_NewRef(Py_None);
 }
 
 /* _transpose(Array or placeholder, axes) */
@@ -134,6 +241,8 @@ PyMethodDef gs_array_functions[] = {
     {"_register", gs_register_classes, METH_VARARGS, NULL},
     {"_allocate", allocate, METH_VARARGS, NULL},
     {"_empty_ndarray", empty_ndarray, METH_VARARGS, NULL},
+    {"_traced_like", traced_like, METH_VARARGS, NULL},
+    {"_strides", strides_of, METH_O, NULL},
     {"_placement", placement_of, METH_O, NULL},
     {"_shard", shard, METH_VARARGS, NULL},
     {"_part", part, METH_VARARGS, NULL},

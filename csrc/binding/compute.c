@@ -1,6 +1,4 @@
-/* Evaluates an expression for Python: settles where it runs, makes the results, drops the GIL, and
- * has the request carried out or explained. */
-#include "binding/invoke.h"
+#include "binding/compute.h"
 
 #include "binding/report.h"
 #include "binding/value.h"
@@ -16,60 +14,9 @@ typedef struct {
     gs_device *home[1 + GS_MAX_GPUS]; /* the distinct devices of the call's Arrays */
     int homes;
     gs_watch watch;
-    gs_report *report; /* NULL unless the call is only explained */
+    gs_report *report; /* NULL unless the call is explained */
+    bool runs;
 } computation;
-
-static gs_array *open_out(PyObject *out) {
-    if (!gs_is_value(out)) {
-        PyArrayObject *ndarray = (PyArrayObject *)out;
-        return PyArray_FailUnlessWriteable(ndarray, "out") < 0 ? NULL : gs_borrow_ndarray(ndarray);
-    }
-    gs_array *array;
-    if (!gs_parse_array(out, &array) ||
-        (array->is_read_only && !GS_REFUSE(PyExc_ValueError, "out is read-only")))
-        return NULL;
-    return gs_array_retain(array);
-}
-
-static bool aim_at_out(computation *c, gs_output *output, PyObject *out) {
-    const gs_array *array = output->array = open_out(out);
-    if (!array)
-        return false;
-    if (gs_is_value(out)) {
-        output->copy_to = ((gs_value *)out)->origin;
-        output->copy_from = ((gs_value *)out)->snapshot;
-    }
-    if (gs_is_being_traced(output->copy_to ? output->copy_to : array))
-        return GS_REFUSE(PyExc_TypeError,
-                         "a fused function may not write to an array that it has read, "
-                         "since the reading happens after it returns");
-    const gs_node *node = output->node;
-    bool fits = node->key.ndim <= array->ndim;
-    for (int a = 1; fits && a <= node->key.ndim; a++)
-        fits = node->shape[node->key.ndim - a] == 1 ||
-               node->shape[node->key.ndim - a] == array->shape[array->ndim - a];
-    if (!fits)
-        return GS_REFUSE(PyExc_ValueError,
-                         "could not broadcast a result of shape %s into out, of shape %s",
-                         gs_shape_format(node->key.ndim, node->shape).text,
-                         gs_shape_format(array->ndim, array->shape).text);
-    c->expression->has_arrays |= !array->is_host;
-    output->node = gs_graph_cast(&c->expression->graph, output->node, array->dtype);
-    return gs_expression_check(c->expression, output->node);
-}
-
-static bool make_ndarray(computation *c, gs_output *output, PyObject **result) {
-    const gs_node *node = output->node;
-    if (!c->report) {
-        *result = gs_new_ndarray(gs_node_dtype(node), node->key.ndim, node->shape, node->order);
-        return *result && (output->array = gs_borrow_ndarray((PyArrayObject *)*result));
-    }
-    const gs_placement host = {
-        1, -1, {&gs_cpu}, {0}}; /* and no memory, which a plan does not need */
-    return gs_succeeded(gs_array_lay_out(&output->array, gs_node_dtype(node), node->key.ndim,
-                                         node->shape, node->order, &host)) &&
-           (output->array->is_host = true);
-}
 
 static void note_devices(computation *c, const gs_array *array) {
     for (int s = 0; array && !array->is_host && s < array->shards; s++) {
@@ -94,7 +41,7 @@ static bool choose_devices(computation *c) {
     if (!request->has_arrays)
         return gs_resolve_devices(device, &request->devices);
     request->devices.count = 1;
-    request->devices.device[0] = c->home[0];
+    request->devices.device[0] = c->expression->device ? c->expression->device : c->home[0];
     return !device || gs_resolve_devices(device, &c->demanded);
 }
 
@@ -127,7 +74,9 @@ static bool choose_launch(computation *c) {
 }
 
 static gs_status fulfil(computation *c, const gs_request *request, const gs_call *call) {
-    return c->report ? gs_report_add(c->report, request, call) : gs_execute(request, call);
+    if (c->report)
+        GS_TRY(gs_report_add(c->report, request, call));
+    return c->runs ? gs_execute(request, call) : GS_OK;
 }
 
 /* NumPy refuses negative integer exponents, and nothing may be written by then. */
@@ -153,67 +102,95 @@ static gs_status check_exponent(computation *c, gs_node *least) {
 static gs_status evaluate(computation *c) {
     for (const gs_link *link = c->expression->exponents; link; link = link->next)
         GS_TRY(check_exponent(c, link->item));
-    GS_TRY(fulfil(c, &c->request, &c->watch.call));
-    for (int d = 0; c->expression->has_foreign && !c->report && d < c->homes; d++)
+    if (c->request.count)
+        GS_TRY(fulfil(c, &c->request, &c->watch.call));
+    for (int d = 0; c->expression->has_foreign && c->runs && d < c->homes; d++)
         GS_TRY(c->home[d]->backend->synchronize(c->home[d], &c->watch.monitor));
     return GS_OK;
 }
 
-static bool run(computation *c, PyObject *const *outs, PyObject **results) {
-    const gs_arguments *arguments = c->arguments;
-    for (int i = 0; i < c->request.count; i++)
-        if (outs[i] && !aim_at_out(c, &c->request.outputs[i], outs[i]))
-            return false;
+static bool run(computation *c) {
     if (!choose_devices(c) || !choose_launch(c))
         return false;
-    const bool to_host = !c->request.has_arrays || arguments->value[GS_P__to_host];
-    for (int i = 0; to_host && i < c->request.count; i++)
-        if (!outs[i] && !make_ndarray(c, &c->request.outputs[i], &results[i]))
-            return false;
-
+    gs_monitor *monitor = &c->watch.monitor;
+    monitor->bytes_total = monitor->bytes_before_pass = c->expression->bytes_done;
     gs_watch_begin(&c->watch);
     if (!gs_watch_end(&c->watch, evaluate(c)))
         return false;
-
-    for (int i = 0; i < c->request.count; i++) {
-        if (c->report)
-            results[i] = gs_report_to_python(c->report);
-        else if (outs[i])
-            results[i] = Py_NewRef(outs[i]);
-        else if (!to_host)
-            results[i] = gs_wrap_array(gs_array_retain(c->request.outputs[i].array));
-        else if (!arguments->value[GS_P__to_host])
-            results[i] = PyArray_Return((PyArrayObject *)results[i]); /* a scalar, if 0-d */
-        if (!results[i])
-            return false;
-    }
-    return true;
+    c->expression->bytes_done = monitor->bytes_total;
+    return !c->report || gs_report_to(c->arguments->value[GS_P__explain], c->report, c->runs);
 }
 
-bool gs_compute(gs_expression *expression, const gs_arguments *arguments, int count,
-                gs_node *const *nodes, PyObject *const *outs, PyObject **results) {
+bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs, int count) {
     computation c;
-    c.expression = expression;
-    c.arguments = arguments;
-    gs_report report = {.end = &report.first, .launches.arena = &expression->graph.arena};
-    c.report = arguments->value[GS_P__explain] ? &report : NULL;
-    c.request.graph = &expression->graph;
+    c.expression = e;
+    c.arguments = launch;
+    gs_report report = {.end = &report.first, .launches.arena = &e->graph.arena};
+    c.report = launch->value[GS_P__explain] ? &report : NULL;
+    c.runs = !c.report || e->runs_when_explained;
+    c.request.graph = &e->graph;
     c.request.host = &gs_cpu;
+    c.request.outputs = outputs;
     c.request.count = count;
-    c.request.outputs = gs_arena_allocate(&expression->graph.arena, count * sizeof(gs_output));
-    if (!c.request.outputs)
-        return gs_succeeded(GS_NO_HOST_MEMORY);
-    for (int i = 0; i < count; i++) {
-        c.request.outputs[i].node = nodes[i];
-        results[i] = NULL;
-    }
-    const bool ok = gs_watch_init(&c.watch, c.report ? NULL : arguments->value[GS_P_progress]) &&
-                    run(&c, outs, results);
+    c.request.held_bytes = e->held_bytes;
+    const bool ok =
+        gs_watch_init(&c.watch, c.report ? NULL : launch->value[GS_P_progress]) && run(&c);
     Py_XDECREF(c.watch.progress);
-    for (int i = 0; i < count; i++) {
-        gs_array_release(c.request.outputs[i].array);
-        if (!ok)
-            Py_CLEAR(results[i]);
-    }
     return ok;
+}
+
+gs_array *gs_memory_of(PyObject *object) {
+    return gs_is_value(object) ? gs_array_retain(((gs_value *)object)->array)
+                               : gs_borrow_ndarray((PyArrayObject *)object);
+}
+
+bool gs_lay_out_on_host(gs_array **array, gs_dtype dtype, int ndim, const int64_t *shape,
+                        const int8_t *order) {
+    const gs_placement host = {1, -1, {&gs_cpu}, {0}};
+    if (!gs_succeeded(gs_array_lay_out(array, dtype, ndim, shape, order, &host)))
+        return false;
+    (*array)->shard->data = (char *)GS_FIRST_PLANNED_ADDRESS;
+    return (*array)->is_host = true;
+}
+
+static PyObject *compute_result(gs_expression *e, const gs_arguments *arguments,
+                                gs_output *output) {
+    const gs_node *node = output->node;
+    const bool to_host = !e->has_arrays || arguments->value[GS_P__to_host];
+    const bool is_dry = arguments->value[GS_P__explain] && !e->runs_when_explained;
+    PyObject *ndarray = NULL;
+    if (to_host && is_dry &&
+        !gs_lay_out_on_host(&output->array, gs_node_dtype(node), node->key.ndim, node->shape,
+                            node->order))
+        return NULL;
+    if (to_host && !is_dry &&
+        !((ndarray = gs_expression_hold(
+               e, gs_new_ndarray(gs_node_dtype(node), node->key.ndim, node->shape, node->order))) &&
+          (output->array = gs_memory_of(ndarray))))
+        return NULL;
+    if (!gs_compute(e, arguments, output, 1))
+        return NULL;
+    if (is_dry)
+        Py_RETURN_NONE;
+    if (!to_host)
+        return gs_wrap_array(gs_array_retain(output->array));
+    Py_INCREF(ndarray);
+    return arguments->value[GS_P__to_host]
+               ? ndarray
+               : PyArray_Return((PyArrayObject *)ndarray); /* a scalar, if 0-d */
+}
+
+PyObject *gs_compute_call(gs_expression *e, gs_builder builder, gs_arguments *arguments) {
+    PyObject *out = arguments->value[GS_P_out], *result = NULL;
+    gs_output output = {.node = gs_expression_check(e, builder(e, arguments))};
+    if (output.node && !out) {
+        output.order = output.node->order;
+        result = compute_result(e, arguments, &output);
+    } else if ((output.node = gs_fit_to_out(e, output.node, out)) &&
+               (output.array = gs_memory_of(out))) {
+        e->has_arrays |= gs_is_array(out);
+        result = gs_compute(e, arguments, &output, 1) ? Py_NewRef(Py_None) : NULL;
+    }
+    gs_array_release(output.array);
+    return result;
 }

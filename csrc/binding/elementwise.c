@@ -39,24 +39,38 @@ static bool check_exponent(gs_expression *e, const gs_node *base, gs_node *expon
     return least && gs_expression_link(e, &e->exponents, least);
 }
 
-/* NumPy has the same short cuts, so results agree with it, and pow is twenty times dearer. */
+/* NumPy has the same short cuts for one exponent, so results agree with it, and pow is twenty times
+ * dearer. NULL if there is none. */
+static gs_node *short_cut(gs_graph *graph, gs_node *base, double exponent) {
+    const gs_dtype dtype = gs_node_dtype(base);
+    if (exponent == -1 && gs_is_inexact(dtype) && !gs_is_complex(dtype))
+        return gs_graph_binary(graph, GS_OP_divide, gs_graph_number(graph, dtype, 1), base);
+    return exponent == 1     ? base
+           : exponent == 2   ? gs_graph_unary(graph, GS_OP_square, base)
+           : exponent == 0.5 ? gs_graph_unary(graph, GS_OP_sqrt, base)
+                             : NULL;
+}
+
 static gs_node *power(gs_expression *e, gs_node *base, gs_node *exponent, gs_operand given) {
     gs_graph *graph = &e->graph;
     const gs_dtype dtype = gs_node_dtype(base);
     double value;
-    if (exponent->key.ndim == 0 && is_number(graph, exponent, &value)) {
-        if (value == 1)
-            return base;
-        if (value == 2)
-            return gs_graph_unary(graph, GS_OP_square, base);
-        if (value == 0.5)
-            return gs_graph_unary(graph, GS_OP_sqrt, base);
-        if (value == -1 && gs_is_inexact(dtype) && !gs_is_complex(dtype))
-            return gs_graph_binary(graph, GS_OP_divide, gs_graph_number(graph, dtype, 1), base);
-    }
-    return check_exponent(e, base, exponent, given)
-               ? gs_graph_binary(graph, GS_OP_power, base, exponent)
-               : NULL;
+    const bool is_one = exponent->key.ndim == 0,
+               is_known = is_one && is_number(graph, exponent, &value);
+    gs_node *result = is_known ? short_cut(graph, base, value) : NULL;
+    if (result || !check_exponent(e, base, exponent, given))
+        return result;
+    result = gs_graph_binary(graph, GS_OP_power, base, exponent);
+    /* The bits must not depend on whether the exponent has been computed yet. */
+    static const double special[] = {2, 0.5, -1};
+    for (int i = 0; is_one && !is_known && gs_is_inexact(dtype) && !gs_is_complex(dtype) &&
+                    i < GS_COUNT_OF(special);
+         i++)
+        result = gs_graph_where(graph,
+                                gs_graph_binary(graph, GS_OP_equal, exponent,
+                                                gs_graph_number(graph, dtype, special[i])),
+                                short_cut(graph, base, special[i]), result);
+    return result;
 }
 
 /* int64 against uint64, for which no common dtype is exact. A negative number compares with any
@@ -187,30 +201,6 @@ static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
     return for_out(e, arguments, node);
 }
 
-/* Assignment, conversion and download: any cast is allowed, and leading axes of length 1 may go. */
-gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {
-    PyObject *source = arguments->value[GS_P_a], *out = arguments->value[GS_P_out],
-             *wanted = arguments->value[GS_P_dtype];
-    gs_dtype dtype = GS_DTYPE_COUNT;
-    if ((out && !gs_out_dtype(out, &dtype)) || (wanted && !gs_parse_dtype(wanted, &dtype)))
-        return NULL;
-    gs_operand operand;
-    if (!gs_expression_operand(e, source, &operand) ||
-        (operand.node && !gs_warn_of_cast(gs_node_dtype(operand.node), dtype)))
-        return NULL;
-    gs_node *node =
-        dtype == GS_DTYPE_COUNT ? gs_expression_node(e, source) : gs_operand_at(e, operand, dtype);
-    gs_form form;
-    if (!node || !out || !gs_is_value(out) || !gs_value_form(out, &form))
-        return node;
-    return gs_graph_squeeze_to(&e->graph, node, form.ndim);
-}
-
-static gs_node *build_part(gs_expression *e, const gs_arguments *arguments) {
-    return gs_graph_unary(&e->graph, arguments->which,
-                          gs_expression_node(e, arguments->value[GS_P_a]));
-}
-
 static const gs_signature ufunc_signatures[] = {
     [1] = {1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype)},
     [2] = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, GS_KEYWORD(dtype)},
@@ -230,8 +220,6 @@ GS_PUBLIC_OPS(DEFINE_UFUNC)
 GS_DEFINE_FUNCTION(call_where, "where", 0, &where_signature, build_where, NULL)
 GS_DEFINE_FUNCTION(call_clip, "clip", 0, &clip_signature, build_clip, NULL)
 GS_DEFINE_FUNCTION(call_copy, "copy", 0, &copy_signature, gs_build_copy, NULL)
-GS_DEFINE_FUNCTION(call_real, "real", GS_OP_real, &ufunc_signatures[1], build_part, NULL)
-GS_DEFINE_FUNCTION(call_imag, "imag", GS_OP_imag, &ufunc_signatures[1], build_part, NULL)
 
 /* _operations(): {name: the ulps by which its real results may be off} */
 static PyObject *operations(PyObject *module, PyObject *unused) {
@@ -266,7 +254,5 @@ PyMethodDef gs_elementwise_functions[] = {
                     ">>> gs.clip([1, 5, 9], 2, 7)\narray([2, 5, 7])\n"),
     {"_operations", operations, METH_NOARGS, NULL},
     GS_FUNCTION_ROW(call_copy, "_copy", NULL),
-    GS_FUNCTION_ROW(call_real, "_real", NULL),
-    GS_FUNCTION_ROW(call_imag, "_imag", NULL),
     {NULL},
 };

@@ -93,14 +93,6 @@ static PyObject *lend_address(PyObject *module, PyObject *object) {
                          PyBool_FromLong(array->is_read_only));
 }
 
-/* _strides(x), in bytes: of the first shard that has elements */
-static PyObject *strides_of(PyObject *module, PyObject *object) {
-    gs_array *array;
-    return gs_parse_array(object, &array)
-               ? gs_integers_tuple(gs_array_shard_at(array, 0)->stride, array->ndim)
-               : NULL;
-}
-
 /* Wraps memory that `disown` gives back. On failure that is still the caller's to do. */
 static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_t *stride,
                        bool is_read_only, void (*disown)(void *), void *owner) {
@@ -233,7 +225,6 @@ PyMethodDef gs_exchange_functions[] = {
     {"_to_capsule", to_capsule, METH_VARARGS, NULL},
     {"_from_capsule", from_capsule, METH_O, NULL},
     {"_lend_address", lend_address, METH_O, NULL},
-    {"_strides", strides_of, METH_O, NULL},
     {"_from_address", from_address, METH_VARARGS, NULL},
     {"_stream", own_stream, METH_O, NULL},
     {"_order_streams", order_streams, METH_VARARGS, NULL},

@@ -3,15 +3,17 @@
 #include "binding/value.h"
 
 void gs_expression_init(gs_expression *e) {
-    e->held = e->exponents = NULL;
-    e->has_arrays = e->has_foreign = false;
-    e->capture = NULL;
+    memset(e, 0, offsetof(gs_expression, graph));
     gs_graph_init(&e->graph);
 }
 
+void gs_expression_let_go(gs_expression *e) {
+    for (; e->held; e->held = e->held->next)
+        Py_DECREF((PyObject *)e->held->item);
+}
+
 void gs_expression_free(gs_expression *e) {
-    for (const gs_link *link = e->held; link; link = link->next)
-        Py_DECREF((PyObject *)link->item);
+    gs_expression_let_go(e);
     gs_graph_free(&e->graph);
 }
 
@@ -57,18 +59,10 @@ gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
         return NULL;
     if (gs_is_value(object)) {
         const gs_value *value = (gs_value *)object;
-        if (!value->array && gs_trace_expression(value->trace) != e) {
-            if (!PyErr_Occurred())
-                GS_REFUSE(PyExc_TypeError, "placeholders from two fused calls cannot be combined");
-            return NULL;
-        }
-        e->has_arrays |= value->array != NULL;
+        e->has_arrays |= gs_is_array(object);
         return value->array ? gs_expression_check(e, gs_graph_leaf(&e->graph, value->array))
                             : value->node;
     }
-    if (e->capture && PyArray_SIZE((PyArrayObject *)object) > 1 &&
-        !(object = gs_expression_hold(e, PyObject_CallOneArg(e->capture, object))))
-        return NULL;
     gs_array *array = gs_borrow_ndarray((PyArrayObject *)object);
     if (!array)
         return NULL;
@@ -131,7 +125,47 @@ bool gs_warn_of_cast(gs_dtype from, gs_dtype to) {
     return result;
 }
 
+PyObject *gs_convert_out(gs_expression *e, PyObject *out) {
+    if (gs_is_value(out) || PyArray_CheckExact(out))
+        return out;
+    return gs_expression_take(e, gs_call_python("gridstride._operands", "as_out", "(O)", out));
+}
+
+gs_node *gs_fit_to_out(gs_expression *e, gs_node *node, PyObject *out) {
+    gs_form form;
+    if (!node || !gs_check_writeable(out) || !gs_value_form(out, &form))
+        return NULL;
+    bool fits = node->key.ndim <= form.ndim;
+    for (int a = 1; fits && a <= node->key.ndim; a++)
+        fits = node->shape[node->key.ndim - a] == 1 ||
+               node->shape[node->key.ndim - a] == form.shape[form.ndim - a];
+    if (fits)
+        return gs_expression_check(e, gs_graph_cast(&e->graph, node, form.dtype));
+    GS_REFUSE(PyExc_ValueError, "could not broadcast a result of shape %s into out, of shape %s",
+              gs_shape_format(node->key.ndim, node->shape).text,
+              gs_shape_format(form.ndim, form.shape).text);
+    return NULL;
+}
+
 bool gs_out_dtype(PyObject *out, gs_dtype *dtype) {
     gs_form form;
     return gs_value_form(out, &form) && (*dtype = form.dtype, true);
+}
+
+gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {
+    PyObject *source = arguments->value[GS_P_a], *out = arguments->value[GS_P_out],
+             *wanted = arguments->value[GS_P_dtype];
+    gs_dtype dtype = GS_DTYPE_COUNT;
+    if ((out && !gs_out_dtype(out, &dtype)) || (wanted && !gs_parse_dtype(wanted, &dtype)))
+        return NULL;
+    gs_operand operand;
+    if (!gs_expression_operand(e, source, &operand) ||
+        (operand.node && !gs_warn_of_cast(gs_node_dtype(operand.node), dtype)))
+        return NULL;
+    gs_node *node =
+        dtype == GS_DTYPE_COUNT ? gs_expression_node(e, source) : gs_operand_at(e, operand, dtype);
+    gs_form form;
+    if (!node || !out || !gs_is_value(out) || !gs_value_form(out, &form))
+        return node;
+    return gs_graph_squeeze_to(&e->graph, node, form.ndim);
 }

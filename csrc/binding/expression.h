@@ -1,5 +1,5 @@
 /* A graph together with the Python objects behind it. An eager call has one on its stack, and a
- * fused function one for as long as it is traced. */
+ * fused function has them for as long as it is traced. */
 #pragma once
 
 #include "binding/arguments.h"
@@ -13,7 +13,13 @@ typedef struct {
     gs_link *held;      /* objects whose memory the leaves borrow */
     gs_link *exponents; /* the least of each signed integer exponent, to be checked first */
     bool has_arrays, has_foreign;
-    PyObject *capture; /* while tracing: takes an ndarray that is no argument, returns one to use */
+
+    /* What a fused call adds to each of its evaluations. */
+    bool runs_when_explained;
+    gs_device *device;  /* for work that reads no Array; or NULL */
+    int64_t held_bytes; /* as in gs_request */
+    int64_t bytes_done; /* for progress; each evaluation adds its own */
+
     gs_graph graph;
 } gs_expression;
 
@@ -28,6 +34,7 @@ typedef struct {
 typedef gs_node *(*gs_builder)(gs_expression *expression, const gs_arguments *arguments);
 
 void gs_expression_init(gs_expression *expression);
+void gs_expression_let_go(gs_expression *expression); /* of what it holds */
 void gs_expression_free(gs_expression *expression);
 
 /* Passes `node` on, raising the graph's failure if that is why it is NULL. */
@@ -59,5 +66,14 @@ bool gs_check_same_kind(const char *function, gs_dtype from, gs_dtype to);
 /* Gives NumPy's ComplexWarning if the cast drops imaginary parts. */
 bool gs_warn_of_cast(gs_dtype from, gs_dtype to);
 
+/* Turns what out= was given into an ndarray, Array or placeholder. The result is borrowed. */
+PyObject *gs_convert_out(gs_expression *expression, PyObject *out);
+
+/* Casts the node to the dtype of `out`, to whose shape it must broadcast. */
+gs_node *gs_fit_to_out(gs_expression *expression, gs_node *node, PyObject *out);
+
 /* The dtype of `out`, which may be anything that out= takes. */
 bool gs_out_dtype(PyObject *out, gs_dtype *dtype);
+
+/* Assignment, conversion and download: any cast is allowed, and leading axes of length 1 may go. */
+gs_node *gs_build_copy(gs_expression *expression, const gs_arguments *arguments);

@@ -1,126 +1,186 @@
-/* The primitives of gs.fuse: begin a trace, make placeholders, run what they have built. */
+/* The primitives of gs.fuse: begin a trace, make placeholders, finish what they have built. */
+#include "binding/finish.h"
 #include "binding/invoke.h"
 #include "binding/value.h"
 
-/* Lets go of the operands, even if a placeholder has escaped. */
-static void end_trace(gs_trace *t) {
-    gs_trace_close(t);
-    if (!t->has_ended) {
-        t->has_ended = true;
-        gs_expression_free(&t->expression);
-    }
-}
+#define CAPSULE "gridstride.trace"
 
 static void destroy(PyObject *capsule) {
-    gs_trace *t = PyCapsule_GetPointer(capsule, GS_TRACE_CAPSULE);
-    end_trace(t);
+    gs_tracer *t = PyCapsule_GetPointer(capsule, CAPSULE);
+    gs_tracer_end(t);
     free(t);
 }
 
-/* _begin_trace(capture) */
-static PyObject *begin(PyObject *module, PyObject *capture) {
-    gs_trace *t = malloc(sizeof *t);
-    if (!t)
-        return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(t, GS_TRACE_CAPSULE, destroy);
+/* A converter for "O&". */
+static int parse_tracer(PyObject *capsule, void *tracer) {
+    return (*(gs_tracer **)tracer = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
+}
+
+/* _begin_trace(**launch) */
+static PyObject *begin(PyObject *module, PyObject *const *args, Py_ssize_t nargs,
+                       PyObject *kwnames) {
+    static const gs_signature signature = {0};
+    gs_arguments launch = {"fuse", 0, {NULL}};
+    if (!gs_parse_arguments(&launch, &signature, NULL, args, nargs, kwnames))
+        return NULL;
+    gs_tracer *t = malloc(sizeof *t);
+    PyObject *capsule = t ? PyCapsule_New(t, CAPSULE, destroy) : PyErr_NoMemory();
     if (!capsule) {
         free(t);
         return NULL;
     }
-    gs_trace_open(t);
-    gs_expression_init(&t->expression);
-    if (!(t->expression.capture = gs_expression_hold(&t->expression, Py_NewRef(capture))))
-        Py_CLEAR(capsule);
+    t->capsule = capsule;
+    gs_tracer_open(t, &launch);
     return capsule;
 }
 
-/* _end_trace(trace) */
-static PyObject *end(PyObject *module, PyObject *capsule) {
-    gs_trace *t = PyCapsule_GetPointer(capsule, GS_TRACE_CAPSULE);
-    if (!t)
-        return NULL;
-    end_trace(t);
-    Py_RETURN_NONE;
+/* _is_tracing(): whether this thread runs a fused function */
+static PyObject *is_tracing(PyObject *module, PyObject *unused) {
+    return PyBool_FromLong(gs_current_tracer() != NULL);
+}
+
+static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
+    gs_expression e;
+    gs_expression_init(&e);
+    PyObject *object = gs_expression_convert(&e, given);
+    gs_array *array = NULL;
+    if (object && !gs_is_value(object)) {
+        array = gs_guard_hold(&t->guard, object, given, true);
+    } else if (object && gs_parse_array(object, &array)) {
+        gs_tracer_meet(t, gs_array_retain(array));
+        t->gives_arrays = true;
+    }
+    t->has_foreign |= e.has_foreign;
+    gs_expression_free(&e);
+    return array;
 }
 
 /* _placeholder(trace, argument, meaning or None) */
 static PyObject *placeholder(PyObject *module, PyObject *args) {
-    PyObject *capsule, *argument, *meaning;
-    gs_expression *e = PyArg_ParseTuple(args, "OOO", &capsule, &argument, &meaning)
-                           ? gs_trace_expression(capsule)
-                           : NULL;
-    if (!e)
+    gs_tracer *t;
+    PyObject *argument, *meaning;
+    if (!PyArg_ParseTuple(args, "O&OO", parse_tracer, &t, &argument, &meaning) ||
+        !gs_tracer_enter(t))
         return NULL;
-    PyObject *capture = e->capture;
-    e->capture = NULL;
-    gs_value *value = (gs_value *)gs_wrap_node(capsule, gs_expression_node(e, argument));
-    e->capture = capture;
-    if (value) {
-        value->is_argument = true;
-        value->is_element = gs_is_value(argument) && ((gs_value *)argument)->is_element;
-        gs_value_mean(value, Py_NewRef(meaning));
+    gs_array *array = hold_argument(t, argument);
+    gs_alias *alias;
+    const bool ok = array && gs_tracer_reach_outers(t, array) &&
+                    gs_succeeded(gs_trace_add_argument(&t->trace, array, &alias));
+    gs_array_release(array);
+    gs_tracer_leave(t);
+    gs_value *value = ok ? (gs_value *)gs_wrap_alias(alias) : NULL;
+    if (value && gs_is_value(argument)) {
+        value->is_element = ((gs_value *)argument)->is_element;
+        value->origin = Py_XNewRef(((gs_value *)argument)->origin);
     }
+    if (value)
+        gs_value_mean(value, Py_NewRef(meaning));
     return (PyObject *)value;
 }
 
-static bool gather_outputs(gs_expression *e, PyObject *values, PyObject *given, gs_node **nodes,
-                           PyObject **outs) {
+/* _count_placeholders(trace): those of the class Placeholder that the function can have */
+static PyObject *count_placeholders(PyObject *module, PyObject *capsule) {
+    gs_tracer *t;
+    if (!parse_tracer(capsule, &t))
+        return NULL;
+    long count = 0;
+    GS_FOR_EACH(gs_value, value, &t->trace.placeholders, in_tracer)
+    count += !value->is_origin && !gs_is_array((PyObject *)value);
+    return PyLong_FromLong(count);
+}
+
+/* _is_of(trace, x): whether x is one of its placeholders */
+static PyObject *is_of(PyObject *module, PyObject *args) {
+    gs_tracer *t;
+    gs_value *x;
+    if (!PyArg_ParseTuple(args, "O&O!", parse_tracer, &t, gs_value_type, &x))
+        return NULL;
+    return PyBool_FromLong(x->alias && gs_tracer_of(x->alias) == t);
+}
+
+/* _pinned(x, exposes): an Array or ndarray on the memory of x, which stays where it is from now on.
+ * If it `exposes` that, others may write to it unseen. */
+static PyObject *pinned(PyObject *module, PyObject *args) {
+    gs_value *x;
+    int exposes;
+    gs_form form;
+    if (!PyArg_ParseTuple(args, "O!p", gs_value_type, &x, &exposes) ||
+        !gs_value_form((PyObject *)x, &form))
+        return NULL;
+    gs_tracer *t = x->alias ? gs_tracer_of(x->alias) : gs_current_tracer();
+    gs_array *array = x->array ? gs_array_retain(x->array) : NULL;
+    bool ok = array || gs_placeholder_array(x->alias, gs_alias_pin, &array);
+    if (ok && t && exposes && (ok = gs_tracer_enter(t))) {
+        ok = gs_tracer_reach(t, array, true);
+        gs_tracer_leave(t);
+    }
+    if (ok && x->alias) {
+        x->alias->variable->is_exposed |= exposes;
+        if (!array->is_host)
+            return gs_as_view_of((PyObject *)x, gs_wrap_array(array));
+    }
+    PyObject *result = !ok ? NULL : x->alias ? gs_held_ndarray(array, false) : Py_NewRef(x);
+    gs_array_release(array);
+    return result;
+}
+
+static bool are_placeholders_of(const gs_tracer *t, PyObject *values) {
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++) {
-        if (!(nodes[i] = gs_expression_node(e, PyTuple_GET_ITEM(values, i))))
-            return false;
-        PyObject *out = PyTuple_GET_ITEM(given, i);
-        gs_dtype dtype;
-        if (out != Py_None &&
-            !((outs[i] = gs_convert_out(e, out)) && gs_out_dtype(outs[i], &dtype) &&
-              gs_check_same_kind("fuse", gs_node_dtype(nodes[i]), dtype)))
+        PyObject *value = PyTuple_GET_ITEM(values, i);
+        if (!gs_is_value(value) || !((gs_value *)value)->alias ||
+            gs_tracer_of(((gs_value *)value)->alias) != t)
             return false;
     }
     return true;
 }
 
-/* _run_trace(trace, values, outs, **launch): the last two are tuples of one length, and the
- * result is a list of it. */
-static PyObject *run(PyObject *module, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
-    static const gs_signature signature = {3, 3, 3, {GS_P_a, GS_P_b, GS_P__c}, 0};
-    gs_arguments arguments = {"fuse", 0, {NULL}};
-    gs_expression *e = gs_parse_arguments(&arguments, &signature, NULL, args, nargs, kwnames)
-                           ? gs_trace_expression(args[0])
-                           : NULL;
-    if (!e)
+/* _finish_trace(trace, values, outs): see gs_tracer_finish */
+static PyObject *finish(PyObject *module, PyObject *args) {
+    gs_tracer *t;
+    PyObject *values, *outs;
+    if (!PyArg_ParseTuple(args, "O&O!O!", parse_tracer, &t, &PyTuple_Type, &values, &PyTuple_Type,
+                          &outs))
         return NULL;
-    if (!PyTuple_Check(args[1]) || !PyTuple_Check(args[2]) ||
-        PyTuple_GET_SIZE(args[1]) != PyTuple_GET_SIZE(args[2]))
-        return PyErr_Format(PyExc_TypeError, "expected as many outs as values");
-    const int count = (int)PyTuple_GET_SIZE(args[1]);
-    gs_node **nodes = gs_arena_allocate(&e->graph.arena, count * sizeof(gs_node *));
-    PyObject **outs = gs_arena_allocate(&e->graph.arena, count * sizeof(PyObject *));
-    if (!nodes || !outs)
-        return PyErr_NoMemory();
-    if (!gather_outputs(e, args[1], args[2], nodes, outs))
+    if (PyTuple_GET_SIZE(values) != PyTuple_GET_SIZE(outs) || !are_placeholders_of(t, values))
+        return PyErr_Format(PyExc_TypeError,
+                            "expected placeholders of the trace, and as many outs");
+    if (!gs_tracer_enter(t))
         return NULL;
-    gs_trace_close(PyCapsule_GetPointer(args[0], GS_TRACE_CAPSULE));
-    PyObject *results = PyList_New(count);
-    if (results && !gs_compute(e, &arguments, count, nodes, outs, PySequence_Fast_ITEMS(results)))
-        Py_CLEAR(results);
+    PyObject *results = gs_tracer_finish(t, values, outs);
+    t->has_failed |= !results;
+    gs_tracer_leave(t);
+    for (Py_ssize_t i = 0; results && !t->trace.is_explained && i < PyTuple_GET_SIZE(outs); i++)
+        if (!gs_copy_to_origin(PyTuple_GET_ITEM(outs, i)))
+            Py_CLEAR(results);
     return results;
 }
 
-/* _set_writeable(ndarray, flag). NumPy's own setter cannot give the flag back to an array whose
- * memory it does not own, such as one that was unpickled. */
-static PyObject *set_writeable(PyObject *module, PyObject *args) {
-    PyArrayObject *array;
-    int flag;
-    if (!PyArg_ParseTuple(args, "O!p", &PyArray_Type, &array, &flag))
+/* _end_trace(trace, rescues). If it `rescues`, Arrays that the function has left behind get their
+ * values, as far as they can. */
+static PyObject *end(PyObject *module, PyObject *args) {
+    gs_tracer *t;
+    int rescues;
+    if (!PyArg_ParseTuple(args, "O&p", parse_tracer, &t, &rescues))
         return NULL;
-    (flag ? PyArray_ENABLEFLAGS : PyArray_CLEARFLAGS)(array, NPY_ARRAY_WRITEABLE);
-    Py_RETURN_NONE;
+    bool ok = true;
+    if (rescues && !t->has_failed && (ok = gs_tracer_enter(t))) {
+        ok = gs_tracer_rescue_arrays(t);
+        gs_tracer_leave(t);
+    }
+    if (!ok && PyErr_ExceptionMatches(PyExc_Exception)) /* the function's own matters more */
+        PyErr_Clear();
+    gs_tracer_end(t);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
 PyMethodDef gs_fuse_functions[] = {
-    {"_set_writeable", set_writeable, METH_VARARGS, NULL},
-    {"_begin_trace", begin, METH_O, NULL},
-    {"_end_trace", end, METH_O, NULL},
+    {"_begin_trace", GS_METHOD(begin), METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"_is_tracing", is_tracing, METH_NOARGS, NULL},
     {"_placeholder", placeholder, METH_VARARGS, NULL},
-    {"_run_trace", GS_METHOD(run), METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"_count_placeholders", count_placeholders, METH_O, NULL},
+    {"_is_of", is_of, METH_VARARGS, NULL},
+    {"_pinned", pinned, METH_VARARGS, NULL},
+    {"_finish_trace", finish, METH_VARARGS, NULL},
+    {"_end_trace", end, METH_VARARGS, NULL},
     {NULL},
 };

@@ -4,8 +4,12 @@
 #include "binding/value.h"
 
 static bool check_item(PyObject *item) {
+    gs_form form;
     if (item == Py_None || item == Py_Ellipsis || PySlice_Check(item))
         return true;
+    if (gs_is_value(item) &&
+        (!gs_value_form(item, &form) || (!form.ndim && gs_is_integer(form.dtype))))
+        return !PyErr_Occurred();
     if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) || PyArray_Check(item) ||
         gs_is_value(item) || (PySequence_Check(item) && !PyUnicode_Check(item)))
         return GS_REFUSE(PyExc_TypeError,
@@ -88,49 +92,18 @@ static bool parse_index(PyObject *key, const gs_form *form, gs_index *index, boo
     return ok;
 }
 
-static PyObject *index_placeholder(gs_value *value, const gs_index *index, bool is_element) {
-    gs_expression *e = gs_trace_expression(value->trace);
-    gs_value *view =
-        e ? (gs_value *)gs_wrap_node(
-                value->trace, gs_expression_check(e, gs_graph_index(&e->graph, value->node, index)))
-          : NULL;
-    if (!view)
-        return NULL;
-    view->is_argument = value->is_argument;
-    view->is_element = is_element;
-    view->has_views = true;
-    value->has_views |= index->ndim > 0 || (e->has_arrays && !is_element);
-    if (value->meaning &&
-        !gs_value_mean(view, PyObject_CallMethod(value->meaning, "indexed", NULL)))
-        Py_CLEAR(view);
-    return (PyObject *)view;
-}
-
-PyObject *gs_value_index(PyObject *self, const gs_index *index) {
-    gs_value *value = (gs_value *)self;
-    if (!value->array)
-        return index_placeholder(value, index, false);
-    gs_array *view;
-    return gs_succeeded(gs_view_index(&view, value->array, index)) ? gs_wrap_view(self, view)
-                                                                   : NULL;
-}
-
 static PyObject *take_element(PyObject *self, const gs_index *index) {
-    if (gs_is_placeholder(self))
-        return index_placeholder((gs_value *)self, index, true);
     gs_value *view = (gs_value *)gs_value_index(self, index);
     if (!view || view->is_element)
         return (PyObject *)view;
-    gs_value *element = (gs_value *)gs_invoke(
-        gs_build_copy, &(gs_arguments){"__getitem__", 0, {[GS_P_a] = (PyObject *)view}});
-    if (element) {
-        element->is_element = true;
-        element->array->is_read_only = view->array->is_read_only;
-        element->snapshot = gs_array_retain(element->array);
-        element->origin = gs_array_retain(view->array);
+    PyObject *element =
+        gs_invoke(gs_build_copy, &(gs_arguments){"copy", 0, {[GS_P_a] = (PyObject *)view}});
+    if (element && gs_is_value(element)) {
+        ((gs_value *)element)->is_element = view->is_origin = true;
+        ((gs_value *)element)->origin = Py_NewRef(view);
     }
     Py_DECREF(view);
-    return (PyObject *)element;
+    return element;
 }
 
 static PyObject *subscript(PyObject *self, PyObject *key, bool wants_view) {
@@ -145,17 +118,22 @@ static PyObject *subscript(PyObject *self, PyObject *key, bool wants_view) {
 static PyObject *get_item(PyObject *self, PyObject *key) { return subscript(self, key, false); }
 
 /* NumPy reads whatever is no array in the dtype of the target, and refuses what does not fit. */
-static gs_node *build_assignment(gs_expression *e, const gs_arguments *given) {
-    gs_arguments arguments = *given;
-    PyObject **source = &arguments.value[GS_P_a];
+static PyObject *as_assigned(PyObject *source, PyObject *target) {
     gs_dtype dtype;
-    if (!gs_is_value(*source) && !PyArray_CheckExact(*source) && !PyLong_Check(*source) &&
-        !PyFloat_CheckExact(*source) &&
-        !(gs_out_dtype(arguments.value[GS_P_out], &dtype) &&
-          (*source = gs_expression_take(e, gs_call_python("gridstride._operands", "as_assigned",
-                                                          "(OO)", *source, gs_descr(dtype))))))
-        return NULL;
-    return gs_build_copy(e, &arguments);
+    if (gs_is_value(source) || PyArray_CheckExact(source) || PyLong_Check(source) ||
+        PyFloat_CheckExact(source))
+        return Py_NewRef(source);
+    return gs_out_dtype(target, &dtype) ? gs_call_python("gridstride._operands", "as_assigned",
+                                                         "(OO)", source, gs_descr(dtype))
+                                        : NULL;
+}
+
+/* x[i] += y ends by assigning the slice to itself. */
+static bool is_same_view(const gs_value *to, PyObject *source) {
+    const gs_value *from = (gs_value *)source;
+    return gs_is_value(source) && !to->origin &&
+           (to->array ? from->array && gs_views_coincide(to->array, from->array)
+                      : from->alias && gs_aliases_coincide(to->alias, from->alias));
 }
 
 static int set_item(PyObject *self, PyObject *key, PyObject *source) {
@@ -164,17 +142,16 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
         return -1;
     }
     PyObject *view = subscript(self, key, true);
-    if (!view)
-        return -1;
-    /* x[i] += y ends by assigning the slice to itself. */
-    const gs_array *to = ((gs_value *)view)->array,
-                   *from = gs_is_value(source) ? ((gs_value *)source)->array : NULL;
-    PyObject *result =
-        to && from && !((gs_value *)view)->origin && gs_views_coincide(to, from)
-            ? Py_NewRef(view)
-            : gs_invoke(build_assignment,
-                        &(gs_arguments){"__setitem__", 0, {[GS_P_a] = source, [GS_P_out] = view}});
-    Py_DECREF(view);
+    PyObject *result = view ? as_assigned(source, view) : NULL;
+    const bool is_foreign = result && result != source && gs_is_value(result);
+    if (result && !is_same_view((gs_value *)view, source))
+        Py_SETREF(result,
+                  gs_invoke(gs_build_copy,
+                            &(gs_arguments){
+                                "__setitem__",
+                                0,
+                                {[GS_P_a] = is_foreign ? source : result, [GS_P_out] = view}}));
+    Py_XDECREF(view);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }

@@ -7,17 +7,11 @@
  */
 PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments);
 
-/* Turns what out= was given into an ndarray, Array or placeholder. The result is borrowed. */
-PyObject *gs_convert_out(gs_expression *expression, PyObject *out);
+/* After a write to `out`: if that is an element of an Array, or a view of one, writes the Array. */
+bool gs_copy_to_origin(PyObject *out);
 
-/* Evaluates `nodes`. `outs` holds what gs_convert_out returned, or NULL; `results` gets new
- * references. When the call is only explained, each result is its report. */
-bool gs_compute(gs_expression *expression, const gs_arguments *arguments, int count,
-                gs_node *const *nodes, PyObject *const *outs, PyObject **results);
-
-/* Builders that operators and assignment share with the functions. */
+/* The builder that operators share with the functions. */
 gs_node *gs_build_elementwise(gs_expression *expression, const gs_arguments *arguments);
-gs_node *gs_build_copy(gs_expression *expression, const gs_arguments *arguments);
 
 /* Defines a function of the module from its gs_signature and its builder. */
 #define GS_DEFINE_FUNCTION(c_name, python_name, which_value, signature, builder, self_value) \

@@ -1,5 +1,6 @@
 /* gridstride._core. Importing it makes no CUDA call. */
 #define GS_IMPORTS_NUMPY
+#include "binding/arguments.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 

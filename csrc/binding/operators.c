@@ -17,14 +17,7 @@ static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
 }
 
 static PyObject *operate_in_place(gs_op op, PyObject *self, PyObject *other) {
-    /* In a call on host operands a 0-d value is a NumPy scalar, which += replaces. */
-    const gs_value *value = (gs_value *)self;
-    const gs_expression *e = value->array ? NULL : gs_trace_expression(value->trace);
-    if (!value->array && !e)
-        return NULL;
-    const bool is_scalar = e && !e->has_arrays && value->node->key.ndim == 0 &&
-                           (!value->is_argument || value->has_views);
-    return operate(op, self, other, is_scalar || value->is_element ? NULL : self);
+    return operate(op, self, other, ((gs_value *)self)->is_element ? NULL : self);
 }
 
 #define DEFINE_UNARY(name, slot)                        \

@@ -27,7 +27,7 @@ static void append(PyObject **list, PyObject *item) {
     Py_XDECREF(item);
 }
 
-PyObject *gs_report_to_python(const gs_report *report) {
+bool gs_report_to(PyObject *recorder, const gs_report *report, bool has_run) {
     PyObject *stages = PyList_New(0), *launches = PyList_New(0);
     for (const struct gs_stage *s = report->first; stages && s; s = s->next) {
         const gs_pass *p = s->pass;
@@ -42,5 +42,8 @@ PyObject *gs_report_to_python(const gs_report *report) {
         append(&launches, Py_BuildValue("l(lli)(lii)ldsN", l->device, l->block_x, l->block_y, 1,
                                         l->grid, 1, 1, l->shared_bytes, l->occupancy, l->reason,
                                         PyBool_FromLong(l->is_compiled)));
-    return Py_BuildValue("NN", stages, launches);
+    PyObject *result =
+        PyObject_CallFunction(recorder, "NNN", stages, launches, PyBool_FromLong(has_run));
+    Py_XDECREF(result);
+    return result;
 }

@@ -14,5 +14,5 @@ typedef struct {
 GS_MUST_USE gs_status gs_report_add(gs_report *report, const gs_request *request,
                                     const gs_call *call);
 
-/* A new reference to (stages, launches), each a list of the tuples that _explain.py takes. */
-PyObject *gs_report_to_python(const gs_report *report);
+/* Calls recorder(stages, launches, has_run), with lists of the tuples that _explain.py takes. */
+bool gs_report_to(PyObject *recorder, const gs_report *report, bool has_run);

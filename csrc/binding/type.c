@@ -3,10 +3,11 @@
 
 static void dealloc(PyObject *self) {
     gs_value *value = (gs_value *)self;
+    if (value->alias)
+        gs_value_settle(value, NULL);
     gs_array_release(value->array);
-    gs_array_release(value->snapshot);
-    gs_array_release(value->origin);
-    Py_XDECREF(value->trace);
+    Py_XDECREF(value->snapshot);
+    Py_XDECREF(value->origin);
     Py_XDECREF(value->meaning);
     Py_TYPE(self)->tp_free(self);
 }

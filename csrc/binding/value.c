@@ -1,7 +1,9 @@
 #include "binding/value.h"
 
-PyTypeObject *gs_value_type, *gs_array_class;
-static PyTypeObject *placeholder_class;
+#include "array/views.h"
+#include "binding/guard.h"
+
+PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class;
 
 PyObject *gs_register_classes(PyObject *module, PyObject *args) {
     PyTypeObject *array, *placeholder;
@@ -10,12 +12,17 @@ PyObject *gs_register_classes(PyObject *module, PyObject *args) {
     if (!PyType_IsSubtype(array, gs_value_type) || !PyType_IsSubtype(placeholder, gs_value_type))
         return PyErr_Format(PyExc_TypeError, "both classes must derive from _Value");
     gs_array_class = (PyTypeObject *)Py_NewRef(array);
-    placeholder_class = (PyTypeObject *)Py_NewRef(placeholder);
+    gs_placeholder_class = (PyTypeObject *)Py_NewRef(placeholder);
     Py_RETURN_NONE;
 }
 
-PyObject *gs_wrap_array(gs_array *array) {
-    gs_value *value = (gs_value *)gs_array_class->tp_alloc(gs_array_class, 0);
+static gs_value *new_value(bool is_host) {
+    PyTypeObject *type = is_host ? gs_placeholder_class : gs_array_class;
+    return (gs_value *)type->tp_alloc(type, 0);
+}
+
+PyObject *gs_wrap_memory(gs_array *array, bool is_host) {
+    gs_value *value = new_value(is_host);
     if (value)
         value->array = array;
     else
@@ -23,24 +30,50 @@ PyObject *gs_wrap_array(gs_array *array) {
     return (PyObject *)value;
 }
 
-PyObject *gs_wrap_view(PyObject *base, gs_array *view) {
-    const gs_value *from = (gs_value *)base;
-    gs_value *value = (gs_value *)gs_wrap_array(view);
-    if (value && from->origin) {
-        value->is_element = true;
-        value->snapshot = gs_array_retain(from->snapshot);
-        value->origin = gs_array_retain(from->origin);
+PyObject *gs_wrap_array(gs_array *array) { return gs_wrap_memory(array, false); }
+
+PyObject *gs_wrap_alias(gs_alias *alias) {
+    gs_value *value = alias ? new_value(alias->variable->is_host) : (gs_value *)PyErr_NoMemory();
+    if (value) {
+        value->alias = alias;
+        gs_list_append(&alias->variable->trace->placeholders, &value->in_tracer);
+    } else {
+        gs_alias_release(alias);
     }
     return (PyObject *)value;
 }
 
-PyObject *gs_wrap_node(PyObject *trace, gs_node *node) {
-    gs_value *value = node ? (gs_value *)placeholder_class->tp_alloc(placeholder_class, 0) : NULL;
-    if (value) {
-        value->trace = Py_NewRef(trace);
-        value->node = node;
+PyObject *gs_as_view_of(PyObject *base, PyObject *view) {
+    const gs_value *from = (gs_value *)base;
+    gs_value *value = (gs_value *)view;
+    if (view && from->origin) {
+        value->is_element = true;
+        value->origin = Py_NewRef(from->origin);
+        value->snapshot = Py_NewRef(from->snapshot ? from->snapshot : base);
     }
-    return (PyObject *)value;
+    if (view && from->meaning &&
+        !gs_value_mean(value, PyObject_CallMethod(from->meaning, "indexed", NULL)))
+        Py_CLEAR(view);
+    return view;
+}
+
+PyObject *gs_value_index(PyObject *self, const gs_index *index) {
+    const gs_value *value = (gs_value *)self;
+    if (value->alias)
+        return gs_as_view_of(self, gs_wrap_alias(gs_alias_index(value->alias, index)));
+    gs_array *view;
+    return gs_succeeded(gs_view_index(&view, value->array, index))
+               ? gs_as_view_of(self, gs_wrap_array(view))
+               : NULL;
+}
+
+void gs_value_settle(gs_value *value, gs_array *array) {
+    gs_alias *alias = value->alias;
+    value->alias = NULL;
+    value->array = array;
+    gs_list_remove(&value->in_tracer);
+    gs_alias_release(alias);
+    Py_CLEAR(value->meaning);
 }
 
 bool gs_value_mean(gs_value *value, PyObject *meaning) {
@@ -65,12 +98,24 @@ bool gs_value_form(PyObject *object, gs_form *form) {
     }
     const gs_value *value = (gs_value *)object;
     const gs_array *array = value->array;
+    const gs_alias *alias = value->alias;
     if (array)
         *form = (gs_form){array->dtype, array->ndim, array->shape, array->size};
-    else if (gs_trace_expression(value->trace))
-        *form = (gs_form){gs_node_dtype(value->node), value->node->key.ndim, value->node->shape,
-                          value->node->size};
-    else
-        return false;
-    return true;
+    else if (alias)
+        *form = (gs_form){alias->dtype, alias->ndim, alias->shape, alias->size};
+    return array || alias ||
+           GS_REFUSE(PyExc_TypeError,
+                     "this placeholder has outlived its fused call, and holds no data: "
+                     "return the value from the fused function instead");
+}
+
+bool gs_check_writeable(PyObject *out) {
+    gs_form form;
+    if (!gs_is_value(out))
+        return gs_is_locked(out) || PyArray_FailUnlessWriteable((PyArrayObject *)out, "out") == 0;
+    const gs_value *value = (gs_value *)out;
+    value = value->origin ? (gs_value *)value->origin : value;
+    return gs_value_form((PyObject *)value, &form) &&
+           (!(value->array ? value->array->is_read_only : value->alias->variable->is_read_only) ||
+            GS_REFUSE(PyExc_ValueError, "out is read-only"));
 }

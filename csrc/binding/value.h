@@ -1,26 +1,30 @@
 /* The C half of Array and of the placeholders that a fused function sees. They share one base type,
- * and so their operators and methods; the package derives a class from it for each. */
+ * and so their operators and methods. The package derives two classes from it: Array, and
+ * Placeholder for what stands for an ndarray. An Array is a placeholder too until its fused call
+ * ends. */
 #pragma once
 
-#include "binding/trace.h"
+#include "binding/python.h"
+#include "trace/variable.h"
 
 typedef struct {
     PyObject_HEAD
     gs_array *array; /* NULL in a placeholder */
     /* x[i] is a snapshot, as NumPy's scalars are. Unlike those it can be assigned to and be an
      * `out`; then, and likewise for its views, the snapshot is copied back to its origin in x. */
-    gs_array *snapshot, *origin;
-    bool is_element; /* or a view of one: += makes a new value */
+    PyObject *origin, *snapshot; /* the second is NULL in the snapshot itself */
+    bool is_element;             /* or a view of one: += makes a new value */
+    bool is_origin;
 
     /* Of a placeholder. */
-    PyObject *trace;
+    gs_alias *alias; /* NULL if it has outlived its call */
+    gs_list in_tracer;
     PyObject *meaning; /* its unit and labels, for gridstride._meaning; or NULL */
-    gs_node *node;     /* valid while the trace is open */
-    bool is_argument;  /* of the fused function, or a view of one */
-    bool has_views;    /* or is one */
+    gs_node *node;     /* while a builder runs */
+    bool is_wanted;    /* while its call ends */
 } gs_value;
 
-extern PyTypeObject *gs_value_type, *gs_array_class;
+extern PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class;
 bool gs_add_value_type(PyObject *module);
 
 extern PyNumberMethods gs_value_operators;
@@ -34,6 +38,9 @@ GS_INLINE bool gs_is_value(PyObject *object) {
 GS_INLINE bool gs_is_placeholder(PyObject *object) {
     return gs_is_value(object) && !((gs_value *)object)->array;
 }
+GS_INLINE bool gs_is_array(PyObject *object) {
+    return gs_is_value(object) && !Py_IS_TYPE(object, gs_placeholder_class);
+}
 
 /* Whether the operand is nothing but numbers, and needs no look from the package. */
 GS_INLINE bool gs_is_plain(PyObject *object) {
@@ -41,10 +48,17 @@ GS_INLINE bool gs_is_plain(PyObject *object) {
                                : PyArray_CheckExact(object) || PyArray_IsAnyScalar(object);
 }
 
-/* These take over the reference to the gs_array, even on failure. */
+/* These take over the reference, even on failure. An alias may be NULL for want of memory. */
 PyObject *gs_wrap_array(gs_array *array);
-PyObject *gs_wrap_view(PyObject *base, gs_array *view);
-PyObject *gs_wrap_node(PyObject *trace, gs_node *node);
+PyObject *gs_wrap_memory(gs_array *array, bool is_host); /* of a variable, for one call */
+PyObject *gs_wrap_alias(gs_alias *alias);
+
+/* Passes on a new view of `base`, or NULL, having given it what it inherits. */
+PyObject *gs_as_view_of(PyObject *base, PyObject *view);
+
+/* Ends its life as a placeholder. It is then an Array on that array; or with NULL, of no more use.
+ */
+void gs_value_settle(gs_value *value, gs_array *array);
 
 /* Gives a placeholder its meaning, from a new reference that may be None, or NULL for a failure. */
 bool gs_value_mean(gs_value *value, PyObject *meaning);
@@ -59,8 +73,10 @@ typedef struct {
     int64_t size;
 } gs_form;
 
-/* Of an ndarray too. Fails for a placeholder that has outlived its call. */
+/* Of an ndarray too. These fail for a placeholder that has outlived its call. */
 bool gs_value_form(PyObject *value, gs_form *form);
+bool gs_check_writeable(PyObject *out);
+
 PyObject *gs_value_index(PyObject *value, const gs_index *index);
 
 PyObject *gs_register_classes(PyObject *module, PyObject *args);

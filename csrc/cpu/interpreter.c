@@ -73,6 +73,10 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
     in->unusable = task->swapped;
     for (int i = 0; i < gs_program_first_fold(p); i++)
         in->unusable |= (uint32_t)!gs_task_is_aligned(task, i) << i;
+    /* An input that one store overwrites may be what another stores or folds afterwards. */
+    for (int i = 0; p->stores + p->folds > 1 && i < p->inputs; i++)
+        for (int store = p->inputs; store < gs_program_first_fold(p); store++)
+            in->unusable |= (uint32_t)(task->data[i] == task->data[store]) << i;
     in->bypass_cache = p->stores && gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
     return GS_OK;
 }

@@ -22,8 +22,8 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
         return false;
     gs_node *result = output->node;
     const gs_array *anchor = result->anchor, *out = output->array;
-    if (result->key.kind != GS_NODE_STEP || result->order || result->size <= 1 || !anchor ||
-        anchor->size != result->size || (out && !lies_like(out, anchor)))
+    if (result->key.kind != GS_NODE_STEP || result->order || output->order || result->size <= 1 ||
+        !anchor || anchor->size != result->size || (out && !lies_like(out, anchor)))
         return false;
     for (const gs_node *node = request->graph->first; node; node = node->next) {
         const gs_array *leaf = node->leaf;

@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include "array/views.h"
 #include "cpu/loops.h"
 #include "graph/nodes.h"
 
@@ -201,25 +202,29 @@ gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, ui
     return gs_graph_intern(graph, &draft);
 }
 
-static gs_node *index_operands(gs_graph *graph, const gs_node *node, const gs_index *index) {
-    gs_node *inputs[3];
-    int arity = 0;
-    for (; arity < 3 && node->key.input[arity]; arity++) {
-        gs_node *input = node->key.input[arity];
-        gs_index own;
-        gs_index_operand(&own, index, node->key.ndim, node->shape, input->key.ndim, input->shape);
-        inputs[arity] = gs_graph_index(graph, input, &own);
+/* Rebuilds a step on operands that `rearrange` gives. The steps behind it are laid out as a tree,
+ * each before its inputs, and are rebuilt from the end. */
+static gs_node *rearrange_operands(gs_graph *graph, gs_node *root, const gs_index *how,
+                                   gs_node *(*rearrange)(gs_graph *, gs_node *operand,
+                                                         const gs_node *root, const gs_index *)) {
+    gs_node *tree[1 + 3 * MAX_SLICED_WEIGHT] = {root};
+    uint8_t first_input[GS_COUNT_OF(tree) + 1];
+    int count = 1;
+    for (int at = 0; at < count; first_input[++at] = count) {
+        first_input[at] = count;
+        for (int i = 0; tree[at]->key.kind == GS_NODE_STEP && i < 3 && tree[at]->key.input[i]; i++)
+            tree[count++] = tree[at]->key.input[i];
     }
-    return add_step(graph, node->key.code, gs_node_dtype(node), inputs, arity);
-}
-
-/* Whether the index begins with all of the node's axes, as they are. */
-static bool keeps_axes(const gs_node *node, const gs_index *index) {
-    bool same = true;
-    for (int a = 0; same && a < node->key.ndim; a++)
-        same = index->axis[a].source == a && index->axis[a].length == node->shape[a] &&
-               index->axis[a].step == 1;
-    return same;
+    for (int at = count - 1; at >= 0; at--) {
+        gs_node *node = tree[at];
+        tree[at] = node->key.kind == GS_NODE_STEP
+                       ? add_step(graph, node->key.code, gs_node_dtype(node),
+                                  &tree[first_input[at]], first_input[at + 1] - first_input[at])
+                       : rearrange(graph, node, root, how);
+        if (!tree[at])
+            return NULL;
+    }
+    return tree[0];
 }
 
 /* Whether the index only gives a fold of rows its last axis back, as in x.sum(1)[:, None]. */
@@ -227,22 +232,26 @@ static bool restores_row_axis(const gs_node *node, const gs_index *index) {
     const int ndim = node->key.ndim;
     return gs_node_folds_rows(node) && index->ndim == ndim + 1 &&
            index->ndim == node->domain_ndim && index->axis[ndim].length == 1 &&
-           keeps_axes(node, index);
+           gs_index_keeps_axes(index, node->key.ndim, node->shape);
 }
 
-gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index) {
-    if (!node || (index->ndim == node->key.ndim && keeps_axes(node, index)))
+static bool is_identity(const gs_node *node, const gs_index *index) {
+    return index->ndim == node->key.ndim && gs_index_keeps_axes(index, node->key.ndim, node->shape);
+}
+
+/* Indexes the node's own values, and not its operands. */
+static gs_node *view_of(gs_graph *graph, gs_node *node, const gs_index *index) {
+    gs_index both;
+    if (node->key.kind == GS_NODE_VIEW) {
+        gs_index_compose(&both, node->index, node->key.input[0]->key.ndim, index);
+        node = node->key.input[0];
+        index = &both;
+    }
+    if (is_identity(node, index))
         return node;
     if (restores_row_axis(node, index))
         return gs_graph_fold(graph, node->key.fold, node->key.input[0], node->key.input[1],
                              node->key.axes, true);
-    if (node->key.kind == GS_NODE_STEP && node->weight <= MAX_SLICED_WEIGHT)
-        return index_operands(graph, node, index);
-    if (node->key.kind == GS_NODE_VIEW) {
-        gs_index both;
-        gs_index_compose(&both, node->index, node->key.input[0]->key.ndim, index);
-        return gs_graph_index(graph, node->key.input[0], &both);
-    }
 
     int64_t shape[GS_MAX_DIMS], source[GS_MAX_DIMS];
     bool is_one_element = true;
@@ -263,6 +272,65 @@ gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index) {
     draft.index = index;
     draft.order = follow_order(order, index->ndim, source, node->key.ndim, node->order);
     return gs_graph_intern(graph, &draft);
+}
+
+static gs_node *index_operand(gs_graph *graph, gs_node *operand, const gs_node *root,
+                              const gs_index *index) {
+    gs_index own;
+    gs_index_operand(&own, index, root->key.ndim, root->shape, operand->key.ndim, operand->shape);
+    return view_of(graph, operand, &own);
+}
+
+gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index) {
+    if (!node || is_identity(node, index))
+        return node;
+    return node->key.kind == GS_NODE_STEP && node->weight <= MAX_SLICED_WEIGHT
+               ? rearrange_operands(graph, node, index, index_operand)
+               : view_of(graph, node, index);
+}
+
+gs_status gs_node_memory(gs_array **array, const gs_node *node) {
+    *array = node->leaf ? gs_array_retain(node->leaf) : NULL;
+    const gs_array *base = node->index ? node->key.input[0]->leaf : NULL;
+    return base ? gs_view_index(array, base, node->index) : GS_OK;
+}
+
+static gs_node *reshape_operand(gs_graph *graph, gs_node *operand, const gs_node *root,
+                                const gs_index *wanted) {
+    int64_t shape[GS_MAX_DIMS];
+    for (int a = 0; a < wanted->ndim; a++)
+        shape[a] = operand->size == 1 ? 1 : wanted->axis[a].length;
+    if (operand->size != 1 && operand->size != root->size)
+        return gs_graph_fail(graph, GS_OK);
+    if (operand->key.kind == GS_NODE_CONSTANT)
+        return gs_graph_constant(graph, gs_node_dtype(operand), operand->key.value, wanted->ndim,
+                                 shape);
+    gs_array *array, *view = NULL;
+    gs_status status = gs_node_memory(&array, operand);
+    if (array && array->shards == 1)
+        status = gs_view_reshape(&view, array, wanted->ndim, shape);
+    gs_node *result = view ? gs_graph_leaf(graph, view) : gs_graph_fail(graph, status);
+    gs_array_release(array);
+    gs_array_release(view);
+    return result;
+}
+
+gs_node *gs_graph_reshape(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape) {
+    if (!node || node->weight > MAX_SLICED_WEIGHT)
+        return node ? gs_graph_fail(graph, GS_OK) : NULL;
+    gs_index wanted;
+    gs_index_identity(&wanted, ndim, shape);
+    return rearrange_operands(graph, node, &wanted, reshape_operand);
+}
+
+gs_node *gs_graph_broadcast(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape) {
+    if (!node ||
+        (node->key.ndim == ndim && (!ndim || !memcmp(node->shape, shape, ndim * sizeof *shape))))
+        return node;
+    if (node->key.kind == GS_NODE_CONSTANT)
+        return gs_graph_constant(graph, gs_node_dtype(node), node->key.value, ndim, shape);
+    return gs_graph_where(graph, gs_graph_constant(graph, GS_BOOL, (gs_scalar){{1}}, ndim, shape),
+                          node, node);
 }
 
 gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim) {

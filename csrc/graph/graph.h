@@ -40,8 +40,15 @@ struct gs_node {
     int weight, cost;       /* of the steps behind it, counted as a tree, up to a cap */
     int64_t largest_input;  /* in elements, among what those steps read from memory */
     bool is_from_data;      /* some leaf reaches it other than through a fold */
+    bool is_folded;         /* a fold is behind it */
+    bool is_rearranged; /* a view or a fold is behind it, so its axes need not be the anchor's */
     uint64_t hash;
     gs_node *previous, *next, *next_in_bucket;
+
+    /* For graph/carry.c. */
+    bool is_marked;
+    gs_array *stored; /* borrowed: where its values now are */
+    gs_node *successor;
 
     /* For one evaluation. */
     struct gs_node_state {
@@ -65,7 +72,7 @@ struct gs_node {
 typedef struct {
     gs_status status;
     gs_node *first, *last; /* in order of creation, so inputs come before their users */
-    int64_t count, encodings;
+    int64_t count, folds, leaves, leaf_bytes, encodings;
     int max_axes; /* longer than 1, in any node */
     gs_node **buckets;
     int64_t bucket_count;
@@ -110,8 +117,18 @@ gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, ui
 
 gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index);
 
+/* The same elements, in C order, in another shape. Where strides cannot say that, the result is
+ * NULL and the status GS_OK. */
+gs_node *gs_graph_reshape(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape);
+
+/* The node must broadcast to the shape. */
+gs_node *gs_graph_broadcast(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape);
+
 /* Drops leading axes of length 1, while there are more than `ndim` axes. */
 gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim);
+
+/* The array that a leaf, or a view of one, stands for; NULL for any other node. */
+GS_MUST_USE gs_status gs_node_memory(gs_array **array, const gs_node *node);
 
 /* The shape that is left of another by reducing `axes`. Returns its ndim. */
 int gs_reduced_shape(int64_t *result, int ndim, const int64_t *shape, uint64_t axes, bool keepdims);

@@ -8,8 +8,9 @@ typedef struct gs_output {
     /* Where the result goes; the node broadcasts to it and has its dtype. If NULL, an Array is
      * made and left here. The caller releases it, even after a failure. */
     gs_array *array;
-    gs_array *copy_to, *copy_from; /* a copy to make at the end, if not NULL */
-    bool is_made;                  /* whether `array` was NULL */
+    const int8_t *order; /* of the axes of an Array that is made; NULL for C order */
+    bool is_chore;       /* it only moves data that a fused function has */
+    bool is_made;        /* whether `array` was NULL */
 } gs_output;
 
 typedef struct {

@@ -48,8 +48,7 @@ static bool are_equal(const gs_node *a, const gs_node *b) {
         return false;
     if (a->leaf)
         return a->leaf->is_host == b->leaf->is_host && gs_views_coincide(a->leaf, b->leaf);
-    return !a->index || (!memcmp(a->index->axis, b->index->axis, ndim * sizeof a->index->axis[0]) &&
-                         !memcmp(a->index->start, b->index->start, start_bytes(a)));
+    return !a->index || gs_indices_equal(a->index, b->index, a->key.input[0]->key.ndim);
 }
 
 static void file_in_bucket(gs_graph *graph, gs_node *node) {
@@ -84,12 +83,16 @@ static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
     const bool is_step = node->key.kind == GS_NODE_STEP;
+    node->is_rearranged = node->key.kind > GS_NODE_STEP;
+    node->is_folded = node->key.kind == GS_NODE_FOLD;
     node->weight = is_step;
     node->cost = is_step ? gs_step_cost(node->key.code) : 0;
     node->largest_input = is_step || node->key.kind == GS_NODE_CONSTANT ? 0 : node->size;
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
         node->is_from_data |= input->is_from_data && node->key.kind != GS_NODE_FOLD;
+        node->is_rearranged |= input->is_rearranged && input->size == node->size;
+        node->is_folded |= input->is_folded;
         if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size))
             node->anchor = input->anchor;
         if (is_step) {
@@ -134,6 +137,9 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     *(graph->last ? &graph->last->next : &graph->first) = node;
     graph->last = node;
     graph->count++;
+    graph->folds += node->key.kind == GS_NODE_FOLD;
+    graph->leaves += node->leaf != NULL;
+    graph->leaf_bytes += node->leaf ? gs_array_bytes(node->leaf) : 0;
     file_in_bucket(graph, node);
     return node;
 }

@@ -28,9 +28,7 @@ typedef struct {
     gs_encoding *encoding;
     gs_schedule schedule;
     int next_pass;
-    /* Bytes on each GPU that a host call may still fill with data of its own. They follow from the
-     * capacity, so that a plan does not change with what else is allocated. */
-    int64_t room;
+    int64_t room; /* bytes on each GPU that a host call may still fill with data of its own */
     deferral *deferrals;
     bool cuts_rows; /* of a pass that needs them whole, so this plan is void */
 } planner;
@@ -75,19 +73,19 @@ static int64_t bytes_of(const gs_node *node) {
 }
 
 /* A new array for the node's values. */
-static gs_status plan_node(planner *p, gs_node *node, const gs_placement *placement, purpose why,
-                           gs_array **array) {
-    GS_TRY(gs_array_lay_out(array, gs_node_dtype(node), node->key.ndim, node->shape, node->order,
+static gs_status plan_node(planner *p, gs_node *node, const int8_t *order,
+                           const gs_placement *placement, purpose why, gs_array **array) {
+    GS_TRY(gs_array_lay_out(array, gs_node_dtype(node), node->key.ndim, node->shape, order,
                             placement));
     p->room -= why == OPTIONAL ? bytes_of(node) / placement->count : 0;
     gs_temporary *kept_by_result = NULL;
     return plan_memory(p->plan, *array, why, why == RESULT ? &kept_by_result : &node->state.memory);
 }
 
-/* Whether a host call may keep the node on its GPUs. */
-static bool has_room(const planner *p, const gs_node *node, const gs_placement *placement) {
+/* Whether a host call may keep so many more bytes on its GPUs. */
+static bool has_room(const planner *p, int64_t bytes, const gs_placement *placement) {
     return gs_is_gpu(placement->device[0]) && p->plan->max_optional_bytes &&
-           bytes_of(node) / placement->count <= gs_min(p->room, p->plan->max_optional_bytes);
+           bytes / placement->count <= gs_min(p->room, p->plan->max_optional_bytes);
 }
 
 /* Where an input begins in the memory of its leaf. */
@@ -137,8 +135,8 @@ static gs_status open_leaf(planner *p, gs_node *node) {
         node->state.bytes_streamed > bytes_of(node) + bytes_of(node) / 8) {
         gs_placement placement;
         gs_place_evenly(&placement, &p->request->devices, node->key.ndim, node->shape, node->order);
-        if (has_room(p, node, &placement)) {
-            GS_TRY(plan_node(p, node, &placement, OPTIONAL, &node->state.array));
+        if (has_room(p, bytes_of(node), &placement)) {
+            GS_TRY(plan_node(p, node, node->order, &placement, OPTIONAL, &node->state.array));
             return plan_copy(p->plan, node->state.array, node->leaf);
         }
     }
@@ -177,7 +175,7 @@ static gs_status close_input(planner *p, gs_node *node) {
     struct gs_node_state *state = &gs_node_base(node)->state;
     if (p->schedule.count == 1 || --state->passes_left)
         return GS_OK;
-    if (!p->request->has_arrays && !state->array->is_host)
+    if (!p->request->has_arrays && state->memory && !state->array->is_host)
         p->room += gs_array_bytes(state->array) / state->array->shards;
     return gs_plan_release(p->plan, state->memory);
 }
@@ -207,17 +205,30 @@ static void place_pass(const planner *p, gs_domain *domain, const gs_encoding *e
                         order);
 }
 
-/* Whether writing `out` in this pass could change something that is yet to be read. Only a lone
- * store may write where it reads, and only element for element. */
-static bool is_hazard(const planner *p, const gs_domain *domain, const gs_array *out) {
-    if (p->next_pass < p->schedule.count)
-        for (const gs_node *node = p->graph->first; node; node = node->next)
-            if (node->leaf && gs_views_may_overlap(out, node->leaf))
-                return true;
-    const bool is_lone_store = domain->program->stores == 1 && !domain->program->folds;
-    for (int i = 0; i < domain->program->inputs; i++)
+/* Whether writing `out` in this pass could change something that is yet to be read. A store may
+ * write where its pass reads, but only element for element. */
+static bool is_hazard(const planner *p, const gs_domain *domain, const gs_sink *sink) {
+    const gs_array *out = sink->output->array;
+    const int inputs = domain->program->inputs;
+    for (gs_node *node = p->graph->first; node; node = node->next) {
+        if (!node->leaf || !node->state.users || !gs_views_may_overlap(out, node->leaf))
+            continue;
+        int later = node->state.passes_left;
+        for (int i = 0; i < inputs; i++)
+            later -= gs_node_base(p->encoding->input[i]) == node;
+        if (later > 0)
+            return true;
+    }
+    for (int i = 0; i < inputs; i++)
         if (gs_views_may_overlap(out, domain->operand[i]) &&
-            !(is_lone_store && gs_views_coincide(out, domain->operand[i])))
+            (sink->is_fold || !gs_views_coincide(out, domain->operand[i])))
+            return true;
+    return false;
+}
+
+static bool overwrites_leaves(const planner *p, const gs_array *out) {
+    for (const gs_node *node = p->graph->first; node; node = node->next)
+        if (node->leaf && node->state.users && gs_views_may_overlap(out, node->leaf))
             return true;
     return false;
 }
@@ -226,16 +237,22 @@ static gs_status defer(planner *p, gs_array *out, gs_array **temporary) {
     gs_placement placement;
     int8_t order[GS_MAX_DIMS];
     gs_placement_of(&placement, out);
+    const bool is_optional =
+        !p->request->has_arrays && has_room(p, gs_array_bytes(out), &placement);
+    if (!p->request->has_arrays && !is_optional)
+        gs_placement_single(&placement, p->plan->host);
+    p->room -= is_optional ? gs_array_bytes(out) / placement.count : 0;
     gs_array_order(out, order);
     GS_TRY(gs_array_lay_out(temporary, out->dtype, out->ndim, out->shape, order, &placement));
-    (*temporary)->is_host = out->is_host;
+    (*temporary)->is_host = p->request->has_arrays ? out->is_host : !is_optional;
     deferral *d =
         gs_arena_copy(p->plan->arena, &(deferral){out, *temporary, p->deferrals}, sizeof *d);
     if (!d)
         return GS_NO_HOST_MEMORY;
     p->deferrals = d;
     gs_temporary *until_the_end = NULL;
-    return plan_memory(p->plan, gs_array_retain(*temporary), NEEDED, &until_the_end);
+    return plan_memory(p->plan, gs_array_retain(*temporary), is_optional ? OPTIONAL : NEEDED,
+                       &until_the_end);
 }
 
 static gs_status open_sink(planner *p, const gs_domain *domain, const gs_sink *sink,
@@ -250,20 +267,18 @@ static gs_status open_sink(planner *p, const gs_domain *domain, const gs_sink *s
                        "device= is not where the Array operands are. Leave it out, or "
                        "move them first with to_device, asarray or scatter");
     if (output && output->array) {
-        if (is_hazard(p, domain, output->array))
+        if (is_hazard(p, domain, sink))
             return defer(p, output->array, array);
-        for (int i = 0; i < domain->program->inputs; i++)
-            p->plan->last->overwrites_inputs |=
-                gs_views_coincide(output->array, domain->operand[i]);
+        p->plan->last->overwrites_inputs |= overwrites_leaves(p, output->array);
         *array = gs_array_retain(output->array);
         return GS_OK;
     }
     /* A host call's temporaries go to the host if its GPUs have no room. */
     const bool is_host_call = !p->request->has_arrays;
-    const bool spills = is_host_call && !has_room(p, sink->node, &placement);
+    const bool spills = is_host_call && !has_room(p, bytes_of(sink->node), &placement);
     if (spills)
         gs_placement_single(&placement, p->plan->host);
-    GS_TRY(plan_node(p, sink->node, &placement,
+    GS_TRY(plan_node(p, sink->node, output ? output->order : sink->node->order, &placement,
                      output                    ? RESULT
                      : is_host_call && !spills ? OPTIONAL
                                                : NEEDED,
@@ -311,7 +326,9 @@ static gs_status plan_program(planner *p, gs_domain *domain, const gs_encoding *
     gs_temporary *dense = NULL;
     for (int i = 0; i < program->inputs; i++)
         GS_TRY(make_dense(p, pass->elements, &domain->operand[i], &dense));
-    pass->reads_arguments &= !encoding->sink[program->inputs]->node->state.is_preparatory;
+    const gs_sink *first = encoding->sink[program->inputs];
+    pass->reads_arguments &=
+        !first->node->state.is_preparatory && !(first->output && first->output->is_chore);
     p->cuts_rows = program->row_folds && pass->elements && !has_whole_rows(domain);
     if (pass->elements && !p->cuts_rows)
         GS_TRY(gs_plan_domain(p->plan, domain, false));
@@ -345,9 +362,6 @@ static gs_status plan_passes(planner *p) {
         GS_TRY(plan_next_pass(p));
     for (const deferral *d = p->deferrals; d; d = d->next)
         GS_TRY(plan_copy_pass(p->plan, d->to, d->from));
-    for (const gs_output *o = p->request->outputs; o < p->request->outputs + p->request->count; o++)
-        if (o->copy_to)
-            GS_TRY(plan_copy_pass(p->plan, o->copy_to, o->copy_from));
     return GS_OK;
 }
 
@@ -360,14 +374,11 @@ static gs_status make(gs_plan *plan, const gs_request *request, int64_t max_opti
         gs_array_release(output->is_made ? output->array : NULL);
         output->array = output->is_made ? NULL : output->array;
     }
-    planner p = {.plan = plan, .graph = graph, .request = request, .room = INT64_MAX};
     const gs_devices *devices = &request->devices;
-    for (int d = 0; d < devices->count; d++) {
-        int repeats = 0;
-        for (int other = 0; other < devices->count; other++)
-            repeats += devices->device[other] == devices->device[d];
-        p.room = gs_min(p.room, devices->device[d]->capacity / 2 / repeats);
-    }
+    planner p = {.plan = plan,
+                 .graph = graph,
+                 .request = request,
+                 .room = gs_room_on(devices, request->held_bytes)};
     gs_encoding encoding;
     if (!gs_encoding_init(p.encoding = &encoding, graph))
         return GS_NO_HOST_MEMORY;

@@ -13,6 +13,7 @@ typedef struct {
      * the one device for passes that have no anchor. */
     gs_devices devices;
     bool has_arrays;
+    int64_t held_bytes;         /* that a host call already has on its GPUs, in all */
     const gs_devices *demanded; /* by device= in a call with Arrays, or NULL */
     gs_device *host;
 } gs_request;

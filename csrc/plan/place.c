@@ -22,6 +22,17 @@ void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndi
         placement->device[s] = devices->device[s];
 }
 
+int64_t gs_room_on(const gs_devices *devices, int64_t held_bytes) {
+    int64_t room = INT64_MAX;
+    for (int d = 0; d < devices->count; d++) {
+        int repeats = 1;
+        for (int other = 0; other < d; other++)
+            repeats += devices->device[other] == devices->device[d];
+        room = gs_min(room, devices->device[d]->capacity / 2 / repeats);
+    }
+    return room - held_bytes / devices->count;
+}
+
 void gs_place_like(gs_domain *domain, const gs_array *anchor) {
     const int axis = anchor->split_axis + domain->ndim - anchor->ndim;
     if (anchor->shards == 1 || anchor->shape[anchor->split_axis] != domain->shape[axis]) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/encode.h"
+#include "plan/place.h"
 #include "plan/plan.h"
 
 /* ---- cells.c ---- */
@@ -40,11 +41,6 @@ bool gs_cells_advance(const gs_domain *domain, const gs_box *box, uint64_t axes,
 void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box);
 
 /* ---- place.c ---- */
-
-/* Deals an array evenly among the devices, along the outermost axis in memory that is long enough.
- */
-void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndim,
-                     const int64_t *shape, const int8_t *order);
 
 /* Sets `domain->placement` to that of `anchor`, an operand that broadcasts to the pass. */
 void gs_place_like(gs_domain *domain, const gs_array *anchor);

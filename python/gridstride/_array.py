@@ -1,25 +1,21 @@
 """Array: data on one device, or split along one axis over several."""
 
-import operator
-from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _devices, _display, _exchange, _reshape
+from . import _core, _devices, _display, _exchange
 from ._device import CPU, Device, DevicesLike, from_index, one_or_several
 from ._placement import (
     allocate,
-    allocate_as,
-    copy_in_c_order,
     copy_to,
     devices_of,
     download,
     filled,
     order_of,
 )
-from ._value import Value, unpack_integers
+from ._value import Value
 
 _PICKLE_FORMAT = 1
 
@@ -56,92 +52,16 @@ class Array(Value):
     @property
     def shards(self) -> tuple["Array", ...]:
         """A view of each shard."""
-        return tuple(_core._shard(self, s) for s in range(len(devices_of(self))))
-
-    @property
-    def real(self) -> "Array":
-        """A view of the real parts."""
-        return _core._part(self, 0)
-
-    @real.setter
-    def real(self, value: Any) -> None:
-        self.real[...] = value
-
-    @property
-    def imag(self) -> "Array":
-        """A view of the imaginary parts, or new zeros for a real dtype."""
-        if self.dtype.kind == "c":
-            return _core._part(self, 1)
-        return filled(allocate_as(self, self.shape, self.dtype, order_of(self)), 0)
-
-    @imag.setter
-    def imag(self, value: Any) -> None:
-        if self.dtype.kind != "c":
-            raise TypeError(f"an Array of {self.dtype} has no imaginary part to set")
-        self.imag[...] = value
-
-    def copy(self) -> "Array":
-        """A copy in C order, placed as this is."""
-        return copy_in_c_order(self)
-
-    def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> "Array":
-        """The same elements, in C order, in another shape: a view if no data must move."""
-        return _reshape.reshape(self, unpack_integers(shape))
+        whole = _core._pinned(self, False)
+        return tuple(_core._shard(whole, s) for s in range(len(devices_of(whole))))
 
     def to_device(self, device: DevicesLike | None, /) -> "Array":
         """This Array if it is there already, else a copy that is."""
         wanted = devices_of(self) if device is None else _devices.indices(device)
         return self if wanted == devices_of(self) else copy_to(self, wanted, self.dtype)
 
-    def item(self, *index: SupportsIndex | Sequence[SupportsIndex]) -> Any:
-        """One element as a Python scalar: the only one, or that at a flat or full index."""
-        position = unpack_integers(index)
-        if not position and self.size != 1:
-            raise ValueError("can only convert an array of size 1 to a Python scalar")
-        if len(position) == 1 and self.ndim != 1:
-            flat = range(self.size)[position[0]]
-            position = [int(i) for i in np.unravel_index(flat, self.shape)]
-        if position and len(position) != self.ndim:
-            raise ValueError("incorrect number of indices for array")
-        return download(self[(*position, ...)]).item()
-
-    def _scalar(self) -> Any:
-        if self.size != 1:
-            raise TypeError(
-                f"an Array of shape {self.shape} cannot be converted to a Python scalar"
-            )
-        return self.item()
-
-    def __float__(self) -> float:
-        return float(self._scalar())
-
-    def __int__(self) -> int:
-        return int(self._scalar())
-
-    def __complex__(self) -> complex:
-        return complex(self._scalar())
-
-    def __index__(self) -> int:
-        if self.ndim or self.dtype.kind not in "iu":
-            raise TypeError("only a 0-d integer Array can be converted to an index")
-        return operator.index(self.item())
-
-    def __bool__(self) -> bool:
-        if self.size != 1:
-            raise ValueError(
-                f"the truth value of an Array of {self.size} elements is ambiguous: use "
-                "any() or all()"
-            )
-        return bool(self.item())
-
-    def __contains__(self, value: object) -> bool:
-        return bool(_core.any(self == value))
-
-    def __format__(self, spec: str) -> str:
-        return format(download(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
-
     def __repr__(self) -> str:
-        return _display.array_repr(self)
+        return self._if_outlived() or _display.array_repr(self)
 
     def __str__(self) -> str:
         return _display.values(self, separator=" ")
@@ -152,12 +72,6 @@ class Array(Value):
     def __sizeof__(self) -> int:
         """Counts the data, so that Dask can weigh its chunks."""
         return super().__sizeof__() + self.nbytes
-
-    def __copy__(self) -> "Array":
-        return self.copy()
-
-    def __deepcopy__(self, memo: object) -> "Array":
-        return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
         axis, devices, lengths = _core._placement(self)
@@ -176,7 +90,7 @@ class Array(Value):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        return _exchange.to_dlpack(self, stream, max_version, dl_device, copy)
+        return _exchange.to_dlpack(_core._pinned(self, True), stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _exchange.dlpack_device(self)

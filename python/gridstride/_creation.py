@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core, _devices, _dispatch, _exchange
 from ._array import Array
 from ._device import DevicesLike
-from ._operands import as_data, is_placeholder
+from ._operands import as_data
 from ._placement import allocate, allocate_as, copy_to, devices_of, filled, order_of
 
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -34,9 +34,9 @@ def asarray(
     >>> gs.asarray([1, 2], gs.float32, device="cpu")
     Array([1., 2.], shape=(2,), dtype=float32, device='cpu')
     """
-    source = as_data(a, "asarray", dtype)
+    source = as_data(a, dtype)
     dtype = source.dtype if dtype is None else np.dtype(dtype)
-    if isinstance(source, np.ndarray):
+    if not isinstance(source, Array):
         devices = _devices.indices(device)
     else:
         here = devices_of(source)
@@ -54,7 +54,7 @@ def from_dlpack(x: Any, /, *, device: DevicesLike | None = None, copy: bool | No
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"{type(x).__name__} has no __dlpack__: use asarray")
     is_shared = isinstance(x, Array) or _exchange.offers_gpu_memory(x)
-    source = as_data(x, "from_dlpack") if is_shared else np.from_dlpack(x)
+    source = as_data(x) if is_shared else np.from_dlpack(x)
     try:
         on_host = isinstance(source, np.ndarray) and device is None
         return asarray(source, device="cpu" if on_host else device, copy=copy)
@@ -72,7 +72,7 @@ def scatter(
     >>> [shard.shape for shard in gs.scatter(np.ones((5, 2)), ["cpu", "cpu"]).shards]
     [(3, 2), (2, 2)]
     """
-    source = as_data(a, "scatter")
+    source = as_data(a)
     if devices is None and _devices.chosen_default() is None and _core._gpu_count():
         devices = "all"
     found = _devices.indices(devices)
@@ -84,7 +84,7 @@ def scatter(
 
 def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Copy an Array, wherever its shards are, into one ndarray."""
-    source = as_data(x, "gather")
+    source = as_data(x)
     if out is not None:
         if not isinstance(out, np.ndarray):
             raise TypeError(f"gather() needs an ndarray for out, not {type(out).__name__}")
@@ -129,7 +129,7 @@ def full(
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array of `fill_value`, whose dtype it takes by default."""
-    dtype = as_data(fill_value, "full").dtype if dtype is None else dtype
+    dtype = as_data(fill_value).dtype if dtype is None else dtype
     return filled(empty(shape, dtype, device=device), fill_value)
 
 
@@ -141,12 +141,13 @@ def empty_like(
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array with the shape, dtype and placement of `a`, whose elements are not set."""
-    model = as_data(a, "empty_like")
+    model = as_data(a)
     dtype = model.dtype if dtype is None else dtype
     wanted = model.shape if shape is None else _as_shape(shape)
     order = order_of(model) if len(wanted) == model.ndim else None
     if isinstance(model, np.ndarray) or (
-        device is not None and _devices.indices(device) != devices_of(model)
+        device is not None
+        and (not isinstance(model, Array) or _devices.indices(device) != devices_of(model))
     ):
         result: Array = allocate(wanted, dtype, order, _devices.indices(device))
         return result
@@ -162,10 +163,6 @@ def full_like(
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array of `fill_value`, with the shape, dtype and placement of `a`."""
-    if is_placeholder(a) and shape is None and device is None:
-        value = np.full((), fill_value, a.dtype if dtype is None else dtype)
-        traced: Array = _core.where(a, value, value)
-        return traced
     return filled(empty_like(a, dtype, shape=shape, device=device), fill_value)
 
 
@@ -195,8 +192,6 @@ def _make_like(
     function: Callable[..., Array], model: Any, *args: Any, ndmin: int = 0, **kwargs: Any
 ) -> Array:
     """NumPy's function with `like=model`."""
-    if is_placeholder(model):
-        raise model._unsupported("like=")
     kwargs = {key: kwargs[key] for key in kwargs.keys() - {"order", "subok", "device"}}
     result = function(*args, **kwargs, device=model.devices[0])
     return result[(*[None] * (ndmin - result.ndim), ...)]

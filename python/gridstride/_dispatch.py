@@ -18,7 +18,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "amin": _core.min,
     "amax": _core.max,
     "astype": lambda x, dtype, copy=True: x.astype(dtype, copy=copy),
-    "copy": lambda a, order="K", subok=True: a.copy(),
+    "copy": lambda a, order="K", subok=True: a.copy() if order == "C" else a.astype(a.dtype),
     "real": lambda val: val.real,
     "imag": lambda val: val.imag,
     "reshape": lambda a, shape: a.reshape(shape),
@@ -104,7 +104,8 @@ def run_function(
     name = function.__name__ if getattr(np, function.__name__, None) is function else ""
     if name in _LOOK_ONLY_AT_FORM:
         return function(*map(_stand_in, args), **{k: _stand_in(v) for k, v in kwargs.items()})
-    if name in MAKERS:
-        return MAKERS[name](value, *args, **kwargs)
+    if name in MAKERS:  # like an ndarray, for which a placeholder stands, is NumPy's own way
+        is_array = hasattr(type(value), "devices")
+        return MAKERS[name](value, *args, **kwargs) if is_array else function(*args, **kwargs)
     ours = FUNCTIONS.get(name) or value._unsupported(f"{function.__module__}.{function.__name__}")
     return _run(ours, kinds, args, kwargs)

@@ -104,6 +104,7 @@ def cuda_array_interface(x: _core._Value) -> dict[str, Any]:
     if devices_of(x)[0] == CPU:
         raise AttributeError("an Array on the CPU has no __cuda_array_interface__")
     _only_device(x)
+    x = _core._pinned(x, True)
     _core.synchronize()  # PyTorch ignores the stream, so none is left to wait for
     return {
         "version": 3,

@@ -1,6 +1,8 @@
 """explain: the plan of a call."""
 
 import math
+import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +34,10 @@ class Launch:
 
 @dataclass(frozen=True)
 class Stage:
-    """One program. Unless it `reads_arguments`, it only follows up on reduced results."""
+    """One program. Unless it `reads_arguments`, it only moves data or follows up on results.
+
+    If a fused function needs it before it returns, `needed_at` is the file and line that do.
+    """
 
     reads_arguments: bool
     inputs: int
@@ -46,6 +51,7 @@ class Stage:
     bytes_downloaded: int
     temporary_bytes: int = 0
     bytes_between_gpus: int = 0
+    needed_at: str | None = None
 
     def __str__(self) -> str:
         size = _html.size
@@ -60,7 +66,7 @@ class Stage:
             text += f"; {size(self.bytes_uploaded)} up, {size(self.bytes_downloaded)} down"
         if self.bytes_between_gpus:
             text += f"; {size(self.bytes_between_gpus)} between GPUs"
-        return text
+        return f"{text}; needed at {self.needed_at}" if self.needed_at else text
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,8 +114,17 @@ class Plan:
         return text + (_html.table("launches", rows, header) if rows else "")
 
 
+def _line_of_user() -> str:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
+
+
 def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
     """The plan of `function(*args, **kwargs)`, without running it.
+
+    Of a fused function it runs what is needed before that returns, but not on the caller's arrays.
 
     >>> gs.explain(gs.fuse(lambda x: x - x.mean()), np.ones(9), device="cpu").passes
     2
@@ -123,8 +138,13 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
             "explain() takes one of gridstride's elementwise functions or reductions, "
             f"or a function made by gs.fuse, not {function!r}"
         )
-    stages, launches = function(*args, **kwargs, _explain=True)
-    return Plan(
-        tuple(Stage(*stage) for stage in stages),
-        tuple(Launch(Device(device), *rest) for device, *rest in launches),
-    )
+    stages: list[Stage] = []
+    launches: dict[Launch, None] = {}
+
+    def record(new_stages: list[Any], new_launches: list[Any], has_run: bool) -> None:
+        place = _line_of_user() if has_run else None
+        stages.extend(Stage(*(*stage, place)) for stage in new_stages)
+        launches.update((Launch(Device(device), *rest), None) for device, *rest in new_launches)
+
+    function(*args, **kwargs, _explain=record)
+    return Plan(tuple(stages), tuple(launches))

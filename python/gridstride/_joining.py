@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from . import _core, _devices, _meaning
+from ._array import Array
 from ._dispatch import serves_numpy
 from ._operands import as_data, as_out
 from ._placement import allocate_as, devices_of
@@ -16,7 +17,7 @@ from ._types import Launch
 
 def _operands(arrays: Iterable[Any], out: Any, function: str) -> list[Any]:
     given = list(arrays)
-    found = [as_data(array, function) for array in given]
+    found = [as_data(array) for array in given]
     if not found:
         raise ValueError(f"need at least one array to {function}")
     if any(new is not old for new, old in zip(found, given, strict=True)):
@@ -58,12 +59,18 @@ def _join(
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
 
     result: Any
-    resident = [x for x in (out, *parts) if isinstance(x, _core._Value)]
+    resident = [x for x in (out, *parts) if isinstance(x, Array)] or [
+        x for x in (out, *parts) if isinstance(x, _core._Value)
+    ]
     if resident:
         model: Any = out if out is resident[0] else max(resident, key=lambda x: x.size)
         result = allocate_as(model, shape, dtype, None)
         device = launch.pop("device", None)
-        if device is not None and _devices.indices(device) != devices_of(result):
+        if (
+            isinstance(result, Array)
+            and device is not None
+            and _devices.indices(device) != devices_of(result)
+        ):
             raise ValueError("device= is not where the Array operands are: leave it out")
     else:  # there is nothing to compute, so the data need not cross the link
         launch["device"] = "cpu" if launch.get("device") is None else launch["device"]

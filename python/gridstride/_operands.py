@@ -106,14 +106,8 @@ def as_assigned(x: Any, dtype: DTypeLike) -> Any:
         return as_operand([x] if isinstance(x, np.generic) else x, dtype)
 
 
-def is_placeholder(x: Any) -> bool:
-    return isinstance(x, _core._Value) and not isinstance(x, Array)
-
-
-def as_data(x: Any, function: str, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
-    """An operand for one of the functions that cannot be traced."""
-    if is_placeholder(x):
-        raise x._unsupported(f"{function}()")
+def as_data(x: Any, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
+    """An Array, or an ndarray or what stands for one in a fused function."""
     data: Array | NDArray[Any] = as_operand(x, dtype)
     return data
 
@@ -121,7 +115,7 @@ def as_data(x: Any, function: str, dtype: DTypeLike | None = None) -> Array | ND
 def as_out(x: Any) -> Any:
     """Called by the engine."""
     if isinstance(x, np.ndarray | _core._Value):
-        return as_data(x, "out")
+        return as_operand(x)
     borrowed = _exchange.borrow(x)
     if borrowed is None:
         raise UnreadableError(f"out must be an ndarray or an Array, not {type(x).__name__}")

@@ -58,6 +58,9 @@ def allocate(
 
 def allocate_as(model: A, shape: Sequence[int], dtype: Any, order: Order) -> A:
     """An Array on the model's devices, split as the model is as far as its shape allows."""
+    traced = _core._traced_like(model, shape, dtype, range(len(shape)) if order is None else order)
+    if traced is not None:
+        return traced
     axis, devices, lengths = _core._placement(model)
     has_axis = 0 <= axis < len(shape)
     sizes = lengths if has_axis and shape[axis] == model.shape[axis] else None

@@ -16,9 +16,8 @@ class _Bar:
         bar = self.bar
         if bar is None:
             bar = self.bar = self.tqdm(total=total, unit="B", unit_scale=True, unit_divisor=1024)
+        bar.total = total  # which grows in a fused function that is evaluated bit by bit
         bar.update(done - bar.n)
-        if done == total:
-            bar.close()
 
 
 def reporter(progress: object) -> Callable[[int, int], object]:

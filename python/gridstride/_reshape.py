@@ -21,6 +21,7 @@ def _view(x: A, shape: list[int]) -> A | None:
     axis, _, lengths = _core._placement(x)
     if axis < 0:
         return _core._reshape(x, shape)
+    x = _core._pinned(x, False)
     # The new split axis has as many elements before it, and each shard is whole steps along it.
     before, step = math.prod(x.shape[:axis]), math.prod(x.shape[axis + 1 :])
     elements = [length * step for length in lengths]

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from . import _core, _dispatch
+from . import _core, _dispatch, _reshape
+from ._placement import allocate_as, copy_in_c_order, download, filled, order_of
 
 
 def unpack_integers(arguments: tuple[Any, ...]) -> list[int]:
@@ -41,9 +42,88 @@ class Value(_core._Value):
         result: Self = _core._copy(self, dtype=np.dtype(dtype))
         return result
 
+    @property
+    def real(self) -> Self:
+        """A view of the real parts."""
+        return _core._part(self, False)
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self) -> Self:
+        """A view of the imaginary parts, or new zeros for a real dtype."""
+        if self.dtype.kind == "c":
+            return _core._part(self, True)
+        return filled(allocate_as(self, self.shape, self.dtype, order_of(self)), 0)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"an Array of {self.dtype} has no imaginary part to set")
+        self.imag[...] = value
+
     def copy(self) -> Self:
-        """A copy, placed as this is."""
-        return self.astype(self.dtype)
+        """A copy in C order, placed as this is."""
+        return copy_in_c_order(self)
+
+    def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> Self:
+        """The same elements, in C order, in another shape: a view if no data must move."""
+        return _reshape.reshape(self, unpack_integers(shape))
+
+    def item(self, *index: SupportsIndex | Sequence[SupportsIndex]) -> Any:
+        """One element as a Python scalar: the only one, or that at a flat or full index."""
+        position = unpack_integers(index)
+        if not position and self.size != 1:
+            raise ValueError("can only convert an array of size 1 to a Python scalar")
+        if len(position) == 1 and self.ndim != 1:
+            flat = range(self.size)[position[0]]
+            position = [int(i) for i in np.unravel_index(flat, self.shape)]
+        if position and len(position) != self.ndim:
+            raise ValueError("incorrect number of indices for array")
+        return download(self[(*position, ...)]).item()
+
+    def _scalar(self) -> Any:
+        if self.size != 1:
+            raise TypeError(
+                f"an Array of shape {self.shape} cannot be converted to a Python scalar"
+            )
+        return self.item()
+
+    def __float__(self) -> float:
+        return float(self._scalar())
+
+    def __int__(self) -> int:
+        return int(self._scalar())
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar())
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError("only a 0-d integer Array can be converted to an index")
+        return operator.index(self.item())
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"the truth value of an Array of {self.size} elements is ambiguous: use "
+                "any() or all()"
+            )
+        return bool(self.item())
+
+    def __contains__(self, value: object) -> bool:
+        return bool(_core.any(self == value))
+
+    def __format__(self, spec: str) -> str:
+        return format(download(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
 
     def conj(self) -> Self:
         """The complex conjugate."""
@@ -68,6 +148,14 @@ class Value(_core._Value):
         self, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
     ) -> Any:
         return _dispatch.run_function(self, function, types, args, kwargs)
+
+    def _if_outlived(self) -> str:
+        """What to show of a placeholder that has outlived its call; else nothing."""
+        try:
+            _ = self.ndim
+        except TypeError:
+            return "<placeholder from a fused call that has ended>"
+        return ""
 
     def _unsupported(self, what: str) -> TypeError:
         """The error for something that is not implemented, with the way round it."""

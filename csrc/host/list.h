@@ -1,0 +1,35 @@
+/* A circular list, whose links are members of its items. A link that is in no list points to
+ * itself. */
+#pragma once
+
+#include "core/base.h"
+
+typedef struct gs_list {
+    struct gs_list *previous, *next;
+} gs_list;
+
+GS_INLINE void gs_list_init(gs_list *link) { link->previous = link->next = link; }
+
+GS_INLINE void gs_list_remove(gs_list *link) {
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+    gs_list_init(link);
+}
+
+GS_INLINE void gs_list_append(gs_list *list, gs_list *link) {
+    *link = (gs_list){list->previous, list};
+    list->previous->next = link;
+    list->previous = link;
+}
+
+/* The item after `link`, whose own link is `offset` bytes into it; or NULL at the end. */
+GS_INLINE void *gs_list_after(const gs_list *list, const gs_list *link, size_t offset) {
+    return link->next == list ? NULL : (char *)link->next - offset;
+}
+#define GS_LIST_FIRST(Type, list, member) \
+    ((Type *)gs_list_after(list, list, offsetof(Type, member)))
+
+/* The body must leave the item in the list. */
+#define GS_FOR_EACH(Type, item, list, member)                  \
+    for (Type *item = GS_LIST_FIRST(Type, list, member); item; \
+         item = gs_list_after(list, &(item)->member, offsetof(Type, member)))

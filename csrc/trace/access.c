@@ -1,0 +1,200 @@
+/* The ways into a trace's variables, but for writes. */
+#include "array/views.h"
+#include "cpu/cpu.h"
+#include "plan/plan.h"
+#include "trace/trace.h"
+
+enum { MAX_DEPTH = 6 }; /* of the aliases under a reshaped one */
+
+void gs_trace_init(gs_trace *t, const gs_trace_owner *owner, gs_graph *graph,
+                   gs_graph *next_graph) {
+    *t = (gs_trace){.owner = owner, .graph = graph, .next_graph = next_graph};
+    gs_list_init(&t->pending);
+    gs_list_init(&t->arguments);
+    gs_list_init(&t->placeholders);
+}
+
+void gs_trace_drop_arguments(gs_trace *t) {
+    for (gs_variable *v; (v = GS_LIST_FIRST(gs_variable, &t->arguments, in_arguments));) {
+        gs_list_remove(&v->in_arguments);
+        gs_alias_release(&v->whole);
+    }
+}
+
+static void set_captured(gs_trace *t, int64_t number, gs_variable *v) {
+    gs_variable **place = &t->captured[number % GS_CAPTURED_KEPT], *old = *place;
+    *place = v;
+    gs_alias_release(old ? &old->whole : NULL);
+}
+
+void gs_trace_drop_captured(gs_trace *t) {
+    for (int i = 0; i < GS_CAPTURED_KEPT; i++)
+        set_captured(t, i, NULL);
+}
+
+static gs_variable *at_home_in(gs_trace *t, gs_array *array) {
+    gs_variable *v = gs_variable_of_array(t, array);
+    if (v)
+        v->home = gs_array_retain(array);
+    return v;
+}
+
+gs_status gs_trace_add_argument(gs_trace *t, gs_array *array, gs_alias **alias) {
+    gs_variable *v = at_home_in(t, array);
+    if (!v)
+        return GS_NO_HOST_MEMORY;
+    v->is_from_arguments = v->is_borrowed = true;
+    gs_list_append(&t->arguments, &v->in_arguments);
+    *alias = gs_alias_retain(&v->whole);
+    return GS_OK;
+}
+
+gs_status gs_trace_capture(gs_trace *t, gs_array *array, gs_alias **alias) {
+    gs_variable *v = NULL;
+    for (int i = 0; i < GS_CAPTURED_KEPT; i++)
+        v = t->captured[i] && gs_views_coincide(t->captured[i]->home, array) ? t->captured[i] : v;
+    if (!v && (v = at_home_in(t, array)))
+        set_captured(t, t->captures++, v);
+    *alias = v ? gs_alias_retain(&v->whole) : NULL;
+    return v ? GS_OK : GS_NO_HOST_MEMORY;
+}
+
+gs_status gs_variable_send_home(gs_variable *v) {
+    gs_trace *t = v->trace;
+    const bool needs_home = v->is_host && !v->home && !(v->memory && v->memory->is_host);
+    const bool is_away = needs_home || (v->home && v->memory != v->home);
+    if (is_away && !v->pending && (needs_home || v->is_written)) {
+        gs_node *values = gs_graph_leaf(t->graph, v->memory);
+        if (!values)
+            return t->graph->status;
+        gs_variable_set_pending(v, values);
+    }
+    if (needs_home) {
+        GS_TRY(t->owner->allocate_on_host(t, v, &v->home));
+        v->is_written = false; /* so that all of it is stored */
+    }
+    if (is_away)
+        gs_variable_set_memory(v, &v->memory, v->home);
+    gs_variable_set_memory(v, &v->spare, NULL);
+    v->is_due = v->pending;
+    return GS_OK;
+}
+
+static gs_status pin(gs_variable *v) {
+    GS_TRY(gs_variable_send_home(v));
+    v->is_pinned = true;
+    return GS_OK;
+}
+
+gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_written) {
+    bool is_any_due = false;
+    GS_FOR_EACH(gs_variable, v, &t->arguments, in_arguments) {
+        if (gs_views_may_overlap(array, v->home)) {
+            GS_TRY(pin(v));
+            is_any_due |= v->is_due;
+        }
+    }
+    if (will_be_written) {
+        GS_TRY(gs_trace_protect_readers(t, array));
+        GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
+        is_any_due |= v->is_due;
+    }
+    if (will_be_written && array->is_host)
+        gs_trace_drop_captured(t);
+    return is_any_due ? gs_trace_evaluate(t, GS_FOR_MEMORY, NULL) : GS_OK;
+}
+
+static gs_status store(gs_variable *v, gs_occasion occasion) {
+    v->is_due = v->pending;
+    return v->is_due ? gs_trace_evaluate(v->trace, occasion, NULL) : GS_OK;
+}
+
+gs_status gs_trace_read(gs_trace *t, gs_alias *const *aliases, int count, gs_node **nodes) {
+    for (int i = 0; i < count; i++)
+        if (aliases[i] && gs_alias_note_reading(aliases[i]))
+            GS_TRY(store(aliases[i]->variable, GS_FOR_MEMORY));
+    for (int i = 0; i < count; i++) {
+        if (aliases[i] && !(nodes[i] = gs_alias_node(aliases[i]))) {
+            GS_TRY(t->graph->status);
+            GS_TRY(store(aliases[i]->variable, GS_FOR_MEMORY));
+            i = -1; /* the nodes so far are gone with their graph */
+        }
+    }
+    return GS_OK;
+}
+
+gs_status gs_alias_memory(gs_alias *alias, gs_occasion occasion, gs_array **array) {
+    GS_TRY(store(alias->variable, occasion));
+    return gs_alias_view(array, alias, alias->variable->memory);
+}
+
+gs_status gs_alias_pin(gs_alias *alias, gs_array **array) {
+    GS_TRY(gs_variable_claim(alias->variable));
+    GS_TRY(pin(alias->variable));
+    return gs_alias_memory(alias, GS_FOR_VALUE, array);
+}
+
+/* The view that it would be of new memory. */
+static gs_status dense_layout(gs_alias *alias, gs_array **view) {
+    gs_variable *v = alias->variable;
+    gs_placement placement;
+    gs_placement_single(&placement, &gs_cpu);
+    while (!v->is_host && !gs_variable_placement(v, &placement))
+        GS_TRY(store(v, GS_FOR_MEMORY));
+    gs_array *base;
+    GS_TRY(gs_array_lay_out(&base, v->whole.dtype, v->whole.ndim, v->whole.shape, v->order,
+                            &placement));
+    for (int s = 0; s < base->shards; s++)
+        base->shard[s].data = (char *)GS_FIRST_PLANNED_ADDRESS;
+    const gs_status status = gs_alias_view(view, alias, base);
+    gs_array_release(base);
+    return status;
+}
+
+gs_status gs_alias_layout(gs_alias *alias, gs_array **array) {
+    const gs_variable *v = alias->variable;
+    gs_array *fixed = v->is_pinned && v->memory ? v->memory : v->home;
+    return fixed ? gs_alias_view(array, alias, fixed) : dense_layout(alias, array);
+}
+
+static gs_status is_view(gs_alias *alias, gs_status (*lay_out)(gs_alias *, gs_array **),
+                         bool *answer) {
+    gs_array *view;
+    GS_TRY(lay_out(alias, &view));
+    *answer = view;
+    gs_array_release(view);
+    return GS_OK;
+}
+
+/* A variable of its own on the same memory. */
+static gs_status detach(gs_alias *alias, gs_alias **result) {
+    gs_array *array;
+    GS_TRY(gs_alias_pin(alias, &array));
+    gs_variable *v = gs_variable_of_array(alias->variable->trace, array);
+    gs_array_release(array);
+    if (!v)
+        return GS_NO_HOST_MEMORY;
+    v->is_pinned = true;
+    v->is_exposed = alias->variable->is_exposed;
+    v->is_from_arguments = alias->variable->is_from_arguments;
+    *result = &v->whole;
+    return GS_OK;
+}
+
+gs_status gs_alias_reshape(gs_alias *source, int ndim, const int64_t *shape, gs_alias **result) {
+    gs_variable *v = source->variable;
+    gs_alias *alias = gs_alias_reshaped(source, ndim, shape);
+    if (!alias)
+        return GS_NO_HOST_MEMORY;
+    bool is_view_now = false, stays_view = false;
+    gs_status status = is_view(alias, gs_alias_layout, &is_view_now);
+    if (is_view_now && alias->depth <= MAX_DEPTH &&
+        !(v->is_host && v->memory && v->memory->shards > 1))
+        status = is_view(alias, dense_layout, &stays_view);
+    *result = stays_view ? gs_alias_retain(alias) : NULL;
+    v->is_reshaped |= stays_view;
+    if (status == GS_OK && is_view_now && !stays_view)
+        status = detach(alias, result);
+    gs_alias_release(alias);
+    return status;
+}

@@ -1,0 +1,70 @@
+/* When pending values are stored. Waiting fuses more, but a value may then be computed twice, and a
+ * long loop would hoard nodes and memory. None of this changes a result. */
+#include "trace/trace.h"
+
+enum {
+    FULL_NODES = 2 * GS_MAX_STEPS,
+    FULL_FOLDS = 4 * GS_MAX_FOLDS, /* at first; a loop that goes on then gets one pass at a time */
+    FULL_LEAVES = GS_MAX_OPERANDS + 1,
+    FULL_ORPHANS = 4,
+    FULL_BYTES = 256 << 20, /* of leaves or of orphans; fewer are no burden */
+    SMALL = 4096,           /* elements, that it costs nothing to store */
+    DEEP = 16,              /* steps */
+    COSTLY = 32,            /* in the units of an operation's cost */
+};
+
+static int64_t fullness_but_for_folds(const gs_trace *t) {
+    const gs_graph *g = t->graph;
+    const int64_t leaves = gs_min(100 * (g->leaves - t->carried.leaves) / FULL_LEAVES,
+                                  (g->leaf_bytes - t->carried.leaf_bytes) / (FULL_BYTES / 100));
+    const int64_t orphans =
+        100 * t->orphan_bytes / gs_max(FULL_BYTES, FULL_ORPHANS * t->largest_orphan);
+    return gs_max(100 * (g->count - t->carried.nodes) / FULL_NODES, gs_max(leaves, orphans));
+}
+
+int64_t gs_trace_fullness(const gs_trace *t) {
+    const int64_t folds = t->graph->folds - t->carried.folds;
+    return gs_max(fullness_but_for_folds(t),
+                  t->is_long ? 100 * folds / GS_MAX_FOLDS : 100 * folds / FULL_FOLDS);
+}
+
+/* Whether it is far larger than what it is made from, as an outer product or a constant is. */
+static bool is_expansion(const gs_node *node) {
+    return node->size > SMALL && node->size > 2 * node->largest_input;
+}
+
+static bool is_reduced(const gs_node *node) { return !node->is_from_data && node->largest_input; }
+
+void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
+    if (occasion == GS_FOR_MEMORY || occasion == GS_FOR_RETURN)
+        return;
+    /* Each evaluation pays for the nodes that it carries over, so those must not wait for ever. */
+    const bool is_stale = t->nodes_carried_in_all > FULL_NODES;
+    const bool is_crowded =
+        is_stale || (occasion == GS_FOR_ROOM && fullness_but_for_folds(t) >= 100);
+    t->nodes_carried_in_all *= !is_stale;
+    t->is_long |= occasion == GS_FOR_ROOM;
+    GS_FOR_EACH(gs_variable, v, &t->pending, in_pending) {
+        const gs_node *node = v->pending;
+        if (is_expansion(node))
+            v->is_due |= node->weight > GS_MAX_STEPS / 2 || t->carried.nodes > FULL_NODES;
+        else if (is_crowded || occasion == GS_FOR_ROOM)
+            v->is_due |=
+                is_crowded || is_reduced(node) || node->size <= SMALL || node->weight >= DEEP;
+        else if (v->last_read == t->evaluations)
+            v->is_due |= occasion == GS_FOR_VALUE ? node->weight || is_reduced(node)
+                                                  : is_reduced(node) && node->size <= SMALL;
+    }
+}
+
+bool gs_alias_note_reading(const gs_alias *alias) {
+    gs_variable *v = alias->variable;
+    const gs_node *node = v->pending;
+    v->bytes_streamed += node ? 0 : alias->size * gs_dtype_size(alias->dtype);
+    v->readings += v->last_read != v->trace->evaluations;
+    v->last_read = v->trace->evaluations;
+    if (!node || is_expansion(node))
+        return false;
+    const bool is_costly = node->cost >= COSTLY || node->is_folded;
+    return v->readings > (is_costly ? 1 : 2) && (is_costly || node->weight);
+}

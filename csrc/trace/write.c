@@ -1,0 +1,220 @@
+/* A write takes one of three ways.
+ *
+ *   It waits, if it is to all of a variable: the variable then stands for the new node.
+ *   It rebuilds the variable in other memory, if it is to most of one whose old values are still to
+ * be read. So a stencil takes one pass, and not one to a temporary and one back:
+ *
+ *       +---------+           +---------+
+ *       |   old   |  ------>  |  +---+  |   the box from the node,
+ *       |         |           |  |new|  |   and the rim from the old values
+ *       +---------+           +--+---+--+
+ *
+ *   Otherwise it is made in place, at once. */
+#include "array/views.h"
+#include "graph/carry.h"
+#include "trace/trace.h"
+
+typedef struct {
+    gs_alias *alias;
+    gs_variable *variable; /* the alias's */
+    gs_variable *values; /* which outlast evaluations, as a bare node would not; NULL once taken */
+    int64_t low[GS_MAX_DIMS], high[GS_MAX_DIMS];
+    bool fills_box;
+} assignment;
+
+static void note_written(assignment *a) {
+    gs_variable *v = a->variable;
+    a->fills_box = gs_alias_box(a->alias, a->low, a->high);
+    for (int axis = 0; axis < v->whole.ndim; axis++) {
+        v->low[axis] = v->is_written ? gs_min(v->low[axis], a->low[axis]) : a->low[axis];
+        v->high[axis] = v->is_written ? gs_max(v->high[axis], a->high[axis]) : a->high[axis];
+    }
+    v->is_written = true;
+}
+
+/* Whether what is computed from the node would be placed as what is computed from the variable. */
+static bool can_stand_for(const gs_variable *v, const gs_node *node) {
+    const gs_array *anchor = node->anchor, *memory = v->memory;
+    if (v->is_host || !memory)
+        return v->is_host || !v->is_reshaped;
+    if (!anchor)
+        return memory->shards == 1 && memory->shard->device == v->trace->device;
+    return gs_array_placed_alike(anchor, memory) &&
+           (memory->shards == 1 ||
+            (!node->is_rearranged && anchor->size == memory->size && anchor->ndim == memory->ndim));
+}
+
+/* Whether any pending variable but `ignored` reads the array. */
+static gs_status is_read(gs_trace *t, const gs_array *array, const gs_variable *ignored,
+                         bool *answer) {
+    GS_TRY(gs_graph_mark_readers(t->graph, array, false));
+    *answer = false;
+    GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
+    *answer |= v != ignored && v->pending->is_marked;
+    return GS_OK;
+}
+
+static gs_status is_still_needed(const assignment *a, bool *by_others, bool *by_the_write) {
+    gs_trace *t = a->variable->trace;
+    gs_array *target;
+    GS_TRY(gs_alias_view(&target, a->alias, a->variable->memory));
+    gs_status status = is_read(t, target, a->values, by_others);
+    status = status == GS_OK ? gs_graph_mark_readers(t->graph, target, true) : status;
+    *by_the_write = a->values->pending && a->values->pending->is_marked;
+    gs_array_release(target);
+    return status;
+}
+
+/* The memory in which to rebuild; NULL to write in place. */
+static gs_status choose_memory(const assignment *a, gs_array **memory, bool *has_readers) {
+    gs_variable *v = a->variable;
+    *memory = NULL;
+    if (!a->fills_box || 2 * a->alias->size < v->whole.size || !gs_variable_may_move(v))
+        return GS_OK;
+    if (v->memory && v->memory->is_host)
+        GS_TRY(gs_variable_allocate_resident(v, memory));
+    if (*memory)
+        return GS_OK;
+    bool overlaps = false;
+    if (v->memory)
+        GS_TRY(v->pending ? is_read(v->trace, v->memory, NULL, has_readers)
+                          : is_still_needed(a, has_readers, &overlaps));
+    if (v->memory && !*has_readers && !overlaps)
+        *memory = v->pending ? gs_array_retain(v->memory) : NULL;
+    else if (v->spare)
+        *memory = gs_array_retain(v->spare);
+    else if (gs_variable_allocate(v, memory) != GS_OK)
+        *memory = NULL; /* in place takes no more memory, and fails in its turn if it must */
+    return GS_OK;
+}
+
+static gs_node *take_values(assignment *a) {
+    gs_node *node = gs_alias_node(&a->values->whole);
+    gs_alias_release(&a->values->whole);
+    a->values = NULL;
+    return node;
+}
+
+/* Adds the boxes round the written one: two for each axis, each within those of the outer axes. */
+static gs_status add_rim(const assignment *a, gs_node *old, gs_output *outputs, int *count) {
+    const gs_variable *v = a->variable;
+    gs_graph *graph = v->trace->graph;
+    gs_index box;
+    gs_index_identity(&box, v->whole.ndim, v->whole.shape);
+    for (int i = 0; i < v->whole.ndim; i++) {
+        const int axis = v->order ? v->order[i] : i;
+        const int64_t edge[] = {0, a->low[axis], a->high[axis], v->whole.shape[axis]};
+        for (int side = 0; side < 4; side += 2) {
+            box.start[axis] = edge[side];
+            if (!(box.axis[axis].length = edge[side + 1] - edge[side]))
+                continue;
+            gs_output *output = &outputs[(*count)++];
+            *output = (gs_output){gs_graph_index(graph, old, &box), .is_chore = true};
+            GS_TRY(output->node ? gs_view_index(&output->array, v->memory, &box) : graph->status);
+        }
+        box.start[axis] = edge[1];
+        box.axis[axis].length = edge[2] - edge[1];
+    }
+    return GS_OK;
+}
+
+/* Stores the values, and if there are `old` ones, the rim too. */
+static gs_status store(assignment *a, const gs_variable *old) {
+    gs_variable *v = a->variable;
+    gs_trace *t = v->trace;
+    gs_output outputs[1 + 2 * GS_MAX_AXES];
+    outputs[0] = (gs_output){.node = take_values(a)};
+    gs_writes writes = {outputs, 1, !v->is_host};
+    gs_status status =
+        outputs->node ? gs_alias_view(&outputs->array, a->alias, v->memory) : t->graph->status;
+    if (status == GS_OK && old)
+        status = add_rim(a, old->pending, outputs, &writes.count);
+    if (status == GS_OK)
+        status = gs_trace_protect_readers(t, old ? v->memory : outputs->array);
+    status = status == GS_OK ? gs_trace_evaluate(t, GS_FOR_WRITE, &writes) : status;
+    for (int i = 0; i < writes.count; i++)
+        gs_array_release(outputs[i].array);
+    return status;
+}
+
+/* The memory before is kept for the next time if it must last anyway. That also bounds how many old
+ * states pending values can hold on to: taking the spare stores its readers. */
+static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
+    gs_variable *v = a->variable;
+    gs_node *node = gs_alias_node(&v->whole);
+    gs_variable *old = node ? gs_variable_of_node(v->trace, node, v->is_host) : NULL;
+    if (!old)
+        return GS_NO_HOST_MEMORY;
+    if (memory != v->memory) {
+        const bool keeps = v->memory && v->memory->is_host == memory->is_host &&
+                           (has_readers || v->memory == v->home);
+        gs_variable_set_memory(v, &v->spare, keeps ? v->memory : NULL);
+        gs_variable_set_memory(v, &v->memory, memory);
+    }
+    gs_variable_set_pending(v, NULL);
+    const gs_status status = store(a, old);
+    if (status != GS_OK)
+        gs_variable_set_pending(v, gs_alias_node(&old->whole));
+    gs_alias_release(&old->whole);
+    return status;
+}
+
+static gs_status write_in_place(assignment *a) {
+    gs_variable *v = a->variable;
+    gs_array *whole;
+    GS_TRY(gs_alias_memory(&v->whole, GS_FOR_MEMORY, &whole));
+    gs_array_release(whole);
+    v->bytes_streamed += a->alias->size * gs_dtype_size(a->alias->dtype);
+    if (v->is_pinned && v->memory->is_host)
+        gs_trace_drop_captured(v->trace);
+    return store(a, NULL);
+}
+
+static gs_status write_now(assignment *a) {
+    GS_TRY(gs_variable_claim(a->variable));
+    GS_TRY(gs_trace_upload(a->variable->trace));
+    gs_array *memory;
+    bool has_readers = false;
+    GS_TRY(choose_memory(a, &memory, &has_readers));
+    const gs_status status = memory ? rebuild(a, memory, has_readers) : write_in_place(a);
+    gs_array_release(memory);
+    return status;
+}
+
+gs_status gs_alias_write(gs_alias *alias, gs_node *node) {
+    gs_variable *v = alias->variable;
+    gs_graph *graph = v->trace->graph;
+    if (!alias->size)
+        return GS_OK;
+    assignment a;
+    a.alias = alias;
+    a.variable = v;
+    note_written(&a);
+    if (!alias->source && gs_variable_may_move(v) && can_stand_for(v, node)) {
+        if (!(node = gs_graph_broadcast(graph, node, alias->ndim, alias->shape)))
+            return graph->status;
+        gs_variable_set_pending(v, node);
+        return GS_OK;
+    }
+    if (!(a.values = gs_variable_of_node(v->trace, node, v->is_host)))
+        return GS_NO_HOST_MEMORY;
+    const gs_status status = write_now(&a);
+    gs_alias_release(a.values ? &a.values->whole : NULL);
+    return status;
+}
+
+gs_status gs_alias_open_for_writing(gs_alias *alias, gs_array **array) {
+    gs_variable *v = alias->variable;
+    gs_trace *t = v->trace;
+    GS_TRY(gs_variable_claim(v));
+    GS_TRY(gs_alias_memory(alias, GS_FOR_MEMORY, array));
+    gs_status status = gs_trace_protect_readers(t, *array);
+    gs_array_release(*array);
+    GS_TRY(status);
+    GS_TRY(gs_trace_evaluate(t, GS_FOR_WRITE, &(gs_writes){NULL}));
+    if (alias->size)
+        note_written(&(assignment){.alias = alias, .variable = v});
+    if (v->is_pinned && v->memory->is_host)
+        gs_trace_drop_captured(t);
+    return gs_alias_view(array, alias, v->memory);
+}
