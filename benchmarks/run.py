@@ -24,9 +24,12 @@ SECTIONS = {
     "exact_sums": ("resident", "Exact sums on the device, 1 GiB"),
     "long_formulas": ("formulas", "Long formulas on the device, 2^26 elements"),
     "repeated_work": ("formulas", "Rows, stencils and broadcasts on the device, 2^26 elements"),
+    "steppers": ("loops", "Time steppers, 20 sweeps over 10^7 float64 cells"),
+    "beside_plain": ("loops", "Fused beside the same code on Arrays"),
     "small_calls": ("resident", "Small calls on the device"),
     "start_up": ("from_host", "Start-up"),
     "cpu": ("from_host", "On the CPU, 1 GiB"),
+    "cpu_steppers": ("loops", "Time steppers on the CPU, one thread"),
 }
 
 
@@ -84,12 +87,12 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
-    sections = arguments.sections or (list(SECTIONS) if gs.devices() else ["cpu"])
+    sections = arguments.sections or (list(SECTIONS) if gs.devices() else ["cpu", "cpu_steppers"])
     arguments.out.mkdir(parents=True, exist_ok=True)
 
     title = f"{len(os.sched_getaffinity(0))} cores"
     text = f"{title}."
-    if sections != ["cpu"]:
+    if not all(section.startswith("cpu") for section in sections):
         link, title = limits(), f"{gs.devices()[0].name}, {title}"
         text = (
             f"{title}. Device copy {1e-9 / link.copy:.0f} GB/s; pinned upload "

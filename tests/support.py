@@ -174,6 +174,7 @@ def child_environment(**variables):
     folders = [
         os.environ.get("GRIDSTRIDE_SIM_BUILD"),
         os.path.dirname(__file__),
+        os.path.join(os.path.dirname(__file__), "..", "benchmarks"),
         os.environ.get("PYTHONPATH"),
     ]
     return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, folders)), **variables}

@@ -18,6 +18,23 @@ void gs_index_box(gs_index *index, int ndim, const int64_t *low, const int64_t *
     }
 }
 
+int64_t gs_index_bounds(const gs_index *index, int ndim, const int64_t *shape, int64_t *low,
+                        int64_t *high) {
+    for (int a = 0; a < ndim; a++) {
+        low[a] = index ? index->start[a] : 0;
+        high[a] = index ? low[a] + 1 : shape[a];
+    }
+    for (int a = 0; index && a < index->ndim; a++) {
+        const struct gs_index_axis walk = index->axis[a];
+        if (walk.source != GS_NEW_AXIS)
+            (walk.step > 0 ? high : low)[walk.source] += (walk.length - 1) * walk.step;
+    }
+    int64_t size = 1;
+    for (int a = 0; a < ndim; a++)
+        size *= high[a] - low[a];
+    return size;
+}
+
 bool gs_index_keeps_axes(const gs_index *index, int ndim, const int64_t *shape) {
     bool same = true;
     for (int a = 0; same && a < ndim; a++)

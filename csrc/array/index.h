@@ -19,6 +19,11 @@ void gs_index_identity(gs_index *index, int ndim, const int64_t *shape);
 /* The box from `low` up to `high`. */
 void gs_index_box(gs_index *index, int ndim, const int64_t *low, const int64_t *high);
 
+/* Finds the box of `shape` round what a non-empty index takes, or NULL for all. Returns its size.
+ */
+int64_t gs_index_bounds(const gs_index *index, int ndim, const int64_t *shape, int64_t *low,
+                        int64_t *high);
+
 /* Whether the index begins with all axes of `shape`, as they are. */
 bool gs_index_keeps_axes(const gs_index *index, int ndim, const int64_t *shape);
 

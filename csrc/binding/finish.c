@@ -5,7 +5,7 @@
 
 /* Variables that only have to be copied go in batches: planning takes the square of their number.
  */
-enum { BATCH = 128 };
+enum { BATCH = 32 };
 
 #define FOR_EACH_LIVE(value, list)                                                           \
     for (Py_ssize_t at = 0; at < PyList_GET_SIZE(list); at++)                                \
@@ -15,33 +15,33 @@ enum { BATCH = 128 };
 /* A list holds them, as letting go of one may free others. */
 static PyObject *list_placeholders(gs_tracer *t) {
     PyObject *list = PyList_New(0);
-    GS_FOR_EACH(gs_value, value, &t->trace.placeholders, in_tracer)
-    if (list && PyList_Append(list, (PyObject *)value) < 0)
-        Py_CLEAR(list);
+    GS_FOR_EACH (gs_value, value, &t->trace.placeholders, in_tracer)
+        if (list && PyList_Append(list, (PyObject *)value) < 0)
+            Py_CLEAR(list);
     return list;
 }
 
 /* Adds all Arrays to the wanted values, and lets go of the rest. The origin of an element is kept
  * if anything else could see a write to it. */
 static void drop_unwanted(PyObject *all) {
-    FOR_EACH_LIVE(value, all)
-    value->alias->variable->holders = 0;
-    FOR_EACH_LIVE(value, all) {
+    FOR_EACH_LIVE (value, all)
+        value->alias->variable->holders = 0;
+    FOR_EACH_LIVE (value, all) {
         value->is_wanted |= gs_is_array((PyObject *)value) && !value->is_origin;
         value->alias->variable->holders += value->is_wanted;
     }
-    FOR_EACH_LIVE(value, all) {
+    FOR_EACH_LIVE (value, all) {
         gs_variable *v = value->alias->variable;
         if (value->is_origin && !v->is_host && (v->holders || v->home || v->is_pinned))
             v->holders += value->is_wanted = true;
     }
-    FOR_EACH_LIVE(value, all)
-    if (value->origin && !((gs_value *)value->origin)->array &&
-        !((gs_value *)value->origin)->is_wanted)
-        Py_CLEAR(value->origin);
-    FOR_EACH_LIVE(value, all)
-    if (!value->is_wanted)
-        gs_value_settle(value, NULL);
+    FOR_EACH_LIVE (value, all)
+        if (value->origin && !((gs_value *)value->origin)->array &&
+            !((gs_value *)value->origin)->is_wanted)
+            Py_CLEAR(value->origin);
+    FOR_EACH_LIVE (value, all)
+        if (!value->is_wanted)
+            gs_value_settle(value, NULL);
 }
 
 /* Of a value that nothing else sees, only the view need be computed. A host value becomes an Array
@@ -84,7 +84,7 @@ static gs_status send_home(gs_variable *v, bool pending_ones, int *copies, gs_oc
 static gs_status send_all_home(gs_tracer *t, PyObject *all, gs_occasion occasion) {
     /* The device of a host call says nothing of the Arrays that the function has made itself. */
     bool has_own_arrays = false;
-    FOR_EACH_LIVE(value, all) {
+    FOR_EACH_LIVE (value, all) {
         gs_variable *v = value->alias->variable;
         if (!t->gives_arrays && !v->is_host && v->pending)
             has_own_arrays = v->is_due = true;
@@ -93,10 +93,10 @@ static gs_status send_all_home(gs_tracer *t, PyObject *all, gs_occasion occasion
         GS_TRY(gs_trace_evaluate(&t->trace, GS_FOR_MEMORY, &(gs_writes){NULL}));
     int copies = 0;
     for (int pending_ones = 1; pending_ones >= 0; pending_ones--) {
-        GS_FOR_EACH(gs_variable, v, &t->trace.arguments, in_arguments)
-        GS_TRY(send_home(v, pending_ones, &copies, occasion));
-        FOR_EACH_LIVE(value, all)
-        GS_TRY(send_home(value->alias->variable, pending_ones, &copies, occasion));
+        GS_FOR_EACH (gs_variable, v, &t->trace.arguments, in_arguments)
+            GS_TRY(send_home(v, pending_ones, &copies, occasion));
+        FOR_EACH_LIVE (value, all)
+            GS_TRY(send_home(value->alias->variable, pending_ones, &copies, occasion));
     }
     return GS_OK;
 }
@@ -155,7 +155,7 @@ static bool deliver(gs_tracer *t, deliveries *d) {
 }
 
 static bool become_arrays(PyObject *all) {
-    FOR_EACH_LIVE(value, all) {
+    FOR_EACH_LIVE (value, all) {
         gs_array *array;
         if (!gs_is_array((PyObject *)value))
             continue;
@@ -184,9 +184,9 @@ static PyObject *result_for(gs_value *value) {
 
 static bool compute_wanted(gs_tracer *t, PyObject *all, deliveries *d) {
     drop_unwanted(all);
-    FOR_EACH_LIVE(value, all)
-    if (!renew(t, value))
-        return false;
+    FOR_EACH_LIVE (value, all)
+        if (!renew(t, value))
+            return false;
     t->is_returning = d != NULL;
     const bool ok =
         gs_succeeded(send_all_home(t, all, d ? GS_FOR_RETURN : GS_FOR_MEMORY)) &&
@@ -198,9 +198,9 @@ static bool compute_wanted(gs_tracer *t, PyObject *all, deliveries *d) {
 
 /* What was only explained has no values, and the caller's arrays must not get any. */
 static void forget_results(gs_tracer *t, PyObject *all, PyObject *values) {
-    FOR_EACH_LIVE(value, all)
-    if (value->alias->variable->home)
-        gs_value_settle(value, NULL);
+    FOR_EACH_LIVE (value, all)
+        if (value->alias->variable->home)
+            gs_value_settle(value, NULL);
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++)
         if (((gs_value *)PyTuple_GET_ITEM(values, i))->alias)
             gs_value_settle((gs_value *)PyTuple_GET_ITEM(values, i), NULL);
@@ -240,7 +240,7 @@ bool gs_tracer_rescue_arrays(gs_tracer *t) {
         return false;
     Py_CLEAR(t->launch.value[GS_P__explain]);
     bool has_arrays = false;
-    FOR_EACH_LIVE(value, all) {
+    FOR_EACH_LIVE (value, all) {
         value->is_wanted = false;
         has_arrays |= gs_is_array((PyObject *)value);
     }

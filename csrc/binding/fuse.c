@@ -84,8 +84,8 @@ static PyObject *count_placeholders(PyObject *module, PyObject *capsule) {
     if (!parse_tracer(capsule, &t))
         return NULL;
     long count = 0;
-    GS_FOR_EACH(gs_value, value, &t->trace.placeholders, in_tracer)
-    count += !value->is_origin && !gs_is_array((PyObject *)value);
+    GS_FOR_EACH (gs_value, value, &t->trace.placeholders, in_tracer)
+        count += !value->is_origin && !gs_is_array((PyObject *)value);
     return PyLong_FromLong(count);
 }
 

@@ -183,8 +183,8 @@ PyObject *gs_held_ndarray(const gs_array *array, bool may_be_the_same) {
 
 void gs_guard_excuse(gs_guard *guard, const gs_array *array) {
     if (array->is_host)
-        GS_FOR_EACH(hold, h, &guard->holds, in_guard)
-    h->is_excused = h->is_excused || gs_views_may_overlap(array, h->layout);
+        GS_FOR_EACH (hold, h, &guard->holds, in_guard)
+            h->is_excused = h->is_excused || gs_views_may_overlap(array, h->layout);
 }
 
 bool gs_guard_lift(gs_guard *guard, bool checks) {

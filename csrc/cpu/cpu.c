@@ -20,11 +20,11 @@ enum {
 };
 
 static gs_status allocate(gs_device *device, int64_t bytes, char **data) {
-    *data = gs_host_reuse(bytes);
+    *data = gs_host_allocate(bytes);
     return *data ? GS_OK : GS_FAIL_HOST_MEMORY(bytes);
 }
 
-static void release(gs_device *device, char *data, int64_t bytes) { gs_host_keep(data); }
+static void release(gs_device *device, char *data, int64_t bytes) { free(data); }
 
 static gs_status merge(const gs_order *order) {
     const gs_task *task = order->task;

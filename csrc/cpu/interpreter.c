@@ -3,11 +3,17 @@
 #include <stdlib.h>
 
 #include "cpu/fold.h"
-#include "cpu/loops.h"
 #include "host/copy.h"
 #include "host/memory.h"
 
-enum { VECTOR_BYTES = 64, MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state) };
+enum {
+    VECTOR_BYTES = 64,
+    LINE_BYTES = 64,
+    STRETCH = 256,
+    FAR_BYTES = 8 << 20,
+    MAX_READ_AHEAD_STEPS = 32,
+    /* beyond which memory is no bound */ MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state)
+};
 
 /* Results larger than a last-level cache would only push the operands out of it. */
 static const int64_t BYPASS_CACHE_BYTES = 64 * GS_MIB;
@@ -73,11 +79,18 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
     in->unusable = task->swapped;
     for (int i = 0; i < gs_program_first_fold(p); i++)
         in->unusable |= (uint32_t)!gs_task_is_aligned(task, i) << i;
-    /* An input that one store overwrites may be what another stores or folds afterwards. */
-    for (int i = 0; p->stores + p->folds > 1 && i < p->inputs; i++)
+    in->loops = gs_cpu_loops();
+    in->far = 0;
+    for (int i = 0; i < p->inputs && p->steps < MAX_READ_AHEAD_STEPS; i++)
+        in->far |= (uint32_t)(gs_task_footprint(task, i) >= FAR_BYTES) << i;
+    uint32_t overwritten = 0;
+    for (int i = 0; i < p->inputs; i++)
         for (int store = p->inputs; store < gs_program_first_fold(p); store++)
-            in->unusable |= (uint32_t)(task->data[i] == task->data[store]) << i;
-    in->bypass_cache = p->stores && gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
+            overwritten |= (uint32_t)(task->data[i] == task->data[store]) << i;
+    /* An input that one store overwrites may be what another stores or folds afterwards. */
+    in->unusable |= p->stores + p->folds > 1 ? overwritten : 0;
+    in->bypass_cache = p->stores && !overwritten && /* which is in the cache already */
+                       gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
     return GS_OK;
 }
 
@@ -157,6 +170,41 @@ static const char *argument(const gs_interpreter *in, const gs_program *p, gs_st
                      : spread(in->constant[GS_RESIDENT_CONSTANTS + i], p, c, elements);
 }
 
+/* While steps run on a tile that is in the cache, memory would be idle. So between short stretches
+ * of each step, a few lines of the next tile are asked for. */
+typedef struct {
+    int count;
+    struct {
+        uintptr_t next;
+        int64_t lines; /* for each stretch */
+    } stream[GS_MAX_OPERANDS];
+} read_ahead;
+
+static void add_stream(read_ahead *ahead, const char *data, int64_t bytes, int64_t stretches) {
+    ahead->stream[ahead->count].next = (uintptr_t)data + bytes;
+    ahead->stream[ahead->count++].lines = gs_ceil_div(bytes, stretches * LINE_BYTES);
+}
+
+static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step, char *result,
+                     int64_t elements, read_ahead *ahead) {
+    const char *from[3];
+    int64_t bytes[3];
+    for (int i = 0; i < 3; i++) {
+        from[i] = argument(in, p, step, i, elements);
+        bytes[i] = step.argument[i] < GS_CONSTANT_SLOT ? p->slot_bytes[step.argument[i]] : 0;
+    }
+    const int64_t stretch = ahead->count ? STRETCH : elements;
+    for (int64_t at = 0; at < elements; at += stretch) {
+        for (int s = 0; s < ahead->count; s++)
+            for (int64_t line = 0; line < ahead->stream[s].lines;
+                 line++, ahead->stream[s].next += LINE_BYTES)
+                __builtin_prefetch((const void *)ahead->stream[s].next, 0, 2);
+        in->loops->step[step.code](result + at * p->slot_bytes[step.result],
+                                   from[0] + at * bytes[0], from[1] + at * bytes[1],
+                                   from[2] + at * bytes[2], gs_min(stretch, elements - at));
+    }
+}
+
 /* Folds take strides, so a lone input with nothing to compute need not pass through a slot. */
 static bool fold_in_place(const gs_interpreter *in, const gs_task *tile) {
     const gs_program *p = tile->program;
@@ -177,18 +225,22 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
     const gs_program *p = tile->program;
     char **value = in->value;
     const gs_fold *row_fold = p->row_fold;
+    const int64_t elements = gs_task_elements(tile);
+    read_ahead ahead;
+    ahead.count = 0;
     for (int i = 0; i < p->inputs; i++) {
         const bool in_place = lies_as_slot(in, tile, i);
         value[p->slot[i]] = in_place ? tile->data[i] : in->slot[p->slot[i]];
         if (!in_place)
             exchange(tile, i, value[p->slot[i]], false);
+        else if (gs_has_bit(in->far, i) && p->steps > 1)
+            add_stream(&ahead, tile->data[i], elements * gs_task_item_bytes(tile, i),
+                       p->steps * gs_ceil_div(elements, STRETCH));
     }
 
     /* A lone store is the last step's result, which that step can write where it belongs. */
     const bool writes_through =
         p->stores == 1 && !p->folds && !in->bypass_cache && lies_as_slot(in, tile, p->inputs);
-    const gs_loops *loops = gs_cpu_loops();
-    const int64_t elements = gs_task_elements(tile);
     for (int s = 0; s < p->steps; s++) {
         const gs_step step = p->step[s];
         char *result =
@@ -196,9 +248,7 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
         if (step.code == GS_ROW_FOLD)
             fold_rows(in, tile, row_fold++, step, result);
         else
-            loops->step[step.code](result, argument(in, p, step, 0, elements),
-                                   argument(in, p, step, 1, elements),
-                                   argument(in, p, step, 2, elements), elements);
+            run_step(in, p, step, result, elements, &ahead);
         value[step.result] = result;
     }
 

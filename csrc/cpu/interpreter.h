@@ -3,6 +3,7 @@
 
 #include "core/status.h"
 #include "core/tiling.h"
+#include "cpu/loops.h"
 
 /* So many constants are spread over a slot once. The others take turns in three slots, since
  * hundreds would leave a tile no room. */
@@ -14,6 +15,8 @@ typedef struct {
     char *constant[GS_CONSTANT_SLOTS], *states[GS_MAX_FOLDS];
     char *row_states, *row_results; /* of one row fold at a time */
     uint32_t unusable; /* a bit for each operand that loops cannot touch: swapped or misaligned */
+    uint32_t far;      /* a bit for each input that is too large for the caches */
+    const gs_loops *loops;
     bool bypass_cache; /* for stores */
     void *memory;
 } gs_interpreter;

@@ -88,7 +88,7 @@ static gs_status pin(gs_variable *v) {
 
 gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_written) {
     bool is_any_due = false;
-    GS_FOR_EACH(gs_variable, v, &t->arguments, in_arguments) {
+    GS_FOR_EACH (gs_variable, v, &t->arguments, in_arguments) {
         if (gs_views_may_overlap(array, v->home)) {
             GS_TRY(pin(v));
             is_any_due |= v->is_due;
@@ -96,8 +96,8 @@ gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_writte
     }
     if (will_be_written) {
         GS_TRY(gs_trace_protect_readers(t, array));
-        GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
-        is_any_due |= v->is_due;
+        GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+            is_any_due |= v->is_due;
     }
     if (will_be_written && array->is_host)
         gs_trace_drop_captured(t);

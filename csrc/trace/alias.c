@@ -90,23 +90,3 @@ bool gs_aliases_coincide(const gs_alias *a, const gs_alias *b) {
     return a == b || (a->index && b->index && a->source == b->source &&
                       gs_indices_equal(a->index, b->index, a->source->ndim));
 }
-
-bool gs_alias_box(const gs_alias *alias, int64_t *low, int64_t *high) {
-    const gs_alias *first = alias, *whole = &alias->variable->whole;
-    while (first->depth > 1)
-        first = first->source;
-    const gs_index *index = first->index;
-    for (int a = 0; a < whole->ndim; a++) {
-        low[a] = index ? index->start[a] : 0;
-        high[a] = index ? low[a] + 1 : whole->shape[a];
-    }
-    for (int a = 0; index && a < index->ndim; a++) {
-        const struct gs_index_axis walk = index->axis[a];
-        if (walk.source != GS_NEW_AXIS)
-            (walk.step > 0 ? high : low)[walk.source] += (walk.length - 1) * walk.step;
-    }
-    int64_t size = 1;
-    for (int a = 0; a < whole->ndim; a++)
-        size *= high[a] - low[a];
-    return size == alias->size && alias->dtype == whole->dtype;
-}

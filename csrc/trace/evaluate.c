@@ -19,7 +19,8 @@ gs_status gs_variable_claim(gs_variable *v) {
     gs_variable_may_move(v); /* while its home still shows what it overlaps */
     gs_array *own = NULL;
     GS_TRY(v->is_host ? t->owner->allocate_on_host(t, v, &own) : gs_variable_allocate(v, &own));
-    const gs_status status = copy(t, own, v->home, GS_FOR_PRIVACY);
+    gs_status status = copy(t, own, v->home, GS_FOR_PRIVACY);
+    status = status == GS_OK ? gs_graph_move_leaves(t->graph, v->home, own) : status;
     if (status == GS_OK) {
         gs_variable_set_memory(v, &v->memory, v->memory == v->home ? own : v->memory);
         gs_variable_set_memory(v, &v->home, own);
@@ -49,8 +50,8 @@ static gs_status upload(gs_variable *v) {
 }
 
 gs_status gs_trace_upload(gs_trace *t) {
-    GS_FOR_EACH(gs_variable, v, &t->arguments, in_arguments)
-    GS_TRY(upload(v));
+    GS_FOR_EACH (gs_variable, v, &t->arguments, in_arguments)
+        GS_TRY(upload(v));
     for (int i = 0; i < GS_CAPTURED_KEPT; i++)
         GS_TRY(upload(t->captured[i]));
     return GS_OK;
@@ -60,8 +61,8 @@ gs_status gs_trace_protect_readers(gs_trace *t, const gs_array *array) {
     if (!GS_LIST_FIRST(gs_variable, &t->pending, in_pending))
         return GS_OK;
     GS_TRY(gs_graph_mark_readers(t->graph, array, false));
-    GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
-    v->is_due |= v->pending->is_marked;
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+        v->is_due |= v->pending->is_marked;
     return GS_OK;
 }
 
@@ -100,9 +101,9 @@ static gs_status aim(const evaluation *e, gs_variable *v, gs_output *output) {
 static gs_status take_due(evaluation *e) {
     gs_trace *t = e->trace;
     for (int done = 0;;) {
-        GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
-        if (v->is_due)
-            e->stored[e->count++] = gs_alias_retain(&v->whole)->variable;
+        GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+            if (v->is_due)
+                e->stored[e->count++] = gs_alias_retain(&v->whole)->variable;
         if (done == e->count)
             return GS_OK;
         for (int i = done; i < e->count; i++)
@@ -132,12 +133,15 @@ static gs_status carry_over(gs_trace *t) {
     gs_graph *old = t->graph, *new = t->next_graph;
     for (gs_node *node = old->first; node; node = node->next)
         node->is_marked = false;
-    GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
-    v->pending->is_marked = true;
+    int64_t variables = 0;
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
+        v->pending->is_marked = true;
+        variables++;
+    }
     const gs_status status = gs_graph_carry(new, old);
     if (status == GS_OK) {
-        GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
-        v->pending = v->pending->successor;
+        GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+            v->pending = v->pending->successor;
         t->graph = new;
         t->next_graph = old;
     }
@@ -151,7 +155,8 @@ static gs_status carry_over(gs_trace *t) {
     t->carried.folds = t->graph->folds;
     t->carried.leaves = t->graph->leaves;
     t->carried.leaf_bytes = t->graph->leaf_bytes;
-    t->nodes_carried_in_all = t->graph->count ? t->nodes_carried_in_all + t->graph->count : 0;
+    t->carried.variables = variables;
+    t->carried_in_all = variables ? t->carried_in_all + variables + t->graph->count : 0;
     t->orphan_bytes = t->largest_orphan = 0;
     t->evaluations++;
     return status;
@@ -171,8 +176,8 @@ gs_status gs_trace_evaluate(gs_trace *t, gs_occasion occasion, const gs_writes *
         GS_TRY(gs_trace_upload(t));
     gs_trace_choose_due(t, occasion);
     size_t most = writes ? writes->count : 1;
-    GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
-    most++;
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+        most++;
     const size_t bytes = most * (sizeof(gs_output) + sizeof(gs_variable *));
     evaluation e = {t, occasion, .outputs = gs_host_allocate(bytes)};
     if (!e.outputs)

@@ -9,6 +9,7 @@ enum {
     FULL_ORPHANS = 4,
     FULL_BYTES = 256 << 20, /* of leaves or of orphans; fewer are no burden */
     SMALL = 4096,           /* elements, that it costs nothing to store */
+    MANY = 256,             /* variables, too many to carry along whatever they would take */
     DEEP = 16,              /* steps */
     COSTLY = 32,            /* in the units of an operation's cost */
 };
@@ -39,15 +40,15 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     if (occasion == GS_FOR_MEMORY || occasion == GS_FOR_RETURN)
         return;
     /* Each evaluation pays for the nodes that it carries over, so those must not wait for ever. */
-    const bool is_stale = t->nodes_carried_in_all > FULL_NODES;
+    const bool is_stale = t->carried_in_all > FULL_NODES;
     const bool is_crowded =
         is_stale || (occasion == GS_FOR_ROOM && fullness_but_for_folds(t) >= 100);
-    t->nodes_carried_in_all *= !is_stale;
+    t->carried_in_all *= !is_stale;
     t->is_long |= occasion == GS_FOR_ROOM;
-    GS_FOR_EACH(gs_variable, v, &t->pending, in_pending) {
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
         const gs_node *node = v->pending;
         if (is_expansion(node))
-            v->is_due |= node->weight > GS_MAX_STEPS / 2 || t->carried.nodes > FULL_NODES;
+            v->is_due |= node->weight > GS_MAX_STEPS / 2 || t->carried.variables > MANY;
         else if (is_crowded || occasion == GS_FOR_ROOM)
             v->is_due |=
                 is_crowded || is_reduced(node) || node->size <= SMALL || node->weight >= DEEP;

@@ -96,8 +96,8 @@ bool gs_variable_may_move(gs_variable *v) {
     if (v->is_pinned || v->is_alone || v->in_arguments.next == &v->in_arguments)
         return !v->is_pinned;
     const gs_array *home = v->home;
-    GS_FOR_EACH(gs_variable, other, &v->trace->arguments, in_arguments)
-    v->is_pinned |= other != v && gs_views_may_overlap(home, other->home);
+    GS_FOR_EACH (gs_variable, other, &v->trace->arguments, in_arguments)
+        v->is_pinned |= other != v && gs_views_may_overlap(home, other->home);
     for (int a = 0; a < home->ndim && !home->is_read_only; a++) /* it may overlap itself */
         v->is_pinned |= home->shape[a] > 1 && !gs_array_shard_at(home, 0)->stride[a];
     return v->is_alone = !v->is_pinned;

@@ -50,7 +50,8 @@ struct gs_variable {
     int64_t bytes_streamed; /* from and to its memory on the host */
     int64_t last_read;      /* the evaluation before which it was */
     int readings;           /* the evaluations before which it was read while pending */
-    int holders;            /* for the trace's owner to count with */
+    int rebuildings;
+    int holders; /* for the trace's owner to count with */
     gs_list in_pending, in_arguments;
 };
 
@@ -86,11 +87,11 @@ struct gs_trace {
 
     /* What has gathered since the last evaluation. */
     struct {
-        int64_t nodes, folds, leaves, leaf_bytes;
+        int64_t variables, nodes, folds, leaves, leaf_bytes;
     } carried;
     int64_t orphan_bytes, largest_orphan; /* of dead variables, that pending ones still read */
-    int64_t nodes_carried_in_all;
-    bool is_long; /* it has been full before */
+    int64_t carried_in_all; /* nodes and variables, by all evaluations since nothing was */
+    bool is_long;           /* it has been full before */
 };
 
 /* ---- variable.c ---- */
@@ -137,6 +138,3 @@ gs_node *gs_alias_node(const gs_alias *alias);
 GS_MUST_USE gs_status gs_alias_view(gs_array **view, const gs_alias *alias, gs_array *base);
 
 bool gs_aliases_coincide(const gs_alias *a, const gs_alias *b);
-
-/* Finds the box of the variable round a non-empty alias, and returns whether the alias fills it. */
-bool gs_alias_box(const gs_alias *alias, int64_t *low, int64_t *high);

@@ -18,18 +18,32 @@ typedef struct {
     gs_alias *alias;
     gs_variable *variable; /* the alias's */
     gs_variable *values; /* which outlast evaluations, as a bare node would not; NULL once taken */
+    /* For rebuilding: an alias of all of the variable, and the box of that which is written. */
+    const gs_alias *frame;
     int64_t low[GS_MAX_DIMS], high[GS_MAX_DIMS];
-    bool fills_box;
 } assignment;
 
-static void note_written(assignment *a) {
-    gs_variable *v = a->variable;
-    a->fills_box = gs_alias_box(a->alias, a->low, a->high);
-    for (int axis = 0; axis < v->whole.ndim; axis++) {
-        v->low[axis] = v->is_written ? gs_min(v->low[axis], a->low[axis]) : a->low[axis];
-        v->high[axis] = v->is_written ? gs_max(v->high[axis], a->high[axis]) : a->high[axis];
+static void note_written(const gs_alias *alias) {
+    gs_variable *v = alias->variable;
+    while (alias->depth > 1)
+        alias = alias->source;
+    int64_t low[GS_MAX_DIMS], high[GS_MAX_DIMS];
+    gs_index_bounds(alias->index, v->whole.ndim, v->whole.shape, low, high);
+    for (int a = 0; a < v->whole.ndim; a++) {
+        v->low[a] = v->is_written ? gs_min(v->low[a], low[a]) : low[a];
+        v->high[a] = v->is_written ? gs_max(v->high[a], high[a]) : high[a];
     }
     v->is_written = true;
+}
+
+/* Whether the write is to a box that is most of the variable. */
+static bool find_frame(assignment *a) {
+    const gs_variable *v = a->variable;
+    const gs_alias *frame = a->frame = a->alias->index ? a->alias->source : a->alias;
+    return frame->size == v->whole.size && frame->dtype == v->whole.dtype &&
+           (!frame->source || !v->pending) && 2 * a->alias->size >= frame->size &&
+           gs_index_bounds(a->alias->index, frame->ndim, frame->shape, a->low, a->high) ==
+               a->alias->size;
 }
 
 /* Whether what is computed from the node would be placed as what is computed from the variable. */
@@ -49,8 +63,8 @@ static gs_status is_read(gs_trace *t, const gs_array *array, const gs_variable *
                          bool *answer) {
     GS_TRY(gs_graph_mark_readers(t->graph, array, false));
     *answer = false;
-    GS_FOR_EACH(gs_variable, v, &t->pending, in_pending)
-    *answer |= v != ignored && v->pending->is_marked;
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+        *answer |= v != ignored && v->pending->is_marked;
     return GS_OK;
 }
 
@@ -66,10 +80,10 @@ static gs_status is_still_needed(const assignment *a, bool *by_others, bool *by_
 }
 
 /* The memory in which to rebuild; NULL to write in place. */
-static gs_status choose_memory(const assignment *a, gs_array **memory, bool *has_readers) {
+static gs_status choose_memory(assignment *a, gs_array **memory, bool *has_readers) {
     gs_variable *v = a->variable;
     *memory = NULL;
-    if (!a->fills_box || 2 * a->alias->size < v->whole.size || !gs_variable_may_move(v))
+    if (!find_frame(a) || !gs_variable_may_move(v))
         return GS_OK;
     if (v->memory && v->memory->is_host)
         GS_TRY(gs_variable_allocate_resident(v, memory));
@@ -96,21 +110,23 @@ static gs_node *take_values(assignment *a) {
 }
 
 /* Adds the boxes round the written one: two for each axis, each within those of the outer axes. */
-static gs_status add_rim(const assignment *a, gs_node *old, gs_output *outputs, int *count) {
-    const gs_variable *v = a->variable;
-    gs_graph *graph = v->trace->graph;
+static gs_status add_rim(const assignment *a, gs_node *old, gs_array *new, gs_output *outputs,
+                         int *count) {
+    gs_graph *graph = a->variable->trace->graph;
+    int8_t order[GS_MAX_DIMS];
+    gs_array_order(new, order);
     gs_index box;
-    gs_index_identity(&box, v->whole.ndim, v->whole.shape);
-    for (int i = 0; i < v->whole.ndim; i++) {
-        const int axis = v->order ? v->order[i] : i;
-        const int64_t edge[] = {0, a->low[axis], a->high[axis], v->whole.shape[axis]};
+    gs_index_identity(&box, new->ndim, new->shape);
+    for (int i = 0; i < new->ndim; i++) {
+        const int axis = (uint8_t)order[i];
+        const int64_t edge[] = {0, a->low[axis], a->high[axis], new->shape[axis]};
         for (int side = 0; side < 4; side += 2) {
             box.start[axis] = edge[side];
             if (!(box.axis[axis].length = edge[side + 1] - edge[side]))
                 continue;
             gs_output *output = &outputs[(*count)++];
             *output = (gs_output){gs_graph_index(graph, old, &box), .is_chore = true};
-            GS_TRY(output->node ? gs_view_index(&output->array, v->memory, &box) : graph->status);
+            GS_TRY(output->node ? gs_view_index(&output->array, new, &box) : graph->status);
         }
         box.start[axis] = edge[1];
         box.axis[axis].length = edge[2] - edge[1];
@@ -119,7 +135,7 @@ static gs_status add_rim(const assignment *a, gs_node *old, gs_output *outputs, 
 }
 
 /* Stores the values, and if there are `old` ones, the rim too. */
-static gs_status store(assignment *a, const gs_variable *old) {
+static gs_status store(assignment *a, gs_node *old) {
     gs_variable *v = a->variable;
     gs_trace *t = v->trace;
     gs_output outputs[1 + 2 * GS_MAX_AXES];
@@ -127,8 +143,10 @@ static gs_status store(assignment *a, const gs_variable *old) {
     gs_writes writes = {outputs, 1, !v->is_host};
     gs_status status =
         outputs->node ? gs_alias_view(&outputs->array, a->alias, v->memory) : t->graph->status;
-    if (status == GS_OK && old)
-        status = add_rim(a, old->pending, outputs, &writes.count);
+    gs_array *frame = NULL;
+    if (status == GS_OK && old && (status = gs_alias_view(&frame, a->frame, v->memory)) == GS_OK)
+        status = add_rim(a, old, frame, outputs, &writes.count);
+    gs_array_release(frame);
     if (status == GS_OK)
         status = gs_trace_protect_readers(t, old ? v->memory : outputs->array);
     status = status == GS_OK ? gs_trace_evaluate(t, GS_FOR_WRITE, &writes) : status;
@@ -137,22 +155,23 @@ static gs_status store(assignment *a, const gs_variable *old) {
     return status;
 }
 
-/* The memory before is kept for the next time if it must last anyway. That also bounds how many old
- * states pending values can hold on to: taking the spare stores its readers. */
+/* The memory before is kept for the next time if it must last anyway, or the time is likely to
+ * come. That also bounds how many old states pending values can hold on to: taking the spare stores
+ * its readers. */
 static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
     gs_variable *v = a->variable;
-    gs_node *node = gs_alias_node(&v->whole);
-    gs_variable *old = node ? gs_variable_of_node(v->trace, node, v->is_host) : NULL;
+    gs_node *node = gs_alias_node(&v->whole), *frame = gs_alias_node(a->frame);
+    gs_variable *old = node && frame ? gs_variable_of_node(v->trace, node, v->is_host) : NULL;
     if (!old)
         return GS_NO_HOST_MEMORY;
     if (memory != v->memory) {
         const bool keeps = v->memory && v->memory->is_host == memory->is_host &&
-                           (has_readers || v->memory == v->home);
+                           (has_readers || v->home || ++v->rebuildings > 2);
         gs_variable_set_memory(v, &v->spare, keeps ? v->memory : NULL);
         gs_variable_set_memory(v, &v->memory, memory);
     }
     gs_variable_set_pending(v, NULL);
-    const gs_status status = store(a, old);
+    const gs_status status = store(a, frame);
     if (status != GS_OK)
         gs_variable_set_pending(v, gs_alias_node(&old->whole));
     gs_alias_release(&old->whole);
@@ -171,8 +190,10 @@ static gs_status write_in_place(assignment *a) {
 }
 
 static gs_status write_now(assignment *a) {
-    GS_TRY(gs_variable_claim(a->variable));
-    GS_TRY(gs_trace_upload(a->variable->trace));
+    gs_variable *v = a->variable;
+    GS_TRY(gs_trace_upload(v->trace));
+    if (v->memory == v->home)
+        GS_TRY(gs_variable_claim(v));
     gs_array *memory;
     bool has_readers = false;
     GS_TRY(choose_memory(a, &memory, &has_readers));
@@ -186,17 +207,15 @@ gs_status gs_alias_write(gs_alias *alias, gs_node *node) {
     gs_graph *graph = v->trace->graph;
     if (!alias->size)
         return GS_OK;
-    assignment a;
-    a.alias = alias;
-    a.variable = v;
-    note_written(&a);
+    note_written(alias);
     if (!alias->source && gs_variable_may_move(v) && can_stand_for(v, node)) {
         if (!(node = gs_graph_broadcast(graph, node, alias->ndim, alias->shape)))
             return graph->status;
         gs_variable_set_pending(v, node);
         return GS_OK;
     }
-    if (!(a.values = gs_variable_of_node(v->trace, node, v->is_host)))
+    assignment a = {alias, v, .values = gs_variable_of_node(v->trace, node, v->is_host)};
+    if (!a.values)
         return GS_NO_HOST_MEMORY;
     const gs_status status = write_now(&a);
     gs_alias_release(a.values ? &a.values->whole : NULL);
@@ -213,7 +232,7 @@ gs_status gs_alias_open_for_writing(gs_alias *alias, gs_array **array) {
     GS_TRY(status);
     GS_TRY(gs_trace_evaluate(t, GS_FOR_WRITE, &(gs_writes){NULL}));
     if (alias->size)
-        note_written(&(assignment){.alias = alias, .variable = v});
+        note_written(alias);
     if (v->is_pinned && v->memory->is_host)
         gs_trace_drop_captured(t);
     return gs_alias_view(array, alias, v->memory);
