@@ -73,29 +73,47 @@ static PyObject *placeholder(PyObject *module, PyObject *args) {
         value->is_element = ((gs_value *)argument)->is_element;
         value->origin = Py_XNewRef(((gs_value *)argument)->origin);
     }
-    if (value)
+    if (value) {
+        value->is_argument = true;
         gs_value_mean(value, Py_NewRef(meaning));
+    }
     return (PyObject *)value;
 }
 
-/* _count_placeholders(trace): those of the class Placeholder that the function can have */
-static PyObject *count_placeholders(PyObject *module, PyObject *capsule) {
+static bool is_placeholder_of(const gs_tracer *t, PyObject *object) {
+    const gs_alias *alias = gs_is_value(object) ? ((gs_value *)object)->alias : NULL;
+    return alias && gs_tracer_of(alias) == t;
+}
+
+/* _are_all(trace, values): whether those are distinct placeholders that the function has made, and
+ * it has left no other of the class Placeholder anywhere. */
+static PyObject *are_all(PyObject *module, PyObject *args) {
     gs_tracer *t;
-    if (!parse_tracer(capsule, &t))
+    PyObject *values;
+    if (!PyArg_ParseTuple(args, "O&O!", parse_tracer, &t, &PyTuple_Type, &values))
         return NULL;
-    long count = 0;
-    GS_FOR_EACH (gs_value, value, &t->trace.placeholders, in_tracer)
-        count += !value->is_origin && !gs_is_array((PyObject *)value);
-    return PyLong_FromLong(count);
+    bool are = true;
+    for (Py_ssize_t i = 0; are && i < PyTuple_GET_SIZE(values); i++) {
+        gs_value *value = (gs_value *)PyTuple_GET_ITEM(values, i);
+        if ((are = is_placeholder_of(t, (PyObject *)value) && !value->is_argument &&
+                   !value->is_wanted))
+            value->is_wanted = true;
+    }
+    GS_FOR_EACH (gs_value, value, &t->trace.placeholders, in_tracer) {
+        are &= value->is_wanted || value->is_argument || value->is_origin ||
+               gs_is_array((PyObject *)value);
+        value->is_wanted = false;
+    }
+    return PyBool_FromLong(are);
 }
 
 /* _is_of(trace, x): whether x is one of its placeholders */
 static PyObject *is_of(PyObject *module, PyObject *args) {
     gs_tracer *t;
-    gs_value *x;
-    if (!PyArg_ParseTuple(args, "O&O!", parse_tracer, &t, gs_value_type, &x))
-        return NULL;
-    return PyBool_FromLong(x->alias && gs_tracer_of(x->alias) == t);
+    PyObject *x;
+    return PyArg_ParseTuple(args, "O&O", parse_tracer, &t, &x)
+               ? PyBool_FromLong(is_placeholder_of(t, x))
+               : NULL;
 }
 
 /* _pinned(x, exposes): an Array or ndarray on the memory of x, which stays where it is from now on.
@@ -124,16 +142,6 @@ static PyObject *pinned(PyObject *module, PyObject *args) {
     return result;
 }
 
-static bool are_placeholders_of(const gs_tracer *t, PyObject *values) {
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++) {
-        PyObject *value = PyTuple_GET_ITEM(values, i);
-        if (!gs_is_value(value) || !((gs_value *)value)->alias ||
-            gs_tracer_of(((gs_value *)value)->alias) != t)
-            return false;
-    }
-    return true;
-}
-
 /* _finish_trace(trace, values, outs): see gs_tracer_finish */
 static PyObject *finish(PyObject *module, PyObject *args) {
     gs_tracer *t;
@@ -141,7 +149,10 @@ static PyObject *finish(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&O!O!", parse_tracer, &t, &PyTuple_Type, &values, &PyTuple_Type,
                           &outs))
         return NULL;
-    if (PyTuple_GET_SIZE(values) != PyTuple_GET_SIZE(outs) || !are_placeholders_of(t, values))
+    bool is_valid = PyTuple_GET_SIZE(values) == PyTuple_GET_SIZE(outs);
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++)
+        is_valid &= is_placeholder_of(t, PyTuple_GET_ITEM(values, i));
+    if (!is_valid)
         return PyErr_Format(PyExc_TypeError,
                             "expected placeholders of the trace, and as many outs");
     if (!gs_tracer_enter(t))
@@ -177,7 +188,7 @@ PyMethodDef gs_fuse_functions[] = {
     {"_begin_trace", GS_METHOD(begin), METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_is_tracing", is_tracing, METH_NOARGS, NULL},
     {"_placeholder", placeholder, METH_VARARGS, NULL},
-    {"_count_placeholders", count_placeholders, METH_O, NULL},
+    {"_are_all", are_all, METH_VARARGS, NULL},
     {"_is_of", is_of, METH_VARARGS, NULL},
     {"_pinned", pinned, METH_VARARGS, NULL},
     {"_finish_trace", finish, METH_VARARGS, NULL},

@@ -21,7 +21,8 @@ typedef struct {
     gs_list in_tracer;
     PyObject *meaning; /* its unit and labels, for gridstride._meaning; or NULL */
     gs_node *node;     /* while a builder runs */
-    bool is_wanted;    /* while its call ends */
+    bool is_argument;
+    bool is_wanted; /* while its call ends */
 } gs_value;
 
 extern PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class;

@@ -14,6 +14,7 @@ from ._placeholder import Placeholder
 from ._value import Value
 
 _ATOMS = frozenset({int, float, complex, bool, str, bytes, type(None), np.ndarray})
+_CONTAINERS = (tuple, list, dict)
 _OPAQUE = (Value, np.ndarray, np.generic, type, types.ModuleType, types.FunctionType)
 
 
@@ -54,7 +55,7 @@ class Arguments:
     def enter(self, x: Any) -> Any:
         if id(x) in self.inside:
             return self.inside[id(x)]
-        if isinstance(x, tuple | list | dict):
+        if isinstance(x, _CONTAINERS):
             self.inside[id(x)] = x  # in case it holds itself
             given = items_of(x)
             items = [self.enter(item) for item in given]

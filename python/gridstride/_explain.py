@@ -4,7 +4,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from . import _core, _html
@@ -143,7 +143,7 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
 
     def record(new_stages: list[Any], new_launches: list[Any], has_run: bool) -> None:
         place = _line_of_user() if has_run else None
-        stages.extend(Stage(*(*stage, place)) for stage in new_stages)
+        stages.extend(replace(Stage(*stage), needed_at=place) for stage in new_stages)
         launches.update((Launch(Device(device), *rest), None) for device, *rest in new_launches)
 
     function(*args, **kwargs, _explain=record)

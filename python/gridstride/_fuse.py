@@ -11,7 +11,6 @@ import numpy as np
 
 from . import _core, _meaning, _progress
 from ._containers import Arguments, Walk, fill, items_of
-from ._placeholder import Placeholder
 from ._types import Launch
 from ._value import Value
 
@@ -70,12 +69,17 @@ def _finish(
     trace: object, arguments: Arguments, returned: Any, sent: list[tuple[Any, Any]], is_real: bool
 ) -> Any:
     """Computes the values in all that the caller can reach, and puts them there."""
-    search, changed = Walk(arguments.outside), arguments.changed_copies()
-    holders = [returned, *map(items_of, changed)]
+    changed = arguments.changed_copies() if arguments.copies else []
+    flat = returned if type(returned) is tuple else (returned,)
+    if not changed and not sent and _core._are_all(trace, flat):
+        results = _core._finish_trace(trace, flat, (None,) * len(flat))
+        return tuple(results) if flat is returned else results[0]
+
+    search, holders = Walk(arguments.outside), [returned, *map(items_of, changed)]
     search(holders)
-    known = [*arguments.inside.values(), *search.found, *(value for value, _ in sent)]
-    if _core._count_placeholders(trace) > sum(type(x) is Placeholder for x in known):
-        holders.append(search(arguments.given))  # it has left some in an object or a list
+    own = [x for x in search.found if _core._is_of(trace, x)]
+    if not _core._are_all(trace, (*own, *(value for value, _ in sent))):
+        holders.append(search(arguments.given))  # it may have left some in an object or a list
     found = [x for x in search.found if _core._is_of(trace, x)]
     pairs = [*((x, None) for x in found), *sent]
     results = _core._finish_trace(trace, *(zip(*pairs, strict=True) if pairs else ((), ())))
@@ -96,7 +100,7 @@ class Fused:
         self._keywords = KEYWORDS.difference(inspect.signature(function).parameters)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        launch = {key: kwargs.pop(key) for key in self._keywords.intersection(kwargs)}
+        launch = {key: kwargs.pop(key) for key in self._keywords & kwargs.keys()} if kwargs else {}
         if not launch and _core._is_tracing() and _holds_values((args, kwargs)):
             return self.__wrapped__(*args, **kwargs)
         out = launch.pop("out", None)

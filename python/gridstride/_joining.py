@@ -59,7 +59,7 @@ def _join(
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
 
     result: Any
-    resident = [x for x in (out, *parts) if isinstance(x, Array)] or [
+    resident: list[Any] = [x for x in (out, *parts) if isinstance(x, Array)] or [
         x for x in (out, *parts) if isinstance(x, _core._Value)
     ]
     if resident:
