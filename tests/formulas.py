@@ -45,7 +45,9 @@ def random_statement(rng, known):
         return gs.where(a > b, a * 0.5, rng.choice(known))
     if kind < 0.36:
         return a - getattr(gs, rng.choice(FOLDS))(b, axis=-1, keepdims=True)
-    return getattr(gs, rng.choice(BINARY))(a, rng.choice([b, b, rng.uniform(0.5, 2), 3]))
+    name, other = rng.choice(BINARY), rng.choice([b, b, rng.uniform(0.5, 2), 3])
+    is_refused = name == "power" and other is b and b.dtype.kind in "iu"  # if it is negative
+    return getattr(gs, name)(a, 3 if is_refused else other)
 
 
 def generate(seed, most, place):

@@ -38,6 +38,16 @@ def test_an_unknown_mode_is_refused():
     assert "ValueError: GRIDSTRIDE_COMPILATION" in done.stderr
 
 
+def bits(x):
+    """But for which NaN it is. Of two, float64 arithmetic passes on the one that is in a certain
+    register, and the driver may swap the operands of a sum or product."""
+    x = np.array(x, order="C", ndmin=1)
+    parts = x.view(x.real.dtype)
+    if parts.dtype.kind == "f":
+        parts[np.isnan(parts)] = np.nan
+    return x.tobytes()
+
+
 @pytest.mark.gpu
 @pytest.mark.real_gpu
 @pytest.mark.parametrize("batch", range(4))
@@ -49,7 +59,7 @@ def test_no_bit_depends_on_the_tier(backend, place, mode, batch, request):
         interpreted = formula(*operands, **options)
         mode("wait")
         for got, want in zip(formula(*operands, **options), interpreted, strict=True):
-            assert np.asarray(got).tobytes() == np.asarray(want).tobytes(), f"seed {seed}"
+            assert bits(got) == bits(want), f"seed {seed}"
         launches = gs.explain(formula, *operands, **options).launches
         assert not any("did not compile" in launch.reason for launch in launches)
         compiled += any(launch.compiled for launch in launches)

@@ -459,3 +459,18 @@ def test_a_small_stack_is_enough(backend):
         assert results[0].tolist() == [[63, 63]]
     """
     in_child(code)
+
+
+@pytest.mark.gpu
+@pytest.mark.real_gpu
+def test_arrays_that_a_loop_has_dropped_are_freed(backend):
+    chunk, total = np.ones(1 << 24), gs.zeros(1 << 24)
+
+    @gs.fuse
+    def add_chunks(total):
+        for _ in range(30):
+            total += gs.asarray(chunk)
+
+    gs.set_memory_limit(gs.memory_info().used + 10 * chunk.nbytes)
+    add_chunks(total)
+    assert float(total.min()) == 30

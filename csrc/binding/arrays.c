@@ -28,17 +28,6 @@ static bool parse_form(PyObject *shape_object, PyObject *order_object, int *ndim
     return true;
 }
 
-/* Takes over the reference. In a fused function a new Array is a variable. */
-static PyObject *wrap_new(gs_array *array) {
-    gs_tracer *t = gs_current_tracer();
-    if (!t)
-        return gs_wrap_array(array);
-    gs_tracer_meet(t, array);
-    gs_variable *v = gs_variable_of_array(&t->trace, array);
-    gs_array_release(array);
-    return gs_wrap_alias(v ? &v->whole : NULL);
-}
-
 /* _allocate(shape, dtype, order, devices, split axis or -1, the edges of the shards along it) */
 static PyObject *allocate(PyObject *module, PyObject *args) {
     PyObject *shape_object, *order_object, *edges;
@@ -59,7 +48,8 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
     PyThreadState *thread = PyEval_SaveThread();
     const gs_status status = gs_array_allocate(&array, dtype, ndim, shape, order, &placement);
     PyEval_RestoreThread(thread);
-    return gs_succeeded(status) ? wrap_new(array) : NULL;
+    gs_tracer *t = gs_current_tracer();
+    return !gs_succeeded(status) ? NULL : t ? gs_tracer_adopt(t, array) : gs_wrap_array(array);
 }
 
 /* _traced_like(model, shape, dtype, order): zeros that take no memory yet; or None, unless the

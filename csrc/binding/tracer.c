@@ -140,6 +140,13 @@ void gs_tracer_meet(gs_tracer *t, const gs_array *array) {
     t->is_spread |= array->shards > 1 || array->shard->device != t->trace.device;
 }
 
+PyObject *gs_tracer_adopt(gs_tracer *t, gs_array *array) {
+    gs_tracer_meet(t, array);
+    gs_variable *v = gs_variable_of_array(&t->trace, array);
+    gs_array_release(array);
+    return gs_wrap_alias(v ? &v->whole : NULL);
+}
+
 static bool reach_one(gs_tracer *t, const gs_array *array, bool will_be_written) {
     if (will_be_written)
         gs_guard_excuse(&t->guard, array);

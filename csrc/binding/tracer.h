@@ -48,6 +48,9 @@ gs_expression *gs_tracer_expression(gs_tracer *tracer);
 /* Notes the devices of an Array. */
 void gs_tracer_meet(gs_tracer *tracer, const gs_array *array);
 
+/* A placeholder for a new Array, whose reference it takes over. */
+PyObject *gs_tracer_adopt(gs_tracer *tracer, gs_array *array);
+
 /* gs_trace_reach, for a tracer that has been entered and for those outside it. */
 bool gs_tracer_reach(gs_tracer *tracer, const gs_array *array, bool will_be_written);
 

@@ -123,7 +123,10 @@ static PyObject *compute_now(const call *c) {
     c->own->runs_when_explained = !value[GS_P__explain];
     value[GS_P__explain] =
         value[GS_P__explain] ? value[GS_P__explain] : t->launch.value[GS_P__explain];
-    return gs_compute_call(c->own, c->builder, c->arguments);
+    PyObject *result = gs_compute_call(c->own, c->builder, c->arguments);
+    if (result && gs_is_value(result)) /* so that the trace sees when it is dropped */
+        Py_SETREF(result, gs_tracer_adopt(t, gs_memory_of(result)));
+    return result;
 }
 
 /* ---- Calls that wait ---- */
@@ -199,7 +202,9 @@ static PyObject *add_to_trace(const call *c) {
     PyObject *out = c->arguments->value[GS_P_out];
     t->has_foreign |= c->own->has_foreign;
     t->gives_arrays |= c->has_arrays && c->is_from_arguments;
+    const int64_t leaves = t->trace.graph->leaves;
     gs_node *node = !has_memory(out) || reach(c, out, false) ? build(c) : NULL;
+    t->trace.borrowings += c->has_unguarded && t->trace.graph->leaves > leaves;
     if (!node || out)
         return node && write_to(c, out, node) ? Py_NewRef(Py_None) : NULL;
     gs_variable *v = gs_variable_of_node(&t->trace, node, !c->has_arrays);

@@ -35,13 +35,12 @@ struct gs_node {
     int domain_ndim;       /* of what a fold reduces */
     const int64_t *domain;
 
-    const int8_t *order;     /* of the axes in memory, outermost first; NULL for C order */
-    const gs_array *anchor;  /* the largest Array that it is made from */
-    const gs_device *device; /* of the shard, if it reads just one of a split anchor */
-    int weight, cost;        /* of the steps behind it, counted as a tree, up to a cap */
-    int64_t largest_input;   /* in elements, among what those steps read from memory */
-    bool is_from_data;       /* some leaf reaches it other than through a fold */
-    bool is_folded;          /* a fold is behind it */
+    const int8_t *order;    /* of the axes in memory, outermost first; NULL for C order */
+    const gs_array *anchor; /* the largest Array that it is made from */
+    int weight, cost;       /* of the steps behind it, counted as a tree, up to a cap */
+    int64_t largest_input;  /* in elements, among what those steps read from memory */
+    bool is_from_data;      /* some leaf reaches it other than through a fold */
+    bool is_folded;         /* a fold is behind it */
     bool is_rearranged; /* a view or a fold is behind it, so its axes need not be the anchor's */
     uint64_t hash;
     gs_node *previous, *next, *next_in_bucket;
@@ -73,7 +72,7 @@ struct gs_node {
 typedef struct {
     gs_status status;
     gs_node *first, *last; /* in order of creation, so inputs come before their users */
-    int64_t count, folds, leaves, leaf_bytes, encodings;
+    int64_t count, folds, leaves, encodings;
     int max_axes; /* longer than 1, in any node */
     gs_node **buckets;
     int64_t bucket_count;

@@ -79,14 +79,6 @@ static const void *append(char **end, const void *from, size_t bytes) {
     return memcpy(*end - bytes, from, bytes);
 }
 
-/* The device of the shard that a view of a split leaf takes by an integer; or NULL. */
-static const gs_device *device_taken(const gs_array *leaf, const gs_index *index) {
-    for (int a = 0; a < index->ndim; a++)
-        if (index->axis[a].source == leaf->split_axis)
-            return NULL;
-    return gs_array_shard_at(leaf, index->start[leaf->split_axis])->device;
-}
-
 static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
@@ -101,12 +93,8 @@ static void inherit(gs_node *node) {
         node->is_from_data |= input->is_from_data && node->key.kind != GS_NODE_FOLD;
         node->is_rearranged |= input->is_rearranged && input->size == node->size;
         node->is_folded |= input->is_folded;
-        if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size)) {
+        if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size))
             node->anchor = input->anchor;
-            node->device = node->index && input->leaf && input->leaf->shards > 1
-                               ? device_taken(input->leaf, node->index)
-                               : input->device;
-        }
         if (is_step) {
             node->weight = (int)gs_min(MAX_WEIGHT, node->weight + input->weight);
             node->cost = (int)gs_min(MAX_WEIGHT, node->cost + input->cost);
@@ -151,7 +139,6 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     graph->count++;
     graph->folds += node->key.kind == GS_NODE_FOLD;
     graph->leaves += node->leaf != NULL;
-    graph->leaf_bytes += node->leaf ? gs_array_bytes(node->leaf) : 0;
     file_in_bucket(graph, node);
     return node;
 }

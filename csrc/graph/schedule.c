@@ -104,9 +104,6 @@ static bool can_join(const gs_sink *first, const gs_sink *sink) {
             member->reduced != sink->reduced)
             return false;
     const gs_array *here = anchor_of(first), *there = anchor_of(sink);
-    if (here == first->node->anchor && there == sink->node->anchor &&
-        first->node->device != sink->node->device)
-        return false;
     return here && there ? gs_array_placed_alike(here, there) : here == there;
 }
 

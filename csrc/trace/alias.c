@@ -70,7 +70,9 @@ gs_node *gs_alias_node(const gs_alias *alias) {
     gs_graph *graph = v->trace->graph;
     if (!alias->source)
         return v->pending ? v->pending : gs_graph_leaf(graph, v->memory);
-    if (alias->kind == GS_RESHAPED && !v->pending) {
+    /* Views of a host variable stay nodes, by which the planner sees that they share their memory.
+     */
+    if (!v->pending && (!v->is_host || alias->kind == GS_RESHAPED)) {
         gs_array *view;
         const gs_status status = gs_alias_view(&view, alias, v->memory);
         gs_node *leaf = view ? gs_graph_leaf(graph, view) : gs_graph_fail(graph, status);

@@ -101,9 +101,11 @@ static gs_status aim(const evaluation *e, gs_variable *v, gs_output *output) {
 static gs_status take_due(evaluation *e) {
     gs_trace *t = e->trace;
     for (int done = 0;;) {
-        GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+        GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
+            e->outputs[e->count].array = NULL;
             if (v->is_due)
                 e->stored[e->count++] = gs_alias_retain(&v->whole)->variable;
+        }
         if (done == e->count)
             return GS_OK;
         for (int i = done; i < e->count; i++)
@@ -153,11 +155,9 @@ static gs_status carry_over(gs_trace *t) {
     gs_graph_init(t->next_graph);
     t->carried.nodes = t->graph->count;
     t->carried.folds = t->graph->folds;
-    t->carried.leaves = t->graph->leaves;
-    t->carried.leaf_bytes = t->graph->leaf_bytes;
     t->carried.variables = variables;
     t->carried_in_all = variables ? t->carried_in_all + variables + t->graph->count : 0;
-    t->orphan_bytes = t->largest_orphan = 0;
+    t->borrowings = t->orphan_bytes = t->largest_orphan = 0;
     t->evaluations++;
     return status;
 }
@@ -175,7 +175,7 @@ gs_status gs_trace_evaluate(gs_trace *t, gs_occasion occasion, const gs_writes *
     if (!writes && occasion != GS_FOR_RETURN)
         GS_TRY(gs_trace_upload(t));
     gs_trace_choose_due(t, occasion);
-    size_t most = writes ? writes->count : 1;
+    size_t most = 1 + (writes ? writes->count : 0);
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
         most++;
     const size_t bytes = most * (sizeof(gs_output) + sizeof(gs_variable *));
@@ -183,7 +183,6 @@ gs_status gs_trace_evaluate(gs_trace *t, gs_occasion occasion, const gs_writes *
     if (!e.outputs)
         return GS_FAIL_HOST_MEMORY(bytes);
     e.stored = (gs_variable **)(e.outputs + most);
-    memset(e.outputs, 0, bytes);
     const gs_status status = run(&e, writes);
     const bool has_run = status == GS_OK && !(t->is_explained && occasion == GS_FOR_RETURN);
     for (int i = 0; i < e.count; i++)

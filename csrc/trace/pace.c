@@ -5,9 +5,9 @@
 enum {
     FULL_NODES = 2 * GS_MAX_STEPS,
     FULL_FOLDS = 4 * GS_MAX_FOLDS, /* at first; a loop that goes on then gets one pass at a time */
-    FULL_LEAVES = GS_MAX_OPERANDS + 1,
+    FULL_BORROWINGS = GS_MAX_OPERANDS,
     FULL_ORPHANS = 4,
-    FULL_BYTES = 256 << 20, /* of leaves or of orphans; fewer are no burden */
+    FULL_BYTES = 256 << 20, /* of orphans; fewer are no burden */
     SMALL = 4096,           /* elements, that it costs nothing to store */
     MANY = 256,             /* variables, too many to carry along whatever they would take */
     DEEP = 16,              /* steps */
@@ -16,11 +16,10 @@ enum {
 
 static int64_t fullness_but_for_folds(const gs_trace *t) {
     const gs_graph *g = t->graph;
-    const int64_t leaves = gs_min(100 * (g->leaves - t->carried.leaves) / FULL_LEAVES,
-                                  (g->leaf_bytes - t->carried.leaf_bytes) / (FULL_BYTES / 100));
     const int64_t orphans =
         100 * t->orphan_bytes / gs_max(FULL_BYTES, FULL_ORPHANS * t->largest_orphan);
-    return gs_max(100 * (g->count - t->carried.nodes) / FULL_NODES, gs_max(leaves, orphans));
+    return gs_max(100 * (g->count - t->carried.nodes) / FULL_NODES,
+                  gs_max(100 * t->borrowings / FULL_BORROWINGS, orphans));
 }
 
 int64_t gs_trace_fullness(const gs_trace *t) {

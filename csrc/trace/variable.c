@@ -9,7 +9,7 @@
 
 gs_variable *gs_variable_new(gs_trace *trace, gs_dtype dtype, int ndim, const int64_t *shape,
                              const int8_t *order, bool is_host) {
-    const size_t bytes = sizeof(gs_variable) + ndim * (3 * sizeof(int64_t) + 1);
+    const size_t bytes = sizeof(gs_variable) + ndim * (5 * sizeof(int64_t) + 1);
     gs_variable *v = gs_host_allocate(bytes);
     if (!v)
         return (void)GS_FAIL_HOST_MEMORY(bytes), NULL;
@@ -23,7 +23,8 @@ gs_variable *gs_variable_new(gs_trace *trace, gs_dtype dtype, int ndim, const in
         .low = own_shape + ndim,
         .last_read = -1};
     v->high = v->low + ndim;
-    v->order = order ? memcpy(v->high + ndim, order, ndim) : NULL;
+    v->latest = v->high + ndim;
+    v->order = order ? memcpy(v->latest + ndim + ndim, order, ndim) : NULL;
     gs_list_init(&v->in_pending);
     gs_list_init(&v->in_arguments);
     return v;

@@ -47,6 +47,8 @@ struct gs_variable {
     gs_array *spare;         /* its memory before the last, which the next rebuilding takes */
     int64_t *low, *high;     /* the box round all that was written since it left home */
     bool is_written;
+    int64_t *latest;        /* the box of the last write: its low corner, then its high one */
+    bool spare_has_rim;     /* it equals the memory outside that box */
     int64_t bytes_streamed; /* from and to its memory on the host */
     int64_t last_read;      /* the evaluation before which it was */
     int readings;           /* the evaluations before which it was read while pending */
@@ -87,8 +89,10 @@ struct gs_trace {
 
     /* What has gathered since the last evaluation. */
     struct {
-        int64_t variables, nodes, folds, leaves, leaf_bytes;
+        int64_t variables, nodes, folds;
     } carried;
+    int64_t
+        borrowings; /* of large arrays that are not its own, which their owners may have dropped */
     int64_t orphan_bytes, largest_orphan; /* of dead variables, that pending ones still read */
     int64_t carried_in_all; /* nodes and variables, by all evaluations since nothing was */
     bool is_long;           /* it has been full before */

@@ -25,15 +25,18 @@ typedef struct {
 
 static void note_written(const gs_alias *alias) {
     gs_variable *v = alias->variable;
+    const int ndim = v->whole.ndim;
     while (alias->depth > 1)
         alias = alias->source;
-    int64_t low[GS_MAX_DIMS], high[GS_MAX_DIMS];
-    gs_index_bounds(alias->index, v->whole.ndim, v->whole.shape, low, high);
-    for (int a = 0; a < v->whole.ndim; a++) {
+    int64_t box[2 * GS_MAX_DIMS], *low = box, *high = box + ndim;
+    gs_index_bounds(alias->index, ndim, v->whole.shape, low, high);
+    for (int a = 0; a < ndim; a++) {
         v->low[a] = v->is_written ? gs_min(v->low[a], low[a]) : low[a];
         v->high[a] = v->is_written ? gs_max(v->high[a], high[a]) : high[a];
     }
     v->is_written = true;
+    v->spare_has_rim &= !memcmp(v->latest, box, sizeof *box * 2 * ndim);
+    memcpy(v->latest, box, sizeof *box * 2 * ndim);
 }
 
 /* Whether the write is to a box that is most of the variable. */
@@ -72,7 +75,8 @@ static gs_status is_still_needed(const assignment *a, bool *by_others, bool *by_
     gs_trace *t = a->variable->trace;
     gs_array *target;
     GS_TRY(gs_alias_view(&target, a->alias, a->variable->memory));
-    gs_status status = is_read(t, target, a->values, by_others);
+    const bool has_others = t->pending.next != t->pending.previous;
+    gs_status status = has_others ? is_read(t, target, a->values, by_others) : GS_OK;
     status = status == GS_OK ? gs_graph_mark_readers(t->graph, target, true) : status;
     *by_the_write = a->values->pending && a->values->pending->is_marked;
     gs_array_release(target);
@@ -135,7 +139,7 @@ static gs_status add_rim(const assignment *a, gs_node *old, gs_array *new, gs_ou
 }
 
 /* Stores the values, and if there are `old` ones, the rim too. */
-static gs_status store(assignment *a, gs_node *old) {
+static gs_status store(assignment *a, bool rebuilds, gs_node *old) {
     gs_variable *v = a->variable;
     gs_trace *t = v->trace;
     gs_output outputs[1 + 2 * GS_MAX_AXES];
@@ -148,7 +152,7 @@ static gs_status store(assignment *a, gs_node *old) {
         status = add_rim(a, old, frame, outputs, &writes.count);
     gs_array_release(frame);
     if (status == GS_OK)
-        status = gs_trace_protect_readers(t, old ? v->memory : outputs->array);
+        status = gs_trace_protect_readers(t, rebuilds ? v->memory : outputs->array);
     status = status == GS_OK ? gs_trace_evaluate(t, GS_FOR_WRITE, &writes) : status;
     for (int i = 0; i < writes.count; i++)
         gs_array_release(outputs[i].array);
@@ -164,6 +168,8 @@ static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
     gs_variable *old = node && frame ? gs_variable_of_node(v->trace, node, v->is_host) : NULL;
     if (!old)
         return GS_NO_HOST_MEMORY;
+    const bool is_plain = !v->pending && !a->frame->source;
+    const bool has_rim = is_plain && memory == v->spare && v->spare_has_rim;
     if (memory != v->memory) {
         const bool keeps = v->memory && v->memory->is_host == memory->is_host &&
                            (has_readers || v->home || ++v->rebuildings > 2);
@@ -171,7 +177,8 @@ static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
         gs_variable_set_memory(v, &v->memory, memory);
     }
     gs_variable_set_pending(v, NULL);
-    const gs_status status = store(a, frame);
+    const gs_status status = store(a, true, has_rim ? NULL : frame);
+    v->spare_has_rim = is_plain && status == GS_OK;
     if (status != GS_OK)
         gs_variable_set_pending(v, gs_alias_node(&old->whole));
     gs_alias_release(&old->whole);
@@ -186,7 +193,7 @@ static gs_status write_in_place(assignment *a) {
     v->bytes_streamed += a->alias->size * gs_dtype_size(a->alias->dtype);
     if (v->is_pinned && v->memory->is_host)
         gs_trace_drop_captured(v->trace);
-    return store(a, NULL);
+    return store(a, false, NULL);
 }
 
 static gs_status write_now(assignment *a) {
