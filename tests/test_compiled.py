@@ -67,6 +67,24 @@ def test_no_bit_depends_on_the_tier(backend, place, mode, batch, request):
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_rows_of_any_length_have_the_same_bits_in_both_tiers(backend, mode, dtype):
+    @gs.fuse
+    def normalise(a):
+        centred = a - a.mean(axis=1, keepdims=True)
+        return centred / abs(centred).max(axis=1, keepdims=True), centred.var(axis=1)
+
+    for length in [*range(16, 70), 101, 127, 129, 255, 1001, 4097, 8191, 8193, 16384]:
+        a = gs.asarray(values((37, length + 1), dtype))
+        for view in a[:, 1:], a[:, :0:-1], a[:, 1:].copy():
+            mode("off")
+            interpreted = list(map(bits, normalise(view)))
+            mode("wait")
+            assert list(map(bits, normalise(view))) == interpreted, length
+
+
+@pytest.mark.gpu
 @pytest.mark.simulated
 def test_the_interpreter_goes_on_if_the_driver_refuses(backend, mode):
     def work(a):

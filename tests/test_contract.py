@@ -462,9 +462,8 @@ def test_a_small_stack_is_enough(backend):
 
 
 @pytest.mark.gpu
-@pytest.mark.real_gpu
 def test_arrays_that_a_loop_has_dropped_are_freed(backend):
-    chunk, total = np.ones(1 << 24), gs.zeros(1 << 24)
+    chunk, total = np.ones(backend.many), gs.zeros(backend.many)
 
     @gs.fuse
     def add_chunks(total):

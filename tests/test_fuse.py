@@ -48,7 +48,7 @@ def test_random_programs_give_the_bits_of_the_unfused_calls(backend, data):
         known = list(arrays)
         for step, i, j in recipe:
             known.append(step(known[-min(i, len(known))], known[-min(j, len(known))]))
-        return known[-1][index], known[-2], known[-1]
+        return known[-1][index], known[-2].copy(), known[-1]
 
     plain = [values(shape, dtype, seed) for seed, dtype in enumerate(["i2", "f4", "f8"])]
     operands = [data.draw(placed(a, backend)) for a in plain]
@@ -130,7 +130,7 @@ def test_host_data_is_streamed_again_when_it_cannot_stay(backend):
         cube = x.reshape([2] * 18)
         assert np.array_equal(centre(cube, device=[0] * 4), cube - cube.max(axis=0))
     """
-    in_child(code)
+    in_child(code, GRIDSTRIDE_NUM_THREADS="16")
 
 
 @pytest.mark.parametrize("place", [np.asarray, gs.asarray])

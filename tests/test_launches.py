@@ -65,7 +65,8 @@ def test_explain_shows_the_launch(backend):
     (launch,) = gs.explain(gs.multiply, x, x).launches
     assert (launch.device, launch.block[1:], launch.grid[1:]) == (gs.Device(0), (1, 1), (1, 1))
     assert 0 < launch.occupancy <= 1
-    assert 0 < launch.shared_bytes <= launch.device.shared_memory_per_block
+    assert launch.compiled == (launch.shared_bytes == 0)
+    assert launch.shared_bytes <= launch.device.shared_memory_per_block
     columns = gs.explain(x.sum, axis=0)
     assert columns.launches[0].block[0] == 4 < columns.launches[0].block[1]
     assert "2-D" in str(columns)

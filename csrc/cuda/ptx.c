@@ -275,7 +275,7 @@ static void write_kernel(writer *w) {
         "%%pack<4>;\n"
         ".reg .b32 %%position<2>, %%number<1>, %%emits<1>, %%dtype<1>, %%stage<1>;\n"
         ".reg .b32 %%job<2>, %%has_turns<1>, %%has_more_jobs<1>;\n"
-        ".reg .pred %%test, %%is_dense, %%has_packs, %%has<%d>;\n",
+        ".reg .pred %%test, %%stores, %%is_dense, %%has_packs, %%has<%d>;\n",
         sizeof(gs_strip_arguments), w->style.registers, operands, operands, operands, w->elements);
     for (int e = 0; e < w->elements; e++)
         PUT(".reg .b32 %%offset0_%d_<1>;\n", e);

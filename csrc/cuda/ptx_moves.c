@@ -11,7 +11,7 @@ static void transfer(writer *w, bool is_load, const char *list, int bytes, int o
     if (is_load)
         PUT("ld.global.%s {%s}, [%%at+%d];\n", type, list, offset);
     else
-        PUT("st.global.%s [%%at+%d], {%s};\n", type, offset, list);
+        PUT("@%%stores st.global.%s [%%at+%d], {%s};\n", type, offset, list);
 }
 
 void gs_ptx_move_element(writer *w, int operand, int v, int element) {
@@ -77,12 +77,15 @@ static void find_address(writer *w, int operand, int item_bytes) {
     PUT("add.s64 %%at, %%data%d, %%bytes;\n}\n", operand);
 }
 
-/* An element or pack that lies beyond the strip repeats the first of the range, which is harmless,
- * and spares a branch for each access. */
+/* A load from beyond the strip repeats the first of the range, which is harmless and spares a
+ * branch. A store there is left out by its predicate. */
 static void move_units(writer *w, sweep s, range operands, range r, bool in_packs) {
+    const bool is_store = operands.first >= w->program->inputs;
     for (int e = r.first; e < r.stop; e += in_packs ? w->style.pack : 1) {
         gs_ptx_find_offset(w, e);
-        if (e == r.first)
+        if (is_store)
+            PUT("mov.pred %%stores, %%has%d;\n", e);
+        if (e == r.first || is_store)
             PUT("mov.b32 %%step, %%offset0_%d_0;\n", e);
         else
             PUT("selp.b32 %%step, %%offset0_%d_0, %%offset0_%d_0, %%has%d;\n", e, r.first, e);

@@ -154,6 +154,11 @@ gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
                GS_NO_DEVICE_MEMORY &&
            threads > 1)
         threads /= 2;
+    if (status == GS_NO_DEVICE_MEMORY && gs_last_error()->is_refusal && p->can_be_mapped) {
+        gs_pipeline mapped = *p;
+        mapped.maps_inputs = mapped.maps_outputs = true;
+        return run_team(&(pipeline_run){&mapped, order, .scratch = NULL}, 1);
+    }
     GS_TRY(status);
     status = run_team(&s, threads);
     device->backend->release(device, s.scratch, threads * s.scratch_bytes);

@@ -66,6 +66,7 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
     p->workspace_bytes =
         program->folds ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT)
                        : 0;
+    p->can_be_mapped = piece_bytes <= MAPPED_PIECE_BYTES;
     p->maps_inputs = piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
     p->maps_outputs = p->maps_inputs || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES);
     p->is_large = bytes >= UNCACHED_BYTES;

@@ -157,7 +157,8 @@ static gs_status carry_over(gs_trace *t) {
     t->carried.folds = t->graph->folds;
     t->carried.variables = variables;
     t->carried_in_all = variables ? t->carried_in_all + variables + t->graph->count : 0;
-    t->borrowings = t->orphan_bytes = t->largest_orphan = 0;
+    if (!variables)
+        t->borrowings = t->orphan_bytes = t->largest_orphan = 0;
     t->evaluations++;
     return status;
 }

@@ -16,8 +16,10 @@ enum {
 
 static int64_t fullness_but_for_folds(const gs_trace *t) {
     const gs_graph *g = t->graph;
+    const int64_t no_burden =
+        gs_min(FULL_BYTES, t->device ? 1 + t->device->capacity / 8 : FULL_BYTES);
     const int64_t orphans =
-        100 * t->orphan_bytes / gs_max(FULL_BYTES, FULL_ORPHANS * t->largest_orphan);
+        100 * t->orphan_bytes / gs_max(no_burden, FULL_ORPHANS * t->largest_orphan);
     return gs_max(100 * (g->count - t->carried.nodes) / FULL_NODES,
                   gs_max(100 * t->borrowings / FULL_BORROWINGS, orphans));
 }
@@ -42,7 +44,8 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     const bool is_stale = t->carried_in_all > FULL_NODES;
     const bool is_crowded =
         is_stale || (occasion == GS_FOR_ROOM && fullness_but_for_folds(t) >= 100);
-    t->carried_in_all *= !is_stale;
+    if (is_crowded)
+        t->carried_in_all = t->borrowings = t->orphan_bytes = t->largest_orphan = 0;
     t->is_long |= occasion == GS_FOR_ROOM;
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
         const gs_node *node = v->pending;

@@ -87,7 +87,7 @@ struct gs_trace {
     int64_t captures, evaluations;
     int64_t held_bytes; /* of host variables on GPUs */
 
-    /* What has gathered since the last evaluation. */
+    /* What has gathered since the last evaluation, or since the last that left nothing. */
     struct {
         int64_t variables, nodes, folds;
     } carried;
