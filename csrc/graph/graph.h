@@ -41,7 +41,7 @@ struct gs_node {
     int64_t largest_input;  /* in elements, among what those steps read from memory */
     bool is_from_data;      /* some leaf reaches it other than through a fold */
     bool is_folded;         /* a fold is behind it */
-    bool is_rearranged; /* a view or a fold is behind it, so its axes need not be the anchor's */
+    bool is_rearranged;     /* by a view or a fold on the way from the anchor */
     uint64_t hash;
     gs_node *previous, *next, *next_in_bucket;
 

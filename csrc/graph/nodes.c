@@ -83,7 +83,6 @@ static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
     const bool is_step = node->key.kind == GS_NODE_STEP;
-    node->is_rearranged = node->key.kind > GS_NODE_STEP;
     node->is_folded = node->key.kind == GS_NODE_FOLD;
     node->weight = is_step;
     node->cost = is_step ? gs_step_cost(node->key.code) : 0;
@@ -91,10 +90,12 @@ static void inherit(gs_node *node) {
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
         node->is_from_data |= input->is_from_data && node->key.kind != GS_NODE_FOLD;
-        node->is_rearranged |= input->is_rearranged && input->size == node->size;
         node->is_folded |= input->is_folded;
-        if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size))
+        if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size ||
+                              (input->anchor == node->anchor && !input->is_rearranged))) {
             node->anchor = input->anchor;
+            node->is_rearranged = !is_step || input->is_rearranged;
+        }
         if (is_step) {
             node->weight = (int)gs_min(MAX_WEIGHT, node->weight + input->weight);
             node->cost = (int)gs_min(MAX_WEIGHT, node->cost + input->cost);
