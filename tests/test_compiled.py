@@ -143,6 +143,7 @@ assert compilations() == 300 and simulator.counter("libraries") == 256
 @pytest.mark.simulated
 def test_ctrl_c_fork_and_exit_during_a_compile():
     code = """
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 raises(KeyboardInterrupt, lambda: chain(x))
 gs.set_compilation("background")
