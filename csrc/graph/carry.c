@@ -21,10 +21,12 @@ gs_status gs_graph_move_leaves(gs_graph *graph, const gs_array *from, gs_array *
         gs_array *moved = NULL;
         if (node->leaf)
             GS_TRY(gs_view_moved(&moved, node->leaf, from, to));
-        if (moved) {
-            gs_array_release(node->leaf);
-            node->leaf = moved;
-        }
+        if (!moved)
+            continue;
+        for (gs_node *user = node; user; user = user->next)
+            user->anchor = user->anchor == node->leaf ? moved : user->anchor;
+        gs_array_release(node->leaf);
+        node->leaf = moved;
     }
     return GS_OK;
 }
