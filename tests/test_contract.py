@@ -4,6 +4,7 @@ import collections
 import copy
 import dataclasses
 import itertools
+import os
 import pickle
 import threading
 import types
@@ -354,6 +355,7 @@ def test_host_arguments_go_up_once_and_only_writes_come_back(backend):
     assert traffic(gs.explain(gs.fuse(one_row), source)) == (0, source[3].nbytes)
 
 
+@pytest.mark.gpu
 @pytest.mark.simulated
 @pytest.mark.parametrize("where", ["host", "split"])
 def test_only_halos_move_between_gpus(backend, where):
@@ -452,7 +454,7 @@ def test_a_small_stack_is_enough(backend):
             return t.reshape(2, 2)[1:]
 
         results = []
-        threading.stack_size(64 << 10)
+        threading.stack_size({256 if "asan" in os.environ.get("LD_PRELOAD", "") else 64} << 10)
         thread = threading.Thread(target=lambda: results.append(f(np.zeros(4))))
         thread.start()
         thread.join()
