@@ -31,7 +31,7 @@ template <class Family>
 GS_DEVICE void emit_floats(const gs_kernel_fold &f, const fold_tile &t, destination to,
                            bool least) {
     typedef typename Family::state state;
-    const gs_fold plain = {0, GS_F32, least, false, false, {}, 1};
+    const gs_fold plain = {0, GS_F32, least, false, false, false, {}, 1};
     const uint32_t spacing = abreast_spacing(t.outputs);
 #pragma unroll 1
     for (uint32_t first = thread_number(); first < spacing; first += thread_count()) {
@@ -78,7 +78,10 @@ conclude<family_superacc>(const gs_kernel_fold &f, const fold_tile &t, destinati
 }
 
 GS_DEVICE void emit_fold(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {
-#define FAMILY_CASE(F) \
-    case GS_FAMILY_##F: return conclude<family_##F>(f, t, to, emit);
+#define FAMILY_CASE(F)                                   \
+    case GS_FAMILY_##F:                                  \
+        if constexpr (!GS_IS_RARE_FAMILY(GS_FAMILY_##F)) \
+            conclude<family_##F>(f, t, to, emit);        \
+        break;
     switch (f.info.family) { GS_FAMILIES(FAMILY_CASE) }
 }

@@ -292,8 +292,9 @@ GS_DEVICE void fold_tile_into_states(const gs_kernel_fold &f, const fold_tile &t
         if constexpr (GS_FOLD_##name##_##T == GS_FOLD_sum_U8)                                     \
             return accumulate<tag_U8, family_integer_sum, accumulator_sum_U16, byte_sum_term>(f,  \
                                                                                               t); \
-        else                                                                                      \
-            return accumulate<tag_##T, family_##family, accumulator_##name##_##T>(f, t);
+        else if constexpr (!GS_IS_RARE_FAMILY(GS_FAMILY_##family))                                \
+            return accumulate<tag_##T, family_##family, accumulator_##name##_##T>(f, t);          \
+        break;
 #define EXACT_CASE(T, name, products)                                                            \
     case GS_FOLD_exact_##name##_##T:                                                             \
         return accumulate_exactly<tag_##T, products>(                                            \

@@ -121,7 +121,7 @@ typedef struct {
     uint8_t stage_ends[GS_MAX_FOLDS];   /* past the last fold of each stage but the last */
     uint16_t constants, wide_constants; /* in words; the complex128 come first */
     uint16_t steps, constant_slot, slot[GS_MAX_OPERANDS];
-    uint16_t window_threads, window_packs;
+    uint16_t window_threads, window_packs, positions;
     uint8_t item_bytes[GS_MAX_OPERANDS], grain_bytes[GS_MAX_OPERANDS];
     const gs_kernel_step *far_steps; /* NULL if they follow the constants */
 
@@ -141,12 +141,32 @@ typedef struct {
     int64_t extent[GS_MAX_AXES], stride[GS_MAX_AXES]; /* of `out` */
 } gs_merge_arguments;
 
+/* ---- The indexing kernel: see indexing.cu ---- */
+
+enum { GS_INDEXING_THREADS = 256, GS_SEGMENT_UNIT = 256 };
+
+typedef enum {
+    GS_PHASE_COUNT,
+    GS_PHASE_START,
+    GS_PHASE_CLEAR,
+    GS_PHASE_CLAIM,
+    GS_PHASE_WRITE
+} gs_indexing_phase;
+
+typedef struct {
+    gs_routine_task task;
+    uint8_t item_bytes, phase;
+    char *slots; /* of 8 bytes: one for each warp of a select, or the hash table of a put */
+    int64_t slot_count, segment;
+} gs_indexing_arguments;
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 const void *gs_tile_kernel(void);
 const void *gs_strip_kernel(void);
 const void *gs_merge_kernel(void);
+const void *gs_indexing_kernel(void);
 #ifdef __cplusplus
 }
 #endif

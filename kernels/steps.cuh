@@ -14,16 +14,31 @@
     };
 GS_EVERY(GS_DEFINE_TAG, )
 
-// A constant is one pack that every index reads.
-template <class Tag, int N>
-GS_DEVICE pack<typename Tag::stored, N> argument_pack(uint32_t slot, uint32_t index) {
-    typedef pack<typename Tag::stored, N> packed;
-    return shared<packed>((slot & ~1u) + index * (slot & 1 ? 0 : (uint32_t)sizeof(packed)));
-}
+// A step, decoded once before the switch and not in each of its hundreds of cases.
+struct decoded_step {
+    uint32_t first, threads, elements, result;
+    uint32_t start[3], moves[3]; // a constant is one pack that every index reads
 
-template <class A, class B> struct wider {
-    static const int bytes = sizeof(A) > sizeof(B) ? sizeof(A) : sizeof(B);
+    __device__ decoded_step(const gs_kernel_step &step, uint32_t elements)
+        : first(thread_number()), threads(thread_count()), elements(elements), result(step.result) {
+#pragma unroll
+        for (int k = 0; k < 3; k++)
+            start[k] = step.argument[k] & ~1u, moves[k] = ~step.argument[k] & 1;
+    }
+
+    template <class Tag, int N> __device__ auto argument(int k, uint32_t index) const {
+        typedef pack<typename Tag::stored, N> packed;
+        return shared<packed>(start[k] + index * (moves[k] * (uint32_t)sizeof(packed)));
+    }
 };
+
+// How many elements a thread reads at once: 16 bytes of the widest type, which is one conflict-free
+// access of shared memory. Later groups are too long to be repeated for each element of a pack.
+template <class... Tags> constexpr __host__ __device__ int pack_for(gs_group group) {
+    size_t widest = 1;
+    ((widest = sizeof(typename Tags::value) > widest ? sizeof(typename Tags::value) : widest), ...);
+    return group > GS_GROUP_MATHS ? 1 : int(GS_PACK_BYTES / widest);
+}
 
 // How many packs a thread reads before it uses one. Batches hide the latency of shared memory but
 // multiply the code, so they are for the cheap steps that yield float32 or float64, and their
@@ -37,23 +52,22 @@ constexpr __host__ __device__ int batch_for(gs_op op, gs_group group) {
                : 1;
 }
 
-// A pack is 16 bytes of the widest type: one conflict-free access of shared memory. The loop runs
-// on into the slot's padding, where no operation can do harm.
+// The loop runs on into the slot's padding, where no operation can do harm.
 template <gs_op op, gs_group group, class Result, class A, class B, class C, class Function>
-GS_DEVICE void apply(const gs_kernel_step &step, uint32_t elements, Function function) {
-    const int N = GS_PACK_BYTES / wider<typename Result::value, typename B::value>::bytes;
+GS_DEVICE void apply(const decoded_step &step, Function function) {
+    const int N = pack_for<Result, A, B>(group);
     const int BATCH = batch_for<Result, B>(op, group);
     typedef pack<typename Result::stored, N> results;
-    const uint32_t packs = (elements + N - 1) / N, threads = thread_count();
+    const uint32_t packs = (step.elements + N - 1) / N, threads = step.threads;
 #pragma unroll 1
-    for (uint32_t first = thread_number(); first < packs; first += BATCH * threads) {
+    for (uint32_t first = step.first; first < packs; first += BATCH * threads) {
         results result[BATCH];
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
             const uint32_t i = first + k * threads < packs ? first + k * threads : first;
-            const auto a = argument_pack<A, N>(step.argument[0], i);
-            const auto b = argument_pack<B, N>(step.argument[1], i);
-            const auto c = argument_pack<C, N>(step.argument[2], i);
+            const auto a = step.argument<A, N>(0, i);
+            const auto b = step.argument<B, N>(1, i);
+            const auto c = step.argument<C, N>(2, i);
 #pragma unroll
             for (int j = 0; j < N; j++)
                 result[k].item[j] = Result::store(
@@ -67,26 +81,28 @@ GS_DEVICE void apply(const gs_kernel_step &step, uint32_t elements, Function fun
     }
 }
 
-// Each group of operations is a function of its own. A real
-// call costs a few instructions for each tile. Inlined, these would more than double the time to
-// compile, which grows with the square of a function's size.
+// A real call costs a few instructions for each tile. Inlined, the groups would take many times as
+// long to compile.
 template <gs_group GROUP>
 static __device__ __noinline__ void run_in_group(const gs_kernel_step step, uint32_t elements) {
 #define GS_STEP(name, T, group, arity, Result, A, B, C)                                 \
     case GS_STEP_CODE(GS_OP_##name, GS_##T):                                            \
-        if constexpr (group == GROUP)                                                   \
+        if constexpr ((group) == GROUP)                                                 \
             return apply<GS_OP_##name, group, tag_##Result, tag_##A, tag_##B, tag_##C>( \
-                step, elements, [](gs_value_##A a, gs_value_##B b, gs_value_##C c) {    \
+                decoded, [](gs_value_##A a, gs_value_##B b, gs_value_##C c) {           \
                     return GS_CALL_##arity(gs_##name##_##T, a, b, c);                   \
                 });                                                                     \
         break;
+    const decoded_step decoded(step, elements);
     switch (step.code) { GS_EACH_STEP }
 #undef GS_STEP
 }
 
+template <bool HAS_RARE_GROUPS>
 GS_DEVICE void run_step(const gs_kernel_step step, uint32_t elements) {
-    switch (step.group) {
-    case GS_GROUP_COMMON: return run_in_group<GS_GROUP_COMMON>(step, elements);
-    default: return run_in_group<GS_GROUP_MATHS>(step, elements);
-    }
+#define GROUP_CASE(name) \
+    case GS_GROUP_##name: return run_in_group<GS_GROUP_##name>(step, elements);
+    switch (step.group) { GS_TILE_GROUPS(GROUP_CASE) }
+    if constexpr (HAS_RARE_GROUPS)
+        switch (step.group) { GS_RARE_GROUPS(GROUP_CASE) }
 }

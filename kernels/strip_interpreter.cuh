@@ -59,6 +59,10 @@ template <class Unit, bool is_load> GS_DEVICE void move_units(const window &w, c
 template <bool is_load>
 GS_DEVICE void move_window(const gs_strip_arguments &p, const window &w, int i, char *data) {
     const int64_t stride = p.axis < p.rank ? p.stride[i * p.rank + p.axis] : 0;
+    if (is_load && p.positions >> i & 1)
+        return w.each([&](int32_t offset, uint32_t index) {
+            shared<int64_t>(p.slot[i] + 8 * index) = gs_position_at(data + offset * stride);
+        });
     const bool in_packs = p.is_dense && stride && !(w.left & ((1 << p.pack_shift) - 1));
     const windowed x = {data, stride, p.slot[i], p.item_bytes[i], in_packs};
     switch (in_packs ? x.item_bytes << p.pack_shift : p.grain_bytes[i]) {
@@ -140,7 +144,7 @@ GS_DEVICE void run_steps(const gs_strip_arguments &p, uint32_t first, uint32_t s
     for (uint32_t s = first; s < stop; s++) {
         const gs_kernel_step step = next;
         next = fetch(min(s + 1, stop - 1));
-        run_step(step, (uint32_t)p.window_packs * p.window_threads << p.pack_shift);
+        run_step<true>(step, (uint32_t)p.window_packs * p.window_threads << p.pack_shift);
         __syncthreads();
     }
 }

@@ -69,7 +69,7 @@ GS_DEVICE void compute_tile(const gs_tile_arguments &p, uint32_t side) {
     const tile_header &header = entry<tile_header>(side, 0);
 #pragma unroll 1
     for (int s = 0; s < p.steps; s++) {
-        run_step(p.step[s], header.elements);
+        run_step<false>(p.step[s], header.elements);
         __syncthreads();
     }
 #pragma unroll 1

@@ -34,6 +34,7 @@ def pytest_configure(config):
         if not hasattr(config, "workerinput"):
             os.environ["GRIDSTRIDE_SIM_BUILD"] = str(simulator.build(config.getoption("sanitize")))
         sys.path.insert(0, os.environ["GRIDSTRIDE_SIM_BUILD"])
+        os.environ["GRIDSTRIDE_CUBLAS"] = f"{sys.path[0]}/gridstride/_core.so"
 
 
 def pytest_generate_tests(metafunc):

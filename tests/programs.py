@@ -76,6 +76,28 @@ class Writer:
         function = self.pick(["sum", "min", "max", "argmax", "any", "all"])
         return f"{name}.{function}(axis={axis}, keepdims={self.pick([False, False, True])})"
 
+    def key(self, name):
+        """With a mask or integers, which may be out of bounds."""
+        other, lead = self.array(), self.pick(["", "", "..., ", ":, ", "0, "])
+        indices = f"abs({other}).astype(int) % 5 - 2"
+        mask = self.pick([f"{name} > 1", f"{other} < 3"])
+        return f"{name}[{lead}{self.pick([indices, mask, mask, '[0, -1, 0]', '[1, 0], [0, 0]'])}]"
+
+    def composition(self):
+        a, b = self.array(), self.array()
+        return self.pick(
+            [
+                self.key(a),
+                self.key(a),
+                f"{a} @ {b}",
+                f"{a} {self.pick(['//', '%', '>>'])} 2",
+                f"xp.roll({a}, 2, -1)",
+                f"xp.{self.pick(['flip', 'diff', 'tril', 'count_nonzero', 'flatnonzero'])}({a})",
+                f"xp.{self.pick(['tile', 'repeat', 'pad'])}({a}, 2)",
+                f"xp.sum({a}, where={b} > 0)",
+            ]
+        )
+
     def expression(self):
         a, b, c = self.name(), self.operand(), self.operand()
         return self.pick(
@@ -107,6 +129,8 @@ class Writer:
             f"{new} = {self.expression()}",
             f"{new} = {self.expression()}",
             f"{any_name} = {self.expression()}",
+            f"{any_name} = {self.composition()}",
+            f"{new} = {self.composition()}",
             f"state[{self.pick('de')!r}] = {self.expression()}",
             f"{new} = {first}; {new} {operator}= {self.operand()}",
             f"{new} = {name} * 1; {new} {operator}= {self.operand()}",
@@ -125,6 +149,8 @@ class Writer:
         inner = ", ".join(["1:-1"] * self.values[name].ndim)
         in_place += [
             f"{name}[1:] = {name}[:-1]",
+            f"{self.key(name)} = abs({self.operand()})",
+            f"{self.key(name)} {operator}= {self.operand()}",
             f"{name}[..., :-1] {operator}= {name}[..., 1:]",
             f"{name}[{inner}] = abs({other}[{inner}])",
             f"{name}[...] = abs({self.operand()})",

@@ -47,6 +47,24 @@ def values(shape, dtype, seed=0, special=False):
     return np.where(rng.random(shape) < 0.2, rng.choice(np.array(odd, dtype), shape), ordinary)
 
 
+def edges(dtype):
+    """The values at which arithmetic has its exceptions."""
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.array([False, True])
+    if dtype.kind == "c":
+        parts = [0.0, -0.0, 0.5, 1, -1, -2, 1e-30, np.inf, np.nan]
+        return np.array([complex(re, im) for re in parts for im in parts], dtype)
+    if dtype.kind == "f":
+        info = np.finfo(dtype)
+        sizes = [0, info.smallest_subnormal, info.tiny, 0.1, 0.5, 1, 1.5, 2, 2.5, 3, 7, 100]
+        sizes = np.array([*sizes, 1 / info.eps - 0.5, info.max, np.inf], dtype)
+        return np.concatenate([sizes, -sizes, [np.nan]], dtype=dtype)
+    info = np.iinfo(dtype)
+    near = [*range(-3, 4), 6, -7, info.bits - 1, info.bits, info.bits + 1, 127]
+    return np.array([x for x in (*near, info.min, info.min + 1, info.max) if x >= info.min], dtype)
+
+
 @st.composite
 def shapes(draw, most=20_000, min_ndim=0, empty=True):
     """Tiny axes, axes about a warp and a pack, and now and then one that spans many tiles."""

@@ -123,9 +123,8 @@ def test_differences_across_shards(backend):
         ((..., ...), IndexError),
         (1.0, IndexError),
         (np.s_[::0], ValueError),
-        ([0], TypeError),
-        (np.array([0]), TypeError),
-        (True, TypeError),
+        ([3], IndexError),
+        (np.array([0.0]), IndexError),
     ],
 )
 def test_bad_indices(backend, index, error):
@@ -140,8 +139,8 @@ def test_assignment_checks_its_value(backend):
         x[0] = 300
     with pytest.raises(ValueError, match="broadcast"):
         x[0] = [1, 2]
-    with pytest.raises(TypeError, match="arrays"):
-        x[x > 1] = 0
+    with pytest.raises(OverflowError):
+        x[x > 1] = 300
     assert_same(x, np.array([[1, 2, 3], [2, 2, 2]], "u1"))
 
 
@@ -366,12 +365,11 @@ def test_numpy_functions_run_here_or_refuse(backend):
     assert (np.shape(x), np.result_type(x, 1j)) == ((2, 2), np.complex128)
     for function in (
         np.sort,
-        np.arctan,
-        np.add.reduce,
-        np.linalg.norm,
+        np.isnat,
+        np.add.accumulate,
+        np.linalg.inv,
         np.median,
         np.emath.sqrt,
-        lambda v: a @ v,
     ):
         with pytest.raises(TypeError, match=r"gs\.gather"):
             function(x)

@@ -158,7 +158,7 @@ assert "being compiled" in str(gs.explain(chain, x))
 
 EVERYTHING = """
 from formulas import generate
-from support import DTYPES, public_functions
+from support import DTYPES
 from test_elementwise import UFUNCS
 from test_reductions import REDUCTIONS
 
@@ -178,11 +178,18 @@ def fold(name):
     pair = name in {"dot", "vecdot"}
     return lambda a, b: getattr(gs, name)(*[a * b * b * b * b, b][: 1 + pair])
 
+rng = gs.random.default_rng(0)
+draws = rng.random, rng.standard_normal
 for dtype in DTYPES:
     a, b = (gs.asarray(np.ones(40, dtype)) for _ in range(2))
     targets = [to for to in DTYPES if to.kind == "c" or dtype.kind != "c"]
     casts = [lambda a, b, to=to: a.astype(to) for to in targets]
     steps = [*map(ufunc, UFUNCS), *casts, lambda a, b: gs.where(a != b, a, b)]
+    steps += [lambda a, b: a[gs.arange(40) % 7], lambda a, b: [*gs.modf(a), *gs.frexp(b)]]
+    steps += [lambda a, b, f=f: getattr(gs.special, f)(*[a, b][: 1 + (f == "xlogy")])
+              for f in gs.special.__all__]
+    steps += [lambda a, b, f=f: f(size=40, dtype=a.dtype) for f in draws]
+    steps += [lambda a, b: rng.integers(9, size=40)]
     for calls, most in (steps, 12), ([*map(fold, REDUCTIONS)], 4):
         for first in range(0, len(calls), most):
             gs.fuse(lambda a, b: [a, *all_that_work(calls[first : first + most], a, b)])(a, b)

@@ -18,24 +18,29 @@ PAGES = [
 ]
 
 
+PUBLIC = {
+    name: getattr(module, name)
+    for module in (gs, gs.special, gs.linalg, gs.random, gs.random.Generator, gs.lib.stride_tricks)
+    for name in getattr(module, "__all__", dir(module))
+    if not name.startswith("_")
+}
+
+
 def test_docstrings(backend):
-    runner = doctest.DocTestRunner()
-    for name in dir(gs):
-        item = getattr(gs, name)
-        if not name.startswith("_") and getattr(item, "__module__", "").startswith("gridstride"):
-            runner.run(
-                doctest.DocTestParser().get_doctest(
-                    item.__doc__, {"gs": gs, "np": np}, name, None, 0
-                )
-            )
-            assert not inspect.isroutine(item) or inspect.signature(item) is not None
+    runner, without_example = doctest.DocTestRunner(), set()
+    for name, item in PUBLIC.items():
+        if getattr(item, "__module__", "").startswith("gridstride"):
+            parser, names = doctest.DocTestParser(), {"gs": gs, "np": np}
+            if not runner.run(parser.get_doctest(item.__doc__, names, name, None, 0)).attempted:
+                without_example.add(name)
+            assert inspect.isclass(item) or inspect.signature(item) is not None
     assert runner.failures == 0
-    assert runner.tries > 55
+    assert without_example & set(dir(np)) == set()
 
 
 def test_the_reference_names_everything():
     words = set(re.findall(r"\w+", (ROOT / "docs" / "reference.md").read_text()))
-    assert {name for name in dir(gs) if not name.startswith("_")} <= words
+    assert not set(PUBLIC) - words
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,4 @@
 import itertools
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,10 +10,10 @@ from support import (
     assert_within,
     broadcasting_to,
     dtypes,
+    edges,
     extended,
     launch_options,
     placed,
-    public_functions,
     quietly,
     shapes,
     values,
@@ -23,20 +21,21 @@ from support import (
 
 import gridstride as gs
 
-UFUNCS = [n for n in public_functions() if isinstance(getattr(np, n), np.ufunc) and n != "vecdot"]
-MATHS = {name for name, ulps in gs._core._operations().items() if ulps}
-NOT_FOR_COMPLEX = {
-    "minimum",
-    "maximum",
-    "less",
-    "less_equal",
-    "greater",
-    "greater_equal",
-    "log",
-    "sin",
-    "cos",
-    "tanh",
-}
+UFUNCS = [name for name, item in vars(gs._core).items() if isinstance(item, gs._core._Ufunc)]
+
+
+def scale_of_error(name, operands, result):
+    """What docs/accuracy.md measures an error by."""
+    if name.startswith("logaddexp"):
+        return np.maximum(abs(result), abs(np.maximum(*operands)))
+    if not np.iscomplexobj(result):
+        return abs(result)
+    if name == "log1p":  # NumPy's loses what is small; test_maths.py has a closer reference
+        return 2 * np.maximum(abs(result), 1)
+    if name == "expm1":
+        return 2 * np.maximum(abs(result), np.minimum(abs(operands[0]), 1))
+    exponent = operands[-1] * (1 + abs(np.log(operands[0]))) if "power" in name else 0
+    return 2 * abs(result) * (1 + abs(operands[0] if name == "exp2" else np.nan_to_num(exponent)))
 
 
 def check(name, operands, plain, **options):
@@ -50,36 +49,30 @@ def check(name, operands, plain, **options):
         with pytest.raises(kind):
             ours(*operands, **options)
         return
+    if name == "nextafter" and want.dtype == "f2":  # before 2.5 NumPy keeps the first of two zeros
+        with quietly():
+            want = np.where(np.equal(*plain), plain[1], want).astype("f2")[()]
     is_complex = any(map(np.iscomplexobj, plain))
-    if is_complex and (
-        name in NOT_FOR_COMPLEX or (name == "power" and np.asarray(plain[1]).dtype.kind in "fc")
-    ):
-        if name != "power" or np.size(plain[1]) != 1:
-            with pytest.raises(TypeError, match=name):
-                ours(*operands, **options)
-        return
-
     got = ours(*operands, **options)
     assert (
         isinstance(got, gs.Array)
         if any(isinstance(x, gs.Array) for x in operands)
         else type(got) is type(want)
     )
-    if want.dtype.kind in "fc" and (name in MATHS or is_complex):
+    if want.dtype.kind in "fc" and (ours._ulps or is_complex):
         with quietly():
             precise = [
                 extended(x if name == "abs" else np.asarray(x).astype(want.dtype)) for x in plain
             ]
             reference = theirs(*precise)
-            slack = 2 + np.abs(precise[-1]) if is_complex and name == "power" else 1
             finite = np.isfinite(want) & np.isfinite(sum(precise)) if is_complex else True
-            bound = 4 * slack * np.finfo(want.dtype).eps * np.abs(reference)
-        if name == "power" and not is_complex and np.size(plain[1]) == 1 and plain[1] == 0.5:
+            bound = 4 * np.finfo(want.dtype).eps * scale_of_error(name, precise, reference)
+        if "power" in name and not is_complex and np.size(plain[1]) == 1 and plain[1] == 0.5:
             finite = ~np.isinf(plain[0])  # NumPy takes a square root for some shapes and dtypes
         got = np.asarray(got)
         assert (got.shape, got.dtype) == (want.shape, want.dtype)
         assert_within(np.where(finite, got, 0), np.where(finite, reference, 0), want.dtype, bound)
-    elif name in ("minimum", "maximum"):  # either zero
+    elif name in ("minimum", "maximum", "fmin", "fmax"):  # either zero
         np.testing.assert_array_equal(np.asarray(got), want, strict=True)
     else:
         assert_same(got, want)
@@ -93,6 +86,24 @@ def test_every_combination_of_dtypes(backend, name):
         if name == "power" and kinds[1].kind in "iu":
             operands[1] = operands[1] % 9
         check(name, operands, operands)
+
+
+@pytest.mark.parametrize("name", UFUNCS)
+def test_edge_values_of_every_dtype(backend, name):
+    for dtype in DTYPES:
+        operands = np.meshgrid(*[edges(dtype)] * getattr(np, name).nin)
+        if name == "ldexp":
+            operands = np.meshgrid(edges(dtype), [*edges("i4"), -1074, -149, 127, 1023, 2**40])
+        if name == "power" and dtype.kind == "i":
+            operands = operands[0], np.maximum(operands[1], 0)
+        check(name, operands, operands)
+
+
+def test_no_ufunc_of_numpy_is_missing():
+    names = {name for name, item in vars(np).items() if isinstance(item, np.ufunc)}
+    assert {name for name in names if not getattr(np, name).signature} - set(dir(gs)) == {"isnat"}
+    for name in names & set(dir(gs)):
+        assert getattr(gs, name) is getattr(gs, getattr(np, name).__name__)
 
 
 @pytest.mark.parametrize("name", UFUNCS)
@@ -287,7 +298,7 @@ def test_operands_as_users_have_them(backend, tmp_path):
         (lambda out: gs.multiply(np.ones(3, "g"), 1, out=out), TypeError, "float128"),
         (lambda out: gs.multiply(np.ones(3, "M8[s]"), 1, out=out), TypeError, "datetime64"),
         (lambda out: gs.multiply(None, 1, out=out), TypeError, "object"),
-        (lambda out: gs.multiply(1, 1, out=out, where=True), TypeError, "where"),
+        (lambda out: gs.multiply(1, 1, out=out, subok=True), TypeError, "subok"),
         (lambda out: gs.multiply(1, 1, out, out=out), TypeError, "multiple values"),
         (lambda out: gs.multiply(1, 1, out, int), TypeError, "at most 3"),
         (lambda out: gs.multiply(1, out=out), TypeError, "2 operands"),
@@ -310,9 +321,3 @@ def test_whole_arrays_that_overlap_their_out(backend):
         gs.multiply(x[:-1], 2, out=x[target])
         np.multiply(a[:-1].copy(), 2, out=a[target])
         assert_same(x, a)
-
-
-def test_the_manual_promises_the_accuracy_of_the_table():
-    page = (Path(__file__).parents[1] / "docs" / "accuracy.md").read_text()
-    names = re.search(r"\| `([\w ]+)` \| Within 4 ulp", page)[1].split()
-    assert dict.fromkeys(names, 4) == {k: v for k, v in gs._core._operations().items() if v}

@@ -278,7 +278,7 @@ def test_what_may_be_passed_and_returned(backend):
 
 @pytest.mark.parametrize(
     ("function", "words"),
-    [(np.sort, "sort"), (np.arctan, "arctan"), (lambda x: x[x > 0], "where")],
+    [(np.sort, "sort"), (np.isnat, "isnat"), (np.add.accumulate, "accumulate")],
 )
 def test_what_arrays_lack_is_named(backend, function, words):
     with pytest.raises(TypeError, match=words):

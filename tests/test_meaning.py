@@ -4,7 +4,8 @@ import decimal
 
 import numpy as np
 import pytest
-from support import assert_same
+from everyday import calls_in
+from support import assert_same, quietly
 
 import gridstride as gs
 
@@ -183,3 +184,24 @@ def test_a_type_that_overrides_numpy_gets_its_turn(backend, refuses_conversion):
     results = np.add(x, other), np.add(x, 1, out=other), np.arctan2(x, other), x + other
     assert (*results, np.concatenate([x, other]), np.cross(x, other)) == ("theirs",) * 6
     assert np.shape(a=x) == (3,)
+
+
+COMPOSED = """xp.average(a, weights=b); xp.ptp(a); xp.round(a); xp.isclose(a, b); xp.hypot(a, b)
+xp.interp(a, b, b); xp.diff(a, prepend=b); xp.hstack([a, b]); xp.dot(a, b); xp.outer(a, b)
+xp.cov(a, b); xp.divmod(a, b)[1]; xp.array_equal(a, b); xp.add.reduce(a); xp.linalg.norm(a)
+xp.max(a, initial=b[2] * 999); xp.pad(a, 1, constant_values=b[0]); xp.nan_to_num(a / 0, posinf=b[0])
+xp.take(a, [1]); xp.tile(a, 2); xp.linspace(a[0], b[1], 3); xp.add.outer(a, b); xp.radians(a)"""
+
+
+@pytest.mark.parametrize("call", calls_in(COMPOSED))
+def test_composed_functions_never_ignore_a_unit_that_matters(backend, call):
+    of = pytest.importorskip("astropy.units").Quantity
+    a, b = of(np.array([0.001, 0.002, 1.5]), "km"), of(np.array([1.0, 2, 1500]), "m")
+    with quietly():
+        try:
+            got = eval(call, {"xp": gs, "a": a, "b": b})
+        except TypeError as error:
+            assert "unit" in str(error)
+        else:
+            want = eval(call, {"xp": np, "a": a, "b": b})
+            np.testing.assert_allclose(np.asarray(got), np.asarray(want), 1e-12)

@@ -1,3 +1,5 @@
+from inspect import signature
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,7 +21,7 @@ from support import (
 
 import gridstride as gs
 
-REDUCTIONS = [n for n in public_functions() if "axis=None" in getattr(gs, n).__text_signature__]
+REDUCTIONS = [n for n in public_functions() if "axis=None" in str(signature(getattr(gs, n)))]
 ORDERING = {"min", "max", "nanmin", "nanmax", "argmin", "argmax"}
 
 
@@ -147,8 +149,8 @@ def test_dot(backend):
     a, b = values(5000, "c16"), values(5000, "f4", 4)
     np.testing.assert_allclose(gs.dot(a, b), np.dot(a, b), rtol=1e-12)
     assert_same(gs.dot(np.float32([1e30, 1e30, 3]), np.float32([1e30, -1e30, 0])), np.float32(0))
-    with pytest.raises(ValueError, match=r"1-D.*\(2, 2\)"):
-        gs.dot(np.ones((2, 2)), np.ones(2))
+    with pytest.raises(ValueError, match=r"\(2, 2\) and \(3,\)"):
+        gs.dot(np.ones((2, 2)), np.ones(3))
     with pytest.raises(ValueError, match="3 and 1"):
         gs.dot(np.ones(3), np.ones(1))
 
@@ -231,7 +233,7 @@ def test_moments_read_the_data_once(backend):
         ({"axis": (0, -2)}, ValueError, "duplicate"),
         ({"axis": 1.0}, TypeError, "float"),
         ({"axis": [0]}, TypeError, "list"),
-        ({"initial": 0}, TypeError, "initial"),
+        ({"initial": [0, 1]}, ValueError, "initial"),
         ({"dtype": "U3"}, TypeError, "U3"),
         ({"axis": 0, "out": np.zeros(2)}, ValueError, r"\(2,\).*\(3,\)"),
         ({"out": np.zeros(3)}, ValueError, r"\(3,\).*\(\)"),

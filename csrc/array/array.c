@@ -110,6 +110,14 @@ gs_status gs_array_lay_out(gs_array **result, gs_dtype dtype, int ndim, const in
     return GS_OK;
 }
 
+gs_status gs_array_positions(gs_array **array, int ndim, const int64_t *shape,
+                             const gs_placement *placement) {
+    GS_TRY(gs_array_lay_out(array, GS_I64, ndim, shape, NULL, placement));
+    for (gs_shard *shard = (*array)->shard; shard < (*array)->shard + placement->count; shard++)
+        shard->data = (char *)(GS_FIRST_POSITION + (ndim ? shard->start * shard->stride[0] : 0));
+    return GS_OK;
+}
+
 int64_t gs_shard_bytes(const gs_array *array, const gs_shard *shard) {
     const int64_t bytes = gs_array_bytes(array);
     return bytes && array->shards > 1 ? bytes / array->shape[array->split_axis] * shard->length

@@ -76,6 +76,11 @@ GS_MUST_USE gs_status gs_array_allocate(gs_array **array, gs_dtype dtype, int nd
                                         const int64_t *shape, const int8_t *order,
                                         const gs_placement *placement);
 
+/* The numbers 0, 1, ... in C order, which take no memory. It may be split along axis 0 only. */
+GS_MUST_USE gs_status gs_array_positions(gs_array **array, int ndim, const int64_t *shape,
+                                         const gs_placement *placement);
+GS_INLINE bool gs_array_is_positions(const gs_array *a) { return gs_is_position(a->shard->data); }
+
 /* Describes memory that something else keeps alive. */
 GS_MUST_USE gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data,
                                       gs_dtype dtype, int ndim, const int64_t *shape,

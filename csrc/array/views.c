@@ -141,6 +141,20 @@ gs_status gs_view_reshape(gs_array **result, const gs_array *array, int ndim,
     return GS_OK;
 }
 
+gs_status gs_view_walk(gs_array **view, const gs_array *array, int ndim, const int64_t *shape,
+                       const int64_t *along) {
+    GS_TRY(describe_like(view, array, array->dtype, ndim, shape, 1));
+    share((*view)->shard, array->shard, 0);
+    (*view)->is_read_only = true;
+    for (int a = 0; a < ndim; a++) {
+        int64_t *stride = &(*view)->shard->stride[a];
+        *stride = 0;
+        for (int from = 0; from < array->ndim; from++)
+            *stride += gs_has_bit(along[a], from) ? array->shard->stride[from] : 0;
+    }
+    return GS_OK;
+}
+
 typedef struct {
     int64_t low, bytes;
 } span;

@@ -21,6 +21,12 @@ GS_MUST_USE gs_status gs_view_join(gs_array **view, gs_array *const *shards, int
 GS_MUST_USE gs_status gs_view_reshape(gs_array **view, const gs_array *array, int ndim,
                                       const int64_t *shape);
 
+/* A read-only view of an array of one shard, each of whose axes walks along any number of the
+ * array's at once: `along` has a bit for each. None makes a broadcast, two make a diagonal, and two
+ * axes along one make sliding windows. */
+GS_MUST_USE gs_status gs_view_walk(gs_array **view, const gs_array *array, int ndim,
+                                   const int64_t *shape, const int64_t *along);
+
 /* What `array` is of `from`, but of `to`, which holds the same values. `*view` is NULL if it is no
  * view of `from`, or if that cannot be told from its strides. */
 GS_MUST_USE gs_status gs_view_moved(gs_array **view, const gs_array *array, const gs_array *from,

@@ -88,6 +88,9 @@ struct gs_backend {
     gs_status (*run)(const gs_order *order);
     /* Lists the launches that running the order would make, and touches none of its memory. */
     gs_status (*describe)(const gs_order *order, gs_launch_list *launches);
+    /* The same two for a routine: it is run if `launches` is NULL. */
+    gs_status (*perform)(gs_device *device, const gs_routine_task *task, const gs_call *call,
+                         gs_launch_list *launches);
     /* Waits for the main stream. */
     gs_status (*synchronize)(gs_device *device, gs_monitor *monitor);
 

@@ -7,7 +7,8 @@
 /* clang-format off */
 #define GS_PARAMETERS(X) \
     X(a) X(b) X(_c) X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) \
-    X(exact) X(device) X(block) X(grid) X(progress) X(_explain) X(_to_host)
+    X(exact) X(correction) X(where) X(initial) X(_option) X(device) X(block) X(grid) X(progress) \
+    X(_explain) X(_in_place) X(_to_host)
 /* clang-format on */
 
 #define GS_PARAMETER_ENUMERATOR(name) GS_P_##name,
@@ -23,7 +24,7 @@ typedef struct {
     int required; /* the first so many positional parameters */
     int unnamed;  /* and of those, how many are positional only */
     int positional;
-    gs_parameter order[6];
+    gs_parameter order[7];
     uint32_t keywords; /* besides the positional ones and GS_LAUNCH_KEYWORDS */
 } gs_signature;
 

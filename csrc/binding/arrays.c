@@ -3,6 +3,8 @@
 #include "binding/tracer.h"
 #include "binding/value.h"
 #include "binding/watch.h"
+#include "cpu/cpu.h"
+#include "plan/place.h"
 
 /* Accepts only each of 0 .. ndim - 1, once. */
 static bool parse_permutation(PyObject *sequence, int ndim, int64_t *axes) {
@@ -85,6 +87,40 @@ static PyObject *traced_like(PyObject *module, PyObject *args) {
     }
     gs_tracer_leave(t);
     return zeros ? gs_wrap_alias(v ? &v->whole : NULL) : NULL;
+}
+
+/* _positions(shape, devices or None): a placeholder for 0, 1, ... in C order, split evenly along
+ * the first axis. Without devices it stands for an ndarray, and so has no say in where work runs.
+ */
+static PyObject *positions(PyObject *module, PyObject *args) {
+    PyObject *shape_object, *devices_object;
+    gs_devices devices = {1, {&gs_cpu}};
+    int ndim;
+    int64_t shape[GS_MAX_DIMS];
+    gs_tracer *t = gs_current_tracer();
+    if (!PyArg_ParseTuple(args, "OO", &shape_object, &devices_object) ||
+        !gs_parse_integers(shape_object, shape, GS_MAX_DIMS, &ndim) ||
+        (devices_object != Py_None && !gs_parse_devices(devices_object, &devices)))
+        return NULL;
+    gs_placement placement;
+    gs_place_evenly(&placement, &devices, ndim > 0, shape, NULL);
+    gs_array *array;
+    if (!(t || GS_REFUSE(PyExc_TypeError, "positions exist only in a fused function")) ||
+        !gs_succeeded(gs_array_positions(&array, ndim, shape, &placement)))
+        return NULL;
+    PyObject *result = NULL;
+    array->is_host = devices_object == Py_None;
+    if (gs_tracer_enter(t)) {
+        if (!array->is_host)
+            gs_tracer_meet(t, array);
+        gs_expression *e = gs_tracer_expression(t);
+        gs_node *node = gs_expression_check(e, gs_graph_leaf(&e->graph, array));
+        gs_variable *v = node ? gs_variable_of_node(&t->trace, node, array->is_host) : NULL;
+        result = node ? gs_wrap_alias(v ? &v->whole : NULL) : NULL;
+        gs_tracer_leave(t);
+    }
+    gs_array_release(array);
+    return result;
 }
 
 /* _empty_ndarray(shape, dtype) */
@@ -186,26 +222,32 @@ static PyObject *join(PyObject *module, PyObject *args) {
     return gs_succeeded(gs_view_join(&view, parts, (int)count, axis)) ? gs_wrap_array(view) : NULL;
 }
 
-/* _reshape(x, shape): a view of one shard, or None where that takes a copy. */
+/* _reshape(x, shape[, along]): a view of one shard, or None where that takes a copy. With `along`,
+ * it is a walk: see gs_view_walk. */
 static PyObject *reshape(PyObject *module, PyObject *args) {
     gs_value *x;
     gs_form form;
-    PyObject *shape_object;
-    int64_t shape[GS_MAX_DIMS], size;
+    PyObject *shape_object, *walks = NULL;
+    int64_t shape[GS_MAX_DIMS], along[GS_MAX_DIMS], size;
     int ndim;
-    if (!PyArg_ParseTuple(args, "O!O", gs_value_type, &x, &shape_object) ||
+    if (!PyArg_ParseTuple(args, "O!O|O", gs_value_type, &x, &shape_object, &walks) ||
+        (walks && !gs_parse_integers(walks, along, GS_MAX_DIMS, &ndim)) ||
         !gs_parse_integers(shape_object, shape, GS_MAX_DIMS, &ndim) ||
         !gs_value_form((PyObject *)x, &form) ||
         !gs_succeeded(gs_shape_size(ndim, shape, gs_dtype_size(form.dtype), &size)))
         return NULL;
     gs_array *view;
     if (!x->alias)
-        return wrap_view((PyObject *)x, gs_view_reshape(&view, x->array, ndim, shape), &view);
+        return wrap_view((PyObject *)x,
+                         walks ? gs_view_walk(&view, x->array, ndim, shape, along)
+                               : gs_view_reshape(&view, x->array, ndim, shape),
+                         &view);
     gs_tracer *t = gs_tracer_of(x->alias);
     gs_alias *alias;
     if (!gs_tracer_enter(t))
         return NULL;
-    const bool ok = gs_succeeded(gs_alias_reshape(x->alias, ndim, shape, &alias));
+    const bool ok =
+        gs_succeeded(gs_alias_reshape(x->alias, ndim, shape, walks ? along : NULL, &alias));
     gs_tracer_leave(t);
     return !ok     ? NULL
            : alias ? gs_as_view_of((PyObject *)x, gs_wrap_alias(alias))
@@ -232,6 +274,7 @@ PyMethodDef gs_array_functions[] = {
     {"_allocate", allocate, METH_VARARGS, NULL},
     {"_empty_ndarray", empty_ndarray, METH_VARARGS, NULL},
     {"_traced_like", traced_like, METH_VARARGS, NULL},
+    {"_positions", positions, METH_VARARGS, NULL},
     {"_strides", strides_of, METH_O, NULL},
     {"_placement", placement_of, METH_O, NULL},
     {"_shard", shard, METH_VARARGS, NULL},

@@ -183,6 +183,7 @@ static PyObject *compute_result(gs_expression *e, const gs_arguments *arguments,
 PyObject *gs_compute_call(gs_expression *e, gs_builder builder, gs_arguments *arguments) {
     PyObject *out = arguments->value[GS_P_out], *result = NULL;
     gs_output output = {.node = gs_expression_check(e, builder(e, arguments))};
+    output.is_chore = arguments->value[GS_P__to_host] && e->runs_when_explained;
     if (output.node && !out) {
         output.order = output.node->order;
         result = compute_result(e, arguments, &output);

@@ -1,5 +1,4 @@
-/* The elementwise functions, made from the table in core/ops.h, and NumPy's special rules for some.
- */
+/* Builds the elementwise functions, with NumPy's special rules for some. */
 #include "binding/invoke.h"
 #include "binding/promotion.h"
 #include "binding/value.h"
@@ -21,10 +20,6 @@ static bool check_exponent(gs_expression *e, const gs_node *base, gs_node *expon
     const gs_dtype given_dtype = given.node ? gs_node_dtype(given.node) : dtype;
     double value;
     const bool is_known = is_number(&e->graph, exponent, &value);
-    if (gs_is_complex(dtype) && gs_is_inexact(given_dtype) &&
-        !(is_known && value == trunc(value) && isfinite(value)))
-        return GS_REFUSE(PyExc_TypeError, "power() of %s takes integer exponents only",
-                         gs_dtype_name(dtype));
     /* An unsigned exponent can turn negative too, in a cast to a signed dtype that is no wider. */
     const bool may_be_negative =
         gs_is_signed(given_dtype) ||
@@ -43,7 +38,7 @@ static bool check_exponent(gs_expression *e, const gs_node *base, gs_node *expon
  * dearer. NULL if there is none. */
 static gs_node *short_cut(gs_graph *graph, gs_node *base, double exponent) {
     const gs_dtype dtype = gs_node_dtype(base);
-    if (exponent == -1 && gs_is_inexact(dtype) && !gs_is_complex(dtype))
+    if (exponent == -1 && gs_is_inexact(dtype))
         return gs_graph_binary(graph, GS_OP_divide, gs_graph_number(graph, dtype, 1), base);
     return exponent == 1     ? base
            : exponent == 2   ? gs_graph_unary(graph, GS_OP_square, base)
@@ -63,9 +58,7 @@ static gs_node *power(gs_expression *e, gs_node *base, gs_node *exponent, gs_ope
     result = gs_graph_binary(graph, GS_OP_power, base, exponent);
     /* The bits must not depend on whether the exponent has been computed yet. */
     static const double special[] = {2, 0.5, -1};
-    for (int i = 0; is_one && !is_known && gs_is_inexact(dtype) && !gs_is_complex(dtype) &&
-                    i < GS_COUNT_OF(special);
-         i++)
+    for (int i = 0; is_one && !is_known && gs_is_inexact(dtype) && i < GS_COUNT_OF(special); i++)
         result = gs_graph_where(graph,
                                 gs_graph_binary(graph, GS_OP_equal, exponent,
                                                 gs_graph_number(graph, dtype, special[i])),
@@ -131,18 +124,20 @@ static gs_node *apply(gs_expression *e, gs_op op, const gs_operand *operands, Py
     if (is_relation(op))
         return compare(e, op, operands, loop);
     const bool is_logical = gs_op_describe(op).promotion == GS_PROMOTE_TRUTH;
-    gs_node *x[2] = {NULL, NULL};
+    gs_node *x[3] = {NULL, NULL, NULL};
     for (int i = 0; i < gs_op_describe(op).arity; i++)
-        if (!(x[i] = gs_operand_at(e, operands[i], is_logical ? GS_BOOL : loop.argument[i])))
+        if (!(x[i] = gs_operand_at(e, operands[i], is_logical ? GS_BOOL : loop.argument[i > 0])))
             return NULL;
     if (op == GS_OP_power)
         return power(e, x[0], x[1], operands[1]);
-    return gs_graph_step(&e->graph, op, gs_node_dtype(x[0]), x[0], x[1], NULL);
+    if (op == GS_OP_ldexp && !(x[1] = gs_graph_cast(&e->graph, x[1], GS_I64)))
+        return NULL;
+    return gs_graph_step(&e->graph, op, gs_node_dtype(x[0]), x[0], x[1], x[2]);
 }
 
 gs_node *gs_build_elementwise(gs_expression *e, const gs_arguments *arguments) {
     const gs_op op = arguments->which;
-    gs_operand operands[2] = {{NULL, NULL}, {NULL, NULL}};
+    gs_operand operands[3] = {{NULL, NULL}};
     for (int i = 0; i < gs_op_describe(op).arity; i++)
         if (!gs_expression_operand(e, arguments->value[GS_P_a + i], &operands[i]))
             return NULL;
@@ -201,58 +196,24 @@ static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
     return for_out(e, arguments, node);
 }
 
-static const gs_signature ufunc_signatures[] = {
-    [1] = {1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype)},
-    [2] = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, GS_KEYWORD(dtype)},
-};
 static const gs_signature where_signature = {3, 3, 3, {GS_P_a, GS_P_b, GS_P__c}, 0};
 #define CLIP_KEYWORDS (GS_KEYWORD(min) | GS_KEYWORD(max) | GS_KEYWORD(dtype))
 static const gs_signature clip_signature = {
     1, 0, 4, {GS_P_a, GS_P_a_min, GS_P_a_max, GS_P_out}, CLIP_KEYWORDS};
 static const gs_signature copy_signature = {
-    1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype) | GS_KEYWORD(_to_host)};
+    1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype) | GS_KEYWORD(_to_host) | GS_KEYWORD(_in_place)};
 
-#define DEFINE_UFUNC(name, ...)                                               \
-    GS_DEFINE_FUNCTION(call_##name, #name, GS_OP_##name,                      \
-                       &ufunc_signatures[gs_op_describe(GS_OP_##name).arity], \
-                       gs_build_elementwise, NULL)
-GS_PUBLIC_OPS(DEFINE_UFUNC)
 GS_DEFINE_FUNCTION(call_where, "where", 0, &where_signature, build_where, NULL)
 GS_DEFINE_FUNCTION(call_clip, "clip", 0, &clip_signature, build_clip, NULL)
 GS_DEFINE_FUNCTION(call_copy, "copy", 0, &copy_signature, gs_build_copy, NULL)
 
-/* _operations(): {name: the ulps by which its real results may be off} */
-static PyObject *operations(PyObject *module, PyObject *unused) {
-#define FORMAT(...) "si"
-#define ENTRY(name, ...) , #name, gs_op_describe(GS_OP_##name).ulps
-    return Py_BuildValue("{" GS_PUBLIC_OPS(FORMAT) "}" GS_PUBLIC_OPS(ENTRY));
-}
-
-#define OPERANDS_1 "x"
-#define OPERANDS_2 "x1, x2"
-#define OPERANDS(arity, ...) OPERANDS_##arity
-/* clang-format off */
-#define UFUNC_DOC(name, operands, summary, example, result) \
-    #name "(" operands ", /, out=None, *, dtype=None, " GS_LAUNCH_DOC ")\n--\n\n" \
-    "Compute " summary " for each element, as numpy." #name " does.\n\n" \
-    ">>> gs." #name "(" example ")\narray(" result ")\n"
-#define UFUNC_ROW(name, signature, dtypes, signedness, promotion, ulps, cost, group, ...) \
-    GS_FUNCTION_ROW(call_##name, #name, \
-                    UFUNC_DOC(name, GS_APPLY(OPERANDS, GS_SIGNATURE_##signature(F32)), __VA_ARGS__)),
-/* clang-format on */
-
 PyMethodDef gs_elementwise_functions[] = {
-    GS_PUBLIC_OPS(UFUNC_ROW) /* the rest are no ufuncs */
-    GS_FUNCTION_ROW(call_where, "where",
-                    "where(condition, x, y, /, *, " GS_LAUNCH_DOC ")\n--\n\n"
-                    "Take x where the condition holds and y elsewhere, as numpy.where does.\n\n"
-                    ">>> gs.where([True, False], [1, 2], 0)\narray([1, 0])\n"),
+    GS_FUNCTION_ROW(call_where, "_where", NULL),
     GS_FUNCTION_ROW(call_clip, "clip",
                     "clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None, "
                     "dtype=None, " GS_LAUNCH_DOC ")\n--\n\n"
                     "Limit each element to an interval, as numpy.clip does.\n\n"
                     ">>> gs.clip([1, 5, 9], 2, 7)\narray([2, 5, 7])\n"),
-    {"_operations", operations, METH_NOARGS, NULL},
     GS_FUNCTION_ROW(call_copy, "_copy", NULL),
     {NULL},
 };

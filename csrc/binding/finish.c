@@ -70,35 +70,45 @@ static bool renew(gs_tracer *t, gs_value *value) {
     return true;
 }
 
-static gs_status send_home(gs_variable *v, bool pending_ones, int *copies, gs_occasion occasion) {
-    if (v->is_due || (v->pending != NULL) != pending_ones)
+/* Variables on their way home. The device of a host call says nothing of the Arrays that the
+ * function has made itself, so those travel apart. */
+typedef struct {
+    gs_tracer *tracer;
+    gs_occasion occasion;
+    bool of_own_arrays, of_pending, is_any_due;
+    int copies;
+} convoy;
+
+static gs_status send_home(convoy *c, gs_variable *v) {
+    const bool is_own_array = !c->tracer->gives_arrays && !v->is_host;
+    if (v->is_due || is_own_array != c->of_own_arrays || (v->pending != NULL) != c->of_pending)
         return GS_OK;
     GS_TRY(gs_variable_send_home(v));
-    *copies += !pending_ones && v->is_due;
-    if (*copies < BATCH)
+    c->is_any_due |= v->is_due;
+    c->copies += !c->of_pending && v->is_due;
+    if (c->copies < BATCH)
         return GS_OK;
-    *copies = 0;
-    return gs_trace_evaluate(v->trace, occasion, NULL);
+    c->copies = 0;
+    return gs_trace_evaluate(v->trace, c->occasion, &(gs_writes){NULL});
+}
+
+static gs_status send_convoy(convoy *c, PyObject *all) {
+    for (int round = 0; round < 2; round++) {
+        c->of_pending = !round;
+        GS_FOR_EACH (gs_variable, v, &c->tracer->trace.arguments, in_arguments)
+            GS_TRY(send_home(c, v));
+        FOR_EACH_LIVE (value, all)
+            GS_TRY(send_home(c, value->alias->variable));
+    }
+    return GS_OK;
 }
 
 static gs_status send_all_home(gs_tracer *t, PyObject *all, gs_occasion occasion) {
-    /* The device of a host call says nothing of the Arrays that the function has made itself. */
-    bool has_own_arrays = false;
-    FOR_EACH_LIVE (value, all) {
-        gs_variable *v = value->alias->variable;
-        if (!t->gives_arrays && !v->is_host && v->pending)
-            has_own_arrays = v->is_due = true;
-    }
-    if (has_own_arrays)
-        GS_TRY(gs_trace_evaluate(&t->trace, GS_FOR_MEMORY, &(gs_writes){NULL}));
-    int copies = 0;
-    for (int pending_ones = 1; pending_ones >= 0; pending_ones--) {
-        GS_FOR_EACH (gs_variable, v, &t->trace.arguments, in_arguments)
-            GS_TRY(send_home(v, pending_ones, &copies, occasion));
-        FOR_EACH_LIVE (value, all)
-            GS_TRY(send_home(value->alias->variable, pending_ones, &copies, occasion));
-    }
-    return GS_OK;
+    convoy own = {t, occasion, .of_own_arrays = true};
+    GS_TRY(send_convoy(&own, all));
+    if (own.is_any_due)
+        GS_TRY(gs_trace_evaluate(&t->trace, occasion, &(gs_writes){NULL}));
+    return send_convoy(&(convoy){t, .occasion = occasion}, all);
 }
 
 /* The results that were given an out. Their aliases are taken from their placeholders. */

@@ -39,6 +39,21 @@ static PyObject *is_tracing(PyObject *module, PyObject *unused) {
     return PyBool_FromLong(gs_current_tracer() != NULL);
 }
 
+/* _host_devices(): where the host values of this thread's fused call are computed, and the bytes
+ * that the first of those can hold */
+static PyObject *host_devices(PyObject *module, PyObject *unused) {
+    const gs_tracer *t = gs_current_tracer();
+    gs_devices devices = {1, {t && t->gives_arrays ? t->trace.device : NULL}};
+    int64_t indices[GS_MAX_SHARDS];
+    if (!devices.device[0] &&
+        !gs_resolve_devices(t ? t->launch.value[GS_P_device] : NULL, &devices))
+        return NULL;
+    for (int d = 0; d < devices.count; d++)
+        indices[d] = devices.device[d]->index;
+    return Py_BuildValue("Nl", gs_integers_tuple(indices, devices.count),
+                         (long)devices.device[0]->capacity);
+}
+
 static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
     gs_expression e;
     gs_expression_init(&e);
@@ -187,6 +202,7 @@ static PyObject *end(PyObject *module, PyObject *args) {
 PyMethodDef gs_fuse_functions[] = {
     {"_begin_trace", GS_METHOD(begin), METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_is_tracing", is_tracing, METH_NOARGS, NULL},
+    {"_host_devices", host_devices, METH_NOARGS, NULL},
     {"_placeholder", placeholder, METH_VARARGS, NULL},
     {"_are_all", are_all, METH_VARARGS, NULL},
     {"_is_of", is_of, METH_VARARGS, NULL},

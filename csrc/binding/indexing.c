@@ -3,22 +3,32 @@
 #include "binding/invoke.h"
 #include "binding/value.h"
 
-static bool check_item(PyObject *item) {
+/* Whether the item is an array of indices or a mask, which the package sees to. */
+static bool is_advanced(PyObject *item) {
     gs_form form;
-    if (item == Py_None || item == Py_Ellipsis || PySlice_Check(item))
-        return true;
-    if (gs_is_value(item) &&
-        (!gs_value_form(item, &form) || (!form.ndim && gs_is_integer(form.dtype))))
-        return !PyErr_Occurred();
-    if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) || PyArray_Check(item) ||
-        gs_is_value(item) || (PySequence_Check(item) && !PyUnicode_Check(item)))
-        return GS_REFUSE(PyExc_TypeError,
-                         "indexing by arrays (here %s) is not supported: use slices and where, "
-                         "or gather the Array first",
-                         Py_TYPE(item)->tp_name);
-    return PyIndex_Check(item) ||
+    if (gs_is_value(item) || PyArray_Check(item)) {
+        const bool is_known = gs_value_form(item, &form);
+        PyErr_Clear(); /* it comes again */
+        return !is_known || form.ndim || !gs_is_integer(form.dtype);
+    }
+    return PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
+           !(item == Py_None || item == Py_Ellipsis || PySlice_Check(item) ||
+             PyArray_IsAnyScalar(item) || (PyIndex_Check(item) && !PySequence_Check(item)));
+}
+
+static bool has_advanced(PyObject *key) {
+    bool has = !PyTuple_Check(key) && is_advanced(key);
+    for (Py_ssize_t i = 0; PyTuple_Check(key) && i < PyTuple_GET_SIZE(key); i++)
+        has |= is_advanced(PyTuple_GET_ITEM(key, i));
+    return has;
+}
+
+static bool check_item(PyObject *item) {
+    return item == Py_None || item == Py_Ellipsis || PySlice_Check(item) || PyIndex_Check(item) ||
            GS_REFUSE(PyExc_IndexError,
-                     "only integers, slices, ... and None are valid indices, not %R", item);
+                     "only integers, slices, ..., None and integer or boolean arrays are valid "
+                     "indices, not %R",
+                     item);
 }
 
 static bool add_axis(gs_index *index, int64_t source, int64_t length, int64_t step) {
@@ -115,7 +125,10 @@ static PyObject *subscript(PyObject *self, PyObject *key, bool wants_view) {
     return is_element && !wants_view ? take_element(self, &index) : gs_value_index(self, &index);
 }
 
-static PyObject *get_item(PyObject *self, PyObject *key) { return subscript(self, key, false); }
+static PyObject *get_item(PyObject *self, PyObject *key) {
+    return has_advanced(key) ? gs_call_python("gridstride._indexing", "get_item", "(OO)", self, key)
+                             : subscript(self, key, false);
+}
 
 /* NumPy reads whatever is no array in the dtype of the target, and refuses what does not fit. */
 static PyObject *as_assigned(PyObject *source, PyObject *target) {
@@ -140,6 +153,12 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
     if (!source) {
         GS_REFUSE(PyExc_ValueError, "cannot delete array elements");
         return -1;
+    }
+    if (has_advanced(key)) {
+        PyObject *none =
+            gs_call_python("gridstride._indexing", "set_item", "(OOO)", self, key, source);
+        Py_XDECREF(none);
+        return none ? 0 : -1;
     }
     PyObject *view = subscript(self, key, true);
     PyObject *result = view ? as_assigned(source, view) : NULL;

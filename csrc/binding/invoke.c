@@ -67,11 +67,25 @@ bool gs_copy_to_origin(PyObject *out) {
     return none;
 }
 
+/* The package composes where= and initial= from calls without them. */
+static PyObject *call_with_keywords(const gs_arguments *arguments) {
+    PyObject *keywords = PyDict_New();
+    for (gs_parameter p = 0; keywords && p < GS_PARAMETER_COUNT; p++)
+        if (arguments->value[p] &&
+            PyDict_SetItemString(keywords, gs_parameter_name(p), arguments->value[p]) < 0)
+            Py_CLEAR(keywords);
+    return keywords ? gs_call_python("gridstride._keywords", "call", "(sN)", arguments->function,
+                                     keywords)
+                    : NULL;
+}
+
 PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
     PyObject *out = arguments->value[GS_P_out];
     if (out && PyTuple_CheckExact(out) && PyTuple_GET_SIZE(out) == 1) /* as ufuncs allow */
         out = arguments->value[GS_P_out] =
             PyTuple_GET_ITEM(out, 0) == Py_None ? NULL : PyTuple_GET_ITEM(out, 0);
+    if (arguments->value[GS_P_where] || arguments->value[GS_P_initial])
+        return call_with_keywords(arguments);
     const bool is_explained = arguments->value[GS_P__explain];
     PyObject *meaning = check_meaning(arguments);
     PyObject *result = meaning ? dispatch(builder, arguments) : NULL;

@@ -9,13 +9,13 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridst
 
 PyMODINIT_FUNC PyInit__core(void) {
     if (PyArray_ImportNumPyAPI() < 0 || !gs_init_dtypes() || !gs_init_parameters() ||
-        !gs_init_results() || !gs_init_watches())
+        !gs_init_results() || !gs_init_watches() || !gs_init_product_loops())
         return NULL;
     PyObject *module = PyModule_Create(&definition);
-    PyMethodDef *const tables[] = {gs_elementwise_functions, gs_reduction_functions,
-                                   gs_array_functions,       gs_fuse_functions,
-                                   gs_exchange_functions,    gs_system_functions};
-    bool ok = module && gs_add_value_type(module);
+    PyMethodDef *const tables[] = {
+        gs_elementwise_functions, gs_reduction_functions, gs_array_functions, gs_fuse_functions,
+        gs_exchange_functions,    gs_system_functions,    gs_table_functions};
+    bool ok = module && gs_add_value_type(module) && gs_add_ufuncs(module);
     for (int i = 0; ok && i < GS_COUNT_OF(tables); i++)
         ok = PyModule_AddFunctions(module, tables[i]) == 0;
     if (!ok)

@@ -33,11 +33,12 @@ static PyObject *operate_in_place(gs_op op, PyObject *self, PyObject *other) {
     }
 /* X(operation, Python's slot) */
 #define UNARIES(X) X(negative, negative) X(abs, absolute) X(invert, invert)
-#define BINARIES(X)       \
-    X(add, add)           \
-    X(subtract, subtract) \
-    X(multiply, multiply) \
-    X(divide, true_divide) X(bitwise_and, and) X(bitwise_or, or) X(bitwise_xor, xor)
+/* clang-format off */
+#define BINARIES(X) \
+    X(add, add) X(subtract, subtract) X(multiply, multiply) X(divide, true_divide) \
+    X(floor_divide, floor_divide) X(remainder, remainder) X(left_shift, lshift) \
+    X(right_shift, rshift) X(bitwise_and, and) X(bitwise_or, or) X(bitwise_xor, xor)
+/* clang-format on */
 UNARIES(DEFINE_UNARY)
 BINARIES(DEFINE_BINARY)
 

@@ -3,11 +3,10 @@
 /* An operand is of a dtype, or a Python int, float or complex. */
 enum { KINDS = GS_DTYPE_COUNT + 3 };
 
-#define PLUS_ONE(...) +1 /* NOLINT(bugprone-macro-parentheses) */
 static struct known_loop {
     bool is_known;
     gs_loop loop;
-} cache[0 GS_PUBLIC_OPS(PLUS_ONE)][KINDS][KINDS];
+} cache[GS_OP_to_BOOL][KINDS][KINDS];
 
 static int kind_of(gs_operand operand) {
     if (operand.node)
@@ -25,6 +24,11 @@ static PyObject *type_of(gs_operand operand) {
 bool gs_promote(gs_op op, const gs_operand *operands, PyObject *dtype, gs_loop *loop) {
     const int arity = gs_op_describe(op).arity;
     const gs_operand first = operands[0], last = operands[arity - 1];
+    if (gs_op_describe(op).promotion == GS_PROMOTE_NONE) {
+        const gs_step_info step = gs_step_find(op, gs_node_dtype(first.node));
+        *loop = (gs_loop){{gs_node_dtype(first.node), step.second}, step.result};
+        return true;
+    }
     struct known_loop *known = &cache[op][kind_of(first)][kind_of(last)];
     if (known->is_known && !dtype) {
         *loop = known->loop;

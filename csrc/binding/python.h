@@ -15,7 +15,7 @@
 #endif
 #include <numpy/ndarrayobject.h>
 
-#include "graph/graph.h"
+#include "graph/rewrite.h"
 
 /* The cast that CPython expects of functions with keywords. */
 #define GS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
@@ -51,7 +51,9 @@ bool gs_init_dtypes(void);
 
 /* What the other files add to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
-    gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[];
+    gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_table_functions[];
+bool gs_add_ufuncs(PyObject *module);
+bool gs_init_product_loops(void);
 
 /* ---- system.c ---- */
 

@@ -50,6 +50,11 @@ static bool parse_flag(PyObject *object, bool *flag) {
 static bool parse_options(const gs_arguments *arguments, gs_reduce_options *options) {
     PyObject *const *value = arguments->value;
     options->ddof = value[GS_P_ddof] ? PyFloat_AsDouble(value[GS_P_ddof]) : 0;
+    if (value[GS_P_correction] && options->ddof != 0 && !PyErr_Occurred())
+        return GS_REFUSE(PyExc_ValueError, "ddof and correction can't be provided simultaneously.");
+    options->ddof = value[GS_P_correction] && !PyErr_Occurred()
+                        ? PyFloat_AsDouble(value[GS_P_correction])
+                        : options->ddof;
     return !PyErr_Occurred() && parse_flag(value[GS_P_keepdims], &options->keepdims) &&
            parse_flag(value[GS_P_exact], &options->exact) &&
            (!value[GS_P_dtype] || gs_parse_dtype(value[GS_P_dtype], &options->dtype));
@@ -140,19 +145,16 @@ static gs_node *move_axis(gs_graph *graph, gs_node *node, int from, int to) {
 }
 
 /* Gives both operands, with the summed axis last. */
-static bool take_vectors(gs_expression *e, const gs_arguments *arguments, bool is_dot,
-                         gs_node **x) {
+static bool take_vectors(gs_expression *e, const gs_arguments *arguments, gs_node **x) {
     PyObject *axis_object = arguments->value[GS_P_axis];
     for (int i = 0; i < 2; i++) {
         if (!(x[i] = gs_expression_node(e, arguments->value[GS_P_a + i])))
             return false;
         const int ndim = x[i]->key.ndim;
-        if (is_dot ? ndim != 1 : ndim == 0)
+        if (ndim == 0)
             return GS_REFUSE(PyExc_ValueError,
-                             is_dot
-                                 ? "dot() takes 1-D operands, not shape %s: see vecdot and multiply"
-                                 : "vecdot() needs an axis to sum over, which shape %s lacks",
-                             gs_shape_format(ndim, x[i]->shape).text);
+                             "%s() needs an axis to sum over, which shape () lacks",
+                             arguments->function);
         int axis = ndim - 1;
         if ((axis_object && !parse_axis(axis_object, ndim, &axis)) ||
             !(x[i] = move_axis(&e->graph, x[i], axis, ndim - 1)))
@@ -168,7 +170,7 @@ static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
     const bool is_dot = arguments->which;
     gs_node *x[2];
     gs_loop loop;
-    if (!take_vectors(e, arguments, is_dot, x) ||
+    if (!take_vectors(e, arguments, x) ||
         !gs_promote(GS_OP_multiply, (gs_operand[]){{x[0], NULL}, {x[1], NULL}},
                     arguments->value[GS_P_dtype], &loop))
         return NULL;
@@ -194,18 +196,23 @@ static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
 }
 
 /* clang-format off */
-#define TAIL_EXACT "axis=None, dtype=None, out=None, keepdims=False, *, exact=False, "
-#define TAIL_TYPED "axis=None, dtype=None, out=None, keepdims=False, *, "
-#define TAIL_PLAIN "axis=None, out=None, keepdims=False, *, "
-#define TAIL_SPREAD "axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, "
+#define TAIL_EXACT "axis=None, dtype=None, out=None, keepdims=False, initial=None, where=None, *, exact=False, "
+#define TAIL_TYPED "axis=None, dtype=None, out=None, keepdims=False, initial=None, where=None, *, "
+#define TAIL_PLAIN "axis=None, out=None, keepdims=False, initial=None, where=None, *, "
+#define TAIL_MEAN "axis=None, dtype=None, out=None, keepdims=False, *, where=None, "
+#define TAIL_TRUTH "axis=None, out=None, keepdims=False, *, where=None, "
+#define TAIL_SPREAD "axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=None, correction=None, "
 #define TAIL_POSITION "axis=None, out=None, *, keepdims=False, "
+#define TYPED_ORDER GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out
+#define PLAIN_ORDER GS_P_a, GS_P_axis, GS_P_out, GS_P_keepdims
 static const gs_signature
-    EXACT = {1, 0, 5, {GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out, GS_P_keepdims}, GS_KEYWORD(exact)},
-    TYPED = {1, 0, 5, {GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out, GS_P_keepdims}, 0},
-    PLAIN = {1, 0, 4, {GS_P_a, GS_P_axis, GS_P_out, GS_P_keepdims}, 0},
-    SPREAD = {1, 0, 6, {GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out, GS_P_ddof, GS_P_keepdims}, 0},
+    EXACT = {1, 0, 7, {TYPED_ORDER, GS_P_keepdims, GS_P_initial, GS_P_where}, GS_KEYWORD(exact)},
+    TYPED = {1, 0, 7, {TYPED_ORDER, GS_P_keepdims, GS_P_initial, GS_P_where}, 0},
+    PLAIN = {1, 0, 6, {PLAIN_ORDER, GS_P_initial, GS_P_where}, 0},
+    MEAN = {1, 0, 5, {TYPED_ORDER, GS_P_keepdims}, GS_KEYWORD(where)},
+    TRUTH = {1, 0, 4, {PLAIN_ORDER}, GS_KEYWORD(where)},
+    SPREAD = {1, 0, 6, {TYPED_ORDER, GS_P_ddof, GS_P_keepdims}, GS_KEYWORD(where) | GS_KEYWORD(correction)},
     POSITION = {1, 0, 3, {GS_P_a, GS_P_axis, GS_P_out}, GS_KEYWORD(keepdims)},
-    DOT = {2, 0, 3, {GS_P_a, GS_P_b, GS_P_out}, GS_KEYWORD(exact)},
     VECDOT = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out},
               GS_KEYWORD(axis) | GS_KEYWORD(dtype) | GS_KEYWORD(keepdims) | GS_KEYWORD(exact)};
 
@@ -215,16 +222,16 @@ static const gs_signature
     X(prod,    TYPED,    "The product",                     "[1, 2, 6]",          "np.int64(12)") \
     X(min,     PLAIN,    "The least element",               "[1, 2, 6]",          "np.int64(1)") \
     X(max,     PLAIN,    "The greatest element",            "[1, 2, 6]",          "np.int64(6)") \
-    X(mean,    TYPED,    "The mean",                        "[1, 2, 6]",          "np.float64(3.0)") \
+    X(mean,    MEAN,     "The mean",                        "[1, 2, 6]",          "np.float64(3.0)") \
     X(var,     SPREAD,   "The variance",                    "[1, 5]",             "np.float64(4.0)") \
     X(std,     SPREAD,   "The standard deviation",          "[1, 5]",             "np.float64(2.0)") \
     X(argmin,  POSITION, "The index of the first minimum",  "[3, 1, 1]",          "np.int64(1)") \
     X(argmax,  POSITION, "The index of the first maximum",  "[1, 6, 6]",          "np.int64(1)") \
-    X(any,     PLAIN,    "Whether any element is true",     "[0, 2]",             "np.True_") \
-    X(all,     PLAIN,    "Whether every element is true",   "[0, 2]",             "np.False_")
+    X(any,     TRUTH,    "Whether any element is true",     "[0, 2]",             "np.True_") \
+    X(all,     TRUTH,    "Whether every element is true",   "[0, 2]",             "np.False_")
 #define FUNCTIONS(X) METHODS(X) \
     X(nansum,  EXACT,    "The sum of all but NaN",          "[1, np.nan, 5]",     "np.float64(6.0)") \
-    X(nanmean, TYPED,    "The mean of all but NaN",         "[1, np.nan, 5]",     "np.float64(3.0)") \
+    X(nanmean, MEAN,     "The mean of all but NaN",         "[1, np.nan, 5]",     "np.float64(3.0)") \
     X(nanmin,  PLAIN,    "The least element but for NaN",   "[1, np.nan, 5]",     "np.float64(1.0)") \
     X(nanmax,  PLAIN,    "The greatest element but for NaN", "[1, np.nan, 5]",    "np.float64(5.0)") \
     X(nanvar,  SPREAD,   "The variance of all but NaN",     "[1, np.nan, 5]",     "np.float64(4.0)") \
@@ -237,7 +244,9 @@ static const gs_signature
     GS_DEFINE_FUNCTION(method_##name, #name, GS_REDUCE_##name, &(signature), build_reduction, self)
 FUNCTIONS(DEFINE_FUNCTION)
 METHODS(DEFINE_METHOD)
-GS_DEFINE_FUNCTION(call_dot, "dot", true, &DOT, build_dot, NULL)
+GS_DEFINE_FUNCTION(call_any_bits, "reduce", GS_REDUCE__any_bits, &TRUTH, build_reduction, NULL)
+GS_DEFINE_FUNCTION(call_odd_bits, "reduce", GS_REDUCE__odd_bits, &TRUTH, build_reduction, NULL)
+GS_DEFINE_FUNCTION(call_dot, "dot", true, &VECDOT, build_dot, NULL)
 GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot, NULL)
 
 #define FUNCTION_ROW(name, signature, summary, example, result)                  \
@@ -251,12 +260,10 @@ GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot, NULL)
                     ")\n--\n\n" summary ": see gridstride." #name "."),
 
 PyMethodDef gs_reduction_functions[] = {
-    FUNCTIONS(FUNCTION_ROW) /* the rest take two operands */
-
-    GS_FUNCTION_ROW(call_dot, "dot",
-                    "dot(a, b, out=None, *, exact=False, " GS_LAUNCH_DOC ")\n--\n\n"
-                    "The sum of the products of two 1-D operands, as numpy.dot.\n\n"
-                    ">>> gs.dot([1e30, 1.0, -1e30], [1, 2, 1], exact=True)\nnp.float64(2.0)\n"),
+    FUNCTIONS(FUNCTION_ROW) /* and those of other forms */
+    GS_FUNCTION_ROW(call_any_bits, "_any_bits", NULL),
+    GS_FUNCTION_ROW(call_odd_bits, "_odd_bits", NULL),
+    GS_FUNCTION_ROW(call_dot, "_dot", NULL), /* vecdot without the conjugate */
     GS_FUNCTION_ROW(call_vecdot, "vecdot",
                     "vecdot(x1, x2, /, out=None, *, axis=-1, dtype=None, keepdims=False, "
                     "exact=False, " GS_LAUNCH_DOC ")\n--\n\n"

@@ -38,7 +38,8 @@ static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_ar
     e->held_bytes = trace->held_bytes;
     e->bytes_done = t->bytes_done;
     gs_arguments launch = t->launch;
-    if (e->has_arrays && occasion != GS_FOR_RETURN) /* only the results must be on it */
+    /* Only the results of a call on Arrays must be on the device that it names. */
+    if (e->has_arrays && (occasion != GS_FOR_RETURN || !t->gives_arrays))
         launch.value[GS_P_device] = NULL;
     if (occasion == GS_FOR_PRIVACY)
         launch.value[GS_P__explain] = NULL;

@@ -116,6 +116,6 @@ bool gs_check_writeable(PyObject *out) {
     const gs_value *value = (gs_value *)out;
     value = value->origin ? (gs_value *)value->origin : value;
     return gs_value_form((PyObject *)value, &form) &&
-           (!(value->array ? value->array->is_read_only : value->alias->variable->is_read_only) ||
+           (!(value->array ? value->array->is_read_only : gs_alias_is_read_only(value->alias)) ||
             GS_REFUSE(PyExc_ValueError, "out is read-only"));
 }

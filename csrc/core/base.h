@@ -7,7 +7,9 @@
 
 #ifdef __CUDACC__
 #define GS_INLINE static __host__ __device__ __forceinline__
+#define GS_OUTLINED static __host__ __device__ __noinline__ __attribute__((unused))
 #else
+#define GS_OUTLINED static __attribute__((unused))
 #define GS_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
@@ -47,6 +49,14 @@ GS_INLINE int64_t gs_round_up(int64_t a, int64_t unit) { return gs_ceil_div(a, u
 GS_INLINE int64_t gs_alignment(int64_t a, int64_t cap) {
     const uint64_t bits = (uint64_t)(a | cap);
     return (int64_t)(bits & (0 - bits));
+}
+
+GS_INLINE int gs_count_ones(uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    return __popcll(bits);
+#else
+    return __builtin_popcountll(bits);
+#endif
 }
 
 GS_INLINE bool gs_has_bit(uint64_t mask, int bit) { return (mask >> bit) & 1; }

@@ -63,6 +63,25 @@ GS_DEFINE_DTYPE(C128, gs_complex128, gs_complex128, x, x)
 #define GS_PART_C64 F32
 #define GS_PART_C128 F64
 
+/* For templates. */
+#define GS_UNSIGNED_I8 U8
+#define GS_UNSIGNED_I16 U16
+#define GS_UNSIGNED_I32 U32
+#define GS_UNSIGNED_I64 U64
+#define GS_WIDTH_F16 2
+#define GS_WIDTH_F32 4
+#define GS_WIDTH_F64 8
+#define GS_WIDTH_C64 8
+#define GS_WIDTH_C128 16
+#define GS_MATH_F16(name) name##f
+#define GS_MATH_F32(name) name##f
+#define GS_MATH_F64(name) name
+#ifdef __CUDA_ARCH__
+#define GS_CUDA_MATH(T, name) GS_PASTE(GS_MATH_, T)(name)
+#else
+#define GS_CUDA_MATH(T, name) (GS_PASTE(gs_value_, T)) gs_host_##name
+#endif
+
 /* One element of any dtype, in its first bytes. */
 typedef union {
     uint64_t word[2];

@@ -13,7 +13,7 @@
     X(F16, sum, real_sum) X(F32, sum, real_sum) X(F64, sum, pair_sum) \
     GS_COMPLEX(X, sum, complex_sum) \
     X(U64, prod, integer_product) X(F32, prod, real_product) X(F64, prod, real_product) \
-    X(C128, prod, complex_product) \
+    X(C128, prod, complex_product) X(U64, bits, bits) \
     X(F32, nanmean, counted) X(F64, nanmean, counted) \
     X(U8, var, fine_moments) X(F32, var, moments) X(F64, var, fine_moments) \
     X(F32, nanvar, moments) X(F64, nanvar, fine_moments) \
@@ -26,7 +26,7 @@
 
 #define GS_FOLD_NAMES(X) \
     X(sum) X(prod) X(nanmean) X(var) X(nanvar) X(min) X(max) X(nanmin) X(nanmax) X(argmin) \
-    X(argmax) X(dot) X(exact_sum) X(exact_dot)
+    X(argmax) X(bits) X(dot) X(exact_sum) X(exact_dot)
 /* clang-format on */
 
 #define GS_FOLD_ENUMERATOR(T, name, family) GS_FOLD_##name##_##T,
@@ -45,6 +45,9 @@ typedef enum { GS_FOLD_NAMES(GS_FOLD_NAME_ENUMERATOR) } gs_fold_name;
 
 #define GS_FAMILY_ENUMERATOR(family) GS_FAMILY_##family,
 typedef enum { GS_FAMILIES(GS_FAMILY_ENUMERATOR) } gs_family;
+
+/* As with rare steps, only the strip kernel has these: the tile kernel has no register to spare. */
+#define GS_IS_RARE_FAMILY(family) ((family) == GS_FAMILY_bits)
 
 /* What a fold leaves at its destination. */
 typedef enum {

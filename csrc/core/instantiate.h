@@ -1,7 +1,8 @@
 /* Includes the file named by GS_TEMPLATE once for each dtype: C's stand-in for a template.
  *
- * The file sees TAG, its value type T, FN(name) for gs_name_TAG, and one KIND_ macro that is
- * true. With floats and complex numbers come the real type R and MATH(name), its libm function. */
+ * The file sees TAG, its value type T, its WIDTH in bytes, FN(name) for gs_name_TAG, and one KIND_
+ * macro that is true. With floats and complex numbers come the real type R, its PART_FN(name), and
+ * its functions of the maths library: MATH(name), or CUDA_MATH(name) if C lacks it. */
 
 #ifdef TAG /* one instance: this file includes itself for each */
 #include GS_TEMPLATE
@@ -17,9 +18,9 @@
 #define KIND_COMPLEX (KIND == 'c')
 #define R GS_PASTE(gs_value_, GS_PASTE(GS_PART_, TAG))
 #define MATH(name) GS_PASTE(GS_MATH_, GS_PASTE(GS_PART_, TAG))(name)
-#define GS_MATH_F16(name) name##f
-#define GS_MATH_F32(name) name##f
-#define GS_MATH_F64(name) name
+#define CUDA_MATH(name) GS_CUDA_MATH(GS_PASTE(GS_PART_, TAG), name)
+#define PART_FN(name) GS_PASTE(gs_##name##_, GS_PASTE(GS_PART_, TAG))
+#define WIDTH GS_PASTE(GS_WIDTH_, TAG)
 
 #define KIND 'b'
 #define TAG BOOL
@@ -67,5 +68,6 @@
 #undef T
 #undef R
 #undef FN
+#undef WIDTH
 #undef GS_TEMPLATE
 #endif

@@ -10,7 +10,8 @@ const gs_program *gs_copy_program(gs_dtype dtype) {
 }
 
 bool gs_program_is_copy(const gs_program *program) {
-    return program->inputs == 1 && program->stores == 1 && !program->steps && !program->folds;
+    return program->inputs == 1 && program->stores == 1 && !program->steps && !program->folds &&
+           !program->positions;
 }
 
 typedef struct {

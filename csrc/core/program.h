@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/folds.h"
+#include "core/routine.h"
 
 /* All but the steps must fit CUDA's 4 KiB of kernel parameters. Longer expressions are split. */
 enum {
@@ -10,6 +11,7 @@ enum {
     GS_MAX_STEPS = 2048,
     GS_MAX_CONSTANTS = 256, /* a complex128 counts as two */
     GS_MAX_FOLDS = 6,
+    GS_MAX_TABLES = 8,
     GS_MAX_STRIDES = 144,      /* (operands + 1) * axes */
     GS_CONSTANT_SLOT = 0x8000, /* plus a constant's number: stands where a step takes a slot */
     /* The code of a step that folds its arguments along the reduced axis, and gives every element
@@ -23,18 +25,30 @@ typedef struct {
 } gs_step;
 
 /* A slot holds one value for each element of the tile. Operands are numbered inputs first, then
- * stores, then the destinations of folds. Row folds have none. */
+ * stores, then the destinations of folds. Row folds have none. Nor have tables: arrays that steps
+ * read anywhere, and whose addresses become constants when the program runs. */
 typedef struct {
-    int inputs, stores, folds, row_folds, steps, constants, slots;
+    int inputs, stores, folds, row_folds, steps, constants, slots, tables;
+    uint32_t positions; /* a bit for each input that is no memory: see gs_position_at */
+    int has_rare_steps;
     int cost;                                           /* of all steps */
     uint8_t dtype[GS_MAX_OPERANDS];                     /* gs_dtype of each operand */
     uint16_t slot[GS_MAX_OPERANDS];                     /* of each input and store */
     gs_fold fold[GS_MAX_FOLDS], row_fold[GS_MAX_FOLDS]; /* the latter in the order of their steps */
     uint16_t terms[GS_MAX_FOLDS][2]; /* the slot that each fold takes; two for products */
+    uint16_t table_constant[GS_MAX_TABLES];
     uint8_t *slot_bytes, *constant_bytes;
     gs_scalar *constant; /* each repeated to fill all 16 bytes */
     gs_step *step;
 } gs_program;
+
+/* An array of positions has addresses and strides, and so is sliced, split and tiled as any other.
+ * But no memory is there: the int64 at each address is its distance from the first. */
+#define GS_FIRST_POSITION ((uintptr_t)1 << 61)
+GS_INLINE bool gs_is_position(const char *address) { return (uintptr_t)address >> 61 == 1; }
+GS_INLINE int64_t gs_position_at(const char *address) {
+    return (int64_t)(((uintptr_t)address - GS_FIRST_POSITION) / 8);
+}
 
 #ifndef __cplusplus
 GS_INLINE int gs_program_first_fold(const gs_program *p) { return p->inputs + p->stores; }

@@ -28,6 +28,7 @@ void gs_task_init(gs_task *task, const gs_program *program) {
     task->emit = GS_EMIT_RESULT;
     task->swapped = 0;
     task->position = 0;
+    task->tables = NULL;
     task->rank = 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cpu/fold.h"
 #include "cpu/interpreter.h"
+#include "cpu/routines.h"
 #include "host/memory.h"
 #include "host/pool.h"
 
@@ -143,6 +144,7 @@ static const gs_backend backend = {.allocate = allocate,
                                    .release = release,
                                    .run = run,
                                    .describe = describe,
+                                   .perform = gs_cpu_perform,
                                    .synchronize = synchronize};
 
 gs_device gs_cpu = {&backend, -1, 1024, INT32_MAX, INT64_MAX};

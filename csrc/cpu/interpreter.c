@@ -11,8 +11,8 @@ enum {
     LINE_BYTES = 64,
     STRETCH = 256,
     FAR_BYTES = 8 << 20,
-    MAX_READ_AHEAD_STEPS = 32,
-    /* beyond which memory is no bound */ MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state)
+    MAX_READ_AHEAD_STEPS = 32, /* beyond which memory is no bound */
+    MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state),
 };
 
 /* Results larger than a last-level cache would only push the operands out of it. */
@@ -76,7 +76,7 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
             spread(in->constant[c], p, c, tiling->elements);
     }
 
-    in->unusable = task->swapped;
+    in->unusable = task->swapped | p->positions;
     for (int i = 0; i < gs_program_first_fold(p); i++)
         in->unusable |= (uint32_t)!gs_task_is_aligned(task, i) << i;
     in->loops = gs_cpu_loops();
@@ -130,6 +130,18 @@ static void exchange(const gs_task *tile, int operand, char *slot, bool bypass_c
         outside->stride[a] = tile->axis[a].stride[operand];
     }
     gs_host_copy(&copy, bypass_cache);
+}
+
+/* Writes the positions along the tile's first `rank` axes, and returns where they end. */
+static int64_t *count_out(const gs_task *tile, int operand, int rank, int64_t first,
+                          int64_t *slot) {
+    const int64_t extent = rank ? tile->axis[rank - 1].extent : 1;
+    const int64_t step = rank ? tile->axis[rank - 1].stride[operand] / 8 : 0;
+    for (int64_t i = 0; rank > 1 && i < extent; i++)
+        slot = count_out(tile, operand, rank - 1, first + i * step, slot);
+    for (int64_t i = 0; rank <= 1 && i < extent; i++)
+        *slot++ = first + i * step;
+    return slot;
 }
 
 static void fold_slots(const gs_interpreter *in, const gs_task *tile, const gs_fold *fold,
@@ -231,7 +243,10 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
     for (int i = 0; i < p->inputs; i++) {
         const bool in_place = lies_as_slot(in, tile, i);
         value[p->slot[i]] = in_place ? tile->data[i] : in->slot[p->slot[i]];
-        if (!in_place)
+        if (gs_has_bit(p->positions, i))
+            count_out(tile, i, tile->rank, gs_position_at(tile->data[i]),
+                      (int64_t *)value[p->slot[i]]);
+        else if (!in_place)
             exchange(tile, i, value[p->slot[i]], false);
         else if (gs_has_bit(in->far, i) && p->steps > 1)
             add_stream(&ahead, tile->data[i], elements * gs_task_item_bytes(tile, i),

@@ -224,7 +224,7 @@ gs_status gs_compiled_acquire(gs_compiled *compiled, const gs_order *order, gs_s
     if (e) {
         e->users++;
         if (e->progress == COUNTING && elements)
-            e->work += gs_max(elements, LAUNCH_ELEMENTS) * program->steps;
+            e->work += gs_max(elements, LAUNCH_ELEMENTS) * gs_max(program->steps, 1);
         if (e->progress == COUNTING && (waits || e->work >= WORTH_COMPILING))
             queue(e);
     }

@@ -34,6 +34,10 @@ GS_MUST_USE gs_status gs_cuda_set_memory_limit(int64_t bytes); /* INT64_MAX for 
 
 GS_MUST_USE gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info);
 
+/* Whether cuBLAS is loaded, from that path or an earlier one. A GPU multiplies matrices only then.
+ */
+bool gs_cuda_load_blas(const char *path);
+
 /* For exchange with other libraries. A stream is a cudaStream_t, or 1 or 2 for a default one. */
 GS_MUST_USE gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream);
 GS_MUST_USE gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second);

@@ -19,6 +19,7 @@ static const gs_backend backend = {
     .release = gs_gpu_release,
     .run = run,
     .describe = describe,
+    .perform = gs_gpu_perform,
     .quiesce = gs_gpu_quiesce,
     .synchronize = gs_gpu_synchronize,
     .channel_acquire = gs_gpu_channel_acquire,

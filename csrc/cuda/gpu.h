@@ -42,6 +42,7 @@ struct gs_gpu {
     cudaMemPool_t pool;  /* NULL where the device has none */
     cudaEvent_t timer[2];
     void *steps; /* as a channel's */
+    void *blas;  /* cuBLAS's handle */
 
     _Atomic int64_t used_bytes; /* rises under the lock */
 
@@ -94,6 +95,10 @@ gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data);
 void gs_gpu_release(gs_device *device, char *data, int64_t bytes);
 gs_status gs_gpu_limit_pool(gs_gpu *gpu);
 gs_status gs_gpu_trim(gs_gpu *gpu);
+
+gs_status gs_gpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
+                         gs_launch_list *launches);
+gs_status gs_blas_multiply(gs_gpu *gpu, const gs_routine_task *task);
 
 void gs_gpu_quiesce(gs_device *device);
 gs_status gs_gpu_synchronize(gs_device *device, gs_monitor *monitor);

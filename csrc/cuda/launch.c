@@ -33,7 +33,7 @@ gs_status gs_launch_describe(const gs_order *order, const gs_kernel_launch *l, c
                         grid_of(order, l).x, l->shared_bytes, .next = NULL};
     launch.occupancy = threads / gpu->properties.max_threads_per_multiprocessor;
     launch.is_compiled = l->kernel != gs_tile_kernel() && l->kernel != gs_strip_kernel() &&
-                         l->kernel != gs_merge_kernel();
+                         l->kernel != gs_merge_kernel() && l->kernel != gs_indexing_kernel();
     snprintf(launch.reason, sizeof launch.reason, "%s%s%s", reason, *tier ? "; " : "", tier);
     return gs_launch_list_add(launches, &launch);
 }
@@ -45,8 +45,7 @@ int64_t gs_launch_partials_room(const gs_order *order) {
 
 gs_kernel_step gs_kernel_step_for(gs_step step, const uint16_t *slot, int constant_slot,
                                   const uint16_t *place) {
-    gs_kernel_step result = {step.code, slot[step.result],
-                             .group = gs_op_describe(step.code / GS_DTYPE_COUNT).group};
+    gs_kernel_step result = {step.code, slot[step.result], .group = gs_step_group(step.code)};
     for (int i = 0; i < 3; i++) {
         const int c = step.argument[i] - GS_CONSTANT_SLOT;
         result.argument[i] = c < 0 ? slot[step.argument[i]]

@@ -66,21 +66,29 @@ static void number_values(writer *w) {
     const gs_program *p = w->program;
     uint16_t in_slot[p->slots];
     for (int i = 0; i < p->inputs; i++) {
-        w->value[i] = (value){
-            {0}, gs_dtype_size(p->dtype[i]), -1, gs_has_bit(w->style.uniform, i), false, false};
+        w->value[i] = (value){.bytes = gs_dtype_size(p->dtype[i]),
+                              .fold = -1,
+                              .sharers = 1,
+                              .counts = w->style.counts_in_packs && gs_has_bit(p->positions, i),
+                              .is_uniform = gs_has_bit(w->style.uniform, i)};
         in_slot[p->slot[i]] = i;
     }
     for (int c = 0; c < p->constants; c++)
-        w->value[p->inputs + c] = (value){{0}, p->constant_bytes[c], -1, true, false, false};
+        w->value[p->inputs + c] = (value){{0}, p->constant_bytes[c], -1, 1, .is_uniform = true};
     for (int s = 0, f = p->folds; s < p->steps; s++) {
         const gs_step step = p->step[s];
         value *v = &w->value[w->first_step + s];
-        *v = (value){{0}, p->slot_bytes[step.result], -1, true, false, false};
+        *v = (value){{0}, p->slot_bytes[step.result], -1, w->style.pack, .is_uniform = true};
         for (int i = 0; i < 3; i++) {
             const int c = step.argument[i] - GS_CONSTANT_SLOT;
             v->argument[i] = c < 0 ? in_slot[step.argument[i]] : p->inputs + c;
-            v->is_uniform &= w->value[v->argument[i]].is_uniform || step.code == GS_ROW_FOLD;
+            const value *argument = &w->value[v->argument[i]];
+            v->is_uniform &= argument->is_uniform || step.code == GS_ROW_FOLD;
+            v->sharers = argument->is_uniform ? v->sharers : gs_min(v->sharers, argument->sharers);
         }
+        v->counts =
+            step.code == GS_STEP_CODE(GS_OP_pair_of, GS_U64) && w->value[v->argument[0]].counts;
+        v->sharers = gs_min(w->style.pack, v->sharers << v->counts);
         if (step.code == GS_ROW_FOLD) {
             memcpy(w->terms[f], v->argument, sizeof w->terms[f]);
             v->fold = (int8_t)f++;
@@ -120,7 +128,7 @@ static void find_needed(writer *w, sweep s) {
 }
 
 static void declare(writer *w, int v) {
-    for (int e = 0; e < (w->value[v].is_uniform ? 1 : w->elements); e++)
+    for (int e = 0; e < (w->value[v].is_uniform ? 1 : w->elements); e += w->value[v].sharers)
         PUT(".reg .b32 %s<4>;\n", registers_of(w, v, e).text);
 }
 
@@ -128,7 +136,7 @@ static void declare(writer *w, int v) {
 
 static void compute(writer *w, int v, range r) {
     const uint16_t *a = w->value[v].argument;
-    for (int e = r.first; e < r.stop; e++)
+    for (int e = r.first; e < r.stop; e += w->value[v].sharers)
         PASTE("step_", step_name(w->program->step[v - w->first_step].code),
               registers_of(w, a[0], e).text, registers_of(w, a[1], e).text,
               registers_of(w, a[2], e).text, registers_of(w, v, e).text);

@@ -17,6 +17,11 @@ static void transfer(writer *w, bool is_load, const char *list, int bytes, int o
 void gs_ptx_move_element(writer *w, int operand, int v, int element) {
     const int bytes = w->value[v].bytes, unit = gs_dtype_alignment(w->program->dtype[operand]);
     const name r = registers_of(w, v, element);
+    if (gs_has_bit(w->program->positions, operand)) { /* as gs_position_at; and on to the next */
+        PUT("bfe.u64 %%wide, %%at, 3, 58;\nmov.b64 {%s0, %s1}, %%wide;\nadd.s64 %%at, %%at, 8;\n",
+            r.text, r.text);
+        return;
+    }
     for (int done = 0; done < bytes; done += unit) {
         char list[96];
         snprintf(list, sizeof list, unit == 8 ? "%s%d, %s%d" : "%s%d", r.text, done / 4, r.text,
@@ -29,6 +34,11 @@ void gs_ptx_move_element(writer *w, int operand, int v, int element) {
 static void move_pack(writer *w, int operand, int v, int first) {
     const bool is_load = operand < w->program->inputs;
     const int bytes = w->value[v].bytes, all = bytes * w->style.pack;
+    if (gs_has_bit(w->program->positions, operand)) {
+        for (int e = 0; e < w->style.pack; e++)
+            gs_ptx_move_element(w, operand, v, first + e);
+        return;
+    }
     char list[200];
     for (int word = 0, length = 0; word * 4 < all; word++) {
         const name r = bytes < 4 ? (name){"%pack"} : registers_of(w, v, first + word * 4 / bytes);

@@ -2,7 +2,8 @@
  *
  * Values are numbered: the inputs, then the constants, then one for each step. Word w of value v in
  * element e of the loop is the register %v<v>_<e>_<w>. A value that is the same all along a strip
- * is uniform: it has element 0 only, and is computed before the loop. */
+ * is uniform: it has element 0 only, and is computed before the loop. Likewise a value that is made
+ * from the number of a pair of positions is computed once for each pair. */
 #pragma once
 
 #include <stdio.h>
@@ -12,7 +13,9 @@
 typedef struct {
     uint16_t argument[3];
     uint8_t bytes;
-    int8_t fold; /* whose result it is; or -1 */
+    int8_t fold;     /* whose result it is; or -1 */
+    uint8_t sharers; /* adjacent elements that have one value */
+    bool counts;     /* it rises by one from each such group of a pack to the next */
     bool is_uniform, is_needed, is_held;
 } value;
 
@@ -43,7 +46,7 @@ GS_INLINE name registers(const char *kind, int number, int element) {
 }
 
 GS_INLINE name registers_of(const writer *w, int v, int element) {
-    return registers("v", v, w->value[v].is_uniform ? 0 : element);
+    return registers("v", v, w->value[v].is_uniform ? 0 : element & -w->value[v].sharers);
 }
 
 /* One loop over a strip. A stage has a first reading only if one of its folds needs two. */

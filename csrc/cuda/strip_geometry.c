@@ -66,7 +66,8 @@ int gs_strip_constants(const gs_program *program, uint16_t *place) {
 static int choose_pack(const gs_program *program) {
     int widest = 2;
     for (int i = 0; i < gs_program_first_fold(program); i++)
-        widest = (int)gs_max(widest, gs_dtype_size(program->dtype[i]));
+        widest = (int)gs_max(
+            widest, gs_has_bit(program->positions, i) ? 4 : gs_dtype_size(program->dtype[i]));
     return (int)power_of_two_to(
         gs_min(GS_PACK_BYTES / widest, PACK_COST / gs_max(program->cost, program->steps + 1)));
 }
@@ -131,10 +132,12 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
     const gs_gpu_properties *gpu = &gs_gpu_of(s->order->device)->properties;
     gs_strip_style *style = &s->style;
     *style = (gs_strip_style){.pack = pack, .capability = gpu->major * 10 + gpu->minor};
+    style->counts_in_packs = a->is_dense && program->positions;
     int64_t loaded_bytes = 1, loaded_words = 0;
     for (int i = 0; i < gs_program_first_fold(program); i++) {
         const int64_t stride = a->axis < task->rank ? task->axis[a->axis].stride[i] : 0;
-        const int64_t bytes = stride && i < program->inputs ? gs_task_item_bytes(task, i) : 0;
+        const bool is_loaded = stride && i < program->inputs && !gs_has_bit(program->positions, i);
+        const int64_t bytes = is_loaded ? gs_task_item_bytes(task, i) : 0;
         style->uniform |= (!stride && i < program->inputs) << i;
         style->has_far_strides |= gs_abs(stride) > INT32_MAX;
         loaded_bytes += pack * bytes;

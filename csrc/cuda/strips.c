@@ -41,6 +41,7 @@ static void prepare_interpreter(gs_strips *s, uint16_t *slot) {
     lay_out_slots(s, slot);
     s->launch.kernel = gs_strip_kernel();
     a->steps = program->steps;
+    a->positions = program->positions;
     for (int i = 0; i < gs_program_first_fold(program); i++) {
         a->slot[i] = slot[program->slot[i]];
         a->item_bytes[i] = gs_task_item_bytes(task, i);

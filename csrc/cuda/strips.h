@@ -10,6 +10,7 @@ typedef struct {
     bool has_far_strides; /* along the strips, that 32 bits do not hold */
     bool holds_rows;      /* a strip is one turn, whose values stay in registers for all stages */
     bool has_more_jobs;   /* than the grid has blocks */
+    bool counts_in_packs; /* the positions in a pack are consecutive, from a multiple of its size */
     uint8_t registers;    /* the most that a thread may take */
     uint8_t capability;   /* of the GPU, such as 90 */
     uint16_t uniform;     /* a bit for each operand that does not move along a strip */

@@ -3,49 +3,68 @@
  *                                          interpreted   compiled
  *   stores only                            tiles         strips
  *   folds after a few steps                tiles         never: tiles run at the memory's speed
- *   other folds; too long for the tiles    strips        strips
+ *     but large, and with a broadcast      strips        strips
+ *   other folds; what the tiles cannot run strips        strips
  *
  * Only a fold's result depends on the kernel, and its kernel does not depend on the tier. */
 #include "cuda/compiler.h"
 
-enum { FEW_STEPS = 3 };
+enum { FEW_STEPS = 3, CHEAP = 30, LARGE = 1 << 25 };
 
 static bool fits_tiles(const gs_program *p) {
-    return p->steps <= GS_MAX_TILE_STEPS && p->constants <= GS_MAX_TILE_CONSTANTS && !p->row_folds;
+    bool is_rare = p->has_rare_steps;
+    for (int f = 0; f < p->folds; f++)
+        is_rare |= GS_IS_RARE_FAMILY(gs_fold_describe(p->fold[f].kind).family);
+    return p->steps <= GS_MAX_TILE_STEPS && p->constants <= GS_MAX_TILE_CONSTANTS &&
+           !p->row_folds && !p->positions && !is_rare;
+}
+
+/* Tiles repeat a broadcast operand in shared memory, which halves what they load in the same time.
+ * That tells on a large task, such as a matrix by a vector. */
+static bool has_large_broadcast(const gs_task *task) {
+    const int64_t elements = gs_task_elements(task);
+    bool found = false;
+    for (int i = 0; elements >= LARGE && i < task->program->inputs; i++)
+        for (int axis = 0; axis < task->rank; axis++)
+            found |= !task->axis[axis].stride[i];
+    return found && !gs_task_is_crosswise(task);
 }
 
 /* Only tiles have the states that a block shares. */
-static bool folds_in_tiles(const gs_program *p) {
+static bool folds_in_tiles(const gs_task *task) {
+    const gs_program *p = task->program;
     bool is_wide = false;
     for (int f = 0; f < p->folds; f++)
         is_wide |= gs_fold_describe(p->fold[f].kind).common_bytes;
-    return p->folds && fits_tiles(p) && (p->steps <= FEW_STEPS || is_wide);
+    return p->folds && fits_tiles(p) &&
+           (is_wide || (p->steps <= FEW_STEPS && !has_large_broadcast(task)));
 }
 
-static bool interprets_tiles(const gs_program *p) {
-    return p->folds ? folds_in_tiles(p) : fits_tiles(p);
+static bool interprets_tiles(const gs_task *task) {
+    return task->program->folds ? folds_in_tiles(task) : fits_tiles(task->program);
 }
 
 /* Why the program is not to be compiled; NULL if it is. */
 static const char *reason_to_interpret(const gs_order *order) {
     const gs_program *p = order->task->program;
-    const bool is_short = p->steps < FEW_STEPS && !p->row_folds;
-    if (!p->steps || folds_in_tiles(p) ||
-        (is_short && order->call->compilation == GS_COMPILE_IN_BACKGROUND))
+    const bool is_short =
+        p->steps < FEW_STEPS && (p->cost <= CHEAP || gs_task_is_crosswise(order->task));
+    const bool is_background = order->call->compilation == GS_COMPILE_IN_BACKGROUND;
+    if (interprets_tiles(order->task) && (p->folds || !p->steps || (is_short && is_background)))
         return "interpreted, as so few steps would gain nothing";
     return order->call->compilation == GS_COMPILE_NEVER ? "interpreted, as compilation is off"
                                                         : NULL;
 }
 
 static void choose_strips(gs_strips *strips, const gs_order *order) {
-    const bool has_tiles = interprets_tiles(order->task->program);
+    const bool has_tiles = interprets_tiles(order->task);
     gs_strips_choose(
         strips, order,
         gs_min(order->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
 }
 
 gs_status gs_tier_run(const gs_order *order) {
-    const bool has_tiles = interprets_tiles(order->task->program);
+    const bool has_tiles = interprets_tiles(order->task);
     const bool compiles = !reason_to_interpret(order);
     if (has_tiles && !compiles)
         return gs_tiles_run(order);
@@ -68,7 +87,7 @@ gs_status gs_tier_describe(const gs_order *order, gs_launch_list *launches) {
     if (!compiled.text)
         GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, 0));
     const gs_status status =
-        interprets_tiles(order->task->program) && !compiled.kernel
+        interprets_tiles(order->task) && !compiled.kernel
             ? gs_tiles_describe(order, compiled.text, launches)
             : gs_strips_describe(&strips, compiled.kernel, compiled.text, launches);
     gs_compiled_release(&compiled);

@@ -48,8 +48,28 @@ static gs_status run_task(const executor *e, const gs_action *action, int concur
     gs_order order = gs_action_order(action, &call);
     order.task = &task;
     order.partials = real_address(e, order.partials);
+    gs_program linked;
+    gs_scalar constants[task.tables ? task.program->constants : 1];
+    if (task.tables) {
+        linked = *task.program;
+        linked.constant = memcpy(constants, linked.constant, sizeof constants);
+        for (int t = 0; t < linked.tables; t++) {
+            const uintptr_t address = (uintptr_t)real_address(e, task.tables[t]);
+            constants[linked.table_constant[t]] = (gs_scalar){{address, address}};
+        }
+        task.program = &linked;
+    }
     return action->kind == GS_ACTION_RUN ? gs_order_run(&order)
                                          : gs_stream(action->pipeline, &order);
+}
+
+static gs_status perform(const executor *e, const gs_action *action) {
+    const gs_routine_task *planned = action->routine;
+    const gs_routine_task task = {
+        planned->routine,
+        {real_address(e, planned->table[0]), real_address(e, planned->table[1])},
+        real_address(e, planned->result)};
+    return action->device->backend->perform(action->device, &task, &e->call, NULL);
 }
 
 static gs_status stream_concurrently(void *context, gs_team *team, int member) {
@@ -86,6 +106,7 @@ static gs_status carry_out(executor *e, const gs_action *a) {
         return a->device->backend->peer_copy(a->device, real_address(e, a->send.to), a->send.source,
                                              real_address(e, a->send.from), a->send.bytes,
                                              e->call.monitor);
+    case GS_ACTION_PERFORM: return perform(e, a);
     default: return run_tasks(e);
     }
 }
@@ -104,6 +125,7 @@ static gs_status run_plan(executor *e, const gs_plan *plan) {
             e->is_committed |= pass->overwrites_inputs && e->action->task &&
                                (pass->kind == GS_PASS_COPY || !e->action->is_chore);
             GS_TRY(carry_out(e, e->action));
+            e->is_committed |= pass->overwrites_inputs && e->action->kind == GS_ACTION_PERFORM;
         }
     }
     return GS_OK;

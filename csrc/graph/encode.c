@@ -22,6 +22,7 @@ static void begin(gs_encoding *e) {
     memset(&e->program, 0, offsetof(gs_program, dtype));
     e->number = ++e->graph->encodings;
     e->reduced = 0;
+    e->routine = NULL;
     e->operands_left = gs_graph_max_operands(e->graph);
     e->steps_left = GS_MAX_STEPS;
     e->constants_left = GS_MAX_CONSTANTS;
@@ -37,6 +38,7 @@ static int add_input(gs_encoding *e, gs_node *node) {
         return TOO_LONG;
     const int i = e->program.inputs++;
     e->input[i] = node;
+    e->program.positions |= (uint32_t)gs_node_is_positions(node) << i;
     e->program.dtype[i] = node->key.dtype;
     return e->program.slot[i] = new_slot(e, gs_node_dtype(node));
 }
@@ -48,6 +50,14 @@ static int add_constant(gs_encoding *e, const gs_node *node) {
     program->constant[program->constants] = node->key.value;
     program->constant_bytes[program->constants] = gs_dtype_size(gs_node_dtype(node));
     return GS_CONSTANT_SLOT + program->constants++;
+}
+
+static int add_table(gs_encoding *e, const gs_node *node) {
+    if (e->operands_left-- <= 0 || e->program.tables == GS_MAX_TABLES)
+        return TOO_LONG;
+    e->table[e->program.tables] = node->key.input[0];
+    e->program.table_constant[e->program.tables++] = e->program.constants;
+    return add_constant(e, node);
 }
 
 /* All folds of a program, of either sort, reduce the same axes. */
@@ -65,6 +75,7 @@ static int add_step(gs_encoding *e, int code, gs_dtype dtype, gs_node *const *in
     for (int i = 0; i < 3; i++)
         step->argument[i] = inputs[inputs[i] ? i : 0]->state.slot;
     e->program.cost += gs_step_cost(code);
+    e->program.has_rare_steps |= gs_step_group(code) >= GS_GROUP_RARE;
     return step->result;
 }
 
@@ -107,6 +118,7 @@ static bool add_inputs_of(gs_encoding *e, gs_node *user) {
         }
         const int slot = !node                                ? add_computed(e, top)
                          : node->key.kind == GS_NODE_CONSTANT ? add_constant(e, node)
+                         : node->key.kind == GS_NODE_TABLE    ? add_table(e, node)
                                                               : add_input(e, node);
         if (slot == TOO_LONG)
             return false;
@@ -124,7 +136,7 @@ static int whole_slot_of(gs_encoding *e, gs_node *node) {
         return TOO_LONG;
     if (node->key.kind != GS_NODE_CONSTANT)
         return node->state.slot;
-    const gs_dtype dtype = gs_node_dtype(node);
+    const gs_dtype dtype = gs_dtype_unsigned(gs_node_dtype(node));
     return e->steps_left-- <= 0
                ? TOO_LONG
                : add_step(e, GS_STEP_CODE(gs_cast_op(dtype), dtype), dtype, user.key.input);
@@ -147,7 +159,12 @@ static int stored_slot(gs_encoding *e, const gs_sink *sink) {
     gs_node *node = sink->node;
     if (!node->state.is_kept || node->state.sink != sink)
         return whole_slot_of(e, node);
-    /* This is what puts it in memory. */
+    /* This is what puts it in memory. A routine's two tables may be one node. */
+    e->routine = node->routine;
+    for (int i = 0; e->routine && i < 2 && node->key.input[i]; i++)
+        e->table[e->program.tables++] = node->key.input[i]->key.input[0];
+    if (e->routine)
+        return new_slot(e, gs_node_dtype(node));
     return e->steps_left-- > 0 && add_inputs_of(e, node) ? add_computed(e, node) : TOO_LONG;
 }
 
@@ -165,7 +182,8 @@ bool gs_encode(gs_encoding *e, gs_sink *first) {
             stored[program->stores++] = slot;
     }
 
-    /* Only now is it known how many inputs come before the stores and the folds. */
+    /* Only now is it known how many inputs come before the tables, stores and folds. */
+    memcpy(e->input + program->inputs, e->table, program->tables * sizeof(gs_node *));
     int next[2] = {program->inputs, gs_program_first_fold(program)};
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
         const int operand = next[sink->is_fold]++;

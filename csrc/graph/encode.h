@@ -3,7 +3,7 @@
 
 #include "graph/graph.h"
 
-/* Something that a pass writes: a fold, or the store of a node's values. */
+/* Something that a pass writes: a fold, a routine's result, or the store of a node's values. */
 typedef struct gs_sink {
     gs_node *node;
     bool is_fold;
@@ -24,13 +24,19 @@ typedef struct {
     gs_graph *graph;
     gs_program program;
     uint64_t reduced;
-    gs_node *input[GS_MAX_OPERANDS];
+    const gs_routine *routine;       /* that the pass is, in place of steps; or NULL */
+    gs_node *input[GS_MAX_OPERANDS]; /* and after them, what the tables hold */
+    gs_node *table[GS_MAX_TABLES];
     gs_sink *sink[GS_MAX_OPERANDS]; /* by operand */
 
     int64_t number;
     int operands_left, steps_left, constants_left;
     gs_node **stack; /* of the steps that wait for their inputs */
 } gs_encoding;
+
+GS_INLINE int gs_encoding_reads(const gs_encoding *e) {
+    return e->program.inputs + e->program.tables;
+}
 
 /* False if there is no memory for it in the graph's arena. */
 bool gs_encoding_init(gs_encoding *encoding, gs_graph *graph);

@@ -26,12 +26,6 @@ gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int
     return gs_graph_intern(graph, &draft);
 }
 
-gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value) {
-    const gs_scalar cast =
-        gs_cpu_step(GS_STEP_CODE(gs_cast_op(dtype), GS_F64), (gs_scalar){{gs_double_bits(value)}});
-    return gs_graph_constant(graph, dtype, cast, 0, NULL);
-}
-
 /* One element of host memory travels with the launch. */
 static gs_node *read_constant(gs_graph *graph, const gs_array *array, const int64_t *position,
                               int ndim, const int64_t *shape) {
@@ -40,7 +34,8 @@ static gs_node *read_constant(gs_graph *graph, const gs_array *array, const int6
         data += position[a] * array->shard->stride[a];
     const int swap = array->is_swapped ? gs_dtype_alignment(array->dtype) - 1 : 0;
     gs_scalar value = {{0}};
-    for (int i = 0; i < gs_dtype_size(array->dtype); i++)
+    value.word[0] = gs_is_position(data) ? gs_position_at(data) : 0;
+    for (int i = 0; !gs_is_position(data) && i < gs_dtype_size(array->dtype); i++)
         value.byte[i] = data[i ^ swap];
     return gs_graph_constant(graph, array->dtype, value, ndim, shape);
 }
@@ -92,8 +87,8 @@ static const int8_t *agreed_order(gs_node *const *inputs, int count, int ndim,
     return order;
 }
 
-static gs_node *add_step(gs_graph *graph, int code, gs_dtype result, gs_node *const *inputs,
-                         int arity) {
+gs_node *gs_graph_apply(gs_graph *graph, int code, gs_dtype result, gs_node *const *inputs,
+                        int arity) {
     int ndim = 0;
     int64_t shape[GS_MAX_DIMS];
     for (int i = 0; i < arity; i++) {
@@ -103,6 +98,10 @@ static gs_node *add_step(gs_graph *graph, int code, gs_dtype result, gs_node *co
         if (status != GS_OK)
             return gs_graph_fail(graph, status);
     }
+    if (inputs[0]->key.kind == GS_NODE_CONSTANT &&
+        (code >= GS_STEP_CODE(GS_OP_to_BOOL, 0) || code / GS_DTYPE_COUNT == GS_OP_real))
+        return gs_graph_constant(graph, result, gs_cpu_step(code, inputs[0]->key.value), ndim,
+                                 shape);
     gs_node draft;
     begin_draft(&draft, GS_NODE_STEP, result, ndim, shape);
     draft.key.code = code;
@@ -110,37 +109,6 @@ static gs_node *add_step(gs_graph *graph, int code, gs_dtype result, gs_node *co
         draft.key.input[i] = inputs[i];
     draft.order = agreed_order(inputs, arity, ndim, shape);
     return gs_graph_intern(graph, &draft);
-}
-
-gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b,
-                       gs_node *c) {
-    const gs_step_info step = gs_step_find(op, dtype);
-    if (!step.arity)
-        return gs_graph_fail(graph, GS_FAIL(GS_BAD_TYPE, "%s does not take %s",
-                                            gs_op_describe(op).name, gs_dtype_name(dtype)));
-    return add_step(graph, step.code, step.result, (gs_node *[]){a, b, c}, step.arity);
-}
-
-gs_node *gs_graph_unary(gs_graph *graph, gs_op op, gs_node *a) {
-    return a ? gs_graph_step(graph, op, gs_node_dtype(a), a, NULL, NULL) : NULL;
-}
-
-gs_node *gs_graph_binary(gs_graph *graph, gs_op op, gs_node *a, gs_node *b) {
-    return b ? gs_graph_step(graph, op, gs_node_dtype(b), a, b, NULL) : NULL;
-}
-
-gs_node *gs_graph_where(gs_graph *graph, gs_node *condition, gs_node *a, gs_node *b) {
-    return b ? gs_graph_step(graph, GS_OP_where, gs_node_dtype(b), condition, a, b) : NULL;
-}
-
-gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype dtype) {
-    if (!node || gs_node_dtype(node) == dtype)
-        return node;
-    const int code = gs_step_find(gs_cast_op(dtype), gs_node_dtype(node)).code;
-    if (node->key.kind == GS_NODE_CONSTANT)
-        return gs_graph_constant(graph, dtype, gs_cpu_step(code, node->key.value), node->key.ndim,
-                                 node->shape);
-    return add_step(graph, code, dtype, &node, 1);
 }
 
 int gs_reduced_shape(int64_t *result, int ndim, const int64_t *shape, uint64_t axes,
@@ -202,6 +170,23 @@ gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, ui
     return gs_graph_intern(graph, &draft);
 }
 
+gs_node *gs_graph_table(gs_graph *graph, gs_node *node) {
+    gs_node draft;
+    begin_draft(&draft, GS_NODE_TABLE, GS_U64, 0, NULL);
+    return (draft.key.input[0] = node) ? gs_graph_intern(graph, &draft) : NULL;
+}
+
+gs_node *gs_graph_routine(gs_graph *graph, const gs_routine *routine, gs_node *const *tables,
+                          int ndim, const int64_t *shape) {
+    gs_node draft;
+    begin_draft(&draft, GS_NODE_ROUTINE, routine->dtype, ndim, shape);
+    draft.key.code = routine->kind << 8 | routine->options;
+    draft.key.input[0] = tables[0];
+    draft.key.input[1] = tables[1];
+    draft.routine = routine;
+    return gs_graph_intern(graph, &draft);
+}
+
 /* Rebuilds a step on operands that `rearrange` gives. The steps behind it are laid out as a tree,
  * each before its inputs, and are rebuilt from the end. */
 static gs_node *rearrange_operands(gs_graph *graph, gs_node *root, const gs_index *how,
@@ -217,10 +202,12 @@ static gs_node *rearrange_operands(gs_graph *graph, gs_node *root, const gs_inde
     }
     for (int at = count - 1; at >= 0; at--) {
         gs_node *node = tree[at];
-        tree[at] = node->key.kind == GS_NODE_STEP
-                       ? add_step(graph, node->key.code, gs_node_dtype(node),
-                                  &tree[first_input[at]], first_input[at + 1] - first_input[at])
-                       : rearrange(graph, node, root, how);
+        tree[at] =
+            node->key.kind == GS_NODE_STEP
+                ? gs_graph_apply(graph, node->key.code, gs_node_dtype(node), &tree[first_input[at]],
+                                 first_input[at + 1] - first_input[at])
+            : node->key.kind == GS_NODE_TABLE ? node
+                                              : rearrange(graph, node, root, how);
         if (!tree[at])
             return NULL;
     }
@@ -321,16 +308,6 @@ gs_node *gs_graph_reshape(gs_graph *graph, gs_node *node, int ndim, const int64_
     gs_index wanted;
     gs_index_identity(&wanted, ndim, shape);
     return rearrange_operands(graph, node, &wanted, reshape_operand);
-}
-
-gs_node *gs_graph_broadcast(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape) {
-    if (!node ||
-        (node->key.ndim == ndim && (!ndim || !memcmp(node->shape, shape, ndim * sizeof *shape))))
-        return node;
-    if (node->key.kind == GS_NODE_CONSTANT)
-        return gs_graph_constant(graph, gs_node_dtype(node), node->key.value, ndim, shape);
-    return gs_graph_where(graph, gs_graph_constant(graph, GS_BOOL, (gs_scalar){{1}}, ndim, shape),
-                          node, node);
 }
 
 gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim) {

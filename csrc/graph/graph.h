@@ -13,7 +13,9 @@ typedef enum {
     GS_NODE_CONSTANT,
     GS_NODE_STEP, /* the kinds up to here need no pass but that of their user */
     GS_NODE_FOLD,
-    GS_NODE_VIEW, /* of a node that is in memory: a leaf, a fold, or a step that is kept for it */
+    GS_NODE_VIEW,  /* of a node that is in memory: a leaf, a fold, or a step that is kept for it */
+    GS_NODE_TABLE, /* the address of such a node, as a dense array on each device that uses it */
+    GS_NODE_ROUTINE, /* whose inputs are tables */
 } gs_node_kind;
 
 typedef struct gs_node gs_node;
@@ -24,7 +26,7 @@ struct gs_node {
         gs_scalar value; /* a constant's */
         uint64_t axes;   /* that a fold reduces */
         gs_fold fold;
-        uint16_t code; /* a step's */
+        uint16_t code; /* a step's; or the kind and options of a routine */
         uint8_t kind, dtype;
         int32_t ndim;
     } key;
@@ -34,6 +36,7 @@ struct gs_node {
     const gs_index *index; /* a view's */
     int domain_ndim;       /* of what a fold reduces */
     const int64_t *domain;
+    const gs_routine *routine;
 
     const int8_t *order;    /* of the axes in memory, outermost first; NULL for C order */
     const gs_array *anchor; /* the largest Array that it is made from */
@@ -81,6 +84,10 @@ typedef struct {
 
 GS_INLINE gs_dtype gs_node_dtype(const gs_node *node) { return (gs_dtype)node->key.dtype; }
 
+GS_INLINE int64_t gs_node_bytes(const gs_node *node) {
+    return node->size * gs_dtype_size(gs_node_dtype(node));
+}
+
 /* Whether the node is a fold that could be a step of its users: one along rows that are short
  * enough to stay in a cache, and long enough to be worth a team of threads. */
 GS_INLINE bool gs_node_folds_rows(const gs_node *node) {
@@ -99,21 +106,21 @@ gs_node *gs_graph_fail(gs_graph *graph, gs_status status);
 gs_node *gs_graph_leaf(gs_graph *graph, gs_array *array);
 gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int ndim,
                            const int64_t *shape);
-gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value);
-gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype dtype);
 
-/* The arguments already have the dtypes that `op` takes at `dtype`. */
-gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b,
-                       gs_node *c);
-
-/* The same, at the dtype of the last argument. */
-gs_node *gs_graph_unary(gs_graph *graph, gs_op op, gs_node *a);
-gs_node *gs_graph_binary(gs_graph *graph, gs_op op, gs_node *a, gs_node *b);
-gs_node *gs_graph_where(gs_graph *graph, gs_node *condition, gs_node *a, gs_node *b);
+/* A step that has code; the casts of constants are done at once. Most callers want rewrite.h. */
+gs_node *gs_graph_apply(gs_graph *graph, int code, gs_dtype result, gs_node *const *inputs,
+                        int arity);
 
 /* `b` is `a` again unless the fold takes products. No reduced axis may be empty. */
 gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
                        bool keepdims);
+
+/* The node must not be a constant or bare positions, which have no memory. */
+gs_node *gs_graph_table(gs_graph *graph, gs_node *node);
+
+/* `tables` are two such nodes, of which the second may be NULL. */
+gs_node *gs_graph_routine(gs_graph *graph, const gs_routine *routine, gs_node *const *tables,
+                          int ndim, const int64_t *shape);
 
 gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index);
 
@@ -121,11 +128,17 @@ gs_node *gs_graph_index(gs_graph *graph, gs_node *node, const gs_index *index);
  * NULL and the status GS_OK. */
 gs_node *gs_graph_reshape(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape);
 
-/* The node must broadcast to the shape. */
-gs_node *gs_graph_broadcast(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape);
-
 /* Drops leading axes of length 1, while there are more than `ndim` axes. */
 gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim);
+
+/* The node in whose memory an input of a pass lies. */
+GS_INLINE gs_node *gs_node_base(gs_node *node) {
+    return node->key.kind == GS_NODE_VIEW ? node->key.input[0] : node;
+}
+
+GS_INLINE bool gs_node_is_positions(gs_node *node) {
+    return gs_node_base(node)->leaf && gs_array_is_positions(gs_node_base(node)->leaf);
+}
 
 /* The array that a leaf, or a view of one, stands for; NULL for any other node. */
 GS_MUST_USE gs_status gs_node_memory(gs_array **array, const gs_node *node);

@@ -54,17 +54,18 @@ static void find_readers(gs_graph *graph, const gs_output *outputs, int count, b
         struct gs_node_state *state = &node->state;
         if (!state->users)
             continue;
-        const bool is_view = node->key.kind == GS_NODE_VIEW,
+        const bool is_view = node->key.kind == GS_NODE_VIEW || node->key.kind == GS_NODE_TABLE,
                    is_fold = node->key.kind == GS_NODE_FOLD;
         state->is_row_fold = is_fold && folds_rows && can_be_row_fold(node);
-        state->is_kept |= is_fold && !state->is_row_fold;
+        state->is_kept |= (is_fold && !state->is_row_fold) || node->routine;
         const gs_node *reader = is_fold || state->is_kept ? node
                                 : state->has_many_readers ? NULL
                                                           : state->reader;
         for (int i = 0; i < 3 && node->key.input[i]; i++)
             add_reader(node->key.input[i], is_view ? NULL : reader);
         if (is_view)
-            node->key.input[0]->state.is_kept |= !node->key.input[0]->leaf;
+            node->key.input[0]->state.is_kept |=
+                !node->key.input[0]->leaf && !node->key.input[0]->index;
     }
 }
 

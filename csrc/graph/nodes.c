@@ -83,16 +83,20 @@ static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
     const bool is_step = node->key.kind == GS_NODE_STEP;
-    node->is_folded = node->key.kind == GS_NODE_FOLD;
-    node->weight = is_step;
+    node->is_folded = node->key.kind == GS_NODE_FOLD || node->routine;
+    node->weight = is_step || node->routine;
     node->cost = is_step ? gs_step_cost(node->key.code) : 0;
-    node->largest_input = is_step || node->key.kind == GS_NODE_CONSTANT ? 0 : node->size;
+    const bool has_memory =
+        !is_step && node->key.kind != GS_NODE_CONSTANT && !gs_node_is_positions(node);
+    node->largest_input = has_memory ? node->size : 0;
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
         node->is_from_data |= input->is_from_data && node->key.kind != GS_NODE_FOLD;
         node->is_folded |= input->is_folded;
-        if (input->anchor && (!node->anchor || input->anchor->size > node->anchor->size ||
-                              (input->anchor == node->anchor && !input->is_rearranged))) {
+        const bool has_say = input->anchor && !(is_step && input->key.kind == GS_NODE_TABLE);
+        if (!node->anchor ||
+            (has_say && (input->anchor->size > node->anchor->size ||
+                         (input->anchor == node->anchor && !input->is_rearranged)))) {
             node->anchor = input->anchor;
             node->is_rearranged = !is_step || input->is_rearranged;
         }
@@ -112,8 +116,9 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     if (status != GS_OK)
         return gs_graph_fail(graph, status);
     const size_t index_bytes = draft->index ? sizeof(gs_index) : 0;
+    const size_t routine_bytes = draft->routine ? sizeof(gs_routine) : 0;
     gs_node *node =
-        gs_arena_allocate(&graph->arena, sizeof *node + index_bytes +
+        gs_arena_allocate(&graph->arena, sizeof *node + index_bytes + routine_bytes +
                                              (ndim + draft->domain_ndim) * sizeof(int64_t) + ndim);
     if (!node)
         return gs_graph_fail(graph, GS_NO_HOST_MEMORY);
@@ -125,6 +130,7 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     node->domain_ndim = draft->domain_ndim;
     node->leaf = draft->leaf ? gs_array_retain(draft->leaf) : NULL;
     node->index = append(&end, draft->index, index_bytes);
+    node->routine = append(&end, draft->routine, routine_bytes);
     node->shape = append(&end, draft->shape, ndim * sizeof(int64_t));
     node->domain = append(&end, draft->domain, draft->domain_ndim * sizeof(int64_t));
     node->order = append(&end, draft->order, ndim);

@@ -325,6 +325,11 @@ gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
     case GS_REDUCE_nanmax: return extreme(&r, x, has_nan ? GS_FOLD_nanmax : GS_FOLD_max, false);
     case GS_REDUCE_argmin: return extreme(&r, x, GS_FOLD_argmin, true);
     case GS_REDUCE_argmax: return extreme(&r, x, GS_FOLD_argmax, false);
+    case GS_REDUCE__any_bits:
+    case GS_REDUCE__odd_bits:
+        return fold_as(&r, GS_FOLD_bits,
+                       (gs_fold){.result = dtype, .is_parity = reduction == GS_REDUCE__odd_bits}, x,
+                       GS_U64, 0);
     default: return any_or_all(&r, x, reduction == GS_REDUCE_all);
     }
 }

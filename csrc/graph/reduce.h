@@ -1,12 +1,12 @@
 /* NumPy's reductions, written as steps and the folds that exist. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/rewrite.h"
 
 /* clang-format off */
 #define GS_REDUCTIONS(X) \
     X(sum) X(prod) X(min) X(max) X(mean) X(var) X(std) X(argmin) X(argmax) X(any) X(all) \
-    X(nansum) X(nanmean) X(nanmin) X(nanmax) X(nanvar) X(nanstd)
+    X(nansum) X(nanmean) X(nanmin) X(nanmax) X(nanvar) X(nanstd) X(_any_bits) X(_odd_bits)
 /* clang-format on */
 
 #define GS_REDUCTION_ENUMERATOR(name) GS_REDUCE_##name,

@@ -29,17 +29,17 @@ static gs_sink *add_sink(sinks *all, gs_sink draft) {
 }
 
 /* A fold writes results as they come, in native form and its own shape. Other destinations, and
- * results that are read again, go by way of a temporary. */
-static bool can_fold_into(const gs_node *node, const gs_array *array) {
+ * results that are read again, go by way of a temporary. The planner sees to a routine's. */
+static bool can_write_into(const gs_node *node, const gs_array *array) {
     uintptr_t bits = 0;
     for (const gs_shard *shard = array->shard; shard < array->shard + array->shards; shard++) {
         bits |= (uintptr_t)shard->data;
         for (int a = 0; a < array->ndim; a++)
             bits |= (uintptr_t)shard->stride[a];
     }
-    return node->key.kind == GS_NODE_FOLD && node->state.users == 1 && !array->is_swapped &&
-           bits % gs_dtype_alignment(array->dtype) == 0 && array->ndim == node->key.ndim &&
-           array->size == node->size;
+    const bool is_native = !array->is_swapped && bits % gs_dtype_alignment(array->dtype) == 0;
+    return (node->routine || (node->key.kind == GS_NODE_FOLD && is_native)) &&
+           node->state.users == 1 && array->ndim == node->key.ndim && array->size == node->size;
 }
 
 static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
@@ -50,7 +50,7 @@ static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
     for (gs_output *output = outputs; output < outputs + count; output++) {
         gs_sink *sink = output->node->state.sink;
         if (!sink || sink->output ||
-            (output->array && !can_fold_into(output->node, output->array))) {
+            (output->array && !can_write_into(output->node, output->array))) {
             if (!(sink = add_sink(all, sink_for(output->node, false))))
                 return GS_NO_HOST_MEMORY;
             if (output->array) {
@@ -69,7 +69,7 @@ static void count_passes_after(const sinks *all) {
         gs_sink *sink = all->sink[s];
         gs_encode(all->encoding, sink);
         sink->reduced = all->encoding->reduced;
-        sink->input_count = all->encoding->program.inputs;
+        sink->input_count = gs_encoding_reads(all->encoding);
         for (int i = 0; i < sink->input_count; i++) {
             sink->input[i] = all->encoding->input[i];
             gs_sink *source = gs_node_base(sink->input[i])->state.sink;
@@ -90,8 +90,13 @@ static const gs_array *anchor_of(const gs_sink *sink) {
     return out && !out->is_host && !sink->is_fold ? out : sink->node->anchor;
 }
 
+static bool is_routine(const gs_sink *sink) {
+    return sink->node->routine && sink->node->state.sink == sink;
+}
+
 static bool can_join(const gs_sink *first, const gs_sink *sink) {
-    if (sink->pass != UNSCHEDULED || sink->ndim != first->ndim ||
+    if (sink->pass != UNSCHEDULED || is_routine(first) || is_routine(sink) ||
+        sink->ndim != first->ndim ||
         (sink->ndim && memcmp(sink->shape, first->shape, sink->ndim * sizeof(int64_t)) != 0))
         return false;
     for (int i = 0; i < sink->input_count; i++) {

@@ -4,7 +4,7 @@
  * p and s. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/rewrite.h"
 
 bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes);
 

@@ -96,15 +96,14 @@ static void locate_operand(gs_cell *cell, const gs_domain *domain, const gs_box 
     }
     task->data[i] = shard->data + offset;
     task->swapped |= (uint32_t)array->is_swapped << i;
-    cell->home[i] = shard->device;
+    cell->home[i] = gs_has_bit(domain->program->positions, i) ? cell->device : shard->device;
 }
 
 void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box) {
     const gs_placement *placement = &domain->placement;
-    cell->device =
-        placement->device[placement->axis < 0
-                              ? 0
-                              : placement_shard_at(placement, box->start[placement->axis])];
+    const int shard =
+        placement->axis < 0 ? 0 : placement_shard_at(placement, box->start[placement->axis]);
+    cell->device = placement->device[shard];
 
     /* Positions count the reduced axes in C order. They can keep axes from joining, so they stay 0
      * unless a fold reports one. */
@@ -115,6 +114,7 @@ void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box) {
 
     gs_task *task = &cell->task;
     gs_task_init(task, program);
+    task->tables = program->tables ? domain->tables + (ptrdiff_t)shard * program->tables : NULL;
     for (int a = domain->ndim - 1; a >= 0; a--) {
         const bool reduced = gs_has_bit(domain->reduced, a);
         if (box->stop[a] - box->start[a] > 1) {

@@ -44,6 +44,7 @@ typedef enum {
     GS_ACTION_RUN,      /* a task whose operands are on the device; or merge its partials */
     GS_ACTION_STREAM,   /* a task through a pipeline */
     GS_ACTION_SEND,     /* dense bytes from another GPU */
+    GS_ACTION_PERFORM,  /* a routine */
 } gs_action_kind;
 
 typedef struct gs_action {
@@ -55,6 +56,7 @@ typedef struct gs_action {
     union {
         gs_temporary *temporary;
         const gs_pipeline *pipeline;
+        const gs_routine_task *routine;
         struct {
             char *partials;
             int64_t count;
@@ -77,6 +79,7 @@ GS_INLINE gs_order gs_action_order(const gs_action *a, const gs_call *call) {
 
 typedef enum {
     GS_PASS_PROGRAM, /* steps, stores and folds over the tiles of whole arrays */
+    GS_PASS_ROUTINE, /* see core/routine.h */
     GS_PASS_COPY,    /* of a result from a temporary to where it belongs */
 } gs_pass_kind;
 

@@ -16,6 +16,7 @@ typedef struct {
      */
     gs_array *operand[GS_MAX_OPERANDS];
     gs_placement placement; /* which device computes what */
+    char **tables; /* for each shard of that, their addresses there; NULL if there are none */
 } gs_domain;
 
 typedef struct {

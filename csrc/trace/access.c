@@ -181,9 +181,10 @@ static gs_status detach(gs_alias *alias, gs_alias **result) {
     return GS_OK;
 }
 
-gs_status gs_alias_reshape(gs_alias *source, int ndim, const int64_t *shape, gs_alias **result) {
+gs_status gs_alias_reshape(gs_alias *source, int ndim, const int64_t *shape, const int64_t *along,
+                           gs_alias **result) {
     gs_variable *v = source->variable;
-    gs_alias *alias = gs_alias_reshaped(source, ndim, shape);
+    gs_alias *alias = gs_alias_reshaped(source, ndim, shape, along);
     if (!alias)
         return GS_NO_HOST_MEMORY;
     bool is_view_now = false, stays_view = false;

@@ -4,8 +4,8 @@
 #include "trace/variable.h"
 
 static gs_alias *derive(gs_alias *source, int kind, int ndim, const int64_t *shape,
-                        const gs_index *index) {
-    const size_t bytes = sizeof(gs_alias) + ndim * sizeof *shape + (index ? sizeof *index : 0);
+                        const gs_index *index, const int64_t *along) {
+    const size_t bytes = sizeof(gs_alias) + sizeof *shape * 2 * ndim + (index ? sizeof *index : 0);
     gs_alias *alias = gs_host_allocate(bytes);
     if (!alias)
         return (void)GS_FAIL_HOST_MEMORY(bytes), NULL;
@@ -21,7 +21,8 @@ static gs_alias *derive(gs_alias *source, int kind, int ndim, const int64_t *sha
                         ndim,
                         size,
                         own_shape,
-                        index ? memcpy(own_shape + ndim, index, sizeof *index) : NULL};
+                        index ? memcpy(own_shape + ndim, index, sizeof *index) : NULL,
+                        along ? memcpy(own_shape + ndim, along, ndim * sizeof *along) : NULL};
     return alias;
 }
 
@@ -34,20 +35,33 @@ gs_alias *gs_alias_index(gs_alias *source, const gs_index *index) {
     }
     return index->ndim == source->ndim && gs_index_keeps_axes(index, source->ndim, source->shape)
                ? gs_alias_retain(source)
-               : derive(source, GS_INDEXED, index->ndim, NULL, index);
+               : derive(source, GS_INDEXED, index->ndim, NULL, index, NULL);
 }
 
 gs_alias *gs_alias_part(gs_alias *source, int part) {
     return gs_is_complex(source->dtype)
-               ? derive(source, GS_REAL_PART + part, source->ndim, source->shape, NULL)
+               ? derive(source, GS_REAL_PART + part, source->ndim, source->shape, NULL, NULL)
                : gs_alias_retain(source);
 }
 
-gs_alias *gs_alias_reshaped(gs_alias *source, int ndim, const int64_t *shape) {
+gs_alias *gs_alias_reshaped(gs_alias *source, int ndim, const int64_t *shape,
+                            const int64_t *along) {
+    if (along)
+        return derive(source, GS_WALKED, ndim, shape, NULL, along);
     source = source->kind == GS_RESHAPED ? source->source : source;
     return ndim == source->ndim && (!ndim || !memcmp(shape, source->shape, ndim * sizeof *shape))
                ? gs_alias_retain(source)
-               : derive(source, GS_RESHAPED, ndim, shape, NULL);
+               : derive(source, GS_RESHAPED, ndim, shape, NULL, NULL);
+}
+
+bool gs_alias_is_read_only(const gs_alias *alias) {
+    while (alias->source && !alias->along)
+        alias = alias->source;
+    return alias->along || alias->variable->is_read_only;
+}
+
+static bool needs_strides(const gs_alias *alias) {
+    return alias->kind == GS_RESHAPED || alias->along;
 }
 
 gs_status gs_alias_view(gs_array **view, const gs_alias *alias, gs_array *base) {
@@ -56,11 +70,12 @@ gs_status gs_alias_view(gs_array **view, const gs_alias *alias, gs_array *base) 
     gs_array *source;
     *view = NULL;
     GS_TRY(gs_alias_view(&source, alias->source, base));
-    const gs_status status = !source || (alias->kind == GS_RESHAPED && source->shards > 1) ? GS_OK
-                             : alias->kind == GS_INDEXED ? gs_view_index(view, source, alias->index)
-                             : alias->kind == GS_RESHAPED
-                                 ? gs_view_reshape(view, source, alias->ndim, alias->shape)
-                                 : gs_view_part(view, source, (int)alias->kind - GS_REAL_PART);
+    const gs_status status =
+        !source || (needs_strides(alias) && source->shards > 1) ? GS_OK
+        : alias->along ? gs_view_walk(view, source, alias->ndim, alias->shape, alias->along)
+        : alias->kind == GS_INDEXED  ? gs_view_index(view, source, alias->index)
+        : alias->kind == GS_RESHAPED ? gs_view_reshape(view, source, alias->ndim, alias->shape)
+                                     : gs_view_part(view, source, (int)alias->kind - GS_REAL_PART);
     gs_array_release(source);
     return status;
 }
@@ -72,7 +87,7 @@ gs_node *gs_alias_node(const gs_alias *alias) {
         return v->pending ? v->pending : gs_graph_leaf(graph, v->memory);
     /* Views of a host variable stay nodes, by which the planner sees that they share their memory.
      */
-    if (!v->pending && (!v->is_host || alias->kind == GS_RESHAPED)) {
+    if (!v->pending && (!v->is_host || needs_strides(alias))) {
         gs_array *view;
         const gs_status status = gs_alias_view(&view, alias, v->memory);
         gs_node *leaf = view ? gs_graph_leaf(graph, view) : gs_graph_fail(graph, status);
@@ -82,6 +97,7 @@ gs_node *gs_alias_node(const gs_alias *alias) {
     gs_node *source = gs_alias_node(alias->source);
     switch (alias->kind) {
     case GS_INDEXED: return gs_graph_index(graph, source, alias->index);
+    case GS_WALKED: return source ? gs_graph_fail(graph, GS_OK) : NULL;
     case GS_RESHAPED: return gs_graph_reshape(graph, source, alias->ndim, alias->shape);
     default:
         return gs_graph_unary(graph, alias->kind == GS_REAL_PART ? GS_OP_real : GS_OP_imag, source);

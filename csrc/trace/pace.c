@@ -49,14 +49,16 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     t->is_long |= occasion == GS_FOR_ROOM;
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
         const gs_node *node = v->pending;
+        const bool was_read = v->last_read == t->evaluations;
         if (is_expansion(node))
             v->is_due |= node->weight > GS_MAX_STEPS / 2 || t->carried.variables > MANY;
         else if (is_crowded || occasion == GS_FOR_ROOM)
             v->is_due |=
                 is_crowded || is_reduced(node) || node->size <= SMALL || node->weight >= DEEP;
-        else if (v->last_read == t->evaluations)
-            v->is_due |= occasion == GS_FOR_VALUE ? node->weight || is_reduced(node)
-                                                  : is_reduced(node) && node->size <= SMALL;
+        else if (occasion == GS_FOR_VALUE)
+            v->is_due |= is_reduced(node) || (was_read && node->weight);
+        else
+            v->is_due |= was_read && is_reduced(node) && node->size <= SMALL;
     }
 }
 

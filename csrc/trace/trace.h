@@ -71,9 +71,9 @@ GS_MUST_USE gs_status gs_alias_pin(gs_alias *alias, gs_array **array);
 /* The strides and placement that it has for the user. The addresses mean nothing. */
 GS_MUST_USE gs_status gs_alias_layout(gs_alias *alias, gs_array **array);
 
-/* For an alias of one shard; NULL where that takes a copy. */
+/* For an alias of one shard; NULL where that takes a copy. With `along`, it is a walk. */
 GS_MUST_USE gs_status gs_alias_reshape(gs_alias *alias, int ndim, const int64_t *shape,
-                                       gs_alias **result);
+                                       const int64_t *along, gs_alias **result);
 
 /* Makes the next evaluation bring it home, or to new memory on the host if it is a host variable
  * without one. */

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "graph/keep.h"
+#include "graph/rewrite.h"
 #include "host/list.h"
 
 typedef struct gs_variable gs_variable;
@@ -19,7 +20,7 @@ typedef struct gs_trace gs_trace;
 
 typedef struct gs_alias {
     int references;
-    enum { GS_WHOLE, GS_INDEXED, GS_RESHAPED, GS_REAL_PART, GS_IMAGINARY_PART } kind;
+    enum { GS_WHOLE, GS_INDEXED, GS_RESHAPED, GS_WALKED, GS_REAL_PART, GS_IMAGINARY_PART } kind;
     gs_variable *variable;
     struct gs_alias *source; /* NULL in the whole */
     int depth;               /* of the chain of sources */
@@ -28,6 +29,7 @@ typedef struct gs_alias {
     int64_t size;
     const int64_t *shape;
     const gs_index *index;
+    const int64_t *along; /* as for gs_view_walk */
 } gs_alias;
 
 struct gs_variable {
@@ -133,7 +135,9 @@ GS_MUST_USE gs_status gs_variable_allocate(gs_variable *variable, gs_array **arr
 /* These give a new reference, or NULL as gs_variable_new does. */
 gs_alias *gs_alias_index(gs_alias *source, const gs_index *index);
 gs_alias *gs_alias_part(gs_alias *source, int part);
-gs_alias *gs_alias_reshaped(gs_alias *source, int ndim, const int64_t *shape);
+gs_alias *gs_alias_reshaped(gs_alias *source, int ndim, const int64_t *shape, const int64_t *along);
+
+bool gs_alias_is_read_only(const gs_alias *alias);
 
 /* Its values now. NULL with the graph's status GS_OK if the variable must be stored first. */
 gs_node *gs_alias_node(const gs_alias *alias);

@@ -3,6 +3,7 @@
 python gridstride_ptx.py OUT.c [SNIPPETS.ptx]; with no PTX the table is empty.
 """
 
+import graphlib
 import json
 import re
 import sys
@@ -44,16 +45,25 @@ def table(name: str, rows: list[tuple[str, str]]) -> str:
     return f"const gs_snippet {name}[] = {{\n{entries}    {{0, 0}},\n}};\n"
 
 
+def helpers_in(ptx: str) -> list[tuple[str, str]]:
+    """Each comes after those that it uses."""
+    texts = {found[1] or found[2]: tidy(found[0]) for found in HELPER.finditer(ptx)}
+    uses = {
+        name: sorted(texts.keys() & set(re.findall(r"[\w$]+", text)) - {name})
+        for name, text in texts.items()
+    }
+    return [(name, texts[name]) for name in graphlib.TopologicalSorter(uses).static_order()]
+
+
 def source(ptx: str) -> str:
     version = re.search(r"^\.version .*", ptx, re.M)
     snippets = sorted((name, snippet(name, body)) for name, body in KERNEL.findall(ptx))
-    helpers = [(found[1] or found[2], tidy(found[0])) for found in HELPER.finditer(ptx)]
     return (
         '#include "cuda/snippets.h"\n'
         f'const char gs_ptx_version[] = "{version[0] if version else ""}";\n'
         f"const int gs_snippet_count = {len(snippets)};\n"
         + table("gs_snippets", snippets)
-        + table("gs_ptx_helpers", helpers)
+        + table("gs_ptx_helpers", helpers_in(ptx))
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core, _devices, _display, _exchange
-from ._device import CPU, Device, DevicesLike, from_index, one_or_several
+from ._device import Device, DevicesLike, from_index, one_or_several
 from ._placement import (
     allocate,
     copy_to,
@@ -114,9 +114,7 @@ def _restore(
         raise ValueError(
             f"this Array was pickled by a later gridstride (format {version}): upgrade"
         )
-    if max(devices) != CPU and max(devices) >= _core._gpu_count():
-        default = _devices.indices(None)
-        devices = tuple(default[s % len(default)] for s in range(len(devices)))
+    devices = _devices.or_default(devices)
     sizes = lengths if axis >= 0 else None
     array: Array = allocate(data.shape, data.dtype, order_of(data), devices, axis, sizes)
     return filled(array, data)

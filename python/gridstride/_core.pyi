@@ -8,6 +8,7 @@ from typing import (
     TypeAlias,
     TypeVar,
     Unpack,
+    final,
     type_check_only,
 )
 
@@ -22,28 +23,31 @@ _Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 _Ints: TypeAlias = tuple[int, ...]
 _V = TypeVar("_V", bound=_Value)
 
-@type_check_only
-class _Unary(Protocol):
+@final
+class _Ufunc:
+    __name__: str
+    _ulps: int
+    @property
+    def nin(self) -> int: ...
     def __call__(
         self,
-        x: Any,
-        /,
+        *operands_and_out: Any,
         out: Any = None,
-        *,
+        where: Any = None,
         dtype: DTypeLike | None = None,
         **launch: Unpack[Launch],
     ) -> Any: ...
-
-@type_check_only
-class _Binary(Protocol):
-    def __call__(
+    def outer(self, A: Any, B: Any, /, **keywords: Any) -> Any: ...
+    def reduce(
         self,
-        x1: Any,
-        x2: Any,
         /,
-        out: Any = None,
-        *,
+        array: Any,
+        axis: _Axes = 0,
         dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Any: ...
 
@@ -56,6 +60,8 @@ class _Exact(Protocol):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
         *,
         exact: bool = False,
         **launch: Unpack[Launch],
@@ -70,6 +76,8 @@ class _Typed(Protocol):
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Any: ...
 
@@ -81,6 +89,35 @@ class _Plain(Protocol):
         axis: _Axes = None,
         out: Any = None,
         keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
+
+@type_check_only
+class _Mean(Protocol):
+    def __call__(
+        self,
+        a: Any,
+        axis: _Axes = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        *,
+        where: Any = None,
+        **launch: Unpack[Launch],
+    ) -> Any: ...
+
+@type_check_only
+class _Truth(Protocol):
+    def __call__(
+        self,
+        a: Any,
+        axis: _Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        *,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Any: ...
 
@@ -94,6 +131,9 @@ class _Spread(Protocol):
         out: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
+        *,
+        where: Any = None,
+        correction: float | None = None,
         **launch: Unpack[Launch],
     ) -> Any: ...
 
@@ -109,57 +149,104 @@ class _Position(Protocol):
         **launch: Unpack[Launch],
     ) -> Any: ...
 
-multiply: _Binary
-add: _Binary
-subtract: _Binary
-divide: _Binary
-power: _Binary
-minimum: _Binary
-maximum: _Binary
-less: _Binary
-less_equal: _Binary
-greater: _Binary
-greater_equal: _Binary
-equal: _Binary
-not_equal: _Binary
-logical_and: _Binary
-logical_or: _Binary
-bitwise_and: _Binary
-bitwise_or: _Binary
-bitwise_xor: _Binary
-negative: _Unary
-abs: _Unary
-square: _Unary
-conj: _Unary
-sqrt: _Unary
-exp: _Unary
-log: _Unary
-sin: _Unary
-cos: _Unary
-tanh: _Unary
-isnan: _Unary
-isfinite: _Unary
-logical_not: _Unary
-invert: _Unary
+multiply: _Ufunc
+add: _Ufunc
+subtract: _Ufunc
+divide: _Ufunc
+power: _Ufunc
+float_power: _Ufunc
+floor_divide: _Ufunc
+remainder: _Ufunc
+fmod: _Ufunc
+gcd: _Ufunc
+lcm: _Ufunc
+reciprocal: _Ufunc
+minimum: _Ufunc
+maximum: _Ufunc
+fmin: _Ufunc
+fmax: _Ufunc
+positive: _Ufunc
+negative: _Ufunc
+abs: _Ufunc
+fabs: _Ufunc
+sign: _Ufunc
+copysign: _Ufunc
+heaviside: _Ufunc
+square: _Ufunc
+conj: _Ufunc
+floor: _Ufunc
+ceil: _Ufunc
+trunc: _Ufunc
+rint: _Ufunc
+ldexp: _Ufunc
+nextafter: _Ufunc
+spacing: _Ufunc
+radians: _Ufunc
+degrees: _Ufunc
+sqrt: _Ufunc
+cbrt: _Ufunc
+hypot: _Ufunc
+exp: _Ufunc
+exp2: _Ufunc
+expm1: _Ufunc
+log: _Ufunc
+log2: _Ufunc
+log10: _Ufunc
+log1p: _Ufunc
+logaddexp: _Ufunc
+logaddexp2: _Ufunc
+sin: _Ufunc
+cos: _Ufunc
+tan: _Ufunc
+arcsin: _Ufunc
+arccos: _Ufunc
+arctan: _Ufunc
+arctan2: _Ufunc
+sinh: _Ufunc
+cosh: _Ufunc
+tanh: _Ufunc
+arcsinh: _Ufunc
+arccosh: _Ufunc
+arctanh: _Ufunc
+less: _Ufunc
+less_equal: _Ufunc
+greater: _Ufunc
+greater_equal: _Ufunc
+equal: _Ufunc
+not_equal: _Ufunc
+isnan: _Ufunc
+isfinite: _Ufunc
+isinf: _Ufunc
+signbit: _Ufunc
+logical_and: _Ufunc
+logical_or: _Ufunc
+logical_xor: _Ufunc
+logical_not: _Ufunc
+bitwise_and: _Ufunc
+bitwise_or: _Ufunc
+bitwise_xor: _Ufunc
+invert: _Ufunc
+left_shift: _Ufunc
+right_shift: _Ufunc
+bitwise_count: _Ufunc
 sum: _Exact
 prod: _Typed
 min: _Plain
 max: _Plain
-mean: _Typed
+mean: _Mean
 var: _Spread
 std: _Spread
 argmin: _Position
 argmax: _Position
-any: _Plain
-all: _Plain
+any: _Truth
+all: _Truth
 nansum: _Exact
-nanmean: _Typed
+nanmean: _Mean
 nanmin: _Plain
 nanmax: _Plain
 nanvar: _Spread
 nanstd: _Spread
 
-def where(condition: Any, x: Any, y: Any, /, **launch: Unpack[Launch]) -> Any: ...
 def clip(
     a: Any,
     a_min: Any = None,
@@ -170,9 +257,6 @@ def clip(
     max: Any = None,
     dtype: DTypeLike | None = None,
     **launch: Unpack[Launch],
-) -> Any: ...
-def dot(
-    a: Any, b: Any, out: Any = None, *, exact: bool = False, **launch: Unpack[Launch]
 ) -> Any: ...
 def vecdot(
     x1: Any,
@@ -209,6 +293,8 @@ class _Value:
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
         *,
         exact: bool = False,
         **launch: Unpack[Launch],
@@ -220,6 +306,8 @@ class _Value:
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def min(
@@ -228,6 +316,8 @@ class _Value:
         axis: _Axes = None,
         out: Any = None,
         keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def max(
@@ -236,6 +326,8 @@ class _Value:
         axis: _Axes = None,
         out: Any = None,
         keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def mean(
@@ -245,6 +337,8 @@ class _Value:
         dtype: DTypeLike | None = None,
         out: Any = None,
         keepdims: bool = False,
+        *,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def var(
@@ -255,6 +349,9 @@ class _Value:
         out: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
+        *,
+        where: Any = None,
+        correction: float | None = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def std(
@@ -265,6 +362,9 @@ class _Value:
         out: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
+        *,
+        where: Any = None,
+        correction: float | None = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def argmin(
@@ -291,6 +391,8 @@ class _Value:
         axis: _Axes = None,
         out: Any = None,
         keepdims: bool = False,
+        *,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def all(
@@ -299,6 +401,8 @@ class _Value:
         axis: _Axes = None,
         out: Any = None,
         keepdims: bool = False,
+        *,
+        where: Any = None,
         **launch: Unpack[Launch],
     ) -> Self: ...
     def __len__(self) -> int: ...
@@ -321,6 +425,18 @@ class _Value:
     def __truediv__(self, other: Any, /) -> Self: ...
     def __rtruediv__(self, other: Any, /) -> Self: ...
     def __itruediv__(self, other: Any, /) -> Self: ...
+    def __floordiv__(self, other: Any, /) -> Self: ...
+    def __rfloordiv__(self, other: Any, /) -> Self: ...
+    def __ifloordiv__(self, other: Any, /) -> Self: ...
+    def __mod__(self, other: Any, /) -> Self: ...
+    def __rmod__(self, other: Any, /) -> Self: ...
+    def __imod__(self, other: Any, /) -> Self: ...
+    def __lshift__(self, other: Any, /) -> Self: ...
+    def __rlshift__(self, other: Any, /) -> Self: ...
+    def __ilshift__(self, other: Any, /) -> Self: ...
+    def __rshift__(self, other: Any, /) -> Self: ...
+    def __rrshift__(self, other: Any, /) -> Self: ...
+    def __irshift__(self, other: Any, /) -> Self: ...
     def __pow__(self, other: Any, modulus: None = None, /) -> Self: ...
     def __rpow__(self, other: Any, modulus: None = None, /) -> Self: ...
     def __ipow__(self, other: Any, /) -> Self: ...  # type: ignore[misc]
@@ -340,10 +456,20 @@ class _Value:
     def __eq__(self, other: Any, /) -> Self: ...  # type: ignore[override]
     def __ne__(self, other: Any, /) -> Self: ...  # type: ignore[override]
 
-def _copy(
-    a: Any, /, out: Any = None, *, dtype: Any = None, _to_host: bool = ..., **launch: Unpack[Launch]
-) -> Any: ...
-def _operations() -> dict[str, int]: ...
+_steps: dict[str, _Ufunc]
+
+def _copy(a: Any, /, out: Any = None, **keywords: Any) -> Any: ...
+def _where(condition: Any, /, *choices: Any, **launch: Unpack[Launch]) -> Any: ...
+def _dot(a: Any, b: Any, /, out: Any = None, **keywords: Any) -> Any: ...
+def _any_bits(a: Any, **keywords: Any) -> Any: ...
+def _odd_bits(a: Any, **keywords: Any) -> Any: ...
+def _lookup(table: Any, offsets: Any, /) -> Any: ...
+def _select(mask: Any, values: Any, /, *, _option: int) -> Any: ...
+def _put(positions: Any, values: Any, out: Any, /, *, _option: int, _in_place: bool) -> Any: ...
+def _product(a: Any, b: Any, /, *, _option: int) -> Any: ...
+def _load_cublas(path: str, /) -> bool: ...
+def _positions(shape: Sequence[int], devices: Sequence[int] | None, /) -> Any: ...
+def _host_devices() -> tuple[_Ints, int]: ...
 def _register(array: type[_Value], placeholder: type[_Value], /) -> None: ...
 def _allocate(
     shape: Sequence[int],
@@ -362,7 +488,7 @@ def _traced_like(
     model: _V, shape: Sequence[int], dtype: Any, order: Sequence[int], /
 ) -> _V | None: ...
 def _join(shards: tuple[_V, ...], axis: int, /) -> _V: ...
-def _reshape(x: _V, shape: Sequence[int], /) -> _V | None: ...
+def _reshape(x: _V, shape: Sequence[int], along: Sequence[int] = ..., /) -> _V | None: ...
 def _transpose(x: _V, axes: Sequence[int], /) -> _V: ...
 def _begin_trace(**launch: Any) -> object: ...
 def _is_tracing() -> bool: ...

@@ -1,9 +1,8 @@
 """Making Arrays, and moving data between the host and the devices."""
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -12,14 +11,16 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core, _devices, _dispatch, _exchange
 from ._array import Array
 from ._device import DevicesLike
+from ._fuse import holds_values
+from ._joining import stack
 from ._operands import as_data
-from ._placement import allocate, allocate_as, copy_to, devices_of, filled, order_of
+from ._placement import allocate, allocate_as, as_shape, copy_to, devices_of, filled, order_of
+from ._types import Shape
 
-Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-
-
-def _as_shape(shape: Any) -> tuple[int, ...]:
-    return tuple(map(operator.index, shape)) if np.iterable(shape) else (operator.index(shape),)
+__all__ = [
+    "array", "asarray", "empty", "empty_like", "from_dlpack", "full", "full_like", "gather", "ones",
+    "ones_like", "scatter", "zeros", "zeros_like",
+]  # fmt: skip
 
 
 def asarray(
@@ -49,8 +50,34 @@ def asarray(
     return result
 
 
+def _stacked(x: Any) -> Any:
+    """Arrays in lists are joined where they are."""
+    return stack(list(map(_stacked, x))) if isinstance(x, list | tuple) and holds_values(x) else x
+
+
+def array(
+    object: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    ndmin: int = 0,
+    device: DevicesLike | None = None,
+) -> Array:
+    """A new Array with the elements of `object`, and at least `ndmin` axes.
+
+    >>> gs.array([1, 2], ndmin=2, device="cpu")
+    Array([[1, 2]], shape=(1, 2), dtype=int64, device='cpu')
+    """
+    result = asarray(_stacked(object), dtype, device=device, copy=copy)
+    return result[(*[None] * (ndmin - result.ndim), ...)] if ndmin > result.ndim else result
+
+
 def from_dlpack(x: Any, /, *, device: DevicesLike | None = None, copy: bool | None = None) -> Array:
-    """An Array that shares the memory of a GPU array of any library. Host data is copied."""
+    """An Array that shares the memory of a GPU array of any library. Host data is copied.
+
+    >>> gs.from_dlpack(np.arange(2)).tolist()
+    [0, 1]
+    """
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"{type(x).__name__} has no __dlpack__: use asarray")
     is_shared = isinstance(x, Array) or _exchange.offers_gpu_memory(x)
@@ -102,22 +129,34 @@ def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
 def empty(
     shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
 ) -> Array:
-    """An Array whose elements are not set."""
-    result: Array = allocate(_as_shape(shape), dtype, None, _devices.indices(device))
+    """An Array whose elements are not set.
+
+    >>> gs.empty((2, 3)).shape
+    (2, 3)
+    """
+    result: Array = allocate(as_shape(shape), dtype, None, _devices.indices(device))
     return result
 
 
 def zeros(
     shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
 ) -> Array:
-    """An Array of zeros."""
+    """An Array of zeros.
+
+    >>> gs.zeros(2).tolist()
+    [0.0, 0.0]
+    """
     return filled(empty(shape, dtype, device=device), 0)
 
 
 def ones(
     shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
 ) -> Array:
-    """An Array of ones."""
+    """An Array of ones.
+
+    >>> gs.ones(2, int).tolist()
+    [1, 1]
+    """
     return filled(empty(shape, dtype, device=device), 1)
 
 
@@ -128,7 +167,11 @@ def full(
     *,
     device: DevicesLike | None = None,
 ) -> Array:
-    """An Array of `fill_value`, whose dtype it takes by default."""
+    """An Array of `fill_value`, whose dtype it takes by default.
+
+    >>> gs.full(2, 7).tolist()
+    [7, 7]
+    """
     dtype = as_data(fill_value).dtype if dtype is None else dtype
     return filled(empty(shape, dtype, device=device), fill_value)
 
@@ -140,10 +183,14 @@ def empty_like(
     shape: Shape | None = None,
     device: DevicesLike | None = None,
 ) -> Array:
-    """An Array with the shape, dtype and placement of `a`, whose elements are not set."""
+    """An Array with the shape, dtype and placement of `a`, whose elements are not set.
+
+    >>> gs.empty_like([1, 2]).shape
+    (2,)
+    """
     model = as_data(a)
     dtype = model.dtype if dtype is None else dtype
-    wanted = model.shape if shape is None else _as_shape(shape)
+    wanted = model.shape if shape is None else as_shape(shape)
     order = order_of(model) if len(wanted) == model.ndim else None
     if isinstance(model, np.ndarray) or (
         device is not None
@@ -162,7 +209,11 @@ def full_like(
     shape: Shape | None = None,
     device: DevicesLike | None = None,
 ) -> Array:
-    """An Array of `fill_value`, with the shape, dtype and placement of `a`."""
+    """An Array of `fill_value`, with the shape, dtype and placement of `a`.
+
+    >>> gs.full_like([1, 2], 7.5).tolist()
+    [7, 7]
+    """
     return filled(empty_like(a, dtype, shape=shape, device=device), fill_value)
 
 
@@ -173,7 +224,11 @@ def zeros_like(
     shape: Shape | None = None,
     device: DevicesLike | None = None,
 ) -> Array:
-    """An Array of zeros, with the shape, dtype and placement of `a`."""
+    """An Array of zeros, with the shape, dtype and placement of `a`.
+
+    >>> gs.zeros_like([1, 2]).tolist()
+    [0, 0]
+    """
     return full_like(a, 0, dtype, shape=shape, device=device)
 
 
@@ -184,17 +239,18 @@ def ones_like(
     shape: Shape | None = None,
     device: DevicesLike | None = None,
 ) -> Array:
-    """An Array of ones, with the shape, dtype and placement of `a`."""
+    """An Array of ones, with the shape, dtype and placement of `a`.
+
+    >>> gs.ones_like([1, 2]).tolist()
+    [1, 1]
+    """
     return full_like(a, 1, dtype, shape=shape, device=device)
 
 
-def _make_like(
-    function: Callable[..., Array], model: Any, *args: Any, ndmin: int = 0, **kwargs: Any
-) -> Array:
+def make_like(function: Callable[..., Array], model: Any, *args: Any, **kwargs: Any) -> Array:
     """NumPy's function with `like=model`."""
     kwargs = {key: kwargs[key] for key in kwargs.keys() - {"order", "subok", "device"}}
-    result = function(*args, **kwargs, device=model.devices[0])
-    return result[(*[None] * (ndmin - result.ndim), ...)]
+    return function(*args, **kwargs, device=model.devices[0])
 
 
 def _without_layout(
@@ -204,8 +260,7 @@ def _without_layout(
     return function(*args, **kwargs)
 
 
-for _maker in (asarray, empty, zeros, ones, full):
-    _dispatch.MAKERS[_maker.__name__] = functools.partial(_make_like, _maker)
-_dispatch.MAKERS["array"] = functools.partial(_make_like, asarray, copy=True)
+for _maker in (array, asarray, empty, zeros, ones, full):
+    _dispatch.MAKERS[_maker.__name__] = functools.partial(make_like, _maker)
 for _like in (empty_like, zeros_like, ones_like, full_like):
     _dispatch.FUNCTIONS[_like.__name__] = functools.partial(_without_layout, _like)

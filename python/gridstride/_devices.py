@@ -64,6 +64,14 @@ def indices(devices: DevicesLike | None) -> tuple[int, ...]:
     return default
 
 
+def or_default(devices: tuple[int, ...]) -> tuple[int, ...]:
+    """For a pickle: its devices, or as many of the default ones if any is missing."""
+    if max(devices) == CPU or max(devices) < _core._gpu_count():
+        return devices
+    default = indices(None)
+    return tuple(default[s % len(default)] for s in range(len(devices)))
+
+
 def devices() -> tuple[Device, ...]:
     """Every GPU; empty where there are none."""
     return tuple(map(Device, range(_core._gpu_count())))

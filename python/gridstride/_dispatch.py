@@ -1,5 +1,6 @@
 """NumPy's protocols, by which np.multiply(x, y) and np.sum(x) run here, and its promotion rules."""
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -10,19 +11,14 @@ from ._errors import UnreadableError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_FULL_NAMES = {"absolute": "abs", "conjugate": "conj"}
+_FULL_NAMES = {"absolute": "abs", "conjugate": "conj", "deg2rad": "radians", "rad2deg": "degrees"}
+_SUBMODULES = {"numpy.linalg": {"norm"}, "numpy.lib.stride_tricks": {"sliding_window_view"}}
 
 # Ours by NumPy's name. The modules that define functions add theirs.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(_core, name) for name in dir(_core) if not name.startswith("_")},
     "amin": _core.min,
     "amax": _core.max,
-    "astype": lambda x, dtype, copy=True: x.astype(dtype, copy=copy),
-    "copy": lambda a, order="K", subok=True: a.copy() if order == "C" else a.astype(a.dtype),
-    "real": lambda val: val.real,
-    "imag": lambda val: val.imag,
-    "reshape": lambda a, shape: a.reshape(shape),
-    "transpose": lambda a, axes=None: a.transpose(axes),
 }
 # Those that NumPy calls for `like=`. They take that Array first.
 MAKERS: dict[str, Callable[..., Any]] = {}
@@ -37,6 +33,12 @@ def serves_numpy(function: F) -> F:
 
 def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[Any, Any, Any]:
     """Called by the engine: the dtypes of the first and last arguments, and of the result."""
+    if name in _core._steps:  # of gs.special, whose loops are those of SciPy
+        kinds = [kind for kind in (first, last) if isinstance(kind, np.dtype)]
+        wanted = np.dtype(dtype or ("f4" if kinds and all(k == "f4" for k in kinds) else "f8"))
+        if wanted not in ("f4", "f8") or any(np.dtype(k).kind == "c" for k in (first, last)):
+            raise TypeError(f"{name}() takes real numbers, and gives float32 or float64")
+        return wanted, wanted, wanted
     ufunc = getattr(np, name)
     signature = (*[None] * ufunc.nin, None if dtype is None else np.dtype(dtype).type)
     found = ufunc.resolve_dtypes((*(first, last)[: ufunc.nin], None), signature=signature)
@@ -75,23 +77,28 @@ def _run(
 
 
 def run_operator(name: str, a: Any, b: Any, out: Any) -> Any:
-    """Called by the engine, for an operand that is neither an array nor a number."""
+    """Called by the engine too, for an operand that is neither an array nor a number."""
     for x in (a, b):
         opts_out = getattr(type(x), "__array_ufunc__", True) is None
         if x is None or isinstance(x, str | bytes) or opts_out or is_dask(type(x)):
             return NotImplemented
-    return _run(getattr(_core, name), (type(a), type(b)), (a, b, out), {})
+    return _run(FUNCTIONS[name], (type(a), type(b)), (a, b), {} if out is None else {"out": out})
+
+
+def _ufunc_like(ufunc: np.ufunc) -> Any:
+    name = ufunc.__name__
+    if getattr(np, name, None) is ufunc:
+        return FUNCTIONS.get(_FULL_NAMES.get(name, name))
+    is_scipys = getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is ufunc
+    return _core._steps.get(name) if is_scipys else None
 
 
 def run_ufunc(value: Any, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any) -> Any:
-    name = _FULL_NAMES.get(ufunc.__name__, ufunc.__name__)
-    if method != "__call__":
-        ours = value._unsupported(f"numpy.{name}.{method}")
-    elif getattr(np, name, None) is ufunc and name in FUNCTIONS:
-        ours = FUNCTIONS[name]
-    else:
-        ours = value._unsupported(f"the ufunc {name}")
-    return _run(ours, map(type, (*inputs, *kwargs.get("out", ()))), inputs, kwargs)
+    found = _ufunc_like(ufunc)
+    ours = found if method == "__call__" else getattr(found, method, None)
+    what = f"the ufunc {ufunc.__name__}" if found is None else f"numpy.{ufunc.__name__}.{method}"
+    kinds = map(type, (*inputs, *kwargs.get("out", ())))
+    return _run(ours or value._unsupported(what), kinds, inputs, kwargs)
 
 
 def _stand_in(x: Any) -> Any:
@@ -101,7 +108,9 @@ def _stand_in(x: Any) -> Any:
 def run_function(
     value: Any, function: Callable[..., Any], kinds: Iterable[type], args: Any, kwargs: Any
 ) -> Any:
-    name = function.__name__ if getattr(np, function.__name__, None) is function else ""
+    name = function.__name__
+    if name not in _SUBMODULES.get(function.__module__, ()) and vars(np).get(name) is not function:
+        name = ""
     if name in _LOOK_ONLY_AT_FORM:
         return function(*map(_stand_in, args), **{k: _stand_in(v) for k, v in kwargs.items()})
     if name in MAKERS:  # like an ndarray, for which a placeholder stands, is NumPy's own way

@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import types
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -129,15 +130,19 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
     >>> gs.explain(gs.fuse(lambda x: x - x.mean()), np.ones(9), device="cpu").passes
     2
     """
+    plain = getattr(function, "__func__", function)
+    is_engines = isinstance(function, _core._Ufunc | types.BuiltinFunctionType)
     owner = getattr(function, "__self__", None)
-    is_ours = owner is _core or (
-        isinstance(owner, _core._Value) and hasattr(_core._Value, function.__name__)
-    )
-    if not is_ours and not isinstance(getattr(function, "__func__", function), Fused):
+    home = getattr(function, "__module__", None) or type(owner).__module__
+    if not isinstance(plain, Fused) and not home.startswith("gridstride"):
         raise TypeError(
-            "explain() takes one of gridstride's elementwise functions or reductions, "
-            f"or a function made by gs.fuse, not {function!r}"
+            "explain() takes one of gridstride's functions, or one made by gs.fuse, "
+            f"not {function!r}"
         )
+    if not (is_engines or isinstance(plain, Fused) or hasattr(function, "_takes_explain")):
+        # A method's array is an argument like the others, so that it is not written.
+        args = (owner, *args) if isinstance(owner, _core._Value) else args
+        function = Fused(plain if isinstance(owner, _core._Value) else function)
     stages: list[Stage] = []
     launches: dict[Launch, None] = {}
 

@@ -32,9 +32,9 @@ def _is_array(x: object) -> bool:
     return isinstance(x, memoryview) or any(hasattr(type(x), name) for name in protocols)
 
 
-def _holds_values(x: Any) -> bool:
+def holds_values(x: Any) -> bool:
     if isinstance(x, tuple | list | dict):
-        return any(map(_holds_values, x.values() if isinstance(x, dict) else x))
+        return any(map(holds_values, x.values() if isinstance(x, dict) else x))
     return isinstance(x, Value)
 
 
@@ -101,7 +101,7 @@ class Fused:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         launch = {key: kwargs.pop(key) for key in self._keywords & kwargs.keys()} if kwargs else {}
-        if not launch and _core._is_tracing() and _holds_values((args, kwargs)):
+        if not launch and _core._is_tracing() and holds_values((args, kwargs)):
             return self.__wrapped__(*args, **kwargs)
         out = launch.pop("out", None)
         if launch.get("progress") is True:

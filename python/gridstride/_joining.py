@@ -1,4 +1,4 @@
-"""concatenate and stack."""
+"""Joining arrays."""
 
 from collections.abc import Iterable
 from typing import Any, Unpack
@@ -13,6 +13,8 @@ from ._dispatch import serves_numpy
 from ._operands import as_data, as_out
 from ._placement import allocate_as, devices_of
 from ._types import Launch
+
+__all__ = ["concat", "concatenate", "hstack", "stack", "vstack"]
 
 
 def _operands(arrays: Iterable[Any], out: Any, function: str) -> list[Any]:
@@ -132,3 +134,32 @@ def stack(
         raise ValueError(f"all arrays to stack must have one shape, not {sorted(shapes)}")
     axis = normalize_axis_index(axis, parts[0].ndim + 1)
     return _join([part[(*[slice(None)] * axis, None)] for part in parts], axis, out, dtype, launch)
+
+
+concat = concatenate
+
+
+def _at_least(ndim: int, arrays: Iterable[Any]) -> list[Any]:
+    return [x[(*[None] * (ndim - x.ndim), ...)] for x in _operands(arrays, None, "concatenate")]
+
+
+@serves_numpy
+def hstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]) -> Any:
+    """Join arrays along their second axis, or vectors along their only one.
+
+    >>> gs.hstack([[1, 2], 3])
+    array([1, 2, 3])
+    """
+    parts = _at_least(1, tup)
+    return concatenate(parts, int(parts[0].ndim > 1), dtype=dtype, **launch)
+
+
+@serves_numpy
+def vstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]) -> Any:
+    """Join arrays along their first axis. A vector counts as a row.
+
+    >>> gs.vstack([[1, 2], [3, 4]])
+    array([[1, 2],
+           [3, 4]])
+    """
+    return concatenate(_at_least(2, tup), dtype=dtype, **launch)

@@ -59,6 +59,10 @@ def bare(x: Any) -> Any:
 
 def _check_labels(function: str, meanings: Sequence[Meaning]) -> tuple[Axis, ...]:
     """Labelled arrays are matched by label in ufuncs; we match them by position."""
+    if function == "matmul":  # which matches only the axis that it sums over
+        first, second = (meaning.axes for meaning in meanings)
+        _check_labels("multiply", [Meaning(axes=first[-1:]), Meaning(axes=second[:1])])
+        return ()
     if function != "clip" and not isinstance(getattr(np, function, None), np.ufunc):
         return ()
     longest = max((meaning.axes for meaning in meanings), key=len)
@@ -112,7 +116,7 @@ def _samples(function: str, operands: Sequence[Any], meanings: Sequence[Meaning]
         elif number is not None and not is_ordinary[i]:
             samples.append(np.full(3, number))
         else:
-            samples.append(centre * (1 + 1e-9 * (i + 1) * np.array([0, 1, -1])))
+            samples.append(centre * (1 + 1e-9 * (i + 1) * np.array([-1, 0, 1])))
     return samples
 
 
@@ -132,10 +136,10 @@ def _check_units(
     """Asks NumPy, on a few numbers, whether the units make a difference."""
 
     def call(samples: Sequence[Any]) -> Any:
-        numpy_function = getattr(np, function)
         with np.errstate(all="ignore"):
-            joins = function in ("concatenate", "stack")
-            return numpy_function(samples) if joins else numpy_function(*samples)
+            if function in ("concatenate", "stack"):
+                return np.hstack(samples)
+            return getattr(np, function, np.exp)(*samples)  # gs.special takes no units either
 
     units = [meaning.unit for meaning in (*meanings, meaning_of(out)) if meaning.unit is not None]
     names = " and ".join(dict.fromkeys(repr(str(unit)) for unit in units))

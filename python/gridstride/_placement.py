@@ -5,6 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
@@ -13,6 +14,11 @@ from . import _core
 # The modules below _array.py know Array only by its base class.
 A = TypeVar("A", bound=_core._Value)
 Order: TypeAlias = Sequence[int] | None
+
+
+def as_shape(shape: Any) -> tuple[int, ...]:
+    is_one = not np.iterable(shape) or getattr(shape, "ndim", 1) == 0
+    return (operator.index(shape),) if is_one else tuple(map(operator.index, shape))
 
 
 def devices_of(x: _core._Value) -> tuple[int, ...]:
@@ -68,13 +74,39 @@ def allocate_as(model: A, shape: Sequence[int], dtype: Any, order: Order) -> A:
     return result
 
 
+def new_like(model: Any, shape: Sequence[int], dtype: Any, order: Order = None) -> Any:
+    """Likewise, or an ndarray if the model is one."""
+    if isinstance(model, np.ndarray):
+        return _core._empty_ndarray(shape, dtype)
+    return allocate_as(model, shape, dtype, order)
+
+
+def leader(*operands: Any) -> Any:
+    """The first whose kind a result takes: an Array, else a placeholder, else an ndarray."""
+    return max(operands, key=lambda x: (hasattr(type(x), "devices"), isinstance(x, _core._Value)))
+
+
 def filled(array: A, source: Any) -> A:
     _core._copy(source, array)
     return array
 
 
-def copy_in_c_order(x: A) -> A:
-    return filled(allocate_as(x, x.shape, x.dtype, None), x)
+def axes_in(x: Any, order: str) -> Sequence[int]:
+    """From the outermost, for one of NumPy's orders."""
+    if order not in ("C", "F", "A", "K"):
+        raise ValueError(f"order must be one of 'C', 'F', 'A' or 'K', not {order!r}")
+    forward = range(x.ndim)
+    if order in "CF":
+        return forward if order == "C" else forward[::-1]
+    found = order_of(x)
+    moving = [a for a in found if x.shape[a] > 1]
+    is_fortran = len(moving) > 1 and moving == sorted(moving, reverse=True)
+    return found if order == "K" else forward[::-1] if is_fortran else forward
+
+
+def copy_like(x: A, order: str) -> A:
+    result: A = filled(new_like(x, x.shape, x.dtype, axes_in(x, order)), x)
+    return result
 
 
 def copy_to(source: Any, devices: Sequence[int], dtype: Any) -> Any:

@@ -3,7 +3,7 @@
 import math
 
 from . import _core
-from ._placement import A, allocate, copy_in_c_order, devices_of, filled
+from ._placement import A, allocate, copy_like, devices_of, filled
 
 
 def _complete(shape: list[int], size: int) -> list[int]:
@@ -50,12 +50,14 @@ def _flat_view(x: A) -> A:
     return flat
 
 
-def reshape(x: A, wanted: list[int]) -> A:
+def reshape(x: A, wanted: list[int], copy: bool | None) -> A:
     shape = _complete(wanted, x.size)
-    view = _view(x, shape)
+    view = None if copy else _view(x, shape)
     if view is not None:
         return view
-    if x.size and (view := _view(copy_in_c_order(x), shape)) is not None:
+    if copy is False:
+        raise ValueError("this reshape takes a copy, which copy=False forbids")
+    if (x.size or copy) and (view := _view(copy_like(x, "C"), shape)) is not None:
         return view
     devices = devices_of(x)
     result: A = allocate(shape, x.dtype, None, devices)

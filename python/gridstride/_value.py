@@ -9,7 +9,8 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from . import _core, _dispatch, _reshape
-from ._placement import allocate_as, copy_in_c_order, download, filled, order_of
+from ._placement import allocate_as, axes_in, copy_like, download, filled, order_of
+from ._types import Shape
 
 
 def unpack_integers(arguments: tuple[Any, ...]) -> list[int]:
@@ -17,6 +18,16 @@ def unpack_integers(arguments: tuple[Any, ...]) -> list[int]:
     if len(arguments) == 1 and np.iterable(arguments[0]):
         arguments = tuple(arguments[0])
     return list(map(operator.index, arguments))
+
+
+def _method(name: str) -> Callable[..., Any]:
+    """The function of that name, from a module above this one."""
+
+    def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return _dispatch.FUNCTIONS[name](self, *args, **kwargs)
+
+    method.__name__, method.__doc__ = name, f"See gridstride.{name}."
+    return method
 
 
 class Value(_core._Value):
@@ -64,13 +75,42 @@ class Value(_core._Value):
             raise TypeError(f"an Array of {self.dtype} has no imaginary part to set")
         self.imag[...] = value
 
-    def copy(self) -> Self:
-        """A copy in C order, placed as this is."""
-        return copy_in_c_order(self)
+    @property
+    def mT(self) -> Self:
+        """A view with the last two axes swapped."""
+        result: Self = _dispatch.FUNCTIONS["matrix_transpose"](self)
+        return result
 
-    def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> Self:
-        """The same elements, in C order, in another shape: a view if no data must move."""
-        return _reshape.reshape(self, unpack_integers(shape))
+    def copy(self, order: str = "C") -> Self:
+        """A copy, placed as this is."""
+        return copy_like(self, order)
+
+    def reshape(self, *shape: Shape, order: str = "C", copy: bool | None = None) -> Self:
+        """The same elements in another shape: a view if no data must move."""
+        lengths = unpack_integers(shape)
+        if order == "K":
+            raise ValueError("order 'K' is not permitted for reshaping")
+        if order == "C" or (order == "A" and axes_in(self, order) == range(self.ndim)):
+            return _reshape.reshape(self, lengths, copy)
+        return _reshape.reshape(self.transpose(axes_in(self, order)), lengths[::-1], copy).T
+
+    def flatten(self, order: str = "C") -> Self:
+        """A copy with all elements along one axis."""
+        return self.transpose(axes_in(self, order)).reshape(-1, copy=True)
+
+    def fill(self, value: Any) -> None:
+        """Set every element."""
+        if np.ndim(value):
+            raise ValueError("fill() takes one number")
+        self[...] = value
+
+    def tolist(self) -> Any:
+        """The elements as Python's numbers, in nested lists."""
+        return download(self).tolist()
+
+    diagonal, dot, nonzero, ravel = map(_method, ("diagonal", "dot", "nonzero", "ravel"))
+    repeat, round, squeeze, swapaxes = map(_method, ("repeat", "round", "squeeze", "swapaxes"))
+    take, trace = map(_method, ("take", "trace"))
 
     def item(self, *index: SupportsIndex | Sequence[SupportsIndex]) -> Any:
         """One element as a Python scalar: the only one, or that at a flat or full index."""
@@ -130,13 +170,26 @@ class Value(_core._Value):
         result: Self = _core.conj(self) if self.dtype.kind == "c" else self
         return result
 
+    conjugate = conj
+
     def clip(self, min: Any = None, max: Any = None, out: Any = None) -> Any:
         """See gridstride.clip."""
         return _core.clip(self, min, max, out)
 
-    def dot(self, b: Any, out: Any = None) -> Any:
-        """See gridstride.dot."""
-        return _core.dot(self, b, out)
+    def __matmul__(self, other: Any) -> Any:
+        return _dispatch.run_operator("matmul", self, other, None)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return _dispatch.run_operator("matmul", other, self, None)
+
+    def __imatmul__(self, other: Any) -> Any:
+        return _dispatch.run_operator("matmul", self, other, self)
+
+    def __divmod__(self, other: Any) -> Any:
+        return _dispatch.run_operator("divmod", self, other, None)
+
+    def __rdivmod__(self, other: Any) -> Any:
+        return _dispatch.run_operator("divmod", other, self, None)
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))

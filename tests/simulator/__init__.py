@@ -33,9 +33,10 @@ def build(sanitize=""):
         cwd=ROOT,
         check=True,
     )
-    for link in (ROOT / out / "gridstride").glob("*.py"):
+    for link in filter(Path.is_symlink, (ROOT / out / "gridstride").iterdir()):
         link.unlink()
-    for source in (ROOT / "python" / "gridstride").glob("*.py"):
+    package = ROOT / "python" / "gridstride"
+    for source in [*package.glob("*.py"), package / "lib"]:
         (ROOT / out / "gridstride" / source.name).symlink_to(source)
     return ROOT / out
 

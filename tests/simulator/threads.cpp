@@ -89,6 +89,11 @@ bool complete_shuffles(unsigned threads) {
                 fault(cudaErrorIllegalInstruction, "a shuffle's mask names a lane that is absent");
         f.received =
             source < WARP && first + source < threads ? fibers[first + source]->value : f.value;
+        if (f.distance == SIM_BALLOT) {
+            f.received = 0;
+            for (unsigned lane = 0; lane < WARP && first + lane < threads; lane++)
+                f.received |= fibers[first + lane]->value << lane;
+        }
         any = true;
     }
     for (unsigned t = 0; t < threads; t++)

@@ -53,6 +53,9 @@ GS_DEFINE_ACCUMULATOR(sum, C64, complex_sum, gs_complex128, gs_complex_C128(0, 0
 GS_DEFINE_ACCUMULATOR(sum, C128, complex_sum, gs_complex_sum_state, gs_complex_sum_empty(),
                       (gs_pair_add(&acc->re, x.re), gs_pair_add(&acc->im, x.im)), acc)
 
+GS_DEFINE_ACCUMULATOR(bits, U64, bits, gs_bits_state, gs_bits_empty(),
+                      (acc->any |= x, acc->odd ^= x), acc)
+
 GS_DEFINE_ACCUMULATOR(prod, U64, integer_product, uint64_t, 1, *acc *= x, acc)
 #define GS_DEFINE_PRODUCT(T, F)                                         \
     GS_DEFINE_ACCUMULATOR(prod, T, F, gs_##F##_state, gs_##F##_empty(), \

@@ -15,7 +15,8 @@ typedef struct {
     bool least;        /* extremes: the keys are inverted */
     bool root;         /* moments: a standard deviation */
     bool skips_nan;    /* moments */
-    uint8_t unused[3]; /* leaves no padding, so that folds compare as bytes */
+    bool is_parity;    /* bits: exclusive or */
+    uint8_t unused[2]; /* leaves no padding, so that folds compare as bytes */
     double divisor;    /* sums: what to divide by; moments: ddof */
 } gs_fold;
 
@@ -74,6 +75,19 @@ GS_INLINE void gs_real_sum_finish(double sum, const gs_fold *fold, char *out) {
 GS_DEFINE_PLAIN_FAMILY(integer_product, U64, multiply, 1)
 GS_INLINE void gs_integer_product_finish(uint64_t product, const gs_fold *fold, char *out) {
     gs_put_integer((gs_dtype)fold->result, out, product);
+}
+
+/* The bits that any element has, and those that an odd number have. */
+typedef struct {
+    uint64_t any, odd;
+} gs_bits_state;
+
+GS_INLINE gs_bits_state gs_bits_empty(void) { return GS_MAKE(gs_bits_state, 0, 0); }
+GS_INLINE gs_bits_state gs_bits_merge(gs_bits_state a, gs_bits_state b) {
+    return GS_MAKE(gs_bits_state, a.any | b.any, a.odd ^ b.odd);
+}
+GS_INLINE void gs_bits_finish(gs_bits_state bits, const gs_fold *fold, char *out) {
+    gs_put_integer((gs_dtype)fold->result, out, fold->is_parity ? bits.odd : bits.any);
 }
 
 /* A product is `value` * 2^(600 * `scale`), so that no partial product overflows or underflows: the
@@ -293,5 +307,5 @@ GS_INLINE void gs_ranked_finish(gs_ranked_state state, const gs_fold *fold, char
 /* clang-format off */
 #define GS_FIXED_FAMILIES(X) \
     X(integer_sum) X(real_sum) X(pair_sum) X(complex_sum) X(integer_product) X(real_product) \
-    X(complex_product) X(counted) X(moments) X(fine_moments) X(extreme) X(ranked)
+    X(complex_product) X(counted) X(moments) X(fine_moments) X(extreme) X(ranked) X(bits)
 /* clang-format on */

@@ -3,11 +3,8 @@
 GS_INLINE T FN(complex)(R re, R im) { return GS_MAKE(T, re, im); }
 GS_INLINE R FN(real)(T a) { return a.re; }
 GS_INLINE R FN(imag)(T a) { return a.im; }
-/* CUDA's hypot may round the largest number up to infinity, so a negligible part bypasses it. */
-GS_INLINE R FN(abs)(T a) {
-    const R re = MATH(fabs)(a.re), im = MATH(fabs)(a.im), sum = re + im;
-    return sum == re || sum == im ? sum : MATH(hypot)(re, im);
-}
+GS_INLINE R FN(abs)(T a) { return PART_FN(hypot)(a.re, a.im); }
+GS_INLINE T FN(rint)(T a) { return FN(complex)(MATH(rint)(a.re), MATH(rint)(a.im)); }
 GS_INLINE T FN(conj)(T a) { return FN(complex)(a.re, -a.im); }
 GS_INLINE T FN(negative)(T a) { return FN(complex)(-a.re, -a.im); }
 GS_INLINE T FN(add)(T a, T b) { return FN(complex)(a.re + b.re, a.im + b.im); }
@@ -16,6 +13,13 @@ GS_INLINE bool FN(equal)(T a, T b) { return (a.re == b.re) & (a.im == b.im); }
 GS_INLINE bool FN(not_equal)(T a, T b) { return !FN(equal)(a, b); }
 GS_INLINE bool FN(isnan)(T a) { return FN(not_equal)(a, a); }
 GS_INLINE bool FN(isfinite)(T a) { return isfinite(a.re) && isfinite(a.im); }
+GS_INLINE bool FN(isinf)(T a) { return isinf(a.re) || isinf(a.im); }
+
+/* The real parts decide first, but a NaN in any part leaves no order. */
+GS_INLINE bool FN(less)(T a, T b) {
+    return a.re == b.re ? a.im < b.im : a.re < b.re && a.im == a.im && b.im == b.im;
+}
+GS_INLINE bool FN(less_equal)(T a, T b) { return FN(less)(a, b) | FN(equal)(a, b); }
 
 /* The textbook formula, with no recovery of infinities, as in NumPy. */
 GS_INLINE T FN(multiply)(T a, T b) {
@@ -35,23 +39,8 @@ GS_INLINE T FN(divide)(T a, T b) {
     return FN(complex)((a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale);
 }
 
-/* For whole exponents only; the caller refuses the others. */
-GS_INLINE T FN(power)(T base, T exponent) {
-    const T one = FN(complex)(1, 0);
-    if (exponent.re == 0)
-        return one;
-    if (base.re == 0 && base.im == 0)
-        return exponent.re > 0 ? FN(complex)(0, 0) : FN(complex)((R)NAN, (R)NAN);
-    /* Starting from the first factor, not from one, keeps 0 * inf out of the product. */
-    uint64_t bits = (uint64_t)MATH(fmin)(MATH(fabs)(exponent.re), (R)0x1p63);
-    for (; bits > 1 && !(bits & 1); bits >>= 1)
-        base = FN(square)(base);
-    T result = base;
-    while (bits >>= 1) {
-        base = FN(square)(base);
-        result = bits & 1 ? FN(multiply)(result, base) : result;
-    }
-    return exponent.re < 0 ? FN(divide)(one, result) : result;
+GS_INLINE T FN(reciprocal)(T a) {
+    return a.re == 0 && a.im == 0 ? FN(complex)((R)NAN, (R)NAN) : FN(divide)(FN(complex)(1, 0), a);
 }
 
 /* The special values of sqrt and exp are those of C11, annex G. */
@@ -76,3 +65,7 @@ GS_INLINE T FN(exp)(T a) {
     return FN(complex)(MATH(cos)(a.im) * first * second,
                        a.im == 0 ? a.im : MATH(sin)(a.im) * first * second);
 }
+
+#if WIDTH == 16
+#include "core/ops/complex_maths.h"
+#endif

@@ -22,6 +22,21 @@ inline uint32_t thread_number() { return threadIdx.y * blockDim.x + threadIdx.x;
 
 void __syncthreads();
 uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance);
+const uint32_t SIM_BALLOT = ~0u; // in place of a distance
+inline uint32_t __ballot_sync(uint32_t mask, int vote) {
+    return __shfl_down_sync(mask, vote != 0, SIM_BALLOT);
+}
+inline int __popc(uint32_t bits) { return __builtin_popcount(bits); }
+// Only one thread runs at a time.
+inline unsigned long long atomicCAS(unsigned long long *word, unsigned long long expected,
+                                    unsigned long long value) {
+    const unsigned long long before = *word;
+    *word = before == expected ? value : before;
+    return before;
+}
+inline void atomicMax(unsigned long long *word, unsigned long long value) {
+    *word = value > *word ? value : *word;
+}
 inline void __syncwarp() { __shfl_down_sync(0xffffffffu, 0, 0); }
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return (uint32_t)((uint64_t)a * b >> 32); }
 inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
@@ -36,6 +51,12 @@ inline uint32_t __vsadu4(uint32_t a, uint32_t b) {
     for (int shift = 0; shift < 32; shift += 8)
         sum += __builtin_abs(int(a >> shift & 255) - int(b >> shift & 255));
     return sum;
+}
+inline uint32_t __vsetne4(uint32_t a, uint32_t b) {
+    uint32_t differ = 0;
+    for (int shift = 0; shift < 32; shift += 8)
+        differ |= uint32_t(((a ^ b) >> shift & 255) != 0) << shift;
+    return differ;
 }
 template <class T> T min(T a, T b) { return a < b ? a : b; }
 template <class T> T max(T a, T b) { return a > b ? a : b; }

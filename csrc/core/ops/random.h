@@ -1,0 +1,110 @@
+/* The steps of gs.random. A block of 128 random bits travels as a complex128, which is only ever
+ * moved and taken apart. Neighbouring elements share one: see python/gridstride/random.py. */
+#pragma once
+
+#include "core/dtype.h"
+
+GS_INLINE gs_complex128 gs_block_of(uint64_t low, uint64_t high) {
+    return GS_MAKE(gs_complex128, gs_double_from_bits(low), gs_double_from_bits(high));
+}
+
+/* Left to itself, nvcc adds a product with the high word, which is zero. */
+GS_INLINE uint64_t gs_wide_product(uint32_t a, uint32_t b) {
+#ifdef __CUDA_ARCH__
+    uint64_t product;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+    return product;
+#else
+    return (uint64_t)a * b;
+#endif
+}
+
+/* Philox4x32-10, from "Parallel random numbers: as easy as 1, 2, 3" by Salmon, Moraes, Dror and
+ * Shaw. The first two arguments are the low and high halves of the counter. */
+GS_INLINE gs_complex128 gs_philox_U64(uint64_t low, uint64_t high, uint64_t key) {
+    uint32_t a = (uint32_t)low, b = (uint32_t)(low >> 32);
+    uint32_t c = (uint32_t)high, d = (uint32_t)(high >> 32);
+    for (uint32_t round = 0; round < 10; round++) {
+        const uint64_t p = gs_wide_product(a, 0xD2511F53u), q = gs_wide_product(c, 0xCD9E8D57u);
+        a = (uint32_t)(q >> 32) ^ b ^ ((uint32_t)key + round * 0x9E3779B9u);
+        c = (uint32_t)(p >> 32) ^ d ^ ((uint32_t)(key >> 32) + round * 0xBB67AE85u);
+        b = (uint32_t)q, d = (uint32_t)p;
+    }
+    return gs_block_of((uint64_t)b << 32 | a, (uint64_t)d << 32 | c);
+}
+
+/* The number of the pair that a position is in; and the half of some bits that falls to it. */
+GS_INLINE uint64_t gs_pair_of_U64(uint64_t position) { return position >> 1; }
+GS_INLINE uint32_t gs_half_U64(uint64_t bits, uint64_t position) {
+    return (uint32_t)(position & 1 ? bits >> 32 : bits);
+}
+GS_INLINE uint64_t gs_half_C128(gs_complex128 block, uint64_t position) {
+    return gs_double_bits(position & 1 ? block.im : block.re);
+}
+
+/* The high bits as a fraction, from 0 up to but not including 1. */
+GS_INLINE float gs_unit_U32(uint32_t bits) { return (float)(bits >> 8) * 0x1p-24f; }
+GS_INLINE double gs_unit_U64(uint64_t bits) { return (double)(bits >> 11) * 0x1p-53; }
+
+GS_INLINE uint64_t gs_high_product(uint64_t a, uint64_t b) {
+    return (uint64_t)((unsigned __int128)a * b >> 64);
+}
+
+/* The block as a fraction, times `count`, for which 0 stands for 2^64. With 128 bits no integer is
+ * favoured by more than 2^-64, so none need be rejected. */
+GS_INLINE uint64_t gs_below_C128(gs_complex128 block, uint64_t count) {
+    const uint64_t low = gs_double_bits(block.re), high = gs_double_bits(block.im);
+    const uint64_t carry = high * count + gs_high_product(low, count) < high * count;
+    return count ? gs_high_product(high, count) + carry : high;
+}
+
+/* For a positive normal number, which spares a GPU the branch for the others. */
+GS_INLINE double gs_plain_root(double x) {
+#ifdef __CUDA_ARCH__
+    double inverse;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
+    const double root = x * inverse, error = fma(-root, inverse, 1.0);
+    return fma(root * error, fma(error, 0.375, 0.5), root);
+#else
+    return sqrt(x);
+#endif
+}
+
+/* Two independent normal deviates, by the Box-Muller transform: the first half of the bits gives a
+ * radius, which reaches 9.4 deviations, and the second a direction. That is within an eighth of a
+ * turn of an axis, so its sine and cosine need no reduction, only their Taylor series. */
+GS_INLINE gs_complex128 gs_normals_C128(gs_complex128 block) {
+    const uint64_t turn = gs_double_bits(block.im);
+    const double u = fma((double)gs_double_bits(block.re), 0x1p-64 - 0x1p-117, 0x1p-65); /* < 1 */
+    const double radius = gs_plain_root(-2 * log(u));
+    const double x = (double)(int64_t)(turn << 2) * (M_PI * 0x1p-65), square = x * x;
+    const double terms[] = {-1 / 6.0,        1 / 120.0,        -1 / 5040.0,         1 / 362880.0,
+                            -1 / 39916800.0, 1 / 6227020800.0, -1 / 1307674368000.0};
+    double series = terms[6];
+    for (int i = 5; i >= 0; i--)
+        series = fma(series, square, terms[i]);
+    const double sine = fma(x * square, series, x), cosine = gs_plain_root(fma(-sine, sine, 1.0));
+    const double length = turn >> 63 ? -radius : radius;
+    const bool is_upright = turn >> 62 & 1;
+    return gs_complex_C128(length * (is_upright ? sine : cosine),
+                           length * (is_upright ? cosine : sine));
+}
+
+/* The same with half the bits, which reach 6.7 deviations. A GPU's own functions are good to 2^-21
+ * and take a tenth of the instructions; but near u = 1 the root would magnify the error of the
+ * logarithm, so there a series stands in. */
+GS_INLINE gs_complex64 gs_normals_U64(uint64_t bits) {
+    const float u = fmaf((float)(uint32_t)bits, 0x1p-32f, 0x1p-33f);
+    const float angle = (float)(int32_t)(bits >> 32) * (float)(M_PI * 0x1p-31);
+#ifdef __CUDA_ARCH__
+    const float t = 1 - u, series = t * fmaf(t, fmaf(t, 2.0f / 3, 1), 2);
+    float radius;
+    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(radius) : "f"(u));
+    radius = t < 0x1p-5f ? series : (float)(-2 * M_LN2) * radius;
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(radius));
+    return gs_complex_C64(radius * __cosf(angle), radius * __sinf(angle));
+#else
+    const float radius = sqrtf(-2 * logf(u));
+    return gs_complex_C64(radius * cosf(angle), radius * sinf(angle));
+#endif
+}

@@ -1,0 +1,76 @@
+#include "cpu/routines.h"
+
+/* What is done between two looks for Ctrl-C. */
+static const int64_t STRETCH = 1 << 20, PRODUCT_TERMS = (int64_t)1 << 32, MIN_ROWS = 64;
+
+gs_product_loop gs_product_loops[GS_DTYPE_COUNT];
+
+/* Each element is written, and only those that are selected advance the end, which spares a branch
+ * that could not be predicted. */
+GS_INLINE void select_stretch(const gs_routine_task *t, int64_t first, int64_t stop, int64_t *count,
+                              size_t bytes) {
+    const char *mask = t->table[0], *values = t->table[1];
+    char *result = t->result;
+    int64_t at = *count;
+    for (int64_t i = first; i < stop && at < t->routine.size; at += mask[i++] != 0)
+        memcpy(result + at * bytes, values ? values + i * bytes : (char *)&i, values ? bytes : 8);
+    *count = at;
+}
+
+GS_INLINE void put_stretch(const gs_routine_task *t, int64_t first, int64_t stop, size_t bytes) {
+    const int64_t *position = (const int64_t *)t->table[0];
+    const size_t step = t->routine.table_size[1] > 1 ? bytes : 0;
+    for (int64_t i = first; i < stop; i++)
+        if (position[i] >= 0 && position[i] < t->routine.size)
+            memcpy(t->result + position[i] * bytes, t->table[1] + i * step, bytes);
+}
+
+static gs_status move_elements(const gs_routine_task *t, gs_monitor *monitor) {
+    const int64_t all = t->routine.table_size[0];
+    for (int64_t first = 0, count = 0; first < all; first += STRETCH) {
+        GS_TRY(gs_monitor_check(monitor));
+        const int64_t stop = gs_min(all, first + STRETCH);
+#define SIZE_CASE(bytes)                                   \
+    case bytes:                                            \
+        if (t->routine.kind == GS_ROUTINE_PUT)             \
+            put_stretch(t, first, stop, bytes);            \
+        else                                               \
+            select_stretch(t, first, stop, &count, bytes); \
+        break;
+        switch (gs_dtype_size(t->routine.dtype)) {
+            SIZE_CASE(1) SIZE_CASE(2) SIZE_CASE(4) SIZE_CASE(8) SIZE_CASE(16)
+        }
+    }
+    return GS_OK;
+}
+
+/* Takes several small matrices at a time, or some rows of a large one. */
+static gs_status multiply(const gs_routine_task *t, gs_monitor *monitor) {
+    const gs_routine *r = &t->routine;
+    const int64_t bytes = gs_dtype_size(r->dtype), row_bytes = r->columns * bytes;
+    const gs_matrix_strides a = gs_routine_strides(r, 0), b = gs_routine_strides(r, 1);
+    const intptr_t strides[] = {a.matrix * bytes, b.matrix * bytes, r->rows * row_bytes,
+                                a.row * bytes,    a.column * bytes, b.row * bytes,
+                                b.column * bytes, row_bytes,        bytes};
+    const int64_t rows = gs_max(MIN_ROWS, PRODUCT_TERMS / r->depth / r->columns);
+    const int64_t matrices = gs_max(1, rows / r->rows);
+    for (int64_t m = 0; m < r->matrices; m += matrices) {
+        for (int64_t row = 0; row < r->rows; row += rows) {
+            GS_TRY(gs_monitor_check(monitor));
+            char *data[] = {(char *)t->table[0] + m * strides[0] + row * strides[3],
+                            (char *)t->table[1] + m * strides[1],
+                            t->result + m * strides[2] + row * row_bytes};
+            const intptr_t lengths[] = {gs_min(matrices, r->matrices - m),
+                                        gs_min(rows, r->rows - row), r->depth, r->columns};
+            gs_product_loops[r->dtype](data, lengths, strides, NULL);
+        }
+    }
+    return GS_OK;
+}
+
+gs_status gs_cpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
+                         gs_launch_list *launches) {
+    return launches                                   ? GS_OK
+           : task->routine.kind == GS_ROUTINE_PRODUCT ? multiply(task, call->monitor)
+                                                      : move_elements(task, call->monitor);
+}

@@ -1,0 +1,78 @@
+/* Matrix products by cuBLAS, which is loaded at run time. The declarations follow cublas_api.h and
+ * library_types.h, so that building needs neither. */
+#include <dlfcn.h>
+
+#include "cuda/gpu.h"
+
+enum {
+    ALLOCATION_FAILED = 3,
+    NO_NARROW_SUMS = 16, /* a math mode: partial sums of float16 are not rounded to it */
+    FLOAT32 = 68,
+    PEDANTIC_FLOAT32 = 69, /* a compute type that no setting turns into TF32 */
+    FLOAT64 = 70,
+    DEFAULT_ALGORITHM = -1,
+};
+
+/* The lock keeps these, and each handle, to one thread at a time. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    int (*create)(void **handle);
+    int (*set_stream)(void *handle, cudaStream_t);
+    int (*set_math_mode)(void *handle, int mode);
+    const char *(*status_name)(int status);
+    int (*multiply)(void *handle, int transposes_a, int transposes_b, int64_t m, int64_t n,
+                    int64_t k, const void *alpha, const void *a, int a_type, int64_t a_pitch,
+                    long long a_stride, const void *b, int b_type, int64_t b_pitch,
+                    long long b_stride, const void *beta, void *c, int c_type, int64_t c_pitch,
+                    long long c_stride, int64_t count, int compute_type, int algorithm);
+} blas;
+
+bool gs_cuda_load_blas(const char *path) {
+    pthread_mutex_lock(&lock);
+    void *library = blas.multiply ? NULL : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const bool is_loaded =
+        blas.multiply || (library && (blas.create = dlsym(library, "cublasCreate_v2")) &&
+                          (blas.set_stream = dlsym(library, "cublasSetStream_v2")) &&
+                          (blas.set_math_mode = dlsym(library, "cublasSetMathMode")) &&
+                          (blas.status_name = dlsym(library, "cublasGetStatusName")) &&
+                          (blas.multiply = dlsym(library, "cublasGemmStridedBatchedEx_64")));
+    pthread_mutex_unlock(&lock);
+    return is_loaded;
+}
+
+/* cuBLAS reads by columns, and so sees each matrix transposed: it is asked for b' a'. */
+static int multiply(gs_gpu *gpu, const gs_routine_task *task) {
+    static const int types[] = {
+        [GS_F16] = 2, [GS_F32] = 0, [GS_F64] = 1, [GS_C64] = 4, [GS_C128] = 5};
+    static const float narrow[] = {1, 0, 0}; /* one and zero, real or complex */
+    static const double wide[] = {1, 0, 0};
+    const gs_routine *r = &task->routine;
+    const bool is_wide = gs_dtype_part(r->dtype) == GS_F64;
+    const gs_matrix_strides a = gs_routine_strides(r, 0), b = gs_routine_strides(r, 1);
+    const int type = types[r->dtype];
+    int status = gpu->blas ? 0 : blas.create(&gpu->blas);
+    if (status || (status = blas.set_stream(gpu->blas, gs_gpu_stream(gpu, NULL))) ||
+        (status = blas.set_math_mode(gpu->blas, NO_NARROW_SUMS)))
+        return status;
+    return blas.multiply(gpu->blas, gs_has_bit(r->options, 1), gs_has_bit(r->options, 0),
+                         r->columns, r->rows, r->depth, is_wide ? (const void *)wide : narrow,
+                         task->table[1], type, b.row * b.column, b.matrix, task->table[0], type,
+                         a.row * a.column, a.matrix, is_wide ? (const void *)&wide[1] : &narrow[1],
+                         task->result, type, r->columns, r->rows * r->columns, r->matrices,
+                         is_wide              ? FLOAT64
+                         : r->dtype == GS_F16 ? FLOAT32
+                                              : PEDANTIC_FLOAT32,
+                         DEFAULT_ALGORITHM);
+}
+
+gs_status gs_blas_multiply(gs_gpu *gpu, const gs_routine_task *task) {
+    pthread_mutex_lock(&lock);
+    const int status = multiply(gpu, task);
+    pthread_mutex_unlock(&lock);
+    if (!status)
+        return GS_OK;
+    gs_set_message("cuBLAS failed with %s. Set GRIDSTRIDE_CUBLAS=0 to multiply without it",
+                   blas.status_name(status));
+    return gs_with_details(status == ALLOCATION_FAILED ? GS_NO_DEVICE_MEMORY : GS_CUDA_FAILED,
+                           status, blas.status_name(status), gpu->device.index);
+}

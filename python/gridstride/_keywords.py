@@ -1,0 +1,152 @@
+"""The keywords `where` and `initial`, composed of calls without them."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from . import _core
+from ._composite import check_meaning, compute, fused, take_launch
+from ._operands import as_operand, as_out
+
+
+def _every_bit(a: Any, **keywords: Any) -> Any:
+    return _core.invert(_core._any_bits(_core.invert(a), **keywords))
+
+
+# By the name of a ufunc: its reduction, and the value that changes nothing, if there is one.
+REDUCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
+    "add": (_core.sum, 0),
+    "multiply": (_core.prod, 1),
+    "minimum": (_core.min, None),
+    "maximum": (_core.max, None),
+    "logical_and": (_core.all, 1),
+    "logical_or": (_core.any, 0),
+    "logical_xor": (_core._odd_bits, 0),
+    "bitwise_and": (_every_bit, -1),
+    "bitwise_or": (_core._any_bits, 0),
+    "bitwise_xor": (_core._odd_bits, 0),
+}
+_UFUNC_OF = {"sum": "add", "prod": "multiply", "min": "minimum", "max": "maximum"}
+_UFUNC_OF |= {"all": "logical_and", "any": "logical_or"}
+
+
+def _as_mask(where: Any) -> Any:
+    mask = as_operand(where, bool)
+    if mask.dtype != bool:
+        raise TypeError(f"where must be of dtype bool, not {mask.dtype}")
+    return mask
+
+
+def _elementwise(ufunc: Any, dtype: Any, mask: Any, out: Any, *operands: Any) -> Any:
+    if ufunc is _core.power:  # a negative exponent that is left out is no error
+        operands = operands[0], _core._where(mask, operands[1], operands[1] ** 0)
+    result = ufunc(*operands, dtype=dtype)
+    if out is None:
+        return _core._where(mask, result, False)
+    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+        ufunc(*operands, out, dtype=dtype)  # which refuses
+    shape = np.broadcast_shapes(mask.shape, result.shape, out.shape)
+    if shape != out.shape:
+        raise ValueError(f"could not broadcast a result of shape {shape} into out, {out.shape}")
+    _core._copy(_core._where(mask, _core._copy(result, dtype=out.dtype), out), out)
+    return None
+
+
+def _selected(a: Any, mask: Any, other: Any) -> Any:
+    if mask is not None and np.broadcast_shapes(a.shape, mask.shape) != a.shape:
+        raise ValueError(f"where, of shape {mask.shape}, does not broadcast to shape {a.shape}")
+    return a if mask is None else _core._where(mask, a, other)
+
+
+def _fold(name: str, a: Any, mask: Any, initial: Any, dtype: Any = None, **keywords: Any) -> Any:
+    is_nan_form = name.startswith("nan")
+    ufunc = _UFUNC_OF.get(name.removeprefix("nan"), name.removesuffix(".reduce"))
+    reduce, identity = REDUCTIONS[ufunc]
+    reduce = getattr(_core, name) if is_nan_form else reduce
+    if ufunc in ("add", "multiply"):
+        keywords["dtype"] = dtype
+    else:
+        resolved = getattr(np, ufunc).reduce(np.zeros(1, a.dtype), dtype=dtype).dtype
+        a = _core._copy(a, dtype=resolved)
+    if identity is None and mask is not None and initial is None:
+        raise ValueError(f"{name}() has no identity, so with where it needs initial")
+    if identity is not None:
+        result = reduce(_selected(a, mask, np.array(identity).astype(a.dtype)), **keywords)
+    elif initial is None:
+        result = reduce(a, **keywords)
+    elif a.size:
+        result = reduce(_selected(a, mask, _scalar(initial, a.dtype)), **keywords)
+    else:
+        return _core._where(_core.all(a, **keywords), _scalar(initial, a.dtype), False)
+    if is_nan_form and identity is None:
+        ufunc = "fmin" if ufunc == "minimum" else "fmax"
+    join = getattr(_core, ufunc)
+    return result if initial is None else join(result, _scalar(initial, result.dtype))
+
+
+def _scalar(initial: Any, dtype: Any) -> Any:
+    if np.ndim(initial):
+        raise ValueError(f"initial must be one number, not of shape {np.shape(initial)}")
+    is_value = isinstance(initial, _core._Value)
+    return _core._copy(initial, dtype=dtype) if is_value else np.array(initial, dtype)
+
+
+def _moment(
+    name: str,
+    a: Any,
+    mask: Any,
+    initial: None,
+    axis: Any = None,
+    dtype: Any = None,
+    keepdims: bool = False,
+    ddof: float = 0,
+    correction: float | None = None,
+) -> Any:
+    """A mean, variance or deviation, in float64 whatever its dtype will be."""
+    if correction is not None and ddof:
+        raise ValueError("ddof and correction can't be provided simultaneously.")
+    wanted = getattr(np, name)(np.ones(1, a.dtype), dtype=dtype).dtype
+    mask = _selected(_core.equal(a, a) | (not name.startswith("nan")), mask, False)
+    wide = _core._copy(a, dtype=np.result_type(a.dtype, np.float64))
+    count = _core.sum(mask, axis, keepdims=True)
+    result = _core.divide(_core.sum(_core._where(mask, wide, 0), axis, keepdims=True), count)
+    if not name.endswith("mean"):
+        squares = _core.square(_core.abs(_core._where(mask, _core.subtract(wide, result), 0)))
+        freedom = _core.subtract(count, ddof if correction is None else correction)
+        result = _core.divide(_core.sum(squares, axis, keepdims=True), _core.maximum(freedom, 0))
+        if name.startswith("nan"):
+            result = _core._where(_core.greater(freedom, 0), result, math.nan)
+        result = _core.sqrt(result) if name.endswith("std") else result
+    reduced = range(a.ndim) if axis is None or not a.ndim else normalize_axis_tuple(axis, a.ndim)
+    kept = [0 if i in reduced and not keepdims else slice(None) for i in range(a.ndim)]
+    return _core._copy(result[(*kept, ...)], dtype=wanted)
+
+
+def call(name: str, keywords: dict[str, Any]) -> Any:
+    """Called by the engine, with the arguments under its names for the parameters."""
+    launch, out = take_launch(keywords), keywords.pop("out", None)
+    where, initial = keywords.pop("where", None), keywords.pop("initial", None)
+    given = [keywords.pop(key) for key in "ab" if key in keywords]
+    function = _core._steps.get(name) or getattr(_core, name, None)
+    if where is True and initial is None and function:
+        return function(*given, out=out, **keywords, **launch)
+    mask = None if where is None or where is True else _as_mask(where)
+    check_meaning(name.removesuffix(".reduce") if function else "sum", given, out)
+    if isinstance(function, _core._Ufunc):
+        operands = [x if type(x) in (int, float, complex) else as_operand(x) for x in given]
+        each = functools.partial(_elementwise, function, keywords.get("dtype"))
+        result = fused(each, mask, None if out is None else as_out(out), *operands, **launch)
+        return result if out is None else out
+    if keywords.get("exact") and initial is not None:
+        raise TypeError(f"{name}() would round twice with exact and initial: leave one out")
+    reduction: Any = _moment if name.endswith(("mean", "var", "std")) else _fold
+
+    def reduce(*operands: Any) -> Any:  # unlike others, a reduction is cast to any out
+        result = reduction(name, *operands, **keywords)
+        return result if out is None else _core._copy(result, dtype=as_out(out).dtype)
+
+    return compute(name, reduce, [as_operand(given[0]), mask, initial], out, launch)

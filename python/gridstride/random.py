@@ -1,0 +1,221 @@
+"""Random Arrays, which are the same on any number of devices.
+
+An element comes from Philox4x32-10. The key is made from the seed, and the counter is the number
+of the call and the element's position in C order. Neighbours that need less than 128 bits share a
+counter: the two float64 or four float32 from a position that is a multiple of that.
+
+>>> gs.random.default_rng(7).random((2, 3)).shape
+(2, 3)
+"""
+
+import operator
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _devices
+from ._array import Array
+from ._device import DevicesLike, from_index
+from ._operands import as_operand
+from ._placement import as_shape
+from ._ranges import from_positions
+from ._types import Shape
+
+__all__ = ["Generator", "default_rng"]
+
+_PICKLE_FORMAT = 1
+_lock = threading.Lock()  # for the generators' counts of calls
+_Source = Callable[[Any], Any]  # gives the 128 bits for each of some counters
+
+
+def _step(name: str, *operands: Any) -> Any:
+    return _core._steps[name](*operands)
+
+
+def _bits(source: _Source, position: Any, count: int) -> Any:
+    """So many for each position: half of those of its pair, if that is enough."""
+    if count == 128:
+        return source(position)
+    return _step("half", _bits(source, _step("pair_of", position), 2 * count), position)
+
+
+def _uniform(source: _Source, position: Any, dtype: np.dtype[Any]) -> Any:
+    return _step("unit", _bits(source, position, 8 * dtype.itemsize))
+
+
+def _normal(source: _Source, position: Any, dtype: np.dtype[Any]) -> Any:
+    pair = _step("normals", _bits(source, _step("pair_of", position), 16 * dtype.itemsize))
+    return _core._where(position & 1, pair.imag, pair.real)
+
+
+def _float(dtype: DTypeLike) -> np.dtype[Any]:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError(f"the dtype must be float32 or float64, not {np.dtype(dtype)}")
+    return np.dtype(dtype)
+
+
+def _require(holds: Any, message: str) -> None:
+    if not np.all(holds):
+        raise ValueError(message)
+
+
+def _real(x: Any) -> Any:
+    """A parameter of a distribution."""
+    x = as_operand(x)
+    if x.dtype.kind == "c":
+        raise TypeError("the parameters of a distribution must be real")
+    return x.astype(float)[()]
+
+
+class Generator:
+    """A stream of random Arrays. Make one with `default_rng`."""
+
+    def __init__(self, seed: Any = None, *, device: DevicesLike | None = None) -> None:
+        seeds = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+        self._key, self._calls = int(seeds.generate_state(1, np.uint64)[0]), 0
+        self._devices = None if device is None else _devices.indices(device)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return _PICKLE_FORMAT, self._key, self._calls, self._devices
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        if state[0] != _PICKLE_FORMAT:
+            raise ValueError("this Generator was pickled by a later gridstride: upgrade")
+        _, self._key, self._calls, devices = state
+        self._devices = devices and _devices.or_default(devices)
+
+    def _draw(self, function: Callable[..., Any], size: Shape | None, *parameters: Any) -> Array:
+        """`function(source, positions, *parameters)`"""
+        shape = np.broadcast_shapes(*map(np.shape, parameters))
+        if size is not None and np.broadcast_shapes(shape, as_shape(size)) != as_shape(size):
+            raise ValueError(f"parameters of shape {shape} do not broadcast to the size {size}")
+        with _lock:
+            call, self._calls = self._calls, self._calls + 1
+
+        def source(counter: Any) -> Any:
+            return _step("philox", counter.astype(np.uint64), call, self._key)
+
+        result: Array = from_positions(
+            lambda *operands: function(source, *operands),
+            shape if size is None else as_shape(size),
+            self._devices and [from_index(index) for index in self._devices],
+            *parameters,
+        )
+        return result
+
+    def _standard(self, kind: Any, size: Shape | None, dtype: DTypeLike, out: Any) -> Any:
+        if out is not None and (out.dtype != dtype or as_shape(size or out.shape) != out.shape):
+            raise ValueError(f"out is {out.dtype} of shape {out.shape}, unlike dtype and size")
+        result = self._draw(lambda *x: kind(*x, _float(dtype)), size if out is None else out.shape)
+        return result if out is None else _core._copy(result, out)
+
+    def random(self, size: Shape | None = None, dtype: DTypeLike = float, out: Any = None) -> Any:
+        """Floats from 0 up to but not including 1.
+
+        >>> bool(gs.random.default_rng(0).random(100).max() < 1)
+        True
+        """
+        return self._standard(_uniform, size, dtype, out)
+
+    def standard_normal(
+        self, size: Shape | None = None, dtype: DTypeLike = float, out: Any = None
+    ) -> Any:
+        """Normal deviates with mean 0 and deviation 1.
+
+        >>> round(float(gs.random.default_rng(0).standard_normal(10_000).std()), 1)
+        1.0
+        """
+        return self._standard(_normal, size, dtype, out)
+
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Shape | None = None) -> Array:
+        """Floats from `low` up to `high`.
+
+        >>> round(float(gs.random.default_rng(0).uniform(2, 4, 10_000).mean()), 1)
+        3.0
+        """
+        low = _real(low)
+        width = _core.subtract(_real(high), low)
+        if not np.all(np.isfinite(width)):
+            raise OverflowError("high - low exceeds the range of float64")
+        _require(width >= 0, "high - low < 0")
+        return self._draw(
+            lambda s, i, a, b: a + b * _uniform(s, i, _float(float)), size, low, width
+        )
+
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Shape | None = None) -> Array:
+        """Normal deviates with mean `loc` and deviation `scale`.
+
+        >>> round(float(gs.random.default_rng(0).normal(5, 2, 10_000).mean()))
+        5
+        """
+        loc, scale = _real(loc), _real(scale)
+        _require(~(scale < 0), "scale < 0")
+        return self._draw(lambda s, i, a, b: a + b * _normal(s, i, _float(float)), size, loc, scale)
+
+    def exponential(self, scale: Any = 1.0, size: Shape | None = None) -> Array:
+        """Exponential deviates with mean `scale`.
+
+        >>> round(float(gs.random.default_rng(0).exponential(3, 10_000).mean()))
+        3
+        """
+        scale = _real(scale)
+        _require(~(scale < 0), "scale < 0")
+        return self._draw(
+            lambda s, i, b: b * -_core.log1p(-_uniform(s, i, _float(float))), size, scale
+        )
+
+    def integers(
+        self,
+        low: Any,
+        high: Any = None,
+        size: Shape | None = None,
+        dtype: DTypeLike = np.int64,
+        endpoint: bool = False,
+    ) -> Array:
+        """Integers from `low` up to `high`, or from 0 up to `low`.
+
+        >>> int(gs.random.default_rng(0).integers(1, 6, 1000, endpoint=True).max())
+        6
+        """
+        dtype = np.dtype(dtype)
+        if dtype.kind not in "biu":
+            raise TypeError(f"the dtype must be an integer or bool, not {dtype}")
+        low, high = map(_whole, (0, low) if high is None else (low, high))
+        least, most = (
+            (0, 1) if dtype.kind == "b" else (np.iinfo(dtype.name).min, np.iinfo(dtype.name).max)
+        )
+        _require(low >= least, f"low is out of bounds for {dtype}")
+        _require(high <= most + (not endpoint), f"high is out of bounds for {dtype}")
+        if size is None or 0 not in as_shape(size):
+            _require(low <= high if endpoint else low < high, "low >= high")
+
+        def draw(source: _Source, position: Any, low: Any, high: Any) -> Any:
+            count = _core.add(_core.subtract(high, low), endpoint)
+            return (_step("below", source(position), count) + low).astype(dtype)
+
+        wrapped = (
+            np.uint64(x % 2**64) if isinstance(x, int) else x.astype("u8") for x in (low, high)
+        )
+        return self._draw(draw, size, *wrapped)
+
+
+def _whole(x: Any) -> Any:
+    if np.ndim(x) or isinstance(x, _core._Value):
+        x = as_operand(x)
+        return x if x.dtype.kind in "iu" else x.astype(np.int64)
+    return int(x) if isinstance(x, float | np.floating | np.bool) else operator.index(x)
+
+
+def default_rng(seed: Any = None, *, device: DevicesLike | None = None) -> Generator:
+    """A generator of Arrays on `device`. The seed is as for NumPy's, but the stream is another.
+
+    >>> a, b = (gs.random.default_rng(7, device=d).random(5) for d in ("cpu", ["cpu", "cpu"]))
+    >>> gs.array_equal(a, b)
+    True
+    """
+    return (
+        seed if isinstance(seed, Generator) and device is None else Generator(seed, device=device)
+    )
