@@ -14,12 +14,16 @@ import gridstride as gs
 CELLS, SWEEPS = 10**7, 20
 
 
-def compiled(fused: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
-    """The call, once its programs have run enough to be compiled, and have been."""
-    call = functools.partial(fused, *arguments)
+def warmed(call: Callable[[], Any], seconds: float) -> Callable[[], Any]:
     start = time.perf_counter()
-    while time.perf_counter() - start < 0.2:
+    while time.perf_counter() - start < seconds:
         OURS.wait(call())
+    return call
+
+
+def compiled(fused: Callable[..., Any], *arguments: Any, warm: float = 0.2) -> Callable[[], Any]:
+    """The call, once its programs have run enough to be compiled, and have been."""
+    call = warmed(functools.partial(fused, *arguments), warm)
     while "being compiled" in str(gs.explain(fused, *arguments)):
         time.sleep(0.05)
     return call

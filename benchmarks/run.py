@@ -26,6 +26,10 @@ SECTIONS = {
     "repeated_work": ("formulas", "Rows, stencils and broadcasts on the device, 2^26 elements"),
     "steppers": ("loops", "Time steppers, 20 sweeps over 10^7 float64 cells"),
     "beside_plain": ("loops", "Fused beside the same code on Arrays"),
+    "functions": ("functions", "Elementwise functions on the device, 1 GiB: the slowest"),
+    "indexing": ("functions", "Indexing on the device, 2^28 float32"),
+    "products": ("functions", "Products on the device"),
+    "random_numbers": ("functions", "Random numbers, 1 GiB"),
     "small_calls": ("resident", "Small calls on the device"),
     "start_up": ("from_host", "Start-up"),
     "cpu": ("from_host", "On the CPU, 1 GiB"),
@@ -43,7 +47,7 @@ def duration(seconds: float) -> str:
 
 def line(row: Row) -> str:
     ratios = [
-        f"{'**' * short}{ratio:.2f}{'**' * short} of {what} ({target})"
+        f"{'**' * short}{ratio:.2f}{'**' * short} of {what}" + (f" ({target})" if target else "")
         for what, ratio, target in row.ratios
         for short in [target is not None and ratio < target]
     ]
