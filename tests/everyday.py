@@ -118,6 +118,9 @@ xp.einsum("ij,kj->ik", a[:, :1], b); xp.einsum("i...,i...->...", c, c[:, 0])
 xp.einsum("ij,ij", u, u, dtype="i8"); xp.einsum("iji->j", c[:, :, :5]); xp.linalg.norm(c)
 xp.linalg.norm(z, "fro"); xp.linalg.norm(b, axis=1, keepdims=True); xp.linalg.norm(i, 1, 0)
 xp.linalg.norm(v, np.inf); xp.linalg.norm(z, -np.inf, 1); xp.linalg.norm(i % 2, 0, 1)
+xp.hstack([v, w], dtype="i4", casting="unsafe"); a.T.astype("f4", "C", "same_kind")
+xp.stack([a, a], dtype=bool, casting="unsafe"); xp.lib.stride_tricks.sliding_window_view(v, 0)
+a[np.array(1)]; v[np.array(-1)]; c[np.array(1), ..., np.array(2)]
 xp.linalg.norm(b, 3, 0); xp.linalg.norm(c, axis=(0, 2)); xp.linalg.norm(e)
 """
 CALLS = calls_in(CALLS)
@@ -141,6 +144,7 @@ REFUSED = {
     TypeError: """
         xp.sum(a, where=i); xp.average(a, weights=v); xp.repeat(v, w[:6]); xp.pad(a, 1.5)
         xp.add(a, 1, out=i * 1, where=m); xp.roll(a, 1, colour=2); xp.bitwise_or.reduce(a)
+        xp.vstack([a, i], casting="no"); a.astype("f4", casting="safe"); round(a)
         xp.modf(z); xp.matmul(a, v, out=n * 1); xp.round(m, 1); a << 1
     """,
     ZeroDivisionError: "xp.average(a, weights=a * 0)",

@@ -1,5 +1,6 @@
 """The functions that are composed in Python, beside NumPy's, in every way of calling them."""
 
+import math
 import pickle
 import re
 
@@ -186,6 +187,24 @@ def test_a_missing_name_says_what_to_do():
         _ = gs.fft
     with pytest.raises(AttributeError, match=r"no attribute 'nonsense'$"):
         _ = gs.nonsense
+    with pytest.raises(AttributeError, match=r"use np\.amax, which takes Arrays"):
+        _ = gs.amax
+    with pytest.raises(AttributeError, match=r"ndarray\.view is not implemented.*gs\.gather"):
+        _ = gs.zeros(1, device="cpu").view
+
+
+def test_python_treats_fused_values_as_numpys(backend):
+    def program(a, k):
+        row = a[np.array(0)]
+        row += 1  # a copy, as the index is an array
+        a[k.argmin()] += 1
+        rows = [float(each[0]) for each in reversed(a)]
+        rounded = round(a.sum()), float(round(a.mean(), 2)), math.trunc(-a[1, 1])
+        return rows, rounded, [0] * k.sum(), k[1] * (7,), a.itemsize
+
+    a, b, k = np.full((2, 2), 0.37), np.full((2, 2), 0.37), np.array([2, 1])
+    assert gs.fuse(program)(a, k) == program(b, k)
+    assert_same(a, b)
 
 
 def test_functions_pickle_by_name():

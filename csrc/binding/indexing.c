@@ -3,15 +3,16 @@
 #include "binding/invoke.h"
 #include "binding/value.h"
 
-/* Whether the item is an array of indices or a mask, which the package sees to. */
+/* Whether the item is an array of indices or a mask, which the package sees to. A 0-d ndarray is
+ * one; a 0-d value stands for one of NumPy's scalars. */
 static bool is_advanced(PyObject *item) {
     gs_form form;
-    if (gs_is_value(item) || PyArray_Check(item)) {
+    if (gs_is_value(item)) {
         const bool is_known = gs_value_form(item, &form);
         PyErr_Clear(); /* it comes again */
         return !is_known || form.ndim || !gs_is_integer(form.dtype);
     }
-    return PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
+    return PyArray_Check(item) || PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
            !(item == Py_None || item == Py_Ellipsis || PySlice_Check(item) ||
              PyArray_IsAnyScalar(item) || (PyIndex_Check(item) && !PySequence_Check(item)));
 }

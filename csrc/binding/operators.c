@@ -7,7 +7,17 @@ static bool is_other_type(PyObject *operand) {
            !(gs_is_value(operand) || gs_is_plain(operand));
 }
 
+/* NumPy's integers, for which placeholders may stand, leave `[0] * n` to the list. */
+static bool repeats(PyObject *sequence, PyObject *count) {
+    const gs_alias *alias =
+        Py_IS_TYPE(count, gs_placeholder_class) ? ((gs_value *)count)->alias : NULL;
+    return alias && !alias->ndim && gs_is_integer(alias->dtype) &&
+           (PyList_Check(sequence) || PyTuple_Check(sequence));
+}
+
 static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
+    if (op == GS_OP_multiply && (repeats(a, b) || repeats(b, a)))
+        Py_RETURN_NOTIMPLEMENTED;
     if (b && (is_other_type(a) || is_other_type(b))) /* which may have to be given its turn */
         return gs_call_python("gridstride._dispatch", "run_operator", "(sOOO)",
                               gs_op_describe(op).name, a, b, out ? out : Py_None);

@@ -27,6 +27,7 @@ from numpy import uint16 as uint16
 from numpy import uint32 as uint32
 from numpy import uint64 as uint64
 
+from . import _dispatch
 from . import lib as lib
 from . import linalg as linalg
 from . import random as random
@@ -69,5 +70,6 @@ if not _TYPE_CHECKING:  # for which it would make every name look right
     def __getattr__(name: str) -> object:
         message = f"module 'gridstride' has no attribute {name!r}"
         if not name.startswith("_") and name in vars(_numpy):
-            message += f": use np.{name}, and give it gs.gather(x) in place of an Array"
+            remedy = "which takes Arrays" if _dispatch.serves(name) else "and give it gs.gather(x)"
+            message += f": use np.{name}, {remedy}"
         raise AttributeError(message)

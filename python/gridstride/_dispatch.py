@@ -31,6 +31,10 @@ def serves_numpy(function: F) -> F:
     return function
 
 
+def serves(name: str) -> bool:
+    return name in FUNCTIONS or name in _LOOK_ONLY_AT_FORM
+
+
 def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[Any, Any, Any]:
     """Called by the engine: the dtypes of the first and last arguments, and of the result."""
     if name in _core._steps:  # of gs.special, whose loops are those of SciPy

@@ -12,7 +12,8 @@ from ._array import Array
 from ._dispatch import serves_numpy
 from ._operands import as_data, as_out
 from ._placement import allocate_as, devices_of
-from ._types import Launch
+from ._types import Casting, Launch
+from ._value import check_cast
 
 __all__ = ["concat", "concatenate", "hstack", "stack", "vstack"]
 
@@ -40,23 +41,29 @@ def _joined_shape(parts: list[Any], axis: int) -> tuple[int, ...]:
     return (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
 
 
-def _joined_dtype(parts: list[Any], out: Any, dtype: DTypeLike | None) -> np.dtype[Any]:
+def _joined_dtype(
+    parts: list[Any], out: Any, dtype: DTypeLike | None, casting: Casting
+) -> np.dtype[Any]:
     if out is not None and dtype is not None:
         raise TypeError("concatenate() takes out or dtype, not both")
     dtypes = {part.dtype for part in parts}
     wanted = np.result_type(*dtypes) if dtype is None else np.dtype(dtype)
     wanted = wanted if out is None else out.dtype
     for given in dtypes:
-        if not np.can_cast(given, wanted, "same_kind"):
-            raise TypeError(f"cannot cast {given} to {wanted} with casting rule 'same_kind'")
+        check_cast(given, wanted, casting)
     return wanted.newbyteorder("=")
 
 
 def _join(
-    parts: list[Any], axis: int, given_out: Any, dtype: DTypeLike | None, launch: Launch
+    parts: list[Any],
+    axis: int,
+    given_out: Any,
+    dtype: DTypeLike | None,
+    casting: Casting,
+    launch: Launch,
 ) -> Any:
     out = None if given_out is None else as_out(given_out)
-    shape, dtype = _joined_shape(parts, axis), _joined_dtype(parts, out, dtype)
+    shape, dtype = _joined_shape(parts, axis), _joined_dtype(parts, out, dtype, casting)
     if out is not None and out.shape != shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
 
@@ -99,6 +106,7 @@ def concatenate(
     out: Any = None,
     *,
     dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
     **launch: Unpack[Launch],
 ) -> Any:
     """Join arrays along an axis that they have, as numpy.concatenate does.
@@ -111,7 +119,7 @@ def concatenate(
         parts, axis = [part.reshape(-1) for part in parts], 0
     if any(part.ndim == 0 for part in parts):
         raise ValueError("zero-dimensional arrays cannot be concatenated")
-    return _join(parts, normalize_axis_index(axis, parts[0].ndim), out, dtype, launch)
+    return _join(parts, normalize_axis_index(axis, parts[0].ndim), out, dtype, casting, launch)
 
 
 @serves_numpy
@@ -121,6 +129,7 @@ def stack(
     out: Any = None,
     *,
     dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
     **launch: Unpack[Launch],
 ) -> Any:
     """Join arrays of one shape along a new axis, as numpy.stack does.
@@ -133,7 +142,9 @@ def stack(
     if len(shapes := {part.shape for part in parts}) > 1:
         raise ValueError(f"all arrays to stack must have one shape, not {sorted(shapes)}")
     axis = normalize_axis_index(axis, parts[0].ndim + 1)
-    return _join([part[(*[slice(None)] * axis, None)] for part in parts], axis, out, dtype, launch)
+    return _join(
+        [part[(*[slice(None)] * axis, None)] for part in parts], axis, out, dtype, casting, launch
+    )
 
 
 concat = concatenate
@@ -144,22 +155,34 @@ def _at_least(ndim: int, arrays: Iterable[Any]) -> list[Any]:
 
 
 @serves_numpy
-def hstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]) -> Any:
+def hstack(
+    tup: Iterable[Any],
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+    **launch: Unpack[Launch],
+) -> Any:
     """Join arrays along their second axis, or vectors along their only one.
 
     >>> gs.hstack([[1, 2], 3])
     array([1, 2, 3])
     """
     parts = _at_least(1, tup)
-    return concatenate(parts, int(parts[0].ndim > 1), dtype=dtype, **launch)
+    return concatenate(parts, int(parts[0].ndim > 1), dtype=dtype, casting=casting, **launch)
 
 
 @serves_numpy
-def vstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None, **launch: Unpack[Launch]) -> Any:
+def vstack(
+    tup: Iterable[Any],
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+    **launch: Unpack[Launch],
+) -> Any:
     """Join arrays along their first axis. A vector counts as a row.
 
     >>> gs.vstack([[1, 2], [3, 4]])
     array([[1, 2],
            [3, 4]])
     """
-    return concatenate(_at_least(2, tup), dtype=dtype, **launch)
+    return concatenate(_at_least(2, tup), dtype=dtype, casting=casting, **launch)

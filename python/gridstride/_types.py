@@ -1,11 +1,12 @@
 """The annotations that the public functions share."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, SupportsIndex, TypeAlias, TypedDict
+from typing import Annotated, Any, Literal, SupportsIndex, TypeAlias, TypedDict
 
 from ._device import DevicesLike
 
 Progress: TypeAlias = bool | Callable[[int, int], object] | None
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 
 class Launch(TypedDict, total=False):

@@ -1,8 +1,9 @@
 """What Arrays and the placeholders of fused functions have in common."""
 
+import math
 import operator
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, Self, SupportsIndex
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -10,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from . import _core, _dispatch, _reshape
 from ._placement import allocate_as, axes_in, copy_like, download, filled, order_of
-from ._types import Shape
+from ._types import Casting, Shape
 
 
 def unpack_integers(arguments: tuple[Any, ...]) -> list[int]:
@@ -18,6 +19,11 @@ def unpack_integers(arguments: tuple[Any, ...]) -> list[int]:
     if len(arguments) == 1 and np.iterable(arguments[0]):
         arguments = tuple(arguments[0])
     return list(map(operator.index, arguments))
+
+
+def check_cast(given: np.dtype[Any], wanted: np.dtype[Any], casting: Casting) -> None:
+    if not np.can_cast(given, wanted, casting):
+        raise TypeError(f"cannot cast {given} to {wanted} with casting rule {casting!r}")
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -46,12 +52,21 @@ class Value(_core._Value):
             self, [normalize_axis_index(a, self.ndim) for a in unpack_integers(axes)]
         )
 
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Self:
+    @property
+    def itemsize(self) -> int:
+        """The bytes of one element."""
+        return self.dtype.itemsize
+
+    def astype(
+        self, dtype: DTypeLike, order: str = "K", casting: Casting = "unsafe", *, copy: bool = True
+    ) -> Self:
         """The elements cast to `dtype`, placed as they are now."""
-        if not copy and np.dtype(dtype) == self.dtype:
-            return self
-        result: Self = _core._copy(self, dtype=np.dtype(dtype))
-        return result
+        dtype = np.dtype(dtype)
+        if casting != "unsafe":
+            check_cast(self.dtype, dtype, casting)
+        result: Self = _core._copy(self, dtype=dtype) if copy or dtype != self.dtype else self
+        is_in_order = order == "K" or [*axes_in(self, order)] == [*order_of(result)]
+        return result if is_in_order else result.copy(order)
 
     @property
     def real(self) -> Self:
@@ -140,6 +155,14 @@ class Value(_core._Value):
     def __complex__(self) -> complex:
         return complex(self._scalar())
 
+    def __trunc__(self) -> int:
+        return math.trunc(self._scalar())  # type: ignore[no-any-return]
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        if self.ndim:
+            raise TypeError("round() takes a 0-d Array: use x.round() for each element")
+        return round(self.item()) if ndigits is None else self.round(ndigits)
+
     def __index__(self) -> int:
         if self.ndim or self.dtype.kind not in "iu":
             raise TypeError("only a 0-d integer Array can be converted to an index")
@@ -193,6 +216,16 @@ class Value(_core._Value):
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
+
+    def __reversed__(self) -> Iterator[Self]:
+        return (self[i] for i in reversed(range(len(self))))
+
+    if not TYPE_CHECKING:  # for which it would make every name look right
+
+        def __getattr__(self, name: str) -> object:
+            if name.startswith("_") or not hasattr(np.ndarray, name) or hasattr(type(self), name):
+                return object.__getattribute__(self, name)
+            raise AttributeError(*self._unsupported(f"ndarray.{name}").args)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         return _dispatch.run_ufunc(self, ufunc, method, inputs, kwargs)

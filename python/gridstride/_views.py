@@ -44,7 +44,7 @@ def walk(x: Any, shape: Sequence[int], walks: Sequence[Iterable[int]]) -> Any:
     if split is None:
         return _core._reshape(x, shape, [sum(1 << a for a in axes) for axes in walks])
     new = next((a for a, axes in enumerate(walks) if split in axes), None)
-    if new is None:  # the axis has one element, or none
+    if new is None or shape[new] > x.shape[split]:  # one element or none; or windows of none
         device = max(_shards.spans(x), key=lambda span: span[0].stop - span[0].start)[1]
         return walk(_shards.on_device(x, device), shape, walks)
 
