@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from inspect import Signature
 from typing import (
     Any,
     ClassVar,
@@ -26,6 +27,8 @@ _V = TypeVar("_V", bound=_Value)
 @final
 class _Ufunc:
     __name__: str
+    __qualname__: str
+    __signature__: Signature
     _ulps: int
     @property
     def nin(self) -> int: ...
