@@ -45,19 +45,18 @@ static bool interprets_tiles(const gs_task *task) {
 }
 
 /* Why the program is not to be compiled; NULL if it is. */
-static const char *reason_to_interpret(const gs_order *order) {
+static const char *reason_to_interpret(const gs_order *order, bool has_tiles) {
     const gs_program *p = order->task->program;
     const bool is_short =
         p->steps < FEW_STEPS && (p->cost <= CHEAP || gs_task_is_crosswise(order->task));
     const bool is_background = order->call->compilation == GS_COMPILE_IN_BACKGROUND;
-    if (interprets_tiles(order->task) && (p->folds || !p->steps || (is_short && is_background)))
+    if (has_tiles && (p->folds || !p->steps || (is_short && is_background)))
         return "interpreted, as so few steps would gain nothing";
     return order->call->compilation == GS_COMPILE_NEVER ? "interpreted, as compilation is off"
                                                         : NULL;
 }
 
-static void choose_strips(gs_strips *strips, const gs_order *order) {
-    const bool has_tiles = interprets_tiles(order->task);
+static void choose_strips(gs_strips *strips, const gs_order *order, bool has_tiles) {
     gs_strips_choose(
         strips, order,
         gs_min(order->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
@@ -65,11 +64,11 @@ static void choose_strips(gs_strips *strips, const gs_order *order) {
 
 gs_status gs_tier_run(const gs_order *order) {
     const bool has_tiles = interprets_tiles(order->task);
-    const bool compiles = !reason_to_interpret(order);
+    const bool compiles = !reason_to_interpret(order, has_tiles);
     if (has_tiles && !compiles)
         return gs_tiles_run(order);
     gs_strips strips;
-    choose_strips(&strips, order);
+    choose_strips(&strips, order, has_tiles);
     gs_compiled compiled = {NULL};
     if (compiles)
         GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, gs_task_elements(order->task)));
@@ -81,13 +80,14 @@ gs_status gs_tier_run(const gs_order *order) {
 }
 
 gs_status gs_tier_describe(const gs_order *order, gs_launch_list *launches) {
+    const bool has_tiles = interprets_tiles(order->task);
     gs_strips strips;
-    choose_strips(&strips, order);
-    gs_compiled compiled = {.text = reason_to_interpret(order)};
+    choose_strips(&strips, order, has_tiles);
+    gs_compiled compiled = {.text = reason_to_interpret(order, has_tiles)};
     if (!compiled.text)
         GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, 0));
     const gs_status status =
-        interprets_tiles(order->task) && !compiled.kernel
+        has_tiles && !compiled.kernel
             ? gs_tiles_describe(order, compiled.text, launches)
             : gs_strips_describe(&strips, compiled.kernel, compiled.text, launches);
     gs_compiled_release(&compiled);
