@@ -50,6 +50,7 @@ from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._explain import explain as explain
 from ._fuse import fuse as fuse
 from ._indexing import *
+from ._interpolation import *
 from ._joining import *
 from ._masks import *
 from ._moving import *
@@ -61,7 +62,6 @@ from ._settings import set_compilation as set_compilation
 from ._settings import set_memory_limit as set_memory_limit
 from ._settings import set_num_threads as set_num_threads
 from ._statistics import *
-from ._tables import *
 from ._version import __version__ as __version__
 from ._views import *
 

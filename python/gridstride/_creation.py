@@ -14,7 +14,16 @@ from ._device import DevicesLike
 from ._fuse import holds_values
 from ._joining import stack
 from ._operands import as_data
-from ._placement import allocate, allocate_as, as_shape, copy_to, devices_of, filled, order_of
+from ._placement import (
+    allocate,
+    allocate_as,
+    as_shape,
+    at_least,
+    copy_to,
+    devices_of,
+    filled,
+    order_of,
+)
 from ._types import Shape
 
 __all__ = [
@@ -69,7 +78,7 @@ def array(
     Array([[1, 2]], shape=(1, 2), dtype=int64, device='cpu')
     """
     result = asarray(_stacked(object), dtype, device=device, copy=copy)
-    return result[(*[None] * (ndmin - result.ndim), ...)] if ndmin > result.ndim else result
+    return at_least(ndmin, result) if ndmin > result.ndim else result
 
 
 def from_dlpack(x: Any, /, *, device: DevicesLike | None = None, copy: bool | None = None) -> Array:

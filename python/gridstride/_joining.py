@@ -11,7 +11,8 @@ from . import _core, _devices, _meaning
 from ._array import Array
 from ._dispatch import serves_numpy
 from ._operands import as_data, as_out
-from ._placement import allocate_as, devices_of
+from ._placement import allocate_as, at_least, devices_of
+from ._shards import along
 from ._types import Casting, Launch
 from ._value import check_cast
 
@@ -89,7 +90,7 @@ def _join(
     start = 0
     for part in parts:
         stop = start + part.shape[axis]
-        _core._copy(part, result[(*[slice(None)] * axis, slice(start, stop))], **launch)
+        _core._copy(part, result[along(axis, slice(start, stop))], **launch)
         start = stop
     if out is None:
         return result
@@ -142,16 +143,14 @@ def stack(
     if len(shapes := {part.shape for part in parts}) > 1:
         raise ValueError(f"all arrays to stack must have one shape, not {sorted(shapes)}")
     axis = normalize_axis_index(axis, parts[0].ndim + 1)
-    return _join(
-        [part[(*[slice(None)] * axis, None)] for part in parts], axis, out, dtype, casting, launch
-    )
+    return _join([part[along(axis, None)] for part in parts], axis, out, dtype, casting, launch)
 
 
 concat = concatenate
 
 
-def _at_least(ndim: int, arrays: Iterable[Any]) -> list[Any]:
-    return [x[(*[None] * (ndim - x.ndim), ...)] for x in _operands(arrays, None, "concatenate")]
+def _each_at_least(ndim: int, arrays: Iterable[Any]) -> list[Any]:
+    return [at_least(ndim, x) for x in _operands(arrays, None, "concatenate")]
 
 
 @serves_numpy
@@ -167,7 +166,7 @@ def hstack(
     >>> gs.hstack([[1, 2], 3])
     array([1, 2, 3])
     """
-    parts = _at_least(1, tup)
+    parts = _each_at_least(1, tup)
     return concatenate(parts, int(parts[0].ndim > 1), dtype=dtype, casting=casting, **launch)
 
 
@@ -185,4 +184,4 @@ def vstack(
     array([[1, 2],
            [3, 4]])
     """
-    return concatenate(_at_least(2, tup), dtype=dtype, casting=casting, **launch)
+    return concatenate(_each_at_least(2, tup), dtype=dtype, casting=casting, **launch)

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import _core
 from ._composite import check_meaning, compute, fused, take_launch
-from ._operands import as_operand, as_out
+from ._operands import as_operand, as_out, as_weak
 
 
 def _every_bit(a: Any, **keywords: Any) -> Any:
@@ -137,7 +137,7 @@ def call(name: str, keywords: dict[str, Any]) -> Any:
     mask = None if where is None or where is True else _as_mask(where)
     check_meaning(name.removesuffix(".reduce") if function else "sum", given, out)
     if isinstance(function, _core._Ufunc):
-        operands = [x if type(x) in (int, float, complex) else as_operand(x) for x in given]
+        operands = map(as_weak, given)
         each = functools.partial(_elementwise, function, keywords.get("dtype"))
         result = fused(each, mask, None if out is None else as_out(out), *operands, **launch)
         return result if out is None else out

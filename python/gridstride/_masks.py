@@ -8,7 +8,7 @@ from . import _core, _shards
 from ._array import Array
 from ._composite import composite, explains
 from ._dispatch import serves_numpy
-from ._placement import allocate, devices_of, filled, leader, new_like
+from ._placement import allocate, at_least, devices_of, filled, leader, new_like
 from ._types import Launch, Operand
 
 __all__ = ["flatnonzero", "nonzero", "where"]
@@ -55,7 +55,7 @@ def flatnonzero(a: Operand, **launch: Unpack[Launch]) -> Any:
     >>> gs.flatnonzero([[0, 5], [7, 0]])
     array([1, 2])
     """
-    return select(a.astype(bool, copy=False)[(*[None] * (not a.ndim), ...)])
+    return select(at_least(1, a.astype(bool, copy=False)))
 
 
 @composite("count_nonzero")

@@ -14,7 +14,7 @@ from ._array import Array
 from ._composite import composite
 from ._dispatch import serves_numpy
 from ._joining import concatenate
-from ._placement import as_shape, copy_like, leader, new_like, order_of
+from ._placement import as_shape, at_least, copy_like, leader, new_like, order_of
 from ._shards import along
 from ._types import Axes, Bare, Launch, Operand, Out, Shape
 
@@ -88,7 +88,7 @@ def tile(A: Operand, reps: Shape, **launch: Unpack[Launch]) -> Any:
     array([1, 2, 1, 2])
     """
     times = as_shape(reps)
-    a = A[(*[None] * (len(times) - A.ndim), ...)]
+    a = at_least(len(times), A)
     return _repeated(a, a, (1,) * (a.ndim - len(times)) + times, (1,) * a.ndim)
 
 

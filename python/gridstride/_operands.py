@@ -100,6 +100,11 @@ def as_operand(x: Any, dtype: DTypeLike | None = None) -> Any:
     return _read(x, dtype) if borrowed is None else borrowed
 
 
+def as_weak(x: Any) -> Any:
+    """As `as_operand`, but Python's numbers stay what they are, and so have no dtype."""
+    return x if type(x) in (int, float, complex) else as_operand(x)
+
+
 def as_assigned(x: Any, dtype: DTypeLike) -> Any:
     """Called by the engine. A NumPy scalar's range is checked only if it is in a list."""
     with np.errstate(all="ignore"):

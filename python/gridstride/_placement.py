@@ -21,6 +21,11 @@ def as_shape(shape: Any) -> tuple[int, ...]:
     return (operator.index(shape),) if is_one else tuple(map(operator.index, shape))
 
 
+def at_least(ndim: int, x: Any) -> Any:
+    """A view with new leading axes, if it has fewer than so many."""
+    return x[(*[None] * (ndim - x.ndim), ...)]
+
+
 def devices_of(x: _core._Value) -> tuple[int, ...]:
     return _core._placement(x)[1]
 

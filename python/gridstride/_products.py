@@ -16,7 +16,7 @@ from ._array import Array
 from ._composite import composite, explains
 from ._device import CPU
 from ._dispatch import serves_numpy
-from ._placement import devices_of, leader, new_like, order_of
+from ._placement import at_least, devices_of, leader, new_like, order_of
 from ._types import Launch, Operand, Out
 
 __all__ = ["dot", "matmul", "outer"]
@@ -151,7 +151,7 @@ def matmul(
         return _core._dot(x1, x2 if x2.ndim == 1 else x2.mT, dtype=dtype)
     signature: Any = (None, None, None if dtype is None else np.dtype(dtype).type)
     dtype = np.multiply.resolve_dtypes((x1.dtype, x2.dtype, None), signature=signature)[-1]
-    a, b = (x[(*[None] * (max(x1.ndim, x2.ndim) - x.ndim), ...)] for x in (x1, x2))
+    a, b = (at_least(max(x1.ndim, x2.ndim), x) for x in (x1, x2))
     return _multiply(a, b, dtype)
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _devices, _dispatch, _views
+from . import _core, _devices, _dispatch, _tables, _views
 from ._array import Array
 from ._composite import check_meaning, fused
 from ._creation import make_like
 from ._device import DevicesLike
-from ._operands import as_operand
+from ._operands import as_weak
 
 __all__ = ["arange", "eye", "identity", "linspace"]
 
@@ -98,7 +98,7 @@ def linspace(
     if operator.index(num) < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     check_meaning("concatenate", [start, stop])
-    ends = [x if type(x) in (int, float, complex) else as_operand(x) for x in (start, stop)]
+    ends = as_weak(start), as_weak(stop)
     inexact = np.result_type(*(getattr(x, "dtype", x) for x in ends), 1.0)
     start, stop = (
         x.astype(inexact) if hasattr(x, "astype") else np.array(x, inexact) for x in ends
@@ -146,7 +146,7 @@ def eye(
     k = max(-N, min(operator.index(k), columns))
 
     def values(rows: Any) -> Any:
-        return (rows + k == _core._positions([columns], None)).astype(np.dtype(dtype))
+        return (rows + k == _tables.positions([columns])).astype(np.dtype(dtype))
 
     result: Array = from_positions(values, [N, 1], device)
     return result

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from . import _core, _views
 from ._composite import composite
 from ._joining import concatenate
+from ._placement import at_least
 from ._products import matmul
 from ._types import Axes, Bare, Launch, Operand, Out, Weak
 
@@ -154,7 +155,7 @@ def _variables(m: Any, rowvar: bool, dtype: Any) -> Any:
     """One in each row."""
     if m.ndim > 2:
         raise ValueError(f"variables take at most 2 dimensions, not {m.ndim}")
-    rows = m[(*[None] * (2 - m.ndim), ...)] if rowvar or m.ndim < 2 else m.T
+    rows = at_least(2, m) if rowvar or m.ndim < 2 else m.T
     return rows.astype(dtype, copy=False)
 
 

@@ -32,7 +32,7 @@ def signature_of(ufunc: Any, *help: str | None) -> inspect.Signature:
 
 
 def _outer(ufunc: Any, a: Any, b: Any, /, **keywords: Any) -> Any:
-    check_meaning(f"{ufunc.__name__}", [np.asarray(x) if hasattr(x, "axes") else x for x in (a, b)])
+    check_meaning(ufunc.__name__, [np.asarray(x) if hasattr(x, "axes") else x for x in (a, b)])
     a, b = as_operand(a), as_operand(b)
     return ufunc(a[(..., *[None] * b.ndim)], b, **keywords)
 
