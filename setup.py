@@ -122,7 +122,7 @@ class BuildCore(build_ext):
             architectures = toolkit.architectures()
             print(f"gridstride: building for {architectures} with {toolkit.nvcc}", file=sys.stderr)
             jobs = cuda_jobs(toolkit, architectures) + engine_jobs(architectures)
-            libraries = [str(toolkit.locate("libcudart_static.a")), "-ldl", "-lrt"]
+            libraries = [str(toolkit.locate("libcudart_static.a")), "-ldl", "-lrt", "-lstdc++"]
 
         OBJECTS.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(CORES) as pool:

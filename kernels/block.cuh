@@ -7,6 +7,11 @@
 
 #define GS_DEVICE static __device__ __forceinline__
 
+static const uint32_t WARP = 32, ALL_LANES = 0xffffffffu;
+
+GS_DEVICE int64_t thread_in_grid() { return (int64_t)blockIdx.x * blockDim.x + threadIdx.x; }
+GS_DEVICE int64_t threads_in_grid() { return (int64_t)gridDim.x * blockDim.x; }
+
 // Several elements that move in one instruction.
 template <class T, int N> struct alignas(sizeof(T) * N) pack {
     T item[N];
@@ -15,6 +20,28 @@ template <class T, int N> struct alignas(sizeof(T) * N) pack {
 typedef pack<uint32_t, GS_PACK_BYTES / 4> widest_unit;
 
 template <class T> GS_DEVICE T &shared(uint32_t offset) { return *(T *)(shared_memory + offset); }
+
+template <class T> GS_DEVICE T &element(const void *array, int64_t i) {
+    return *in_global_memory((T *)array + i);
+}
+
+// Shuffles of whole structs, by all lanes of a warp.
+template <class T, class Shuffle> GS_DEVICE T shuffle_words(T value, Shuffle shuffle) {
+    uint32_t words[sizeof(T) / 4];
+    memcpy(words, &value, sizeof value);
+#pragma unroll
+    for (uint32_t &word : words)
+        word = shuffle(word);
+    memcpy(&value, words, sizeof value);
+    return value;
+}
+template <class T> GS_DEVICE T shuffle_down(T value, uint32_t distance) {
+    return shuffle_words(value,
+                         [=](uint32_t w) { return __shfl_down_sync(ALL_LANES, w, distance); });
+}
+template <class T> GS_DEVICE T shuffle_from(T value, uint32_t lane) { // modulo WARP
+    return shuffle_words(value, [=](uint32_t w) { return __shfl_sync(ALL_LANES, w, lane); });
+}
 
 // Division by a number that many threads share, as one multiplication. It is exact for numbers
 // below 2^16, as those within a tile are, except that dividing by 1 gives 0. To

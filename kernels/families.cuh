@@ -16,16 +16,6 @@
 GS_FIXED_FAMILIES(GS_DEFINE_FAMILY)
 struct family_superacc; // for which the templates that take a family are specialised
 
-template <class State> GS_DEVICE State shuffle_down(State state, uint32_t distance) {
-    uint32_t words[sizeof(State) / 4];
-    memcpy(words, &state, sizeof state);
-#pragma unroll
-    for (uint32_t &word : words)
-        word = __shfl_down_sync(0xffffffffu, word, distance);
-    memcpy(&state, words, sizeof state);
-    return state;
-}
-
 template <class Family>
 GS_DEVICE void emit_state(typename Family::state state, const gs_fold &fold, int emit, char *out) {
     if (emit == GS_EMIT_RESULT)

@@ -30,6 +30,12 @@ __device__ __forceinline__ uint32_t thread_number() {
     return y * blockDim.x + x;
 }
 
+// Whether all 32 lanes are here together, and with one value.
+__device__ __forceinline__ bool whole_warp_has(uint32_t value) {
+    const uint32_t all = 0xffffffffu;
+    return __activemask() == all && __all_sync(all, value == __shfl_sync(all, value, 0));
+}
+
 // What copy_async takes for the start of shared_memory.
 __device__ __forceinline__ uint32_t shared_address() {
 #if __CUDA_ARCH__ >= 800

@@ -7,15 +7,7 @@
 // for a position stays. Only those then write, so the last wins whatever the order of threads.
 #include "block.cuh"
 
-static const uint32_t WARP = 32, ALL_LANES = 0xffffffffu;
 static const int BATCH = GS_SEGMENT_UNIT / WARP; // loads that a thread has in flight
-
-GS_DEVICE int64_t thread_in_grid() { return (int64_t)blockIdx.x * blockDim.x + threadIdx.x; }
-GS_DEVICE int64_t threads_in_grid() { return (int64_t)gridDim.x * blockDim.x; }
-
-template <class T> GS_DEVICE T &element(const void *array, int64_t i) {
-    return *in_global_memory((T *)array + i);
-}
 
 // A warp's part of the mask.
 struct segment {

@@ -1,6 +1,7 @@
 /* What the host and the kernels agree on. Plain C: the host launches them by address. */
 #pragma once
 
+#include "core/scan.h"
 #include "core/tiling.h"
 
 /* A block's shared memory starts with room for two routes for each operand, and two headers. */
@@ -98,8 +99,16 @@ typedef struct {
     uint16_t accumulators, values[2], slot, step;
 } gs_strip_fold;
 
+/* See tally.cuh. For the interpreter, the slots of the tally are offsets into shared memory. */
 typedef struct {
-    uint8_t rank, digits, inputs, stores, folds, all_folds, stages, emit;
+    gs_tally tally;
+    uint16_t cells, copies; /* in all, and for each bin: a power of two */
+    uint16_t start, owners; /* in shared memory */
+    bool is_cache;
+} gs_strip_tally;
+
+typedef struct {
+    uint8_t rank, digits, inputs, stores, folds, all_folds, tallies, stages, emit;
     uint8_t axis;            /* of the strips; `rank` if the task has none to offer */
     uint8_t pack_shift;      /* log2 of the elements in a pack */
     uint8_t second_readings; /* a bit for each stage that has one */
@@ -115,7 +124,11 @@ typedef struct {
     int64_t extent, position, position_stride, partial_bytes;
     char *data[GS_MAX_OPERANDS];
     gs_digit digit[GS_MAX_AXES + 2];
-    gs_strip_fold fold[GS_MAX_FOLDS]; /* row folds last */
+    union {                                 /* of items of one size, to fit the 4 KiB */
+        gs_strip_fold fold[GS_MAX_FOLDS];   /* row folds last */
+        gs_strip_tally tally[GS_MAX_FOLDS]; /* numbered on from the folds */
+    };
+    uint16_t cells_end;
 
     /* For the interpreter. */
     uint8_t stage_ends[GS_MAX_FOLDS];   /* past the last fold of each stage but the last */
@@ -160,6 +173,37 @@ typedef struct {
     int64_t slot_count, segment;
 } gs_indexing_arguments;
 
+/* ---- The routines along lines: see scan.cu, ranks.cu and sort.cu ---- */
+
+enum { GS_SCAN_THREADS = 256 };
+#define GS_SCAN_ROWS(item_bytes) ((item_bytes) > 8 ? 8 : 16) /* that a thread takes */
+
+typedef struct {
+    gs_routine_task task;
+    uint8_t width_shift;    /* log2 of a tile's columns */
+    uint16_t items, totals; /* in shared memory */
+    uint32_t rows;          /* of a tile */
+    uint32_t bands, height; /* in tiles: across the array, and down a line */
+    uint32_t nodes;         /* in the tree over those of a line */
+    char *scratch;          /* zeros: a word that counts the tiles begun, and then the trees */
+} gs_scan_arguments;
+
+typedef struct {
+    gs_routine_task task;
+    uint32_t lanes; /* that share a line: a power of two */
+} gs_ranks_arguments;
+
+typedef struct {
+    const char *keys;
+    char *sorted_keys;
+    const uint32_t *values; /* or NULL */
+    uint32_t *sorted_values;
+    int64_t count;
+    int key_bytes, bits;
+    char *scratch; /* NULL only to learn its size */
+    void *stream;
+} gs_sort;
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -167,6 +211,10 @@ const void *gs_tile_kernel(void);
 const void *gs_strip_kernel(void);
 const void *gs_merge_kernel(void);
 const void *gs_indexing_kernel(void);
+const void *gs_ranks_kernel(void);
+#define GS_DECLARE_SCAN_KERNEL(S, T) const void *gs_##S##_kernel(void);
+GS_SCANS(GS_DECLARE_SCAN_KERNEL)
+int gs_radix_sort(const gs_sort *sort, size_t *scratch_bytes); /* gives a cudaError_t */
 #ifdef __cplusplus
 }
 #endif

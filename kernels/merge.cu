@@ -41,7 +41,7 @@ GS_DEVICE typename Family::state merge_share(const gs_merge_arguments &p, int64_
 // number of warps are powers of two: lanes meet by shuffles within a warp, then in shared memory.
 template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p) {
     typedef typename Family::state state;
-    const uint32_t WARP = 32, thread = threadIdx.x, lane = thread / p.width;
+    const uint32_t thread = threadIdx.x, lane = thread / p.width;
     state *const of_thread = &shared<state>(0) + thread;
     for (int64_t first = (int64_t)blockIdx.x * p.width; first < p.outputs;
          first += (int64_t)gridDim.x * p.width) {

@@ -108,6 +108,14 @@ static __device__ __noinline__ void fold_window(const window w, const gs_strip_f
     switch (f.fold.kind) { GS_FOLDS(WINDOW_CASE) WINDOW_CASE(F32, dot, ) }
 }
 
+static __device__ __noinline__ void tally_window(const window w, const gs_strip_tally t) {
+    w.each([&](int32_t, uint32_t index) {
+        const bool counts = t.tally.kind == GS_TALLY_COUNT;
+        tally_element(t, t.tally.kind, t.is_cache, shared<uint32_t>(t.tally.bin + 4 * index),
+                      counts ? 1 : shared<uint64_t>(t.tally.amount + 8 * index));
+    });
+}
+
 // Gives each of the thread's elements the result of a row fold.
 GS_DEVICE void spread_result(const gs_strip_arguments &p, const window &w, const gs_strip_fold &f) {
     const uint32_t bytes = f.result_bytes, pack_bytes = bytes << w.pack_shift;
@@ -216,6 +224,9 @@ struct interpreting_body {
         for (int i = p.inputs; reading && i < p.inputs + p.stores; i++)
             move_window<false>(p, w, i, data[i]);
 #pragma unroll 1
+        for (int t = 0; reading && t < p.tallies; t++)
+            tally_window(w, p.tally[p.all_folds + t]);
+#pragma unroll 1
         for (int f = 0; f < p.folds; f++)
             fold_window(w, p.fold[f], reading, current.position, p.position_stride);
         __syncthreads();
@@ -247,5 +258,9 @@ GS_DEVICE void interpret_strips(const gs_strip_arguments &p) {
     }
     await_earlier_kernels();
     interpreting_body body = {p, {}, {}};
+    if (p.tallies)
+        clear_cells(p);
     run_strips(p, body);
+    if (p.tallies)
+        flush_cells(p);
 }

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "folds.cuh"
+#include "tally.cuh"
 
 struct strip_role {
     uint32_t column, lane; // which of the block's outputs, and which of that one's threads
@@ -125,7 +126,7 @@ template <class Family>
 GS_DEVICE void conclude_strips(const gs_strip_arguments &p, const gs_strip_fold &f, bool emits,
                                char *out) {
     typedef typename Family::state state;
-    const uint32_t WARP = 32, unit = p.lanes_adjacent ? 1 : p.width, end = unit * p.lanes;
+    const uint32_t unit = p.lanes_adjacent ? 1 : p.width, end = unit * p.lanes;
     const strip_role role = role_in_block(p);
     const bool spans_warps = end > WARP && p.lanes > 1;
     const uint32_t in_output = threadIdx.x & (end - 1), apart = max(unit, WARP);

@@ -109,3 +109,10 @@ def place(request, backend):
         "resident": gs.asarray,
         "split": lambda a: gs.scatter(a, backend.four),
     }[request.param]
+
+
+@pytest.fixture
+def small_slabs(monkeypatch):
+    import gridstride as gs
+
+    monkeypatch.setattr(gs._slabs, "MAX_SLAB", 10_000)

@@ -122,6 +122,55 @@ xp.hstack([v, w], dtype="i4", casting="unsafe"); a.T.astype("f4", "C", "same_kin
 xp.stack([a, a], dtype=bool, casting="unsafe"); xp.lib.stride_tricks.sliding_window_view(v, 0)
 a[np.array(1)]; v[np.array(-1)]; c[np.array(1), ..., np.array(2)]
 xp.linalg.norm(b, 3, 0); xp.linalg.norm(c, axis=(0, 2)); xp.linalg.norm(e)
+
+xp.cumsum(a); xp.cumsum(b, 0); xp.cumsum(c, 1); xp.cumsum(u, -1); xp.cumsum(m); xp.cumsum(z, 1)
+xp.cumsum(i, 0, "i1"); xp.cumsum(a, 1, int); xp.cumsum(i, 0, "f4"); xp.cumsum(h[:2], 0); a.cumsum(1)
+xp.cumsum(e, 0); xp.cumsum(e); xp.cumsum(a[0, 0]); xp.cumsum(i, 1, out=a * 0); xp.cumsum(m, 0, bool)
+xp.cumprod(a, 0); xp.cumprod(i); xp.cumprod(z, 1); xp.cumprod(z.astype("c8"), 0); b.cumprod(1)
+xp.nancumsum(gaps, 0); xp.nancumsum(i); xp.cumulative_sum(v, include_initial=True)
+xp.cumulative_sum(u, axis=0, include_initial=True); xp.cumulative_prod(a, axis=1, dtype="f4")
+xp.cumulative_prod(e, axis=0, include_initial=True); xp.add.accumulate(c); xp.maximum.accumulate(s)
+xp.minimum.accumulate(i, 1); xp.minimum.accumulate(u); xp.maximum.accumulate(i.astype("u8"))
+xp.maximum.accumulate(z); xp.minimum.accumulate(h, 1); xp.minimum.accumulate(m)
+xp.logical_and.accumulate(i); xp.logical_or.accumulate(m, 1); xp.logical_xor.accumulate(a > 0)
+xp.bitwise_and.accumulate(i | 77); xp.bitwise_or.accumulate(u, 1); xp.bitwise_xor.accumulate(i)
+
+xp.sort(s); xp.sort(s, 0); xp.sort(s, None); xp.sort(b, None, stable=True); xp.sort(i, 0)
+xp.sort(u); xp.sort(m, 0); xp.sort(h, None); xp.sort(z, 0); xp.sort(c, 1); xp.sort(e); xp.sort(k)
+xp.argsort(s, stable=True); xp.argsort(u // 9, 0, "stable"); xp.argsort(m, None, "stable")
+xp.argsort(z.round(), 0, stable=True); xp.argsort(b, 1); c.argsort(1); xp.argsort(a[0, 0])
+xp.argsort(e, 0); xp.unique(s); xp.unique(i // 9, True, True, True); xp.unique(m); xp.unique(e)
+xp.unique(gaps, True, True, True); xp.unique(gaps, equal_nan=False); xp.unique(z.round(), True)
+xp.unique(m[:, :3], True, True, True, 0); xp.unique(u // 60, axis=1); xp.unique(e, axis=0)
+xp.unique(e, True, True, True); xp.unique_values(a); tuple(xp.unique_counts(gaps.round()))
+tuple(xp.unique_inverse(u)); tuple(xp.unique_all(k)); xp.isin(i, u); xp.isin(s, s[0], invert=True)
+xp.isin(k, [5, 2.5, -1]); xp.isin(a, e); xp.isin(z, z[3]); xp.isin(3, k)
+xp.searchsorted(xp.sort(s, None), s); xp.searchsorted(xp.sort(s, None), s[0], "right")
+xp.searchsorted(xp.sort(k), 2.5); xp.searchsorted(k, i, sorter=xp.argsort(k, stable=True))
+xp.searchsorted(e[:, 0], a); xp.searchsorted(xp.sort(z[0]), z); xp.sort(w).searchsorted(b)
+xp.digitize(s, [-1, 0, 1]); xp.digitize(i, [50, 0, 0, -9], True); xp.digitize(a, [])
+
+xp.median(a); xp.median(b, 0); xp.median(c, (0, 2)); xp.median(i, 1, keepdims=True); xp.median(m)
+xp.median(gaps, 1); xp.median(z, 0); xp.median(h, 0); xp.median(a[0, 0]); xp.median(e, 0)
+xp.median(e, 1); xp.median(a, ()); xp.median(q, 1); xp.median(a, 0, v * 0); xp.median(s, 0)
+xp.nanmedian(gaps); xp.nanmedian(gaps, 1); xp.nanmedian(gaps[:2], 0); xp.nanmedian(u, 0)
+xp.quantile(a, 0.3); xp.quantile(b, [0.9, 0, 0.25, 1], 1); xp.quantile(i, [[0.1], [0.7]], 0)
+xp.quantile(c, 0.3, (1, 2), keepdims=True); xp.quantile(gaps, [0.5, 0.6], 0); xp.quantile(b, 0.7)
+xp.quantile(u, 0.37, method="lower"); xp.quantile(i, w / w.max(), 1, method="higher")
+xp.quantile(a, [0.5, 0.1], 1, method="nearest"); xp.quantile(i, [0.2, 0.5], 1, method="midpoint")
+xp.percentile(p, np.arange(40.0), 0); xp.percentile(u, 95); xp.nanquantile(gaps, [0.2, 0.8], 1)
+xp.nanpercentile(gaps, 40, 0, method="nearest"); xp.nanpercentile(gaps, [5, 95], keepdims=True)
+
+xp.histogram(a); xp.histogram(b, 7, (-2, 3.3)); xp.histogram(s, [-np.inf, -1, 0, 0, 5, np.inf])
+xp.histogram(i, 5, weights=a); xp.histogram(a, 4, weights=u); xp.histogram(a, 3, weights=z)
+xp.histogram(u, xp.sort(w) * 20, density=True); xp.histogram(s, np.linspace(-3, 3, 13), weights=b)
+xp.histogram(h, 4); xp.histogram(e); xp.histogram(a * 0); xp.histogram(k, 3, (-1, 5))
+xp.histogram(p, "auto"); xp.histogram(q, "scott", (-4, 4)); xp.histogram(u, "sqrt")
+xp.histogram(a, "rice"); xp.histogram(a, 1); xp.histogram(a, [0, 1]); xp.histogram(i, 3, weights=s)
+xp.histogram2d(p[0], p[1]); xp.histogram2d(w, n, (2, [0, 1, 5]), weights=a[:, 0], density=True)
+xp.histogram2d(p[0], p[1], 3, [(-1, 1), (0, 5)]); xp.histogram2d(w, w, [0, 1, 2.5])
+xp.bincount(n); xp.bincount(n, w, 9); xp.bincount(m[0]); xp.bincount(u[0], i[0]); xp.bincount(k[:0])
+xp.bincount(n * 2000, minlength=3); xp.bincount(u.ravel() % 9, s.ravel())
 """
 CALLS = calls_in(CALLS)
 
@@ -129,6 +178,7 @@ REFUSED = {
     IndexError: """
         xp.take(v, k * 2); xp.take(e, k, 0); xp.take_along_axis(a, i, 1); a[v]; a[v > 0]; a[k, n]
         a[k, 6]; a[k, k, k]; xp.take_along_axis(a, m, 1); a[[1.5]]; a[k, "x"]; a[..., k, ...]
+        xp.add.at(v * 1, k * 2, 1)
     """,
     ValueError: """
         a @ a; a @ 2; xp.dot(a, w); xp.tensordot(a, c); xp.einsum("ij,j", a, w); xp.einsum("i", a)
@@ -139,13 +189,22 @@ REFUSED = {
         xp.interp(a, v, w); xp.reshape(a.T, -1, copy=False); xp.moveaxis(c, 0, 3)
         xp.nonzero(a[0, 0]); xp.lib.stride_tricks.sliding_window_view(v, 7); xp.sqrt.reduce(a)
         xp.cov(c); xp.linalg.norm(c, 2); xp.add(a, 1, out=v * 1, where=m)
-        xp.matmul(a, v, out=v * 1); xp.maximum.reduce(e)
+        xp.matmul(a, v, out=v * 1); xp.maximum.reduce(e); xp.cumsum(a, 2); xp.sort(a, 2)
+        xp.cumulative_sum(a); xp.cumsum(a, 0, out=v * 1); xp.sort(a, kind="any"); xp.sort(a[0, 0])
+        xp.quantile(a, 1.5); xp.percentile(a, [-1]); xp.quantile(a, np.nan); xp.median(a, (0, 0))
+        xp.quantile(a, 0.5, method="any"); xp.bincount(k); xp.bincount(u); xp.bincount(n, v)
+        xp.bincount(n, minlength=-1); xp.histogram(a, 0); xp.histogram(a, [1, 0]); xp.histogram(s)
+        xp.histogram(a, 3, (2, 1)); xp.histogram(a, weights=v); xp.histogram(a, "any")
+        xp.histogram2d(v, w); xp.digitize(a, [0, 2, 1]); xp.searchsorted(v, a, "middle")
+        xp.searchsorted(a, v)
     """,
     TypeError: """
         xp.sum(a, where=i); xp.average(a, weights=v); xp.repeat(v, w[:6]); xp.pad(a, 1.5)
         xp.add(a, 1, out=i * 1, where=m); xp.roll(a, 1, colour=2); xp.bitwise_or.reduce(a)
         xp.vstack([a, i], casting="no"); a.astype("f4", casting="safe"); round(a)
-        xp.modf(z); xp.matmul(a, v, out=n * 1); xp.round(m, 1); a << 1
+        xp.modf(z); xp.matmul(a, v, out=n * 1); xp.round(m, 1); a << 1; xp.bincount(w)
+        xp.histogram(a, 2.5); xp.quantile(z, 0.5); xp.digitize(z, v); xp.bitwise_or.accumulate(a)
+        xp.add.accumulate(a[0, 0]); xp.histogram(a, "auto", weights=a)
     """,
     ZeroDivisionError: "xp.average(a, weights=a * 0)",
 }

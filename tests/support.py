@@ -47,6 +47,21 @@ def values(shape, dtype, seed=0, special=False):
     return np.where(rng.random(shape) < 0.2, rng.choice(np.array(odd, dtype), shape), ordinary)
 
 
+def _wide(size, dtype):
+    decades = min(100, np.finfo(dtype).maxexp // 4)
+    return (values(size, "f8") * 10.0 ** np.linspace(-decades, decades, size)).astype(dtype)
+
+
+# Each takes a size and a dtype.
+HARD_DATA = {
+    "one value": lambda size, dtype: np.full(size, 0.7, dtype),
+    "sorted": lambda size, dtype: np.sort(values(size, dtype)),
+    "periodic": lambda size, dtype: np.resize(values(32, dtype), size),
+    "mostly NaN": lambda *form: np.where(values(*form, 1) > 5, values(*form), np.nan),
+    "wide": _wide,
+}
+
+
 def edges(dtype):
     """The values at which arithmetic has its exceptions."""
     dtype = np.dtype(dtype)

@@ -125,7 +125,8 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
     computation c;
     c.expression = e;
     c.arguments = launch;
-    gs_report report = {.end = &report.first, .launches.arena = &e->graph.arena};
+    gs_report report = {
+        .end = &report.first, .launches.arena = &e->graph.arena, .is_summary = e->is_summary};
     c.report = launch->value[GS_P__explain] ? &report : NULL;
     c.runs = !c.report || e->runs_when_explained;
     c.request.graph = &e->graph;

@@ -15,7 +15,7 @@ typedef struct {
     bool has_arrays, has_foreign;
 
     /* What a fused call adds to each of its evaluations. */
-    bool runs_when_explained;
+    bool runs_when_explained, is_summary;
     gs_device *device;  /* for work that reads no Array; or NULL */
     int64_t held_bytes; /* as in gs_request */
     int64_t bytes_done; /* for progress; each evaluation adds its own */

@@ -157,6 +157,33 @@ static PyObject *pinned(PyObject *module, PyObject *args) {
     return result;
 }
 
+/* _settle(values, are_summaries): computes those placeholders together, and stores nothing else */
+static PyObject *settle(PyObject *module, PyObject *args) {
+    PyObject *values;
+    int are_summaries;
+    if (!PyArg_ParseTuple(args, "O!p", &PyTuple_Type, &values, &are_summaries))
+        return NULL;
+    gs_tracer *t = gs_current_tracer();
+    if (!t || !gs_tracer_enter(t))
+        return t ? NULL : Py_NewRef(Py_None);
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++) {
+        PyObject *x = PyTuple_GET_ITEM(values, i);
+        gs_variable *v = is_placeholder_of(t, x) ? ((gs_value *)x)->alias->variable : NULL;
+        if (v)
+            v->is_due = v->pending;
+    }
+    const bool ok = gs_succeeded(
+        gs_trace_store_only_due(&t->trace, are_summaries ? GS_FOR_SUMMARY : GS_FOR_MEMORY));
+    gs_tracer_leave(t);
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+/* _as_ndarray(x): one on the memory of an Array that is whole on the CPU, and no placeholder */
+static PyObject *as_ndarray(PyObject *module, PyObject *x) {
+    gs_array *array;
+    return gs_parse_array(x, &array) ? gs_ndarray_on(array, x) : NULL;
+}
+
 /* _finish_trace(trace, values, outs): see gs_tracer_finish */
 static PyObject *finish(PyObject *module, PyObject *args) {
     gs_tracer *t;
@@ -207,6 +234,8 @@ PyMethodDef gs_fuse_functions[] = {
     {"_are_all", are_all, METH_VARARGS, NULL},
     {"_is_of", is_of, METH_VARARGS, NULL},
     {"_pinned", pinned, METH_VARARGS, NULL},
+    {"_settle", settle, METH_VARARGS, NULL},
+    {"_as_ndarray", as_ndarray, METH_O, NULL},
     {"_finish_trace", finish, METH_VARARGS, NULL},
     {"_end_trace", end, METH_VARARGS, NULL},
     {NULL},

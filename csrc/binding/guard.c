@@ -169,16 +169,7 @@ PyObject *gs_held_ndarray(const gs_array *array, bool may_be_the_same) {
     PyObject *base = hold_of(array)->ndarray;
     if (may_be_the_same && describes(array, (PyArrayObject *)base))
         return Py_NewRef(base);
-    PyArray_Descr *descr = PyArray_DescrNewByteorder(gs_descr(array->dtype),
-                                                     array->is_swapped ? NPY_SWAP : NPY_IGNORE);
-    PyObject *view = descr
-                         ? PyArray_NewFromDescr(&PyArray_Type, descr, array->ndim, array->shape,
-                                                array->shard->stride, array->shard->data,
-                                                array->is_read_only ? 0 : NPY_ARRAY_WRITEABLE, NULL)
-                         : NULL;
-    if (view && PyArray_SetBaseObject((PyArrayObject *)view, Py_NewRef(base)) < 0)
-        Py_CLEAR(view);
-    return view;
+    return gs_ndarray_on(array, base);
 }
 
 void gs_guard_excuse(gs_guard *guard, const gs_array *array) {

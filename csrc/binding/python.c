@@ -132,3 +132,16 @@ gs_array *gs_borrow_ndarray(PyArrayObject *ndarray) {
     array->is_swapped = PyArray_ISBYTESWAPPED(ndarray) && gs_dtype_size(dtype) > 1;
     return array;
 }
+
+PyObject *gs_ndarray_on(const gs_array *array, PyObject *base) {
+    PyArray_Descr *descr = PyArray_DescrNewByteorder(gs_descr(array->dtype),
+                                                     array->is_swapped ? NPY_SWAP : NPY_IGNORE);
+    PyObject *view = descr
+                         ? PyArray_NewFromDescr(&PyArray_Type, descr, array->ndim, array->shape,
+                                                array->shard->stride, array->shard->data,
+                                                array->is_read_only ? 0 : NPY_ARRAY_WRITEABLE, NULL)
+                         : NULL;
+    if (view && PyArray_SetBaseObject((PyArrayObject *)view, Py_NewRef(base)) < 0)
+        Py_CLEAR(view);
+    return view;
+}

@@ -47,6 +47,9 @@ int gs_parse_devices(PyObject *indices, void *devices);
 /* The description of an ndarray, which must outlive it. */
 gs_array *gs_borrow_ndarray(PyArrayObject *ndarray);
 
+/* An ndarray on the array's memory, which is the host's and lives as long as `base`. */
+PyObject *gs_ndarray_on(const gs_array *array, PyObject *base);
+
 bool gs_init_dtypes(void);
 
 /* What the other files add to the module. */

@@ -32,11 +32,11 @@ bool gs_report_to(PyObject *recorder, const gs_report *report, bool has_run) {
     for (const struct gs_stage *s = report->first; stages && s; s = s->next) {
         const gs_pass *p = s->pass;
         append(&stages,
-               Py_BuildValue("Niiiilllllll", PyBool_FromLong(p->reads_arguments),
-                             p->program->inputs, p->program->steps, p->program->stores,
-                             p->program->folds, s->traffic.pieces, p->bytes_read, p->bytes_written,
-                             s->traffic.bytes_uploaded, s->traffic.bytes_downloaded,
-                             p->temporary_bytes, s->traffic.bytes_between_gpus));
+               Py_BuildValue(
+                   "Niiiilllllll", PyBool_FromLong(p->reads_arguments && !report->is_summary),
+                   p->program->inputs, p->program->steps, p->program->stores, p->program->folds,
+                   s->traffic.pieces, p->bytes_read, p->bytes_written, s->traffic.bytes_uploaded,
+                   s->traffic.bytes_downloaded, p->temporary_bytes, s->traffic.bytes_between_gpus));
     }
     for (const gs_launch *l = report->launches.first; stages && launches && l; l = l->next)
         append(&launches, Py_BuildValue("l(lli)(lii)ldsN", l->device, l->block_x, l->block_y, 1,

@@ -8,6 +8,7 @@
 typedef struct {
     struct gs_stage *first, **end;
     gs_launch_list launches;
+    bool is_summary; /* so none of its stages is a pass over the data */
 } gs_report;
 
 /* Plans the request, and adds that plan to the report. This needs no GIL. */

@@ -34,6 +34,7 @@ static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_ar
     e->has_arrays = has_arrays || t->gives_arrays;
     e->has_foreign = t->has_foreign;
     e->runs_when_explained = occasion != GS_FOR_RETURN;
+    e->is_summary = occasion == GS_FOR_SUMMARY;
     e->device = trace->device;
     e->held_bytes = trace->held_bytes;
     e->bytes_done = t->bytes_done;

@@ -62,6 +62,8 @@ static PyObject *pickle(PyObject *self, PyObject *unused) { return get_name(self
     }
 DEFINE_METHOD(outer)
 DEFINE_METHOD(reduce)
+DEFINE_METHOD(accumulate)
+DEFINE_METHOD(at)
 
 static PyMethodDef methods[] = {
     {"outer", GS_METHOD(outer), METH_VARARGS | METH_KEYWORDS,
@@ -71,6 +73,14 @@ static PyMethodDef methods[] = {
      "reduce($self, /, array, axis=0, dtype=None, out=None, keepdims=False, initial=None, "
      "where=None, **launch)\n--\n\nCombine the elements along axes.\n\n"
      ">>> gs.bitwise_or.reduce([1, 4])\nnp.int64(5)\n"},
+    {"accumulate", GS_METHOD(accumulate), METH_VARARGS | METH_KEYWORDS,
+     "accumulate($self, /, array, axis=0, dtype=None, out=None, **launch)\n--\n\n"
+     "Combine each element with all before it along an axis.\n\n"
+     ">>> gs.maximum.accumulate([1, 4, 2])\narray([1, 4, 4])\n"},
+    {"at", GS_METHOD(at), METH_VARARGS | METH_KEYWORDS,
+     "at($self, a, indices, b, /, **launch)\n--\n\n"
+     "Combine b into a[indices], once for each time that an index occurs.\n\n"
+     ">>> a = np.zeros(2)\n>>> gs.add.at(a, [1, 1], 5)\n>>> a\narray([ 0., 10.])\n"},
     {"__reduce__", pickle, METH_NOARGS, NULL},
     {NULL},
 };

@@ -11,7 +11,7 @@ const gs_program *gs_copy_program(gs_dtype dtype) {
 
 bool gs_program_is_copy(const gs_program *program) {
     return program->inputs == 1 && program->stores == 1 && !program->steps && !program->folds &&
-           !program->positions;
+           !program->positions && !program->tallies;
 }
 
 typedef struct {
@@ -44,6 +44,8 @@ static void find_last_uses(uint16_t *last_use, const gs_program *program) {
         last_use[program->slot[i]] = GS_MAX_STEPS;
     for (int f = 0; f < program->folds; f++)
         last_use[program->terms[f][0]] = last_use[program->terms[f][1]] = GS_MAX_STEPS;
+    for (int t = 0; t < program->tallies; t++)
+        last_use[program->tally[t].bin] = last_use[program->tally[t].amount] = GS_MAX_STEPS;
 }
 
 void gs_program_reuse_slots(gs_program *program) {
@@ -65,6 +67,10 @@ void gs_program_reuse_slots(gs_program *program) {
     for (int f = 0; f < program->folds; f++)
         for (int i = 0; i < 2; i++)
             program->terms[f][i] = home[program->terms[f][i]];
+    for (gs_tally *t = program->tally; t < program->tally + program->tallies; t++) {
+        t->bin = home[t->bin];
+        t->amount = home[t->amount];
+    }
     memcpy(program->slot_bytes, bytes, a.slots);
     program->slots = a.slots;
 }

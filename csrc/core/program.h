@@ -1,16 +1,17 @@
-/* A program: typed steps over one tile of each input, ending in stores and folds. It says nothing
- * of shapes or addresses. */
+/* A program: typed steps over one tile of each input, ending in stores, folds and tallies. It says
+ * nothing of shapes or addresses. */
 #pragma once
 
 #include "core/folds.h"
 #include "core/routine.h"
+#include "core/tally.h"
 
 /* All but the steps must fit CUDA's 4 KiB of kernel parameters. Longer expressions are split. */
 enum {
     GS_MAX_OPERANDS = 16,
     GS_MAX_STEPS = 2048,
     GS_MAX_CONSTANTS = 256, /* a complex128 counts as two */
-    GS_MAX_FOLDS = 6,
+    GS_MAX_FOLDS = 6,       /* of either sort, with the tallies */
     GS_MAX_TABLES = 8,
     GS_MAX_STRIDES = 144,      /* (operands + 1) * axes */
     GS_CONSTANT_SLOT = 0x8000, /* plus a constant's number: stands where a step takes a slot */
@@ -25,10 +26,10 @@ typedef struct {
 } gs_step;
 
 /* A slot holds one value for each element of the tile. Operands are numbered inputs first, then
- * stores, then the destinations of folds. Row folds have none. Nor have tables: arrays that steps
- * read anywhere, and whose addresses become constants when the program runs. */
+ * stores, then the destinations of folds. Row folds and tallies have none. Nor have tables: arrays
+ * that steps read anywhere, and whose addresses become constants when the program runs. */
 typedef struct {
-    int inputs, stores, folds, row_folds, steps, constants, slots, tables;
+    int inputs, stores, folds, row_folds, steps, constants, slots, tables, tallies;
     uint32_t positions; /* a bit for each input that is no memory: see gs_position_at */
     int has_rare_steps;
     int cost;                                           /* of all steps */
@@ -37,6 +38,7 @@ typedef struct {
     gs_fold fold[GS_MAX_FOLDS], row_fold[GS_MAX_FOLDS]; /* the latter in the order of their steps */
     uint16_t terms[GS_MAX_FOLDS][2]; /* the slot that each fold takes; two for products */
     uint16_t table_constant[GS_MAX_TABLES];
+    gs_tally tally[GS_MAX_FOLDS];
     uint8_t *slot_bytes, *constant_bytes;
     gs_scalar *constant; /* each repeated to fill all 16 bytes */
     gs_step *step;

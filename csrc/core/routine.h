@@ -13,15 +13,45 @@ typedef enum {
     GS_ROUTINE_PUT,
     /* (a, b): the products of two stacks of matrices, of which either may have just one. */
     GS_ROUTINE_PRODUCT,
+    /* (values): each joined with all before it in its line. See core/scan.h for the dtypes. */
+    GS_ROUTINE_SCAN,
+
+    /* The CPU has NumPy for the rest. Their keys are uint32 or uint64. */
+    /* (keys, ranks): for each rank in turn, the key that has it in each line. The ranks are int64,
+     * for all lines or for each. A line has at most GS_MAX_RANKED keys. */
+    GS_ROUTINE_RANKS,
+    /* (keys, values): the uint32 values in the stable order of the keys; without values, the keys.
+     * The option is how many low bits of the keys count. */
+    GS_ROUTINE_SORT,
 } gs_routine_kind;
+
+enum { GS_MAX_RANKED = 4096 };
+
+/* The option of a scan. Extremes take the items as signed. */
+enum {
+    GS_SCAN_ADD,
+    GS_SCAN_MULTIPLY,
+    GS_SCAN_MINIMUM,
+    GS_SCAN_MAXIMUM,
+    GS_SCAN_AND,
+    GS_SCAN_OR,
+    GS_SCAN_XOR
+};
+
+/* An array as three axes, of which the middle one is worked along. */
+typedef struct {
+    int64_t outer, length, inner;
+} gs_lines;
 
 /* The options of a put, and of a product. */
 enum { GS_POSITIONS_DIFFER = 1, GS_A_IS_TRANSPOSED = 1, GS_B_IS_TRANSPOSED = 2 };
 
 typedef struct {
-    uint8_t kind, dtype, options; /* the dtype is the result's */
+    uint8_t kind, options;
+    uint8_t dtype, source;       /* of the result, and of the first table */
     int64_t size, table_size[2]; /* in elements; a product has the next four instead of the first */
     int64_t matrices, rows, columns, depth;
+    gs_lines lines; /* of the first table */
 } gs_routine;
 
 /* With its addresses. */

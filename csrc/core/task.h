@@ -16,7 +16,7 @@ typedef struct {
     uint32_t swapped; /* a bit for each operand in the other byte order; host memory only */
     int64_t position; /* of the first element */
     char *data[GS_MAX_OPERANDS];
-    char *const *tables; /* in a plan: their addresses, which execution gives to the program */
+    char *const *tables; /* in a plan: their addresses and the tallies', for execution to link */
     int rank;
     gs_axis axis[GS_MAX_AXES]; /* innermost first; none is empty */
 } gs_task;

@@ -5,6 +5,7 @@
 #include "cpu/fold.h"
 #include "cpu/interpreter.h"
 #include "cpu/routines.h"
+#include "cpu/tally.h"
 #include "host/memory.h"
 #include "host/pool.h"
 
@@ -18,6 +19,8 @@ enum {
     MIN_SHARE_BYTES = 256 << 10, /* of a thread; less is not worth waking it for */
     MAX_SHARE_BYTES = 8 << 20,
     MERGE_BYTES = 16 << 10,
+    MAX_TEAM_BINS = 16 << 20, /* in the tables of all threads */
+    ELEMENTS_PER_BIN = 4,     /* of a thread at least, to pay for its table */
 };
 
 static gs_status allocate(gs_device *device, int64_t bytes, char **data) {
@@ -53,6 +56,7 @@ typedef struct {
     const gs_call *call;
     gs_tiling tiling;
     int64_t shares, jobs_per_share;
+    int threads;
 } schedule;
 
 static gs_status run_job(const schedule *s, const gs_interpreter *in, gs_task *tile, gs_job job) {
@@ -75,7 +79,7 @@ static gs_status run_shares(void *context, gs_team *team, int member) {
     const schedule *s = context;
     const int64_t jobs = gs_tiling_jobs(&s->tiling);
     gs_interpreter in;
-    GS_TRY(gs_interpreter_init(&in, s->task, &s->tiling));
+    GS_TRY(gs_interpreter_init(&in, s->task, &s->tiling, s->threads > 1));
     gs_task tile;
     gs_task_assign(&tile, s->task);
     gs_status status = GS_OK;
@@ -89,7 +93,7 @@ static gs_status run_shares(void *context, gs_team *team, int member) {
         gs_call_advance(s->call, gs_share_start(elements, jobs, stop) -
                                      gs_share_start(elements, jobs, first));
     }
-    gs_interpreter_free(&in);
+    gs_interpreter_end(&in, s->task->program);
     return status;
 }
 
@@ -118,12 +122,15 @@ static void choose_shares(schedule *s) {
         gs_clamp(bytes / s->call->threads / 4, MIN_SHARE_BYTES, MAX_SHARE_BYTES);
     s->jobs_per_share = gs_ceil_div(share_bytes, gs_ceil_div(bytes, jobs));
     s->shares = gs_ceil_div(jobs, s->jobs_per_share);
+    const int64_t affordable = gs_min(gs_task_elements(s->task) / ELEMENTS_PER_BIN, MAX_TEAM_BINS);
+    s->threads = (int)gs_clamp(p->tallies ? affordable / gs_cpu_tally_bins(p) : s->shares, 1,
+                               gs_min(s->shares, s->call->threads));
 }
 
 static gs_status start(void *context, const gs_task *task) {
     schedule *s = context;
     s->task = task;
-    return gs_pool_run(run_shares, s, s->shares, s->call->threads, s->call->monitor);
+    return gs_pool_run(run_shares, s, s->shares, s->threads, s->call->monitor);
 }
 
 static gs_status run(const gs_order *order) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cpu/fold.h"
+#include "cpu/tally.h"
 #include "host/copy.h"
 #include "host/memory.h"
 
@@ -50,12 +51,14 @@ static char *spread(char *slot, const gs_program *p, int c, int64_t elements) {
     return slot;
 }
 
-gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_tiling *tiling) {
+gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_tiling *tiling,
+                              bool is_in_team) {
     const gs_program *p = task->program;
-    const int64_t bytes = tiling->elements * gs_interpreter_element_bytes(p) +
-                          tiling->outputs * gs_interpreter_output_bytes(p) +
-                          p->slots * 2 * sizeof(char *) +
-                          (int64_t)VECTOR_BYTES * (4 + p->slots + constant_slots(p) + p->folds);
+    const int64_t bytes =
+        tiling->elements * gs_interpreter_element_bytes(p) +
+        tiling->outputs * gs_interpreter_output_bytes(p) + p->slots * 2 * sizeof(char *) +
+        is_in_team * gs_cpu_tally_bins(p) * sizeof(uint64_t) +
+        (int64_t)VECTOR_BYTES * (4 + p->slots + constant_slots(p) + p->folds + p->tallies);
     in->memory = gs_host_allocate(bytes);
     if (!in->memory)
         return GS_FAIL_HOST_MEMORY(bytes);
@@ -68,6 +71,11 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
     for (int f = 0; f < p->folds; f++)
         in->states[f] =
             carve(&next, tiling->outputs * gs_fold_describe(p->fold[f].kind).state_bytes);
+    for (int t = 0; t < p->tallies; t++) {
+        const int64_t table_bytes = p->tally[t].bins * sizeof(uint64_t);
+        in->table[t] =
+            is_in_team ? memset(carve(&next, table_bytes), 0, table_bytes) : p->tally[t].table;
+    }
     in->row_states = carve(&next, p->row_folds ? tiling->outputs * MAX_ROW_STATE_BYTES : 0);
     in->row_results = carve(&next, p->row_folds ? tiling->outputs * sizeof(gs_scalar) : 0);
     for (int c = 0; c < constant_slots(p); c++) {
@@ -88,13 +96,18 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
         for (int store = p->inputs; store < gs_program_first_fold(p); store++)
             overwritten |= (uint32_t)(task->data[i] == task->data[store]) << i;
     /* An input that one store overwrites may be what another stores or folds afterwards. */
-    in->unusable |= p->stores + p->folds > 1 ? overwritten : 0;
+    in->unusable |= p->stores + p->folds + p->tallies > 1 ? overwritten : 0;
     in->bypass_cache = p->stores && !overwritten && /* which is in the cache already */
                        gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
     return GS_OK;
 }
 
-void gs_interpreter_free(gs_interpreter *in) { free(in->memory); }
+void gs_interpreter_end(gs_interpreter *in, const gs_program *p) {
+    for (int t = 0; t < p->tallies; t++)
+        if (in->table[t] != p->tally[t].table)
+            gs_cpu_tally_merge(&p->tally[t], in->table[t]);
+    free(in->memory);
+}
 
 /* Whether the operand already lies in memory as it would in a slot. */
 static bool lies_as_slot(const gs_interpreter *in, const gs_task *tile, int operand) {
@@ -220,7 +233,7 @@ static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step
 /* Folds take strides, so a lone input with nothing to compute need not pass through a slot. */
 static bool fold_in_place(const gs_interpreter *in, const gs_task *tile) {
     const gs_program *p = tile->program;
-    if (p->inputs != 1 || p->steps || p->stores || in->unusable)
+    if (p->inputs != 1 || p->steps || p->stores || p->tallies || in->unusable)
         return false;
     gs_fold_source source;
     source.values[0] = source.values[1] = tile->data[0];
@@ -254,8 +267,8 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
     }
 
     /* A lone store is the last step's result, which that step can write where it belongs. */
-    const bool writes_through =
-        p->stores == 1 && !p->folds && !in->bypass_cache && lies_as_slot(in, tile, p->inputs);
+    const bool writes_through = p->stores == 1 && !p->folds && !p->tallies && !in->bypass_cache &&
+                                lies_as_slot(in, tile, p->inputs);
     for (int s = 0; s < p->steps; s++) {
         const gs_step step = p->step[s];
         char *result =
@@ -272,4 +285,9 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
             exchange(tile, i, value[p->slot[i]], in->bypass_cache);
     for (int f = 0; f < p->folds; f++)
         fold_slots(in, tile, &p->fold[f], p->terms[f], in->states[f]);
+    for (int t = 0; t < p->tallies; t++) {
+        const gs_tally tally = p->tally[t];
+        gs_cpu_tally(tally.kind, in->table[t], tally.bins, (uint32_t *)value[tally.bin],
+                     (uint64_t *)value[tally.amount], elements);
+    }
 }

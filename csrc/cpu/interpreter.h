@@ -14,6 +14,7 @@ typedef struct {
     char **slot, **value; /* each slot's own memory, and where its value is now */
     char *constant[GS_CONSTANT_SLOTS], *states[GS_MAX_FOLDS];
     char *row_states, *row_results; /* of one row fold at a time */
+    uint64_t *table[GS_MAX_FOLDS];  /* the tally's, or in a team this thread's own */
     uint32_t unusable; /* a bit for each operand that loops cannot touch: swapped or misaligned */
     uint32_t far;      /* a bit for each input that is too large for the caches */
     const gs_loops *loops;
@@ -26,8 +27,10 @@ int64_t gs_interpreter_element_bytes(const gs_program *program);
 int64_t gs_interpreter_output_bytes(const gs_program *program);
 
 GS_MUST_USE gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task,
-                                          const gs_tiling *tiling);
-void gs_interpreter_free(gs_interpreter *in);
+                                          const gs_tiling *tiling, bool is_in_team);
 
-/* Loads, steps and stores, and folds into the interpreter's states. */
+/* Hands in its tallies, and frees it. */
+void gs_interpreter_end(gs_interpreter *in, const gs_program *program);
+
+/* Loads, steps, stores and tallies, and folds into the interpreter's states. */
 void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile);

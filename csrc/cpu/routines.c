@@ -70,7 +70,12 @@ static gs_status multiply(const gs_routine_task *t, gs_monitor *monitor) {
 
 gs_status gs_cpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
                          gs_launch_list *launches) {
-    return launches                                   ? GS_OK
-           : task->routine.kind == GS_ROUTINE_PRODUCT ? multiply(task, call->monitor)
-                                                      : move_elements(task, call->monitor);
+    switch (launches ? GS_ROUTINE_NONE : task->routine.kind) {
+    case GS_ROUTINE_NONE: return GS_OK;
+    case GS_ROUTINE_SELECT:
+    case GS_ROUTINE_PUT: return move_elements(task, call->monitor);
+    case GS_ROUTINE_PRODUCT: return multiply(task, call->monitor);
+    case GS_ROUTINE_SCAN: return gs_cpu_scan(task, call);
+    default: return GS_FAIL(GS_BAD_VALUE, "this routine is for GPUs");
+    }
 }

@@ -2,7 +2,7 @@
  * library_types.h, so that building needs neither. */
 #include <dlfcn.h>
 
-#include "cuda/gpu.h"
+#include "cuda/routines.h"
 
 enum {
     ALLOCATION_FAILED = 3,

@@ -151,6 +151,11 @@ static void write_recipe(recipe *r, const gs_order *order, gs_strip_style style)
         to->fold[f] = (gs_fold){from->fold[f].kind, .result = from->fold[f].result};
     for (int f = 0; f < from->row_folds; f++)
         to->row_fold[f] = (gs_fold){from->row_fold[f].kind, .result = from->row_fold[f].result};
+    for (int t = 0; t < from->tallies; t++) {
+        to->tally[t].bin = from->tally[t].bin;
+        to->tally[t].amount = from->tally[t].amount;
+        to->tally[t].kind = from->tally[t].kind;
+    }
 }
 
 static bool matches(entry *e, const recipe *r, const gs_program *p) {

@@ -10,10 +10,6 @@ enum {
     MANY_OUTPUTS = 256,
 };
 
-static int64_t round_down_to_power_of_two(int64_t n) {
-    return (int64_t)1 << (63 - __builtin_clzll(n));
-}
-
 static int64_t term_bytes(const gs_task *task) {
     return task->program->slot_bytes[task->program->terms[0][0]];
 }
@@ -43,7 +39,7 @@ static int64_t choose_line_lanes(const gs_geometry *g, const gs_tile_arguments *
     const int64_t bytes = length * term_bytes(task), packs = bytes / GS_PACK_BYTES;
     const int64_t for_banks =
         gs_min(gs_alignment(bytes, GS_BANKS_BYTES) / GS_PACK_BYTES / 2, packs / MIN_SHARE_PACKS);
-    return round_down_to_power_of_two(
+    return gs_power_of_two_to(
         gs_clamp(gs_max(gs_min(gs_ceil_div(spare, lines), packs), for_banks), 1, g->block.x));
 }
 
@@ -77,7 +73,7 @@ void gs_geometry_share_folding(gs_geometry *g, gs_tile_arguments *a, const gs_ta
     const int64_t spare = gs_clamp(threads / g->tiling.outputs, 1, max_lanes);
     int64_t lanes = gs_min(max_lanes, choose_line_lanes(g, a, task, spare));
     if (g->length[a->across] > 1) /* the kernel tells line from lane by their bits */
-        lanes = round_down_to_power_of_two(lanes);
+        lanes = gs_power_of_two_to(lanes);
     while (block_is_fixed && threads % lanes)
         lanes = g->length[a->across] > 1 ? lanes / 2 : lanes - 1;
     int64_t at_once = gs_clamp(spare / lanes, 1, g->length[a->across]);

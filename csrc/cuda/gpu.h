@@ -98,7 +98,6 @@ gs_status gs_gpu_trim(gs_gpu *gpu);
 
 gs_status gs_gpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
                          gs_launch_list *launches);
-gs_status gs_blas_multiply(gs_gpu *gpu, const gs_routine_task *task);
 
 void gs_gpu_quiesce(gs_device *device);
 gs_status gs_gpu_synchronize(gs_device *device, gs_monitor *monitor);

@@ -5,7 +5,7 @@
 static dim3 grid_of(const gs_order *order, const gs_kernel_launch *l) {
     const int64_t most = gs_min(order->call->grid ? order->call->grid : INT32_MAX,
                                 gs_gpu_of(order->device)->properties.max_grid_shape[0]);
-    return (dim3){gs_min(l->blocks, most), 1, 1};
+    return (dim3){gs_max(gs_min(l->blocks, most), l->least_blocks), 1, 1};
 }
 
 gs_status gs_launch_start(const gs_order *order, gs_kernel_launch *l) {
@@ -32,8 +32,7 @@ gs_status gs_launch_describe(const gs_order *order, const gs_kernel_launch *l, c
     gs_launch launch = {gpu->device.index,   l->block.x,      l->block.y,
                         grid_of(order, l).x, l->shared_bytes, .next = NULL};
     launch.occupancy = threads / gpu->properties.max_threads_per_multiprocessor;
-    launch.is_compiled = l->kernel != gs_tile_kernel() && l->kernel != gs_strip_kernel() &&
-                         l->kernel != gs_merge_kernel() && l->kernel != gs_indexing_kernel();
+    launch.is_compiled = l->is_compiled;
     snprintf(launch.reason, sizeof launch.reason, "%s%s%s", reason, *tier ? "; " : "", tier);
     return gs_launch_list_add(launches, &launch);
 }

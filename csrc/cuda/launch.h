@@ -6,12 +6,21 @@
 
 enum { GS_WARP = 32 };
 
+GS_INLINE int64_t gs_power_of_two_from(int64_t n) {
+    return n <= 1 ? 1 : (int64_t)2 << (63 - __builtin_clzll(n - 1));
+}
+GS_INLINE int64_t gs_power_of_two_to(int64_t n) {
+    return (int64_t)1 << (63 - __builtin_clzll(gs_max(n, 1)));
+}
+
 typedef struct {
     const void *kernel;
     void *arguments;
     dim3 block;
     int64_t blocks; /* that there is work for; the grid may be smaller */
     int shared_bytes;
+    int64_t least_blocks; /* whatever grid was asked for */
+    bool is_compiled;     /* at run time */
 } gs_kernel_launch;
 
 /* Adds to the launch's shared memory, and returns the offset. */

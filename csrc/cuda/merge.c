@@ -55,7 +55,7 @@ static gs_kernel_launch choose(const gs_order *order, int f, gs_merge_arguments 
             a->stride[a->rank++] = axis->stride[operand];
         }
     }
-    gs_kernel_launch launch = {gs_merge_kernel(), a, {1, 1, 1}, 0, 0};
+    gs_kernel_launch launch = {gs_merge_kernel(), a, .block = {1, 1, 1}};
     shape_merge(&launch, a, gs_gpu_of(order->device), order->call);
     return launch;
 }

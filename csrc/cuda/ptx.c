@@ -100,6 +100,10 @@ static void number_values(writer *w) {
     for (int f = 0; f < p->folds; f++)
         for (int i = 0; i < 2; i++)
             w->terms[f][i] = in_slot[p->terms[f][i]];
+    for (int t = 0; t < p->tallies; t++) {
+        w->tallied[t][0] = in_slot[p->tally[t].bin];
+        w->tallied[t][1] = in_slot[p->tally[t].amount];
+    }
 }
 
 static bool is_read_twice(const writer *w, int f) {
@@ -115,6 +119,8 @@ static void find_needed(writer *w, sweep s) {
         w->value[v].is_needed = false;
     for (int i = w->program->inputs; stores(w, s) && i < gs_program_first_fold(w->program); i++)
         w->value[w->stored[i]].is_needed = true;
+    for (int t = 0; stores(w, s) && t < w->program->tallies; t++)
+        w->value[w->tallied[t][0]].is_needed = w->value[w->tallied[t][1]].is_needed = true;
     for (int f = 0; f < w->folds; f++)
         for (int i = 0; adds_to(w, s, f) && i < 2; i++)
             w->value[w->terms[f][i]].is_needed = true;
@@ -181,6 +187,19 @@ static void add_terms(writer *w, sweep s, int f, range r) {
     }
 }
 
+static void tally_elements(writer *w, int t, range r) {
+    PUT("mov.b32 %%number0, %d;\nmov.b32 %%pack0, %d;\nmov.b32 %%pack1, %d;\n", w->folds + t,
+        w->program->tally[t].kind, gs_has_bit(w->style.caches, t));
+    for (int e = r.first; e < r.stop; e++) {
+        gs_ptx_find_offset(w, e);
+        PUT("{\n.reg .b32 %%bin0;\nselp.b32 %%bin0, %s0, -1, %%has%d;\n",
+            registers_of(w, w->tallied[t][0], e).text, e);
+        PASTE("tally", "", "%bin", registers_of(w, w->tallied[t][1], e).text, "%pack", NULL,
+              "%number");
+        PUT("}\n");
+    }
+}
+
 /* A held row takes one turn, which ends early at its last pack. */
 static void write_sweep(writer *w, sweep s) {
     const gs_program *p = w->program;
@@ -201,6 +220,8 @@ static void write_sweep(writer *w, sweep s) {
         for (int f = 0; f < w->folds; f++)
             if (adds_to(w, s, f))
                 add_terms(w, s, f, r);
+        for (int t = 0; stores(w, s) && t < p->tallies; t++)
+            tally_elements(w, t, r);
     }
     if (!w->style.holds_rows)
         PUT("mad.lo.s32 %%base, %%gap, %d, %%base;\nsetp.lt.s32 %%test, %%base, %%left;\n"
@@ -305,7 +326,11 @@ static void write_kernel(writer *w) {
             AT(admits_next));
     for (int v = 0; v < w->values; v++)
         declare(w, v);
+    if (w->program->tallies)
+        PASTE("begin_tallies", "", NULL);
     PASTE("skeleton", "", [4] = "%has_more_jobs");
+    if (w->program->tallies)
+        PASTE("end_tallies", "", NULL);
     PUT("ret;\n}\n");
 }
 

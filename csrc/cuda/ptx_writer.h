@@ -28,7 +28,7 @@ typedef struct {
     int stage; /* that is being written */
     uint16_t place[GS_MAX_CONSTANTS];
     gs_strip_fold fold[GS_MAX_FOLDS];
-    uint16_t terms[GS_MAX_FOLDS][2], stored[GS_MAX_OPERANDS];
+    uint16_t terms[GS_MAX_FOLDS][2], stored[GS_MAX_OPERANDS], tallied[GS_MAX_FOLDS][2];
     value value[GS_MAX_OPERANDS + GS_MAX_CONSTANTS + GS_MAX_STEPS];
 } writer;
 

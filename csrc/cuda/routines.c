@@ -1,69 +1,114 @@
-/* Launches the routines: see kernels/indexing.cu, and blas.c for products. */
-#include "cuda/launch.h"
+/* Launches the routines. The kernels of those along lines are in scan.cu, ranks.cu and sort.cu. */
+#include "cuda/routines.h"
 
-enum { WARPS = GS_INDEXING_THREADS / GS_WARP, BLOCKS_PER_MULTIPROCESSOR = 16 };
+enum { RANKS_THREADS = 128, RANKS_SHARED_BYTES = 32 << 10, KEYS_PER_THREAD = 16 };
 
-typedef struct {
-    gs_order order;
-    gs_launch_list *launches; /* to describe them in; NULL to start them */
-    gs_indexing_arguments arguments;
-} indexing;
-
-static gs_status launch(indexing *x, gs_indexing_phase phase, int64_t blocks) {
-    static const char *const reasons[] = {
-        "1-D: counts the mask", "1-D: adds up those counts", "1-D: clears a table of positions",
-        "1-D: finds the last of equal positions", "1-D: moves the elements"};
-    x->arguments.phase = phase;
-    gs_kernel_launch l = {gs_indexing_kernel(),
-                          &x->arguments,
-                          {GS_INDEXING_THREADS, 1, 1},
-                          blocks,
-                          phase == GS_PHASE_START ? 8 * GS_INDEXING_THREADS : 0};
-    return x->launches ? gs_launch_describe(&x->order, &l, reasons[phase], "", x->launches)
-                       : gs_launch_start(&x->order, &l);
+/* A tile is a warp wide, so that it moves in whole cache lines; or as wide as the array, if that is
+ * less; or as it takes to fill it with all the rows that there are. */
+static void choose_scan_tile(gs_scan_arguments *a, int64_t elements) {
+    const gs_lines lines = a->task.routine.lines;
+    const int64_t wanted =
+        gs_max(GS_WARP, elements / gs_power_of_two_from(lines.outer * lines.length));
+    const int64_t width =
+        gs_min(gs_min(wanted, GS_SCAN_THREADS), gs_power_of_two_from(lines.inner));
+    const int64_t most = elements / width;
+    a->width_shift = __builtin_ctzll(width);
+    a->bands = gs_ceil_div(lines.inner, width);
+    a->height = gs_ceil_div(lines.length, most);
+    a->rows = a->height > 1 ? most : most / lines.length * lines.length;
+    a->nodes = 0;
+    for (int64_t count = a->height; a->height > 1 && count; count /= GS_SCAN_THREADS / width)
+        a->nodes += count;
 }
 
-static gs_status launch_all(indexing *x, int64_t blocks) {
-    const bool selects = x->arguments.task.routine.kind == GS_ROUTINE_SELECT;
-    if (x->arguments.slot_count) {
-        GS_TRY(launch(x, selects ? GS_PHASE_COUNT : GS_PHASE_CLEAR, blocks));
-        GS_TRY(launch(x, selects ? GS_PHASE_START : GS_PHASE_CLAIM, selects ? 1 : blocks));
+static gs_status scan(gs_performance *p) {
+#define SCAN_ROW(S, T) {gs_##S##_kernel, sizeof(gs_##S##_item), sizeof(gs_##S##_state)},
+    static const struct kind {
+        const void *(*kernel)(void);
+        int64_t item_bytes, state_bytes;
+    } kinds[] = {GS_SCANS(SCAN_ROW)};
+    const gs_lines lines = p->task->routine.lines;
+    const struct kind *k = &kinds[gs_scan_kind_of(&p->task->routine)];
+    const int64_t rows = GS_SCAN_ROWS(k->item_bytes);
+    gs_scan_arguments a = {.task = *p->task};
+    choose_scan_tile(&a, GS_SCAN_THREADS * rows);
+    const int64_t sheets =
+        a.height > 1 ? lines.outer : gs_ceil_div(lines.outer * lines.length, a.rows);
+    gs_kernel_launch l = {k->kernel(),
+                          &a,
+                          {GS_SCAN_THREADS, 1, 1},
+                          sheets * a.height * a.bands,
+                          .shared_bytes = GS_PACK_BYTES /* for the number of its tile */};
+    a.items = gs_launch_reserve(&l, GS_SCAN_THREADS * (rows + 1) * k->item_bytes);
+    a.totals = gs_launch_reserve(
+        &l, gs_min(GS_SCAN_THREADS, GS_SCAN_THREADS / GS_WARP << a.width_shift) * k->state_bytes);
+    if (a.height > 1) {
+        const int64_t words =
+            1 + (sheets * a.bands * a.nodes * k->state_bytes / 4 << a.width_shift);
+        GS_TRY(gs_performance_allocate(p, 8 * words));
+        GS_TRY(gs_clear_scratch(p, words));
+        a.scratch = p->scratch;
     }
-    return launch(x, GS_PHASE_WRITE, blocks);
+    return gs_performance_launch(p, l, "1-D: scans a tile in shared memory");
 }
 
-static gs_status move_elements(gs_gpu *gpu, const gs_routine_task *task, const gs_call *call,
-                               gs_launch_list *launches) {
-    const gs_routine *r = &task->routine;
-    const gs_call own = gs_call_for_chores(call);
-    indexing x = {
-        {&gpu->device, .call = &own}, launches, {*task, .item_bytes = gs_dtype_size(r->dtype)}};
-    gs_indexing_arguments *a = &x.arguments;
-    const int64_t count = r->table_size[0];
-    const int64_t share =
-        r->kind == GS_ROUTINE_SELECT ? WARPS * GS_SEGMENT_UNIT : GS_INDEXING_THREADS;
-    const int64_t blocks =
-        gs_min(gs_ceil_div(count, share),
-               (int64_t)gpu->properties.multiprocessors * BLOCKS_PER_MULTIPROCESSOR);
-    if (r->kind == GS_ROUTINE_SELECT) {
-        a->slot_count = 2 * blocks * WARPS; /* a count and a start for each */
-        a->segment = gs_round_up(gs_ceil_div(count, blocks * WARPS), GS_SEGMENT_UNIT);
-    } else if (r->table_size[1] > 1 && !(r->options & GS_POSITIONS_DIFFER)) {
-        a->slot_count = gs_min(r->size, 2 * count);
+static gs_status select_ranks(gs_performance *p) {
+    const gs_routine *r = &p->task->routine;
+    const int64_t lanes =
+        gs_min(GS_WARP, gs_power_of_two_from(gs_ceil_div(r->lines.length, KEYS_PER_THREAD)));
+    const int64_t bytes = gs_ceil_div(r->lines.length, lanes) * gs_dtype_size(r->dtype);
+    const int64_t threads = gs_min(RANKS_THREADS, gs_power_of_two_to(RANKS_SHARED_BYTES / bytes));
+    gs_ranks_arguments a = {*p->task, lanes};
+    const gs_kernel_launch l = {gs_ranks_kernel(),
+                                &a,
+                                {threads, 1, 1},
+                                gs_ceil_div(r->lines.outer * r->lines.inner * lanes, threads),
+                                .shared_bytes = (int)(threads * bytes)};
+    return gs_performance_launch(p, l, "1-D: a few threads select in each line");
+}
+
+/* Where only the values are wanted, the sorted keys come first in the scratch memory. */
+static gs_status sort(gs_performance *p) {
+    const gs_routine_task *t = p->task;
+    gs_sort s = {t->table[0],
+                 t->result,
+                 (const uint32_t *)t->table[1],
+                 (uint32_t *)t->result,
+                 t->routine.size,
+                 gs_dtype_size(t->routine.source),
+                 t->routine.options,
+                 NULL,
+                 gs_gpu_stream(p->gpu, NULL)};
+    const int64_t keys_bytes = s.values ? gs_round_up(s.count * s.key_bytes, 256) : 0;
+    size_t bytes;
+    GS_TRY(GS_CUDA(p->gpu, gs_radix_sort, &s, &bytes));
+    GS_TRY(gs_performance_allocate(p, keys_bytes + (int64_t)bytes));
+    s.sorted_keys = s.values ? p->scratch : t->result;
+    s.scratch = p->scratch + keys_bytes;
+    return GS_CUDA(p->gpu, gs_radix_sort, &s, &bytes);
+}
+
+/* The libraries' launches are not ours to describe. */
+static gs_status perform(gs_performance *p) {
+    switch (p->task->routine.kind) {
+    case GS_ROUTINE_SCAN: return scan(p);
+    case GS_ROUTINE_RANKS: return select_ranks(p);
+    case GS_ROUTINE_SORT: return p->launches ? GS_OK : sort(p);
+    case GS_ROUTINE_PRODUCT: return p->launches ? GS_OK : gs_blas_multiply(p->gpu, p->task);
+    default: return gs_move_elements(p);
     }
-    if (launches || !a->slot_count)
-        return launch_all(&x, blocks);
-    GS_TRY(gs_gpu_allocate(&gpu->device, 8 * a->slot_count, &a->slots));
-    const gs_status status = launch_all(&x, blocks);
-    gs_gpu_release(&gpu->device, a->slots, 8 * a->slot_count);
+}
+
+static gs_status perform_and_release(gs_performance *p) {
+    const gs_status status = perform(p);
+    if (p->scratch)
+        gs_gpu_release(&p->gpu->device, p->scratch, p->scratch_bytes);
     return status;
 }
 
 gs_status gs_gpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
                          gs_launch_list *launches) {
-    gs_gpu *gpu = gs_gpu_of(device);
-    GS_RETURN_ON_GPU(gpu, task->routine.kind != GS_ROUTINE_PRODUCT
-                              ? move_elements(gpu, task, call, launches)
-                          : launches ? GS_OK
-                                     : gs_blas_multiply(gpu, task));
+    const gs_call own = gs_call_for_chores(call);
+    gs_performance p = {gs_gpu_of(device), task, {device, .call = &own}, .launches = launches};
+    GS_RETURN_ON_GPU(p.gpu, perform_and_release(&p));
 }

@@ -5,6 +5,7 @@ enum {
     /* Small blocks wait less at barriers, and give each thread more of the interpreter's window. */
     THREADS = 128,
     MAX_ROW_THREADS = 256,
+    TALLY_THREADS = 256,     /* that share the cells */
     MANY_SLOT_BYTES = 48,    /* for an element, beyond which a block has half the threads */
     STATES_BYTES = 30 << 10, /* of a block: the states and the interpreter's accumulators */
     /* Costs, of one turn of the compiled loop. Up to the first, a pack is worth its code; up to the
@@ -20,13 +21,6 @@ enum {
     WAVES = 4,
     READ_PER_PARTIAL_BYTE = 48,
 };
-
-static int64_t power_of_two_from(int64_t n) {
-    return n <= 1 ? 1 : (int64_t)2 << (63 - __builtin_clzll(n - 1));
-}
-static int64_t power_of_two_to(int64_t n) {
-    return (int64_t)1 << (63 - __builtin_clzll(gs_max(n, 1)));
-}
 
 int gs_strip_folds(const gs_program *program, gs_strip_fold *folds) {
     uint8_t stage_of[program->slots]; /* the first in which the slot's value is known */
@@ -68,7 +62,7 @@ static int choose_pack(const gs_program *program) {
     for (int i = 0; i < gs_program_first_fold(program); i++)
         widest = (int)gs_max(
             widest, gs_has_bit(program->positions, i) ? 4 : gs_dtype_size(program->dtype[i]));
-    return (int)power_of_two_to(
+    return (int)gs_power_of_two_to(
         gs_min(GS_PACK_BYTES / widest, PACK_COST / gs_max(program->cost, program->steps + 1)));
 }
 
@@ -144,13 +138,13 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
         loaded_words += gs_ceil_div(bytes, 4);
     }
     const int64_t cost = (int64_t)pack * (program->cost + 8 * (1 + a->all_folds));
-    style->unroll = power_of_two_to(
+    style->unroll = gs_power_of_two_to(
         gs_min(gs_min((BYTES_IN_FLIGHT + 4) / loaded_bytes, UNROLL_COST / cost), 16 / pack));
 
-    const int64_t most = gs_min(255, 65536 / power_of_two_from(threads));
+    const int64_t most = gs_min(255, 65536 / gs_power_of_two_from(threads));
     const int64_t to_hold = count_registers(program, pack, loaded_words * STRIP_ELEMENTS);
     style->holds_rows =
-        program->row_folds && a->extent <= power_of_two_to(threads) * STRIP_ELEMENTS &&
+        program->row_folds && a->extent <= gs_power_of_two_to(threads) * STRIP_ELEMENTS &&
         cost * STRIP_ELEMENTS <= HELD_COST * pack && to_hold <= gs_min(most, MAX_HELD_REGISTERS);
     style->unroll = style->holds_rows ? STRIP_ELEMENTS / pack : style->unroll;
     style->registers = style->holds_rows
@@ -160,8 +154,10 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
 
 static int64_t choose_threads(const gs_program *program, int64_t extent) {
     if (program->row_folds)
-        return gs_clamp(power_of_two_from(gs_ceil_div(extent, STRIP_ELEMENTS)), THREADS,
+        return gs_clamp(gs_power_of_two_from(gs_ceil_div(extent, STRIP_ELEMENTS)), THREADS,
                         MAX_ROW_THREADS);
+    if (program->tallies)
+        return TALLY_THREADS;
     return gs_program_element_bytes(program) > MANY_SLOT_BYTES ? THREADS / 2 : THREADS;
 }
 
@@ -173,15 +169,15 @@ static void share_outputs(gs_strip_arguments *a, const gs_task *task, int64_t th
     a->outputs = gs_task_outputs(task);
     a->lanes_adjacent = a->axis == 0 && task->rank &&
                         (task->program->row_folds || task->axis[0].stride[largest_input(task)]);
-    const int64_t wanted = power_of_two_from(gs_ceil_div(a->extent, STRIP_ELEMENTS));
+    const int64_t wanted = gs_power_of_two_from(gs_ceil_div(a->extent, STRIP_ELEMENTS));
     const int64_t for_sectors = a->extent < 8 * pack ? 1 : task->program->row_folds ? 2 : 4;
     int64_t lanes = a->lanes_adjacent                ? gs_max(wanted, for_sectors)
                     : (int64_t)a->outputs < 4 * wave ? gs_min(wanted, threads / GS_WARP)
                                                      : 1;
-    lanes = gs_max(lanes, threads / power_of_two_from((int64_t)a->outputs));
+    lanes = gs_max(lanes, threads / gs_power_of_two_from((int64_t)a->outputs));
     a->lanes = threads < GS_WARP ? 1 : gs_min(lanes, threads);
     a->width = threads / a->lanes;
-    a->abreast = gs_min(a->lanes, power_of_two_from(gs_ceil_div(a->extent, pack)));
+    a->abreast = gs_min(a->lanes, gs_power_of_two_from(gs_ceil_div(a->extent, pack)));
 }
 
 static void add_digit(gs_strip_arguments *a, gs_digit_source source, int axis, int64_t radix,
@@ -244,7 +240,7 @@ static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads,
         a->fold[f].family = info.family;
         a->second_readings |= (info.readings == 2) << a->fold[f].stage;
     }
-    share_outputs(a, task, gs_min(threads, power_of_two_to(STATES_BYTES / state_bytes)), wave,
+    share_outputs(a, task, gs_min(threads, gs_power_of_two_to(STATES_BYTES / state_bytes)), wave,
                   s->style.pack);
     for (int f = 0; f < a->all_folds; f++) {
         a->fold[f].states = gs_launch_reserve(
@@ -309,12 +305,14 @@ void gs_strips_choose(gs_strips *s, const gs_order *order, int max_threads) {
     /* A small task gets short strips, to spread it over the GPU. */
     const int64_t wave = (int64_t)gpu->multiprocessors * gpu->max_threads_per_multiprocessor;
     const int64_t elements =
-        gs_max(pack * s->style.unroll, power_of_two_to(gs_task_elements(task) / (2 * wave)));
+        gs_max(pack * s->style.unroll, gs_power_of_two_to(gs_task_elements(task) / (2 * wave)));
     if (a->all_folds)
-        choose_for_folds(s, task, power_of_two_to(threads), wave, elements);
+        choose_for_folds(s, task, gs_power_of_two_to(threads), wave, elements);
     else
         choose_for_stores(s, task, threads, elements);
     s->launch.blocks = (int64_t)a->groups * a->splits;
     s->style.has_more_jobs = order->call->grid || s->launch.blocks > gpu->max_grid_shape[0];
+    if (program->tallies)
+        gs_strips_place_tallies(s);
     a->admits_next = s->launch.blocks * threads > wave;
 }

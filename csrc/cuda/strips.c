@@ -47,6 +47,10 @@ static void prepare_interpreter(gs_strips *s, uint16_t *slot) {
         a->item_bytes[i] = gs_task_item_bytes(task, i);
         a->grain_bytes[i] = gs_task_grain_bytes(task, i);
     }
+    for (int t = 0; t < program->tallies; t++) {
+        a->tally[a->all_folds + t].tally.bin = slot[program->tally[t].bin];
+        a->tally[a->all_folds + t].tally.amount = slot[program->tally[t].amount];
+    }
     for (int f = 0; f < a->all_folds; f++) {
         gs_strip_fold *fold = &a->fold[f];
         const uint16_t *terms =
@@ -139,6 +143,7 @@ gs_status gs_strips_describe(gs_strips *s, const void *compiled, const char *tie
     uint16_t place[GS_MAX_CONSTANTS], slot[program->slots];
     set_constants(a, program, place);
     s->launch.kernel = compiled;
+    s->launch.is_compiled = compiled;
     if (!compiled)
         prepare_interpreter(s, slot);
     char reason[200];

@@ -13,6 +13,7 @@ typedef struct {
     bool counts_in_packs; /* the positions in a pack are consecutive, from a multiple of its size */
     uint8_t registers;    /* the most that a thread may take */
     uint8_t capability;   /* of the GPU, such as 90 */
+    uint16_t caches;      /* a bit for each tally whose cells are one */
     uint16_t uniform;     /* a bit for each operand that does not move along a strip */
 } gs_strip_style;
 
@@ -25,6 +26,9 @@ typedef struct {
 
 /* Fits the task to the GPU. Both tiers use the result as it is, which fixes the order of sums. */
 void gs_strips_choose(gs_strips *strips, const gs_order *order, int max_threads);
+
+/* The last part of that, for a program with tallies. */
+void gs_strips_place_tallies(gs_strips *strips);
 
 /* `compiled` is a kernel that was made for the program and the style, or NULL to interpret. */
 gs_status gs_strips_run(gs_strips *strips, const void *compiled);

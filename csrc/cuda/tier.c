@@ -16,7 +16,7 @@ static bool fits_tiles(const gs_program *p) {
     for (int f = 0; f < p->folds; f++)
         is_rare |= GS_IS_RARE_FAMILY(gs_fold_describe(p->fold[f].kind).family);
     return p->steps <= GS_MAX_TILE_STEPS && p->constants <= GS_MAX_TILE_CONSTANTS &&
-           !p->row_folds && !p->positions && !is_rare;
+           !p->row_folds && !p->tallies && !p->positions && !is_rare;
 }
 
 /* Tiles repeat a broadcast operand in shared memory, which halves what they load in the same time.

@@ -43,7 +43,7 @@ static gs_status choose(tiles *t, const gs_order *order) {
     gs_tile_arguments *a = &t->arguments;
     t->order = order;
     gs_geometry_choose(g, a, gpu, task, order->call);
-    t->launch = (gs_kernel_launch){gs_tile_kernel(), a, g->block, 0, g->shared_bytes};
+    t->launch = (gs_kernel_launch){gs_tile_kernel(), a, g->block, .shared_bytes = g->shared_bytes};
     GS_TRY(split_stacks(&g->tiling, order, &t->launch));
     a->jobs = gs_tiling_jobs(&g->tiling);
     a->stacks = g->tiling.stacks;

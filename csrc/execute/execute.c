@@ -49,14 +49,16 @@ static gs_status run_task(const executor *e, const gs_action *action, int concur
     order.task = &task;
     order.partials = real_address(e, order.partials);
     gs_program linked;
-    gs_scalar constants[task.tables ? task.program->constants : 1];
+    gs_scalar constants[task.tables ? task.program->constants + 1 : 1];
     if (task.tables) {
         linked = *task.program;
-        linked.constant = memcpy(constants, linked.constant, sizeof constants);
+        linked.constant = memcpy(constants, linked.constant, linked.constants * sizeof *constants);
         for (int t = 0; t < linked.tables; t++) {
             const uintptr_t address = (uintptr_t)real_address(e, task.tables[t]);
             constants[linked.table_constant[t]] = (gs_scalar){{address, address}};
         }
+        for (int t = 0; t < linked.tallies; t++)
+            linked.tally[t].table = (uint64_t *)real_address(e, task.tables[linked.tables + t]);
         task.program = &linked;
     }
     return action->kind == GS_ACTION_RUN ? gs_order_run(&order)

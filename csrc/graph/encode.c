@@ -1,6 +1,6 @@
 #include "graph/encode.h"
 
-enum { TOO_LONG = -1 };
+enum { TOO_LONG = -1, TALLY_COST = 8 };
 
 bool gs_encoding_init(gs_encoding *e, gs_graph *graph) {
     const size_t steps = gs_min(GS_MAX_STEPS, graph->count + 2 * GS_MAX_OPERANDS);
@@ -63,7 +63,8 @@ static int add_table(gs_encoding *e, const gs_node *node) {
 /* All folds of a program, of either sort, reduce the same axes. */
 static bool admits_fold(gs_encoding *e, const gs_node *node) {
     const int count = e->program.folds + e->program.row_folds;
-    const bool admits = count < GS_MAX_FOLDS && (!count || e->reduced == node->key.axes);
+    const bool admits =
+        count + e->program.tallies < GS_MAX_FOLDS && (!count || e->reduced == node->key.axes);
     e->reduced = node->key.axes;
     return admits;
 }
@@ -155,6 +156,20 @@ static bool add_fold(gs_encoding *e, const gs_node *node) {
     return true;
 }
 
+static bool add_tally(gs_encoding *e, gs_sink *sink) {
+    const gs_node *node = sink->node;
+    const int bin = whole_slot_of(e, node->key.input[0]);
+    const int amount = bin == TOO_LONG ? bin : whole_slot_of(e, node->key.input[1]);
+    if (amount == TOO_LONG ||
+        e->program.folds + e->program.row_folds + e->program.tallies == GS_MAX_FOLDS)
+        return false;
+    e->tally[e->program.tallies] = sink;
+    e->program.tally[e->program.tallies++] =
+        (gs_tally){NULL, node->size, bin, amount, node->key.code};
+    e->program.cost += TALLY_COST;
+    return true;
+}
+
 static int stored_slot(gs_encoding *e, const gs_sink *sink) {
     gs_node *node = sink->node;
     if (!node->state.is_kept || node->state.sink != sink)
@@ -171,21 +186,21 @@ static int stored_slot(gs_encoding *e, const gs_sink *sink) {
 bool gs_encode(gs_encoding *e, gs_sink *first) {
     gs_program *program = &e->program;
     begin(e);
-    uint16_t stored[GS_MAX_OPERANDS];
+    int stored[GS_MAX_OPERANDS];
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
-        if (e->operands_left-- <= 0 || (sink->is_fold && !add_fold(e, sink->node)))
+        if (e->operands_left-- <= 0 ||
+            !(sink->is_fold    ? add_fold(e, sink->node)
+              : sink->is_tally ? add_tally(e, sink)
+                               : (stored[program->stores++] = stored_slot(e, sink)) != TOO_LONG))
             return false;
-        const int slot = sink->is_fold ? 0 : stored_slot(e, sink);
-        if (slot == TOO_LONG)
-            return false;
-        if (!sink->is_fold)
-            stored[program->stores++] = slot;
     }
 
     /* Only now is it known how many inputs come before the tables, stores and folds. */
     memcpy(e->input + program->inputs, e->table, program->tables * sizeof(gs_node *));
     int next[2] = {program->inputs, gs_program_first_fold(program)};
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
+        if (sink->is_tally)
+            continue;
         const int operand = next[sink->is_fold]++;
         e->sink[operand] = sink;
         program->dtype[operand] = sink->node->key.dtype;

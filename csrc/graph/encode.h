@@ -3,10 +3,11 @@
 
 #include "graph/graph.h"
 
-/* Something that a pass writes: a fold, a routine's result, or the store of a node's values. */
+/* Something that a pass writes: a fold, a tally, a routine's result, or the store of a node's
+ * values. */
 typedef struct gs_sink {
     gs_node *node;
-    bool is_fold;
+    bool is_fold, is_tally;
     int ndim;
     const int64_t *shape;     /* of the pass */
     struct gs_output *output; /* the result that this is, if any */
@@ -19,6 +20,13 @@ typedef struct gs_sink {
     gs_node *input[GS_MAX_OPERANDS];
 } gs_sink;
 
+/* The sink that puts a node in memory. */
+GS_INLINE gs_sink gs_sink_that_keeps(gs_node *node) {
+    return (gs_sink){node, node->key.kind == GS_NODE_FOLD, node->key.kind == GS_NODE_TALLY,
+                     .ndim = node->domain ? node->domain_ndim : node->key.ndim,
+                     .shape = node->domain ? node->domain : node->shape};
+}
+
 /* One serves for all the programs of a graph, one at a time. */
 typedef struct {
     gs_graph *graph;
@@ -28,6 +36,7 @@ typedef struct {
     gs_node *input[GS_MAX_OPERANDS]; /* and after them, what the tables hold */
     gs_node *table[GS_MAX_TABLES];
     gs_sink *sink[GS_MAX_OPERANDS]; /* by operand */
+    gs_sink *tally[GS_MAX_FOLDS];
 
     int64_t number;
     int operands_left, steps_left, constants_left;

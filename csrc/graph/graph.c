@@ -141,24 +141,27 @@ static const int8_t *follow_order(int8_t *order, int ndim, const int64_t *source
     return is_c_order ? NULL : order;
 }
 
+/* Gives a fold or a tally its inputs, and the shape that they broadcast to. */
+static bool take_domain(gs_graph *graph, gs_node *draft, gs_node *a, gs_node *b, int64_t *domain) {
+    draft->key.input[0] = a;
+    draft->key.input[1] = b;
+    draft->domain = domain;
+    gs_status status = broadcast(&draft->domain_ndim, domain, a);
+    status = status == GS_OK ? broadcast(&draft->domain_ndim, domain, b) : status;
+    return status == GS_OK || gs_graph_fail(graph, status);
+}
+
 gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
                        bool keepdims) {
-    if (!a || !b)
-        return NULL;
-    int domain_ndim = 0;
-    int64_t domain[GS_MAX_DIMS], shape[GS_MAX_DIMS], source[GS_MAX_DIMS];
-    gs_status status = broadcast(&domain_ndim, domain, a);
-    if (status != GS_OK || (status = broadcast(&domain_ndim, domain, b)) != GS_OK)
-        return gs_graph_fail(graph, status);
     gs_node draft;
-    const int ndim = gs_reduced_shape(shape, domain_ndim, domain, axes, keepdims);
-    begin_draft(&draft, GS_NODE_FOLD, fold.result, ndim, shape);
-    draft.key.input[0] = a;
-    draft.key.input[1] = b;
+    int64_t domain[GS_MAX_DIMS], shape[GS_MAX_DIMS], source[GS_MAX_DIMS];
+    begin_draft(&draft, GS_NODE_FOLD, fold.result, 0, shape);
+    if (!a || !b || !take_domain(graph, &draft, a, b, domain))
+        return NULL;
+    const int domain_ndim = draft.domain_ndim;
+    const int ndim = draft.key.ndim = gs_reduced_shape(shape, domain_ndim, domain, axes, keepdims);
     draft.key.axes = axes;
     draft.key.fold = fold;
-    draft.domain_ndim = domain_ndim;
-    draft.domain = domain;
 
     int8_t order[GS_MAX_DIMS];
     if (a->order && a->key.ndim == domain_ndim) {
@@ -168,6 +171,17 @@ gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, ui
         draft.order = follow_order(order, ndim, source, domain_ndim, a->order);
     }
     return gs_graph_intern(graph, &draft);
+}
+
+gs_node *gs_graph_tally(gs_graph *graph, gs_tally_kind kind, gs_node *bin, gs_node *amount,
+                        int64_t bins) {
+    gs_node draft;
+    int64_t domain[GS_MAX_DIMS];
+    begin_draft(&draft, GS_NODE_TALLY, GS_U64, 1, &bins);
+    draft.key.code = kind;
+    return bin && amount && take_domain(graph, &draft, bin, amount, domain)
+               ? gs_graph_intern(graph, &draft)
+               : NULL;
 }
 
 gs_node *gs_graph_table(gs_graph *graph, gs_node *node) {
@@ -183,6 +197,7 @@ gs_node *gs_graph_routine(gs_graph *graph, const gs_routine *routine, gs_node *c
     draft.key.code = routine->kind << 8 | routine->options;
     draft.key.input[0] = tables[0];
     draft.key.input[1] = tables[1];
+    draft.key.value = (gs_scalar){{routine->lines.length, routine->lines.inner}};
     draft.routine = routine;
     return gs_graph_intern(graph, &draft);
 }

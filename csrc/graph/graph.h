@@ -13,6 +13,7 @@ typedef enum {
     GS_NODE_CONSTANT,
     GS_NODE_STEP, /* the kinds up to here need no pass but that of their user */
     GS_NODE_FOLD,
+    GS_NODE_TALLY, /* of bins and amounts */
     GS_NODE_VIEW,  /* of a node that is in memory: a leaf, a fold, or a step that is kept for it */
     GS_NODE_TABLE, /* the address of such a node, as a dense array on each device that uses it */
     GS_NODE_ROUTINE, /* whose inputs are tables */
@@ -23,10 +24,10 @@ struct gs_node {
     /* What the node is. These bytes are hashed and compared, so there is no padding among them. */
     struct gs_node_key {
         gs_node *input[3];
-        gs_scalar value; /* a constant's */
+        gs_scalar value; /* a constant's; or how a routine sees its table */
         uint64_t axes;   /* that a fold reduces */
         gs_fold fold;
-        uint16_t code; /* a step's; or the kind and options of a routine */
+        uint16_t code; /* a step's; the kind of a tally; or the kind and options of a routine */
         uint8_t kind, dtype;
         int32_t ndim;
     } key;
@@ -34,7 +35,7 @@ struct gs_node {
     int64_t size;
     gs_array *leaf;
     const gs_index *index; /* a view's */
-    int domain_ndim;       /* of what a fold reduces */
+    int domain_ndim;       /* of what a fold or tally reduces */
     const int64_t *domain;
     const gs_routine *routine;
 
@@ -114,6 +115,10 @@ gs_node *gs_graph_apply(gs_graph *graph, int code, gs_dtype result, gs_node *con
 /* `b` is `a` again unless the fold takes products. No reduced axis may be empty. */
 gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
                        bool keepdims);
+
+/* `bin` is uint32 and not empty. `amount` is uint64, or for a count `bin` again. */
+gs_node *gs_graph_tally(gs_graph *graph, gs_tally_kind kind, gs_node *bin, gs_node *amount,
+                        int64_t bins);
 
 /* The node must not be a constant or bare positions, which have no memory. */
 gs_node *gs_graph_table(gs_graph *graph, gs_node *node);

@@ -9,8 +9,9 @@ static const int64_t *domain_of(const gs_node *n) { return n->domain ? n->domain
 
 /* Whether the sinks for two nodes could be in one pass. */
 static bool share_domain(const gs_node *a, const gs_node *b) {
-    bool same = domain_ndim(a) == domain_ndim(b) &&
-                (!a->domain || !b->domain || a->key.axes == b->key.axes);
+    bool same =
+        domain_ndim(a) == domain_ndim(b) &&
+        (a->key.kind != GS_NODE_FOLD || b->key.kind != GS_NODE_FOLD || a->key.axes == b->key.axes);
     for (int axis = 0; same && axis < domain_ndim(a); axis++)
         same = domain_of(a)[axis] == domain_of(b)[axis];
     return same;
@@ -21,7 +22,7 @@ static void add_reader(gs_node *node, const gs_node *reader) {
     struct gs_node_state *state = &node->state;
     state->users++;
     state->has_many_readers |= !reader || (state->reader && !share_domain(state->reader, reader));
-    if (!state->reader || (reader && reader->domain))
+    if (!state->reader || (reader && reader->key.kind == GS_NODE_FOLD))
         state->reader = reader;
 }
 
@@ -57,7 +58,7 @@ static void find_readers(gs_graph *graph, const gs_output *outputs, int count, b
         const bool is_view = node->key.kind == GS_NODE_VIEW || node->key.kind == GS_NODE_TABLE,
                    is_fold = node->key.kind == GS_NODE_FOLD;
         state->is_row_fold = is_fold && folds_rows && can_be_row_fold(node);
-        state->is_kept |= (is_fold && !state->is_row_fold) || node->routine;
+        state->is_kept |= (node->domain && !state->is_row_fold) || node->routine;
         const gs_node *reader = is_fold || state->is_kept ? node
                                 : state->has_many_readers ? NULL
                                                           : state->reader;
@@ -92,8 +93,7 @@ static void keep_before_broadcasts(gs_graph *graph, int64_t pass_cost) {
 static bool split_long_programs(gs_encoding *encoding) {
     bool changed = false, is_fresh = true;
     for (gs_node *node = encoding->graph->first; node; node = node->next) {
-        if (!node->state.users ||
-            (node->key.kind != GS_NODE_STEP && node->key.kind != GS_NODE_FOLD))
+        if (!node->state.users || (node->key.kind != GS_NODE_STEP && !node->domain))
             continue;
         for (; !gs_encode_fits(encoding, node, is_fresh); is_fresh = true) {
             gs_node *heaviest = NULL;
@@ -113,7 +113,7 @@ static bool split_long_programs(gs_encoding *encoding) {
 /* Whether each sink fits a program as things stand. */
 static bool all_fit(gs_encoding *encoding, const gs_output *outputs, int count) {
     for (gs_node *node = encoding->graph->first; node; node = node->next) {
-        gs_sink trial = {node, node->key.kind == GS_NODE_FOLD, .number = 0};
+        gs_sink trial = gs_sink_that_keeps(node);
         node->state.sink = &trial;
         const bool fits = !node->state.is_kept || gs_encode(encoding, &trial);
         node->state.sink = NULL;

@@ -83,7 +83,7 @@ static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
     const bool is_step = node->key.kind == GS_NODE_STEP;
-    node->is_folded = node->key.kind == GS_NODE_FOLD || node->routine;
+    node->is_folded = node->domain || node->routine;
     node->weight = is_step || node->routine;
     node->cost = is_step ? gs_step_cost(node->key.code) : 0;
     const bool has_memory =
@@ -91,7 +91,7 @@ static void inherit(gs_node *node) {
     node->largest_input = has_memory ? node->size : 0;
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
-        node->is_from_data |= input->is_from_data && node->key.kind != GS_NODE_FOLD;
+        node->is_from_data |= input->is_from_data && !node->domain;
         node->is_folded |= input->is_folded;
         const bool has_say = input->anchor && !(is_step && input->key.kind == GS_NODE_TABLE);
         if (!node->anchor ||

@@ -11,19 +11,12 @@ typedef struct {
     int count;
 } sinks;
 
-static gs_sink sink_for(gs_node *node, bool is_fold) {
-    return (gs_sink){.node = node,
-                     .is_fold = is_fold,
-                     .pass = UNSCHEDULED,
-                     .ndim = is_fold ? node->domain_ndim : node->key.ndim,
-                     .shape = is_fold ? node->domain : node->shape};
-}
-
 static gs_sink *add_sink(sinks *all, gs_sink draft) {
     gs_sink *sink = gs_arena_allocate(&all->graph->arena, sizeof *sink);
     if (!sink)
         return NULL;
     *sink = draft;
+    sink->pass = UNSCHEDULED;
     sink->number = all->count;
     return all->sink[all->count++] = sink;
 }
@@ -44,14 +37,15 @@ static bool can_write_into(const gs_node *node, const gs_array *array) {
 
 static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
     for (gs_node *node = all->graph->first; node; node = node->next)
-        if (node->state.is_kept &&
-            !(node->state.sink = add_sink(all, sink_for(node, node->key.kind == GS_NODE_FOLD))))
+        if (node->state.is_kept && !(node->state.sink = add_sink(all, gs_sink_that_keeps(node))))
             return GS_NO_HOST_MEMORY;
     for (gs_output *output = outputs; output < outputs + count; output++) {
         gs_sink *sink = output->node->state.sink;
         if (!sink || sink->output ||
             (output->array && !can_write_into(output->node, output->array))) {
-            if (!(sink = add_sink(all, sink_for(output->node, false))))
+            gs_node *node = output->node;
+            if (!(sink =
+                      add_sink(all, (gs_sink){node, .ndim = node->key.ndim, .shape = node->shape})))
                 return GS_NO_HOST_MEMORY;
             if (output->array) {
                 sink->ndim = output->array->ndim;

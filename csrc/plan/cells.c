@@ -114,7 +114,7 @@ void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box) {
 
     gs_task *task = &cell->task;
     gs_task_init(task, program);
-    task->tables = program->tables ? domain->tables + (ptrdiff_t)shard * program->tables : NULL;
+    task->tables = program->tables + program->tallies ? gs_domain_tables(domain, shard) : NULL;
     for (int a = domain->ndim - 1; a >= 0; a--) {
         const bool reduced = gs_has_bit(domain->reduced, a);
         if (box->stop[a] - box->start[a] > 1) {

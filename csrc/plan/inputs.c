@@ -135,7 +135,8 @@ static gs_status plan_dense_copy(gs_planner *p, gs_array *array, gs_device *devi
     gs_placement placement;
     gs_placement_single(&placement, device);
     GS_TRY(gs_array_lay_out(dense, array->dtype, array->ndim, array->shape, NULL, &placement));
-    const bool is_optional = !p->request->has_arrays && gs_is_gpu(device);
+    const bool is_optional =
+        !p->request->has_arrays && gs_is_gpu(device) && p->plan->max_optional_bytes;
     GS_TRY(gs_plan_memory(p->plan, *dense, is_optional ? GS_OPTIONAL : GS_NEEDED, &p->copies));
     return reads ? gs_plan_copy(p->plan, *dense, array) : GS_OK;
 }
@@ -173,17 +174,15 @@ static gs_status bring_table(gs_planner *p, const gs_domain *domain, gs_array *t
 
 static gs_status bring_tables(gs_planner *p, gs_domain *domain) {
     const gs_placement *placement = &domain->placement;
-    const size_t count = domain->program->tables;
+    const size_t count = domain->program->tables + domain->program->tallies;
     if (!(domain->tables =
               gs_arena_allocate(p->plan->arena, placement->count * count * sizeof(char *))))
         return GS_NO_HOST_MEMORY;
     for (int s = 0; s < placement->count; s++) {
-        int same = 0;
-        while (placement->device[same] != placement->device[s])
-            same++;
-        for (size_t t = 0; t < count; t++) {
-            char **address = &domain->tables[s * count + t];
-            *address = domain->tables[same * count + t];
+        const int same = gs_placement_first_on(placement, placement->device[s]);
+        for (int t = 0; t < domain->program->tables; t++) {
+            char **address = &gs_domain_tables(domain, s)[t];
+            *address = gs_domain_tables(domain, same)[t];
             if (same == s)
                 GS_TRY(bring_table(p, domain, p->table[t], placement->device[s], address));
         }
@@ -209,7 +208,7 @@ gs_status gs_prepare_inputs(gs_planner *p, gs_domain *domain) {
         gs_array_release(array);
         GS_TRY(status);
     }
-    return domain->program->tables ? bring_tables(p, domain) : GS_OK;
+    return domain->program->tables + domain->program->tallies ? bring_tables(p, domain) : GS_OK;
 }
 
 gs_status gs_close_inputs(gs_planner *p) {

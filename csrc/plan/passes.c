@@ -26,9 +26,13 @@ static bool belongs_on_host(const gs_planner *p, const gs_domain *domain) {
     const gs_routine *routine = p->encoding->routine;
     if (routine && routine->kind == GS_ROUTINE_PUT)
         return p->encoding->sink[0]->output->array->is_host;
+    if (routine && routine->kind >= GS_ROUTINE_RANKS)
+        return false;
     int64_t bytes = routine ? gs_node_bytes(p->encoding->sink[0]->node) : 0;
     for (int t = 0; t < domain->program->tables; t++)
         bytes += p->table[t]->is_host ? gs_array_bytes(p->table[t]) : 0;
+    for (int t = 0; t < domain->program->tallies; t++)
+        bytes += gs_node_bytes(p->encoding->tally[t]->node);
     return bytes && !p->request->has_arrays &&
            !gs_has_room(p, bytes * domain->placement.count, &domain->placement);
 }
@@ -64,7 +68,7 @@ static void place_pass(const gs_planner *p, gs_domain *domain, const gs_encoding
                         order);
     if (encoding->routine)
         gs_placement_single(&domain->placement, domain->placement.device[0]);
-    if (program->tables && belongs_on_host(p, domain))
+    if (program->tables + program->tallies && belongs_on_host(p, domain))
         gs_placement_single(&domain->placement, p->plan->host);
 }
 
@@ -138,7 +142,9 @@ static gs_status open_sink(gs_planner *p, const gs_domain *domain, const gs_sink
     }
     /* A host call's temporaries go to the host if its GPUs have no room. */
     const bool is_host_call = !p->request->has_arrays;
-    const bool spills = is_host_call && !gs_has_room(p, gs_node_bytes(sink->node), &placement);
+    const bool spills =
+        is_host_call && !(sink->is_tally ? gs_is_gpu(placement.device[0])
+                                         : gs_has_room(p, gs_node_bytes(sink->node), &placement));
     if (spills)
         gs_placement_single(&placement, p->plan->host);
     GS_TRY(gs_plan_node(p, sink->node, output ? output->order : sink->node->order, &placement,
@@ -153,6 +159,16 @@ static gs_status open_sink(gs_planner *p, const gs_domain *domain, const gs_sink
     }
     if (sink->node->state.sink == sink)
         sink->node->state.array = gs_array_retain(*array);
+    return GS_OK;
+}
+
+static gs_status open_and_count(gs_planner *p, const gs_domain *domain, const gs_sink *sink,
+                                gs_array **array) {
+    GS_TRY(open_sink(p, domain, sink, array));
+    gs_pass *pass = p->plan->last;
+    pass->bytes_written += gs_array_bytes(*array);
+    pass->temporary_bytes +=
+        sink->output && sink->output->array == *array ? 0 : gs_array_bytes(*array);
     return GS_OK;
 }
 
@@ -191,23 +207,20 @@ static gs_status plan_pass(gs_planner *p, gs_domain *domain) {
     const gs_program *program = pass->program = domain->program;
     GS_TRY(gs_open_inputs(p, domain));
     place_pass(p, domain, encoding);
-    for (int i = program->inputs; i < gs_program_operands(program); i++) {
-        const gs_sink *sink = encoding->sink[i];
-        GS_TRY(open_sink(p, domain, sink, &domain->operand[i]));
-        const int64_t bytes = gs_array_bytes(domain->operand[i]);
-        pass->bytes_written += bytes;
-        pass->temporary_bytes +=
-            sink->output && sink->output->array == domain->operand[i] ? 0 : bytes;
-    }
+    for (int i = program->inputs; i < gs_program_operands(program); i++)
+        GS_TRY(open_and_count(p, domain, encoding->sink[i], &domain->operand[i]));
+    for (int t = 0; t < program->tallies; t++)
+        GS_TRY(open_and_count(p, domain, encoding->tally[t], &p->tally[t]));
     GS_TRY(gs_shape_size(domain->ndim, domain->shape, 1, &pass->elements));
-    const gs_sink *first = encoding->sink[program->inputs];
+    const gs_sink *first = program->tallies ? encoding->tally[0] : encoding->sink[program->inputs];
     pass->reads_arguments &=
         !first->node->state.is_preparatory && !(first->output && first->output->is_chore);
     p->cuts_rows = program->row_folds && pass->elements && !has_whole_rows(domain);
     if (pass->elements && !p->cuts_rows) {
         GS_TRY(gs_prepare_inputs(p, domain));
-        GS_TRY(encoding->routine ? plan_routine(p, domain)
-                                 : gs_plan_domain(p->plan, domain, false));
+        GS_TRY(encoding->routine  ? plan_routine(p, domain)
+               : program->tallies ? gs_plan_tallies(p, domain)
+                                  : gs_plan_domain(p->plan, domain, false));
     }
     return gs_close_inputs(p);
 }
@@ -224,6 +237,7 @@ static gs_status plan_next_pass(gs_planner *p) {
     domain.reduced = p->encoding->reduced;
     memset(domain.operand, 0, sizeof domain.operand);
     memset(p->table, 0, sizeof p->table);
+    memset(p->tally, 0, sizeof p->tally);
     p->copies = NULL;
     GS_TRY(gs_plan_begin_pass(p->plan, p->encoding->routine ? GS_PASS_ROUTINE : GS_PASS_PROGRAM));
     const gs_status status = plan_pass(p, &domain);
@@ -231,6 +245,8 @@ static gs_status plan_next_pass(gs_planner *p) {
         gs_array_release(domain.operand[i]);
     for (int t = 0; t < program->tables; t++)
         gs_array_release(p->table[t]);
+    for (int t = 0; t < program->tallies; t++)
+        gs_array_release(p->tally[t]);
     return status;
 }
 

@@ -16,8 +16,13 @@ typedef struct {
      */
     gs_array *operand[GS_MAX_OPERANDS];
     gs_placement placement; /* which device computes what */
-    char **tables; /* for each shard of that, their addresses there; NULL if there are none */
+    char **tables;          /* see gs_domain_tables; NULL if there are none */
 } gs_domain;
+
+/* The addresses of the program's tables, and then of its tallies', for a shard of the placement. */
+GS_INLINE char **gs_domain_tables(const gs_domain *domain, int shard) {
+    return domain->tables + (ptrdiff_t)shard * (domain->program->tables + domain->program->tallies);
+}
 
 typedef struct {
     int64_t start[GS_MAX_DIMS], stop[GS_MAX_DIMS];
@@ -48,6 +53,9 @@ void gs_place_like(gs_domain *domain, const gs_array *anchor);
 
 /* Where a sink's result lies if it stays on the devices that compute it. */
 void gs_place_result(gs_placement *placement, const gs_domain *domain, const gs_sink *sink);
+
+/* The first shard on a device that has one. */
+int gs_placement_first_on(const gs_placement *placement, const gs_device *device);
 
 bool gs_placement_is_on(const gs_placement *placement, const gs_devices *devices);
 

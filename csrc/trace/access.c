@@ -134,6 +134,12 @@ gs_status gs_alias_pin(gs_alias *alias, gs_array **array) {
     return gs_alias_memory(alias, GS_FOR_VALUE, array);
 }
 
+gs_status gs_trace_store_only_due(gs_trace *t, gs_occasion occasion) {
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+        v->readings -= v->last_read == t->evaluations && v->readings;
+    return gs_trace_evaluate(t, occasion, NULL);
+}
+
 /* The view that it would be of new memory. */
 static gs_status dense_layout(gs_alias *alias, gs_array **view) {
     gs_variable *v = alias->variable;

@@ -38,7 +38,7 @@ static bool is_expansion(const gs_node *node) {
 static bool is_reduced(const gs_node *node) { return !node->is_from_data && node->largest_input; }
 
 void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
-    if (occasion == GS_FOR_MEMORY || occasion == GS_FOR_RETURN)
+    if (occasion == GS_FOR_MEMORY || occasion == GS_FOR_SUMMARY || occasion == GS_FOR_RETURN)
         return;
     /* Each evaluation pays for the nodes that it carries over, so those must not wait for ever. */
     const bool is_stale = t->carried_in_all > FULL_NODES;

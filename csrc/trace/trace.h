@@ -68,6 +68,9 @@ GS_MUST_USE gs_status gs_trace_read(gs_trace *trace, gs_alias *const *aliases, i
 GS_MUST_USE gs_status gs_alias_memory(gs_alias *alias, gs_occasion occasion, gs_array **array);
 GS_MUST_USE gs_status gs_alias_pin(gs_alias *alias, gs_array **array);
 
+/* Stores the variables that are due and no other: what they read will be computed again. */
+GS_MUST_USE gs_status gs_trace_store_only_due(gs_trace *trace, gs_occasion occasion);
+
 /* The strides and placement that it has for the user. The addresses mean nothing. */
 GS_MUST_USE gs_status gs_alias_layout(gs_alias *alias, gs_array **array);
 

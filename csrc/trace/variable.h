@@ -63,6 +63,7 @@ typedef enum {
     GS_FOR_WRITE,
     GS_FOR_VALUE,   /* that the function needs now */
     GS_FOR_MEMORY,  /* of some variables, and nothing else */
+    GS_FOR_SUMMARY, /* likewise, of those that follow from results alone and not from the data */
     GS_FOR_ROOM,    /* much is pending */
     GS_FOR_PRIVACY, /* of a trace that is only explained; this is no part of its plan */
     GS_FOR_RETURN,

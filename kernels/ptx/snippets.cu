@@ -94,6 +94,16 @@ FOLD_SNIPPETS(F32, dot, )
     }
 GS_FIXED_FAMILIES(FAMILY_SNIPPETS)
 
+// A is the bin, B the amount, C the kind and whether its cells are a cache, and J the tally's
+// number.
+SNIPPET(tally) {
+    const auto [kind, is_cache] = argument::C<pack<uint32_t, 2>>().item;
+    tally_element(p.tally[argument::J<uint32_t>()], kind, is_cache, argument::A<uint32_t>(),
+                  argument::B<uint64_t>());
+}
+SNIPPET(begin_tallies) { clear_cells(p); }
+SNIPPET(end_tallies) { flush_cells(p); }
+
 SNIPPET(row_result) {
     give(shared<gs_scalar>(p.fold[argument::J<uint32_t>()].results +
                            role_in_block(p).column * GS_PACK_BYTES));

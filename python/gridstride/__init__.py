@@ -33,6 +33,7 @@ from . import linalg as linalg
 from . import random as random
 from . import special as special
 from ._array import Array as Array
+from ._bins import *
 from ._contractions import *
 from ._core import *
 from ._creation import *
@@ -49,6 +50,7 @@ from ._errors import NoGPUWarning as NoGPUWarning
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._explain import explain as explain
 from ._fuse import fuse as fuse
+from ._groups import *
 from ._indexing import *
 from ._interpolation import *
 from ._joining import *
@@ -56,11 +58,16 @@ from ._masks import *
 from ._moving import *
 from ._padding import *
 from ._products import *
+from ._quantiles import *
 from ._ranges import *
+from ._scans import *
+from ._searching import *
+from ._sets import *
 from ._settings import memory_info as memory_info
 from ._settings import set_compilation as set_compilation
 from ._settings import set_memory_limit as set_memory_limit
 from ._settings import set_num_threads as set_num_threads
+from ._sorting import *
 from ._statistics import *
 from ._version import __version__ as __version__
 from ._views import *
@@ -69,7 +76,7 @@ if not _TYPE_CHECKING:  # for which it would make every name look right
 
     def __getattr__(name: str) -> object:
         message = f"module 'gridstride' has no attribute {name!r}"
-        if not name.startswith("_") and name in vars(_numpy):
+        if not name.startswith("_") and name in dir(_numpy):
             remedy = "which takes Arrays" if _dispatch.serves(name) else "and give it gs.gather(x)"
             message += f": use np.{name}, {remedy}"
         raise AttributeError(message)

@@ -26,6 +26,14 @@ def _apply(function: Callable[..., Any], /, *operands: Any) -> Any:
 fused = Fused(_apply)
 
 
+def settle(*values: Any, are_summaries: bool = False) -> None:
+    """Computes them now, together, and stores no expression that they read.
+
+    Summaries come from results alone, so `explain` counts no pass for them.
+    """
+    _core._settle(values, are_summaries)
+
+
 def is_on_host(*operands: Any) -> bool:
     return not any(isinstance(x, _core._Value) for x in operands)
 
@@ -62,12 +70,12 @@ def compute(
     return out
 
 
-def composite(like: str, *, only_moves: bool = False) -> Callable[[F], F]:
+def composite(like: str, *, only_moves: bool | Callable[..., bool] = False) -> Callable[[F], F]:
     """Makes a public function of one that expects ndarrays, Arrays or placeholders.
 
     Its annotations say which parameters are those: see _types.py. The keywords in its `**launch`
     are taken here. It treats units as NumPy's function named `like` does. If it `only_moves`
-    elements, host data need not cross the link.
+    elements, which may be a function of the operands, host data need not cross the link.
     """
 
     def decorate(function: F) -> F:
@@ -95,7 +103,8 @@ def composite(like: str, *, only_moves: bool = False) -> Callable[[F], F]:
             read = [at for at in read if role_of[at] is not Checked]
             read = [at for at in read if role_of[at] is not Weak or type(given[at]) not in _NUMBERS]
             operands = [as_operand(given[at]) for at in read]
-            if only_moves and launch.get("device") is None and is_on_host(out, *operands):
+            stays = only_moves(*operands) if callable(only_moves) else only_moves
+            if stays and launch.get("device") is None and is_on_host(out, *operands):
                 launch["device"] = "cpu"
 
             def call(*values: Any) -> Any:

@@ -91,6 +91,10 @@ def frexp(x: Any, /, *, out: Any = (None, None), **launch: Unpack[Launch]) -> An
     return _parts("frexp", [_core._steps["mantissa"], _core._steps["exponent"]], x, out, launch)
 
 
+def without_nan(a: Any, other: float) -> Any:
+    return _core._where(_core.isnan(a), other, a) if a.dtype.kind in "fc" else a
+
+
 def from_parts(real: Any, imag: Any) -> Any:
     result = _core._copy(real, dtype=np.result_type(real.dtype, np.complex64))
     result.imag[...] = imag

@@ -76,6 +76,9 @@ class Selection:
         """For `_check`. Seen as unsigned, negative indices are the largest."""
         return [_core.max(_core._copy(self.index(a), dtype=np.uint64)) for a in self.checked]
 
+    def check(self) -> None:
+        _check(self.bounds(), self.extremes())
+
     def offsets(self, table: Any, start: int = 0) -> tuple[Any, Any]:
         """The table, which is x or its shard from `start`, in its memory's order; and into that."""
         order, split, terms, stride = order_of(table), _shards.split_axis(self.x), [], 1
@@ -177,15 +180,15 @@ def get_item(x: Any, key: Any) -> Any:
     return _run(_get, x, *_keys.read_items(key))
 
 
-def _fitted(values: Any, shape: tuple[int, ...]) -> Any:
+def fitted(values: Any, shape: tuple[int, ...]) -> Any:
     """With as many axes as the shape, to which they must broadcast."""
     spare = values.ndim - len(shape)
-    fitted = values[(*[0] * spare, *[None] * -spare, ...)] if values.size or spare <= 0 else values
+    result = values[(*[0] * spare, *[None] * -spare, ...)] if values.size or spare <= 0 else values
     if math.prod(values.shape[: max(spare, 0)]) != 1 or any(
-        n not in (1, m) for n, m in zip(fitted.shape, shape, strict=True)
+        n not in (1, m) for n, m in zip(result.shape, shape, strict=True)
     ):
         raise ValueError(f"values of shape {values.shape} do not broadcast to shape {shape}")
-    return fitted
+    return result
 
 
 def _set_by_mask(key: Key, at: int, values: Any) -> bool:
@@ -193,11 +196,11 @@ def _set_by_mask(key: Key, at: int, values: Any) -> bool:
     view, mask, place = key.view(), key.items[at], key.place
     after = view.shape[place + mask.ndim :]
     if values.ndim <= len(after) or values.shape[-1 - len(after)] == 1:  # the same for each
-        values = _fitted(values, (*view.shape[:place], 1, *after))
+        values = fitted(values, (*view.shape[:place], 1, *after))
         spread = values[(*[slice(None)] * place, 0, *[None] * mask.ndim, ...)]
         _core._copy(_core._where(mask[(..., *[None] * len(after))], spread, view), view)
     elif _shards.split_axis(view) == place:
-        values = _fitted(values, (*view.shape[:place], int(_core.sum(mask)), *after))
+        values = fitted(values, (*view.shape[:place], int(_core.sum(mask)), *after))
         values, start = _core._copy(values), 0  # which may be a view of x
         for shard, part in _each_shard(key, at):
             stop = start + int(_core.sum(part[place]))
@@ -213,8 +216,8 @@ def _set(x: Any, values: Any, *items: Any) -> None:
     if (at := key.lone_mask()) is not None and _set_by_mask(key, at, values):
         return
     s = Selection(key)
-    values = _fitted(values, s.shape)
-    _check(s.bounds(), s.extremes())
+    values = fitted(values, s.shape)
+    s.check()
     if not math.prod(s.shape):
         return
     is_split = _shards.split_axis(s.x) is not None

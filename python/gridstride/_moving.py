@@ -15,6 +15,7 @@ from ._composite import composite
 from ._dispatch import serves_numpy
 from ._joining import concatenate
 from ._placement import as_shape, at_least, copy_like, leader, new_like, order_of
+from ._scans import cumsum
 from ._shards import along
 from ._types import Axes, Bare, Launch, Operand, Out, Shape
 
@@ -92,15 +93,6 @@ def tile(A: Operand, reps: Shape, **launch: Unpack[Launch]) -> Any:
     return _repeated(a, a, (1,) * (a.ndim - len(times)) + times, (1,) * a.ndim)
 
 
-def _running_totals(x: Any) -> Any:
-    """Of a vector of integers, from those of its pairs."""
-    result = _core._copy(x)
-    if len(x) > 1:
-        result[1::2] = _running_totals(x[:-1:2] + x[1::2])
-        result[2::2] += result[1:-1:2]
-    return result
-
-
 @composite("concatenate", only_moves=True)
 def repeat(a: Operand, repeats: Bare, axis: int | None = None, **launch: Unpack[Launch]) -> Any:
     """Each element so many times: one count for all, or one for each index along the axis.
@@ -124,7 +116,7 @@ def repeat(a: Operand, repeats: Bare, axis: int | None = None, **launch: Unpack[
         return _repeated(
             leader(a, repeats), a, (1,) * a.ndim, tuple(int(i != axis) for i in range(a.ndim))
         )
-    ends = _running_totals(counts)
+    ends = cumsum(counts)
     return a[along(axis, _tables.count_up_to(ends, _tables.positions([total])))]
 
 

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from . import _core, _views
 from ._composite import composite
+from ._elementwise import without_nan
 from ._joining import concatenate
 from ._placement import at_least
 from ._products import matmul
@@ -103,15 +104,11 @@ def nanprod(
     >>> gs.nanprod([2, np.nan, 3])
     np.float64(6.0)
     """
-    return _core.prod(_without_nan(a, 1), axis, dtype, None, keepdims, initial, where)
-
-
-def _without_nan(a: Any, other: float) -> Any:
-    return _core._where(_core.isnan(a), other, a) if a.dtype.kind in "fc" else a
+    return _core.prod(without_nan(a, 1), axis, dtype, None, keepdims, initial, where)
 
 
 def _position(reduction: Any, worst: float, a: Any, axis: int | None, keepdims: bool) -> Any:
-    result = reduction(_without_nan(a, worst), axis, keepdims=keepdims)
+    result = reduction(without_nan(a, worst), axis, keepdims=keepdims)
     if a.dtype.kind in "fc" and _core.any(_core.all(_core.isnan(a), axis)):
         raise ValueError("All-NaN slice encountered")
     return result

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from . import _core, _keywords
+from . import _core, _groups, _keywords, _scans
 from ._composite import check_meaning
 from ._operands import as_operand
 from ._types import Axes, Launch
@@ -50,11 +50,6 @@ def _reduce(
     **launch: Unpack[Launch],
 ) -> Any:
     name = ufunc.__name__
-    if name not in _keywords.REDUCTIONS:
-        raise TypeError(
-            f"{name}.reduce is not implemented; these ufuncs have reduce: "
-            f"{', '.join(_keywords.REDUCTIONS)}"
-        )
     keywords = dict(axis=axis, dtype=dtype, out=out, keepdims=keepdims)
     if name in ("add", "multiply"):
         function = _core.sum if name == "add" else _core.prod
@@ -64,8 +59,22 @@ def _reduce(
     )
 
 
+# Each with the names of the ufuncs that have it, unless all do.
+_METHODS: dict[str, tuple[Any, Any]] = {
+    "outer": (_outer, None),
+    "reduce": (_reduce, _keywords.REDUCTIONS),
+    "accumulate": (_scans.accumulate, _keywords.REDUCTIONS),
+    "at": (_groups.at, ("add", "minimum", "maximum")),
+}
+
+
 def call_method(name: str, ufunc: Any, args: Any, kwargs: Any) -> Any:
     if ufunc.nin != 2:
         raise ValueError(f"{name} is only supported for binary functions")
-    method: Any = _outer if name == "outer" else _reduce
+    method, owners = _METHODS[name]
+    if owners and ufunc.__name__ not in owners:
+        raise TypeError(
+            f"{ufunc.__name__}.{name} is not implemented; these ufuncs have {name}: "
+            f"{', '.join(owners)}"
+        )
     return method(ufunc, *args, **(kwargs or {}))

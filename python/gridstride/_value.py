@@ -125,7 +125,12 @@ class Value(_core._Value):
 
     diagonal, dot, nonzero, ravel = map(_method, ("diagonal", "dot", "nonzero", "ravel"))
     repeat, round, squeeze, swapaxes = map(_method, ("repeat", "round", "squeeze", "swapaxes"))
-    take, trace = map(_method, ("take", "trace"))
+    argsort, cumprod, cumsum = map(_method, ("argsort", "cumprod", "cumsum"))
+    searchsorted, take, trace = map(_method, ("searchsorted", "take", "trace"))
+
+    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
+        """Sort in place."""
+        self[...] = _dispatch.FUNCTIONS["sort"](self, operator.index(axis), kind, stable=stable)
 
     def item(self, *index: SupportsIndex | Sequence[SupportsIndex]) -> Any:
         """One element as a Python scalar: the only one, or that at a flat or full index."""

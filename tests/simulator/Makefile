@@ -7,7 +7,7 @@ CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # Fibers would confuse ThreadSanitizer, and the simulator's one lock leaves it nothing to find there.
 SIM_CHECKS := $(if $(filter thread,$(SANITIZE)),,$(CHECKS))
 
-SOURCES := $(wildcard kernels/*.cu $(HERE)/*.cpp) $(filter-out %/absent.c,$(wildcard csrc/*/*.c))
+SOURCES := $(filter-out %/absent.c %/sort.cu,$(wildcard kernels/*.cu $(HERE)/*.cpp csrc/*/*.c))
 OBJECTS := $(SOURCES:%=$(OUT)/%.o) $(OUT)/snippets.o
 # With nvcc at hand, the engine writes real PTX, which the tests then assemble.
 PTX := $(if $(shell command -v nvcc),build/snippets.ptx)

@@ -21,17 +21,25 @@ inline uint32_t thread_count() { return blockDim.x * blockDim.y; }
 inline uint32_t thread_number() { return threadIdx.y * blockDim.x + threadIdx.x; }
 
 void __syncthreads();
-uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance);
-const uint32_t SIM_BALLOT = ~0u; // in place of a distance
+uint32_t __shfl_down_sync(uint32_t mask, uint32_t value, uint32_t distance); // which may wrap
+const uint32_t SIM_BALLOT = 1u << 31; // in place of a distance
+inline uint32_t __shfl_sync(uint32_t mask, uint32_t value, uint32_t lane) {
+    return __shfl_down_sync(mask, value, lane % 32 - thread_number() % 32);
+}
+inline bool whole_warp_has(uint32_t) { return false; } // lanes never run together here
 inline uint32_t __ballot_sync(uint32_t mask, int vote) {
     return __shfl_down_sync(mask, vote != 0, SIM_BALLOT);
 }
 inline int __popc(uint32_t bits) { return __builtin_popcount(bits); }
 // Only one thread runs at a time.
-inline unsigned long long atomicCAS(unsigned long long *word, unsigned long long expected,
-                                    unsigned long long value) {
-    const unsigned long long before = *word;
+template <class T> T atomicCAS(T *word, uint64_t expected, uint64_t value) {
+    const T before = *word;
     *word = before == expected ? value : before;
+    return before;
+}
+template <class T> T atomicAdd(T *word, uint64_t value) {
+    const T before = *word;
+    *word += value;
     return before;
 }
 inline void atomicMax(unsigned long long *word, unsigned long long value) {
