@@ -30,10 +30,14 @@ SECTIONS = {
     "indexing": ("functions", "Indexing on the device, 2^28 float32"),
     "products": ("functions", "Products on the device"),
     "random_numbers": ("functions", "Random numbers, 1 GiB"),
+    "bins": ("ordering", "Histograms and group sums, 2^28 elements of 4 bytes"),
+    "ranks": ("ordering", "Medians and sorts on the device, 2^28 float32"),
+    "scans": ("ordering", "Scans on the device, 2^28 float32"),
     "small_calls": ("resident", "Small calls on the device"),
     "start_up": ("from_host", "Start-up"),
     "cpu": ("from_host", "On the CPU, 1 GiB"),
     "cpu_steppers": ("loops", "Time steppers on the CPU, one thread"),
+    "cpu_ordering": ("ordering", "Bins, ranks and scans on the CPU, 2^24 elements, one thread"),
 }
 
 
@@ -91,7 +95,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
-    sections = arguments.sections or (list(SECTIONS) if gs.devices() else ["cpu", "cpu_steppers"])
+    sections = arguments.sections or [s for s in SECTIONS if gs.devices() or s.startswith("cpu")]
     arguments.out.mkdir(parents=True, exist_ok=True)
 
     title = f"{len(os.sched_getaffinity(0))} cores"

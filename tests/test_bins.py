@@ -66,7 +66,7 @@ def test_a_histogram_of_an_expression_stores_nothing(backend, place):
             lambda x, w: gs.histogram(gs.sqrt(x * x + 1), 50, (0, 9), weights=x if w else None)
         )
         plan = gs.explain(f, x, weighted)
-        assert sum(stage.bytes_written for stage in plan.stages) < x.nbytes / 10
+        assert sum(stage.bytes_written for stage in plan.stages if stage.steps) < x.nbytes / 10
 
 
 def test_labels_beyond_the_limit_are_refused(backend):

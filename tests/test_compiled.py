@@ -193,6 +193,9 @@ for dtype in DTYPES:
     for calls, most in (steps, 12), ([*map(fold, REDUCTIONS)], 4):
         for first in range(0, len(calls), most):
             gs.fuse(lambda a, b: [a, *all_that_work(calls[first : first + most], a, b)])(a, b)
+for groups in 5, 50_000:
+    labels = gs.arange(groups)
+    gs.bincount(labels), gs.bincount(labels, labels / 3), gs.histogram(labels, groups)
 for seed in range(40):
     formula, operands, options = generate(seed, 3000, gs.asarray)
     formula(*operands, **options)

@@ -320,3 +320,20 @@ def test_explain_counts_the_bytes_between_gpus(backend):
         assert (plan.bytes_between_gpus, "between GPUs" in str(plan)) == (nbytes, nbytes > 0)
         fused(x)
         assert simulator.counter("peer_bytes") - before == nbytes
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda x: gs.histogram(x, 1000),
+        lambda x: gs.bincount(x.astype("u1"), x),
+        lambda x: gs.quantile(x, [0.1, 0.5]),
+        lambda x: gs.median(x.reshape(-1, 32), 1),
+        lambda x: gs.cumsum(x),
+        lambda x: gs.cumsum(x.reshape(-1, 64), 0),
+        lambda x: gs.searchsorted(x, [0.5]),
+    ],
+)
+def test_only_tables_and_totals_move_between_eight_gpus(backend, work):
+    x = gs.ones(1 << 22, "f4", device=range(8))
+    assert gs.explain(gs.fuse(work), x).bytes_between_gpus < 0.05 * x.nbytes

@@ -38,7 +38,7 @@ static bool choose_devices(computation *c) {
         note_devices(c, node->leaf);
     request->has_arrays = c->expression->has_arrays;
     request->demanded = request->has_arrays && device ? &c->demanded : NULL;
-    if (!request->has_arrays)
+    if (!request->has_arrays && !c->expression->device)
         return gs_resolve_devices(device, &request->devices);
     request->devices.count = 1;
     request->devices.device[0] = c->expression->device ? c->expression->device : c->home[0];

@@ -35,7 +35,7 @@ static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_ar
     e->has_foreign = t->has_foreign;
     e->runs_when_explained = occasion != GS_FOR_RETURN;
     e->is_summary = occasion == GS_FOR_SUMMARY;
-    e->device = trace->device;
+    e->device = e->has_arrays ? trace->device : NULL;
     e->held_bytes = trace->held_bytes;
     e->bytes_done = t->bytes_done;
     gs_arguments launch = t->launch;

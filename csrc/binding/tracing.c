@@ -116,9 +116,10 @@ static PyObject *compute_now(const call *c) {
             return NULL;
     if (alias_of(*out) && !give_memory(c, out, true))
         return NULL;
-    if (c->has_placeholders && !c->has_arrays && !t->gives_arrays && !value[GS_P_device] &&
-        !(*out && gs_is_array(*out)))
-        value[GS_P_device] = t->launch.value[GS_P_device];
+    if (!c->has_arrays && !value[GS_P_device] && !(*out && gs_is_array(*out))) {
+        value[GS_P_device] = t->gives_arrays ? NULL : t->launch.value[GS_P_device];
+        c->own->device = t->gives_arrays ? t->trace.device : NULL;
+    }
     c->own->held_bytes = t->trace.held_bytes;
     c->own->runs_when_explained = !value[GS_P__explain];
     value[GS_P__explain] =

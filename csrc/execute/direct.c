@@ -18,7 +18,7 @@ static bool lies_like(const gs_array *array, const gs_array *anchor) {
 
 bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
     const gs_output *output = request->outputs;
-    if (request->count != 1 || request->demanded)
+    if (request->count != 1 || request->demanded || output->is_made /* by an earlier plan */)
         return false;
     gs_node *result = output->node;
     const gs_array *anchor = result->anchor, *out = output->array;

@@ -129,7 +129,8 @@ static gs_status feed(void *context, gs_team *team, int member) {
 static gs_status run_team(pipeline_run *s, int threads) {
     const gs_order *order = s->order;
     /* Channels are not ordered with the main stream, where device memory is made and written. */
-    if (s->scratch || s->pipeline->on_host != (1u << gs_program_operands(order->task->program)) - 1)
+    if (s->scratch || order->task->tables ||
+        s->pipeline->on_host != (1u << gs_program_operands(order->task->program)) - 1)
         GS_TRY(order->device->backend->synchronize(order->device, order->call->monitor));
     /* Threads that write neighbouring pieces of a new result would each clear one huge page. */
     const int64_t jobs = gs_tiling_jobs(&s->pipeline->tiling);

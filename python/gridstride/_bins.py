@@ -33,7 +33,7 @@ class Edges:
             self.is_even = bool((self._nearest(values) == numbers).all())
             # Computing an edge as np.linspace did is faster than looking it up.
             first, last = values[[0, -1]] if ends is None else ends
-            for kind in (np.float64, values.dtype.type) if self.is_even else ():
+            for kind in (values.dtype.type, np.float64) if self.is_even else ():
                 self.formula = kind(first), (kind(last) - kind(first)) / kind(self.bins)
                 if (self._edge(numbers[:-1]) == values[:-1]).all():
                     return

@@ -22,6 +22,7 @@ MAX_RANKED = 4096  # as in core/routine.h
 FEW_RANKS = 32  # that cost less to select than a sort does
 SMALL = 1 << 20  # elements, that cost less to sort than several passes do to start
 FIRST_BITS, LATER_BITS = 12, 20  # the first pass counts all keys, and so needs shared memory
+CPU_BITS = 16  # for a table that stays in the cache
 MAX_PASSES = 8  # as each but the last adds a table to those that follow
 
 
@@ -73,7 +74,8 @@ def by_counting(x: Any, axes: Sequence[int], ranks: Any, *beside: Any) -> Any:
     while True:
         room = (_table_budget(x) // slots).bit_length() - 1
         least = -(-left // (MAX_PASSES - len(levels)))
-        bits = min(max(min(room, LATER_BITS if levels else FIRST_BITS), least), left)
+        most = CPU_BITS if _slabs.device_of(x) == CPU else LATER_BITS if levels else FIRST_BITS
+        bits = min(max(min(room, most), least), left)
         left -= bits
         counts = count(left, bits)
         settle(counts, *beside)
