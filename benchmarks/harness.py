@@ -7,6 +7,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -159,6 +160,14 @@ def host_operand(seed: int) -> Any:
     return np.resize(
         np.random.default_rng(seed).random((1 << 24) + 43, "f4") + np.float32(0.5), GIB // 4
     )
+
+
+def own_memory() -> int:
+    """Resident bytes, not counting the page cache. Pinned buffers count as shared memory."""
+    pages = [int(word) for word in Path("/proc/self/statm").read_text().split()]
+    lines = Path("/proc/self/status").read_text().splitlines()
+    own = [int(line.split()[1]) for line in lines if line.startswith(("RssAnon", "RssShmem"))]
+    return sum(own) << 10 or pages[1] * os.sysconf("SC_PAGE_SIZE")  # a sandbox may not tell
 
 
 def check_close(name: str, got: Any, want: Any, tolerance: float = 0) -> None:

@@ -6,21 +6,13 @@ python benchmarks/memmap.py [FOLDER]    # writes a temporary file of 16 GiB ther
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
+from harness import own_memory
 
 import gridstride as gs
 
 FRAMES, SIDE = 8192, 1024
-
-
-def own_memory() -> int:
-    """Resident bytes, not counting the page cache. Pinned buffers count as shared memory."""
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return sum(
-        int(line.split()[1]) << 10 for line in lines if line.startswith(("RssAnon", "RssShmem"))
-    )
 
 
 def measure(raw: np.memmap, block: np.ndarray) -> None:

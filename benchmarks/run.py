@@ -33,9 +33,11 @@ SECTIONS = {
     "bins": ("ordering", "Histograms and group sums, 2^28 elements of 4 bytes"),
     "ranks": ("ordering", "Medians and sorts on the device, 2^28 float32"),
     "scans": ("ordering", "Scans on the device, 2^28 float32"),
+    "files": ("files", "HDF5 files in the page cache"),
     "small_calls": ("resident", "Small calls on the device"),
     "start_up": ("from_host", "Start-up"),
     "cpu": ("from_host", "On the CPU, 1 GiB"),
+    "cpu_files": ("files", "HDF5 files in the page cache, on the CPU"),
     "cpu_steppers": ("loops", "Time steppers on the CPU, one thread"),
     "cpu_ordering": ("ordering", "Bins, ranks and scans on the CPU, 2^24 elements, one thread"),
 }

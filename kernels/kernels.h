@@ -176,7 +176,7 @@ typedef struct {
 /* ---- The routines along lines: see scan.cu, ranks.cu and sort.cu ---- */
 
 enum { GS_SCAN_THREADS = 256 };
-#define GS_SCAN_ROWS(item_bytes) ((item_bytes) > 8 ? 8 : 16) /* that a thread takes */
+#define GS_SCAN_ROWS(item_bytes) (128 / (item_bytes)) /* that a thread takes */
 
 typedef struct {
     gs_routine_task task;

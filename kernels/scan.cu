@@ -191,7 +191,7 @@ template <class Scan> struct tile {
         uint32_t starts = 0, last_start = row - behind;
 #pragma unroll 1
         for (uint32_t k = behind ? length - behind : 0; p.height == 1 && k < ROWS; k += length)
-            starts |= 1 << k, last_start = row + k;
+            starts |= 1u << k, last_start = row + k;
         load();
         __syncthreads();
         const state in_its_bank = scan_bank(walk<false>(scan.empty(), starts), last_start / ROWS);

@@ -113,6 +113,14 @@ def place(request, backend):
 
 @pytest.fixture
 def small_slabs(monkeypatch):
+    """Of host data, and of stores. The value is a function that makes them smaller still."""
     import gridstride as gs
 
-    monkeypatch.setattr(gs._slabs, "MAX_SLAB", 10_000)
+    def shrink(elements):
+        monkeypatch.setattr(gs._slabs, "MAX_SLAB", elements)
+        monkeypatch.setattr(gs._scratch, "MIN_CHUNK_BYTES", elements)
+        return gs._core._set_slab_bytes(16 * elements)
+
+    before = shrink(10_000)
+    yield shrink
+    gs._core._set_slab_bytes(before)

@@ -152,7 +152,7 @@ xp.digitize(s, [-1, 0, 1]); xp.digitize(i, [50, 0, 0, -9], True); xp.digitize(a,
 
 xp.median(a); xp.median(b, 0); xp.median(c, (0, 2)); xp.median(i, 1, keepdims=True); xp.median(m)
 xp.median(gaps, 1); xp.median(z, 0); xp.median(h, 0); xp.median(a[0, 0]); xp.median(e, 0)
-xp.median(e, 1); xp.median(a, ()); xp.median(q, 1); xp.median(a, 0, v * 0); xp.median(s, 0)
+xp.median(e, 1); xp.median(a, ()); xp.median(q, 1); xp.median(a, 0, out=v * 0); xp.median(s, 0)
 xp.nanmedian(gaps); xp.nanmedian(gaps, 1); xp.nanmedian(gaps[:2], 0); xp.nanmedian(u, 0)
 xp.quantile(a, 0.3); xp.quantile(b, [0.9, 0, 0.25, 1], 1); xp.quantile(i, [[0.1], [0.7]], 0)
 xp.quantile(c, 0.3, (1, 2), keepdims=True); xp.quantile(gaps, [0.5, 0.6], 0); xp.quantile(b, 0.7)

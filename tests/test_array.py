@@ -363,16 +363,9 @@ def test_numpy_functions_run_here_or_refuse(backend):
         assert isinstance(function(x), gs.Array)
         np.testing.assert_allclose(np.asarray(function(x)), function(a))
     assert (np.shape(x), np.result_type(x, 1j)) == ((2, 2), np.complex128)
-    for function in (
-        np.sort,
-        np.isnat,
-        np.add.accumulate,
-        np.linalg.inv,
-        np.median,
-        np.emath.sqrt,
-    ):
+    for function in (np.fft.fft, np.isnat, np.add.reduceat, np.linalg.inv, np.emath.sqrt):
         with pytest.raises(TypeError, match=r"gs\.gather"):
-            function(x)
+            function(x, *[[0]] * (function == np.add.reduceat))
 
 
 def test_pickling_and_copying(backend):

@@ -94,9 +94,9 @@ def test_read_only(backend):
         gs.add(a, a, out=a)
 
 
-@pytest.mark.parametrize("function", [gs.sum, gs.asarray, gs.scatter, gs.fuse(lambda x: x + 1)])
+@pytest.mark.parametrize("function", [gs.cumsum, gs.asarray, gs.scatter, gs.fuse(gs.tril)])
 def test_masks(backend, function):
-    with pytest.raises(TypeError, match=r"filled\(np.nan\).*nan"):
+    with pytest.raises(TypeError, match=r"astype\(float\).filled\(np.nan\)"):
         function(np.ma.masked_greater([2, 900, 5], 100))
 
 

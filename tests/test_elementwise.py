@@ -303,7 +303,7 @@ def test_operands_as_users_have_them(backend, tmp_path):
         (lambda out: gs.multiply(1, 1, out, int), TypeError, "at most 3"),
         (lambda out: gs.multiply(1, out=out), TypeError, "2 operands"),
         (lambda out: gs.multiply(1, 1, out=[0]), TypeError, "list"),
-        (lambda out: gs.multiply(1, 1, out=np.ma.array(out, mask=True)), TypeError, "masked"),
+        (lambda out: gs.multiply(np.ma.masked_all(3, int), 1, out=out), TypeError, "masked"),
         (lambda out: gs.multiply(1, 1, out=out, progress=3), TypeError, "progress"),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 from everyday import CALLS, MADE, OPERANDS, REFUSED, calls_in
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same, placed, quietly, values
+from support import Stored, assert_same, placed, quietly, values
 
 import gridstride as gs
 
@@ -44,6 +44,8 @@ def compare(got, want, gives_arrays, note):
         assert type(got) is type(want) and len(got) == len(want), note
         for pair in zip(got, want, strict=True):
             compare(*pair, gives_arrays, note)
+    elif isinstance(got, Stored):  # an argument, returned as it is
+        assert_same(got[...], want)
     elif type(want) in (bool, float):
         assert type(got) is type(want) and got == want, note
     else:
@@ -80,6 +82,18 @@ def test_refused_as_by_numpy(backend, error, call):
     for _, run, _ in ways(call, backend):
         with pytest.raises(error):
             run()
+
+
+@pytest.mark.parametrize("call", [call for call in CALLS if not re.search('"K"|copy=False', call)])
+def test_on_stores(backend, small_slabs, call):
+    (function, operands), (ours, _) = as_function(call, np), as_function(call, gs)
+    stores = [Stored(x.copy(), (2, 3, 4)[: x.ndim]) if x.size else x for x in operands]
+    small_slabs(max(12, max(x.size for x in operands) // 5))
+    with quietly():
+        want = function(*operands)
+        compare(gs.fuse(ours)(*stores), want, False, "fused")
+        if re.fullmatch(r"xp\.[\w.]+\((\w+(=\w+)?(, )?)*\)", call):
+            compare(ours(*stores), want, False, "plain")
 
 
 @given(data=st.data())

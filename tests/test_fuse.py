@@ -278,7 +278,7 @@ def test_what_may_be_passed_and_returned(backend):
 
 @pytest.mark.parametrize(
     ("function", "words"),
-    [(np.sort, "sort"), (np.isnat, "isnat"), (np.add.accumulate, "accumulate")],
+    [(np.fft.fft, "fft"), (np.isnat, "isnat"), (np.subtract.accumulate, "accumulate")],
 )
 def test_what_arrays_lack_is_named(backend, function, words):
     with pytest.raises(TypeError, match=words):

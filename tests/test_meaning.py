@@ -113,33 +113,6 @@ def test_a_matrix_is_not_an_ndarray_to_fuse(backend):
         gs.fuse(lambda m: m * m)(np.matrix(np.eye(2)))
 
 
-@pytest.mark.parametrize("dtype", ["f4", "i2"])
-@pytest.mark.parametrize("kind", ["np.ma", "list", "netCDF4", "Masked", "CCDData", "dask"])
-def test_masks_are_never_ignored(backend, kind, dtype, tmp_path, request):
-    def hold(a):
-        if kind == "netCDF4":
-            file = pytest.importorskip("netCDF4").Dataset(tmp_path / f"{a.count()}.nc", "w")
-            request.addfinalizer(file.close)
-            variable = file.createVariable("v", dtype, file.createDimension("x", 3), fill_value=-99)
-            variable[:] = a
-            return variable
-        if kind == "Masked":
-            return pytest.importorskip("astropy.utils.masked").Masked(a.data, a.mask)
-        if kind == "CCDData":
-            return pytest.importorskip("astropy.nddata").CCDData(a.data, mask=a.mask, unit="adu")
-        if kind == "dask":
-            return pytest.importorskip("dask.array").from_array(a)
-        return [[a]] if kind == "list" else a
-
-    data = np.array([1, 900, 3], dtype)
-    assert gs.sum(hold(np.ma.array(data, mask=[0, 0, 0]))) == 904
-    a = hold(np.ma.array(data, mask=[0, 1, 0]))
-    with pytest.raises(TypeError, match="masked") as caught:
-        gs.nansum(a)
-    remedy = str(caught.value).split("pass ")[1].split(" to nansum")[0]
-    assert gs.nansum(eval(remedy, {"np": np, "a": a})) == 4
-
-
 @pytest.mark.parametrize(
     "library", ["pandas", "pyarrow", "polars", "pyarrow table", "polars table"]
 )

@@ -327,7 +327,7 @@ def test_explain_counts_the_bytes_between_gpus(backend):
     [
         lambda x: gs.histogram(x, 1000),
         lambda x: gs.bincount(x.astype("u1"), x),
-        lambda x: gs.quantile(x, [0.1, 0.5]),
+        lambda x: gs.quantile(x.astype("f2"), [0.1, 0.5]),
         lambda x: gs.median(x.reshape(-1, 32), 1),
         lambda x: gs.cumsum(x),
         lambda x: gs.cumsum(x.reshape(-1, 64), 0),

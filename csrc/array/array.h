@@ -3,6 +3,7 @@
 #pragma once
 
 #include "array/index.h"
+#include "array/store.h"
 #include "backend/backend.h"
 #include "core/dtype.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     int64_t bytes;
     void (*disown)(void *owner); /* for memory that another library allocated */
     void *owner;
+    const gs_store *store; /* that the addresses stand for, if they are no memory */
     atomic_bool is_shared; /* with another library, whose streams may still be using it */
 } gs_buffer;
 
@@ -80,6 +82,10 @@ GS_MUST_USE gs_status gs_array_allocate(gs_array **array, gs_dtype dtype, int nd
 GS_MUST_USE gs_status gs_array_positions(gs_array **array, int ndim, const int64_t *shape,
                                          const gs_placement *placement);
 GS_INLINE bool gs_array_is_positions(const gs_array *a) { return gs_is_position(a->shard->data); }
+
+GS_INLINE const gs_store *gs_array_store(const gs_array *a) {
+    return a->is_host && a->shard->buffer ? a->shard->buffer->store : NULL;
+}
 
 /* Describes memory that something else keeps alive. */
 GS_MUST_USE gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data,

@@ -202,6 +202,10 @@ bool gs_views_may_overlap(const gs_array *a, const gs_array *b) {
 }
 
 bool gs_views_coincide(const gs_array *a, const gs_array *b) {
+    /* Stores that may or may not be the same have the same addresses. */
+    if (gs_array_store(a) && gs_array_store(b) &&
+        gs_array_store(a)->identity != gs_array_store(b)->identity)
+        return false;
     if (a->dtype != b->dtype || a->is_swapped != b->is_swapped || a->ndim != b->ndim ||
         !gs_array_placed_alike(a, b))
         return false;

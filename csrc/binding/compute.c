@@ -15,10 +15,14 @@ typedef struct {
     int homes;
     gs_watch watch;
     gs_report *report; /* NULL unless the call is explained */
+    PyObject *spilled; /* a list of its temporaries that are stores; or NULL */
     bool runs;
 } computation;
 
 static void note_devices(computation *c, const gs_array *array) {
+    if (array && gs_array_store(array))
+        c->request.spill_bytes =
+            gs_max(c->request.spill_bytes, gs_store_spill_bytes(gs_array_store(array)));
     for (int s = 0; array && !array->is_host && s < array->shards; s++) {
         int known = 0;
         while (known < c->homes && c->home[known] != array->shard[s].device)
@@ -26,6 +30,26 @@ static void note_devices(computation *c, const gs_array *array) {
         c->home[known] = array->shard[s].device;
         c->homes += known == c->homes;
     }
+}
+
+typedef struct {
+    const gs_array *like;
+    gs_array **store;
+} spilling;
+
+static bool spill_in_python(gs_watch *watch, void *context) {
+    computation *c = (computation *)((char *)watch - offsetof(computation, watch));
+    const spilling *s = context;
+    PyObject *store = gs_new_scratch(s->like->dtype, s->like->ndim, s->like->shape);
+    const bool is_held = store && (c->spilled || (c->spilled = PyList_New(0))) &&
+                         PyList_Append(c->spilled, store) == 0;
+    *s->store = is_held ? gs_memory_of(store) : NULL;
+    Py_XDECREF(store);
+    return is_held;
+}
+
+static gs_status spill(gs_monitor *monitor, const gs_array *like, gs_array **store) {
+    return gs_watch_run(monitor, spill_in_python, &(spilling){like, store});
 }
 
 static bool choose_devices(computation *c) {
@@ -134,9 +158,15 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
     c.request.outputs = outputs;
     c.request.count = count;
     c.request.held_bytes = e->held_bytes;
+    c.spilled = NULL;
+    c.request.spill_bytes = 0;
+    c.request.spill = spill;
+    c.request.monitor = &c.watch.monitor;
+    c.watch.is_explained = c.report;
     const bool ok =
         gs_watch_init(&c.watch, c.report ? NULL : launch->value[GS_P_progress]) && run(&c);
     Py_XDECREF(c.watch.progress);
+    Py_XDECREF(c.spilled);
     return ok;
 }
 

@@ -39,7 +39,7 @@ PyObject *gs_expression_hold(gs_expression *e, PyObject *object) {
 }
 
 PyObject *gs_expression_take(gs_expression *e, PyObject *converted) {
-    e->has_foreign |= converted && gs_is_value(converted);
+    e->has_foreign |= converted && gs_is_array(converted);
     return gs_expression_hold(e, converted);
 }
 

@@ -44,16 +44,20 @@ static void drop_unwanted(PyObject *all) {
             gs_value_settle(value, NULL);
 }
 
-/* Of a value that nothing else sees, only the view need be computed. A host value becomes an Array
- * if the call gives those. */
+/* Of a value that nothing else sees, only the view need be computed. What is in a store is read. A
+ * host value becomes an Array if the call gives those. */
 static bool renew(gs_tracer *t, gs_value *value) {
     gs_alias *alias = value->alias;
     gs_variable *v = alias->variable;
-    if (v->home || v->is_pinned)
+    const gs_array *memory = v->home ? v->home : v->memory;
+    const bool is_in_store = memory && gs_array_store(memory);
+    if ((v->home || v->is_pinned) && !is_in_store)
         return true;
     const bool is_lone_view = v->pending && v->holders == 1 && alias->source;
     const bool changes_kind = v->is_host && t->gives_arrays;
     gs_node *node = is_lone_view ? gs_alias_node(alias) : NULL;
+    if (is_in_store && !gs_succeeded(gs_trace_read(&t->trace, &alias, 1, &node)))
+        return false;
     if (node) {
         if (!(v = gs_variable_of_node(&t->trace, node, v->is_host)))
             return gs_succeeded(GS_NO_HOST_MEMORY);

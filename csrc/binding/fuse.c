@@ -1,4 +1,5 @@
 /* The primitives of gs.fuse: begin a trace, make placeholders, finish what they have built. */
+#include "binding/compute.h"
 #include "binding/finish.h"
 #include "binding/invoke.h"
 #include "binding/value.h"
@@ -61,6 +62,10 @@ static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
     gs_array *array = NULL;
     if (object && !gs_is_value(object)) {
         array = gs_guard_hold(&t->guard, object, given, true);
+    } else if (object && gs_is_store(object)) {
+        array = gs_memory_of(object);
+        t->trace.spill_bytes =
+            gs_max(t->trace.spill_bytes, gs_store_spill_bytes(gs_array_store(array)));
     } else if (object && gs_parse_array(object, &array)) {
         gs_tracer_meet(t, gs_array_retain(array));
         t->gives_arrays = true;
@@ -90,6 +95,7 @@ static PyObject *placeholder(PyObject *module, PyObject *args) {
     }
     if (value) {
         value->is_argument = true;
+        value->copies_slices = !gs_is_value(argument) && gs_array_store(alias->variable->home);
         gs_value_mean(value, Py_NewRef(meaning));
     }
     return (PyObject *)value;
@@ -131,8 +137,18 @@ static PyObject *is_of(PyObject *module, PyObject *args) {
                : NULL;
 }
 
-/* _pinned(x, exposes): an Array or ndarray on the memory of x, which stays where it is from now on.
- * If it `exposes` that, others may write to it unseen. */
+/* Its variable is not spilled, unless it has been already. */
+static gs_status pin_in_memory(gs_alias *alias, gs_array **array) {
+    gs_trace *trace = alias->variable->trace;
+    const int64_t spill_bytes = trace->spill_bytes;
+    trace->spill_bytes = 0;
+    const gs_status status = gs_variable_send_home(alias->variable);
+    trace->spill_bytes = spill_bytes;
+    return status == GS_OK ? gs_alias_pin(alias, array) : status;
+}
+
+/* _pinned(x, exposes): an Array, ndarray or store on the memory of x, which stays where it is from
+ * now on. If it `exposes` that, others may write to it unseen. */
 static PyObject *pinned(PyObject *module, PyObject *args) {
     gs_value *x;
     int exposes;
@@ -142,14 +158,15 @@ static PyObject *pinned(PyObject *module, PyObject *args) {
         return NULL;
     gs_tracer *t = x->alias ? gs_tracer_of(x->alias) : gs_current_tracer();
     gs_array *array = x->array ? gs_array_retain(x->array) : NULL;
-    bool ok = array || gs_placeholder_array(x->alias, gs_alias_pin, &array);
+    bool ok =
+        array || gs_placeholder_array(x->alias, exposes ? pin_in_memory : gs_alias_pin, &array);
     if (ok && t && exposes && (ok = gs_tracer_enter(t))) {
         ok = gs_tracer_reach(t, array, true);
         gs_tracer_leave(t);
     }
     if (ok && x->alias) {
         x->alias->variable->is_exposed |= exposes;
-        if (!array->is_host)
+        if (!array->is_host || gs_array_store(array))
             return gs_as_view_of((PyObject *)x, gs_wrap_array(array));
     }
     PyObject *result = !ok ? NULL : x->alias ? gs_held_ndarray(array, false) : Py_NewRef(x);
@@ -178,10 +195,15 @@ static PyObject *settle(PyObject *module, PyObject *args) {
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
-/* _as_ndarray(x): one on the memory of an Array that is whole on the CPU, and no placeholder */
+/* _as_ndarray(x): one on the memory of a new value that is whole on the CPU */
 static PyObject *as_ndarray(PyObject *module, PyObject *x) {
-    gs_array *array;
-    return gs_parse_array(x, &array) ? gs_ndarray_on(array, x) : NULL;
+    gs_value *value = (gs_value *)x;
+    gs_array *array = value->array ? gs_array_retain(value->array) : NULL;
+    if (!array && !gs_placeholder_array(value->alias, pin_in_memory, &array))
+        return NULL;
+    PyObject *base = gs_wrap_array(array), *result = base ? gs_ndarray_on(array, base) : NULL;
+    Py_XDECREF(base);
+    return result;
 }
 
 /* _finish_trace(trace, values, outs): see gs_tracer_finish */

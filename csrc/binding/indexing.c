@@ -123,7 +123,12 @@ static PyObject *subscript(PyObject *self, PyObject *key, bool wants_view) {
     bool is_element;
     if (!gs_value_form(self, &form) || !parse_index(key, &form, &index, &is_element))
         return NULL;
-    return is_element && !wants_view ? take_element(self, &index) : gs_value_index(self, &index);
+    if (is_element && !wants_view)
+        return take_element(self, &index);
+    PyObject *view = gs_value_index(self, &index);
+    if (view && !wants_view && ((gs_value *)self)->copies_slices)
+        Py_SETREF(view, gs_invoke(gs_build_copy, &(gs_arguments){"copy", 0, {[GS_P_a] = view}}));
+    return view;
 }
 
 static PyObject *get_item(PyObject *self, PyObject *key) {
@@ -163,7 +168,7 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
     }
     PyObject *view = subscript(self, key, true);
     PyObject *result = view ? as_assigned(source, view) : NULL;
-    const bool is_foreign = result && result != source && gs_is_value(result);
+    const bool is_foreign = result && result != source && gs_is_array(result);
     if (result && !is_same_view((gs_value *)view, source))
         Py_SETREF(result,
                   gs_invoke(gs_build_copy,

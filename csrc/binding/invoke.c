@@ -5,7 +5,8 @@
 #include "binding/value.h"
 
 /* Lets the package refuse a call whose operands have units or labels that would change its numbers.
- * Returns a new reference to the meaning of the result, or to None. */
+ * Returns a new reference to the meaning of the result; to None; or for masks, to NotImplemented.
+ */
 static PyObject *check_meaning(const gs_arguments *arguments) {
     PyObject *given[GS_P_out + 1];
     bool is_plain = true;
@@ -19,7 +20,7 @@ static PyObject *check_meaning(const gs_arguments *arguments) {
     }
     if (is_plain)
         Py_RETURN_NONE;
-    return gs_call_python("gridstride._meaning", "check", "(s(OOOOOOO)O)", arguments->function,
+    return gs_call_python("gridstride._keywords", "inspect", "(s(OOOOOOO)O)", arguments->function,
                           given[GS_P_a], given[GS_P_b], given[GS_P__c], given[GS_P_a_min],
                           given[GS_P_min], given[GS_P_a_max], given[GS_P_max], given[GS_P_out]);
 }
@@ -67,7 +68,7 @@ bool gs_copy_to_origin(PyObject *out) {
     return none;
 }
 
-/* The package composes where= and initial= from calls without them. */
+/* The package composes where=, initial= and masks from calls without them. */
 static PyObject *call_with_keywords(const gs_arguments *arguments) {
     PyObject *keywords = PyDict_New();
     for (gs_parameter p = 0; keywords && p < GS_PARAMETER_COUNT; p++)
@@ -88,6 +89,10 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
         return call_with_keywords(arguments);
     const bool is_explained = arguments->value[GS_P__explain];
     PyObject *meaning = check_meaning(arguments);
+    if (meaning == Py_NotImplemented) {
+        Py_DECREF(meaning);
+        return call_with_keywords(arguments);
+    }
     PyObject *result = meaning ? dispatch(builder, arguments) : NULL;
     if (result && out && !is_explained)
         Py_SETREF(result, gs_copy_to_origin(out) ? Py_NewRef(out) : NULL);

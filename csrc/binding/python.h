@@ -54,7 +54,8 @@ bool gs_init_dtypes(void);
 
 /* What the other files add to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
-    gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_table_functions[];
+    gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_table_functions[],
+    gs_store_functions[];
 bool gs_add_ufuncs(PyObject *module);
 bool gs_init_product_loops(void);
 
@@ -62,6 +63,11 @@ bool gs_init_product_loops(void);
 
 /* `device` is the keyword's value, or NULL for the default. */
 bool gs_resolve_devices(PyObject *device, gs_devices *devices);
+
+/* ---- stores.c ---- */
+
+/* A store in a temporary file. */
+PyObject *gs_new_scratch(gs_dtype dtype, int ndim, const int64_t *shape);
 
 /* ---- results.c ---- */
 

@@ -76,6 +76,13 @@ static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
     return PyLong_FromLong(atomic_exchange(&gs_max_piece_bytes, gs_max(bytes, 1)));
 }
 
+static PyObject *set_slab_bytes(PyObject *module, PyObject *object) {
+    int64_t bytes;
+    if (!PyArg_Parse(object, "l", &bytes))
+        return NULL;
+    return PyLong_FromLong(atomic_exchange(&gs_max_slab_bytes, gs_max(bytes, 1)));
+}
+
 static PyObject *build_info(PyObject *module, PyObject *unused) {
     return Py_BuildValue("sisi", GS_CUDA_ARCHS, gs_cuda_toolkit_version(),
                          gs_cpu_loops()->instruction_set, gs_thread_count);
@@ -118,6 +125,7 @@ PyMethodDef gs_system_functions[] = {
     {"_set_compilation", set_compilation, METH_O, NULL},
     {"_set_threads", set_threads, METH_O, NULL},
     {"_set_piece_bytes", set_piece_bytes, METH_O, NULL},
+    {"_set_slab_bytes", set_slab_bytes, METH_O, NULL},
     {"_build_info", build_info, METH_NOARGS, NULL},
     {"_driver_version", driver_version, METH_NOARGS, NULL},
     {"_with_current", with_current, METH_VARARGS, NULL},

@@ -69,9 +69,12 @@ static gs_status allocate_on_host(gs_trace *trace, const gs_variable *v, gs_arra
         return gs_lay_out_on_host(array, form->dtype, form->ndim, form->shape, v->order)
                    ? GS_OK
                    : GS_INTERRUPTED;
-    PyObject *ndarray = gs_new_ndarray(form->dtype, form->ndim, form->shape, v->order);
-    *array = ndarray ? gs_hold_ndarray(ndarray) : NULL;
-    Py_XDECREF(ndarray);
+    const bool spills = trace->spill_bytes && !((gs_tracer *)trace)->is_returning &&
+                        form->size * gs_dtype_size(form->dtype) > trace->spill_bytes;
+    PyObject *made = spills ? gs_new_scratch(form->dtype, form->ndim, form->shape)
+                            : gs_new_ndarray(form->dtype, form->ndim, form->shape, v->order);
+    *array = !made ? NULL : spills ? gs_memory_of(made) : gs_hold_ndarray(made);
+    Py_XDECREF(made);
     return *array ? GS_OK : GS_INTERRUPTED;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     PyObject *given[INPUTS];                              /* before they were converted */
     bool has_arrays, has_placeholders, is_from_arguments; /* among the inputs */
     bool has_unguarded; /* a large ndarray, or memory that another library has too */
-    bool is_exposed;
+    bool is_exposed;    /* or a captured store, whose file may be closed by the next statement */
 } call;
 
 static gs_alias *alias_of(PyObject *object) {
@@ -53,6 +53,7 @@ static bool convert_input(call *c, int i) {
     if (!(*input = gs_expression_convert(c->own, *input)) || !take_in(c, input))
         return false;
     const gs_alias *alias = alias_of(*input);
+    c->is_exposed |= gs_is_store(*input);
     c->has_arrays |= gs_is_array(*input);
     c->has_placeholders |= alias != NULL;
     c->is_from_arguments |= alias && alias->variable->is_from_arguments;

@@ -30,7 +30,7 @@ PyObject *gs_wrap_memory(gs_array *array, bool is_host) {
     return (PyObject *)value;
 }
 
-PyObject *gs_wrap_array(gs_array *array) { return gs_wrap_memory(array, false); }
+PyObject *gs_wrap_array(gs_array *array) { return gs_wrap_memory(array, gs_array_store(array)); }
 
 PyObject *gs_wrap_alias(gs_alias *alias) {
     gs_value *value = alias ? new_value(alias->variable->is_host) : (gs_value *)PyErr_NoMemory();

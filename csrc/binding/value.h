@@ -22,7 +22,8 @@ typedef struct {
     PyObject *meaning; /* its unit and labels, for gridstride._meaning; or NULL */
     gs_node *node;     /* while a builder runs */
     bool is_argument;
-    bool is_wanted; /* while its call ends */
+    bool copies_slices; /* as the store does that it stands for */
+    bool is_wanted;     /* while its call ends */
 } gs_value;
 
 extern PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class;
@@ -41,6 +42,12 @@ GS_INLINE bool gs_is_placeholder(PyObject *object) {
 }
 GS_INLINE bool gs_is_array(PyObject *object) {
     return gs_is_value(object) && !Py_IS_TYPE(object, gs_placeholder_class);
+}
+
+/* Whether it stands for a store, or a view of one, outside any trace. */
+GS_INLINE bool gs_is_store(PyObject *object) {
+    const gs_array *array = gs_is_value(object) ? ((gs_value *)object)->array : NULL;
+    return array && gs_array_store(array);
 }
 
 /* Whether the operand is nothing but numbers, and needs no look from the package. */

@@ -21,13 +21,12 @@ static void enter_python(gs_watch *watch) {
     PyEval_RestoreThread(watch->thread);
 }
 
-static bool run_python(gs_watch *watch) {
+static bool run_python(gs_watch *watch, bool (*function)(gs_watch *, void *), void *context) {
     const int forks = gs_fork_count();
-    if (PyErr_CheckSignals() < 0 || !tell_progress(watch, gs_monitor_bytes_done(&watch->monitor)))
-        return false;
-    return forks == gs_fork_count() ||
-           GS_REFUSE(PyExc_RuntimeError, "this process was forked during a gridstride call, which "
-                                         "only its parent can finish");
+    return function(watch, context) &&
+           (forks == gs_fork_count() ||
+            GS_REFUSE(PyExc_RuntimeError, "this process was forked during a gridstride call, which "
+                                          "only its parent can finish"));
 }
 
 static void sleep_for_ever(void *unused) {
@@ -36,17 +35,28 @@ static void sleep_for_ever(void *unused) {
 }
 
 /* An exception raised here stays set while the engine unwinds. */
-static bool poll_python(gs_monitor *monitor) {
+gs_status gs_watch_run(gs_monitor *monitor, bool (*function)(gs_watch *, void *), void *context) {
     gs_watch *watch = (gs_watch *)monitor;
     /* An interpreter that is exiting ends any other thread that asks for the GIL. This one's stack
      * is in use by its helpers, so it must sleep instead. */
     bool go_on;
     pthread_cleanup_push(sleep_for_ever, NULL);
     enter_python(watch);
-    go_on = run_python(watch);
+    go_on = run_python(watch, function, context);
     gs_watch_begin(watch);
     pthread_cleanup_pop(false);
-    return go_on;
+    if (!go_on)
+        monitor->stopped = true;
+    return go_on ? GS_OK : GS_INTERRUPTED;
+}
+
+static bool look_around(gs_watch *watch, void *unused) {
+    return PyErr_CheckSignals() == 0 &&
+           tell_progress(watch, gs_monitor_bytes_done(&watch->monitor));
+}
+
+static bool poll_python(gs_monitor *monitor) {
+    return gs_watch_run(monitor, look_around, NULL) == GS_OK;
 }
 
 static void *drop_gil(void) {

@@ -53,7 +53,7 @@ typedef enum { GS_FAMILIES(GS_FAMILY_ENUMERATOR) } gs_family;
 typedef enum {
     GS_EMIT_RESULT,
     GS_EMIT_STATE,
-    GS_EMIT_MERGED_STATE, /* merged with the state that is already there; GPUs only */
+    GS_EMIT_MERGED_STATE, /* merged with the state that is already there */
 } gs_emit;
 
 typedef struct {

@@ -52,8 +52,12 @@ static void emit_line(const gs_fold *fold, gs_emit emit, char *states, int64_t c
     const int state_bytes = gs_fold_describe(fold->kind).state_bytes;
     if (emit == GS_EMIT_RESULT)
         gs_cpu_family(fold)->finish(fold, states, count, out, stride);
-    for (int64_t i = 0; emit != GS_EMIT_RESULT && i < count; i++)
-        memcpy(out + i * stride, states + i * state_bytes, state_bytes);
+    const int64_t run = stride == state_bytes ? count : 1;
+    for (int64_t i = 0; emit != GS_EMIT_RESULT && i < count; i += run)
+        if (emit == GS_EMIT_STATE)
+            memcpy(out + i * stride, states + i * state_bytes, run * state_bytes);
+        else
+            gs_cpu_family(fold)->merge(fold, out + i * stride, states + i * state_bytes, run);
 }
 
 void gs_cpu_emit_states(const gs_task *task, int f, char *states, int64_t first, int64_t count) {

@@ -4,10 +4,14 @@
 
 typedef struct {
     gs_call call;
-    gs_temporary *live;      /* the latest first */
-    int64_t optional_bytes;  /* of the largest optional temporary that has been asked for */
-    bool is_committed;       /* an input may have been overwritten */
+    gs_temporary *live;     /* the latest first */
+    gs_temporary *released; /* slabs that have yet to be closed */
+    int64_t optional_bytes; /* of the largest optional temporary that has been asked for */
+    bool is_committed;      /* an input may have been overwritten */
+    const gs_pass *pass;
     const gs_action *action; /* that is being carried out */
+    const gs_action *stop;   /* the next that opens a slab, or NULL */
+    gs_temporary *closing;   /* those that were released before the last such one */
 } executor;
 
 static char *real_address(const executor *e, const char *address) {
@@ -20,9 +24,10 @@ static char *real_address(const executor *e, const char *address) {
 
 static gs_status allocate(executor *e, gs_temporary *t) {
     e->optional_bytes = gs_max(e->optional_bytes, t->is_optional ? t->bytes : 0);
-    GS_TRY(t->result ? gs_shard_allocate(t->result, t->bytes)
-                     : t->device->backend->allocate(t->device, t->bytes, &t->data));
-    t->data = t->result ? t->result->data : t->data;
+    GS_TRY(t->slab     ? GS_OK /* it is open by now */
+           : t->result ? gs_shard_allocate(t->result, t->bytes)
+                       : t->device->backend->allocate(t->device, t->bytes, &t->data));
+    t->data = t->slab ? t->slab->data : t->result ? t->result->data : t->data;
     t->next_live = e->live;
     e->live = t;
     return GS_OK;
@@ -33,7 +38,10 @@ static void release(executor *e, gs_temporary *t) {
     while (*link != t)
         link = &(*link)->next_live;
     *link = t->next_live;
-    if (!t->result)
+    if (t->slab) {
+        t->next_live = e->released;
+        e->released = t;
+    } else if (!t->result)
         t->device->backend->release(t->device, t->data, t->bytes);
 }
 
@@ -113,6 +121,91 @@ static gs_status carry_out(executor *e, const gs_action *a) {
     }
 }
 
+static gs_slab *slab_of(const gs_action *a) {
+    return a && a->kind == GS_ACTION_ALLOCATE ? a->temporary->slab : NULL;
+}
+
+static gs_status proceed(executor *e) {
+    for (; e->action != e->stop; e->action = e->action->next) {
+        const gs_action *a = e->action;
+        e->is_committed |= e->pass->overwrites_inputs && a->task &&
+                           (e->pass->kind == GS_PASS_COPY || !a->is_chore);
+        GS_TRY(carry_out(e, a));
+        e->is_committed |= e->pass->overwrites_inputs && a->kind == GS_ACTION_PERFORM;
+    }
+    return GS_OK;
+}
+
+/* After a failure it only lets go of them. */
+static gs_status close_slabs(gs_temporary *list, gs_monitor *monitor, gs_status status) {
+    for (; list; list = list->next_live) {
+        list->slab->writes &= status == GS_OK;
+        const gs_status closed = list->slab->store->close(list->slab, monitor);
+        status = status == GS_OK ? closed : status;
+    }
+    return status;
+}
+
+/* Opens the slabs of consecutive actions. One that is read in order to be written back must not be
+ * opened `early`, as an earlier one may overlap it. */
+static gs_status open_slabs(const gs_action *a, gs_monitor *monitor, bool early) {
+    for (gs_slab *slab; (slab = slab_of(a)); a = a->next)
+        if (!slab->handle && !(early && slab->reads && slab->writes))
+            GS_TRY(slab->store->open(slab, monitor));
+    return GS_OK;
+}
+
+/* Stores may be used only on the caller's thread. So that closes the last slabs and opens the next,
+ * and a helper works on the present ones. */
+static gs_status overlap(void *context, gs_team *team, int member) {
+    executor *e = context;
+    gs_status status = GS_OK;
+    if (!member && (status = close_slabs(e->closing, e->call.monitor, GS_OK)) == GS_OK)
+        status = open_slabs(e->stop, e->call.monitor, true);
+    for (int64_t item; status == GS_OK && gs_team_claim(team, &item);)
+        status = item ? GS_OK : proceed(e);
+    return status;
+}
+
+static gs_status close_released(executor *e, gs_status status) {
+    gs_temporary *list = e->released;
+    e->released = NULL;
+    return close_slabs(list, e->call.monitor, status);
+}
+
+static gs_status run_pass(executor *e) {
+    e->stop = e->action = e->pass->first;
+    for (;;) {
+        while (e->stop && !slab_of(e->stop))
+            e->stop = e->stop->next;
+        e->closing = e->released;
+        e->released = NULL;
+        GS_TRY(e->closing || (e->stop && e->stop != e->action)
+                   ? gs_pool_run(overlap, e, 2, 2, e->call.monitor)
+                   : proceed(e));
+        if (!e->stop)
+            return close_released(e, GS_OK);
+        bool are_open = true;
+        for (; slab_of(e->stop); e->stop = e->stop->next)
+            are_open &= slab_of(e->stop)->handle != NULL;
+        GS_TRY(are_open ? GS_OK : close_released(e, GS_OK));
+        GS_TRY(open_slabs(e->action, e->call.monitor, false));
+    }
+}
+
+/* Lets go of all that a plan still holds, which after a failure includes slabs opened ahead. */
+static void clean_up(executor *e) {
+    while (e->live)
+        release(e, e->live);
+    (void)close_released(e, GS_INTERRUPTED);
+    for (const gs_action *a = e->action; a; a = a->next) {
+        if (slab_of(a) && slab_of(a)->handle) {
+            a->temporary->next_live = NULL;
+            (void)close_slabs(a->temporary, e->call.monitor, GS_INTERRUPTED);
+        }
+    }
+}
+
 static gs_status run_plan(executor *e, const gs_plan *plan) {
     gs_monitor *monitor = e->call.monitor;
     monitor->bytes_total = monitor->bytes_before_pass + monitor->pass_bytes;
@@ -123,12 +216,8 @@ static gs_status run_plan(executor *e, const gs_plan *plan) {
             GS_TRY(gs_monitor_check(monitor));
         if (e->call.counts_progress)
             gs_monitor_begin_pass(monitor, pass->host_bytes, pass->elements);
-        for (e->action = pass->first; e->action; e->action = e->action->next) {
-            e->is_committed |= pass->overwrites_inputs && e->action->task &&
-                               (pass->kind == GS_PASS_COPY || !e->action->is_chore);
-            GS_TRY(carry_out(e, e->action));
-            e->is_committed |= pass->overwrites_inputs && e->action->kind == GS_ACTION_PERFORM;
-        }
+        e->pass = pass;
+        GS_TRY(run_pass(e));
     }
     return GS_OK;
 }
@@ -144,8 +233,7 @@ gs_status gs_execute(const gs_request *request, const gs_call *call) {
         GS_TRY(gs_plan_make(&plan, request, max_optional_bytes));
         executor e = {.call = *call};
         const gs_status status = run_plan(&e, &plan);
-        while (e.live)
-            release(&e, e.live);
+        clean_up(&e);
         if (status != GS_NO_DEVICE_MEMORY || !gs_last_error()->is_refusal || !e.optional_bytes ||
             e.is_committed)
             return status;

@@ -41,7 +41,7 @@ static gs_node *read_constant(gs_graph *graph, const gs_array *array, const int6
 }
 
 gs_node *gs_graph_leaf(gs_graph *graph, gs_array *array) {
-    if (array->is_host && array->size == 1)
+    if (array->is_host && array->size == 1 && !gs_array_store(array))
         return read_constant(graph, array, NULL, array->ndim, array->shape);
     gs_node draft;
     int8_t order[GS_MAX_DIMS];
@@ -264,7 +264,7 @@ static gs_node *view_of(gs_graph *graph, gs_node *node, const gs_index *index) {
     }
     if (node->key.kind == GS_NODE_CONSTANT)
         return gs_graph_constant(graph, gs_node_dtype(node), node->key.value, index->ndim, shape);
-    if (is_one_element && node->leaf && node->leaf->is_host)
+    if (is_one_element && node->leaf && node->leaf->is_host && !node->is_from_store)
         return read_constant(graph, node->leaf, index->start, index->ndim, shape);
 
     gs_node draft;

@@ -44,6 +44,7 @@ struct gs_node {
     int weight, cost;       /* of the steps behind it, counted as a tree, up to a cap */
     int64_t largest_input;  /* in elements, among what those steps read from memory */
     bool is_from_data;      /* some leaf reaches it other than through a fold */
+    bool is_from_store;     /* likewise, and that leaf is one */
     bool is_folded;         /* a fold is behind it */
     bool is_rearranged;     /* by a view or a fold on the way from the anchor */
     uint64_t hash;

@@ -81,6 +81,7 @@ static const void *append(char **end, const void *from, size_t bytes) {
 
 static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
+    node->is_from_store = node->leaf && gs_array_store(node->leaf);
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
     const bool is_step = node->key.kind == GS_NODE_STEP;
     node->is_folded = node->domain || node->routine;
@@ -92,6 +93,7 @@ static void inherit(gs_node *node) {
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
         node->is_from_data |= input->is_from_data && !node->domain;
+        node->is_from_store |= input->is_from_store && !node->domain && !node->routine;
         node->is_folded |= input->is_folded;
         const bool has_say = input->anchor && !(is_step && input->key.kind == GS_NODE_TABLE);
         if (!node->anchor ||

@@ -9,8 +9,7 @@
  */
 #include "plan/planner.h"
 
-/* The operand's axis that moves with the pass's `axis`, or -1 if none does. */
-static int own_axis(const gs_domain *domain, int operand, int axis) {
+int gs_domain_own_axis(const gs_domain *domain, int operand, int axis) {
     const gs_array *array = domain->operand[operand];
     int own = axis - (domain->ndim - array->ndim);
     if (operand >= gs_program_first_fold(domain->program) && array->ndim < domain->ndim) {
@@ -29,12 +28,14 @@ static int placement_shard_at(const gs_placement *placement, int64_t position) {
 
 /* The first edge of a shard after `position`, but at most `stop`. */
 static int64_t next_edge(const gs_domain *domain, int axis, int64_t position, int64_t stop) {
+    if (domain->cuts && domain->cuts[axis].span)
+        stop = gs_min(stop, gs_cut_after(domain->cuts[axis], position));
     if (domain->placement.axis == axis)
         stop = gs_min(
             stop, domain->placement.start[placement_shard_at(&domain->placement, position) + 1]);
     for (int i = 0; i < gs_program_operands(domain->program); i++) {
         const gs_array *array = domain->operand[i];
-        if (array->shards > 1 && own_axis(domain, i, axis) == array->split_axis) {
+        if (array->shards > 1 && gs_domain_own_axis(domain, i, axis) == array->split_axis) {
             const gs_shard *shard = gs_array_shard_at(array, position);
             stop = gs_min(stop, shard->start + shard->length);
         }
@@ -82,13 +83,13 @@ static void locate_operand(gs_cell *cell, const gs_domain *domain, const gs_box 
     const gs_array *array = domain->operand[i];
     int64_t position = 0;
     for (int a = 0; array->shards > 1 && a < domain->ndim; a++)
-        position = own_axis(domain, i, a) == array->split_axis ? box->start[a] : position;
+        position = gs_domain_own_axis(domain, i, a) == array->split_axis ? box->start[a] : position;
     const gs_shard *shard = gs_array_shard_at(array, position);
 
     gs_task *task = &cell->task;
     int64_t offset = 0;
     for (int a = domain->ndim - 1, rank = 0; a >= 0; a--) {
-        const int own = own_axis(domain, i, a);
+        const int own = gs_domain_own_axis(domain, i, a);
         const int64_t stride = own < 0 ? 0 : shard->stride[own];
         offset += (box->start[a] - (own == array->split_axis ? shard->start : 0)) * stride;
         if (box->stop[a] - box->start[a] > 1)

@@ -10,7 +10,8 @@ enum {
 };
 
 gs_status gs_plan_copy(gs_plan *plan, gs_array *to, gs_array *from) {
-    gs_domain domain = {gs_copy_program(to->dtype), to->ndim, to->shape, 0, {from, to}, {0}, NULL};
+    gs_domain domain = {
+        gs_copy_program(to->dtype), to->ndim, to->shape, 0, {from, to}, .tables = NULL};
     gs_place_like(&domain, to);
     if (!gs_is_gpu(to->shard->device) && gs_is_gpu(from->shard->device))
         gs_place_like(&domain, from);
@@ -21,7 +22,7 @@ gs_status gs_plan_copy(gs_plan *plan, gs_array *to, gs_array *from) {
 
 gs_status gs_plan_memory(gs_plan *plan, gs_array *array, gs_purpose why, gs_temporary **memory) {
     for (gs_shard *shard = array->shard; shard < array->shard + array->shards; shard++) {
-        if (!gs_shard_bytes(array, shard))
+        if (!gs_shard_bytes(array, shard) || gs_array_store(array))
             continue;
         GS_TRY(gs_plan_allocate(plan, memory, shard->device, gs_shard_bytes(array, shard)));
         shard->data = (*memory)->planned;
@@ -31,13 +32,10 @@ gs_status gs_plan_memory(gs_plan *plan, gs_array *array, gs_purpose why, gs_temp
     return GS_OK;
 }
 
-gs_status gs_plan_node(gs_planner *p, gs_node *node, const int8_t *order,
-                       const gs_placement *placement, gs_purpose why, gs_array **array) {
-    GS_TRY(gs_array_lay_out(array, gs_node_dtype(node), node->key.ndim, node->shape, order,
-                            placement));
-    p->room -= why == GS_OPTIONAL ? gs_node_bytes(node) / placement->count : 0;
+gs_status gs_plan_node(gs_planner *p, gs_node *node, gs_array *array, gs_purpose why) {
+    p->room -= why == GS_OPTIONAL ? gs_node_bytes(node) / array->shards : 0;
     gs_temporary *kept_by_result = NULL;
-    return gs_plan_memory(p->plan, *array, why,
+    return gs_plan_memory(p->plan, array, why,
                           why == GS_RESULT ? &kept_by_result : &node->state.memory);
 }
 
@@ -77,7 +75,8 @@ static int64_t host_bytes(const gs_encoding *encoding, bool tallies) {
                                   ? gs_clamp(gs_node_bytes(base) - earlier, 0, gs_node_bytes(input))
                                   : 0;
         base->state.bytes_streamed += !tallies ? 0 : is_near ? bytes : gs_node_bytes(input);
-        total += bytes;
+        const gs_store *store = bytes ? gs_array_store(base->leaf) : NULL;
+        total += !store || store->counts_progress ? bytes : 0;
     }
     return total;
 }
@@ -98,7 +97,9 @@ static gs_status open_leaf(gs_planner *p, gs_node *node) {
         gs_placement placement;
         gs_place_evenly(&placement, &p->request->devices, node->key.ndim, node->shape, node->order);
         if (gs_has_room(p, gs_node_bytes(node), &placement)) {
-            GS_TRY(gs_plan_node(p, node, node->order, &placement, GS_OPTIONAL, &node->state.array));
+            GS_TRY(gs_array_lay_out(&node->state.array, gs_node_dtype(node), node->key.ndim,
+                                    node->shape, node->order, &placement));
+            GS_TRY(gs_plan_node(p, node, node->state.array, GS_OPTIONAL));
             return gs_plan_copy(p->plan, node->state.array, node->leaf);
         }
     }
@@ -144,7 +145,7 @@ static gs_status plan_dense_copy(gs_planner *p, gs_array *array, gs_device *devi
 static bool is_dense_on(const gs_array *array, const gs_device *device) {
     int64_t stride = gs_dtype_size(array->dtype);
     bool is_dense = array->shards == 1 && array->shard->device == device && !array->is_swapped &&
-                    (uintptr_t)array->shard->data % stride == 0;
+                    !gs_array_store(array) && (uintptr_t)array->shard->data % stride == 0;
     for (int a = array->ndim - 1; a >= 0; stride *= array->shape[a--])
         is_dense &= array->shape[a] == 1 || array->shard->stride[a] == stride;
     return is_dense;

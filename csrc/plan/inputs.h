@@ -32,9 +32,8 @@ GS_MUST_USE gs_status gs_plan_copy(gs_plan *plan, gs_array *to, gs_array *from);
 GS_MUST_USE gs_status gs_plan_memory(gs_plan *plan, gs_array *array, gs_purpose why,
                                      gs_temporary **memory);
 
-/* A new array for the node's values. */
-GS_MUST_USE gs_status gs_plan_node(gs_planner *p, gs_node *node, const int8_t *order,
-                                   const gs_placement *placement, gs_purpose why, gs_array **array);
+/* Likewise, for a new array that is to hold the node's values. */
+GS_MUST_USE gs_status gs_plan_node(gs_planner *p, gs_node *node, gs_array *array, gs_purpose why);
 
 /* Whether a host call may keep so many more bytes on its GPUs. */
 bool gs_has_room(const gs_planner *p, int64_t bytes, const gs_placement *placement);

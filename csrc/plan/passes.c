@@ -63,9 +63,11 @@ static void place_pass(const gs_planner *p, gs_domain *domain, const gs_encoding
         gs_place_like(domain, anchor);
     else if (table)
         gs_placement_single(&domain->placement, table->shard->device);
-    else
+    else {
         gs_place_evenly(&domain->placement, &p->request->devices, domain->ndim, domain->shape,
                         order);
+        gs_align_to_chunks(domain);
+    }
     if (encoding->routine)
         gs_placement_single(&domain->placement, domain->placement.device[0]);
     if (program->tables + program->tallies && belongs_on_host(p, domain))
@@ -100,6 +102,18 @@ static bool overwrites_leaves(const gs_planner *p, const gs_array *out) {
     return false;
 }
 
+/* Replaces a temporary on the host that has no memory yet, if it is too large to have any. */
+static gs_status spill(const gs_planner *p, gs_array **array) {
+    const gs_request *request = p->request;
+    gs_array *like = *array;
+    if (!like->is_host || !request->spill_bytes || gs_array_bytes(like) <= request->spill_bytes)
+        return GS_OK;
+    *array = NULL;
+    const gs_status status = request->spill(request->monitor, like, array);
+    gs_array_release(like);
+    return status;
+}
+
 static gs_status defer(gs_planner *p, gs_array *out, gs_array **temporary) {
     gs_placement placement;
     int8_t order[GS_MAX_DIMS];
@@ -112,6 +126,7 @@ static gs_status defer(gs_planner *p, gs_array *out, gs_array **temporary) {
     gs_array_order(out, order);
     GS_TRY(gs_array_lay_out(temporary, out->dtype, out->ndim, out->shape, order, &placement));
     (*temporary)->is_host = p->request->has_arrays ? out->is_host : !is_optional;
+    GS_TRY(spill(p, temporary));
     deferral *d =
         gs_arena_copy(p->plan->arena, &(deferral){out, *temporary, p->deferrals}, sizeof *d);
     if (!d)
@@ -147,12 +162,15 @@ static gs_status open_sink(gs_planner *p, const gs_domain *domain, const gs_sink
                                          : gs_has_room(p, gs_node_bytes(sink->node), &placement));
     if (spills)
         gs_placement_single(&placement, p->plan->host);
-    GS_TRY(gs_plan_node(p, sink->node, output ? output->order : sink->node->order, &placement,
+    const gs_node *node = sink->node;
+    GS_TRY(gs_array_lay_out(array, gs_node_dtype(node), node->key.ndim, node->shape,
+                            output ? output->order : node->order, &placement));
+    (*array)->is_host = spills;
+    GS_TRY(output || sink->is_tally ? GS_OK : spill(p, array));
+    GS_TRY(gs_plan_node(p, sink->node, *array,
                         output                    ? GS_RESULT
                         : is_host_call && !spills ? GS_OPTIONAL
-                                                  : GS_NEEDED,
-                        array));
-    (*array)->is_host = spills;
+                                                  : GS_NEEDED));
     if (output) {
         output->array = gs_array_retain(*array);
         output->is_made = true;
@@ -235,6 +253,7 @@ static gs_status plan_next_pass(gs_planner *p) {
     domain.ndim = first->ndim;
     domain.shape = first->shape;
     domain.reduced = p->encoding->reduced;
+    domain.cuts = NULL;
     memset(domain.operand, 0, sizeof domain.operand);
     memset(p->table, 0, sizeof p->table);
     memset(p->tally, 0, sizeof p->tally);

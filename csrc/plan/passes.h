@@ -16,6 +16,11 @@ typedef struct {
     int64_t held_bytes;         /* that a host call already has on its GPUs, in all */
     const gs_devices *demanded; /* by device= in a call with Arrays, or NULL */
     gs_device *host;
+    /* In a call on stores, a temporary of more bytes than these is a store too, and not on the
+     * host. That lasts as long as the call. */
+    int64_t spill_bytes;
+    gs_status (*spill)(gs_monitor *monitor, const gs_array *like, gs_array **store);
+    gs_monitor *monitor;
 } gs_request;
 
 /* The plan lives in the graph's arena. An output that had no array gets one, whose memory comes

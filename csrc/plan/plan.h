@@ -19,6 +19,7 @@ typedef struct gs_temporary {
     int64_t bytes;
     bool is_optional; /* it only saves time: if there is no room, another plan can do without it */
     gs_shard *result; /* the shard of a result that keeps it, or NULL */
+    gs_slab *slab;    /* of a store, that is opened in place of allocating it; or NULL */
     struct gs_temporary *sibling; /* the next of those that are released together */
 
     /* While the plan runs. */

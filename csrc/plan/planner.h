@@ -17,7 +17,11 @@ typedef struct {
     gs_array *operand[GS_MAX_OPERANDS];
     gs_placement placement; /* which device computes what */
     char **tables;          /* see gs_domain_tables; NULL if there are none */
+    gs_cut *cuts;           /* for each axis, further edges of cells; or NULL */
 } gs_domain;
+
+/* The operand's axis that moves with the pass's `axis`, or -1 if none does. */
+int gs_domain_own_axis(const gs_domain *domain, int operand, int axis);
 
 /* The addresses of the program's tables, and then of its tallies', for a shard of the placement. */
 GS_INLINE char **gs_domain_tables(const gs_domain *domain, int shard) {
@@ -81,6 +85,19 @@ extern _Atomic int64_t gs_max_piece_bytes;
 /* The copy's axes should be in the destination's memory order, and none broadcast. */
 GS_MUST_USE gs_status gs_plan_transfer(gs_plan *plan, gs_device *to, gs_device *from,
                                        const gs_copy *copy);
+
+/* ---- slabs.c ---- */
+
+/* If the domain has stores, makes `sliced` the same with `cuts`, so that its cells are slabs. */
+bool gs_choose_slabs(gs_domain *sliced, const gs_domain *domain, gs_cut *cuts);
+
+/* Gives the stores among some operands of a cell's task slabs, which are added to `group`. */
+GS_MUST_USE gs_status gs_plan_stand_ins(gs_plan *plan, gs_temporary **group,
+                                        const gs_domain *domain, gs_task *task, int first,
+                                        int stop);
+
+/* Moves the edges of a placement that is free to choose, so that no chunk is in two shards. */
+void gs_align_to_chunks(gs_domain *domain);
 
 /* ---- rounds.c ---- */
 

@@ -14,6 +14,7 @@ typedef enum { LAUNCH, STREAM, MERGE_PIECES, GATHER_PARTIALS, MERGE_CELLS, DELIV
 typedef struct {
     gs_plan *plan;
     const gs_domain *domain;
+    const gs_domain *sliced; /* the same, cut into slabs too; or NULL if it has no stores */
     bool is_chore;
     gs_temporary *temporaries;
     gs_action *first[PHASES], **end[PHASES];
@@ -139,6 +140,8 @@ static gs_status plan_cell(round_planner *r, gs_cell *cell) {
 /* Cells that share their outputs emit partials, which are merged where those outputs live. */
 static gs_status plan_merge(round_planner *r, gs_cell *cell, int64_t count, gs_action *merge) {
     const gs_program *program = r->domain->program;
+    GS_TRY(gs_plan_stand_ins(r->plan, &r->temporaries, r->domain, &cell->task,
+                             gs_program_first_fold(program), gs_program_operands(program)));
     cell->device = cell->home[gs_program_first_fold(program)];
     for (int i = gs_program_first_fold(program); i < gs_program_operands(program); i++)
         if (cell->home[i] != cell->device)
@@ -153,7 +156,7 @@ static gs_status emit_partial(round_planner *r, gs_cell *cell, const gs_action *
     const int64_t bytes = gs_task_partial_bytes(&cell->task);
     gs_device *home = merge->device;
     char *partial = merge->merge.partials + number * bytes;
-    if (gs_is_gpu(home) && home != cell->device) {
+    if ((gs_is_gpu(home) || r->sliced) && home != cell->device) {
         GS_TRY(gs_plan_allocate(r->plan, &r->temporaries, cell->device, bytes));
         const gs_copy copy = {
             GS_U8, 1, false, 1, {bytes}, {partial, {1}}, {r->temporaries->planned, {1}}};
@@ -167,34 +170,69 @@ static gs_status emit_partial(round_planner *r, gs_cell *cell, const gs_action *
     return GS_OK;
 }
 
-/* `partials` is the number of cells along the reduced axes. */
-static gs_status plan_round(round_planner *r, const gs_box *box, int64_t partials) {
-    const gs_domain *domain = r->domain;
+static void begin_round(round_planner *r) {
     for (phase p = 0; p < PHASES; p++)
         r->end[p] = &r->first[p];
-    gs_box at;
-    gs_cell cell;
-    gs_action merge;
-    gs_cells_begin(domain, box, &at);
-    do {
-        if (partials > 1) {
-            gs_cell_locate(&cell, domain, &at);
-            GS_TRY(plan_merge(r, &cell, partials, &merge));
-        }
-        for (int64_t number = 0; number < partials; number++) {
-            gs_cell_locate(&cell, domain, &at);
-            if (partials > 1)
-                GS_TRY(emit_partial(r, &cell, &merge, number));
-            GS_TRY(plan_cell(r, &cell));
-            gs_cells_advance(domain, box, domain->reduced, &at);
-        }
-    } while (gs_cells_advance(domain, box, ~domain->reduced, &at));
+}
 
+static gs_status end_round(const round_planner *r) {
     for (phase p = 0; p < PHASES; p++) {
         *r->plan->end = r->first[p];
         r->plan->end = r->first[p] ? r->end[p] : r->plan->end;
     }
     return gs_plan_release(r->plan, r->temporaries);
+}
+
+/* Each slab of a cell is a round of its own, and adds to the cell's partial if that has one. */
+static gs_status plan_slabs(const round_planner *outer, const gs_cell *cell, const gs_box *box) {
+    const gs_domain *domain = outer->domain;
+    const int first_fold = gs_program_first_fold(domain->program);
+    const int operands = gs_program_operands(domain->program);
+    gs_emit emit = cell->task.emit;
+    gs_box at;
+    gs_cells_begin(outer->sliced, box, &at);
+    do {
+        round_planner r = {outer->plan, domain, .is_chore = outer->is_chore};
+        gs_cell slab;
+        begin_round(&r);
+        gs_cell_locate(&slab, domain, &at);
+        GS_TRY(gs_plan_stand_ins(r.plan, &r.temporaries, domain, &slab.task, 0,
+                                 emit == GS_EMIT_RESULT ? operands : first_fold));
+        if (emit != GS_EMIT_RESULT) {
+            gs_task_emit_partial(&slab.task, cell->task.data[first_fold], emit);
+            memcpy(slab.home, cell->home, sizeof slab.home);
+            emit = GS_EMIT_MERGED_STATE;
+        }
+        GS_TRY(plan_cell(&r, &slab));
+        GS_TRY(end_round(&r));
+    } while (gs_cells_advance(outer->sliced, box, domain->reduced, &at));
+    return GS_OK;
+}
+
+/* `partials` is the number of cells along the reduced axes. */
+static gs_status plan_round(round_planner *r, const gs_box *box, int64_t partials) {
+    const gs_domain *domain = r->domain;
+    const bool merges =
+        partials > 1 || (r->sliced && gs_cells_count(r->sliced, box, domain->reduced) > 1);
+    begin_round(r);
+    gs_box at;
+    gs_cell cell;
+    gs_action merge;
+    gs_cells_begin(domain, box, &at);
+    do {
+        if (merges) {
+            gs_cell_locate(&cell, domain, &at);
+            GS_TRY(plan_merge(r, &cell, partials, &merge));
+        }
+        for (int64_t number = 0; number < partials; number++) {
+            gs_cell_locate(&cell, domain, &at);
+            if (merges)
+                GS_TRY(emit_partial(r, &cell, &merge, number));
+            GS_TRY(r->sliced ? plan_slabs(r, &cell, &at) : plan_cell(r, &cell));
+            gs_cells_advance(domain, box, domain->reduced, &at);
+        }
+    } while (gs_cells_advance(domain, box, ~domain->reduced, &at));
+    return end_round(r);
 }
 
 /* Halves the outputs until their partials fit a round. */
@@ -224,8 +262,21 @@ static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box, b
     return GS_OK;
 }
 
+/* With stores, a round has the outputs of one slab. */
 gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_chore) {
-    gs_box box;
-    gs_domain_box(domain, &box);
-    return plan_box(plan, domain, &box, is_chore);
+    gs_box all, at;
+    gs_domain sliced;
+    gs_cut cuts[GS_MAX_DIMS];
+    gs_domain_box(domain, &all);
+    if (!gs_choose_slabs(&sliced, domain, cuts))
+        return plan_box(plan, domain, &all, is_chore);
+    const int64_t partials = gs_cells_count(domain, &all, domain->reduced);
+    gs_cells_begin(&sliced, &all, &at);
+    for (int a = 0; a < domain->ndim; a++)
+        at.stop[a] = gs_has_bit(domain->reduced, a) ? all.stop[a] : at.stop[a];
+    do
+        GS_TRY(plan_round(&(round_planner){plan, domain, &sliced, .is_chore = is_chore}, &at,
+                          partials));
+    while (gs_cells_advance(&sliced, &all, ~domain->reduced, &at));
+    return GS_OK;
 }

@@ -16,7 +16,7 @@ static const gs_program clearing = ONE_STEP(0, GS_OP_to_U64, GS_CONSTANT_SLOT, G
                         raising = ONE_STEP(2, GS_OP_maximum, 0, 1);
 
 static gs_status plan_step(gs_plan *plan, const gs_program *program, gs_array *to, gs_array *from) {
-    gs_domain domain = {program, 1, to->shape, 0, {to, from, to}, {0}, NULL};
+    gs_domain domain = {program, 1, to->shape, 0, {to, from, to}, .tables = NULL};
     gs_place_like(&domain, to);
     return gs_plan_domain(plan, &domain, true);
 }

@@ -14,7 +14,7 @@ static gs_status copy(gs_trace *t, gs_array *to, gs_array *from, gs_occasion occ
 
 gs_status gs_variable_claim(gs_variable *v) {
     gs_trace *t = v->trace;
-    if (!t->is_explained || !v->is_borrowed)
+    if (!t->is_explained || !v->is_borrowed || gs_array_store(v->home) /* which sees to that */)
         return GS_OK;
     gs_variable_may_move(v); /* while its home still shows what it overlaps */
     gs_array *own = NULL;

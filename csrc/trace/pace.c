@@ -30,9 +30,11 @@ int64_t gs_trace_fullness(const gs_trace *t) {
                   t->is_long ? 100 * folds / GS_MAX_FOLDS : 100 * folds / FULL_FOLDS);
 }
 
-/* Whether it is far larger than what it is made from, as an outer product or a constant is. */
-static bool is_expansion(const gs_node *node) {
-    return node->size > SMALL && node->size > 2 * node->largest_input;
+/* Whether it is better computed again than stored: it is far larger than what it is made from, as
+ * an outer product or a constant is, or it would go to a file. */
+static bool is_bulky(const gs_trace *t, const gs_node *node) {
+    return (node->size > SMALL && node->size > 2 * node->largest_input) ||
+           (node->is_from_store && gs_node_bytes(node) > t->spill_bytes);
 }
 
 static bool is_reduced(const gs_node *node) { return !node->is_from_data && node->largest_input; }
@@ -50,7 +52,7 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
         const gs_node *node = v->pending;
         const bool was_read = v->last_read == t->evaluations;
-        if (is_expansion(node))
+        if (is_bulky(t, node))
             v->is_due |= node->weight > GS_MAX_STEPS / 2 || t->carried.variables > MANY;
         else if (is_crowded || occasion == GS_FOR_ROOM)
             v->is_due |=
@@ -65,10 +67,11 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
 bool gs_alias_note_reading(const gs_alias *alias) {
     gs_variable *v = alias->variable;
     const gs_node *node = v->pending;
-    v->bytes_streamed += node ? 0 : alias->size * gs_dtype_size(alias->dtype);
+    const bool is_slice = v->memory && gs_array_store(v->memory) && alias->size < v->whole.size;
+    v->bytes_streamed += node || is_slice ? 0 : alias->size * gs_dtype_size(alias->dtype);
     v->readings += v->last_read != v->trace->evaluations;
     v->last_read = v->trace->evaluations;
-    if (!node || is_expansion(node))
+    if (!node || is_bulky(v->trace, node))
         return false;
     const bool is_costly = node->cost >= COSTLY || node->is_folded;
     return v->readings > (is_costly ? 1 : 2) && (is_costly || node->weight);

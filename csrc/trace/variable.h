@@ -88,7 +88,8 @@ struct gs_trace {
     gs_list placeholders;                    /* the owner's */
     gs_variable *captured[GS_CAPTURED_KEPT]; /* the latest ndarrays, which it holds too */
     int64_t captures, evaluations;
-    int64_t held_bytes; /* of host variables on GPUs */
+    int64_t held_bytes;  /* of host variables on GPUs */
+    int64_t spill_bytes; /* beyond which a host variable is a store; 0 unless an argument is one */
 
     /* What has gathered since the last evaluation, or since the last that left nothing. */
     struct {

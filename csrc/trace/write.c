@@ -190,7 +190,8 @@ static gs_status write_in_place(assignment *a) {
     gs_array *whole;
     GS_TRY(gs_alias_memory(&v->whole, GS_FOR_MEMORY, &whole));
     gs_array_release(whole);
-    v->bytes_streamed += a->alias->size * gs_dtype_size(a->alias->dtype);
+    v->bytes_streamed +=
+        gs_array_store(v->memory) ? 0 : a->alias->size * gs_dtype_size(a->alias->dtype);
     if (v->is_pinned && v->memory->is_host)
         gs_trace_drop_captured(v->trace);
     return store(a, false, NULL);

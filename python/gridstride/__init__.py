@@ -54,7 +54,6 @@ from ._groups import *
 from ._indexing import *
 from ._interpolation import *
 from ._joining import *
-from ._masks import *
 from ._moving import *
 from ._padding import *
 from ._products import *
@@ -62,6 +61,7 @@ from ._quantiles import *
 from ._ranges import *
 from ._scans import *
 from ._searching import *
+from ._selecting import *
 from ._sets import *
 from ._settings import memory_info as memory_info
 from ._settings import set_compilation as set_compilation

@@ -7,14 +7,20 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import _core, _groups, _tables
-from ._composite import check_meaning, explains, fused, settle
+from ._composite import check_meaning, explains, fused
 from ._dispatch import serves_numpy
+from ._masked import Masked, data_of, is_masked
 from ._operands import as_operand
 from ._placement import filled, new_like
 from ._quantiles import nanpercentile
+from ._slabs import settle
 from ._types import Launch
 
 __all__ = ["histogram", "histogram2d"]
+
+
+def _is_true(x: Any) -> Any:
+    return x.filled(False) if isinstance(x, Masked) else x
 
 
 class Edges:
@@ -33,7 +39,9 @@ class Edges:
             self.is_even = bool((self._nearest(values) == numbers).all())
             # Computing an edge as np.linspace did is faster than looking it up.
             first, last = values[[0, -1]] if ends is None else ends
-            for kind in (values.dtype.type, np.float64) if self.is_even else ():
+            for kind in (
+                (values.dtype.type, np.float64) if self.is_even and self.bins < 2**14 else ()
+            ):
                 self.formula = kind(first), (kind(last) - kind(first)) / kind(self.bins)
                 if (self._edge(numbers[:-1]) == values[:-1]).all():
                     return
@@ -51,7 +59,7 @@ class Edges:
     def find(self, x: Any) -> tuple[Any, Any]:
         """The bin of each element as a uint32, and whether it is in any."""
         x = _core._copy(x, dtype=np.result_type(x.dtype, self.values.dtype))
-        is_inside = (x >= self.values[0]) & (x <= self.values[-1])
+        x, is_inside = data_of(x), _is_true((x >= self.values[0]) & (x <= self.values[-1]))
         if self.is_even:
             nearest = self._nearest(x)
             number = nearest.astype(np.uint32) - (x < self._edge(nearest))
@@ -72,7 +80,8 @@ def _extremes(x: Any) -> Any:
     """An ndarray that NumPy would make the same edges for."""
     ends = [f(x) for f in (_core.min, _core.max)] if x.size else []
     settle(*ends)
-    return np.array([np.asarray(end) for end in ends], x.dtype)
+    is_empty = isinstance(x, Masked) and ends and bool(ends[0].mask)
+    return np.array([] if is_empty else [np.asarray(data_of(end)) for end in ends], x.dtype)
 
 
 def _estimate(rule: str, a: Any, first: Any, last: Any) -> int:
@@ -83,7 +92,7 @@ def _estimate(rule: str, a: Any, first: Any, last: Any) -> int:
 
     def inside() -> Any:
         x = _core._copy(a, dtype=np.result_type(a.dtype, "f4" if a.dtype.kind == "f" else "f8"))
-        return _core._where((a >= first) & (a <= last), x, math.nan)
+        return _core._where(_is_true((a >= first) & (a <= last)), data_of(x), math.nan)
 
     if not (n := int(_core.sum(~_core.isnan(inside())))):
         return 1
@@ -102,7 +111,9 @@ def _estimate(rule: str, a: Any, first: Any, last: Any) -> int:
 def _tallied(labels: _groups.Labels, weights: Any, bins: int, dtype: Any) -> Any:
     if weights is None:
         return _tables.tally(_tables.COUNT, labels(), None, bins).astype(dtype)
-    return _groups.sums(labels, weights, bins, dtype)
+    return _groups.sums(
+        labels, weights.filled(0) if isinstance(weights, Masked) else weights, bins, dtype
+    )
 
 
 def _on_host(x: Any) -> Any:
@@ -127,7 +138,7 @@ def _histogram(bins: Any, ends: Any, density: bool, a: Any, weights: Any) -> tup
     def labels() -> Any:
         number, is_inside = edges.find(a)
         if ends is not None and a.dtype.kind in "iu" and a.itemsize == 8:  # which edges round
-            is_inside &= (a >= ends[0]) & (a <= ends[1]) | (ends[0] == ends[1])
+            is_inside &= _is_true((a >= ends[0]) & (a <= ends[1]) | (ends[0] == ends[1]))
         return _core._where(is_inside, number, _tables.NO_BIN)
 
     counts = _tallied(labels, weights, edges.bins, np.int64 if weights is None else weights.dtype)
@@ -152,7 +163,10 @@ def _call(
     )
     for x in samples:
         check_meaning("concatenate", [x, *edges])
-    operands = [None if x is None else as_operand(x) for x in (*samples, weights)]
+    operands = [
+        None if x is None else Masked.of(x) if is_masked(x) else as_operand(x)
+        for x in (*samples, weights)
+    ]
     if any(x.dtype.kind == "c" for x in operands[:-1]):
         raise TypeError("a histogram takes real numbers")
     return fused(

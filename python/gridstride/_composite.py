@@ -2,15 +2,19 @@
 
 import functools
 import inspect
+import itertools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _core, _dispatch, _meaning
+from . import _core, _dispatch, _meaning, _slabs, _stores
 from ._fuse import KEYWORDS, Fused
-from ._operands import as_operand, as_out
-from ._types import Bare, Checked, Operand, Out, Weak
+from ._masked import Masked, data_of, is_masked, masked_like
+from ._operands import as_operand, as_target, in_memory
+from ._placement import download, new_like
+from ._slabs import settle
+from ._types import Bare, Casting, Checked, Operand, Out, Weak
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,21 +30,13 @@ def _apply(function: Callable[..., Any], /, *operands: Any) -> Any:
 fused = Fused(_apply)
 
 
-def settle(*values: Any, are_summaries: bool = False) -> None:
-    """Computes them now, together, and stores no expression that they read.
-
-    Summaries come from results alone, so `explain` counts no pass for them.
-    """
-    _core._settle(values, are_summaries)
-
-
 def is_on_host(*operands: Any) -> bool:
-    return not any(isinstance(x, _core._Value) for x in operands)
+    return all(not isinstance(x, _core._Value) or _core._is_store(x) for x in operands)
 
 
 def check_meaning(like: str, operands: Any, out: Any = None) -> None:
     """Refuses or warns as the function named `like` would. The engine sees to placeholders."""
-    if not all(type(x) in (np.ndarray, *_NUMBERS) or not is_on_host(x) for x in operands):
+    if not all(type(x) in (np.ndarray, *_NUMBERS) or isinstance(x, _core._Value) for x in operands):
         _meaning.check(like, operands, out)
 
 
@@ -48,34 +44,69 @@ def take_launch(keywords: dict[str, Any]) -> dict[str, Any]:
     return {key: keywords.pop(key) for key in _LAUNCH & keywords.keys()}
 
 
-def deliver(result: Any, out: Any, name: str) -> None:
-    if result.shape != out.shape:
+def deliver(
+    result: Any, out: Any, name: str, casting: Casting = "same_kind", broadcasts: bool = False
+) -> None:
+    if (np.broadcast_shapes(result.shape, out.shape) if broadcasts else result.shape) != out.shape:
         raise ValueError(f"out has shape {out.shape}, but {name}() gives shape {result.shape}")
-    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+    if not np.can_cast(result.dtype, out.dtype, casting):
         raise TypeError(
             f"cannot cast the result of {name}() from {result.dtype} to {out.dtype} with casting "
             "rule 'same_kind'"
         )
-    _core._copy(result, out)
+    if isinstance(out, Masked):
+        out[...] = result
+    else:
+        _core._copy(as_operand(result), out)
+
+
+def _write_masked(result: Masked, out: Any) -> None:
+    """Into a store that takes masked arrays, and that `result` may be made from."""
+    settle(result.data, result.mask)
+    for box in itertools.product(*_slabs.cuts(result.data)):
+        out[box] = np.ma.MaskedArray(download(result.data[box]), download(result.mask[box]))
 
 
 def compute(
-    name: str, function: Callable[..., Any], operands: list[Any], out: Any, launch: Any
+    name: str,
+    function: Callable[..., Any],
+    operands: list[Any],
+    out: Any,
+    launch: Any,
+    *how: Any,
+    **options: Any,
 ) -> Any:
-    """`function(*operands)`, fused, and written to `out` if there is one."""
+    """`function(*operands)`, fused, and delivered to `out` if there is one."""
     (out,) = out if isinstance(out, tuple) else (out,)
     if out is None:
-        return fused(function, *operands, **launch)
-    fused(lambda to, *rest: deliver(function(*rest), to, name), as_out(out), *operands, **launch)
+        result = fused(function, *operands, **launch)
+        return in_memory(result) if _core._is_store(result) else result
+    takes_masks = isinstance(_stores.probe(out), np.ma.MaskedArray) and "_explain" not in launch
+
+    def run(to: Any, *values: Any) -> None:
+        result = function(*values)
+        if takes_masks and isinstance(result, Masked):
+            staged = Masked(*(new_like(to, to.shape, dtype) for dtype in (to.dtype, bool)))
+            deliver(result, staged, name, *how, **options)
+            _write_masked(staged, out)
+        else:
+            deliver(result, to, name, *how, **options)
+
+    fused(run, as_target(out), *operands, **launch)
     return out
 
 
-def composite(like: str, *, only_moves: bool | Callable[..., bool] = False) -> Callable[[F], F]:
+def composite(
+    like: str, *, only_moves: bool | Callable[..., bool] = False, each: str = "", masked: str = ""
+) -> Callable[[F], F]:
     """Makes a public function of one that expects ndarrays, Arrays or placeholders.
 
     Its annotations say which parameters are those: see _types.py. The keywords in its `**launch`
     are taken here. It treats units as NumPy's function named `like` does. If it `only_moves`
     elements, which may be a function of the operands, host data need not cross the link.
+
+    Its result is masked wherever one of the parameters in `each` is. Those in `masked` may reach it
+    as Masked. The others refuse masked values.
     """
 
     def decorate(function: F) -> F:
@@ -86,6 +117,7 @@ def composite(like: str, *, only_moves: bool | Callable[..., bool] = False) -> C
             for key, role in inspect.get_annotations(function).items()
             if any(role is known for known in (Operand, Weak, Bare, Checked, Out))
         }
+        maskable = f"{each} {masked}".split()
         rest = code.co_varnames[len(named)] if code.co_flags & inspect.CO_VARARGS else ""
 
         @functools.wraps(function)
@@ -102,15 +134,22 @@ def composite(like: str, *, only_moves: bool | Callable[..., bool] = False) -> C
             check_meaning(like, [given[at] for at in read if role_of[at] is not Bare], out)
             read = [at for at in read if role_of[at] is not Checked]
             read = [at for at in read if role_of[at] is not Weak or type(given[at]) not in _NUMBERS]
-            operands = [as_operand(given[at]) for at in read]
+            name_of = [names[at] if type(at) is int else at for at in read]
+            operands = [
+                Masked.of(x) if key in maskable and is_masked(x) else as_operand(x)
+                for key, x in zip(name_of, map(given.get, read), strict=True)
+            ]
             stays = only_moves(*operands) if callable(only_moves) else only_moves
             if stays and launch.get("device") is None and is_on_host(out, *operands):
                 launch["device"] = "cpu"
 
             def call(*values: Any) -> Any:
-                inside = given | dict(zip(read, values, strict=True))
+                inside = given | dict(
+                    zip(read, map(data_of, values) if each else values, strict=True)
+                )
                 positional = list(map(inside.pop, range(len(args))))
-                return function(*positional, **inside)
+                result = function(*positional, **inside)
+                return masked_like(result, *values) if each else result
 
             return compute(name, call, operands, out, launch)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ._masked import Masked
 from ._placeholder import Placeholder
 from ._value import Value
 
@@ -103,6 +104,11 @@ class Walk:
     def _visit(self, x: Any) -> Any:
         if isinstance(x, Value):
             self.found.append(x)
+        elif isinstance(x, Masked):
+            data, mask = self(x.data), self(x.mask)
+            return (
+                x if isinstance(data, Value) or isinstance(mask, Value) else x.finished(data, mask)
+            )
         elif isinstance(x, tuple | list | deque | dict):
             old = items_of(x)
             new = [self(item) for item in old]

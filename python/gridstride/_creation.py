@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core, _devices, _dispatch, _exchange
 from ._array import Array
+from ._composite import is_on_host
 from ._device import DevicesLike
 from ._fuse import holds_values
 from ._joining import stack
@@ -130,7 +131,7 @@ def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
             raise TypeError(
                 f"cannot cast {source.dtype} to {out.dtype} with casting rule 'same_kind'"
             )
-    device = "cpu" if isinstance(source, np.ndarray) else None
+    device = "cpu" if is_on_host(source) else None
     result: NDArray[Any] = _core._copy(source, out, device=device, _to_host=True)
     return result
 
@@ -201,7 +202,7 @@ def empty_like(
     dtype = model.dtype if dtype is None else dtype
     wanted = model.shape if shape is None else as_shape(shape)
     order = order_of(model) if len(wanted) == model.ndim else None
-    if isinstance(model, np.ndarray) or (
+    if is_on_host(model) or (
         device is not None
         and (not isinstance(model, Array) or _devices.indices(device) != devices_of(model))
     ):

@@ -8,7 +8,8 @@ import numpy as np
 
 from . import _core, _dispatch
 from ._composite import check_meaning, composite, deliver, explains, fused
-from ._operands import as_data, as_operand, as_out
+from ._masked import Masked, data_of
+from ._operands import as_maskable, as_target, in_memory
 from ._types import Launch, Operand, Out, Weak
 
 __all__ = [
@@ -41,8 +42,10 @@ def _pair(
                 deliver(result, out, name)
         return [x if out is None else None for x, out in zip(results, outs, strict=True)]
 
-    operands = [x if type(x) in (int, float) and len(given) > 1 else as_operand(x) for x in given]
-    results = fused(run, *(x if x is None else as_out(x) for x in outs), *operands, **launch)
+    operands = [
+        as_maskable(x if len(given) > 1 or not np.isscalar(x) else np.array(x)) for x in given
+    ]
+    results = fused(run, *(x if x is None else as_target(x) for x in outs), *operands, **launch)
     first, second = (
         x if out is None else out for x, out in zip(results or outs, outs, strict=True)
     )
@@ -108,7 +111,7 @@ def _by_parts(function: Callable[[Any], Any], x: Any) -> Any:
     return from_parts(function(x.real), function(x.imag))
 
 
-@composite("abs")
+@composite("abs", each="a")
 def round(a: Operand, decimals: int = 0, out: Out = None, **launch: Unpack[Launch]) -> Any:
     """Round to so many decimals, halves to even.
 
@@ -135,7 +138,7 @@ def real(val: Any) -> Any:
     >>> gs.real([1 + 2j])
     array([1.])
     """
-    return as_data(val).real
+    return (val if isinstance(val, Masked) else in_memory(val)).real
 
 
 @_dispatch.serves_numpy
@@ -145,10 +148,10 @@ def imag(val: Any) -> Any:
     >>> gs.imag([1 + 2j])
     array([2.])
     """
-    return as_data(val).imag
+    return (val if isinstance(val, Masked) else in_memory(val)).imag
 
 
-@composite("angle")
+@composite("angle", each="z")
 def angle(z: Operand, deg: bool = False, **launch: Unpack[Launch]) -> Any:
     """The argument of a complex number, in radians unless `deg`.
 
@@ -159,7 +162,7 @@ def angle(z: Operand, deg: bool = False, **launch: Unpack[Launch]) -> Any:
     return _core.multiply(result, 180 / math.pi) if deg else result
 
 
-@composite("concatenate")
+@composite("concatenate", each="x")
 def nan_to_num(
     x: Operand,
     copy: bool = True,
@@ -186,7 +189,7 @@ def nan_to_num(
     return _core._copy(result, None if copy else x)
 
 
-@composite("isclose")
+@composite("isclose", each="a b")
 def isclose(
     a: Weak,
     b: Weak,
@@ -211,7 +214,7 @@ def isclose(
     return result | _core.isnan(a) & _core.isnan(b) if equal_nan else result
 
 
-@composite("isclose")
+@composite("isclose", masked="a b")
 def allclose(
     a: Weak,
     b: Weak,
@@ -225,7 +228,7 @@ def allclose(
     >>> gs.allclose([1e10, 1e-9], [1.000001e10, 0])
     True
     """
-    return bool(_core.all(isclose(a, b, rtol, atol, equal_nan)))
+    return bool(data_of(_core.all(isclose(a, b, rtol, atol, equal_nan))))
 
 
 @composite("concatenate")

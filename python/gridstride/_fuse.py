@@ -9,8 +9,10 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from . import _core, _meaning, _progress
+from . import _core, _meaning, _progress, _stores
 from ._containers import Arguments, Walk, fill, items_of
+from ._masked import Masked, data_of, is_masked
+from ._operands import as_target
 from ._types import Launch
 from ._value import Value
 
@@ -29,13 +31,20 @@ def _is_array(x: object) -> bool:
         "__cuda_array_interface__",
         "buffer_info",
     )
-    return isinstance(x, memoryview) or any(hasattr(type(x), name) for name in protocols)
+    if isinstance(x, memoryview) or any(hasattr(type(x), name) for name in protocols):
+        return True
+    return _stores.probe(x) is not None
 
 
 def holds_values(x: Any) -> bool:
     if isinstance(x, tuple | list | dict):
         return any(map(holds_values, x.values() if isinstance(x, dict) else x))
-    return isinstance(x, Value)
+    return isinstance(data_of(x), Value)
+
+
+def _holds_stores(args: tuple[Any, ...]) -> bool:
+    """Those that a fused function has opened itself are read before it can close them."""
+    return any(_core._is_store(data_of(x)) for x in args)
 
 
 def _stand_in(trace: object, x: Any) -> Any:
@@ -43,7 +52,20 @@ def _stand_in(trace: object, x: Any) -> Any:
         return _core._placeholder(trace, x, None)
     if isinstance(x, Value):  # which may be a placeholder of an outer call
         return _core._placeholder(trace, _core._pinned(x, False), None)
-    return _core._placeholder(trace, x, _meaning.of_argument(x)) if _is_array(x) else x
+    if not _is_array(x):
+        return x
+    meaning = _meaning.of_argument(x)
+    if not is_masked(x):
+        return _core._placeholder(trace, x, meaning)
+    pair = Masked.of(x)
+    data = (
+        _stand_in(trace, pair.data)
+        if meaning is None
+        else _core._placeholder(trace, pair.data, meaning)
+    )
+    inside = Masked(data, _stand_in(trace, pair.mask), pair.stores)
+    inside.is_file = pair is not x and _core._is_store(pair.data)
+    return inside
 
 
 def _send_to_outs(trace: object, returned: Any, out: Any, sent: list[tuple[Any, Any]]) -> Any:
@@ -55,6 +77,11 @@ def _send_to_outs(trace: object, returned: Any, out: Any, sent: list[tuple[Any, 
     for value, each in zip(values, outs, strict=True):
         if each is None:
             continue
+        if isinstance(each, np.ma.MaskedArray):
+            each, value = as_target(each), Masked.of(value)
+            _send_to_outs(trace, (value.data, value.mask), (each.data, each.mask), sent)
+            continue
+        value = value.unmasked() if isinstance(value, Masked) else value
         if not isinstance(value, Value):
             value = _core._placeholder(trace, value, None)
         elif not _core._is_of(trace, value):
@@ -101,7 +128,12 @@ class Fused:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         launch = {key: kwargs.pop(key) for key in self._keywords & kwargs.keys()} if kwargs else {}
-        if not launch and _core._is_tracing() and holds_values((args, kwargs)):
+        if (
+            not launch
+            and _core._is_tracing()
+            and holds_values((args, kwargs))
+            and not _holds_stores(args)
+        ):
             return self.__wrapped__(*args, **kwargs)
         out = launch.pop("out", None)
         if launch.get("progress") is True:

@@ -12,12 +12,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import _core, _keys, _tables, _views
-from ._composite import check_meaning, composite, fused, settle
+from ._composite import check_meaning, composite, fused
 from ._elementwise import from_parts
 from ._indexing import Selection, fitted
+from ._masked import Masked, data_of, masked_like
 from ._operands import as_out, as_weak
 from ._order import from_keys, keys_of, mirrored
 from ._sets import unique
+from ._slabs import settle
 from ._tables import COUNT, MAX, SUM, tally
 from ._types import Bare, Launch, Operand
 
@@ -78,7 +80,7 @@ def sums(labels: Labels, terms: Any, groups: int, dtype: Any) -> Any:
     return _real_sums(labels, terms, _largest(labels, terms, groups), dtype).astype(dtype)
 
 
-@composite("count_nonzero")
+@composite("count_nonzero", masked="x weights")
 def bincount(
     x: Bare, /, weights: Operand = None, minlength: int = 0, **launch: Unpack[Launch]
 ) -> Any:
@@ -97,6 +99,15 @@ def bincount(
         raise TypeError("the weights of bincount() must be real")
     if weights is not None and weights.shape != x.shape:
         raise ValueError("The weights and list don't have the same length.")
+    if isinstance(x, Masked) or isinstance(weights, Masked):
+        is_missing = Masked.of(masked_like(data_of(x), x, weights)).mask
+        ones = 1.0 if weights is None else data_of(weights)
+        totals = bincount(
+            _core._where(is_missing, False, data_of(x)),
+            _core._where(is_missing, 0, ones),
+            minlength,
+        )
+        return totals.astype(np.int64) if weights is None else totals
     if not x.size:
         return tally(COUNT, x, None, minlength).astype(np.int64)
 

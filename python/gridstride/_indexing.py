@@ -4,6 +4,7 @@ Each element of the result has an offset into the array, which is computed from 
 looks those up, and setting puts the values there.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Unpack
@@ -11,12 +12,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core, _keys, _masks, _shards, _tables, _views
+from . import _core, _keys, _selecting, _shards, _slabs, _tables, _views
 from ._composite import check_meaning, compute, explains, fused, is_on_host
 from ._dispatch import serves_numpy
 from ._keys import Key, is_array, is_mask
-from ._operands import as_assigned, as_operand
-from ._placement import allocate_as, copy_like, leader, new_like, order_of
+from ._operands import as_assigned, as_operand, as_out
+from ._placement import allocate_as, copy_like, download, filled, leader, new_like, order_of
 from ._shards import along
 from ._types import Launch
 
@@ -34,7 +35,7 @@ class Selection:
         self.checked = [a for a, item in enumerate(items) if is_array(item) and not is_mask(item)]
         for a, item in enumerate(key.items):
             if is_mask(item):
-                items[a : a + item.ndim] = _masks.nonzero(item)
+                items[a : a + item.ndim] = _selecting.nonzero(item)
         shapes = [item.shape for item in items if is_array(item)]
         try:
             middle = np.broadcast_shapes(*shapes) if len(shapes) > 1 else shapes[0]
@@ -115,11 +116,39 @@ def _gather_in_each_shard(s: Selection, split: int) -> Iterator[Any]:
         yield _gather(Selection(Key(shard, items, s.place, s.axes)))
 
 
+def _gather_from_store(s: Selection) -> Any:
+    """Reads only the slabs that have some of the elements, and leaves the rest to NumPy."""
+    axes = [a for a, item in enumerate(s.items) if is_array(item)]
+    basic = [_keys.basic(item) for item in s.items]
+    kept = [a for a, key in enumerate(basic) if isinstance(key, slice)]
+    view = _views.moveaxis(s.x[(*basic, ...)], [kept.index(a) for a in axes], range(len(axes)))
+    given = np.broadcast_arrays(*(download(s.items[a]).astype(np.int64) for a in axes))
+    indices = [index.ravel() % n for index, n in zip(given, view.shape, strict=False)]
+    cuts = _slabs.cuts(view)
+    numbers = [
+        i // (spans[0].stop or n) for i, spans, n in zip(indices, cuts, view.shape, strict=False)
+    ]
+    slabs = np.ravel_multi_index(numbers, list(map(len, cuts[: len(axes)])))
+    order = np.argsort(slabs)
+    result = np.empty((len(slabs), *view.shape[len(axes) :]), view.dtype)
+    for members in np.split(order, np.flatnonzero(np.diff(slabs[order])) + 1):
+        front = [spans[number[members[0]]] for spans, number in zip(cuts, numbers, strict=False)]
+        inside = tuple(
+            i[members] - (span.start or 0) for i, span in zip(indices, front, strict=True)
+        )
+        for rest in itertools.product(*cuts[len(axes) :]):
+            result[(members, *rest)] = download(view[(*front, *rest)])[inside]
+    result = np.moveaxis(result, 0, s.place).reshape(s.shape)
+    return filled(new_like(leader(s.x, *s.items), s.shape, view.dtype), result)
+
+
 def _gather(s: Selection) -> Any:
     """Indices that are out of bounds give some element."""
     x = s.x
     if not x.size or not math.prod(s.shape):
         return new_like(leader(x, *s.items), s.shape, x.dtype)
+    if _slabs.needs_slabs(x):
+        return _gather_from_store(s)
     if (split := _shards.split_axis(x)) is None:
         return _core._lookup(*s.offsets(x))
     if isinstance(s.items[split], range):
@@ -153,7 +182,7 @@ def _get(x: Any, *items: Any) -> tuple[Any, Selection | None]:
     if (at := key.lone_mask()) is not None:
         view, mask = key.view(), key.items[at]
         if view.ndim == mask.ndim:
-            return _masks.select(mask, view), None
+            return _selecting.select(mask, view), None
         if _shards.split_axis(view) == key.place:
             return _shards.joined((s[k] for s, k in _each_shard(key, at)), key.place), None
     s = Selection(key)
@@ -234,6 +263,7 @@ def _set(x: Any, values: Any, *items: Any) -> None:
 def set_item(x: Any, key: Any, values: Any) -> None:
     """Called by the engine."""
     check_meaning("__setitem__", [values])
+    x = as_out(x)
     is_number = isinstance(values, int | float | complex | np.generic)
     values = as_assigned(values, x.dtype)
     fused(_set, x, values.reshape(()) if is_number else values, *_keys.read_items(key))
@@ -242,7 +272,9 @@ def set_item(x: Any, key: Any, values: Any) -> None:
 def _take(name: str, get: Any, numpy: Any, a: Any, indices: Any, out: Any, launch: Launch) -> Any:
     check_meaning("concatenate", [a], out)
     a, indices = as_operand(a), _keys.as_index(indices)
-    if is_on_host(a, indices, out) and not launch:  # NumPy reads only what it takes
+    if (
+        all(type(x) is np.ndarray for x in (a, indices)) and is_on_host(out) and not launch
+    ):  # NumPy reads only what it takes
         result = numpy(a, indices)
         result = result.astype(result.dtype.newbyteorder("="), copy=False)
     else:

@@ -24,7 +24,7 @@ def _periodic(xp: Any, fp: Any, period: float) -> tuple[Any, Any]:
     return points[order] + shifts, fp[order]
 
 
-@composite("interp")
+@composite("interp", each="x")
 def interp(
     x: Operand,
     xp: Operand,

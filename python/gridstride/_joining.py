@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from . import _core, _devices, _meaning
 from ._array import Array
+from ._composite import is_on_host
 from ._dispatch import serves_numpy
 from ._operands import as_data, as_out
 from ._placement import allocate_as, at_least, devices_of
@@ -70,7 +71,7 @@ def _join(
 
     result: Any
     resident: list[Any] = [x for x in (out, *parts) if isinstance(x, Array)] or [
-        x for x in (out, *parts) if isinstance(x, _core._Value)
+        x for x in (out, *parts) if not is_on_host(x)
     ]
     if resident:
         model: Any = out if out is resident[0] else max(resident, key=lambda x: x.size)
@@ -84,7 +85,11 @@ def _join(
             raise ValueError("device= is not where the Array operands are: leave it out")
     else:  # there is nothing to compute, so the data need not cross the link
         launch["device"] = "cpu" if launch.get("device") is None else launch["device"]
-        in_place = out is not None and not any(np.may_share_memory(out, part) for part in parts)
+        in_place = (
+            out is not None
+            and all(type(x) is np.ndarray for x in (out, *parts))
+            and not any(np.may_share_memory(out, part) for part in parts)
+        )
         result = out if in_place else _core._empty_ndarray(shape, dtype)
 
     start = 0

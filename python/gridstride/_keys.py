@@ -72,14 +72,14 @@ class Key:
 
     def view(self) -> Any:
         """With the ranges and the ints applied."""
-        return self.x[(*map(_basic, self.items), ...)]
+        return self.x[(*map(basic, self.items), ...)]
 
 
 def as_slice(item: range) -> slice:
     return slice(item.start, item.stop if item.stop >= 0 else None, item.step) if item else slice(0)
 
 
-def _basic(item: Any) -> Any:
+def basic(item: Any) -> Any:
     if isinstance(item, range):
         return as_slice(item)
     return item if isinstance(item, int) else slice(None)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _core
+from . import _core, _masked_calls, _meaning
 from ._composite import check_meaning, compute, fused, take_launch
+from ._masked import Masked, is_masked
 from ._operands import as_operand, as_out, as_weak
 
 
@@ -32,6 +33,7 @@ REDUCTIONS: dict[str, tuple[Callable[..., Any], int | None]] = {
 }
 _UFUNC_OF = {"sum": "add", "prod": "multiply", "min": "minimum", "max": "maximum"}
 _UFUNC_OF |= {"all": "logical_and", "any": "logical_or"}
+_REDUCTION_OF = {f"{ufunc}.reduce": name for name, ufunc in _UFUNC_OF.items()}
 
 
 def _as_mask(where: Any) -> Any:
@@ -126,8 +128,21 @@ def _moment(
     return _core._copy(result[(*kept, ...)], dtype=wanted)
 
 
+def inspect(name: str, operands: tuple[Any, ...], out: Any) -> Any:
+    """Called by the engine for operands that are not plain: see `check_meaning` there."""
+    if any(map(is_masked, operands)) or isinstance(out, np.ma.MaskedArray | Masked):
+        return NotImplemented
+    return _meaning.check(name, operands, out)
+
+
 def call(name: str, keywords: dict[str, Any]) -> Any:
     """Called by the engine, with the arguments under its names for the parameters."""
+    found, out = [keywords.get(key) for key in _masked_calls.OPERANDS], keywords.get("out")
+    if any(map(is_masked, found)) or isinstance(out, np.ma.MaskedArray | Masked):
+        name = _REDUCTION_OF.get(name, name)
+        if "." not in name:
+            _meaning.check(name, found, out)
+            return _masked_calls.call(name, {k: v for k, v in keywords.items() if v is not None})
     launch, out = take_launch(keywords), keywords.pop("out", None)
     where, initial = keywords.pop("where", None), keywords.pop("initial", None)
     given = [keywords.pop(key) for key in "ab" if key in keywords]

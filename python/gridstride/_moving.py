@@ -11,9 +11,11 @@ from numpy.typing import DTypeLike
 
 from . import _core, _tables, _views
 from ._array import Array
-from ._composite import composite
+from ._composite import check_meaning, composite, is_on_host
 from ._dispatch import serves_numpy
 from ._joining import concatenate
+from ._masked import Masked, data_of
+from ._operands import as_maskable
 from ._placement import as_shape, at_least, copy_like, leader, new_like, order_of
 from ._scans import cumsum
 from ._shards import along
@@ -39,13 +41,15 @@ def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, **launch: Unpack[L
     >>> gs.astype([1.9], gs.int8)
     array([1], dtype=int8)
     """
-    x = _views.viewed(x)
+    check_meaning("concatenate", [x])
+    x = as_maskable(x if type(x) not in (int, float, complex) else np.array(x))
     if isinstance(x, Array):
         moved = x.to_device(launch.pop("device", None))
         x, copy = moved, copy and moved is x
-    elif isinstance(x, np.ndarray) and launch.get("device") is None:
+    elif is_on_host(data_of(x)) and launch.get("device") is None:
         launch["device"] = "cpu"
-    return _core._copy(x, dtype=np.dtype(dtype), **launch) if copy or x.dtype != dtype else x
+    copy = copy or x.dtype != dtype or isinstance(x, Masked) or _core._is_store(x)
+    return _core._copy(x, dtype=np.dtype(dtype), **launch) if copy else x
 
 
 @composite("concatenate", only_moves=True)
@@ -120,7 +124,7 @@ def repeat(a: Operand, repeats: Bare, axis: int | None = None, **launch: Unpack[
     return a[along(axis, _tables.count_up_to(ends, _tables.positions([total])))]
 
 
-@composite("concatenate")
+@composite("concatenate", masked="a")
 def diff(
     a: Operand,
     n: int = 1,

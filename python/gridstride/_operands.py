@@ -1,22 +1,14 @@
 """Reads whatever users pass as an ndarray or an Array, unless that would change its values."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core, _dispatch, _exchange, _meaning
+from . import _core, _dispatch, _exchange, _meaning, _stores
 from ._array import Array
 from ._errors import UnreadableError
-
-_NUMBERS = {int, float, complex, bool}
-
-
-def _arrays_within(x: list[Any] | tuple[Any, ...]) -> Iterator[Any]:
-    """The items of nested lists that are not plain numbers."""
-    for item in () if _NUMBERS.issuperset(map(type, x)) else x:
-        yield from _arrays_within(item) if isinstance(item, list | tuple) else [item]
+from ._masked import Masked, arrays_within, has_mask_set, is_masked
 
 
 def _is_lazy(x: Any) -> bool:
@@ -25,8 +17,7 @@ def _is_lazy(x: Any) -> bool:
 
 def _refuse_masked(part: Any, given: Any) -> None:
     """`part` is the operand that was `given`, an item of it, or what it has been read as."""
-    mask = getattr(part, "mask", None)
-    if not isinstance(mask, np.ndarray | np.bool) or mask.dtype != bool or not mask.any():
+    if not has_mask_set(part):
         return
     if hasattr(type(given), "filled"):
         masked = "a"
@@ -34,11 +25,7 @@ def _refuse_masked(part: Any, given: Any) -> None:
         masked = "np.ma.stack([np.ma.array(item) for item in a])"
     else:
         masked = "a.compute()" if _is_lazy(given) else "np.asanyarray(a)"
-    floats = "" if np.dtype(part.dtype).kind in "fc" else ".astype(float)"
-    raise TypeError(
-        f"this {type(given).__name__} has masked values, and the mask would be ignored: "
-        f"pass {masked}{floats}.filled(np.nan) to nansum, nanmean or another of the nan functions"
-    )
+    raise _stores.masked_error(type(given).__name__, masked, part.dtype)
 
 
 def _refuse_rounded_by_nulls(x: Any, numbers: NDArray[Any]) -> None:
@@ -75,7 +62,7 @@ def _unreadable(x: Any, objects: NDArray[Any]) -> UnreadableError:
 
 def _read(given: Any, dtype: DTypeLike | None) -> NDArray[Any]:
     x = given.compute() if _is_lazy(given) else given  # np.asarray would drop its chunks' masks
-    for part in _arrays_within(x) if isinstance(x, list | tuple) else [x]:
+    for part in arrays_within(x) if isinstance(x, list | tuple) else [x]:
         _refuse_masked(part, given)
     try:
         numbers = np.asanyarray(_meaning.bare(x), None if hasattr(x, "dtype") else dtype)
@@ -93,16 +80,36 @@ def _read(given: Any, dtype: DTypeLike | None) -> NDArray[Any]:
 
 
 def as_operand(x: Any, dtype: DTypeLike | None = None) -> Any:
-    """Called by the engine: an ndarray or Array. `dtype` is for Python's numbers and lists."""
+    """Called by the engine: an ndarray, Array or store. `dtype` is for numbers and lists."""
     if type(x) is np.ndarray or isinstance(x, _core._Value):
         return x
+    if isinstance(x, Masked):
+        return x.unmasked()
+    if (empty := _stores.probe(x)) is not None:
+        return _stores.opened(x, empty.dtype).operand()
     borrowed = None if isinstance(x, np.ndarray) else _exchange.borrow(x)
     return _read(x, dtype) if borrowed is None else borrowed
+
+
+def ndim_of(x: Any) -> int:
+    """Without reading it."""
+    return len(x.shape) if hasattr(x, "shape") else np.ndim(x)
 
 
 def as_weak(x: Any) -> Any:
     """As `as_operand`, but Python's numbers stay what they are, and so have no dtype."""
     return x if type(x) in (int, float, complex) else as_operand(x)
+
+
+def as_maskable(x: Any) -> Any:
+    """As `as_weak`, but a mask is kept."""
+    return Masked.of(x) if is_masked(x) else as_weak(x)
+
+
+def in_memory(x: Any) -> Any:
+    """As `as_operand`, for what gives a view. A store has none, and so is read."""
+    x = as_operand(x)
+    return _core._copy(x, device="cpu") if _core._is_store(x) else x
 
 
 def as_assigned(x: Any, dtype: DTypeLike) -> Any:
@@ -119,9 +126,20 @@ def as_data(x: Any, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
 
 def as_out(x: Any) -> Any:
     """Called by the engine."""
-    if isinstance(x, np.ndarray | _core._Value):
+    if isinstance(x, _core._Value) and _core._chunks(x):  # whose slices may be copies
+        return _core._transpose(x, range(x.ndim))
+    if isinstance(x, np.ndarray | _core._Value) or _stores.probe(x) is not None:
         return as_operand(x)
     borrowed = _exchange.borrow(x)
     if borrowed is None:
-        raise UnreadableError(f"out must be an ndarray or an Array, not {type(x).__name__}")
+        raise UnreadableError(
+            f"out must be an ndarray, an Array or a store, not {type(x).__name__}"
+        )
     return borrowed
+
+
+def as_target(x: Any) -> Any:
+    """As `as_out`, but a masked array keeps its mask."""
+    if isinstance(x, np.ma.MaskedArray) and x.mask is np.ma.nomask:
+        x.mask = False  # which gives it memory for one
+    return Masked.of(x) if isinstance(x, np.ma.MaskedArray | Masked) else as_out(x)

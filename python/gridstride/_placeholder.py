@@ -18,8 +18,8 @@ class Placeholder(Value):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """Unless it is a copy, it shares its memory with the placeholder, as it would unfused."""
-        shares = not copy and self.ndim > 0
-        return np.asarray(_core._pinned(self, True) if shares else download(self), dtype)
+        memory = _core._pinned(self, True) if not copy and self.ndim > 0 else None
+        return np.asarray(memory if isinstance(memory, np.ndarray) else download(self), dtype)
 
     def __reduce__(self) -> Any:
         return download(self).__reduce__()

@@ -81,7 +81,7 @@ def allocate_as(model: A, shape: Sequence[int], dtype: Any, order: Order) -> A:
 
 def new_like(model: Any, shape: Sequence[int], dtype: Any, order: Order = None) -> Any:
     """Likewise, or an ndarray if the model is one."""
-    if isinstance(model, np.ndarray):
+    if isinstance(model, np.ndarray | np.generic) or _core._is_store(model):
         return _core._empty_ndarray(shape, dtype)
     return allocate_as(model, shape, dtype, order)
 

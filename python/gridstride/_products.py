@@ -11,11 +11,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _cublas, _shards, _views
+from . import _core, _cublas, _shards, _slabs, _views
 from ._array import Array
 from ._composite import composite, explains
 from ._device import CPU
 from ._dispatch import serves_numpy
+from ._operands import ndim_of
 from ._placement import at_least, devices_of, leader, new_like, order_of
 from ._types import Launch, Operand, Out
 
@@ -92,6 +93,9 @@ def _is_beyond_block(a: Any, b: Any, dtype: Any) -> bool:
     on_host = [x.size for x in (a, b) if not isinstance(x, Array)]
     on_host += [math.prod(_shape(a, b))] * (len(on_host) == 2)
     limit = min(BLOCK_BYTES, _core._host_devices()[1] // 4)
+    limit = min(
+        [limit, *(4 * x.itemsize * _slabs.slab_size(x) for x in (a, b) if _core._chunks(x))]
+    )
     return sum(on_host) * int(dtype.itemsize) > max(limit, 3 * TINY * 16)
 
 
@@ -178,7 +182,7 @@ def dot(a: Any, b: Any, out: Any = None, *, exact: bool = False, **launch: Unpac
     >>> gs.dot([1, 2], [1, 10])
     np.int64(21)
     """
-    is_plain = all((x.ndim if hasattr(x, "ndim") else np.ndim(x)) == 1 for x in (a, b))
+    is_plain = ndim_of(a) == ndim_of(b) == 1
     return (_core._dot if is_plain else _dot)(a, b, out, exact=exact, **launch)
 
 

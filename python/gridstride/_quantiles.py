@@ -9,8 +9,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import _core, _ranks, _shards, _slabs
-from ._composite import composite, settle
+from ._composite import composite
+from ._masked import Masked, data_of, with_mask
+from ._masked_calls import extreme_of
 from ._placement import filled, new_like
+from ._slabs import settle
 from ._types import Launch, Operand, Out
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
@@ -35,20 +38,27 @@ class Request:
 
     def of_part(self, x: Any, select: Callable[..., Any] = _ranks.in_whole_lines) -> Any:
         """With an axis for the quantiles, and then those of `x`."""
-        count = math.prod(x.shape[a] for a in self.axes)
+        given, left = x, math.prod(x.shape[a] for a in self.axes)
         nan = _core.sum(_core.isnan(x), self.axes, keepdims=True) if x.dtype.kind in "fc" else None
-        count = _core.maximum(count - nan, 1) if nan is not None and self.skips_nan else count
+        nan = data_of(nan)
+        if isinstance(x, Masked):  # whose masked values go last, with NaN
+            left = x.count(self.axes, keepdims=True)
+            x = x.filled(extreme_of(x.dtype, True) if nan is None else math.nan)
+        count = left - nan if nan is not None and self.skips_nan else left
+        count = count if type(count) is int else _core.maximum(count, 1)
         place = (count - 1) * self.q.reshape(-1, *[1] * x.ndim)
         roundings = _ROUNDINGS.get(self.method, _ROUNDINGS["midpoint"])
         up = np.arange(len(roundings)).reshape(-1, *[1] * x.ndim) > 0
         ranks = np.where(up, roundings[-1](place)[:, None], roundings[0](place)[:, None])
-        found = select(x, self.axes, ranks.astype(np.int64).reshape(-1, *place.shape[1:]), nan)
+        found = select(
+            x, self.axes, ranks.astype(np.int64).reshape(-1, *place.shape[1:]), nan, left
+        )
         result = found if len(up) == 1 else self._between(found[::2], found[1::2], place % 1)
         result = result.astype(self.dtype)
         if nan is not None and not self.skips_nan:
             result = _core._where(nan > 0, math.nan, result)
         settle(result, are_summaries=True)
-        return result
+        return with_mask(result, left == 0, given) if isinstance(given, Masked) else result
 
     def _between(self, low: Any, high: Any, share: Any) -> Any:
         """As NumPy does it: for a quantile, from the nearer end."""
@@ -65,10 +75,11 @@ class Request:
         if not x.size or not self.q.size:
             if math.prod(shape) and not is_inexact:
                 raise IndexError(f"there is no element to select in shape {x.shape}")
-            return filled(new_like(x, shape, self.dtype), math.nan if is_inexact else 0)
+            result = filled(new_like(data_of(x), shape, self.dtype), math.nan if is_inexact else 0)
+            return with_mask(result, True, x) if isinstance(x, Masked) else result
         if (split := _shards.split_axis(x)) is not None and split not in self.axes:
             return _shards.joined(map(self.of_lines, _slabs.shards_of(x)), split + 1)
-        if _ranks.is_worth_counting(x, self.axes, 2 * self.q.size):
+        if _ranks.is_worth_counting(data_of(x), self.axes, 2 * self.q.size):
             return self.of_part(x, _ranks.by_counting)
         return _slabs.map_lines(self.of_part, x, self.axes, shape, self.dtype)
 
@@ -93,7 +104,7 @@ def _quantiles(numpys: Any, a: Any, q: Any, axis: Any, method: str, keepdims: bo
     return result
 
 
-@composite("median")
+@composite("median", masked="a")
 def median(
     a: Operand,
     axis: Any = None,
@@ -110,7 +121,7 @@ def median(
     return _quantiles(np.median, a, 0.5, axis, "median", keepdims)
 
 
-@composite("median")
+@composite("median", masked="a")
 def nanmedian(
     a: Operand,
     axis: Any = None,
@@ -145,7 +156,7 @@ def _public(numpys: Any, summary: str, example: str) -> Callable[..., Any]:
         f"{summary}\n\nThe `method` is one of {', '.join(_ROUNDINGS)}.\n\n"
         f">>> gs.{name}({example})\narray([1.5, 3. ])\n"
     )
-    return composite("median")(function)
+    return composite("median", masked="a")(function)
 
 
 quantile = _public(

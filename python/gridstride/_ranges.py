@@ -14,7 +14,7 @@ from ._array import Array
 from ._composite import check_meaning, fused
 from ._creation import make_like
 from ._device import DevicesLike
-from ._operands import as_weak
+from ._operands import in_memory
 
 __all__ = ["arange", "eye", "identity", "linspace"]
 
@@ -98,7 +98,7 @@ def linspace(
     if operator.index(num) < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     check_meaning("concatenate", [start, stop])
-    ends = as_weak(start), as_weak(stop)
+    ends = [x if type(x) in (int, float, complex) else in_memory(x) for x in (start, stop)]
     inexact = np.result_type(*(getattr(x, "dtype", x) for x in ends), 1.0)
     start, stop = (
         x.astype(inexact) if hasattr(x, "astype") else np.array(x, inexact) for x in ends

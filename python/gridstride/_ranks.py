@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from . import _core, _shards, _slabs, _tables, _views
-from ._composite import settle
 from ._device import CPU
 from ._indexing import take_along_axis
 from ._order import from_keys, key_bits, keys_of
 from ._placement import devices_of
+from ._slabs import settle
 from ._sorting import sorted_lines
 
 MAX_RANKED = 4096  # as in core/routine.h

@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike
 
 from . import _core, _shards, _slabs, _tables
 from ._array import Array
-from ._composite import check_meaning, deliver, explains, fused
+from ._composite import check_meaning, deliver, explains, fused, is_on_host
 from ._dispatch import serves_numpy
 from ._elementwise import from_parts, without_nan
 from ._joining import concatenate
-from ._operands import as_operand, as_out
+from ._operands import as_operand, as_out, ndim_of
 from ._placement import at_least, devices_of, filled, new_like, order_of
 from ._shards import along
 from ._types import Launch
@@ -100,7 +100,7 @@ def _scan(ufunc: Any, x: Any, axis: int, dtype: np.dtype[Any], out: Any = None) 
         parts = (_scan_whole(ufunc, shard, axis, dtype) for shard in _slabs.shards_of(x))
         return _shards.joined(parts, split)
     is_at_hand = isinstance(x, Array) or (
-        out is None and _slabs.device_of(x) < 0 and x.dtype == dtype
+        out is None and _slabs.device_of(x) < 0 and x.dtype == dtype and not _core._chunks(x)
     )
     if is_at_hand or x.size <= _slabs.slab_size(x):
         return _scan_whole(ufunc, x, axis, dtype)
@@ -116,11 +116,9 @@ def _scan(ufunc: Any, x: Any, axis: int, dtype: np.dtype[Any], out: Any = None) 
 
 def _may_take_slabs(out: Any, a: Any) -> bool:
     """Whether writing a slab of `out` leaves the later slabs of `a` as they are."""
-    return (
-        isinstance(out, np.ndarray)
-        and isinstance(a, np.ndarray)
-        and (not np.may_share_memory(out, a) or out.__array_interface__ == a.__array_interface__)
-    )
+    if isinstance(out, np.ndarray) and isinstance(a, np.ndarray):
+        return not np.may_share_memory(out, a) or out.__array_interface__ == a.__array_interface__
+    return out is not None and is_on_host(out, a)
 
 
 def _run(
@@ -164,9 +162,9 @@ def accumulate(
     out: Any = None,
     **launch: Unpack[Launch],
 ) -> Any:
-    if not np.ndim(array):
+    if not ndim_of(array):
         raise TypeError("cannot accumulate on a scalar")
-    if axis is None and np.ndim(array) > 1:
+    if axis is None and ndim_of(array) > 1:
         raise ValueError("accumulate does not allow multiple axes")
     return _run(ufunc, array, axis, dtype, out, launch)
 
@@ -231,7 +229,7 @@ def _cumulative(
     include_initial: bool,
     launch: Launch,
 ) -> Any:
-    if axis is None and np.ndim(x) > 1:
+    if axis is None and ndim_of(x) > 1:
         raise ValueError("For arrays which have more than one dimension, axis is required.")
 
     def after_identity(x: Any) -> Any:

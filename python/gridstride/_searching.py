@@ -8,6 +8,7 @@ import numpy as np
 from . import _core, _shards, _slabs, _tables
 from ._composite import composite
 from ._elementwise import from_parts, without_nan
+from ._masked import Masked, masked_like
 from ._order import nan_rank
 from ._placement import devices_of, filled, leader, new_like
 from ._sorting import sorted_lines
@@ -42,7 +43,7 @@ def _search(table: Any, x: Any, side: str) -> Any:
     return _tables.count_up_to(table, _core._copy(x, dtype=common), precedes)
 
 
-@composite("searchsorted", only_moves=lambda a, v, *_: a.size > v.size)
+@composite("searchsorted", only_moves=lambda a, v, *_: a.size > v.size, each="v")
 def searchsorted(
     a: Operand, v: Operand, side: str = "left", sorter: Bare = None, **launch: Unpack[Launch]
 ) -> Any:
@@ -64,7 +65,7 @@ def searchsorted(
     return _search(a, v, side)
 
 
-@composite("searchsorted")
+@composite("searchsorted", each="x")
 def digitize(x: Operand, bins: Operand, right: bool = False, **launch: Unpack[Launch]) -> Any:
     """The number of the bin that each element is in. The edges may ascend or descend.
 
@@ -83,7 +84,7 @@ def digitize(x: Operand, bins: Operand, right: bool = False, **launch: Unpack[La
     return len(bins) - _search(bins[::-1], x, side)
 
 
-@composite("searchsorted")
+@composite("searchsorted", masked="element test_elements")
 def isin(
     element: Operand,
     test_elements: Operand,
@@ -100,6 +101,10 @@ def isin(
     """
     if kind not in (None, "sort", "table"):
         raise ValueError(f"Invalid kind: {kind!r}. Please use None, 'sort' or 'table'.")
+    if isinstance(test_elements, Masked):
+        test_elements = test_elements.compressed()
+    if isinstance(element, Masked):
+        return masked_like(isin(element.data, test_elements, invert=invert), element)
     if not test_elements.size or not element.size:
         return filled(new_like(leader(element, test_elements), element.shape, bool), bool(invert))
     tests = test_elements.reshape(-1)

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core, _masks, _views
+from . import _core, _selecting, _views
 from ._composite import composite
 from ._joining import concatenate
+from ._masked import Masked
 from ._placement import filled, new_like
 from ._scans import cumsum
 from ._sorting import lexical_order, order_of_lines, sorted_lines
@@ -43,7 +44,7 @@ def _are_first(x: Any, equal_nan: bool) -> Any:
     return concatenate([np.ones(min(len(x), 1), bool), differs])
 
 
-@composite("concatenate")
+@composite("concatenate", masked="ar")
 def unique(
     ar: Operand,
     return_index: bool = False,
@@ -61,6 +62,10 @@ def unique(
     >>> gs.unique([3, 1, 3], return_counts=True)
     (array([1, 3]), array([1, 2]))
     """
+    if isinstance(ar, Masked):
+        ar = (
+            ar.unmasked() if return_index or return_inverse or axis is not None else ar.compressed()
+        )
     at = 0 if axis is None else normalize_axis_index(axis, ar.ndim)
     x = ar.reshape(-1) if axis is None else _views.moveaxis(ar, at, 0)
     if x.ndim > 1 and x.size:
@@ -79,12 +84,12 @@ def unique(
         inverse[order] = cumsum(are_first) - 1
         results.append(inverse.reshape(ar.shape) if axis is None else inverse)
     if return_counts:
-        starts = concatenate([_masks.select(are_first), [len(x)]])
+        starts = concatenate([_selecting.select(are_first), [len(x)]])
         results.append(starts[1:] - starts[:-1])
     return tuple(results) if len(results) > 1 else results[0]
 
 
-@composite("concatenate")
+@composite("concatenate", masked="x")
 def unique_values(x: Operand, /, **launch: Unpack[Launch]) -> Any:
     """The distinct elements in order. Every NaN is distinct.
 
@@ -94,7 +99,7 @@ def unique_values(x: Operand, /, **launch: Unpack[Launch]) -> Any:
     return unique(x, equal_nan=False)
 
 
-@composite("concatenate")
+@composite("concatenate", masked="x")
 def unique_counts(x: Operand, /, **launch: Unpack[Launch]) -> UniqueCountsResult:
     """As `unique_values`, with how often each occurs.
 

@@ -10,9 +10,12 @@ import numpy as np
 from . import _core, _shards
 from ._array import Array
 from ._device import CPU
-from ._placement import allocate, devices_of, filled, new_like, order_of
+from ._masked import Masked, data_of
+from ._placement import allocate, devices_of, download, filled, new_like, order_of
+from ._scratch import Scratch
 
-CPU_SLAB_BYTES = 32 << 20
+CPU_SLAB_BYTES = STORE_SLAB_BYTES = 32 << 20
+OVERSIZE = 3  # how much larger a slab may be, to have whole chunks
 MAX_SLAB = 1 << 30  # elements, so that a uint32 numbers them
 
 Box = tuple[slice, ...]
@@ -23,24 +26,68 @@ def device_of(x: Any) -> int:
     return (devices_of(x) if isinstance(x, Array) else _core._host_devices()[0])[0]
 
 
+def settle(*values: Any, are_summaries: bool = False) -> None:
+    """Computes them now, together, and stores no expression that they read.
+
+    Summaries come from results alone, so `explain` counts no pass for them.
+    """
+    parts = (part for x in values for part in ((x.data, x.mask) if isinstance(x, Masked) else [x]))
+    _core._settle(tuple(parts), are_summaries)
+
+
 def slab_size(x: Any) -> int:
     """How many elements of `x` to work on at once, which leaves room for several copies."""
     nbytes = CPU_SLAB_BYTES if device_of(x) == CPU else _core._host_devices()[1] // 16
+    if _core._chunks(x):  # so that none of those is spilled to a file
+        nbytes = min(nbytes, STORE_SLAB_BYTES, max(x.nbytes // 16, STORE_SLAB_BYTES // 8))
     return max(1, min(nbytes // max(x.itemsize, 4), MAX_SLAB))
 
 
-def cuts(x: Any, whole: Collection[int] = ()) -> list[list[slice]]:
-    """For each axis, the spans of the slabs. The outermost in memory are cut first."""
+def needs_slabs(x: Any) -> bool:
+    """Whether it is from a store, and too large to be in memory."""
+    return bool(_core._chunks(x)) and x.size > slab_size(x)
+
+
+def _extents(x: Any, whole: Collection[int], units: Sequence[int]) -> list[int]:
+    """Of a slab, in whole units if it takes more than one. The outermost axes are cut first."""
     extents, limit = list(x.shape), slab_size(x)
     for axis in order_of(x):
         if axis not in whole and math.prod(extents) > limit:
-            extents[axis] = max(1, limit * extents[axis] // math.prod(extents))
+            count = limit * extents[axis] // math.prod(extents) // units[axis]
+            extents[axis] = max(1, count) * units[axis]
+    return extents
+
+
+def _spans(shape: Sequence[int], extents: Sequence[int]) -> list[list[slice]]:
     return [
-        [slice(None)]
-        if extent == length
-        else [slice(i, i + extent) for i in range(0, length, extent)]
-        for extent, length in zip(extents, x.shape, strict=True)
+        [slice(None)] if extent >= n else [slice(i, i + extent) for i in range(0, n, extent)]
+        for extent, n in zip(extents, shape, strict=True)
     ]
+
+
+def cuts(x: Any) -> list[list[slice]]:
+    """For each axis, the spans of the slabs, which follow the chunks of a store."""
+    return _spans(x.shape, _extents(x, (), _core._chunks(x) or [1] * x.ndim))
+
+
+def _slabs_of_lines(x: Any, axes: Collection[int]) -> Iterator[tuple[Box, Any]]:
+    """Where lines cross too many of a store's chunks, it is first copied to a file that has these
+    slabs for chunks. Else each of its own would be read for many of them."""
+    data, ones = data_of(x), [1] * x.ndim
+    extents = _extents(data, axes, _core._chunks(data) or ones)
+    if math.prod(extents) <= OVERSIZE * slab_size(data) or not _core._chunks(data):
+        yield from ((box, x[box]) for box in itertools.product(*_spans(x.shape, extents)))
+        return
+    parts = [data, x.mask] if isinstance(x, Masked) else [x]
+    extents = _extents(data, axes, ones)
+    files = [Scratch(x.shape, part.dtype, extents) for part in parts]
+    for box in itertools.product(*cuts(data)):
+        settle(*(blocks := [_core._copy(part[box]) for part in parts]))
+        for file, block in zip(files, blocks, strict=True):
+            file[box] = download(block)
+    for box in itertools.product(*_spans(x.shape, extents)):
+        found = [filled(new_like(data, data[box].shape, f.dtype), f[box]) for f in files]
+        yield box, Masked(*found, x.stores) if isinstance(x, Masked) else found[0]  # type: ignore[call-arg]
 
 
 def memory_of(x: Any) -> Any:
@@ -49,9 +96,8 @@ def memory_of(x: Any) -> Any:
 
 
 def as_ndarray(x: Any) -> np.ndarray[Any, Any]:
-    """The memory of something that is whole on the CPU, for NumPy to work on."""
-    memory = memory_of(x)
-    return memory if isinstance(memory, np.ndarray) else _core._as_ndarray(memory)
+    """The memory of a new value that is whole on the CPU, for NumPy to work on."""
+    return x if isinstance(x, np.ndarray) else _core._as_ndarray(x)
 
 
 def with_whole_lines(x: Any, axes: Collection[int]) -> Any:
@@ -84,10 +130,17 @@ def map_lines(
             return map_lines(function, shard, axes, lengths, dtype)
 
         return _shards.joined(map(on_shard, shards_of(x)), front + split)
-    boxes = list(itertools.product(*cuts(x, axes))) if x.size else []
-    if len(boxes) == 1:
+    if 0 < x.size <= slab_size(data_of(x)):
         return function(x)
-    result = new_like(x, shape, dtype, [*range(front), *(front + a for a in order_of(x))])
-    for box in boxes:
-        _core._copy(function(x[box]), memory_of(result)[(..., *box)])
-    return result
+    order = [*range(front), *(front + a for a in order_of(data_of(x)))]
+    results = [
+        new_like(data_of(x), shape, each, order)
+        for each in [dtype, bool][: 1 + isinstance(x, Masked)]
+    ]
+    for box, part in _slabs_of_lines(x, axes) if x.size else ():
+        found = function(part)
+        for result, value in zip(
+            results, [data_of(found), getattr(found, "mask", None)], strict=False
+        ):
+            _core._copy(value, memory_of(result)[(..., *box)])
+    return Masked(*results, x.stores) if isinstance(x, Masked) else results[0]  # type: ignore[call-arg]

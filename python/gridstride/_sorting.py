@@ -12,6 +12,7 @@ from ._array import Array
 from ._composite import composite
 from ._device import CPU
 from ._indexing import take_along_axis
+from ._masked import Masked, with_mask
 from ._order import from_keys, key_bits, keys_of, mirrored, nan_rank
 from ._placement import allocate_as, at_least, copy_like, filled, new_like, order_of
 from ._types import Launch, Operand
@@ -117,7 +118,7 @@ def _lines(a: Any, axis: int | None, kind: Any, order: Any, stable: Any) -> tupl
     return a, normalize_axis_index(axis or 0, a.ndim)
 
 
-@composite("concatenate")
+@composite("concatenate", masked="a")
 def sort(
     a: Operand,
     axis: int | None = -1,
@@ -128,13 +129,18 @@ def sort(
     descending: bool = False,
     **launch: Unpack[Launch],
 ) -> Any:
-    """A copy that is sorted along an axis, with NaN last. Each line must fit one device.
+    """A copy that is sorted along an axis, with NaN last, and masked values after.
+
+    Each line must fit one device.
 
     >>> gs.sort([3, 1, 2])
     array([1, 2, 3])
     """
     a, axis = _lines(a, axis, kind, order, stable)
     stable = bool(stable) or str(kind)[0] in "smSM"
+    if isinstance(a, Masked):
+        indices = argsort(a, axis, descending=descending)
+        return with_mask(*(take_along_axis(x, indices, axis) for x in (a.data, a.mask)), a)
     return (
         mirrored(sorted_lines(mirrored(a), axis, stable))
         if descending
@@ -142,7 +148,7 @@ def sort(
     )
 
 
-@composite("count_nonzero")
+@composite("count_nonzero", masked="a")
 def argsort(
     a: Operand,
     axis: int | None = -1,
@@ -159,4 +165,9 @@ def argsort(
     array([1, 2, 0])
     """
     a, axis = _lines(at_least(1, a), axis, kind, order, stable)
-    return order_of_lines(mirrored(a) if descending else a, axis)
+    a = mirrored(a) if descending else a
+    return (
+        lexical_order([a.filled(0), a.mask], axis)
+        if isinstance(a, Masked)
+        else order_of_lines(a, axis)
+    )

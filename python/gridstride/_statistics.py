@@ -11,6 +11,7 @@ from . import _core, _views
 from ._composite import composite
 from ._elementwise import without_nan
 from ._joining import concatenate
+from ._masked import Masked, data_of
 from ._placement import at_least
 from ._products import matmul
 from ._types import Axes, Bare, Launch, Operand, Out, Weak
@@ -20,7 +21,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-@composite("count_nonzero")
+@composite("count_nonzero", masked="a")
 def count_nonzero(
     a: Operand, axis: Any = None, *, keepdims: bool = False, **launch: Unpack[Launch]
 ) -> Any:
@@ -32,7 +33,7 @@ def count_nonzero(
     return _core.sum(_core._copy(a, dtype=bool), axis, keepdims=keepdims)
 
 
-@composite("ptp")
+@composite("ptp", masked="a")
 def ptp(
     a: Operand, axis: Any = None, out: Out = None, keepdims: bool = False, **launch: Unpack[Launch]
 ) -> Any:
@@ -58,7 +59,7 @@ def _weights_for(a: Any, weights: Any, axis: Axes) -> Any:
     return in_order[tuple(slice(None) if i in axes else None for i in range(a.ndim))]
 
 
-@composite("average")
+@composite("average", masked="a weights")
 def average(
     a: Operand,
     axis: Any = None,
@@ -75,20 +76,26 @@ def average(
     """
     if weights is None:
         mean = _core.mean(a, axis, keepdims=keepdims)
-        total = mean.dtype.type(a.size / max(mean.size, 1))
+        count = a.count(axis, keepdims) if isinstance(a, Masked) else None
+        total = (
+            mean.dtype.type(a.size / max(mean.size, 1))
+            if count is None
+            else count.astype(mean.dtype)
+        )
     else:
         weights = _weights_for(a, weights, axis)
+        weights = _core._where(True, weights, a != a) if isinstance(a, Masked) else weights
         dtype = np.result_type(a.dtype, weights.dtype, *["f8"] * (a.dtype.kind in "biu"))
         total = _core.sum(weights, axis, dtype, keepdims=keepdims)
         products = _core.multiply(a, weights, dtype=dtype)
         mean = _core.divide(_core.sum(products, axis, keepdims=keepdims), total)
         del products  # or the next line would store it
-        if not _core.all(total):
+        if not data_of(_core.all(total)):
             raise ZeroDivisionError("Weights sum to zero, can't be normalized")
     return (mean, _core._where(True, total, mean)) if returned else mean
 
 
-@composite("nanprod")
+@composite("nanprod", masked="a")
 def nanprod(
     a: Operand,
     axis: Any = None,
@@ -114,7 +121,7 @@ def _position(reduction: Any, worst: float, a: Any, axis: int | None, keepdims: 
     return result
 
 
-@composite("nanargmin")
+@composite("nanargmin", masked="a")
 def nanargmin(
     a: Operand,
     axis: int | None = None,
@@ -131,7 +138,7 @@ def nanargmin(
     return _position(_core.argmin, math.inf, a, axis, keepdims)
 
 
-@composite("nanargmax")
+@composite("nanargmax", masked="a")
 def nanargmax(
     a: Operand,
     axis: int | None = None,

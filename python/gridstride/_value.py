@@ -26,14 +26,14 @@ def check_cast(given: np.dtype[Any], wanted: np.dtype[Any], casting: Casting) ->
         raise TypeError(f"cannot cast {given} to {wanted} with casting rule {casting!r}")
 
 
-def _method(name: str) -> Callable[..., Any]:
+def method(name: str) -> Callable[..., Any]:
     """The function of that name, from a module above this one."""
 
-    def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         return _dispatch.FUNCTIONS[name](self, *args, **kwargs)
 
-    method.__name__, method.__doc__ = name, f"See gridstride.{name}."
-    return method
+    call.__name__, call.__doc__ = name, f"See gridstride.{name}."
+    return call
 
 
 class Value(_core._Value):
@@ -123,10 +123,10 @@ class Value(_core._Value):
         """The elements as Python's numbers, in nested lists."""
         return download(self).tolist()
 
-    diagonal, dot, nonzero, ravel = map(_method, ("diagonal", "dot", "nonzero", "ravel"))
-    repeat, round, squeeze, swapaxes = map(_method, ("repeat", "round", "squeeze", "swapaxes"))
-    argsort, cumprod, cumsum = map(_method, ("argsort", "cumprod", "cumsum"))
-    searchsorted, take, trace = map(_method, ("searchsorted", "take", "trace"))
+    diagonal, dot, nonzero, ravel = map(method, ("diagonal", "dot", "nonzero", "ravel"))
+    repeat, round, squeeze, swapaxes = map(method, ("repeat", "round", "squeeze", "swapaxes"))
+    argsort, cumprod, cumsum = map(method, ("argsort", "cumprod", "cumsum"))
+    searchsorted, take, trace = map(method, ("searchsorted", "take", "trace"))
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place."""

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from . import _core, _shards
 from ._composite import check_meaning
 from ._dispatch import serves_numpy
-from ._operands import as_operand
+from ._operands import in_memory
 from ._placement import as_shape, axes_in
 from ._shards import along
 from ._types import Axes, Shape
@@ -25,7 +25,7 @@ __all__ = [
 
 def viewed(a: Any) -> Any:
     check_meaning("concatenate", [a])
-    return as_operand(a)
+    return in_memory(a)
 
 
 def _axes(axes: Any, ndim: int) -> tuple[int, ...]:

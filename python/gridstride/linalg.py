@@ -12,7 +12,7 @@ from ._types import Launch, Operand
 __all__ = ["norm"]
 
 
-@composite("std")
+@composite("std", masked="x")
 def norm(
     x: Operand,
     ord: float | str | None = None,

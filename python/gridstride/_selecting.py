@@ -4,10 +4,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from . import _core, _shards
+from . import _core, _shards, _slabs
 from ._array import Array
 from ._composite import composite, explains
 from ._dispatch import serves_numpy
+from ._joining import concatenate
 from ._placement import allocate, at_least, devices_of, filled, leader, new_like
 from ._types import Launch, Operand
 
@@ -40,6 +41,15 @@ def select(mask: Any, values: Any = None, first: int = 0) -> Any:
             ),
             0,
         )
+    if (
+        _slabs.needs_slabs(model := mask if values is None else values)
+        and len(cuts := _slabs.cuts(model)[0]) > 1
+    ):
+        row = mask.size // len(mask)
+        parts = (
+            select(mask[s], None if values is None else values[s], s.start * row) for s in cuts
+        )
+        return concatenate(list(map(_slabs.memory_of, parts)))
     if isinstance(values, Array) and isinstance(mask, Array):
         mask = _shards.on_device(mask, devices_of(values)[0])
     if not (count := int(_core.sum(mask))):

@@ -1,0 +1,20 @@
+#include "array/store.h"
+
+/* Up to here malloc reuses its memory, and so a library's next slab costs no page faults. */
+_Atomic int64_t gs_max_slab_bytes = 30 << 20;
+
+/* The chunks that count are those of the outermost axis of the store that the view's moves along.
+ */
+gs_cut gs_store_cut(const gs_store *store, const char *data, int64_t stride, int64_t length) {
+    const int64_t step = gs_abs(stride) / store->item_bytes, reach = step * (length - 1);
+    if (!reach)
+        return (gs_cut){0, 0, 0};
+    int axis = 0;
+    while (store->stride[axis] > reach)
+        axis++;
+    const int64_t span = store->chunk[axis] * store->stride[axis];
+    const int64_t origin =
+        (data - store->base) / store->item_bytes % (store->shape[axis] * store->stride[axis]);
+    /* Going backward, it is counted from the end of its chunk. */
+    return (gs_cut){stride > 0 ? origin : span - 1 - origin % span, step, span};
+}

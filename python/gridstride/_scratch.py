@@ -1,0 +1,77 @@
+"""A store in a temporary file, for what a call on stores must keep but has no memory for."""
+
+import itertools
+import math
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+MIN_CHUNK_BYTES = 1 << 20
+
+
+def _parts(key: slice, length: int, chunk: int) -> Iterator[tuple[int, range, slice]]:
+    """For each chunk that a slice meets: its number, the indices in it, and their place in all."""
+    wanted, done = range(length)[key], 0
+    while done < len(wanted):
+        number, first = divmod(wanted[done], chunk)
+        inside = range(first, chunk, wanted.step)[: len(wanted) - done]
+        yield number, inside, slice(done, done + len(inside))
+        done += len(inside)
+
+
+class Scratch:
+    """The file has one chunk after another, each in C order. It is made at the first use."""
+
+    def __init__(self, shape: Sequence[int], dtype: np.dtype[Any], chunks: Sequence[int]) -> None:
+        self.shape, self.dtype, self.file = tuple(shape), dtype, None
+        extents = list(chunks)
+        for a in reversed(range(len(shape))):
+            times = -(-MIN_CHUNK_BYTES // (math.prod(extents) * dtype.itemsize))
+            extents[a] = min(extents[a] * times, shape[a])
+        self.chunks = tuple(extents)
+        self.grid = [-(-n // chunk) for n, chunk in zip(shape, extents, strict=True)]
+
+    def _file_at(self, element: int) -> Any:
+        if self.file is None:
+            import tempfile  # which takes longer to import than all of this package
+
+            self.file = file = tempfile.TemporaryFile(prefix="gridstride-")  # type: ignore[assignment]  # noqa: SIM115
+            weakref.finalize(self, file.close)
+        self.file.seek(element * self.dtype.itemsize)  # type: ignore[attr-defined]
+        return self.file
+
+    def _pieces(self, box: Sequence[slice]) -> Iterator[tuple[int, Any, Any, Any]]:
+        """For each chunk: where in the file the box's part of it begins, a buffer that reaches from
+        there to its end, that part as a view of the buffer, and its place in the box."""
+        for parts in itertools.product(*map(_parts, box, self.shape, self.chunks)):
+            numbers, ranges, place = zip(*parts, strict=True)
+            first, last = (
+                np.ravel_multi_index([r[i] for r in ranges], self.chunks) for i in (0, -1)
+            )
+            buffer = np.empty(last - first + 1, self.dtype)
+            strides = [
+                r.step * math.prod(self.chunks[a + 1 :]) * buffer.itemsize
+                for a, r in enumerate(ranges)
+            ]
+            view = np.ndarray(list(map(len, ranges)), self.dtype, buffer, 0, strides)
+            start = np.ravel_multi_index(numbers, self.grid) * math.prod(self.chunks) + first
+            yield int(start), buffer, view, place
+
+    def __getitem__(self, box: Sequence[slice]) -> NDArray[Any]:
+        block = np.empty(
+            [len(range(n)[key]) for n, key in zip(self.shape, box, strict=True)], self.dtype
+        )
+        for start, buffer, view, place in self._pieces(box):
+            self._file_at(start).readinto(buffer)
+            block[place] = view
+        return block
+
+    def __setitem__(self, box: Sequence[slice], block: NDArray[Any]) -> None:
+        for start, buffer, view, place in self._pieces(box):
+            if view.size < buffer.size:
+                self._file_at(start).readinto(buffer)
+            view[...] = block[place]
+            self._file_at(start).write(buffer)

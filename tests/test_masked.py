@@ -1,0 +1,175 @@
+"""Masked values, beside np.ma."""
+
+import re
+
+import numpy as np
+import pytest
+from everyday import calls_in
+from support import Stored, assert_same, quietly, values
+
+import gridstride as gs
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i2"])
+@pytest.mark.parametrize("kind", ["np.ma", "list", "netCDF4", "Masked", "CCDData", "dask"])
+def test_masks_are_never_ignored(backend, kind, dtype, tmp_path, request):
+    def hold(a):
+        if kind == "netCDF4":
+            file = pytest.importorskip("netCDF4").Dataset(tmp_path / f"{a.count()}.nc", "w")
+            request.addfinalizer(file.close)
+            variable = file.createVariable("v", dtype, file.createDimension("x", 3), fill_value=-99)
+            variable[:] = a
+            return variable
+        if kind == "Masked":
+            return pytest.importorskip("astropy.utils.masked").Masked(a.data, a.mask)
+        if kind == "CCDData":
+            return pytest.importorskip("astropy.nddata").CCDData(a.data, mask=a.mask, unit="adu")
+        if kind == "dask":
+            return pytest.importorskip("dask.array").from_array(a)
+        return [[a]] if kind == "list" else a
+
+    data = np.array([1, 900, 3], dtype)
+    assert gs.sum(hold(np.ma.array(data, mask=[0, 0, 0]))) == 904
+    a = hold(np.ma.array(data, mask=[0, 1, 0]))
+    if kind != "dask":
+        assert (gs.nansum(a), gs.nanmean(a), gs.median(a), gs.max(a)) == (4, 2, 2, 3)
+        assert gs.multiply(a, 2).ravel().tolist() == [2, None, 6]
+    for function in (gs.asarray, gs.cumsum):
+        with pytest.raises(TypeError, match="masked") as caught:
+            function(a)
+        remedy = str(caught.value).split("pass ")[1].split(" to have")[0]
+        assert gs.nansum(eval(remedy, {"np": np, "a": a})) == 4
+
+
+GAPS = values((9, 6), "?", 1) & values((9, 6), "?", 2) | (np.arange(6) == 4)
+OPERANDS = {
+    "a": np.ma.array(np.where(GAPS, np.nan, values((9, 6), "f8")), mask=GAPS),
+    "b": np.ma.array(values((9, 6), "f4", 3), mask=GAPS[::-1]),
+    "i": np.ma.array(values((9, 6), "i2", 4), mask=GAPS),
+    "z": np.ma.array(values((9, 6), "c16", 5), mask=GAPS),
+    "v": values(6, "f8", 6),
+}
+CALLS = calls_in("""
+xp.add(a, b); xp.multiply(i, i); xp.less(v, a); xp.exp(b); xp.abs(z); xp.clip(i, -5, 9)
+xp.maximum(a, v); xp.round(a, 1); xp.angle(z); xp.diff(i); xp.sum(a); xp.sum(i, 0); xp.prod(b, 1)
+xp.sum(z, 0, keepdims=True); xp.mean(a, 0); xp.mean(i); xp.mean(b, 1, "f8"); xp.mean(z, 1)
+xp.var(a, 0); xp.std(i, 1, ddof=1); xp.std(a, 1, ddof=4); xp.min(i, 0); xp.max(a, 1); xp.max(b)
+xp.any(i, 0); xp.all(i, 0); xp.argmax(a, 1); xp.argmin(i); xp.ptp(a, 0); xp.average(a, 1, v)
+xp.median(a, 0); xp.median(i); xp.median(a, 1, keepdims=True); xp.sort(i, 1); xp.sort(a, 0)
+xp.allclose(a, b); (a - a.mean(0)) / a.std(0); (i[2:] + i[:-2]).T.sum(1); a[:, 4].sum(); a.count(0)
+i.filled(7); a[:, v > 0]; -b.reshape(6, 9)[1]; i.astype("f8") * 2
+""")
+
+
+def compare(got, want):
+    if want is np.ma.masked or type(want) is bool:
+        assert got is want
+        return
+    assert isinstance(got, np.ma.MaskedArray) >= isinstance(want, np.ma.MaskedArray)
+    assert_same(np.ma.getmaskarray(got), np.ma.getmaskarray(want))
+    np.testing.assert_allclose(np.ma.filled(got, 0), np.ma.filled(want, 0), 1e-5, strict=True)
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_as_np_ma(backend, small_slabs, call):
+    names = sorted(set(re.findall(r"(?<![\w.])\w+", call)) & set(OPERANDS))
+    ours, theirs = (eval(f"lambda {', '.join(names)}: {call}", {"xp": xp}) for xp in (gs, np.ma))
+    operands = [OPERANDS[name] for name in names]
+    with quietly():
+        want = theirs(*operands)
+    small_slabs(12)
+    for given in operands, [Stored(x, (2, 3)[: x.ndim]) for x in operands]:
+        compare(gs.fuse(ours)(*given), want)
+        if call.startswith("xp."):
+            compare(ours(*given), want)
+
+
+def test_bins_and_ranks_skip_what_is_masked(backend):
+    a, b, i = (OPERANDS[name] for name in "abi")
+    both = ~(a.mask | b.mask)
+    for got, want in [
+        (gs.histogram(a, 5), np.histogram(a.compressed(), 5)),
+        (
+            gs.histogram(i, 3, (0, 50), weights=i),
+            np.histogram(i.compressed(), 3, (0, 50), weights=i.compressed()),
+        ),
+        (
+            gs.histogram2d(a.ravel(), b.ravel(), 2, [(-9, 9)] * 2),
+            np.histogram2d(a.data[both], b.data[both], 2, [(-9, 9)] * 2),
+        ),
+        ([gs.bincount(abs(i).ravel())], [np.bincount(abs(i).compressed())]),
+        (gs.unique(i, return_counts=True), np.unique(i.compressed(), return_counts=True)),
+        (
+            [gs.percentile(i, [5, 70], method="lower").data],
+            [np.percentile(i.compressed(), [5, 70], method="lower")],
+        ),
+        (
+            [gs.count_nonzero(i), gs.sum(a, exact=True)],
+            [np.count_nonzero(i.compressed()), gs.sum(a.compressed(), exact=True)],
+        ),
+    ]:
+        for pair in zip(got, want, strict=True):
+            assert_same(*pair)
+    assert gs.digitize(a, [0]).tolist() == (a >= 0).astype(int).tolist()
+    assert (
+        gs.isin(i, i[0]).tolist()
+        == np.ma.array(np.isin(i.data, i[0].compressed()), mask=i.mask).tolist()
+    )
+
+
+def test_nan_is_a_value_and_domain_errors_make_no_mask(backend):
+    a = np.ma.array([[1, np.nan, 5, 7], [-1, 2, 3, 4]], mask=[[0, 0, 0, 1], [0, 0, 1, 0]])
+    for name in ("mean", "std", "max", "median"):
+        for function in (name, "nan" + name):
+            want = [getattr(np, function)(row.compressed()) for row in a]
+            np.testing.assert_allclose(getattr(gs, function)(a, axis=1).filled(-1), want)
+    assert_same(gs.log(a).mask, a.mask)
+    assert np.isnan(gs.log(a)[1, 0])
+
+
+def test_a_position_is_never_that_of_a_masked_value(backend):
+    a = np.ma.array([[3, 255, 255], [1, 2, 3]], "u1", mask=[[1, 0, 0], [1, 1, 1]])
+    assert gs.argmin(a, 1).tolist() == [1, None]
+
+
+def test_a_masked_mean_is_one_pass(backend):
+    a = np.ma.array(values((300, 40), "f4"), mask=values((300, 40), "?"))
+    assert [gs.explain(f, a, 0).passes for f in (gs.mean, gs.std, gs.argmax)] == [1, 1, 1]
+
+
+def test_writes_keep_the_mask(backend):
+    def step(a, b):
+        a += b
+        a[0] = 1
+        a[a > 4] = np.ma.masked
+
+    got, want, b = OPERANDS["a"].copy(), OPERANDS["a"].copy(), OPERANDS["b"]
+    gs.fuse(step)(got, b), step(want, b)
+    compare(got, want)
+    for out in np.ma.zeros((9, 6)), Stored(np.ma.zeros((9, 6))):
+        assert gs.multiply(b, 2, out=out) is out
+        compare(out[:, :], (b * 2).astype(float))
+    out = np.ma.zeros((9, 6))
+    gs.fuse(lambda b: b * 2)(b, out=out)
+    compare(out, (b * 2).astype(float))
+
+
+def test_what_cannot_hold_a_mask_refuses_one(backend):
+    b, whole = OPERANDS["b"], np.ma.array(np.ones((9, 6), "f4"), mask=False)
+    for call in [
+        lambda x: gs.add(x, 1, out=np.zeros((9, 6))),
+        lambda x: gs.ones(6) + x,
+        lambda x: gs.fuse(lambda x: x + 1)(x, out=np.zeros((9, 6))),
+        lambda x: gs.fuse(lambda x: gs.cumsum(x * 0 + 1, 0)[1])(x),
+        lambda x: gs.matmul(x, np.ones(6)) / 3,
+    ]:
+        with pytest.raises(TypeError, match="masked values"):
+            call(b)
+        assert (np.asarray(call(whole)) == 2).all()
+
+
+def test_a_store_with_nothing_masked_gives_a_plain_ndarray(backend):
+    a = np.ma.array(values((9, 6), "f4"), mask=False)
+    for function in (gs.negative, lambda x: gs.mean(x, 0), gs.fuse(lambda x: x - x.min())):
+        assert type(function(Stored(a))) is np.ndarray
+        assert type(function(a)) is np.ma.MaskedArray
