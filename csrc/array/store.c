@@ -1,7 +1,7 @@
 #include "array/store.h"
 
-/* Up to here malloc reuses its memory, and so a library's next slab costs no page faults. */
-_Atomic int64_t gs_max_slab_bytes = 30 << 20;
+/* So much stays in a last-level cache between being read and being used. */
+_Atomic int64_t gs_max_slab_bytes = 12 << 20;
 
 /* The chunks that count are those of the outermost axis of the store that the view's moves along.
  */

@@ -36,7 +36,7 @@ typedef struct gs_store {
 
 /* The size beyond which a temporary of a call on this store is spilled to a file. */
 GS_INLINE int64_t gs_store_spill_bytes(const gs_store *store) {
-    return gs_clamp(store->bytes / 4, gs_max_slab_bytes / 4, 4 * gs_max_slab_bytes);
+    return gs_clamp(store->bytes / 4, gs_max_slab_bytes / 2, 10 * gs_max_slab_bytes);
 }
 
 /* Where an axis of a view crosses from one chunk into the next: wherever `origin + position * step`

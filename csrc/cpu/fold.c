@@ -2,7 +2,12 @@
 
 #include "cpu/loops.h"
 
-enum { MIN_SWEEP_COLUMNS = 8, MIN_SWEEP_ROWS = 4, NARROW_SWEEP_COLUMNS = 64 };
+enum {
+    MIN_SWEEP_COLUMNS = 8,
+    MIN_SWEEP_ROWS = 4,
+    NARROW_SWEEP_COLUMNS = 64,
+    CHEAP_STATE_BYTES = 24
+};
 
 #define DEFINE_FAMILY(F)                                                                          \
     static void clear_##F(const gs_fold *fold, char *states, int64_t count) {                     \
@@ -111,8 +116,11 @@ static void fold_matrix(const gs_fold *fold, gs_fold_matrix m) {
     /* How many columns go together: all of a dense matrix, one where each is contiguous. */
     int64_t width = adjacent ? gs_min(m.columns, GS_MAX_SWEEP_COLUMNS) : 1;
     int64_t together = 1;
+    /* Each column is merged into its output afterward, which for moments takes a division. */
+    const int64_t most =
+        info.state_bytes > CHEAP_STATE_BYTES ? NARROW_SWEEP_COLUMNS / 4 : NARROW_SWEEP_COLUMNS;
     if (m.row_stride == width * item_bytes)
-        while (together * 2 * width <= NARROW_SWEEP_COLUMNS &&
+        while (together * 2 * width <= most &&
                together * 2 * MIN_SWEEP_ROWS * (together * width < 16 ? 1 : 4) <= m.rows)
             together *= 2;
     if (width * together < MIN_SWEEP_COLUMNS) {

@@ -25,7 +25,7 @@
 GS_EACH_STEP
 #undef GS_STEP
 
-enum { PREFETCH_ROWS = 16, LINE_BYTES = 64 };
+enum { PREFETCH_ROWS = 16, ROWS_AT_ONCE = 8, LINE_BYTES = 64 };
 
 /* Hardware prefetching stops at each page. Past the last row lies the next tile, or else nothing,
  * which a prefetch may ask for. */
@@ -42,6 +42,19 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
 
 #define EACH_READING(name, T) for (int reading = 0; reading < gs_##name##_readings_##T; reading++)
 
+/* An accumulator of several fields is costly to shuffle into vectors, so it takes several rows. */
+#define ADD_ROWS(T, name, TERM, count)                                                   \
+    {                                                                                    \
+        for (int32_t i = r; i < r + (count); i++)                                        \
+            prefetch_row(&m, i + PREFETCH_ROWS);                                         \
+        for (int64_t c = 0; c < m.columns; c++) {                                        \
+            gs_##name##_accumulator_##T acc = accs[c];                                   \
+            _Pragma("GCC unroll 8") for (int32_t i = 0; i < (count); i++)                \
+                gs_##name##_add_##T(&acc, TERM(T, m, (r + i) * m.row_stride, c), r + i); \
+            accs[c] = acc;                                                               \
+        }                                                                                \
+    }
+
 #define DEFINE_FOLD(T, name, family) DEFINE_FOLD_OF(T, name, family, SINGLE)
 #define DEFINE_FOLD_OF(T, name, family, TERM)                                                      \
     static void sweep_##name##_##T(const gs_fold_matrix *matrix) {                                 \
@@ -53,11 +66,11 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
         EACH_READING(name, T) {                                                                    \
             for (int64_t c = 0; reading && c < m.columns; c++)                                     \
                 accs[c] = gs_##name##_restart_##T(accs[c]);                                        \
-            for (int32_t r = 0; r < m.rows; r++) {                                                 \
-                prefetch_row(&m, r + PREFETCH_ROWS);                                               \
-                for (int64_t c = 0; c < m.columns; c++)                                            \
-                    gs_##name##_add_##T(&accs[c], TERM(T, m, r *m.row_stride, c), r);              \
-            }                                                                                      \
+            int32_t r = 0;                                                                         \
+            for (; sizeof *accs > sizeof(double) && r + ROWS_AT_ONCE <= m.rows; r += ROWS_AT_ONCE) \
+                ADD_ROWS(T, name, TERM, ROWS_AT_ONCE)                                              \
+            for (; r < m.rows; r++)                                                                \
+                ADD_ROWS(T, name, TERM, 1)                                                         \
         }                                                                                          \
         for (int64_t k = 0; k < m.outputs; k++) {                                                  \
             gs_##family##_state state = states[k];                                                 \

@@ -48,7 +48,7 @@ static void release(executor *e, gs_temporary *t) {
 /* Runs or streams the task of one of `concurrent` actions, which divide the call's threads. */
 static gs_status run_task(const executor *e, const gs_action *action, int concurrent) {
     gs_call call = action->is_chore ? gs_call_for_chores(&e->call) : e->call;
-    call.threads = (int)gs_max(1, call.threads / concurrent);
+    call.threads = (int)gs_max(1, (call.threads - (e->stop != NULL)) / concurrent); /* one reads */
     gs_task task;
     gs_task_assign(&task, action->task);
     for (int i = 0; i < gs_program_operands(task.program); i++)

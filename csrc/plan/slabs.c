@@ -117,8 +117,9 @@ gs_status gs_plan_stand_ins(gs_plan *plan, gs_temporary **group, const gs_domain
     return GS_OK;
 }
 
-/* The memory of a slab at the start of the domain: of its stand-ins, and of its folds' states. */
-static int64_t slab_bytes(const gs_domain *domain) {
+/* The memory of a slab at the start of the domain: of its folds' states, and perhaps of the
+ * stand-ins too. */
+static int64_t slab_bytes(const gs_domain *domain, bool has_stand_ins) {
     gs_box box;
     gs_domain_box(domain, &box);
     for (int a = 0; a < domain->ndim; a++)
@@ -131,7 +132,7 @@ static int64_t slab_bytes(const gs_domain *domain) {
     for (uint32_t i = 0, done = 0; (int)i < gs_program_operands(domain->program); i++) {
         const gs_store *store = gs_array_store(domain->operand[i]);
         bounds b;
-        if (store && !gs_has_bit(done, (int)i)) {
+        if (has_stand_ins && store && !gs_has_bit(done, (int)i)) {
             done |= find_sharers(&b, domain, &cell.task, (int)i);
             bytes += b.elements * store->item_bytes;
         }
@@ -146,7 +147,7 @@ static void grow(gs_domain *domain, const int8_t *order, uint64_t axes, int64_t 
         while (gs_has_bit(axes, order[i]) && cut->span) {
             const int64_t span = cut->span;
             cut->span = span >= cut->origin + cut->step * domain->shape[order[i]] ? 0 : 2 * span;
-            if (slab_bytes(domain) > bytes) {
+            if (slab_bytes(domain, true) > bytes) {
                 cut->span = span;
                 return;
             }
@@ -192,7 +193,7 @@ static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64
     }
     for (int a = 0; a < domain->ndim; a++)
         for (gs_cut *cut = &domain->cuts[order[a]];
-             cut->span > cut->step && slab_bytes(domain) > limit;)
+             cut->span > cut->step && slab_bytes(domain, true) > limit;)
             cut->span /= 2;
     for (int i = 0; i < gs_program_operands(domain->program); i++) {
         for (int a = 0; a < domain->ndim; a++) {
@@ -203,7 +204,7 @@ static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64
             const int64_t span = cut->span, own = gs_ceil_div(span, cut->step);
             int64_t times = gs_min(period_of(other) / gcd(period_of(other), period_of(*cut)),
                                    gs_ceil_div(domain->shape[a], own) + 1);
-            for (cut->span = span * times; times > 1 && slab_bytes(domain) > limit;)
+            for (cut->span = span * times; times > 1 && slab_bytes(domain, true) > limit;)
                 cut->span = span * (times /= 2);
         }
     }
@@ -224,9 +225,12 @@ bool gs_choose_slabs(gs_domain *sliced, const gs_domain *domain, gs_cut *cuts) {
                                     gs_max_slab_bytes / 4, gs_max_slab_bytes);
     choose_least(sliced, lead, order, budget);
     grow(sliced, order, UINT64_MAX, budget / RUN_SHARE);
-    grow(sliced, order, domain->reduced, budget);
+    /* Each slab is merged into the states of all its outputs, which should not be most of the work.
+     */
+    const int64_t states = slab_bytes(sliced, false);
+    grow(sliced, order, domain->reduced, budget + states + OVERSIZE * gs_min(states, budget));
     for (int i = domain->ndim - 1; i >= 0; i--)
-        grow(sliced, order, (uint64_t)1 << order[i], gs_max(budget, slab_bytes(sliced)));
+        grow(sliced, order, (uint64_t)1 << order[i], gs_max(budget, slab_bytes(sliced, true)));
     return true;
 }
 

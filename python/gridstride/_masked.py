@@ -96,7 +96,8 @@ class Masked(NDArrayOperatorsMixin):
 
     def count(self, axis: Any = None, keepdims: bool = False) -> Any:
         """How many elements are not masked."""
-        return _core.sum(_core.logical_not(self.mask), axis, keepdims=keepdims)
+        masked = _core.sum(self.mask, axis, keepdims=keepdims)
+        return self.size // max(masked.size, 1) - masked
 
     def compressed(self) -> Any:
         """The elements that are not masked, as a vector."""

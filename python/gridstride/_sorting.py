@@ -85,9 +85,9 @@ def _sort_slab(x: Any, axis: int, stable: bool = False) -> Any:
     stable = stable and x.dtype.kind in "fc"
     stable = stable and (x.dtype.kind == "c" or bool(_core.any(_core.signbit(x) & ~(x < 0))))
     if _slabs.device_of(x) == CPU:
-        result = copy_like(x, "K")
-        _slabs.as_ndarray(result).sort(axis, stable=stable)
-        return result
+        rows = copy_like(_views.moveaxis(x, axis, -1), "C")
+        _slabs.as_ndarray(rows).sort(stable=stable)
+        return _views.moveaxis(rows, -1, axis)
     if x.dtype.kind == "c":
         return take_along_axis(x, _order_slab(x, axis), axis)
     if x.size == x.shape[axis] and not stable:
