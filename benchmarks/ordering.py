@@ -22,7 +22,8 @@ def beside_copy(name: str, nbytes: int, target: float | None, *call: Any) -> Row
 
 def group_sums(peer: Peer) -> Any:
     length = {"length" if peer.name == "JAX" else "minlength": 1000}
-    return peer.compile(functools.partial(peer.xp.bincount, **length))
+    compile = gs.fuse if peer is OURS else peer.compile
+    return compile(lambda labels, weights: peer.xp.bincount(labels, weights, **length))
 
 
 @with_float64

@@ -46,8 +46,9 @@ GS_DEVICE void add_to_cell(const gs_strip_tally &t, uint32_t kind, uint32_t cell
 // Compiled code passes `kind` and `is_cache` as constants.
 GS_DEVICE void tally_element(const gs_strip_tally &t, uint32_t kind, bool is_cache, uint32_t bin,
                              uint64_t amount) {
-    // The hardware combines a warp's increments of one cell, but not its other sums.
-    if (kind == GS_TALLY_SUM && whole_warp_has(bin)) {
+    // The hardware combines a warp's increments of one cell, but not its other sums. Lanes of the
+    // interpreter can meet here on their way to different tallies.
+    if (kind == GS_TALLY_SUM && whole_warp_has(bin) && whole_warp_has(t.start)) {
 #pragma unroll 1
         for (uint32_t distance = 1; distance < WARP; distance *= 2)
             amount += shuffle_down(amount, distance);

@@ -29,6 +29,7 @@ def pytest_configure(config):
     )
     hypothesis.settings.load_profile("seeded")
     os.environ.pop("GRIDSTRIDE_DEVICE", None)
+    os.environ["SCIPY_ARRAY_API"] = "1"
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if config.getoption("simulate"):
         if not hasattr(config, "workerinput"):

@@ -51,6 +51,24 @@ xp.add.reduce(m); xp.add(a, 1, out=b * 0, where=m); xp.sqrt(a, out=a * 1, where=
 xp.add(a, v, where=True); xp.power(2, i % 5 - 2, out=i * 0, where=i % 5 > 1)
 xp.divide(1, i, out=a * 1, where=m[0])
 
+xp.atleast_1d(a[0, 0]); xp.atleast_2d(v, c); xp.atleast_3d(v, a, c); xp.flipud(a); xp.fliplr(c)
+xp.rot90(a); xp.rot90(c, 2); xp.rot90(c, -1, (2, 0)); xp.rot90(a, 4); xp.array_split(a, 4)
+xp.array_split(a, [2], 1); xp.append(a, 1); xp.append(a, b, 1); xp.column_stack([w, a]); xp.diag(v)
+xp.dstack([a, b]); xp.diag(n, 2); xp.diag(s[0], -1); xp.diag(a, -1); xp.argwhere(m); xp.argwhere(n)
+xp.argwhere(m[0, 0]); xp.select([m, a > 0], [b, 2], -1); xp.select([m], [1.5]); xp.amax(a, 0)
+xp.unravel_index(n, (2, 1, 3)); xp.around(a, 1); xp.nancumprod(gaps, 1); xp.inner(a, c)
+xp.inner(v, v[0]); xp.vdot(z, z.T); xp.cross(a[:, :3], v[3:]); xp.cross(i[:3], u[3:6], axis=0)
+xp.gradient(a); xp.gradient(i, 0.5, axis=1, edge_order=2); xp.gradient(b, w.cumsum(), 2)
+xp.gradient(z, w.cumsum(), axis=0, edge_order=2); xp.trapezoid(a); xp.trapezoid(a, w, axis=0)
+xp.trapezoid(i, b); xp.trapezoid(b, dx=0.1); xp.convolve(w, v); xp.convolve(v, w, "same")
+xp.convolve(n, k, "valid"); xp.correlate(w, z[0], "same"); xp.correlate(z[0], w, "same")
+xp.correlate(k, w, "same"); xp.correlate(v, w, "full"); xp.correlate(w, v); xp.polyval(v, b)
+xp.polyval([2, 1], i); xp.sinc(a); xp.sinc(n); xp.linalg.vector_norm(c, axis=(0, 2), ord=3)
+xp.linalg.vector_norm(z, keepdims=True); a[m[:0]]; c[m[:0, :4]]
+(xp.fill_diagonal(t := a * 1, 7), t)[1]; (xp.fill_diagonal(t := a * 1, v[:4]), t)[1]
+(xp.copyto(t := b * 1, v, where=m), t)[1]; (xp.copyto(t := u * 1, 3), t)[1]
+(xp.putmask(t := a * 1, m, w), t)[1]; (xp.putmask(t := i * 1, u, 5), t)[1]
+
 xp.count_nonzero(s); xp.count_nonzero(m, 0); xp.count_nonzero(z, (0, 1), keepdims=True); xp.ptp(a)
 xp.ptp(u, 1, keepdims=True); xp.average(i); xp.average(a, 0, w); xp.average(a, 1, None, True)
 xp.average(i, weights=u); xp.average(b, 1, v, True, keepdims=True); xp.average(c, (2, 0), c[:, 0].T)
@@ -196,7 +214,8 @@ REFUSED = {
         xp.bincount(n, minlength=-1); xp.histogram(a, 0); xp.histogram(a, [1, 0]); xp.histogram(s)
         xp.histogram(a, 3, (2, 1)); xp.histogram(a, weights=v); xp.histogram(a, "any")
         xp.histogram2d(v, w); xp.digitize(a, [0, 2, 1]); xp.searchsorted(v, a, "middle")
-        xp.searchsorted(a, v)
+        xp.searchsorted(a, v); xp.diag(c); xp.unravel_index(n, 4); xp.gradient(a[:1])
+        xp.convolve(a, v); xp.cross(a, a); xp.select([m], [a, a]); xp.array_split(a, 0)
     """,
     TypeError: """
         xp.sum(a, where=i); xp.average(a, weights=v); xp.repeat(v, w[:6]); xp.pad(a, 1.5)
@@ -204,6 +223,7 @@ REFUSED = {
         xp.vstack([a, i], casting="no"); a.astype("f4", casting="safe"); round(a)
         xp.modf(z); xp.matmul(a, v, out=n * 1); xp.round(m, 1); a << 1; xp.bincount(w)
         xp.histogram(a, 2.5); xp.quantile(z, 0.5); xp.digitize(z, v); xp.bitwise_or.accumulate(a)
+        xp.copyto(i * 1, a); xp.select([i], [a])
         xp.add.accumulate(a[0, 0]); xp.histogram(a, "auto", weights=a)
     """,
     ZeroDivisionError: "xp.average(a, weights=a * 0)",
@@ -217,5 +237,6 @@ arange(stop=4); arange(0, 1e-320, 1e9); linspace(0, 1); linspace(2, -7, 11, Fals
 linspace(0, 5e-324, 9); linspace(1, 2, 1); linspace(1, 2, 0); linspace(-9, 9, 7, dtype=int)
 linspace([0, 1], [[2], [5]], 6, axis=-1); linspace(np.float32(0.1), 3, 9); linspace(0, 1 + 2j, 5)
 eye(5); eye(6, 4, -2, "?"); eye(0); eye(3, k=10**30 % 97); identity(7, "i1")
-array([[1, 2], [3, 4]], "f4", ndmin=3)
+array([[1, 2], [3, 4]], "f4", ndmin=3); indices((3, 5), "i2"); ascontiguousarray([1, 2], "f4")
+triu_indices(5, 1); tril_indices(4, -1, 7); indices((3,), sparse=True)
 """)

@@ -29,6 +29,15 @@ def check_chunks(device):
         cases += [
             (getattr(x, name)(axis=axis), getattr(a, name)(axis=axis)) for axis in (None, 0, 1)
         ]
+    cases += [
+        (da.zeros_like(x), np.zeros_like(a)),
+        (da.where(x > 0, x, -1), np.where(a > 0, a, -1)),
+        (x.cumsum(0), a.cumsum(0)),
+        (da.cumsum(x, 1, method="blelloch"), a.cumsum(1)),
+        (da.histogram(x, 9, (-5, 5))[0], np.histogram(a, 9, (-5, 5))[0]),
+        (x @ x.T, a @ a.T),
+        (da.dot(x, x[0]), a @ a[0]),
+    ]
     with_an_empty_chunk = da.from_array(a[0], chunks=((20, 0, 30),)).map_blocks(
         gs.asarray, device=device
     )

@@ -158,7 +158,7 @@ def test_made_arrays_have_numpys_bits(backend, call):
     for device in (None, backend.four):
         make = eval(f"lambda: gs.{call[:-1]}, device=device)", {**globals(), "device": device})
         for got in (make(), gs.fuse(make)()):
-            assert isinstance(got, gs.Array)
+            assert isinstance(got[0] if type(want) is tuple else got, gs.Array)
             assert_same(got, want)
 
 
@@ -201,8 +201,6 @@ def test_a_missing_name_says_what_to_do():
         _ = gs.fft
     with pytest.raises(AttributeError, match=r"no attribute 'nonsense'$"):
         _ = gs.nonsense
-    with pytest.raises(AttributeError, match=r"use np\.amax, which takes Arrays"):
-        _ = gs.amax
     with pytest.raises(AttributeError, match=r"ndarray\.view is not implemented.*gs\.gather"):
         _ = gs.zeros(1, device="cpu").view
 

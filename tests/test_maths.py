@@ -1,5 +1,6 @@
 """The error of each maths function, against long double or mpmath."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -87,7 +88,7 @@ def test_gammaln_of_negative_numbers(backend, dtype):
 
 @pytest.mark.parametrize("name", SPECIAL)
 def test_special_functions_at_the_edges_and_through_scipy(backend, name):
-    theirs = getattr(scipy_special, name)
+    theirs = inspect.unwrap(getattr(scipy_special, name))  # the ufunc, not the array API's way
     for dtype in ("f4", "f8"):
         operands = np.meshgrid(*[edges(dtype)] * theirs.nin)
         with quietly():

@@ -210,7 +210,7 @@ GS_DEFINE_FUNCTION(call_copy, "copy", 0, &copy_signature, gs_build_copy, NULL)
 PyMethodDef gs_elementwise_functions[] = {
     GS_FUNCTION_ROW(call_where, "_where", NULL),
     GS_FUNCTION_ROW(call_clip, "clip",
-                    "clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None, "
+                    "clip(a, min=None, max=None, out=None, *, a_min=None, a_max=None, "
                     "dtype=None, " GS_LAUNCH_DOC ")\n--\n\n"
                     "Limit each element to an interval, as numpy.clip does.\n\n"
                     ">>> gs.clip([1, 5, 9], 2, 7)\narray([2, 5, 7])\n"),

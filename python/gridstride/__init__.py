@@ -7,33 +7,15 @@ array([ 0, 10, 20])
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 import numpy as _numpy
-from numpy import bool as bool
-from numpy import complex64 as complex64
-from numpy import complex128 as complex128
-from numpy import e as e
-from numpy import float16 as float16
-from numpy import float32 as float32
-from numpy import float64 as float64
-from numpy import inf as inf
-from numpy import int8 as int8
-from numpy import int16 as int16
-from numpy import int32 as int32
-from numpy import int64 as int64
-from numpy import nan as nan
-from numpy import newaxis as newaxis
-from numpy import pi as pi
-from numpy import uint8 as uint8
-from numpy import uint16 as uint16
-from numpy import uint32 as uint32
-from numpy import uint64 as uint64
 
-from . import _dispatch
+from . import _standard
 from . import lib as lib
 from . import linalg as linalg
 from . import random as random
 from . import special as special
 from ._array import Array as Array
 from ._bins import *
+from ._borrowed import *
 from ._contractions import *
 from ._core import *
 from ._creation import *
@@ -59,6 +41,7 @@ from ._padding import *
 from ._products import *
 from ._quantiles import *
 from ._ranges import *
+from ._samples import *
 from ._scans import *
 from ._searching import *
 from ._selecting import *
@@ -67,16 +50,20 @@ from ._settings import memory_info as memory_info
 from ._settings import set_compilation as set_compilation
 from ._settings import set_memory_limit as set_memory_limit
 from ._settings import set_num_threads as set_num_threads
+from ._shorthands import *
 from ._sorting import *
+from ._standard import *
 from ._statistics import *
 from ._version import __version__ as __version__
 from ._views import *
+
+__array_api_version__ = "2024.12"
+__array_namespace_info__ = _standard.Inspection
 
 if not _TYPE_CHECKING:  # for which it would make every name look right
 
     def __getattr__(name: str) -> object:
         message = f"module 'gridstride' has no attribute {name!r}"
         if not name.startswith("_") and name in dir(_numpy):
-            remedy = "which takes Arrays" if _dispatch.serves(name) else "and give it gs.gather(x)"
-            message += f": use np.{name}, {remedy}"
+            message += f": use np.{name}, and give it gs.gather(x)"
         raise AttributeError(message)

@@ -1,5 +1,7 @@
 """Array: data on one device, or split along one axis over several."""
 
+import sys
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,7 @@ class Array(Value):
 
     __module__ = "gridstride"
     __slots__ = ("__weakref__",)
+    __array_priority__ = 1.0  # above an ndarray's: Dask combines chunks as the highest would
 
     @property
     def devices(self) -> tuple[Device, ...]:
@@ -55,8 +58,10 @@ class Array(Value):
         whole = _core._pinned(self, False)
         return tuple(_core._shard(whole, s) for s in range(len(devices_of(whole))))
 
-    def to_device(self, device: DevicesLike | None, /) -> "Array":
+    def to_device(self, device: DevicesLike | None, /, *, stream: None = None) -> "Array":
         """This Array if it is there already, else a copy that is."""
+        if stream is not None:
+            raise ValueError("gridstride orders its own streams: leave stream out")
         wanted = devices_of(self) if device is None else _devices.indices(device)
         return self if wanted == devices_of(self) else copy_to(self, wanted, self.dtype)
 
@@ -81,6 +86,11 @@ class Array(Value):
         if copy is False:
             raise ValueError("an Array reaches NumPy only as a copy, which copy=False forbids")
         return np.asarray(download(self), dtype)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version not in (None, "2021.12", "2022.12", "2023.12", "2024.12"):
+            raise ValueError(f"gridstride follows the array API up to 2024.12, not {api_version!r}")
+        return sys.modules[__package__]
 
     def __dlpack__(
         self,

@@ -163,7 +163,7 @@ def _call(
     )
     for x in samples:
         check_meaning("concatenate", [x, *edges])
-    operands = [
+    operands: list[Any] = [
         None if x is None else Masked.of(x) if is_masked(x) else as_operand(x)
         for x in (*samples, weights)
     ]
@@ -196,8 +196,8 @@ def _histogram2d(bins: Any, ends: Any, density: bool, x: Any, y: Any, weights: A
     if x.ndim != 1 or y.shape != x.shape or (weights is not None and weights.shape != x.shape):
         raise ValueError("x, y and the weights must be vectors of the same length.")
     common = np.result_type(x.dtype, y.dtype)
-    is_pair = np.iterable(bins) and len(bins) == 2
-    samples = [
+    is_pair = np.iterable(bins) and len(list(bins)) == 2
+    samples: Any = [
         _extremes(v)
         if v.size and end is None and not np.ndim(n)
         else np.zeros(2 * bool(v.size), v.dtype)

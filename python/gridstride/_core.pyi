@@ -262,12 +262,12 @@ nanstd: _Spread
 
 def clip(
     a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
-    out: Any = None,
-    *,
     min: Any = None,
     max: Any = None,
+    out: Any = None,
+    *,
+    a_min: Any = None,
+    a_max: Any = None,
     dtype: DTypeLike | None = None,
     **launch: Unpack[Launch],
 ) -> Any: ...

@@ -198,7 +198,7 @@ def empty_like(
     >>> gs.empty_like([1, 2]).shape
     (2,)
     """
-    model = as_data(a)
+    model: Any = as_data(a)
     dtype = model.dtype if dtype is None else dtype
     wanted = model.shape if shape is None else as_shape(shape)
     order = order_of(model) if len(wanted) == model.ndim else None
@@ -208,7 +208,8 @@ def empty_like(
     ):
         result: Array = allocate(wanted, dtype, order, _devices.indices(device))
         return result
-    return allocate_as(model, wanted, dtype, order)
+    result = allocate_as(model, wanted, dtype, order)
+    return result
 
 
 def full_like(

@@ -12,7 +12,10 @@ from ._errors import UnreadableError
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FULL_NAMES = {"absolute": "abs", "conjugate": "conj", "deg2rad": "radians", "rad2deg": "degrees"}
-_SUBMODULES = {"numpy.linalg": {"norm"}, "numpy.lib.stride_tricks": {"sliding_window_view"}}
+_SUBMODULES = {
+    "numpy.linalg": {"norm", "vector_norm"},
+    "numpy.lib.stride_tricks": {"sliding_window_view"},
+}
 
 # Ours by NumPy's name. The modules that define functions add theirs.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -29,10 +32,6 @@ def serves_numpy(function: F) -> F:
     """Makes NumPy's function of the same name call this one when it is given an Array."""
     FUNCTIONS[function.__name__] = function
     return function
-
-
-def serves(name: str) -> bool:
-    return name in FUNCTIONS or name in _LOOK_ONLY_AT_FORM
 
 
 def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[Any, Any, Any]:

@@ -13,10 +13,10 @@ from ._operands import as_maskable, as_target, in_memory
 from ._types import Launch, Operand, Out, Weak
 
 __all__ = [
-    "absolute", "acos", "acosh", "allclose", "angle", "array_equal", "asin", "asinh", "atan",
-    "atan2", "atanh", "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_right_shift",
-    "conjugate", "deg2rad", "divmod", "frexp", "imag", "isclose", "mod", "modf", "nan_to_num",
-    "pow", "rad2deg", "real", "round", "true_divide",
+    "absolute", "acos", "acosh", "allclose", "angle", "around", "array_equal", "asin", "asinh",
+    "atan", "atan2", "atanh", "bitwise_invert", "bitwise_left_shift", "bitwise_not",
+    "bitwise_right_shift", "conjugate", "deg2rad", "divmod", "frexp", "imag", "isclose", "mod",
+    "modf", "nan_to_num", "pow", "rad2deg", "real", "round", "true_divide",
 ]  # fmt: skip
 
 absolute, conjugate, true_divide = _core.abs, _core.conj, _core.divide
@@ -128,7 +128,7 @@ def round(a: Operand, decimals: int = 0, out: Out = None, **launch: Unpack[Launc
     return _core._copy(_by_parts(lambda x: down(_core.rint(up(x, scale)), scale), a), dtype=a.dtype)
 
 
-_dispatch.FUNCTIONS["around"] = round
+around = _dispatch.FUNCTIONS["around"] = round
 
 
 @_dispatch.serves_numpy

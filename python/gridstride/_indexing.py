@@ -130,7 +130,7 @@ def _gather_from_store(s: Selection) -> Any:
     ]
     slabs = np.ravel_multi_index(numbers, list(map(len, cuts[: len(axes)])))
     order = np.argsort(slabs)
-    result = np.empty((len(slabs), *view.shape[len(axes) :]), view.dtype)
+    result: Any = np.empty((len(slabs), *view.shape[len(axes) :]), view.dtype)
     for members in np.split(order, np.flatnonzero(np.diff(slabs[order])) + 1):
         front = [spans[number[members[0]]] for spans, number in zip(cuts, numbers, strict=False)]
         inside = tuple(

@@ -107,12 +107,13 @@ def parse(x: Any, given: list[Any]) -> Key:
         elif not lengths:  # None, or a mask of no axes: which is one of a new axis
             items = [range(1) if item is None else item[None]]
         elif is_mask(item):
-            if item.shape != lengths:
+            if any(n not in (0, length) for n, length in zip(item.shape, lengths, strict=True)):
                 raise IndexError(
                     f"a boolean index of shape {item.shape} does not match the indexed array, "
                     f"which has shape {lengths} from axis {axis}"
                 )
-            items = [item, *[None] * (item.ndim - 1)]
+            nothing = [np.empty(0, np.int64)] * item.ndim
+            items = [item, *[None] * (item.ndim - 1)] if item.shape == lengths else nothing
         elif isinstance(item, int) and not -lengths[0] <= item < lengths[0]:
             raise out_of_bounds(item, axis, lengths[0])
         else:

@@ -90,7 +90,7 @@ class Masked(NDArrayOperatorsMixin):
 
     def filled(self, fill_value: Any = None) -> Any:
         """The data, with a value in place of what is masked."""
-        value = np.ma.default_fill_value(self.dtype) if fill_value is None else fill_value
+        value: Any = np.ma.default_fill_value(self.dtype) if fill_value is None else fill_value
         value = value if isinstance(value, _core._Value) else np.asarray(value)
         return _core._where(self.mask, value.astype(self.dtype), self.data)
 

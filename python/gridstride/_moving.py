@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from . import _core, _tables, _views
 from ._array import Array
 from ._composite import check_meaning, composite, is_on_host
+from ._device import DevicesLike
 from ._dispatch import serves_numpy
 from ._joining import concatenate
 from ._masked import Masked, data_of
@@ -35,7 +36,15 @@ def copy(a: Operand, order: str = "K", subok: bool = False, **launch: Unpack[Lau
 
 
 @serves_numpy
-def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, **launch: Unpack[Launch]) -> Any:
+def astype(
+    x: Any,
+    dtype: DTypeLike,
+    /,
+    *,
+    copy: bool = True,
+    device: DevicesLike | None = None,
+    **launch: Any,
+) -> Any:
     """The elements cast to `dtype`. With `device`, an Array is moved there.
 
     >>> gs.astype([1.9], gs.int8)
@@ -44,10 +53,10 @@ def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, **launch: Unpack[L
     check_meaning("concatenate", [x])
     x = as_maskable(x if type(x) not in (int, float, complex) else np.array(x))
     if isinstance(x, Array):
-        moved = x.to_device(launch.pop("device", None))
+        moved = x.to_device(device)
         x, copy = moved, copy and moved is x
-    elif is_on_host(data_of(x)) and launch.get("device") is None:
-        launch["device"] = "cpu"
+    else:
+        launch["device"] = "cpu" if device is None and is_on_host(data_of(x)) else device
     copy = copy or x.dtype != dtype or isinstance(x, Masked) or _core._is_store(x)
     return _core._copy(x, dtype=np.dtype(dtype), **launch) if copy else x
 

@@ -16,11 +16,12 @@ from ._array import Array
 from ._composite import composite, explains
 from ._device import CPU
 from ._dispatch import serves_numpy
+from ._joining import stack
 from ._operands import ndim_of
 from ._placement import at_least, devices_of, leader, new_like, order_of
 from ._types import Launch, Operand, Out
 
-__all__ = ["dot", "matmul", "outer"]
+__all__ = ["cross", "dot", "inner", "matmul", "outer", "vdot"]
 
 TINY = 32  # elements of a matrix, which cost less to apply than a pass of their own would
 BLOCK_BYTES = 1 << 30  # of host operands and their result, that BLAS gets at once
@@ -195,3 +196,36 @@ def outer(a: Operand, b: Operand, out: Out = None, **launch: Unpack[Launch]) -> 
            [ 2, 20]])
     """
     return _core.multiply(a.reshape(-1)[:, None], b.reshape(-1))
+
+
+@composite("dot")
+def inner(a: Operand, b: Operand, /, **launch: Unpack[Launch]) -> Any:
+    """The sums of products over the last axes.
+
+    >>> gs.inner([1, 2], [[1, 10], [1, 100]])
+    array([ 21, 201])
+    """
+    return dot(a, b.mT if a.ndim and b.ndim > 1 else b)
+
+
+@composite("dot")
+def vdot(a: Operand, b: Operand, /, **launch: Unpack[Launch]) -> Any:
+    """The sum of products of all elements, with those of `a` conjugated.
+
+    >>> gs.vdot([1j], [1j])
+    np.complex128(1+0j)
+    """
+    return dot(a.conj().reshape(-1), b.reshape(-1))
+
+
+@composite("outer")
+def cross(a: Operand, b: Operand, *, axis: int = -1, **launch: Unpack[Launch]) -> Any:
+    """The cross products of the vectors of three elements along an axis.
+
+    >>> gs.cross([1, 0, 0], [0, 1, 0])
+    array([0, 0, 1])
+    """
+    u, v = (_views.moveaxis(x, axis, 0) for x in (a, b))
+    if len(u) != 3 or len(v) != 3:
+        raise ValueError(f"cross() takes vectors of 3 elements, not {len(u)} and {len(v)}")
+    return stack([u[i - 2] * v[i - 1] - u[i - 1] * v[i - 2] for i in range(3)], axis)

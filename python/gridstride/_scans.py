@@ -19,7 +19,7 @@ from ._placement import at_least, devices_of, filled, new_like, order_of
 from ._shards import along
 from ._types import Launch
 
-__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumsum"]
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
 
 # In the order of core/routine.h.
 _OPERATIONS = ("add", "multiply", "minimum", "maximum", "and", "or", "xor")
@@ -132,7 +132,8 @@ def _run(
 ) -> Any:
     (given_out,) = given_out if isinstance(given_out, tuple) else (given_out,)
     check_meaning({"add": "sum", "multiply": "prod"}.get(ufunc.__name__, "max"), [a], given_out)
-    a, out = as_operand(a), None if given_out is None else as_out(given_out)
+    a = as_operand(a)
+    out: Any = None if given_out is None else as_out(given_out)
     shape = (a.size,) if axis is None else a.shape or (1,)
     at = normalize_axis_index(axis or 0, len(shape))
     wanted = getattr(np, ufunc.__name__).accumulate(np.zeros(1, a.dtype), dtype=dtype).dtype
@@ -218,6 +219,23 @@ def nancumsum(
     array([1., 1., 4.])
     """
     return _run(_core.add, a, axis, dtype, out, launch, lambda x: without_nan(x, 0))
+
+
+@serves_numpy
+@explains
+def nancumprod(
+    a: Any,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    **launch: Unpack[Launch],
+) -> Any:
+    """As `cumprod`, with NaN taken as one.
+
+    >>> gs.nancumprod([2, np.nan, 3])
+    array([2., 2., 6.])
+    """
+    return _run(_core.multiply, a, axis, dtype, out, launch, lambda x: without_nan(x, 1))
 
 
 def _cumulative(

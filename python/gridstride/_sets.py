@@ -78,7 +78,7 @@ def unique(
     are_first = _are_first(x, equal_nan)
     results = [_views.moveaxis(x[are_first], 0, at)]
     if return_index:
-        results.append(order[are_first])  # type: ignore[index]
+        results.append(order[are_first])
     if return_inverse:
         inverse = filled(new_like(x, [len(x)], np.int64), 0)
         inverse[order] = cumsum(are_first) - 1

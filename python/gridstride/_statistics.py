@@ -17,8 +17,11 @@ from ._products import matmul
 from ._types import Axes, Bare, Launch, Operand, Out, Weak
 
 __all__ = [
-    "average", "corrcoef", "count_nonzero", "cov", "nanargmax", "nanargmin", "nanprod", "ptp",
+    "amax", "amin", "average", "corrcoef", "count_nonzero", "cov", "nanargmax", "nanargmin",
+    "nanprod", "ptp",
 ]  # fmt: skip
+
+amax, amin = _core.max, _core.min
 
 
 @composite("count_nonzero", masked="a")

@@ -104,7 +104,7 @@ class Store:
         if not reads:
             return np.empty([count for _, count, _ in ranges], self.dtype)
         block = (np.ma.getmaskarray if self.part == "mask" else np.ma.getdata)(self._read(ranges))
-        return np.require(block, self.dtype, "CAE")
+        return np.require(block, self.dtype, ["C", "A", "E"])
 
     def pretend(self, ranges: Ranges, _: None) -> NDArray[Any]:
         return np.zeros([count for _, count, _ in ranges], self.dtype)

@@ -9,7 +9,7 @@ from . import _core
 from ._composite import composite
 from ._types import Launch, Operand
 
-__all__ = ["norm"]
+__all__ = ["norm", "vector_norm"]
 
 
 @composite("std", masked="x")
@@ -28,24 +28,43 @@ def norm(
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     if len(axes) not in (1, 2) and (axis is not None or ord is not None):
         raise ValueError("Improper number of dimensions to norm.")
+    if len(axes) == 2 and ord not in (None, "fro", "f"):
+        raise TypeError(f"of matrices only the Frobenius norm is implemented, not ord={ord!r}")
+    is_euclidean = ord is None or len(axes) == 2
+    return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if is_euclidean else ord)
+
+
+@composite("std", masked="x")
+def vector_norm(
+    x: Operand,
+    /,
+    *,
+    axis: Any = None,
+    keepdims: bool = False,
+    ord: Any = 2,
+    **launch: Unpack[Launch],
+) -> Any:
+    """Any norm of the vectors that the elements along some axes make; by default along all.
+
+    >>> gs.linalg.vector_norm([[1, 2], [3, -4]], ord=1)
+    np.float64(10.0)
+    """
     x = x if x.dtype.kind in "fc" else _core._copy(x, dtype=float)
     dtype = x.real.dtype
-    if ord is None or ord in ((2,) if len(axes) == 1 else ("fro", "f")):
+    if ord == 2:
         # In float64, squares of narrower floats neither overflow nor vanish.
         parts = (x.real, x.imag) if x.dtype.kind == "c" else (x,)
         squares = [_core.square(part, dtype=float) for part in parts]
-        total = _core.sum(sum(squares[1:], squares[0]), axes, keepdims=keepdims)
+        total = _core.sum(sum(squares[1:], squares[0]), axis, keepdims=keepdims)
         return _core._copy(_core.sqrt(total), dtype=dtype)
-    if len(axes) == 2:
-        raise TypeError(f"of matrices only the Frobenius norm is implemented, not ord={ord!r}")
     if isinstance(ord, str):
         raise ValueError(f"Invalid norm order '{ord}' for vectors")
     size = _core.abs(x)
     if ord == math.inf:
-        return _core.max(size, axes, keepdims=keepdims, initial=0)
+        return _core.max(size, axis, keepdims=keepdims, initial=0)
     if ord == -math.inf:
-        return _core.min(size, axes, keepdims=keepdims)
+        return _core.min(size, axis, keepdims=keepdims)
     total = _core.sum(
-        _core.power(size, float(ord)) if ord else size != 0, axes, dtype, None, keepdims
+        _core.power(size, float(ord)) if ord else size != 0, axis, dtype, None, keepdims
     )
     return _core.power(total, 1 / float(ord)) if ord else total

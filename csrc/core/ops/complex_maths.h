@@ -95,10 +95,9 @@ GS_INLINE T FN(cos)(T a) { return FN(cosh)(FN(complex)(-a.im, a.re)); }
 
 GS_OUTLINED T FN(tanh)(T a) {
     const R sine = FN(real_sin)(a.im), cosine = FN(real_cos)(a.im);
-    if (fabs(a.re) > 22)
-        return FN(complex)(copysign(1.0, a.re), isinf(a.re) && !isfinite(a.im)
-                                                    ? 0
-                                                    : 4 * sine * cosine * exp(-2 * fabs(a.re)));
+    if (isfinite(a.im) ? fabs(a.re) > 22 : isinf(a.re))
+        return FN(complex)(copysign(1.0, a.re),
+                           isfinite(a.im) ? 4 * sine * cosine * exp(-2 * fabs(a.re)) : 0);
     const R odd = FN(real_sinh)(a.re), scale = odd * odd + cosine * cosine;
     return FN(complex)(a.re == 0 ? a.re : odd * FN(real_cosh)(a.re) / scale,
                        a.im == 0 ? a.im : sine * cosine / scale);
