@@ -122,7 +122,7 @@ class BuildCore(build_ext):
             architectures = toolkit.architectures()
             print(f"gridstride: building for {architectures} with {toolkit.nvcc}", file=sys.stderr)
             jobs = cuda_jobs(toolkit, architectures) + engine_jobs(architectures)
-            libraries = [str(toolkit.locate("libcudart_static.a")), "-ldl", "-lrt", "-lstdc++"]
+            libraries = [str(toolkit.locate("libcudart_static.a")), "-lrt", "-lstdc++"]
 
         OBJECTS.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(CORES) as pool:
@@ -136,7 +136,7 @@ class BuildCore(build_ext):
             "-Wl,--exclude-libs,ALL",
             *shlex.split(os.environ.get("LDFLAGS", "")),
         ]
-        subprocess.check_call([*CC, *link, *objects, *libraries, "-lm", "-o", target])
+        subprocess.check_call([*CC, *link, *objects, *libraries, "-ldl", "-lm", "-o", target])
 
 
 setup(ext_modules=[Extension("gridstride._core", sources=[])], cmdclass={"build_ext": BuildCore})

@@ -11,7 +11,18 @@ from typing import Any
 
 import jobs
 import numpy as np
-from harness import GIB, Peer, Row, check_close, gpu_peers, host_operand, installed, limits, timed
+from harness import (
+    GIB,
+    Peer,
+    Row,
+    check_close,
+    gpu_peers,
+    host_operand,
+    in_turns,
+    installed,
+    limits,
+    timed,
+)
 
 import gridstride as gs
 
@@ -70,12 +81,7 @@ def large() -> Iterator[Row]:
     kept.clear()
     yield total.against("link", GIB * link.upload, 0.75)
     check_close("exact sum", gs.sum(a, exact=True), np.float32(a.sum(dtype="f8")))
-    # In turns, since the host's speed drifts by more than the difference.
-    pairs = [
-        [timed(functools.partial(gs.sum, a, exact=e), repeats=3) for e in (True, False)]
-        for _ in range(5)
-    ]
-    exact, plain = map(statistics.median, zip(*pairs, strict=True))
+    exact, plain = in_turns(lambda: gs.sum(a, exact=True), lambda: gs.sum(a), turns=5)
     yield Row("exact sum, 1 GiB", exact).against("plain sum", plain, 0.91)
 
 
@@ -129,13 +135,14 @@ def fused() -> Iterator[Row]:
     for job, inputs, check in fused_jobs():
         ours = functools.partial(gs.fuse(job), gs, *inputs)
         check(ours())
-        row = Row(f"fused {job.__name__}", timed(ours, repeats=15))
+        nbytes = sum(x.nbytes for x in inputs)
+        plain = functools.partial(gs.sum, host_operand(0)[: nbytes // 4])
+        seconds, summing = in_turns(ours, plain, turns=7)
+        row = Row(f"fused {job.__name__}", seconds).against("a sum of as many bytes", summing, 0.9)
         for peer in gpu_peers():
             if peer.name == "CuPy":
                 row.peers[peer.name] = timed(round_trip(peer, job, inputs))
-        yield row.against_best(2.5).against(
-            "link", sum(x.nbytes for x in inputs) * limits().upload, 0.7
-        )
+        yield row.against_best(2.5).against("link", nbytes * limits().upload, 0.7)
 
 
 def start_up() -> Iterator[Row]:

@@ -66,6 +66,12 @@ def timed(
     return statistics.median([*samples, once] if len(samples) == 2 else samples)
 
 
+def in_turns(*calls: Callable[[], Any], batch: int = 1, turns: int = 3) -> list[float]:
+    """The host's speed drifts by more than the differences that are looked for."""
+    samples = [[timed(call, batch=batch, repeats=3) for call in calls] for _ in range(turns)]
+    return list(map(statistics.median, zip(*samples, strict=True)))
+
+
 @dataclass
 class Peer:
     name: str

@@ -1,13 +1,12 @@
 """Bins, ranks and scans of 2^28 elements of 4 bytes."""
 
 import functools
-import statistics
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from functions import beside_peers, uniform, with_float64
-from harness import GIB, OURS, Peer, Row, check_close, host_operand, limits, timed
+from harness import GIB, OURS, Peer, Row, check_close, host_operand, in_turns, limits, timed
 from loops import compiled
 
 import gridstride as gs
@@ -48,9 +47,7 @@ def bins() -> Iterator[Row]:
     a = host_operand(0)
     check_close("histogram", gs.histogram(a[: 1 << 24], 256)[0], np.histogram(a[: 1 << 24], 256)[0])
     calls = functools.partial(gs.histogram, a, 256, (0.5, 1.5)), functools.partial(gs.sum, a)
-    # In turns, since the host's speed drifts by more than the difference.
-    pairs = [[timed(call, repeats=3) for call in calls] for _ in range(5)]
-    histogram, total = map(statistics.median, zip(*pairs, strict=True))
+    histogram, total = in_turns(*calls)
     yield Row("histogram from NumPy", histogram).against("sum", total, 0.9)
 
 

@@ -188,3 +188,18 @@ def small_calls() -> Iterator[Row]:
             row.peers[peer.name] = timed(call, peer.wait, 2000, 9)
         row.seconds, row.ratios = row.peers.pop(OURS.name), []
         yield row.against_best(1.5)
+
+    for name, work, shapes in [
+        ("float(x.sum())", lambda xp, a: float(a.sum()), [(2**10,), (2**16,), (2**22,)]),
+        ("x.sum(axis=0)", summing(0), [(32, 32), (256, 256), (1024, 1024), (8192, 512)]),
+    ]:
+        for shape in shapes:
+            x, (pytorch, *_) = data(*shape), gpu_peers()
+            calls = [functools.partial(work, torch, x), functools.partial(work, gs, gs.copy(x))]
+            if not torch.allclose(*(torch.as_tensor(call()).float().cuda() for call in calls)):
+                raise AssertionError(f"{name}: wrong result")
+            theirs, ours = (
+                timed(call, peer.wait, 1000, 9)
+                for call, peer in zip(calls, (pytorch, OURS), strict=True)
+            )
+            yield Row(f"{name}, shape {shape}", ours, {"PyTorch": theirs}).against_best(1)

@@ -50,6 +50,14 @@ typedef struct {
     int64_t workspace_bytes;
 } gs_channel;
 
+/* Rows of so many bytes, that lie a pitch apart on each side. */
+typedef struct {
+    char *to, *from;
+    int64_t bytes, count, to_pitch, from_pitch;
+} gs_rows;
+
+enum { GS_MAX_READ_BYTES = 32 << 10 };
+
 /* A kernel launch, as gs.explain shows it. */
 typedef struct gs_launch {
     int64_t device, block_x, block_y, grid, shared_bytes;
@@ -97,9 +105,16 @@ struct gs_backend {
     /* The rest is for GPUs only. If all channels are taken, `*channel` is NULL. */
     gs_status (*channel_acquire)(gs_device *device, gs_channel **channel);
     void (*channel_release)(gs_channel *channel); /* waits for whatever a failure left in flight */
-    gs_status (*channel_copy)(gs_channel *channel, char *to, const char *from, int64_t bytes);
+    gs_status (*channel_copy)(gs_channel *channel, gs_rows rows);
     gs_status (*channel_mark)(gs_channel *channel, int buffer); /* it is free after this point */
     gs_status (*channel_await)(gs_channel *channel, int buffer);
+
+    /* Whether that host memory is page-locked, so that a channel can copy it as it is. */
+    bool (*is_locked)(gs_device *device, const char *data, int64_t bytes);
+
+    /* Brings a few bytes to the host, after the main stream's work, unless another read is on. */
+    gs_status (*read)(gs_device *device, char *to, const char *from, int64_t bytes,
+                      gs_monitor *monitor, bool *is_done);
 
     /* Waits for every stream on the device, those of other libraries too. */
     void (*quiesce)(gs_device *device);

@@ -11,6 +11,7 @@ typedef struct {
     const gs_arguments *arguments;
     gs_request request;
     gs_devices demanded;
+    gs_choice *choice;
     gs_device *home[1 + GS_MAX_GPUS]; /* the distinct devices of the call's Arrays */
     int homes;
     gs_watch watch;
@@ -52,6 +53,16 @@ static gs_status spill(gs_monitor *monitor, const gs_array *like, gs_array **sto
     return gs_watch_run(monitor, spill_in_python, &(spilling){like, store});
 }
 
+static bool choose_for_user(computation *c) {
+    gs_load load = {0};
+    gs_load_add_graph(&load, c->request.graph, c->request.outputs, c->request.count);
+    if (!gs_choice_weigh(c->choice, &load))
+        return false;
+    c->request.devices.count = 1;
+    c->request.devices.device[0] = c->choice->device;
+    return true;
+}
+
 static bool choose_devices(computation *c) {
     PyObject *device = c->arguments->value[GS_P_device];
     gs_request *request = &c->request;
@@ -61,12 +72,16 @@ static bool choose_devices(computation *c) {
     for (const gs_node *node = request->graph->first; node; node = node->next)
         note_devices(c, node->leaf);
     request->has_arrays = c->expression->has_arrays;
-    request->demanded = request->has_arrays && device ? &c->demanded : NULL;
+    request->demanded = NULL;
     if (!request->has_arrays && !c->expression->device)
-        return gs_resolve_devices(device, &request->devices);
+        return gs_resolve_devices(device, &request->devices) &&
+               (request->devices.count || choose_for_user(c));
     request->devices.count = 1;
     request->devices.device[0] = c->expression->device ? c->expression->device : c->home[0];
-    return !device || gs_resolve_devices(device, &c->demanded);
+    if (device && !gs_resolve_devices(device, &c->demanded))
+        return false;
+    request->demanded = request->has_arrays && device && c->demanded.count ? &c->demanded : NULL;
+    return true;
 }
 
 static gs_status check_launch(const computation *c, gs_device *const *devices, int count) {
@@ -142,13 +157,16 @@ static bool run(computation *c) {
     if (!gs_watch_end(&c->watch, evaluate(c)))
         return false;
     c->expression->bytes_done = monitor->bytes_total;
-    return !c->report || gs_report_to(c->arguments->value[GS_P__explain], c->report, c->runs);
+    return !c->report ||
+           gs_report_to(c->arguments->value[GS_P__explain], c->report, c->choice, c->runs);
 }
 
 bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs, int count) {
     computation c;
     c.expression = e;
     c.arguments = launch;
+    gs_choice choice = {NULL};
+    c.choice = e->choice ? e->choice : &choice;
     gs_report report = {
         .end = &report.first, .launches.arena = &e->graph.arena, .is_summary = e->is_summary};
     c.report = launch->value[GS_P__explain] ? &report : NULL;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "binding/arguments.h"
+#include "binding/choice.h"
 
 typedef struct gs_link {
     void *item;
@@ -17,6 +18,7 @@ typedef struct {
     /* What a fused call adds to each of its evaluations. */
     bool runs_when_explained, is_summary;
     gs_device *device;  /* for work that reads no Array; or NULL */
+    gs_choice *choice;  /* or NULL */
     int64_t held_bytes; /* as in gs_request */
     int64_t bytes_done; /* for progress; each evaluation adds its own */
 

@@ -40,15 +40,25 @@ static PyObject *is_tracing(PyObject *module, PyObject *unused) {
     return PyBool_FromLong(gs_current_tracer() != NULL);
 }
 
-/* _host_devices(): where the host values of this thread's fused call are computed, and the bytes
- * that the first of those can hold */
-static PyObject *host_devices(PyObject *module, PyObject *unused) {
-    const gs_tracer *t = gs_current_tracer();
+/* _host_devices(serial_ns=0, parallel_ns=0, bytes=0): where the host values of this thread's fused
+ * call are computed, and the bytes that the first of those can hold. The caller will rely on that,
+ * so an automatic choice is now made for good, with regard to the work that it foresees. */
+static PyObject *host_devices(PyObject *module, PyObject *args) {
+    gs_tracer *t = gs_current_tracer();
+    gs_load load = {0};
     gs_devices devices = {1, {t && t->gives_arrays ? t->trace.device : NULL}};
     int64_t indices[GS_MAX_SHARDS];
-    if (!devices.device[0] &&
-        !gs_resolve_devices(t ? t->launch.value[GS_P_device] : NULL, &devices))
+    if (!PyArg_ParseTuple(args, "|ddd", &load.serial_ns, &load.parallel_ns, &load.bytes) ||
+        (!devices.device[0] &&
+         !gs_resolve_devices(t ? t->launch.value[GS_P_device] : NULL, &devices)))
         return NULL;
+    if (!devices.count) {
+        gs_choice *choice = t ? &t->choice : &(gs_choice){NULL};
+        if (!gs_choice_weigh(choice, &load))
+            return NULL;
+        choice->is_final = true;
+        devices.device[devices.count++] = choice->device;
+    }
     for (int d = 0; d < devices.count; d++)
         indices[d] = devices.device[d]->index;
     return Py_BuildValue("Nl", gs_integers_tuple(indices, devices.count),
@@ -70,6 +80,7 @@ static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
         gs_tracer_meet(t, gs_array_retain(array));
         t->gives_arrays = true;
     }
+    t->choice.argument_bytes += array ? gs_array_bytes(array) : 0;
     t->has_foreign |= e.has_foreign;
     gs_expression_free(&e);
     return array;
@@ -251,7 +262,7 @@ static PyObject *end(PyObject *module, PyObject *args) {
 PyMethodDef gs_fuse_functions[] = {
     {"_begin_trace", GS_METHOD(begin), METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_is_tracing", is_tracing, METH_NOARGS, NULL},
-    {"_host_devices", host_devices, METH_NOARGS, NULL},
+    {"_host_devices", host_devices, METH_VARARGS, NULL},
     {"_placeholder", placeholder, METH_VARARGS, NULL},
     {"_are_all", are_all, METH_VARARGS, NULL},
     {"_is_of", is_of, METH_VARARGS, NULL},

@@ -55,13 +55,13 @@ bool gs_init_dtypes(void);
 /* What the other files add to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
     gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_table_functions[],
-    gs_store_functions[];
+    gs_store_functions[], gs_result_functions[];
 bool gs_add_ufuncs(PyObject *module);
 bool gs_init_product_loops(void);
 
 /* ---- system.c ---- */
 
-/* `device` is the keyword's value, or NULL for the default. */
+/* `device` is the keyword's value, or NULL for the default. For "auto" there are none. */
 bool gs_resolve_devices(PyObject *device, gs_devices *devices);
 
 /* ---- stores.c ---- */

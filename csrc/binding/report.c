@@ -27,23 +27,28 @@ static void append(PyObject **list, PyObject *item) {
     Py_XDECREF(item);
 }
 
-bool gs_report_to(PyObject *recorder, const gs_report *report, bool has_run) {
+bool gs_report_to(PyObject *recorder, const gs_report *report, const gs_choice *choice,
+                  bool has_run) {
     PyObject *stages = PyList_New(0), *launches = PyList_New(0);
     for (const struct gs_stage *s = report->first; stages && s; s = s->next) {
         const gs_pass *p = s->pass;
-        append(&stages,
-               Py_BuildValue(
-                   "Niiiilllllll", PyBool_FromLong(p->reads_arguments && !report->is_summary),
-                   p->program->inputs, p->program->steps, p->program->stores, p->program->folds,
-                   s->traffic.pieces, p->bytes_read, p->bytes_written, s->traffic.bytes_uploaded,
-                   s->traffic.bytes_downloaded, p->temporary_bytes, s->traffic.bytes_between_gpus));
+        append(&stages, Py_BuildValue("Niiiillllllll",
+                                      PyBool_FromLong(p->reads_arguments && !report->is_summary),
+                                      p->program->inputs, p->program->steps, p->program->stores,
+                                      p->program->folds, s->traffic.pieces, p->bytes_read,
+                                      p->bytes_written, s->traffic.bytes_uploaded,
+                                      s->traffic.bytes_downloaded, p->temporary_bytes,
+                                      s->traffic.bytes_between_gpus, s->traffic.bytes_direct));
     }
     for (const gs_launch *l = report->launches.first; stages && launches && l; l = l->next)
         append(&launches, Py_BuildValue("l(lli)(lii)ldsN", l->device, l->block_x, l->block_y, 1,
                                         l->grid, 1, 1, l->shared_bytes, l->occupancy, l->reason,
                                         PyBool_FromLong(l->is_compiled)));
-    PyObject *result =
-        PyObject_CallFunction(recorder, "NNN", stages, launches, PyBool_FromLong(has_run));
+    PyObject *estimates = choice->device ? Py_BuildValue("idd", choice->device->index,
+                                                         choice->cpu_ns / 1e9, choice->gpu_ns / 1e9)
+                                         : Py_NewRef(Py_None);
+    PyObject *result = PyObject_CallFunction(recorder, "NNNN", stages, launches, estimates,
+                                             PyBool_FromLong(has_run));
     Py_XDECREF(result);
     return result;
 }

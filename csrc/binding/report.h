@@ -1,7 +1,7 @@
 /* What gs.explain is told of a call. */
 #pragma once
 
-#include "binding/python.h"
+#include "binding/choice.h"
 #include "plan/explain.h"
 #include "plan/passes.h"
 
@@ -15,5 +15,6 @@ typedef struct {
 GS_MUST_USE gs_status gs_report_add(gs_report *report, const gs_request *request,
                                     const gs_call *call);
 
-/* Calls recorder(stages, launches, has_run), with lists of the tuples that _explain.py takes. */
-bool gs_report_to(PyObject *recorder, const gs_report *report, bool has_run);
+/* Calls recorder(stages, launches, choice, has_run), with the tuples that _explain.py takes. */
+bool gs_report_to(PyObject *recorder, const gs_report *report, const gs_choice *choice,
+                  bool has_run);

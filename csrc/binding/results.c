@@ -1,7 +1,8 @@
-/* New ndarrays for results. They are ordinary ones that own their data, but a large one has an
- * allocator that keeps its memory for the next: see host/memory.h. */
+/* New ndarrays. Results are ordinary ones that own their data, but a large one has an allocator
+ * that keeps its memory for the next: see host/memory.h. */
 #include "binding/python.h"
 
+#include "cuda/cuda.h"
 #include "host/memory.h"
 
 static PyObject *handler_capsule;
@@ -49,3 +50,36 @@ PyObject *gs_new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const i
     PyErr_Clear();
     return new_ndarray(dtype, ndim, shape, order);
 }
+
+#define LOCKED "gridstride.locked"
+
+static void free_locked(PyObject *capsule) {
+    gs_cuda_free_locked(PyCapsule_GetContext(capsule), PyCapsule_GetPointer(capsule, LOCKED));
+}
+
+/* _locked_bytes(gpu, count): an ndarray of so many bytes, at least one, in page-locked memory */
+static PyObject *locked_bytes(PyObject *module, PyObject *args) {
+    gs_device *device;
+    npy_intp count;
+    char *data;
+    if (!PyArg_ParseTuple(args, "O&n", gs_parse_gpu, &device, &count))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const gs_status status = gs_cuda_allocate_locked(device, count, &data);
+    PyEval_RestoreThread(thread);
+    if (!gs_succeeded(status))
+        return NULL;
+    PyObject *owner = PyCapsule_New(data, LOCKED, free_locked);
+    if (!owner) {
+        gs_cuda_free_locked(device, data);
+        return NULL;
+    }
+    PyCapsule_SetContext(owner, device);
+    PyObject *result = PyArray_SimpleNewFromData(1, &count, NPY_UINT8, data);
+    if (result && PyArray_SetBaseObject((PyArrayObject *)result, Py_NewRef(owner)) < 0)
+        Py_CLEAR(result);
+    Py_DECREF(owner);
+    return result;
+}
+
+PyMethodDef gs_result_functions[] = {{"_locked_bytes", locked_bytes, METH_VARARGS, NULL}, {NULL}};

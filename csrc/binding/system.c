@@ -9,24 +9,29 @@
 /* The package reads what users write for a device. The default is kept here, so that an ordinary
  * call runs no Python. */
 static gs_devices default_devices;
+static bool knows_default;
 
 bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
-    if (!device && default_devices.count) {
+    devices->count = 0;
+    if (device && PyUnicode_Check(device) && !PyUnicode_CompareWithASCIIString(device, "auto"))
+        return true;
+    if (!device && knows_default) {
         devices->count = default_devices.count;
         memcpy(devices->device, default_devices.device, devices->count * sizeof(gs_device *));
         return true;
     }
     PyObject *indices =
-        gs_call_python("gridstride._devices", "indices", "(O)", device ? device : Py_None);
-    const bool ok = indices && gs_parse_devices(indices, devices);
+        gs_call_python("gridstride._devices", "for_call", "(O)", device ? device : Py_None);
+    const bool ok = indices && (!PyObject_IsTrue(indices) || gs_parse_devices(indices, devices));
     Py_XDECREF(indices);
     if (ok && !device)
         default_devices = *devices;
+    knows_default |= ok && !device;
     return ok;
 }
 
 static PyObject *forget_default(PyObject *module, PyObject *unused) {
-    default_devices.count = 0;
+    knows_default = false;
     Py_RETURN_NONE;
 }
 

@@ -36,6 +36,7 @@ static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_ar
     e->runs_when_explained = occasion != GS_FOR_RETURN;
     e->is_summary = occasion == GS_FOR_SUMMARY;
     e->device = e->has_arrays ? trace->device : NULL;
+    e->choice = &t->choice;
     e->held_bytes = trace->held_bytes;
     e->bytes_done = t->bytes_done;
     gs_arguments launch = t->launch;
@@ -54,10 +55,18 @@ static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_ar
     return ok ? GS_OK : GS_INTERRUPTED;
 }
 
+bool gs_tracer_host_devices(const gs_tracer *t, gs_devices *devices) {
+    if (!gs_resolve_devices(t->launch.value[GS_P_device], devices))
+        return false;
+    if (!devices->count)
+        devices->device[devices->count++] = t->choice.device ? t->choice.device : &gs_cpu;
+    return true;
+}
+
 static gs_status find_devices(gs_trace *trace, gs_devices *devices) {
     const gs_tracer *t = (gs_tracer *)trace;
     if (!t->gives_arrays)
-        return gs_resolve_devices(t->launch.value[GS_P_device], devices) ? GS_OK : GS_INTERRUPTED;
+        return gs_tracer_host_devices(t, devices) ? GS_OK : GS_INTERRUPTED;
     devices->count = 1;
     devices->device[0] = t->is_spread ? &gs_cpu : trace->device;
     return GS_OK;

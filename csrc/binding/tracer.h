@@ -11,6 +11,7 @@ typedef struct gs_tracer {
     struct gs_tracer *outer; /* that is open on the same thread */
     gs_arguments launch;     /* the fused function's keywords, which it holds */
     gs_guard guard;
+    gs_choice choice;
     bool gives_arrays; /* for host values too, as an Array has met its arguments */
     bool is_spread;    /* over more devices than one, by its Arrays */
     bool has_foreign, has_failed, is_returning, has_ended;
@@ -44,6 +45,9 @@ void gs_tracer_leave(gs_tracer *tracer);
 
 /* The one whose graph is the trace's, until the next evaluation. */
 gs_expression *gs_tracer_expression(gs_tracer *tracer);
+
+/* Where its host values are computed for now, unless Arrays decide that. */
+bool gs_tracer_host_devices(const gs_tracer *tracer, gs_devices *devices);
 
 /* Notes the devices of an Array. */
 void gs_tracer_meet(gs_tracer *tracer, const gs_array *array);

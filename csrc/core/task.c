@@ -62,6 +62,14 @@ int64_t gs_task_footprint(const gs_task *task, int operand) {
     return bytes;
 }
 
+gs_bounds gs_task_bounds(const gs_task *task, int operand) {
+    gs_bounds r = {task->data[operand], task->data[operand] + gs_task_item_bytes(task, operand)};
+    for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++)
+        *(axis->stride[operand] < 0 ? &r.low : &r.high) +=
+            (axis->extent - 1) * axis->stride[operand];
+    return r;
+}
+
 int gs_task_grain_bytes(const gs_task *task, int operand) {
     int64_t bits = (intptr_t)task->data[operand];
     for (int a = 0; a < task->rank; a++)

@@ -60,6 +60,12 @@ int gs_task_item_bytes(const gs_task *task, int operand);
 /* The bytes of the operand's distinct elements. */
 int64_t gs_task_footprint(const gs_task *task, int operand);
 
+/* From the operand's lowest byte to just past its highest. */
+typedef struct {
+    char *low, *high;
+} gs_bounds;
+gs_bounds gs_task_bounds(const gs_task *task, int operand);
+
 /* The largest power of two that divides the operand's item size, address and strides. */
 int gs_task_grain_bytes(const gs_task *task, int operand);
 bool gs_task_is_aligned(const gs_task *task, int operand);

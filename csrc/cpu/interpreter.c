@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cpu/fold.h"
+#include "cpu/maths.h"
 #include "cpu/tally.h"
 #include "host/copy.h"
 #include "host/memory.h"
@@ -218,15 +219,19 @@ static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step
         from[i] = argument(in, p, step, i, elements);
         bytes[i] = step.argument[i] < GS_CONSTANT_SLOT ? p->slot_bytes[step.argument[i]] : 0;
     }
+    const gs_vector_function function = gs_cpu_vector_function(step.code);
     const int64_t stretch = ahead->count ? STRETCH : elements;
     for (int64_t at = 0; at < elements; at += stretch) {
         for (int s = 0; s < ahead->count; s++)
             for (int64_t line = 0; line < ahead->stream[s].lines;
                  line++, ahead->stream[s].next += LINE_BYTES)
                 __builtin_prefetch((const void *)ahead->stream[s].next, 0, 2);
-        in->loops->step[step.code](result + at * p->slot_bytes[step.result],
-                                   from[0] + at * bytes[0], from[1] + at * bytes[1],
-                                   from[2] + at * bytes[2], gs_min(stretch, elements - at));
+        const int64_t count = gs_min(stretch, elements - at), size = p->slot_bytes[step.result];
+        if (function)
+            in->loops->map(function, result + at * size, from[0] + at * bytes[0], count * size);
+        else
+            in->loops->step[step.code](result + at * size, from[0] + at * bytes[0],
+                                       from[1] + at * bytes[1], from[2] + at * bytes[2], count);
     }
 }
 
@@ -261,7 +266,7 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
                       (int64_t *)value[p->slot[i]]);
         else if (!in_place)
             exchange(tile, i, value[p->slot[i]], false);
-        else if (gs_has_bit(in->far, i) && p->steps > 1)
+        else if (gs_has_bit(in->far, i) && p->cost > 1)
             add_stream(&ahead, tile->data[i], elements * gs_task_item_bytes(tile, i),
                        p->steps * gs_ceil_div(elements, STRETCH));
     }

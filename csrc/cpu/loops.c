@@ -25,6 +25,32 @@
 GS_EACH_STEP
 #undef GS_STEP
 
+#ifdef __AVX512F__
+typedef float vector __attribute__((vector_size(64)));
+#elif defined __AVX2__
+typedef float vector __attribute__((vector_size(32)));
+#else
+typedef float vector __attribute__((vector_size(16)));
+#endif
+
+/* The last elements get a whole vector too, so that no result depends on its position. */
+static void map(gs_vector_function untyped, char *result, const char *a, int64_t bytes) {
+    vector (*const function)(vector) = (vector(*)(vector))untyped;
+    const int64_t rest = bytes % (int64_t)sizeof(vector), whole = bytes - rest;
+    for (int64_t at = 0; at < whole; at += sizeof(vector)) {
+        vector v;
+        memcpy(&v, a + at, sizeof v);
+        v = function(v);
+        memcpy(result + at, &v, sizeof v);
+    }
+    if (rest) {
+        vector v = (vector){0} + 0.75f; /* on which, as a float or half a double, few are slow */
+        memcpy(&v, a + whole, rest);
+        v = function(v);
+        memcpy(result + whole, &v, rest);
+    }
+}
+
 enum { PREFETCH_ROWS = 16, ROWS_AT_ONCE = 8, LINE_BYTES = 64 };
 
 /* Hardware prefetching stops at each page. Past the last row lies the next tile, or else nothing,
@@ -156,6 +182,8 @@ static void sweep_exact_sum_F64(const gs_fold_matrix *m) {
 #define EXACT_ROW(T, name, products) FOLD_ROW(T, exact_##name, )
 const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {
     GS_APPLY(QUOTE, GS_INSTRUCTION_SET),
+    sizeof(vector),
+    map,
     {GS_EACH_STEP},
     {GS_FOLDS(FOLD_ROW) GS_EXACT_FOLDS(EXACT_ROW) FOLD_ROW(F64, dot, )},
 };

@@ -24,6 +24,10 @@ const gs_gpu_properties *gs_cuda_properties(const gs_device *device) { return NU
 
 gs_status gs_cuda_device(int index, gs_device **device) { return unavailable(); }
 gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info) { return unavailable(); }
+gs_status gs_cuda_allocate_locked(gs_device *device, int64_t bytes, char **data) {
+    return unavailable();
+}
+void gs_cuda_free_locked(gs_device *device, char *data) {}
 gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream) { return unavailable(); }
 gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) {
     return unavailable();

@@ -79,10 +79,14 @@ gs_status gs_gpu_free_idle_channels(gs_gpu *gpu) {
     return status;
 }
 
-gs_status gs_gpu_channel_copy(gs_channel *channel, char *to, const char *from, int64_t bytes) {
+gs_status gs_gpu_channel_copy(gs_channel *channel, gs_rows r) {
     gs_gpu *gpu = channel_of(channel)->gpu;
-    GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault,
-                                  gs_gpu_stream(gpu, channel)));
+    cudaStream_t stream = gs_gpu_stream(gpu, channel);
+    GS_RETURN_ON_GPU(
+        gpu, r.count == 1
+                 ? GS_CUDA(gpu, cudaMemcpyAsync, r.to, r.from, r.bytes, cudaMemcpyDefault, stream)
+                 : GS_CUDA(gpu, cudaMemcpy2DAsync, r.to, r.to_pitch, r.from, r.from_pitch, r.bytes,
+                           r.count, cudaMemcpyDefault, stream));
 }
 
 gs_status gs_gpu_channel_mark(gs_channel *channel, int buffer) {

@@ -2,11 +2,7 @@
 #include "cuda/gpu.h"
 #include "kernels.h"
 
-/* The runtime cannot tell "device 0 is current" from "none is", and restoring device 0 would create
- * a context on it. The driver's cuCtxGetCurrent and cuCtxSetCurrent can. Their error codes agree
- * with the runtime's. */
-static int (*get_context)(void **context);
-static int (*set_context)(void *context);
+struct gs_driver gs_driver;
 
 static gs_status find_driver_function(const char *name, void *function_pointer) {
 #if CUDART_VERSION >= 13000
@@ -17,8 +13,9 @@ static gs_status find_driver_function(const char *name, void *function_pointer) 
 }
 
 gs_status gs_cuda_find_driver_functions(void) {
-    GS_TRY(find_driver_function("cuCtxGetCurrent", &get_context));
-    return find_driver_function("cuCtxSetCurrent", &set_context);
+    GS_TRY(find_driver_function("cuPointerGetAttributes", &gs_driver.pointer_attributes));
+    GS_TRY(find_driver_function("cuCtxGetCurrent", &gs_driver.get_context));
+    return find_driver_function("cuCtxSetCurrent", &gs_driver.set_context);
 }
 
 gs_status gs_gpu_limit_pool(gs_gpu *gpu) {
@@ -45,7 +42,8 @@ static gs_status open_pool(gs_gpu *gpu) {
 static gs_status open_gpu(gs_gpu *gpu) {
     struct cudaFuncAttributes kernel;
     GS_TRY(GS_CUDA(gpu, cudaSetDevice, gpu->device.index));
-    GS_TRY(gs_cuda_check(gpu, (cudaError_t)get_context(&gpu->context), "cuCtxGetCurrent"));
+    GS_TRY(
+        gs_cuda_check(gpu, (cudaError_t)gs_driver.get_context(&gpu->context), "cuCtxGetCurrent"));
     GS_TRY(GS_CUDA(gpu, cudaFuncGetAttributes, &kernel, gs_tile_kernel()));
     gpu->starts_early = kernel.ptxVersion >= 90;
     if (!gpu->stream)
@@ -55,9 +53,11 @@ static gs_status open_gpu(gs_gpu *gpu) {
     return GS_OK;
 }
 
+/* The runtime cannot tell "device 0 is current" from "none is", and restoring device 0 would create
+ * a context on it. The driver can. */
 gs_status gs_gpu_enter(gs_gpu *gpu, void **previous) {
     GS_TRY(gs_cuda_check_usable(gpu));
-    GS_TRY(gs_cuda_check(gpu, (cudaError_t)get_context(previous), "cuCtxGetCurrent"));
+    GS_TRY(gs_cuda_check(gpu, (cudaError_t)gs_driver.get_context(previous), "cuCtxGetCurrent"));
     if (!gpu->is_open) {
         void *waiting = gs_waiting.begin(); /* loading the kernels may wait for the whole GPU */
         pthread_mutex_lock(&gpu->lock);
@@ -65,19 +65,19 @@ gs_status gs_gpu_enter(gs_gpu *gpu, void **previous) {
         pthread_mutex_unlock(&gpu->lock);
         gs_waiting.end(waiting);
         if (status != GS_OK) {
-            gs_cuda_succeeded((cudaError_t)set_context(*previous));
+            gs_cuda_succeeded((cudaError_t)gs_driver.set_context(*previous));
             return status;
         }
     }
     if (*previous == gpu->context)
         return GS_OK;
-    return gs_cuda_check(gpu, (cudaError_t)set_context(gpu->context), "cuCtxSetCurrent");
+    return gs_cuda_check(gpu, (cudaError_t)gs_driver.set_context(gpu->context), "cuCtxSetCurrent");
 }
 
 gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status) {
     /* To the runtime no context means device 0, so that one can stay. Restoring fails only if the
      * caller's context was destroyed meanwhile, which spoils no work. */
     if (previous != gpu->context && (previous || gpu->device.index != 0))
-        gs_cuda_succeeded((cudaError_t)set_context(previous));
+        gs_cuda_succeeded((cudaError_t)gs_driver.set_context(previous));
     return status;
 }

@@ -34,6 +34,10 @@ GS_MUST_USE gs_status gs_cuda_set_memory_limit(int64_t bytes); /* INT64_MAX for 
 
 GS_MUST_USE gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info);
 
+/* Host memory that is page-locked for every GPU. */
+GS_MUST_USE gs_status gs_cuda_allocate_locked(gs_device *device, int64_t bytes, char **data);
+void gs_cuda_free_locked(gs_device *device, char *data);
+
 /* Whether cuBLAS is loaded, from that path or an earlier one. A GPU multiplies matrices only then.
  */
 bool gs_cuda_load_blas(const char *path);

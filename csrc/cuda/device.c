@@ -27,6 +27,8 @@ static const gs_backend backend = {
     .channel_copy = gs_gpu_channel_copy,
     .channel_mark = gs_gpu_channel_mark,
     .channel_await = gs_gpu_channel_await,
+    .is_locked = gs_gpu_is_locked,
+    .read = gs_gpu_read,
     .peer_copy = gs_gpu_peer_copy,
 };
 
@@ -152,6 +154,7 @@ static gs_status on_open_gpus(gs_status (*action)(gs_gpu *)) {
 
 gs_status gs_cuda_release_memory(void) {
     GS_TRY(on_open_gpus(gs_gpu_trim));
+    GS_TRY(on_open_gpus(gs_gpu_free_idle_mailbox));
     return on_open_gpus(gs_gpu_free_idle_channels);
 }
 

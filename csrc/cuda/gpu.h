@@ -44,6 +44,9 @@ struct gs_gpu {
     void *steps; /* as a channel's */
     void *blas;  /* cuBLAS's handle */
 
+    void *mailbox; /* pinned, for gs_gpu_read */
+    atomic_bool is_mailbox_taken;
+
     _Atomic int64_t used_bytes; /* rises under the lock */
 
     /* Under the lock. */
@@ -75,6 +78,12 @@ GS_MUST_USE gs_status gs_cuda_check_usable(const gs_gpu *gpu);
 bool gs_cuda_is_lost(void);
 void gs_cuda_watch_for_fork(void);
 
+/* What the runtime has no counterpart of. The driver's error codes agree with the runtime's. */
+extern struct gs_driver {
+    int (*get_context)(void **context);
+    int (*set_context)(void *context);
+    int (*pointer_attributes)(unsigned count, int *attributes, void **values, uint64_t address);
+} gs_driver;
 GS_MUST_USE gs_status gs_cuda_find_driver_functions(void);
 
 /* Makes the GPU current for this thread, and then puts back what was. Leaving passes `status` on.
@@ -108,10 +117,15 @@ gs_status gs_gpu_chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu
 
 gs_status gs_gpu_channel_acquire(gs_device *device, gs_channel **channel);
 void gs_gpu_channel_release(gs_channel *channel);
-gs_status gs_gpu_channel_copy(gs_channel *channel, char *to, const char *from, int64_t bytes);
+gs_status gs_gpu_channel_copy(gs_channel *channel, gs_rows rows);
 gs_status gs_gpu_channel_mark(gs_channel *channel, int buffer);
 gs_status gs_gpu_channel_await(gs_channel *channel, int buffer);
 gs_status gs_gpu_free_idle_channels(gs_gpu *gpu);
+
+bool gs_gpu_is_locked(gs_device *device, const char *data, int64_t bytes);
+gs_status gs_gpu_read(gs_device *device, char *to, const char *from, int64_t bytes,
+                      gs_monitor *monitor, bool *is_done);
+gs_status gs_gpu_free_idle_mailbox(gs_gpu *gpu);
 
 /* The stream on which to queue more work for `channel`, which may be NULL. */
 cudaStream_t gs_gpu_stream(gs_gpu *gpu, gs_channel *channel);

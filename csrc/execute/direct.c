@@ -1,19 +1,35 @@
-/* The commonest call, arithmetic on whole Arrays that lie alike on one device, has a plan of one
- * action. For small Arrays, writing that down would cost half as much as the launch. */
+/* The commonest calls have a plan of one action: arithmetic on whole Arrays that lie alike on one
+ * device, and reading a small result. Writing that down would cost half as much as the launch. */
 #include "execute/execute.h"
 
 #include "array/views.h"
 
-/* Whether the array is one run in C order, of the anchor's size and on its device. */
-static bool lies_like(const gs_array *array, const gs_array *anchor) {
-    if (array->is_host || array->shards > 1 || array->size != anchor->size ||
-        array->shard->device != anchor->shard->device)
-        return false;
+/* Whether the array is one run in C order. */
+static bool is_dense(const gs_array *array) {
     int64_t stride = gs_dtype_size(array->dtype);
     for (int a = array->ndim - 1; a >= 0; stride *= array->shape[a--])
         if (array->shape[a] > 1 && array->shard->stride[a] != stride)
             return false;
-    return true;
+    return array->shards == 1;
+}
+
+static bool lies_like(const gs_array *array, const gs_array *anchor) {
+    return !array->is_host && array->size == anchor->size &&
+           array->shard->device == anchor->shard->device && is_dense(array);
+}
+
+gs_status gs_direct_read(const gs_request *request, const gs_call *call, bool *is_done) {
+    const gs_array *from = request->outputs->node->leaf, *to = request->outputs->array;
+    *is_done = false;
+    if (request->count != 1 || request->demanded || !from || !to || !to->is_host ||
+        to->is_swapped || gs_array_store(to) || gs_array_is_positions(from) ||
+        from->size != to->size || !from->size || gs_array_bytes(from) > GS_MAX_READ_BYTES ||
+        !is_dense(from) || !is_dense(to))
+        return GS_OK;
+    gs_device *device = from->shard->device;
+    return gs_is_gpu(device) ? device->backend->read(device, to->shard->data, from->shard->data,
+                                                     gs_array_bytes(from), call->monitor, is_done)
+                             : GS_OK;
 }
 
 bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {

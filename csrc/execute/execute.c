@@ -226,6 +226,10 @@ gs_status gs_execute(const gs_request *request, const gs_call *call) {
     gs_encoding encoding;
     if (gs_direct_encode(&encoding, request))
         return gs_direct_run(&encoding, request->outputs, call);
+    bool is_done;
+    GS_TRY(gs_direct_read(request, call, &is_done));
+    if (is_done)
+        return GS_OK;
 
     /* If memory runs out, the call starts again with smaller optional temporaries, or none. */
     for (int64_t max_optional_bytes = INT64_MAX;;) {

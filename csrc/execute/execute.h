@@ -14,6 +14,9 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request);
 
 GS_MUST_USE gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call *call);
 
+/* Carries out the request, if it is to download a small, dense Array. */
+GS_MUST_USE gs_status gs_direct_read(const gs_request *request, const gs_call *call, bool *is_done);
+
 /* ---- stream.c ---- */
 
 /* Host memory is not touched after this returns. */

@@ -43,10 +43,36 @@ static void fill(const gs_pipeline *pipeline, gs_piece *piece, char *buffer) {
     /* A kernel that reads the buffer itself is slowed by lines that a core holds; a copy is not. */
     const bool bypass_cache = pipeline->maps_inputs && pipeline->piece_bytes > CACHED_PIECE_BYTES;
     for (const gs_span *span = piece->span; span < piece->span + piece->spans; span++)
-        gs_host_copy(&(gs_copy){GS_U8, (int)span->bytes, .to.data = buffer + span->offset,
-                                .from.data = span->from},
-                     bypass_cache);
+        if (!span->is_direct)
+            gs_host_copy(&(gs_copy){GS_U8, (int)span->bytes, .to.data = buffer + span->offset,
+                                    .from.data = span->host},
+                         bypass_cache);
     copy_operands(piece, buffer, 0, piece->host.program->inputs, bypass_cache);
+}
+
+/* Queues the copy of a span between the host and the device's image of the buffer. */
+static gs_status cross(const feeder *f, gs_span s, char *image, bool is_upward) {
+    const gs_rows rows =
+        is_upward ? (gs_rows){image + s.offset, s.host, s.bytes, s.count, s.bytes, s.pitch}
+                  : (gs_rows){s.host, image + s.offset, s.bytes, s.count, s.pitch, s.bytes};
+    return s.bytes ? f->whole.device->backend->channel_copy(f->whole.channel, rows) : GS_OK;
+}
+
+/* The inputs go up, or the outputs down: each direct span, and the buffer's parts between those. */
+static gs_status transfer(const feeder *f, const gs_piece *piece, char *buffer, char *image,
+                          bool is_upward) {
+    int64_t at = is_upward ? 0 : piece->input_bytes;
+    const int64_t stop = is_upward ? piece->input_bytes : piece->total_bytes;
+    for (const gs_span *s = piece->span; s < piece->span + piece->spans; s++) {
+        if (!s->is_direct || s->offset < at || s->offset >= stop)
+            continue;
+        if (s->offset / GS_PIECE_ALIGNMENT > gs_ceil_div(at, GS_PIECE_ALIGNMENT))
+            GS_TRY(
+                cross(f, (gs_span){buffer + at, at, s->offset - at, .count = 1}, image, is_upward));
+        GS_TRY(cross(f, *s, image, is_upward));
+        at = s->offset + s->bytes * s->count;
+    }
+    return cross(f, (gs_span){buffer + at, at, stop - at, .count = 1}, image, is_upward);
 }
 
 /* Waits for the piece in buffer `which`, if there is one, and delivers its results. */
@@ -78,13 +104,12 @@ static gs_status send_piece(feeder *f, gs_job job, int64_t level) {
     gs_piece_orders orders;
     gs_piece_cut(piece, &orders, p, &f->whole, job, level, memory);
     fill(p, piece, buffer);
-    const int64_t in = piece->input_bytes, out = piece->total_bytes - in;
-    if (!p->maps_inputs && in)
-        GS_TRY(backend->channel_copy(channel, memory.inputs, buffer, in));
+    if (!p->maps_inputs)
+        GS_TRY(transfer(f, piece, buffer, memory.inputs, true));
     for (int i = 0; i < orders.count; i++)
         GS_TRY(backend->run(&orders.order[i]));
-    if (!p->maps_outputs && out)
-        GS_TRY(backend->channel_copy(channel, buffer + in, memory.outputs + in, out));
+    if (!p->maps_outputs)
+        GS_TRY(transfer(f, piece, buffer, memory.outputs, false));
     f->in_flight[which] = true;
     return backend->channel_mark(channel, which);
 }
@@ -158,6 +183,7 @@ gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
     if (status == GS_NO_DEVICE_MEMORY && gs_last_error()->is_refusal && p->can_be_mapped) {
         gs_pipeline mapped = *p;
         mapped.maps_inputs = mapped.maps_outputs = true;
+        mapped.locked = 0;
         return run_team(&(pipeline_run){&mapped, order, .scratch = NULL}, 1);
     }
     GS_TRY(status);

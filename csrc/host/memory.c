@@ -37,14 +37,19 @@ bool gs_host_release_kept(void) {
     return had_any;
 }
 
-static void *allocate(size_t bytes) {
-    if (bytes < 2 * (size_t)HUGE_PAGE_BYTES)
-        return malloc(bytes);
+static bool is_huge(size_t bytes) { return bytes >= 2 * (size_t)HUGE_PAGE_BYTES; }
+
+void *gs_host_allocate_pages(size_t bytes) {
     void *data;
-    if (posix_memalign(&data, HUGE_PAGE_BYTES, bytes))
+    if (posix_memalign(&data, is_huge(bytes) ? HUGE_PAGE_BYTES : getpagesize(), bytes))
         return NULL;
-    madvise(data, bytes, MADV_HUGEPAGE);
+    if (is_huge(bytes))
+        madvise(data, bytes, MADV_HUGEPAGE);
     return data;
+}
+
+static void *allocate(size_t bytes) {
+    return is_huge(bytes) ? gs_host_allocate_pages(bytes) : malloc(bytes);
 }
 
 void *gs_host_allocate(size_t bytes) {

@@ -17,6 +17,8 @@ static gs_status explain_pieces(const gs_pipeline *pipeline, gs_order whole, gs_
             traffic->pieces++;
             traffic->bytes_uploaded += piece.input_bytes;
             traffic->bytes_downloaded += piece.total_bytes - piece.input_bytes;
+            for (const gs_span *s = piece.span; s < piece.span + piece.spans; s++)
+                traffic->bytes_direct += s->is_direct ? s->bytes * s->count : 0;
             for (int i = 0; i < orders.count; i++)
                 GS_TRY(whole.device->backend->describe(&orders.order[i], launches));
         }

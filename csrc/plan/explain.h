@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t pieces; /* that are streamed, and cells that are not */
-    int64_t bytes_uploaded, bytes_downloaded, bytes_between_gpus;
+    int64_t bytes_uploaded, bytes_downloaded, bytes_between_gpus, bytes_direct;
 } gs_traffic;
 
 GS_MUST_USE gs_status gs_explain_pass(const gs_pass *pass, const gs_call *call, gs_traffic *traffic,

@@ -1,27 +1,18 @@
 #include "plan/piece.h"
 
-typedef struct {
-    char *low, *high;
-} range;
-
-static range range_of(const gs_task *task, int operand) {
-    range r = {task->data[operand], task->data[operand] + gs_task_item_bytes(task, operand)};
-    for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++)
-        *(axis->stride[operand] < 0 ? &r.low : &r.high) +=
-            (axis->extent - 1) * axis->stride[operand];
-    return r;
-}
+/* Below this a copy engine spends more on starting a row than on moving it. */
+enum { MIN_ROW_BYTES = 512 };
 
 /* Finds the inputs that overlap `first`, if the memory that they span is less than they are when
  * packed. */
-static uint32_t find_sharers(const gs_task *task, uint32_t candidates, int first, range *all) {
+static uint32_t find_sharers(const gs_task *task, uint32_t candidates, int first, gs_bounds *all) {
     uint32_t sharers = 0;
     int64_t packed_bytes = 0;
-    *all = range_of(task, first);
+    *all = gs_task_bounds(task, first);
     for (int i = first; i < task->program->inputs; i++) {
         if (!gs_has_bit(candidates & ~task->swapped, i) || !gs_task_is_aligned(task, i))
             continue;
-        const range r = range_of(task, i);
+        const gs_bounds r = gs_task_bounds(task, i);
         if (r.low >= all->high || r.high <= all->low)
             continue;
         all->low = r.low < all->low ? r.low : all->low;
@@ -35,8 +26,8 @@ static uint32_t find_sharers(const gs_task *task, uint32_t candidates, int first
 }
 
 /* Returns where in the buffer the span ends. */
-static int64_t add_span(gs_piece *piece, gs_task *task, uint32_t sharers, range all, char *inputs,
-                        int64_t offset) {
+static int64_t add_span(gs_piece *piece, gs_task *task, uint32_t sharers, gs_bounds all,
+                        char *inputs, int64_t offset) {
     /* Keeps each aligned, but lets no more of the host's address through to shape the tiles. */
     uintptr_t alignment = 1;
     for (int i = 0; i < task->program->inputs; i++)
@@ -46,9 +37,29 @@ static int64_t add_span(gs_piece *piece, gs_task *task, uint32_t sharers, range 
     for (int i = 0; i < task->program->inputs; i++)
         if (gs_has_bit(sharers, i))
             task->data[i] = inputs + offset + (task->data[i] - all.low);
-    piece->span[piece->spans++] = (gs_span){all.low, offset, all.high - all.low};
+    const bool is_direct = !(sharers & ~piece->locked);
+    piece->span[piece->spans++] = (gs_span){all.low, offset, all.high - all.low, 1, 0, is_direct};
     piece->packed &= ~sharers;
     return offset + (all.high - all.low);
+}
+
+/* Makes a direct span of a page-locked operand, if it lies in long and evenly spaced rows. */
+static void add_rows(gs_piece *piece, int operand, const gs_copy *copy, const gs_strided *host) {
+    gs_span rows = {host->data, piece->offset[operand], copy->item_bytes, 1, 0, true};
+    for (int a = 0; a < copy->rank; a++) {
+        if (rows.count == 1 && host->stride[a] == rows.bytes)
+            rows.bytes *= copy->extent[a];
+        else if (rows.count == 1 || host->stride[a] == rows.count * rows.pitch) {
+            rows.pitch = rows.count == 1 ? host->stride[a] : rows.pitch;
+            rows.count *= copy->extent[a];
+        } else if (copy->extent[a] > 1)
+            return;
+    }
+    if (rows.count == 1 ||
+        (rows.bytes >= MIN_ROW_BYTES && rows.pitch >= rows.bytes && rows.pitch < INT32_MAX)) {
+        piece->span[piece->spans++] = rows;
+        piece->packed &= ~(1u << operand);
+    }
 }
 
 /* Gives each host operand its place in the buffer, and points `task` there. */
@@ -61,13 +72,15 @@ static void lay_out(gs_piece *piece, gs_task *task, gs_piece_memory memory) {
         const bool is_input = i < task->program->inputs;
         const int64_t offset = piece->offset[i] =
             gs_round_up(piece->total_bytes, GS_PIECE_ALIGNMENT);
-        range all;
+        gs_bounds all;
         const uint32_t sharers = is_input ? find_sharers(task, piece->packed, i, &all) : 0;
         if (sharers) {
             piece->total_bytes = add_span(piece, task, sharers, all, memory.inputs, offset);
         } else {
-            gs_copy unused;
-            gs_task_pack(task, i, (is_input ? memory.inputs : memory.outputs) + offset, &unused);
+            gs_copy copy;
+            gs_task_pack(task, i, (is_input ? memory.inputs : memory.outputs) + offset, &copy);
+            if (gs_has_bit(piece->locked, i))
+                add_rows(piece, i, &copy, is_input ? &copy.from : &copy.to);
             piece->total_bytes = offset + gs_task_footprint(task, i);
         }
         piece->input_bytes = is_input ? piece->total_bytes : piece->input_bytes;
@@ -83,6 +96,7 @@ void gs_piece_cut(gs_piece *piece, gs_piece_orders *orders, const gs_pipeline *p
     gs_tiling_cut(&pipeline->tiling, whole->task, job, level, &piece->host);
     gs_task_assign(task, &piece->host);
     piece->packed = is_last ? pipeline->on_host : pipeline->on_host & before_folds;
+    piece->locked = pipeline->locked;
     lay_out(piece, task, memory);
 
     orders->count = 1 + (carries && is_last);

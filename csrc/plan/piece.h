@@ -11,18 +11,21 @@
 /* Each operand starts on such a boundary in the buffer. */
 enum { GS_PIECE_ALIGNMENT = 256, GS_PIECE_PADDING = 2 * GS_PIECE_ALIGNMENT * GS_MAX_OPERANDS };
 
-/* Overlapping views of one array, such as x[1:] and x[:-1], cross the link once, as they lie. */
+/* Host memory that crosses the link as it lies. Either it holds overlapping views of one array,
+ * such as x[1:] and x[:-1], which so cross once; or it is page-locked, and needs no staging. */
 typedef struct {
-    char *from;
-    int64_t offset, bytes;
+    char *host;
+    int64_t offset, bytes, count, pitch; /* so many rows of those bytes */
+    bool is_direct;                      /* it goes round the buffer */
 } gs_span;
 
 typedef struct {
     gs_task host;    /* where the operands really are */
     uint32_t packed; /* a bit for each that is copied densely, to or from its offset */
+    uint32_t locked; /* as in the pipeline */
     int64_t offset[GS_MAX_OPERANDS];
     int spans;
-    gs_span span[GS_MAX_OPERANDS / 2];
+    gs_span span[GS_MAX_OPERANDS];
     int64_t input_bytes, total_bytes;
 } gs_piece;
 

@@ -67,9 +67,17 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
         program->folds ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT)
                        : 0;
     p->can_be_mapped = piece_bytes <= MAPPED_PIECE_BYTES;
-    p->maps_inputs = piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
+    p->maps_inputs = !p->locked && piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
     p->maps_outputs = p->maps_inputs || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES);
     p->is_large = bytes >= UNCACHED_BYTES;
+}
+
+/* A small operand is staged sooner than a copy engine starts. */
+static bool is_locked(gs_device *device, const gs_task *task, int operand) {
+    const gs_bounds range = gs_task_bounds(task, operand);
+    return gs_task_footprint(task, operand) >= gs_min(ONE_PIECE_BYTES, gs_max_piece_bytes) &&
+           !gs_has_bit(task->swapped, operand) &&
+           device->backend->is_locked(device, range.low, range.high - range.low);
 }
 
 gs_status gs_plan_pipeline(gs_plan *plan, gs_device *device, const gs_task *task, uint32_t on_host,
@@ -78,6 +86,9 @@ gs_status gs_plan_pipeline(gs_plan *plan, gs_device *device, const gs_task *task
     if (!pipeline)
         return GS_NO_HOST_MEMORY;
     pipeline->on_host = on_host;
+    pipeline->locked = 0;
+    for (int i = 0; i < gs_program_first_fold(task->program); i++)
+        pipeline->locked |= (uint32_t)(gs_has_bit(on_host, i) && is_locked(device, task, i)) << i;
     choose_pieces(pipeline, device, task);
     *action = (gs_action){GS_ACTION_STREAM, device, .task = task, .pipeline = pipeline};
     return GS_OK;

@@ -30,6 +30,7 @@ typedef struct gs_temporary {
 /* How a task streams through a GPU in pieces: see plan/pipeline.c. */
 typedef struct {
     uint32_t on_host; /* a bit for each operand that is packed into a channel's buffer */
+    uint32_t locked;  /* of those, the page-locked ones, whose rows can go round the buffer */
     gs_tiling tiling; /* whose tiles are the pieces */
     bool maps_inputs, maps_outputs; /* the kernel uses the pinned buffer itself, not a copy */
     bool can_be_mapped;             /* if the device has no room for a piece */

@@ -205,7 +205,7 @@ def _histogram2d(bins: Any, ends: Any, density: bool, x: Any, y: Any, weights: A
             (x, y), bins if is_pair else (bins, bins), ends or (None, None), strict=True
         )
     ]
-    rows, columns = map(Edges, np.histogram2d(*samples, bins, ends)[1:])
+    rows, columns = map(Edges, np.histogram2d(samples[0], samples[1], bins, ends)[1:])
 
     def labels() -> Any:
         (row, in_rows), (column, in_columns) = (

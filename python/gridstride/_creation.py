@@ -1,6 +1,8 @@
 """Making Arrays, and moving data between the host and the devices."""
 
 import functools
+import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -29,7 +31,7 @@ from ._types import Shape
 
 __all__ = [
     "array", "asarray", "empty", "empty_like", "from_dlpack", "full", "full_like", "gather", "ones",
-    "ones_like", "scatter", "zeros", "zeros_like",
+    "ones_like", "pinned_empty", "scatter", "zeros", "zeros_like",
 ]  # fmt: skip
 
 
@@ -148,6 +150,24 @@ def empty(
     return result
 
 
+def pinned_empty(shape: Shape, dtype: DTypeLike = float) -> NDArray[Any]:
+    """An ndarray in page-locked memory, which crosses the link without being copied first.
+
+    With no GPU its memory is ordinary. Locking is slow, so make it once and use it often.
+
+    >>> gs.pinned_empty((2, 3), gs.float32).nbytes
+    24
+    """
+    lengths, dtype = as_shape(shape), np.dtype(dtype)
+    if dtype.hasobject:
+        raise TypeError(f"pinned_empty() cannot hold Python objects, as {dtype} does")
+    if min(lengths, default=1) <= 0 or not dtype.itemsize or not _core._gpu_count():
+        return np.empty(lengths, dtype)
+    gpu = max(0, *_devices.indices(None)[:1])
+    nbytes = min(math.prod(lengths) * dtype.itemsize, sys.maxsize)
+    return np.ndarray(lengths, dtype, _core._locked_bytes(gpu, nbytes))
+
+
 def zeros(
     shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
 ) -> Array:
@@ -208,8 +228,8 @@ def empty_like(
     ):
         result: Array = allocate(wanted, dtype, order, _devices.indices(device))
         return result
-    result = allocate_as(model, wanted, dtype, order)
-    return result
+    like: Array = allocate_as(model, wanted, dtype, order)
+    return like
 
 
 def full_like(

@@ -95,7 +95,9 @@ def index_of(device: DeviceLike) -> int:
         raise TypeError(f"a device is a string, an int or a gridstride.Device, not {device!r}")
     elif operator.index(device) >= 0:
         return operator.index(device)
-    raise ValueError(f'{device!r} is not a device: use "cpu", "cuda", "cuda:1", 1, "all" or a list')
+    raise ValueError(
+        f'{device!r} is not a device: use "cpu", "cuda", "cuda:1", 1, "all", "auto" or a list'
+    )
 
 
 def from_index(index: int) -> Device:

@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Sequence
+from typing import Literal
 
 from . import _core
 from ._device import CPU, Device, DevicesLike, index_of, one_or_several
 from ._errors import NoGPUWarning, warn
+
+AUTO: tuple[int, ...] = ()  # no list of devices is empty
 
 _chosen: tuple[int, ...] | None = None
 _has_warned = False
 
 
 def _parse(devices: DevicesLike) -> tuple[int, ...]:
+    if isinstance(devices, str) and devices == "auto":
+        return AUTO
     if isinstance(devices, str) and devices == "all":
         # With none, GPU 0 is refused with the remedy.
         return tuple(range(max(1, _core._gpu_count())))
@@ -32,13 +37,15 @@ def chosen_default() -> tuple[int, ...] | None:
         return _chosen
     names = [name.strip() for name in text.split(",")]
     try:
-        return _parse(text if text == "all" else [int(n) if n.isdecimal() else n for n in names])
+        return _parse(
+            text if text in ("all", "auto") else [int(n) if n.isdecimal() else n for n in names]
+        )
     except ValueError as error:
         raise ValueError(f"GRIDSTRIDE_DEVICE: {error}") from None
 
 
-def _default() -> tuple[int, ...]:
-    return chosen_default() or ((0,) if _core._gpu_count() else (CPU,))
+def _first() -> tuple[int, ...]:
+    return (0,) if _core._gpu_count() else (CPU,)
 
 
 def _warn_once_of_no_gpu() -> None:
@@ -54,14 +61,17 @@ def _warn_once_of_no_gpu() -> None:
     warn(message, NoGPUWarning)
 
 
-def indices(devices: DevicesLike | None) -> tuple[int, ...]:
-    """The engine's numbers for the devices that are about to be used."""
-    if devices is not None:
-        return _parse(devices)
-    default = _default()
-    if default == (CPU,) and chosen_default() is None:
+def for_call(devices: DevicesLike | None) -> tuple[int, ...]:
+    """Called by the engine: its numbers for the devices that are about to be used, or AUTO."""
+    found = chosen_default() if devices is None else _parse(devices)
+    if found is None and (found := _first()) == (CPU,):
         _warn_once_of_no_gpu()
-    return default
+    return found
+
+
+def indices(devices: DevicesLike | None) -> tuple[int, ...]:
+    """Likewise, for an Array."""
+    return for_call(devices) or _first()
 
 
 def or_default(devices: tuple[int, ...]) -> tuple[int, ...]:
@@ -77,9 +87,10 @@ def devices() -> tuple[Device, ...]:
     return tuple(map(Device, range(_core._gpu_count())))
 
 
-def default_device() -> Device | tuple[Device, ...]:
+def default_device() -> Device | tuple[Device, ...] | Literal["auto"]:
     """Where calls on host operands run, and new Arrays go, unless `device=` says otherwise."""
-    return one_or_several(_default())
+    chosen = chosen_default()
+    return "auto" if chosen == AUTO else one_or_several(chosen or _first())
 
 
 def set_default_device(device: DevicesLike | None) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from . import _core, _html
-from ._device import Device
+from ._device import Device, from_index
 from ._fuse import Fused
 
 
@@ -38,6 +38,7 @@ class Stage:
     """One program. Unless it `reads_arguments`, it only moves data or follows up on results.
 
     If a fused function needs it before it returns, `needed_at` is the file and line that do.
+    Of the bytes that cross the link, `bytes_direct` are page-locked and need no staging.
     """
 
     reads_arguments: bool
@@ -53,6 +54,7 @@ class Stage:
     temporary_bytes: int = 0
     bytes_between_gpus: int = 0
     needed_at: str | None = None
+    bytes_direct: int = 0
 
     def __str__(self) -> str:
         size = _html.size
@@ -65,9 +67,25 @@ class Stage:
             text += f", {size(self.temporary_bytes)} of that to a temporary"
         if self.bytes_uploaded or self.bytes_downloaded:
             text += f"; {size(self.bytes_uploaded)} up, {size(self.bytes_downloaded)} down"
+        if self.bytes_direct:
+            text += f", {size(self.bytes_direct)} of that directly"
         if self.bytes_between_gpus:
             text += f"; {size(self.bytes_between_gpus)} between GPUs"
         return f"{text}; needed at {self.needed_at}" if self.needed_at else text
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What `device="auto"` has chosen, and the estimates that decided it."""
+
+    device: Device
+    cpu_seconds: float
+    gpu_seconds: float
+
+    def __str__(self) -> str:
+        gpu = "there is no GPU" if math.isinf(self.gpu_seconds) else "{:.3g} ms on a GPU"
+        estimates = f"about {self.cpu_seconds * 1e3:.3g} ms on the CPU, and {gpu}"
+        return f"auto chose {self.device}: {estimates.format(self.gpu_seconds * 1e3)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,6 +94,7 @@ class Plan:
 
     stages: tuple[Stage, ...]
     launches: tuple[Launch, ...]
+    choice: Choice | None = None
 
     @property
     def passes(self) -> int:
@@ -103,10 +122,12 @@ class Plan:
     def __repr__(self) -> str:
         stages = [f"{label}: {stage}" for label, stage in self._labelled_stages()]
         launches = [str(launch) for launch in self.launches] or ["no kernel launches"]
-        return "\n  ".join([self._title(), *stages, *launches])
+        choice = [str(self.choice)] if self.choice else []
+        return "\n  ".join([self._title(), *choice, *stages, *launches])
 
     def _repr_html_(self) -> str:
-        text = _html.table(self._title(), self._labelled_stages())
+        choice = [("device", self.choice)] if self.choice else []
+        text = _html.table(self._title(), [*choice, *self._labelled_stages()])
         rows = [
             (x.device, x.block, x.grid, _html.size(x.shared_bytes), f"{x.occupancy:.0%}", x.reason)
             for x in self.launches
@@ -145,11 +166,18 @@ def explain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
         function = Fused(plain if isinstance(owner, _core._Value) else function)
     stages: list[Stage] = []
     launches: dict[Launch, None] = {}
+    choices: list[Choice] = []
 
-    def record(new_stages: list[Any], new_launches: list[Any], has_run: bool) -> None:
+    def record(new_stages: list[Any], new_launches: list[Any], choice: Any, has_run: bool) -> None:
         place = _line_of_user() if has_run else None
-        stages.extend(replace(Stage(*stage), needed_at=place) for stage in new_stages)
+        stages.extend(
+            replace(Stage(*counts), needed_at=place, bytes_direct=direct)
+            for *counts, direct in new_stages
+        )
+        if choice:
+            choices.append(Choice(from_index(choice[0]), *choice[1:]))
         launches.update((Launch(Device(device), *rest), None) for device, *rest in new_launches)
 
     function(*args, **kwargs, _explain=record)
-    return Plan(tuple(stages), tuple(launches))
+    decisive = max(choices, key=lambda c: (c.device.index is not None, c.cpu_seconds), default=None)
+    return Plan(tuple(stages), tuple(launches), decisive)

@@ -80,7 +80,7 @@ def _join(
         if (
             isinstance(result, Array)
             and device is not None
-            and _devices.indices(device) != devices_of(result)
+            and _devices.for_call(device) not in (_devices.AUTO, devices_of(result))
         ):
             raise ValueError("device= is not where the Array operands are: leave it out")
     else:  # there is nothing to compute, so the data need not cross the link

@@ -23,6 +23,7 @@ from ._types import Launch, Operand, Out
 
 __all__ = ["cross", "dot", "inner", "matmul", "outer", "vdot"]
 
+BLAS_BYTES_PER_NS = 120  # of factors that one core multiplies and adds
 TINY = 32  # elements of a matrix, which cost less to apply than a pass of their own would
 BLOCK_BYTES = 1 << 30  # of host operands and their result, that BLAS gets at once
 
@@ -111,7 +112,10 @@ def _stack(x: Any, shape: tuple[int, ...], dtype: Any) -> tuple[Any, bool]:
 
 def _has_blas(a: Any, b: Any) -> bool:
     resident = [x for x in (a, b) if isinstance(x, Array)]
-    devices = devices_of(resident[0]) if resident else _core._host_devices()[0]
+    shape = _shape(a, b)
+    blas_ns = math.prod(shape) * a.shape[-1] * a.itemsize / BLAS_BYTES_PER_NS
+    nbytes = a.nbytes + b.nbytes + math.prod(shape) * a.itemsize
+    devices = devices_of(resident[0]) if resident else _core._host_devices(0, blas_ns, nbytes)[0]
     return devices[0] == CPU or _cublas.is_loaded()
 
 

@@ -18,6 +18,8 @@ from ._types import Launch, Operand, Out
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
+SELECTING_NS = 4  # for an element, on one core
+
 # How each method rounds a quantile's place in its line, to the one or two ranks that it reads.
 _ROUNDINGS: dict[str, tuple[Any, ...]] = {
     "linear": (np.floor, np.ceil),
@@ -95,6 +97,7 @@ def _quantiles(numpys: Any, a: Any, q: Any, axis: Any, method: str, keepdims: bo
     else:
         raise ValueError(f"method must be one of {', '.join(_ROUNDINGS)}, not {method!r}")
     q = np.asarray(q, float) / (100 if name.endswith("percentile") else 1)
+    _slabs.device_of(data_of(a), parallel_ns=SELECTING_NS)  # for device="auto"
     axes = tuple(range(a.ndim)) if axis is None else normalize_axis_tuple(axis, a.ndim)
     x, reduced = (a, sorted(axes)) if axes else (a[..., None], [a.ndim])
     method = method if dtype.kind in "fc" or len(_ROUNDINGS[method]) < 2 else "lower"

@@ -21,9 +21,15 @@ MAX_SLAB = 1 << 30  # elements, so that a uint32 numbers them
 Box = tuple[slice, ...]
 
 
-def device_of(x: Any) -> int:
-    """The first that works on `x` in this fused call."""
-    return (devices_of(x) if isinstance(x, Array) else _core._host_devices()[0])[0]
+def device_of(x: Any, serial_ns: float = 0, parallel_ns: float = 0) -> int:
+    """The first that works on `x` in this fused call.
+
+    For device="auto", the times are what one core will spend on each element.
+    """
+    if isinstance(x, Array):
+        return devices_of(x)[0]
+    nbytes = x.size * x.dtype.itemsize * (2 if serial_ns else 1)
+    return _core._host_devices(x.size * serial_ns, x.size * parallel_ns, nbytes)[0][0]
 
 
 def settle(*values: Any, are_summaries: bool = False) -> None:

@@ -19,12 +19,13 @@ from ._types import Launch, Operand
 
 __all__ = ["argsort", "sort"]
 
+SORTING_NS = 8  # for an element, on one core
 MAX_NUMBERED = 2**32  # elements of a line, whose positions are sorted as uint32
 
 
 def _check_room(x: Any, axis: int, needs_order: bool) -> None:
     """A line must fit a GPU, with its keys thrice; and so must its positions, if they move too."""
-    length, device = x.shape[axis], _slabs.device_of(x)
+    length, device = x.shape[axis], _slabs.device_of(x, SORTING_NS)
     if device == CPU:
         return
     needed = length * (3 * min(max(x.itemsize, 4), 8) + 12 * needs_order)

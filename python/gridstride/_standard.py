@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _devices
-from ._device import Device, DevicesLike
+from ._device import Device, DevicesLike, one_or_several
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
@@ -85,7 +85,7 @@ class Inspection:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
 
     def default_device(self) -> Device | tuple[Device, ...]:
-        return _devices.default_device()
+        return one_or_several(_devices.indices(_devices.default_device()))
 
     def devices(self) -> list[Device | tuple[Device, ...]]:
         return list(dict.fromkeys([Device("cpu"), *_devices.devices(), self.default_device()]))

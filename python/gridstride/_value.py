@@ -134,6 +134,8 @@ class Value(_core._Value):
 
     def item(self, *index: SupportsIndex | Sequence[SupportsIndex]) -> Any:
         """One element as a Python scalar: the only one, or that at a flat or full index."""
+        if not index and self.size == 1:
+            return download(self).item()
         position = unpack_integers(index)
         if not position and self.size != 1:
             raise ValueError("can only convert an array of size 1 to a Python scalar")

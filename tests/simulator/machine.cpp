@@ -111,7 +111,9 @@ static int set_context(void *handle) { return context = int((intptr_t)handle - 1
 cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned,
                                              unsigned long long, void *) {
     SIM_CALL;
-    *function = strcmp(name, "cuCtxGetCurrent") ? (void *)set_context : (void *)get_context;
+    *function = !strcmp(name, "cuCtxGetCurrent")   ? (void *)get_context
+                : !strcmp(name, "cuCtxSetCurrent") ? (void *)set_context
+                                                   : (void *)pointer_attributes;
     return cudaSuccess;
 }
 

@@ -82,6 +82,7 @@ void drain_device(int device);
 
 // memory.cpp: HOST for pinned memory, and -2 for an address that is not live.
 int owner_of(const void *address, size_t bytes);
+int pointer_attributes(unsigned count, int *attributes, void **values, uint64_t address);
 
 // threads.cpp
 void run_grid(int device, const sim_kernel &kernel, const void *arguments, dim3 grid, dim3 block,

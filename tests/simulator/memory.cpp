@@ -87,6 +87,33 @@ cudaError_t cudaFreeHost(void *data) {
     return m.sticky;
 }
 
+cudaError_t cudaHostRegister(void *data, size_t bytes, unsigned) {
+    SIM_CALL;
+    allocations[(char *)data] = {bytes, HOST, nullptr, true};
+    m.counters["registered_bytes"] += long(bytes);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void *data) {
+    SIM_CALL;
+    m.counters["registered_bytes"] -= long(allocations.at((char *)data).bytes);
+    allocations.erase((char *)data);
+    return cudaSuccess;
+}
+
+// The memory's type, and the start and size of its allocation, in that order.
+int pointer_attributes(unsigned, int *, void **values, uint64_t address) {
+    const std::lock_guard guard(the_machine().lock);
+    const int owner = owner_of((void *)address, 1);
+    if (owner >= HOST) {
+        const auto found = std::prev(allocations.upper_bound((char *)address));
+        *(unsigned *)values[0] = owner == HOST ? 1 : 2;
+        *(const char **)values[1] = found->first;
+        *(size_t *)values[2] = found->second.bytes;
+    }
+    return 0;
+}
+
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     SIM_CALL;
     const gpu &g = m.gpus[current_device()];
@@ -177,6 +204,16 @@ cudaError_t cudaMemcpyAsync(void *to, const void *given, size_t bytes, int, cuda
         m.counters[to_owner == device ? "uploaded_bytes" : "downloaded_bytes"] += long(bytes);
         memcpy(to, from, bytes);
     });
+}
+
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t bytes, size_t rows, int kind, cudaStream_t stream) {
+    cudaError_t error =
+        bytes > std::min(to_pitch, from_pitch) ? cudaErrorInvalidValue : cudaSuccess;
+    for (size_t row = 0; !error && row < rows; row++)
+        error = cudaMemcpyAsync((char *)to + row * to_pitch, (const char *)from + row * from_pitch,
+                                bytes, kind, stream);
+    return error;
 }
 
 static bool is_in_opened_pool(const void *address) {

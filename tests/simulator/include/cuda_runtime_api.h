@@ -24,6 +24,7 @@ extern "C" {
     X(cudaErrorInvalidDevice, 101)            \
     X(cudaErrorNoKernelImageForDevice, 209)   \
     X(cudaErrorUnsupportedPtxVersion, 222)    \
+    X(cudaErrorOperatingSystem, 304)          \
     X(cudaErrorInvalidResourceHandle, 400)    \
     X(cudaErrorNotReady, 600)                 \
     X(cudaErrorIllegalAddress, 700)           \
@@ -52,6 +53,7 @@ enum {
     cudaStreamNonBlocking = 1,
     cudaEventDisableTiming = 2,
     cudaHostAllocPortable = 1,
+    cudaHostRegisterPortable = 1,
     cudaLaunchAttributeProgrammaticStreamSerialization = 6,
     cudaMemcpyDefault = 4,
     cudaDevAttrMemoryPoolsSupported = 115,
@@ -130,6 +132,8 @@ cudaError_t cudaMalloc(void **, size_t);
 cudaError_t cudaFree(void *);
 cudaError_t cudaHostAlloc(void **, size_t, unsigned);
 cudaError_t cudaFreeHost(void *);
+cudaError_t cudaHostRegister(void *, size_t, unsigned);
+cudaError_t cudaHostUnregister(void *);
 cudaError_t cudaMemGetInfo(size_t *, size_t *);
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *, const void *);
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *, const struct cudaMemPoolProps *);
@@ -140,6 +144,8 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t);
 cudaError_t cudaMallocFromPoolAsync(void **, size_t, cudaMemPool_t, cudaStream_t);
 cudaError_t cudaFreeAsync(void *, cudaStream_t);
 cudaError_t cudaMemcpyAsync(void *, const void *, size_t, int, cudaStream_t);
+cudaError_t cudaMemcpy2DAsync(void *, size_t, const void *, size_t, size_t, size_t, int,
+                              cudaStream_t);
 cudaError_t cudaMemcpyPeerAsync(void *, int, const void *, int, size_t, cudaStream_t);
 
 cudaError_t cudaLibraryLoadData(cudaLibrary_t *, const void *, enum cudaJitOption *, void **,

@@ -1,0 +1,112 @@
+#include "binding/choice.h"
+
+#include "binding/watch.h"
+#include "cpu/cpu.h"
+#include "cpu/maths.h"
+#include "cuda/cuda.h"
+
+/* A typical server, in nanoseconds and bytes for each. Only the ratios matter, and those only where
+ * the two devices are far apart. */
+static const double STEP_NS = 0.05, VECTOR_COST_NS = 0.022, SCALAR_COST_NS = 0.25;
+static const double FOLD_NS = 0.08, TALLY_NS = 1, WAKING_NS = 8000;
+static const double CORE_BYTES = 12, MEMORY_BYTES = 90, STAGING_BYTES = 8, LINK_BYTES = 38;
+static const double ROUND_TRIP_NS = 25000, LAUNCH_NS = 6000, DEVICE_BYTES = 1500;
+static const double MULTIPROCESSOR_COST = 150, SLOW_DOUBLES = 16;
+
+enum { MAX_PLAIN_COST = 10 }; /* of a step that the compiler vectorises */
+
+static void add_step(gs_load *load, const gs_node *node) {
+    const int code = node->key.code, cost = gs_step_cost(code);
+    const gs_dtype dtype = code % GS_DTYPE_COUNT;
+    const bool is_vector = gs_op_describe(code / GS_DTYPE_COUNT).cost <= MAX_PLAIN_COST ||
+                           gs_cpu_vector_function(code);
+    const double ns = STEP_NS * gs_dtype_size(dtype) / 4 +
+                      (cost - 1) * (is_vector ? VECTOR_COST_NS : SCALAR_COST_NS);
+    load->parallel_ns += ns * (double)node->size;
+    load->cost += cost * (double)node->size;
+    load->wide_cost += (dtype == GS_F64 || dtype == GS_C128) * cost * (double)node->size;
+}
+
+static void add_fold(gs_load *load, const gs_node *node) {
+    double elements = 1;
+    for (int a = 0; a < node->domain_ndim; a++)
+        elements *= (double)node->domain[a];
+    const bool is_tally = node->key.kind == GS_NODE_TALLY;
+    const int words = is_tally ? 0 : (int)gs_fold_describe(node->key.fold.kind).state_bytes / 16;
+    load->parallel_ns +=
+        elements * (is_tally ? TALLY_NS : FOLD_NS * (double)gs_clamp(words, 1, 12));
+    load->cost += 2 * elements;
+}
+
+void gs_load_add_graph(gs_load *load, gs_graph *graph, const gs_output *outputs, int count) {
+    for (gs_node *node = graph->first; node; node = node->next)
+        node->is_marked = false;
+    double in_leaves = 0, in_use = 0; /* views may take a part of a leaf, or overlap */
+    for (int i = 0; i < count; i++) {
+        outputs[i].node->is_marked = true;
+        load->bytes += (double)gs_node_bytes(outputs[i].node);
+        in_use += gs_node_base(outputs[i].node)->leaf ? (double)gs_node_bytes(outputs[i].node) : 0;
+    }
+    for (gs_node *node = graph->last; node; node = node->previous) {
+        if (!node->is_marked)
+            continue;
+        for (int i = 0; i < 3 && node->key.input[i]; i++) {
+            gs_node *input = node->key.input[i];
+            input->is_marked = true;
+            if (node->key.kind != GS_NODE_VIEW && gs_node_base(input)->leaf)
+                in_use += (double)gs_node_bytes(input);
+        }
+        if (node->leaf && !gs_node_is_positions(node))
+            in_leaves += (double)gs_node_bytes(node);
+        else if (node->key.kind == GS_NODE_STEP)
+            add_step(load, node);
+        else if (node->key.kind == GS_NODE_FOLD || node->key.kind == GS_NODE_TALLY)
+            add_fold(load, node);
+    }
+    load->bytes += fmin(in_leaves, in_use);
+}
+
+static double cpu_ns(const gs_load *load) {
+    const double alone = fmax(load->parallel_ns, load->bytes / CORE_BYTES);
+    const double together = fmax(alone / gs_thread_count, load->bytes / MEMORY_BYTES);
+    return load->serial_ns + fmin(alone, WAKING_NS + together);
+}
+
+static double link_ns(double bytes) {
+    return ROUND_TRIP_NS + bytes / fmin(LINK_BYTES, STAGING_BYTES * gs_thread_count);
+}
+
+/* GPUs for data centres have a minor version of 0, and most others are slow at float64. */
+static double kernel_ns(const gs_load *load, const gs_gpu_properties *gpu) {
+    const double cost = load->cost + (gpu->minor ? SLOW_DOUBLES * load->wide_cost : 0);
+    return LAUNCH_NS +
+           fmax(load->bytes / DEVICE_BYTES, cost / (MULTIPROCESSOR_COST * gpu->multiprocessors));
+}
+
+bool gs_choice_weigh(gs_choice *c, const gs_load *load) {
+    if (c->is_final)
+        return true;
+    const double here = cpu_ns(load), streaming = link_ns(load->bytes);
+    const double moving = link_ns(2 * fmax((double)c->argument_bytes, load->bytes));
+    c->device = &gs_cpu;
+    c->cpu_ns = here;
+    c->gpu_ns = streaming;
+    const double lost = c->lost_ns;
+    c->lost_ns += fmax(0, here - LAUNCH_NS - load->bytes / DEVICE_BYTES);
+    if (here <= streaming && lost <= moving) /* as no GPU could win, CUDA is not even started */
+        return true;
+
+    int gpus;
+    gs_device *gpu = NULL;
+    if (!gs_succeeded(gs_cuda_discover(&gpus)) || (gpus && !gs_succeeded(gs_cuda_device(0, &gpu))))
+        return false;
+    const double kernel = gpu ? kernel_ns(load, gs_cuda_properties(gpu)) : (double)INFINITY;
+    c->gpu_ns = fmax(streaming, kernel);
+    if (here > c->gpu_ns || (lost > moving && here > kernel)) {
+        c->cpu_ns = here > c->gpu_ns ? here : lost + here;
+        c->gpu_ns = here > c->gpu_ns ? c->gpu_ns : moving + kernel;
+        c->device = gpu;
+        c->is_final = true;
+    }
+    return true;
+}
