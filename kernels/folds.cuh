@@ -25,7 +25,7 @@ template <class Tag> struct both_factors : any_term {
 struct byte_sum_term {
     static const bool SUMS_BYTES = true;
     GS_DEVICE uint16_t of(uint8_t a, uint8_t) { return a; }
-    GS_DEVICE uint16_t of(pack<uint8_t, 16> bytes) {
+    template <class Pack, class = decltype(Pack::item)> GS_DEVICE uint16_t of(Pack bytes) {
         uint32_t words[4];
         memcpy(words, &bytes, sizeof words);
         return __vsadu4(words[0], 0) + __vsadu4(words[1], 0) + __vsadu4(words[2], 0) +
@@ -44,11 +44,12 @@ template <class Tag, class Term> struct line {
 
     const char *start; // in shared memory
     int32_t to_second;
-    uint32_t packs_start, packs_stop; // in elements
+    uint32_t lead, packs_start,
+        packs_stop; // in elements; the first is how far into a pack it starts
 
     __device__ line(const gs_kernel_fold &f, const fold_tile &t, uint32_t element)
         : start(shared_memory + f.values[0] + element * BYTES),
-          to_second(f.values[1] - f.values[0]),
+          to_second(f.values[1] - f.values[0]), lead(element % N),
           packs_start(t.lines.are_packed ? min((0 - element) % N, t.length) : t.length),
           packs_stop(packs_start + (t.length - packs_start) / N * N) {}
 
@@ -85,6 +86,16 @@ template <class Tag, class Term> struct line {
         return j;
     }
 
+    // Some bytes of one pack, with zeros in place of the others.
+    __device__ widest_unit part_of_pack(uint32_t first, uint32_t stop) const {
+        const uint32_t before = (lead + first) % N, bits = ((1u << (stop - first)) - 1) << before;
+        widest_unit words = *(const widest_unit *)(start + int(first - before));
+#pragma unroll
+        for (int w = 0; w < 4; w++) // each of four bits is spread over a byte
+            words.item[w] &= ((bits >> 4 * w & 15) * 0x00204081 & 0x01010101) * 255;
+        return words;
+    }
+
     // This lane's share, in rising order. `take_packs` may take the first of its packs by other
     // means, and returns where it ended.
     template <bool IS_UNROLLED, class Visit, class TakePacks>
@@ -93,6 +104,11 @@ template <class Tag, class Term> struct line {
         uint32_t single = t.lane_in_line, stop = packs_start;
 #pragma unroll 1
         for (;;) {
+            if constexpr (Term::SUMS_BYTES) {
+                if (t.lines.are_packed && single < stop && t.lane_in_line == 0)
+                    visit(Term::of(part_of_pack(single, stop)), single);
+                single = t.lines.are_packed ? stop : single;
+            }
             if (single < stop) {
                 if constexpr (IS_UNROLLED)
                     single = sweep<1, 8>(single, stop, t.lines.lanes, t.lines.pitch, visit);

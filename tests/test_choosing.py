@@ -126,6 +126,19 @@ def test_page_locked_operands_cross_the_link_directly(backend):
     assert_same(gs.multiply(x, x, out=x), a * a)
 
 
+@pytest.mark.simulated
+def test_page_locked_pieces_share_their_copies(backend):
+    a = values((301, 1001), "f8")
+    x, total = pinned(a), gs.sum(a)
+    before = simulator.counter("rows_copied_together")
+    assert gs.sum(x) == total
+    assert simulator.counter("rows_copied_together") - before > gs.explain(gs.sum, x).pieces * 0.8
+    for axis in 0, 1:
+        assert_same(gs.var(x, axis), gs.var(a, axis))
+    assert_same(gs.subtract(x[1:], x[::-1][:-1], out=pinned(a[1:])), a[1:] - a[::-1][:-1])
+    assert_same(gs.multiply(x[:150], x[151:], out=x[:150]), a[:150] * a[151:])
+
+
 @given(data=st.data(), shape=shapes(200_000, min_ndim=1, empty=False), dtype=dtypes)
 def test_page_locked_views_give_the_bits_of_ordinary_ones(backend, data, shape, dtype):
     a = values(shape, dtype)

@@ -181,6 +181,7 @@ def test_variance_far_from_zero_and_after_an_outlier(backend, name):
 def test_infinities_and_overflow(backend):
     assert gs.mean([1.0, np.inf, 2]) == np.inf
     assert np.isnan(gs.sum([np.inf, -np.inf])) and np.isnan(gs.var([1.0, np.inf]))
+    assert np.isnan(gs.var(np.float32([1, 2, np.inf])))
     assert gs.sum(np.float32([3e38, 3e38, -3e38])) == np.float32(3e38)
     assert gs.mean(np.float32([3e38] * 5)) == np.float32(3e38)
     assert gs.mean(np.full(4, 2**63 - 1)) == 2.0**63

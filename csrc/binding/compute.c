@@ -175,6 +175,7 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
     c.request.host = &gs_cpu;
     c.request.outputs = outputs;
     c.request.count = count;
+    c.request.reports_progress = launch->value[GS_P_progress];
     c.request.held_bytes = e->held_bytes;
     c.spilled = NULL;
     c.request.spill_bytes = 0;

@@ -1,6 +1,7 @@
 /* Devices, memory and settings. */
 
 #include "binding/watch.h"
+#include "cpu/cpu.h"
 #include "cpu/loops.h"
 #include "cuda/cuda.h"
 #include "host/memory.h"
@@ -11,10 +12,18 @@
 static gs_devices default_devices;
 static bool knows_default;
 
+static bool is_named(PyObject *device, const char *name) {
+    return device && PyUnicode_Check(device) && !PyUnicode_CompareWithASCIIString(device, name);
+}
+
 bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
     devices->count = 0;
-    if (device && PyUnicode_Check(device) && !PyUnicode_CompareWithASCIIString(device, "auto"))
+    if (is_named(device, "auto"))
         return true;
+    if (is_named(device, "cpu")) {
+        devices->device[devices->count++] = &gs_cpu;
+        return true;
+    }
     if (!device && knows_default) {
         devices->count = default_devices.count;
         memcpy(devices->device, default_devices.device, devices->count * sizeof(gs_device *));

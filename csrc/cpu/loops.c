@@ -33,22 +33,29 @@ typedef float vector __attribute__((vector_size(32)));
 typedef float vector __attribute__((vector_size(16)));
 #endif
 
-/* The last elements get a whole vector too, so that no result depends on its position. */
+/* Several vectors are loaded before any is stored. Two arrays from malloc often lie a few bytes
+ * apart within their pages, and a load then waits for the last store as if it were the same memory.
+ * The last elements get a whole vector too, so that no result depends on its position. */
 static void map(gs_vector_function untyped, char *result, const char *a, int64_t bytes) {
+    enum { BATCH = 8, SIZE = sizeof(vector) };
     vector (*const function)(vector) = (vector(*)(vector))untyped;
-    const int64_t rest = bytes % (int64_t)sizeof(vector), whole = bytes - rest;
-    for (int64_t at = 0; at < whole; at += sizeof(vector)) {
-        vector v;
-        memcpy(&v, a + at, sizeof v);
-        v = function(v);
-        memcpy(result + at, &v, sizeof v);
+    typedef vector unaligned __attribute__((aligned(1), may_alias));
+    vector v[BATCH];
+    int64_t at = 0;
+    for (; at + BATCH * SIZE <= bytes; at += BATCH * SIZE) {
+        for (int k = 0; k < BATCH; k++)
+            v[k] = function(((const unaligned *)(a + at))[k]);
+        for (int k = 0; k < BATCH; k++)
+            ((unaligned *)(result + at))[k] = v[k];
     }
-    if (rest) {
-        vector v = (vector){0} + 0.75f; /* on which, as a float or half a double, few are slow */
-        memcpy(&v, a + whole, rest);
-        v = function(v);
-        memcpy(result + whole, &v, rest);
-    }
+    const int64_t rest = bytes - at;
+    if (!rest)
+        return;
+    v[(rest - 1) / SIZE] = (vector){0} + 0.75f; /* on which, even as half a double, few are slow */
+    memcpy(v, a + at, rest);
+    for (int k = 0; k * SIZE < rest; k++)
+        v[k] = function(v[k]);
+    memcpy(result + at, v, rest);
 }
 
 enum { PREFETCH_ROWS = 16, ROWS_AT_ONCE = 8, LINE_BYTES = 64 };

@@ -52,9 +52,10 @@ static gs_kernel_lines describe_lines(const gs_geometry *g, const gs_tile_argume
     const int64_t packs = g->length[a->along] * term_bytes(task) / GS_PACK_BYTES;
     const int64_t starts =
         a->pitch[a->kept[0]] | a->pitch[a->kept[1]] | a->pitch[a->across] | a->skew_mask;
+    const bool masks_ends = task->program->fold[0].kind == GS_FOLD_sum_U8;
     const bool are_packed =
-        a->pitch[a->along] == 1 &&
-        (starts * term_bytes(task) % GS_PACK_BYTES == 0 || packs >= MIN_RAGGED_SHARE_PACKS * lanes);
+        a->pitch[a->along] == 1 && (starts * term_bytes(task) % GS_PACK_BYTES == 0 ||
+                                    packs >= (masks_ends ? 1 : MIN_RAGGED_SHARE_PACKS * lanes));
     return (gs_kernel_lines){.step = position_step(g, task, a->along),
                              .across_step = position_step(g, task, a->across),
                              .pitch = a->pitch[a->along],

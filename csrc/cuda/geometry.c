@@ -14,6 +14,7 @@ enum {
     MIN_DEPTH = 16, /* elements to an output in one tile */
     MAX_DEPTH = 80,
     FEW_WAVES = 4,
+    FEW_COLUMNS = 8, /* the narrowest tile that is worth having, to take them whole */
 };
 
 /* Enough to leave a tile one column for each thread. */
@@ -47,7 +48,12 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     const int64_t elements = gs_task_elements(task);
     const int64_t spread = gs_max(elements / (4 * gpu->multiprocessors),
                                   gs_ceil_div(MIN_SPREAD_BYTES, budget.element_bytes));
-    budget.max_elements = gs_min(GS_MAX_TILE, gs_max(spread, elements / gs_task_outputs(task)));
+    const int64_t outputs = gs_task_outputs(task), line = elements / outputs;
+    const int64_t abreast = task->rank && !task->axis[0].reduced ? gs_min(outputs, FEW_COLUMNS) : 1;
+    budget.max_elements = gs_min(GS_MAX_TILE, gs_max(spread, line * abreast));
+    if (abreast > 1 && outputs <= abreast * gpu->multiprocessors &&
+        abreast * (line * budget.element_bytes + budget.output_bytes) <= budget.bytes)
+        budget.depth = gs_max(budget.depth, line);
     gs_tiling_choose(tiling, task, &budget);
 
     /* Stacks of columns that fill the GPU only a few times would leave it half empty at the end.

@@ -15,8 +15,9 @@ enum {
     HELD_COST = 6000,
     BYTES_IN_FLIGHT = 64, /* for each thread */
     LONG_ROW = 32,        /* elements: enough for adjacent threads to take adjacent ones */
-    STRIP_ELEMENTS = 32,  /* over which to spread the cost of finding a strip */
-    FOLD_ELEMENTS = 128,  /* and that of closing it */
+    MIN_STRIP_ELEMENTS = 8,
+    STRIP_ELEMENTS = 32, /* over which to spread the cost of finding a strip */
+    FOLD_ELEMENTS = 128, /* and that of closing it */
     MAX_HELD_REGISTERS = 168,
     WAVES = 4,
     READ_PER_PARTIAL_BYTE = 48,
@@ -91,10 +92,17 @@ static int long_axis(const gs_task *task, int from, bool must_be_reduced) {
 }
 
 /* Stores go along rows where those are long and dense. Otherwise adjacent threads take adjacent
- * elements and go down the columns, on which a stencil finds its last rows in the cache. */
+ * elements and go down the columns, on which a stencil finds its last rows in the cache. If an
+ * operand is transposed they go along its rows instead, so that each uses whole sectors of it. */
 static int choose_axis(const gs_task *task, int pack, bool folds) {
     if (folds || task->rank < 2)
         return long_axis(task, 0, folds);
+    for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_fold(task->program); i++) {
+        const int count = gs_task_is_transposed(task, i) ? gs_task_operand_axes(task, i, axes) : 0;
+        for (int k = 0; k < count && axes[k]; k++)
+            if (task->axis[axes[k]].extent >= MIN_STRIP_ELEMENTS)
+                return axes[k];
+    }
     const int64_t row = task->axis[0].extent;
     const int across = long_axis(task, 1, false);
     const bool is_long = row >= 2 * GS_WARP * pack && is_dense(task, pack);

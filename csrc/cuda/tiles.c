@@ -2,7 +2,7 @@
 #include "cuda/geometry.h"
 
 enum {
-    ONE_LAUNCH_BYTES = 48 << 10, /* one block folds this faster than a second kernel starts */
+    ONE_LAUNCH_TILES = 2, /* one block folds these faster than a second kernel starts */
     /* Some multiprocessors get more of the memory's bandwidth than others, so there must be blocks
      * left for them to take. A few waves of whole stacks are still better than merging. */
     WAVES = 5,
@@ -21,7 +21,7 @@ typedef struct {
 /* Cuts stacks until they fill the GPU several times over. */
 static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs_kernel_launch *l) {
     const gs_gpu *gpu = gs_gpu_of(order->device);
-    if (tiling->height * l->shared_bytes <= ONE_LAUNCH_BYTES || tiling->height == 1)
+    if (tiling->height <= ONE_LAUNCH_TILES)
         return GS_OK;
     int resident;
     GS_TRY(gs_launch_resident_blocks(gpu, l, &resident));

@@ -1,4 +1,4 @@
-/* The commonest calls have a plan of one action: arithmetic on whole Arrays that lie alike on one
+/* The commonest calls have a plan of one action: arithmetic on whole arrays that lie alike on one
  * device, and reading a small result. Writing that down would cost half as much as the launch. */
 #include "execute/execute.h"
 
@@ -13,18 +13,30 @@ static bool is_dense(const gs_array *array) {
     return array->shards == 1;
 }
 
-static bool lies_like(const gs_array *array, const gs_array *anchor) {
-    return !array->is_host && array->size == anchor->size &&
-           array->shard->device == anchor->shard->device && is_dense(array);
+static bool is_plain(const gs_array *array) {
+    return !array->is_swapped && !gs_array_store(array) && !gs_array_is_positions(array) &&
+           is_dense(array);
+}
+
+static bool lies_like(const gs_array *array, const gs_array *model) {
+    return array->is_host == model->is_host && array->size == model->size &&
+           array->shard->device == model->shard->device && is_plain(array);
+}
+
+/* What all operands must lie like: the largest Array, or the result of a host call on the CPU. */
+static const gs_array *model_of(const gs_request *request) {
+    const bool is_on_host = !request->has_arrays && !request->reports_progress &&
+                            request->devices.count == 1 &&
+                            request->devices.device[0] == request->host;
+    return is_on_host ? request->outputs->array : request->outputs->node->anchor;
 }
 
 gs_status gs_direct_read(const gs_request *request, const gs_call *call, bool *is_done) {
     const gs_array *from = request->outputs->node->leaf, *to = request->outputs->array;
     *is_done = false;
     if (request->count != 1 || request->demanded || !from || !to || !to->is_host ||
-        to->is_swapped || gs_array_store(to) || gs_array_is_positions(from) ||
         from->size != to->size || !from->size || gs_array_bytes(from) > GS_MAX_READ_BYTES ||
-        !is_dense(from) || !is_dense(to))
+        !is_plain(from) || !is_plain(to))
         return GS_OK;
     gs_device *device = from->shard->device;
     return gs_is_gpu(device) ? device->backend->read(device, to->shard->data, from->shard->data,
@@ -37,13 +49,13 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
     if (request->count != 1 || request->demanded || output->is_made /* by an earlier plan */)
         return false;
     gs_node *result = output->node;
-    const gs_array *anchor = result->anchor, *out = output->array;
+    const gs_array *model = model_of(request), *out = output->array;
     if (result->key.kind != GS_NODE_STEP || result->order || output->order || result->size <= 1 ||
-        !anchor || anchor->size != result->size || (out && !lies_like(out, anchor)))
+        !model || model->size != result->size || (out && !lies_like(out, model)))
         return false;
     for (const gs_node *node = request->graph->first; node; node = node->next) {
         const gs_array *leaf = node->leaf;
-        if (node->key.kind > GS_NODE_STEP || (leaf && !lies_like(leaf, anchor)) ||
+        if (node->key.kind > GS_NODE_STEP || (leaf && !lies_like(leaf, model)) ||
             (leaf && out && !gs_views_coincide(out, leaf) && gs_views_may_overlap(out, leaf)))
             return false;
     }
@@ -53,7 +65,7 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
 
 gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call *call) {
     const gs_node *result = output->node;
-    gs_device *device = result->anchor->shard->device;
+    gs_device *device = (output->array ? output->array : result->anchor)->shard->device;
     if (!output->array) {
         gs_placement placement;
         gs_placement_single(&placement, device);

@@ -8,21 +8,51 @@
 #include "host/pool.h"
 #include "plan/piece.h"
 
-enum { CACHED_PIECE_BYTES = 64 << 10, MAX_JOBS_PER_SHARE = 6, MIN_SHARES_PER_THREAD = 16 };
+enum {
+    CACHED_PIECE_BYTES = 64 << 10,
+    MAX_JOBS_PER_SHARE = 6,
+    MIN_SHARES_PER_THREAD = 16,
+    MAX_BATCH = 8,
+    MIN_BATCHES = 8,
+};
 
 typedef struct {
     const gs_pipeline *pipeline;
     const gs_order *order;
     int64_t jobs_per_share;
-    char *scratch; /* on the device, unless the pieces are mapped: so many bytes for each thread */
-    int64_t scratch_bytes;
+    /* A copy engine idles between two copies for a fifth of a piece's time. So page-locked inputs
+     * go up for so many pieces in one copy, each to an image of its own. */
+    int batch;
+    /* On the device, unless the pieces are mapped. Each thread has images, a carry and a workspace.
+     */
+    char *scratch;
 } pipeline_run;
+
+static int64_t scratch_bytes(const pipeline_run *s) {
+    const gs_pipeline *p = s->pipeline;
+    return s->batch * p->piece_bytes + p->carry_bytes + p->workspace_bytes;
+}
+
+/* A place among the pieces of a share. */
+typedef struct {
+    int64_t number, stop, level;
+    gs_job job;
+} cursor;
+
+static bool advance(const gs_tiling *tiling, cursor *at) {
+    if (++at->level >= at->job.stop) {
+        at->job = gs_tiling_job(tiling, ++at->number);
+        at->level = at->job.first;
+    }
+    return at->number < at->stop;
+}
 
 /* One thread of the team. */
 typedef struct {
     const gs_pipeline *pipeline;
     gs_order whole; /* on its channel */
     char *scratch;
+    int batch, uploaded, sent; /* the most pieces in one; and those of the last */
     gs_piece piece[2];
     bool in_flight[2];
     int turn;
@@ -75,6 +105,45 @@ static gs_status transfer(const feeder *f, const gs_piece *piece, char *buffer, 
     return cross(f, (gs_span){buffer + at, at, stop - at, .count = 1}, image, is_upward);
 }
 
+/* Whether all inputs of `next` are single direct spans like those of `first`, and `count` pitches
+ * further on. The second piece sets the pitches. */
+static bool continues(const gs_piece *first, const gs_piece *next, int count, int64_t *pitch) {
+    const uint32_t inputs = (1u << first->host.program->inputs) - 1;
+    bool is_alike = !((first->packed | next->packed) & inputs) && first->spans == next->spans;
+    for (int i = 0; is_alike && i < first->spans && first->span[i].offset < first->input_bytes;
+         i++) {
+        const gs_span a = first->span[i], b = next->span[i];
+        pitch[i] = count == 1 ? b.host - a.host : pitch[i];
+        is_alike = a.is_direct && b.is_direct && a.count * b.count == 1 && a.bytes == b.bytes &&
+                   a.offset == b.offset && b.host == a.host + count * pitch[i] &&
+                   pitch[i] >= a.bytes && pitch[i] < INT32_MAX;
+    }
+    return is_alike;
+}
+
+/* Uploads the inputs of the piece, and of as many after it as can go in the same copies. */
+static gs_status upload(feeder *f, const gs_piece *piece, char *buffer, cursor at,
+                        gs_piece_memory memory) {
+    const gs_pipeline *p = f->pipeline;
+    int64_t pitch[GS_MAX_OPERANDS];
+    for (f->uploaded = 1; f->uploaded < f->batch && advance(&p->tiling, &at); f->uploaded++) {
+        gs_piece next;
+        gs_piece_orders orders;
+        gs_piece_cut(&next, &orders, p, &f->whole, at.job, at.level, memory);
+        if (!continues(piece, &next, f->uploaded, pitch))
+            break;
+    }
+    if (f->uploaded == 1)
+        return transfer(f, piece, buffer, memory.inputs, true);
+    for (int i = 0; i < piece->spans && piece->span[i].offset < piece->input_bytes; i++) {
+        const gs_span s = piece->span[i];
+        GS_TRY(f->whole.device->backend->channel_copy(
+            f->whole.channel, (gs_rows){memory.inputs + s.offset, s.host, s.bytes, f->uploaded,
+                                        p->piece_bytes, pitch[i]}));
+    }
+    return GS_OK;
+}
+
 /* Waits for the piece in buffer `which`, if there is one, and delivers its results. */
 static gs_status retire(feeder *f, int which) {
     if (!f->in_flight[which])
@@ -88,7 +157,7 @@ static gs_status retire(feeder *f, int which) {
     return GS_OK;
 }
 
-static gs_status send_piece(feeder *f, gs_job job, int64_t level) {
+static gs_status send_piece(feeder *f, cursor at) {
     const gs_pipeline *p = f->pipeline;
     const gs_backend *backend = f->whole.device->backend;
     const int which = f->turn++ % 2;
@@ -97,15 +166,17 @@ static gs_status send_piece(feeder *f, gs_job job, int64_t level) {
 
     gs_channel *channel = f->whole.channel;
     char *buffer = channel->buffer[which];
-    const gs_piece_memory memory = {p->maps_inputs ? buffer : f->scratch,
-                                    p->maps_outputs ? buffer : f->scratch,
-                                    f->scratch + p->piece_bytes};
+    f->sent %= f->uploaded;
+    char *image = f->scratch + f->sent * p->piece_bytes;
+    const gs_piece_memory memory = {p->maps_inputs ? buffer : image,
+                                    p->maps_outputs ? buffer : image,
+                                    f->scratch + f->batch * p->piece_bytes};
     gs_piece *piece = &f->piece[which];
     gs_piece_orders orders;
-    gs_piece_cut(piece, &orders, p, &f->whole, job, level, memory);
+    gs_piece_cut(piece, &orders, p, &f->whole, at.job, at.level, memory);
     fill(p, piece, buffer);
-    if (!p->maps_inputs)
-        GS_TRY(transfer(f, piece, buffer, memory.inputs, true));
+    if (!f->sent++ && !p->maps_inputs)
+        GS_TRY(upload(f, piece, buffer, at, memory));
     for (int i = 0; i < orders.count; i++)
         GS_TRY(backend->run(&orders.order[i]));
     if (!p->maps_outputs)
@@ -118,11 +189,8 @@ static gs_status send_jobs(feeder *f, gs_team *team, int64_t jobs_per_share) {
     const gs_tiling *tiling = &f->pipeline->tiling;
     for (int64_t share; gs_team_claim(team, &share);) {
         const int64_t stop = gs_min(gs_tiling_jobs(tiling), (share + 1) * jobs_per_share);
-        for (int64_t number = share * jobs_per_share; number < stop; number++) {
-            const gs_job job = gs_tiling_job(tiling, number);
-            for (int64_t level = job.first; level < job.stop; level++)
-                GS_TRY(send_piece(f, job, level));
-        }
+        for (cursor at = {share * jobs_per_share - 1, .stop = stop}; advance(tiling, &at);)
+            GS_TRY(send_piece(f, at));
     }
     GS_TRY(retire(f, f->turn % 2));
     return retire(f, (f->turn + 1) % 2);
@@ -141,10 +209,12 @@ static gs_status feed(void *context, gs_team *team, int member) {
     feeder f; /* whose pieces are too large to clear */
     f.pipeline = p;
     f.whole = (gs_order){device, channel, s->order->task, s->order->call, NULL, 0};
-    f.scratch = p->maps_inputs ? channel->buffer[0] : s->scratch + member * s->scratch_bytes;
+    f.scratch = p->maps_inputs ? channel->buffer[0] : s->scratch + member * scratch_bytes(s);
+    f.batch = s->batch;
+    f.uploaded = 1;
     f.in_flight[0] = f.in_flight[1] = false;
-    f.turn = 0;
-    channel->workspace = f.scratch + p->piece_bytes + p->carry_bytes;
+    f.turn = f.sent = 0;
+    channel->workspace = f.scratch + s->batch * p->piece_bytes + p->carry_bytes;
     channel->workspace_bytes = p->workspace_bytes;
     const gs_status status = send_jobs(&f, team, s->jobs_per_share);
     device->backend->channel_release(channel);
@@ -158,36 +228,44 @@ static gs_status run_team(pipeline_run *s, int threads) {
         s->pipeline->on_host != (1u << gs_program_operands(order->task->program)) - 1)
         GS_TRY(order->device->backend->synchronize(order->device, order->call->monitor));
     /* Threads that write neighbouring pieces of a new result would each clear one huge page. */
-    const int64_t jobs = gs_tiling_jobs(&s->pipeline->tiling);
+    const gs_tiling *tiling = &s->pipeline->tiling;
+    const int64_t jobs = gs_tiling_jobs(tiling);
     const int64_t most = order->task->program->stores ? MAX_JOBS_PER_SHARE : 1;
-    s->jobs_per_share = gs_clamp(jobs / threads / MIN_SHARES_PER_THREAD, 1, most);
+    s->jobs_per_share = gs_max(gs_clamp(jobs / threads / MIN_SHARES_PER_THREAD, 1, most),
+                               s->batch * tiling->splits / tiling->height);
     return gs_pool_run(feed, s, gs_ceil_div(jobs, s->jobs_per_share), threads,
                        order->call->monitor);
 }
 
+static int choose_batch(const gs_pipeline *p, const gs_order *order) {
+    const uint32_t inputs = p->on_host & ((1u << order->task->program->inputs) - 1);
+    const int64_t pieces = p->tiling.stacks * p->tiling.height;
+    return inputs && !(inputs & ~p->locked) ? (int)gs_clamp(pieces / MIN_BATCHES, 1, MAX_BATCH) : 1;
+}
+
 gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
-    pipeline_run s = {p, order,
-                      .scratch_bytes = p->piece_bytes + p->carry_bytes + p->workspace_bytes};
+    pipeline_run s = {p, order, .batch = choose_batch(p, order)};
     gs_device *device = order->device;
     int threads =
         (int)gs_min(gs_tiling_jobs(&p->tiling), gs_min(order->call->threads, GS_MAX_CHANNELS));
     if (p->maps_inputs)
         return run_team(&s, threads);
-    /* Fewer threads change nothing but the time, so a shortage of memory costs only that. */
-    threads = (int)gs_clamp(device->capacity / 4 / s.scratch_bytes, 1, threads);
+    /* Fewer threads and images change nothing but the time, so a shortage of memory costs only
+     * that. */
+    threads = (int)gs_clamp(device->capacity / 4 / scratch_bytes(&s), 1, threads);
     gs_status status;
-    while ((status = device->backend->allocate(device, threads * s.scratch_bytes, &s.scratch)) ==
+    while ((status = device->backend->allocate(device, threads * scratch_bytes(&s), &s.scratch)) ==
                GS_NO_DEVICE_MEMORY &&
-           threads > 1)
-        threads /= 2;
+           threads * s.batch > 1)
+        *(s.batch > 1 ? &s.batch : &threads) /= 2;
     if (status == GS_NO_DEVICE_MEMORY && gs_last_error()->is_refusal && p->can_be_mapped) {
         gs_pipeline mapped = *p;
         mapped.maps_inputs = mapped.maps_outputs = true;
         mapped.locked = 0;
-        return run_team(&(pipeline_run){&mapped, order, .scratch = NULL}, 1);
+        return run_team(&(pipeline_run){&mapped, order, .batch = 1}, 1);
     }
     GS_TRY(status);
     status = run_team(&s, threads);
-    device->backend->release(device, s.scratch, threads * s.scratch_bytes);
+    device->backend->release(device, s.scratch, threads * scratch_bytes(&s));
     return status;
 }

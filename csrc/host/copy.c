@@ -55,13 +55,26 @@ GS_INLINE void swap_items(char *to, const char *from, dimension d, int bytes) {
     }
 }
 
+/* The hardware takes a few lines to notice each row, so the rows to come are asked for. */
+static void move_rows(const layout *l, char *to, const char *from, dimension d) {
+    const int64_t ahead = gs_ceil_div(PAGE_BYTES, l->item_bytes);
+    for (int64_t i = 0; i < d.count; i++) {
+        for (int64_t at = 0; i + ahead < d.count && at < gs_min(l->item_bytes, PAGE_BYTES);
+             at += LINE_BYTES)
+            __builtin_prefetch(from + (i + ahead) * d.from + at, 0, 2);
+        if (l->bypass_cache)
+            copy_bypassing_cache(to + i * d.to, from + i * d.from, l->item_bytes);
+        else
+            memcpy(to + i * d.to, from + i * d.from, l->item_bytes);
+    }
+}
+
 static void copy_line(const layout *l, char *to, const char *from, dimension d) {
     if (d.from == 0 && d.to == l->item_bytes && d.count > 2 * SHORT_AXIS) {
         copy_line(l, to, from, (dimension){1, 0, 0});
         replicate(to, l->item_bytes, d.count);
-    } else if (l->bypass_cache) {
-        for (int64_t i = 0; i < d.count; i++)
-            copy_bypassing_cache(to + i * d.to, from + i * d.from, l->item_bytes);
+    } else if (l->item_bytes >= LINE_BYTES) {
+        move_rows(l, to, from, d);
     } else {
         switch (l->swap ? -l->item_bytes : l->item_bytes) {
         case -2: swap_items(to, from, d, 2); break;

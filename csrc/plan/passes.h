@@ -12,7 +12,7 @@ typedef struct {
     /* A host call, which is one without Arrays, is shared among these. In any other call this is
      * the one device for passes that have no anchor. */
     gs_devices devices;
-    bool has_arrays;
+    bool has_arrays, reports_progress;
     int64_t held_bytes;         /* that a host call already has on its GPUs, in all */
     const gs_devices *demanded; /* by device= in a call with Arrays, or NULL */
     gs_device *host;

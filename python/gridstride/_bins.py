@@ -18,6 +18,8 @@ from ._types import Launch
 
 __all__ = ["histogram", "histogram2d"]
 
+FEW_EDGES = 2**14  # that stay in the cache while they are checked
+
 
 def _is_true(x: Any) -> Any:
     return x.filled(False) if isinstance(x, Masked) else x
@@ -35,12 +37,16 @@ class Edges:
         with np.errstate(all="ignore"):
             wide = np.result_type(values.dtype, "f4" if self.bins < 2**22 else "f8").type
             self.scale = wide(self.bins / (float(values[-1]) - float(values[0])))
-            numbers = np.arange(self.bins + 1, dtype=wide)
-            self.is_even = bool((self._nearest(values) == numbers).all())
+            numbers = np.arange(min(len(values), FEW_EDGES), dtype=wide)
+            self.is_even = all(
+                (self._nearest(part) - start == numbers[: len(part)]).all()
+                for start in range(0, len(values), FEW_EDGES)
+                for part in [values[start : start + FEW_EDGES]]
+            )
             # Computing an edge as np.linspace did is faster than looking it up.
             first, last = values[[0, -1]] if ends is None else ends
             for kind in (
-                (values.dtype.type, np.float64) if self.is_even and self.bins < 2**14 else ()
+                (values.dtype.type, np.float64) if self.is_even and self.bins < FEW_EDGES else ()
             ):
                 self.formula = kind(first), (kind(last) - kind(first)) / kind(self.bins)
                 if (self._edge(numbers[:-1]) == values[:-1]).all():

@@ -1,5 +1,6 @@
 """NumPy's protocols, by which np.multiply(x, y) and np.sum(x) run here, and its promotion rules."""
 
+import functools
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -48,6 +49,7 @@ def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[Any, A
     return found[0], found[-2], found[-1]
 
 
+@functools.lru_cache
 def overrides_numpy(kind: type) -> bool:
     """Whether another library's type has its own idea of NumPy's functions."""
     return not issubclass(kind, _core._Value) and any(
@@ -65,7 +67,7 @@ def _run(
 ) -> Any:
     """Gives another library its turn where we lack the function, or cannot read its array."""
     others = list(filter(overrides_numpy, kinds))
-    if any(map(is_dask, others)):  # whose chunks ours may be
+    if others and any(map(is_dask, others)):  # whose chunks ours may be
         return NotImplemented
     if isinstance(function, TypeError):
         if others:
@@ -88,6 +90,7 @@ def run_operator(name: str, a: Any, b: Any, out: Any) -> Any:
     return _run(FUNCTIONS[name], (type(a), type(b)), (a, b), {} if out is None else {"out": out})
 
 
+@functools.lru_cache
 def _ufunc_like(ufunc: np.ufunc) -> Any:
     name = ufunc.__name__
     if getattr(np, name, None) is ufunc:
@@ -98,10 +101,10 @@ def _ufunc_like(ufunc: np.ufunc) -> Any:
 
 def run_ufunc(value: Any, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any) -> Any:
     found = _ufunc_like(ufunc)
-    ours = found if method == "__call__" else getattr(found, method, None)
-    what = f"the ufunc {ufunc.__name__}" if found is None else f"numpy.{ufunc.__name__}.{method}"
-    kinds = map(type, (*inputs, *kwargs.get("out", ())))
-    return _run(ours or value._unsupported(what), kinds, inputs, kwargs)
+    if not (ours := found if method == "__call__" else getattr(found, method, None)):
+        name = ufunc.__name__
+        ours = value._unsupported(f"numpy.{name}.{method}" if found else f"the ufunc {name}")
+    return _run(ours, map(type, inputs + kwargs.get("out", ())), inputs, kwargs)
 
 
 def _stand_in(x: Any) -> Any:

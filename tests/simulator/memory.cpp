@@ -210,6 +210,10 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
                               size_t bytes, size_t rows, int kind, cudaStream_t stream) {
     cudaError_t error =
         bytes > std::min(to_pitch, from_pitch) ? cudaErrorInvalidValue : cudaSuccess;
+    {
+        SIM_CALL;
+        m.counters["rows_copied_together"] += rows > 1 ? long(rows) : 0;
+    }
     for (size_t row = 0; !error && row < rows; row++)
         error = cudaMemcpyAsync((char *)to + row * to_pitch, (const char *)from + row * from_pitch,
                                 bytes, kind, stream);

@@ -84,8 +84,24 @@ GS_INLINE void gs_moments_add(gs_moments_state *acc, double x, bool counts) {
 
 /* The pivot is the first element. If that is an outlier, an accumulator of n elements loses a
  * factor of up to n * n in precision, which float64 can spare for a float32 result. */
-GS_DEFINE_ACCUMULATOR(var, F32, moments, gs_moments_state, gs_moments_about((double)x),
-                      gs_moments_add(acc, (double)x, true), acc)
+typedef struct {
+    int64_t count; /* which an unrolled loop then adds to only once */
+    double pivot, linear, square;
+} gs_float_moments;
+GS_INLINE void gs_float_moments_add(gs_float_moments *acc, float x) {
+    const double deviation = (double)x - acc->pivot;
+    acc->count++;
+    acc->linear += deviation;
+#ifdef __CUDA_ARCH__
+    acc->square = fma(deviation, deviation, acc->square);
+#else
+    acc->square += deviation * deviation;
+#endif
+}
+GS_DEFINE_ACCUMULATOR(var, F32, moments, gs_float_moments,
+                      GS_MAKE(gs_float_moments, 0, (double)x, 0, 0), gs_float_moments_add(acc, x),
+                      GS_MAKE(gs_moments_state, (double)(int32_t)acc.count, acc.pivot, acc.linear,
+                              acc.square))
 GS_DEFINE_ACCUMULATOR(nanvar, F32, moments, gs_moments_state, gs_moments_empty(),
                       (acc->pivot = acc->count == 0 ? (double)x : acc->pivot,
                        gs_moments_add(acc, (double)x, !gs_isnan_F32(x))),

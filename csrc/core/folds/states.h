@@ -228,13 +228,17 @@ GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state
     gs_moments_absorb(&both, b);
     return both;
 }
-GS_INLINE void gs_moments_finish(gs_moments_state state, const gs_fold *fold, char *out) {
-    const double excess = isinf(state.square) ? 0 : state.linear * (state.linear / state.count);
-    const double spread = state.square - excess;
-    const double freedom = state.count - fold->divisor;
+/* `spread` is the sum of squares about the mean, times `scale`. */
+GS_INLINE void gs_put_variance(const gs_fold *fold, char *out, double count, double spread,
+                               double scale) {
+    const double freedom = (count - fold->divisor) * scale;
     const double none_left = fold->skips_nan ? (double)NAN : 0; /* as NumPy's nanvar and var */
     const double variance = (spread < 0 ? 0 : spread) / (freedom > 0 ? freedom : none_left);
     gs_put_real((gs_dtype)fold->result, out, fold->root ? sqrt(variance) : variance);
+}
+/* Squares of float32 are far from overflowing, so one division will do. */
+GS_INLINE void gs_moments_finish(gs_moments_state s, const gs_fold *fold, char *out) {
+    gs_put_variance(fold, out, s.count, s.square * s.count - s.linear * s.linear, s.count);
 }
 
 /* The same for float64 results, which have no bits to spare: the sum of squares keeps the rounding
@@ -263,9 +267,10 @@ GS_INLINE gs_fine_moments_state gs_fine_moments_merge(gs_fine_moments_state a,
     return a;
 }
 GS_INLINE void gs_fine_moments_finish(gs_fine_moments_state state, const gs_fold *fold, char *out) {
-    const gs_pair_sum_state square = {state.moments.square, state.error};
-    state.moments.square = gs_pair_total(square);
-    gs_moments_finish(state.moments, fold, out);
+    const gs_moments_state s = state.moments;
+    const double square = gs_pair_total(GS_MAKE(gs_pair_sum_state, s.square, state.error));
+    const double excess = isinf(square) ? 0 : s.linear * (s.linear / s.count);
+    gs_put_variance(fold, out, s.count, square - excess, 1);
 }
 
 /* Extremes of every dtype share one state: a key that sorts as the values do, inverted for a
