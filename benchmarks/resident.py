@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -42,6 +43,8 @@ def measure(
         raise AssertionError(f"{name}: wrong result")
     moved = sum(x.nbytes for x in arrays) + got.nbytes
     del got, want
+    while "being compiled" in str(gs.explain(gs.fuse(ours), *arrays)):
+        time.sleep(0.02)
 
     row = Row(name, timed(lambda: ours(*arrays), OURS.wait, 20))
     for peer in gpu_peers() if with_peers else ():

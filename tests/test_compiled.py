@@ -119,6 +119,16 @@ assert not gs.explain(chain, x).launches[0].compiled and float(chain(x, 1.0)[0])
     with_compiler(code, "background", "compile_ms=1500")
 
 
+@pytest.mark.gpu
+def test_one_step_is_worth_compiling_where_tiles_would_move_narrow_elements_singly(backend, mode):
+    mode("background")
+    for dtype, is_worth in ("u1", True), ("i2", True), ("f4", False):
+        square, rows = gs.ones((64, 64), dtype), gs.ones((999, 3), dtype)
+        for operands in (square, square.T), (rows, rows[0]):
+            assert ("gain nothing" not in str(gs.explain(gs.multiply, *operands))) == is_worth
+        assert "gain nothing" in str(gs.explain(gs.multiply, square, square))
+
+
 @pytest.mark.simulated
 def test_scalars_and_lengths_compile_nothing_again():
     code = """

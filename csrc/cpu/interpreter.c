@@ -274,6 +274,9 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
     /* A lone store is the last step's result, which that step can write where it belongs. */
     const bool writes_through = p->stores == 1 && !p->folds && !p->tallies && !in->bypass_cache &&
                                 lies_as_slot(in, tile, p->inputs);
+    if (writes_through && ahead.count)
+        add_stream(&ahead, tile->data[p->inputs], elements * gs_task_item_bytes(tile, p->inputs),
+                   p->steps * gs_ceil_div(elements, STRETCH));
     for (int s = 0; s < p->steps; s++) {
         const gs_step step = p->step[s];
         char *result =

@@ -3,7 +3,7 @@
 
 #include "cuda/gpu.h"
 
-enum { SPIN_NS = 5000000, NAP_US = 50, FIRST_POLLS = 24 };
+enum { SPIN_NS = 5000000, NAP_US = 50 };
 
 static gs_status record(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event) {
     GS_TRY(GS_CUDA(gpu, cudaEventCreateWithFlags, event, cudaEventDisableTiming));
@@ -13,12 +13,10 @@ static gs_status record(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event) {
     return status;
 }
 
-/* Polls, since Ctrl-C could not end a blocking wait; and unless the wait is very short polls an
- * event, since other threads may keep the stream busy for ever. */
+/* Polls, since Ctrl-C could not end a blocking wait; and polls an event, since other threads may
+ * keep the stream busy for ever. */
 static gs_status synchronize(gs_gpu *gpu, gs_monitor *monitor) {
-    cudaError_t error = cudaErrorNotReady;
-    for (int i = 0; i < FIRST_POLLS && error == cudaErrorNotReady; i++)
-        error = cudaStreamQuery(gpu->stream);
+    cudaError_t error = cudaStreamQuery(gpu->stream);
     if (error != cudaErrorNotReady)
         return gs_cuda_check(gpu, error, "work on the GPU");
     cudaEvent_t event;

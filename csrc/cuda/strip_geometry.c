@@ -15,9 +15,8 @@ enum {
     HELD_COST = 6000,
     BYTES_IN_FLIGHT = 64, /* for each thread */
     LONG_ROW = 32,        /* elements: enough for adjacent threads to take adjacent ones */
-    MIN_STRIP_ELEMENTS = 8,
-    STRIP_ELEMENTS = 32, /* over which to spread the cost of finding a strip */
-    FOLD_ELEMENTS = 128, /* and that of closing it */
+    STRIP_ELEMENTS = 32,  /* over which to spread the cost of finding a strip */
+    FOLD_ELEMENTS = 128,  /* and that of closing it */
     MAX_HELD_REGISTERS = 168,
     WAVES = 4,
     READ_PER_PARTIAL_BYTE = 48,
@@ -100,7 +99,7 @@ static int choose_axis(const gs_task *task, int pack, bool folds) {
     for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_fold(task->program); i++) {
         const int count = gs_task_is_transposed(task, i) ? gs_task_operand_axes(task, i, axes) : 0;
         for (int k = 0; k < count && axes[k]; k++)
-            if (task->axis[axes[k]].extent >= MIN_STRIP_ELEMENTS)
+            if (task->axis[axes[k]].extent >= GS_MIN_STRIP)
                 return axes[k];
     }
     const int64_t row = task->axis[0].extent;

@@ -3,6 +3,8 @@
 
 #include "cuda/launch.h"
 
+enum { GS_MIN_STRIP = 8 }; /* elements; finding a shorter one costs more than walking it */
+
 /* All that the compiled code depends on, beside the steps. No length, stride or constant is among
  * it. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Chooses how a task runs on a GPU:
  *
  *                                          interpreted   compiled
- *   stores only                            tiles         strips
+ *   stores only                            tiles         strips, from a few steps on
  *   folds after a few steps                tiles         never: tiles run at the memory's speed
  *     but large, and with a broadcast      strips        strips
  *   other folds; what the tiles cannot run strips        strips
@@ -9,7 +9,7 @@
  * Only a fold's result depends on the kernel, and its kernel does not depend on the tier. */
 #include "cuda/compiler.h"
 
-enum { FEW_STEPS = 3, CHEAP = 30, LARGE = 1 << 25 };
+enum { FEW_STEPS = 3, TRANSPOSED_STEPS = 5, SCATTERED_STEPS = 12, CHEAP = 30, LARGE = 1 << 25 };
 
 static bool fits_tiles(const gs_program *p) {
     bool is_rare = p->has_rare_steps;
@@ -44,13 +44,31 @@ static bool interprets_tiles(const gs_task *task) {
     return task->program->folds ? folds_in_tiles(task) : fits_tiles(task->program);
 }
 
+/* Whether the tiles run these stores as fast as compiled strips would. Tiles are the better at
+ * transposing, above all where runs are too short for a strip. But they move narrow elements one at
+ * a time if those are transposed or in short rows, and strips do that for less. */
+static bool is_short(const gs_task *task) {
+    const gs_program *p = task->program;
+    int64_t widest = 0, shortest_run = INT64_MAX; /* of a transposed operand */
+    for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_fold(p); i++) {
+        widest = gs_max(widest, gs_task_item_bytes(task, i));
+        if (task->rank > 1 && gs_task_is_transposed(task, i) && gs_task_operand_axes(task, i, axes))
+            shortest_run = gs_min(shortest_run, task->axis[axes[0]].extent);
+    }
+    if (shortest_run < INT64_MAX)
+        return p->steps < (shortest_run < GS_MIN_STRIP ? SCATTERED_STEPS
+                           : widest > 2                ? TRANSPOSED_STEPS
+                                                       : 0);
+    const bool has_narrow_rows =
+        widest <= 2 && task->rank > 1 && task->axis[0].extent * widest < GS_PACK_BYTES;
+    return p->steps < FEW_STEPS && p->cost <= CHEAP && !has_narrow_rows;
+}
+
 /* Why the program is not to be compiled; NULL if it is. */
 static const char *reason_to_interpret(const gs_order *order, bool has_tiles) {
     const gs_program *p = order->task->program;
-    const bool is_short =
-        p->steps < FEW_STEPS && (p->cost <= CHEAP || gs_task_is_crosswise(order->task));
     const bool is_background = order->call->compilation == GS_COMPILE_IN_BACKGROUND;
-    if (has_tiles && (p->folds || !p->steps || (is_short && is_background)))
+    if (has_tiles && (p->folds || !p->steps || (is_background && is_short(order->task))))
         return "interpreted, as so few steps would gain nothing";
     return order->call->compilation == GS_COMPILE_NEVER ? "interpreted, as compilation is off"
                                                         : NULL;

@@ -14,6 +14,7 @@ enum {
     MIN_SHARES_PER_THREAD = 16,
     MAX_BATCH = 8,
     MIN_BATCHES = 8,
+    DIRECT_THREADS = 4, /* if they copy nothing; more only make the copy engines switch streams */
 };
 
 typedef struct {
@@ -250,6 +251,9 @@ gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
         (int)gs_min(gs_tiling_jobs(&p->tiling), gs_min(order->call->threads, GS_MAX_CHANNELS));
     if (p->maps_inputs)
         return run_team(&s, threads);
+    const uint32_t staged = p->on_host & ~p->locked;
+    if (s.batch > 1 && !(staged & ((1u << gs_program_first_fold(order->task->program)) - 1)))
+        threads = (int)gs_min(threads, DIRECT_THREADS);
     /* Fewer threads and images change nothing but the time, so a shortage of memory costs only
      * that. */
     threads = (int)gs_clamp(device->capacity / 4 / scratch_bytes(&s), 1, threads);
