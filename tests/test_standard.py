@@ -56,3 +56,8 @@ def test_a_mask_with_an_empty_axis_need_not_match_there(place):
 def test_tanh_of_a_large_number_with_no_phase_is_not_a_number(backend):
     got = gs.tanh(np.array([complex(-1e16, np.inf), complex(30, np.nan)]))
     assert np.isnan(got.real).all() and np.isnan(got.imag).all()
+
+
+def test_arctanh_of_nan_has_a_phase_only_at_infinity(backend):
+    got = gs.arctanh(np.array([complex(np.nan, 1.7e308), complex(np.nan, np.inf)]))
+    assert np.isnan(got[0].imag) and got[1].imag == np.pi / 2

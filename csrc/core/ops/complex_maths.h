@@ -127,7 +127,7 @@ GS_INLINE T FN(arccosh)(T a) {
 
 GS_OUTLINED T FN(arctanh)(T a) {
     const R x = fabs(a.re), y = a.im;
-    if (FN(is_huge)(a)) {
+    if (isnan(x) ? isinf(y) : FN(is_huge)(a)) {
         const R length = FN(abs)(FN(scaled)(a, 0.5));
         return FN(complex)(copysign(isinf(length) ? 0 : x / 4 / length / length, a.re),
                            isnan(y) ? y : copysign(M_PI_2, y));
