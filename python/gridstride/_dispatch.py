@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -29,6 +29,11 @@ MAKERS: dict[str, Callable[..., Any]] = {}
 _LOOK_ONLY_AT_FORM = {"shape", "ndim", "size", "result_type", "iscomplexobj", "isrealobj"}
 
 
+def _remembered(function: F) -> F:
+    """As lru_cache, whose own type takes no class for hashable."""
+    return cast(F, functools.lru_cache(function))
+
+
 def serves_numpy(function: F) -> F:
     """Makes NumPy's function of the same name call this one when it is given an Array."""
     FUNCTIONS[function.__name__] = function
@@ -49,7 +54,7 @@ def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[Any, A
     return found[0], found[-2], found[-1]
 
 
-@functools.lru_cache
+@_remembered
 def overrides_numpy(kind: type) -> bool:
     """Whether another library's type has its own idea of NumPy's functions."""
     return not issubclass(kind, _core._Value) and any(
@@ -90,7 +95,7 @@ def run_operator(name: str, a: Any, b: Any, out: Any) -> Any:
     return _run(FUNCTIONS[name], (type(a), type(b)), (a, b), {} if out is None else {"out": out})
 
 
-@functools.lru_cache
+@_remembered
 def _ufunc_like(ufunc: np.ufunc) -> Any:
     name = ufunc.__name__
     if getattr(np, name, None) is ufunc:
