@@ -204,8 +204,9 @@ template <class Scan> struct tile {
     }
 };
 
+// Left to itself, which 0 means, the compiler spills the wider states to fit a fourth block.
 template <class Scan>
-static __global__ void __launch_bounds__(GS_SCAN_THREADS)
+static __global__ void __launch_bounds__(GS_SCAN_THREADS, Scan::UNROLL > 1 ? 0 : 3)
     scan_kernel(const GS_IN_PLACE gs_scan_arguments p) {
     await_earlier_kernels();
     if (p.height > 1) {
