@@ -414,8 +414,9 @@ def test_a_long_loop_repeats_its_programs(backend):
             x = (x * 0.5 + 1) * x.dtype.type(0.25)
         return x
 
-    stages = gs.explain(gs.fuse(f), np.ones(4), device="cpu").stages
-    assert len(stages) > 20 and len({stage.steps for stage in stages[3:-3]}) <= 3
+    for x in np.ones(4), gs.ones(4, device="cpu"):
+        stages = gs.explain(gs.fuse(f), x, device="cpu").stages
+        assert len(stages) > 20 and len({stage.steps for stage in stages[3:-3]}) <= 3
 
 
 def test_a_long_loop_can_be_interrupted(backend):

@@ -80,21 +80,28 @@ static void choose_strips(gs_strips *strips, const gs_order *order, bool has_til
         gs_min(order->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
 }
 
-gs_status gs_tier_run(const gs_order *order) {
-    const bool has_tiles = interprets_tiles(order->task);
-    const bool compiles = !reason_to_interpret(order, has_tiles);
-    if (has_tiles && !compiles)
-        return gs_tiles_run(order);
+/* Runs the strips, unless they are not compiled and the tiles can stand in. Inlined, their 4 KiB
+ * would lie on the stack under those of the tiles. */
+static __attribute__((noinline)) gs_status try_strips(const gs_order *order, bool has_tiles,
+                                                      bool compiles, bool *has_run) {
     gs_strips strips;
     choose_strips(&strips, order, has_tiles);
     gs_compiled compiled = {NULL};
     if (compiles)
         GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, gs_task_elements(order->task)));
-    const gs_status status = has_tiles && !compiled.kernel
-                                 ? gs_tiles_run(order)
-                                 : gs_strips_run(&strips, compiled.kernel);
+    *has_run = compiled.kernel || !has_tiles;
+    const gs_status status = *has_run ? gs_strips_run(&strips, compiled.kernel) : GS_OK;
     gs_compiled_release(&compiled);
     return status;
+}
+
+gs_status gs_tier_run(const gs_order *order) {
+    const bool has_tiles = interprets_tiles(order->task);
+    const bool compiles = !reason_to_interpret(order, has_tiles);
+    bool has_run = false;
+    if (compiles || !has_tiles)
+        GS_TRY(try_strips(order, has_tiles, compiles, &has_run));
+    return has_run ? GS_OK : gs_tiles_run(order);
 }
 
 gs_status gs_tier_describe(const gs_order *order, gs_launch_list *launches) {

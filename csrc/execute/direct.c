@@ -55,7 +55,8 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
         return false;
     for (const gs_node *node = request->graph->first; node; node = node->next) {
         const gs_array *leaf = node->leaf;
-        if (node->key.kind > GS_NODE_STEP || (leaf && !lies_like(leaf, model)) ||
+        if (node->key.kind > GS_NODE_STEP || node->state.is_kept /* by an earlier plan */ ||
+            (leaf && !lies_like(leaf, model)) ||
             (leaf && out && !gs_views_coincide(out, leaf) && gs_views_may_overlap(out, leaf)))
             return false;
     }

@@ -122,25 +122,27 @@ static bool continues(const gs_piece *first, const gs_piece *next, int count, in
     return is_alike;
 }
 
-/* Uploads the inputs of the piece, and of as many after it as can go in the same copies. */
-static gs_status upload(feeder *f, const gs_piece *piece, char *buffer, cursor at,
-                        gs_piece_memory memory) {
-    const gs_pipeline *p = f->pipeline;
-    int64_t pitch[GS_MAX_OPERANDS];
-    for (f->uploaded = 1; f->uploaded < f->batch && advance(&p->tiling, &at); f->uploaded++) {
-        gs_piece next;
-        gs_piece_orders orders;
-        gs_piece_cut(&next, &orders, p, &f->whole, at.job, at.level, memory);
-        if (!continues(piece, &next, f->uploaded, pitch))
+/* How many pieces from `first` on can go up in the same copies. It overwrites `orders`. Inlined,
+ * its piece would lie on the stack under each launch. */
+static __attribute__((noinline)) int count_batch(const feeder *f, const gs_piece *first,
+                                                 gs_piece_orders *orders, cursor at,
+                                                 gs_piece_memory memory, int64_t *pitch) {
+    int count = 1;
+    for (gs_piece next; count < f->batch && advance(&f->pipeline->tiling, &at); count++) {
+        gs_piece_cut(&next, orders, f->pipeline, &f->whole, at.job, at.level, memory);
+        if (!continues(first, &next, count, pitch))
             break;
     }
-    if (f->uploaded == 1)
-        return transfer(f, piece, buffer, memory.inputs, true);
-    for (int i = 0; i < piece->spans && piece->span[i].offset < piece->input_bytes; i++) {
-        const gs_span s = piece->span[i];
-        GS_TRY(f->whole.device->backend->channel_copy(
-            f->whole.channel, (gs_rows){memory.inputs + s.offset, s.host, s.bytes, f->uploaded,
-                                        p->piece_bytes, pitch[i]}));
+    return count;
+}
+
+static gs_status upload_batch(const feeder *f, const gs_piece *first, char *image,
+                              const int64_t *pitch) {
+    for (int i = 0; i < first->spans && first->span[i].offset < first->input_bytes; i++) {
+        const gs_span s = first->span[i];
+        const gs_rows rows = {image + s.offset,         s.host,  s.bytes, f->uploaded,
+                              f->pipeline->piece_bytes, pitch[i]};
+        GS_TRY(f->whole.device->backend->channel_copy(f->whole.channel, rows));
     }
     return GS_OK;
 }
@@ -175,9 +177,15 @@ static gs_status send_piece(feeder *f, cursor at) {
     gs_piece *piece = &f->piece[which];
     gs_piece_orders orders;
     gs_piece_cut(piece, &orders, p, &f->whole, at.job, at.level, memory);
+    int64_t pitch[GS_MAX_OPERANDS] = {0};
+    if (!f->sent && f->batch > 1) {
+        f->uploaded = count_batch(f, piece, &orders, at, memory, pitch);
+        gs_piece_cut(piece, &orders, p, &f->whole, at.job, at.level, memory);
+    }
     fill(p, piece, buffer);
     if (!f->sent++ && !p->maps_inputs)
-        GS_TRY(upload(f, piece, buffer, at, memory));
+        GS_TRY(f->uploaded > 1 ? upload_batch(f, piece, image, pitch)
+                               : transfer(f, piece, buffer, image, true));
     for (int i = 0; i < orders.count; i++)
         GS_TRY(backend->run(&orders.order[i]));
     if (!p->maps_outputs)
