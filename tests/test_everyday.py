@@ -171,6 +171,19 @@ def test_makers_follow_like_and_join_arrays_in_lists(backend):
     assert float(step) == 0.25
 
 
+def test_sizes_and_ends_may_be_computed(backend):
+    @gs.fuse
+    def f(x):
+        edges = np.linspace(x.min(), x.max(), 3)
+        counts = np.bincount(x, minlength=x.max() + 2)
+        return np.histogram(x, edges)[0], counts, np.searchsorted(x + 0j, 2)
+
+    for got, want in zip(f(a := np.arange(5)), f.__wrapped__(a), strict=True):
+        assert type(got) is type(want)
+        assert_same(got, want)
+    assert gs.quantile([1, np.inf], 1) == np.inf
+
+
 def test_made_arrays_take_no_memory_when_fused(backend):
     def triangle(n):
         return (gs.eye(n) * gs.arange(n) + gs.linspace(0, 0, n)).sum()

@@ -173,3 +173,44 @@ def test_a_store_with_nothing_masked_gives_a_plain_ndarray(backend):
     for function in (gs.negative, lambda x: gs.mean(x, 0), gs.fuse(lambda x: x - x.min())):
         assert type(function(Stored(a))) is np.ndarray
         assert type(function(a)) is np.ma.MaskedArray
+
+
+def outcome(function, a):
+    a = a.copy()
+    result = function(a)
+    return [x.tolist() if hasattr(x, "tolist") else x for x in (result, a)]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (np.ma.is_masked(x), np.shape(x), x.tolist()),
+        np.ma.getmaskarray,
+        lambda x: x.filled(),
+        lambda x: (x[::-1] + 1).filled(),
+        lambda x: x.__imul__(2),
+    ],
+)
+@pytest.mark.parametrize("gap", [-999, 0])
+def test_fused_code_sees_a_masked_array_as_plain_code_does(backend, function, gap):
+    a = np.ma.masked_values([1.0, -999, 3, 4], gap)
+    assert outcome(gs.fuse(function), a) == outcome(function, a)
+    assert gs.add(a, 1).fill_value == gap
+
+
+def test_a_mask_is_written_or_the_write_is_refused(backend):
+    hide = gs.fuse(lambda x: setattr(x, "mask", x > 2))
+    hide(a := np.ma.array([1, 2, 3], mask=[1, 0, 0]))
+    assert a.tolist() == [1, 2, None]
+    for array, remedy in (np.ma.array([1, 3]), "mask = False"), (a.harden_mask(), "soften_mask"):
+        with pytest.raises(TypeError, match=remedy):
+            hide(array)
+    with pytest.raises(TypeError, match="as out="):
+        gs.fuse(lambda x: x.__imul__(2))(Stored(np.ma.ones(3)))
+
+
+def test_where_works_with_nothing_masked(backend):
+    out, where = np.zeros(2), np.array([True, False])
+    assert gs.add(np.ma.ones(2), 1, where=where, out=out) is out and out.tolist() == [2, 0]
+    with pytest.raises(TypeError, match="masked values"):
+        gs.add(np.ma.array([1, 2], mask=[1, 0]), 1, where=where, out=out)

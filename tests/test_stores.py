@@ -58,6 +58,13 @@ def test_real_files(backend, small_slabs, in_file):
     assert_same(out[...], 2 * A[::-1] + A)
 
 
+def test_a_diagonal_is_set_alone_and_a_store_can_be_returned(backend, in_file):
+    x, want = in_file(A[0]), A[0].copy()
+    gs.fill_diagonal(x, 7), np.fill_diagonal(want, 7)
+    assert_same(np.asarray(x[...]), want)
+    assert gs.fuse(lambda x: {"x": x})(x)["x"] is x
+
+
 def test_a_packed_variable_has_the_dtype_that_it_yields(backend, tmp_path):
     with pytest.importorskip("netCDF4").Dataset(tmp_path / "file", "w") as file:
         v = file.createVariable("v", "i2", file.createDimension("t", None), fill_value=-99)

@@ -113,7 +113,12 @@ def run_ufunc(value: Any, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any
 
 
 def _stand_in(x: Any) -> Any:
-    return np.broadcast_to(np.empty((), x.dtype), x.shape) if isinstance(x, _core._Value) else x
+    is_ours = hasattr(type(x), "_unsupported")
+    return np.broadcast_to(np.empty((), x.dtype), x.shape) if is_ours else x
+
+
+def _on_host(x: Any) -> Any:
+    return np.array(x)[()] if isinstance(x, _core._Value) else x
 
 
 def run_function(
@@ -124,6 +129,8 @@ def run_function(
         name = ""
     if name in _LOOK_ONLY_AT_FORM:
         return function(*map(_stand_in, args), **{k: _stand_in(v) for k, v in kwargs.items()})
+    if name == "linspace" and not any(hasattr(kind, "devices") for kind in kinds):
+        return function(*map(_on_host, args), **{k: _on_host(v) for k, v in kwargs.items()})
     if name in MAKERS:  # like an ndarray, for which a placeholder stands, is NumPy's own way
         is_array = hasattr(type(value), "devices")
         return MAKERS[name](value, *args, **kwargs) if is_array else function(*args, **kwargs)

@@ -100,6 +100,8 @@ def without_nan(a: Any, other: float) -> Any:
 
 def from_parts(real: Any, imag: Any) -> Any:
     result = _core._copy(real, dtype=np.result_type(real.dtype, np.complex64))
+    if isinstance(result, np.generic):
+        return result.dtype.type(complex(real, imag))
     result.imag[...] = imag
     return result
 

@@ -63,7 +63,7 @@ def _stand_in(trace: object, x: Any) -> Any:
         if meaning is None
         else _core._placeholder(trace, pair.data, meaning)
     )
-    inside = Masked(data, _stand_in(trace, pair.mask), pair.stores)
+    inside = pair.like(data, _stand_in(trace, pair.mask))
     inside.is_file = pair is not x and _core._is_store(pair.data)
     return inside
 

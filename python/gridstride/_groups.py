@@ -93,7 +93,7 @@ def bincount(
         raise ValueError(f"bincount() takes a vector, not shape {x.shape}")
     if x.size and x.dtype.kind not in "biu":
         raise TypeError(f"bincount() takes integers, not {x.dtype}")
-    if operator.index(minlength) < 0:
+    if (minlength := operator.index(minlength)) < 0:
         raise ValueError("'minlength' must not be negative")
     if weights is not None and weights.dtype.kind == "c":
         raise TypeError("the weights of bincount() must be real")

@@ -42,7 +42,7 @@ def _view(name: str) -> Any:
 
     def view(self: "Masked", /, *args: Any, **kwargs: Any) -> "Masked":
         data, mask = (getattr(part, name)(*args, **kwargs) for part in (self.data, self.mask))
-        return Masked(data, mask, self.stores)
+        return self.like(data, mask)
 
     return view
 
@@ -54,8 +54,28 @@ class Masked(NDArrayOperatorsMixin):
     """
 
     def __init__(self, data: Any, mask: Any, stores: frozenset[Any] | None = None) -> None:
-        self.data, self.mask, self.stores = data, mask, stores
-        self.is_file = False
+        self.data, self._mask, self.stores = data, mask, stores
+        self.is_file = self.hardmask = False
+        self.fill: Any = None  # unless it is NumPy's default
+
+    def like(self, data: Any, mask: Any) -> "Masked":
+        """Other parts, with what else is known of this array."""
+        other = Masked(data, mask, self.stores)
+        other.hardmask = self.hardmask
+        other.fill = self.fill if data.dtype == self.dtype else None
+        return other
+
+    @property
+    def mask(self) -> Any:
+        return self._mask  # which is also where np.ma looks
+
+    @mask.setter
+    def mask(self, mask: Any) -> None:
+        self._write_mask(..., mask)
+
+    @property
+    def fill_value(self) -> Any:
+        return np.ma.default_fill_value(self.dtype) if self.fill is None else self.fill
 
     @classmethod
     def of(cls, x: Any) -> "Masked":
@@ -72,15 +92,19 @@ class Masked(NDArrayOperatorsMixin):
         values = x if isinstance(x, _core._Value) else np.asarray(_meaning.bare(x))
         if not is_masked(x):
             return cls(values, np.broadcast_to(False, values.shape), frozenset())
-        return cls(values, x.mask if np.ndim(x.mask) else np.broadcast_to(x.mask, values.shape))
+        pair = cls(values, x.mask if np.ndim(x.mask) else np.broadcast_to(x.mask, values.shape))
+        if isinstance(x, np.ma.MaskedArray) and x is not np.ma.masked:
+            pair.fill, pair.hardmask = x._fill_value, x.hardmask  # type: ignore[attr-defined]
+        return pair
 
     def finished(self, data: Any, mask: Any) -> Any:
         """What the caller gets, once the two have been computed."""
-        if self.stores is not None and not any(store.has_shown_mask for store in self.stores):
+        is_plain = self.stores is not None and not any(s.has_shown_mask for s in self.stores)
+        if is_plain or self.is_file:
             return data
         if not isinstance(data, np.ndarray):
             return np.ma.masked if mask else data
-        return np.ma.MaskedArray(data, mask)
+        return np.ma.MaskedArray(data, mask, fill_value=self.fill)
 
     def unmasked(self) -> Any:
         """The data, for what has no meaning for masks."""
@@ -90,7 +114,7 @@ class Masked(NDArrayOperatorsMixin):
 
     def filled(self, fill_value: Any = None) -> Any:
         """The data, with a value in place of what is masked."""
-        value: Any = np.ma.default_fill_value(self.dtype) if fill_value is None else fill_value
+        value: Any = self.fill_value if fill_value is None else fill_value
         value = value if isinstance(value, _core._Value) else np.asarray(value)
         return _core._where(self.mask, value.astype(self.dtype), self.data)
 
@@ -103,14 +127,18 @@ class Masked(NDArrayOperatorsMixin):
         """The elements that are not masked, as a vector."""
         return self.data[_core.logical_not(self.mask)]
 
+    def tolist(self) -> Any:
+        return np.ma.MaskedArray(download(self.data), download(self.mask)).tolist()
+
+    _data = property(lambda self: self.data)
     shape = property(lambda self: self.data.shape)
     ndim = property(lambda self: self.data.ndim)
     size = property(lambda self: self.data.size)
     dtype = property(lambda self: self.data.dtype.newbyteorder("="))
     itemsize = property(lambda self: self.data.itemsize)
     T = property(lambda self: self.transpose())
-    real = property(lambda self: Masked(self.data.real, self.mask, self.stores))
-    imag = property(lambda self: Masked(self.data.imag, self.mask, self.stores))
+    real = property(lambda self: self.like(self.data.real, self.mask))
+    imag = property(lambda self: self.like(self.data.imag, self.mask))
     copy, flatten, ravel, reshape = map(_view, ("copy", "flatten", "ravel", "reshape"))
     squeeze, swapaxes, transpose = map(_view, ("squeeze", "swapaxes", "transpose"))
     sum, prod, min, max, mean, var, std = map(
@@ -120,7 +148,7 @@ class Masked(NDArrayOperatorsMixin):
     argsort, conj, cumsum, round = map(method, ("argsort", "conj", "cumsum", "round"))
 
     def astype(self, *args: Any, **kwargs: Any) -> "Masked":
-        return Masked(self.data.astype(*args, **kwargs), self.mask.copy(), self.stores)
+        return self.like(self.data.astype(*args, **kwargs), self.mask.copy())
 
     def __len__(self) -> int:
         return len(self.data)
@@ -130,20 +158,33 @@ class Masked(NDArrayOperatorsMixin):
 
     def __getitem__(self, key: Any) -> Any:
         key = _without_masks(key)
-        view = Masked(self.data[key], self.mask[key], self.stores)
+        view = self.like(self.data[key], self.mask[key])
         return view.copy() if self.is_file else view
 
     def __setitem__(self, key: Any, values: Any) -> None:
         key, given = _without_masks(key), Masked.of(values) if is_masked(values) else None
+        self.check_writeable()
         if values is not np.ma.masked:
             self.data[key] = values if given is None else given.data
-        if given is not None or self.can_be_masked():
-            self.mask[key] = False if given is None else given.mask
+        self._write_mask(key, False if given is None else given.mask)
 
-    def can_be_masked(self) -> bool:
+    def check_writeable(self) -> None:
+        if self.is_file:
+            raise TypeError(
+                "a fused function cannot write to a store that can have masked values: return the "
+                "result, and give the store as out="
+            )
+        if self.hardmask:
+            raise TypeError("an array with a hard mask cannot be written: call a.soften_mask()")
+
+    def _write_mask(self, key: Any, mask: Any) -> None:
         """A masked array that was made with no mask has no memory for one."""
+        self.check_writeable()
         is_value = isinstance(self.mask, _core._Value)
-        return not self.ndim or any(_core._strides(self.mask) if is_value else self.mask.strides)
+        if not self.ndim or any(_core._strides(self.mask) if is_value else self.mask.strides):
+            self.mask[key] = _without_masks(mask)
+        elif mask is not False and _core.any(mask):
+            raise TypeError("this masked array has no mask to write to: first set a.mask = False")
 
     def __bool__(self) -> bool:
         return bool(self.filled(False))
@@ -204,4 +245,8 @@ def masked_like(data: Any, *operands: Any) -> Any:
         return data
     while len(masks) > 1:
         masks.append(_core.logical_or(masks.pop(), masks.pop()))
-    return with_mask(data, masks[0], *operands)
+    result = with_mask(data, masks[0], *operands)
+    first = next(x for x in operands if isinstance(x, Masked))
+    if isinstance(result, Masked) and result.dtype == first.dtype:
+        result.fill = first.fill
+    return result

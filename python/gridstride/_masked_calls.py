@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._composite import compute, take_launch
 from ._masked import Masked, data_of, is_masked, masked_like, with_mask
-from ._operands import as_maskable, as_operand
+from ._operands import as_maskable, as_operand, as_out, as_weak
 
 OPERANDS = ("a", "b", "_c", "a_min", "min", "a_max", "max")  # as _meaning.check takes them
 _IDENTITIES = {"sum": 0, "nansum": 0, "prod": 1, "any": False, "all": True}
@@ -73,6 +73,7 @@ def _elementwise(function: Callable[..., Any], operands: dict[str, Any], **keywo
 def call(name: str, keywords: dict[str, Any]) -> Any:
     """With the arguments under the engine's names for the parameters."""
     launch, out = take_launch(keywords), keywords.pop("out", None)
+    (out,) = out if isinstance(out, tuple) else (out,)
     names = [key for key in OPERANDS if key in keywords]
     operands = [as_maskable(keywords.pop(key)) for key in names]
     function: Any = vars(_core).get(f"_{name}") or vars(_core).get(name) or _core._steps[name]
@@ -82,11 +83,15 @@ def call(name: str, keywords: dict[str, Any]) -> Any:
     def run(*values: Any) -> Any:
         if name in _REDUCTIONS and is_masked(values[0]):
             return _reduce(name, values[0], **keywords)
-        if is_elementwise and not has_where:
-            return _elementwise(function, dict(zip(names, values, strict=True)), **keywords)
         if is_elementwise:
-            raise TypeError(f"{name}() takes no where= with masked values: use gs.where")
+            return _elementwise(function, dict(zip(names, values, strict=True)), **keywords)
         return function(*map(as_operand, values), **keywords)
 
+    if is_elementwise and has_where:  # which writes to `out` itself, and so takes no masks
+        bare = dict(zip(names, map(as_weak, operands), strict=True))
+        positional = [bare.pop(key) for key in ("a", "b", "_c") if key in bare]
+        target = None if out is None else as_out(out)
+        result = function(*positional, **bare, **keywords, **launch, out=target)
+        return result if out is None else out
     casting = "same_kind" if is_elementwise and name != "copy" else "unsafe"
     return compute(name, run, operands, out, launch, casting, broadcasts=is_elementwise)

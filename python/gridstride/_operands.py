@@ -126,6 +126,9 @@ def as_data(x: Any, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
 
 def as_out(x: Any) -> Any:
     """Called by the engine."""
+    if isinstance(x, Masked):
+        x.check_writeable()
+        return x.unmasked()
     if isinstance(x, _core._Value) and _core._chunks(x):  # whose slices may be copies
         return _core._transpose(x, range(x.ndim))
     if isinstance(x, np.ndarray | _core._Value) or _stores.probe(x) is not None:

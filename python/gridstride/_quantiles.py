@@ -94,6 +94,8 @@ def _quantiles(numpys: Any, a: Any, q: Any, axis: Any, method: str, keepdims: bo
     elif method in _ROUNDINGS:
         q = q if type(q) in (int, float) else np.asarray(q)
         dtype = numpys(np.ones(1, a.dtype), q, method=method).dtype
+        if name.endswith("quantile") and np.asarray(q).dtype.kind in "iu" and method == "linear":
+            method = "lower"  # as NumPy then interpolates nothing, even beside an infinity
     else:
         raise ValueError(f"method must be one of {', '.join(_ROUNDINGS)}, not {method!r}")
     q = np.asarray(q, float) / (100 if name.endswith("percentile") else 1)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
-from . import _core, _tables, _views
+from . import _core, _stores, _tables, _views
 from ._composite import check_meaning, composite, fused
 from ._creation import asarray
 from ._device import DevicesLike
@@ -189,7 +189,11 @@ def fill_diagonal(a: Any, val: Any) -> None:
     if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
         raise ValueError("fill_diagonal() takes a matrix, or more axes of equal length")
     at, values = np.arange(min(a.shape)), viewed(val).reshape(-1)
-    a[(at,) * a.ndim] = values[at % len(values)] if len(values) > 1 else values
+    key, values = (at,) * a.ndim, values[at % len(values)] if len(values) > 1 else values
+    if _stores.probe(a) is None:
+        a[key] = values
+    else:  # whose own indexing may take the outer product of the indices
+        fused(lambda to, source: operator.setitem(to, key, source), as_out(a), values)
 
 
 @serves_numpy

@@ -44,6 +44,9 @@ machine &the_machine() {
         m->random.seed(std::stoi(m->settings["seed"]));
         for (int i = 0; i < std::stoi(m->settings["devices"]); i++)
             m->gpus.push_back(make_gpu(i, m->settings["pools"] != "no"));
+        for (gpu &g : m->gpus)
+            if (m->settings.count("gib"))
+                g.properties.totalGlobalMem = std::stoul(m->settings["gib"]) << 30;
         return m;
     }();
     return *instance;
