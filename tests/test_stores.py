@@ -153,6 +153,19 @@ def test_quantiles_and_scans_read_each_chunk_once(backend, small_slabs, chunks):
         assert x.reads.max() == 1
 
 
+@pytest.mark.parametrize("fan_out", [2, 5])
+@pytest.mark.parametrize(("axis", "chunks"), [(0, (1, 50, 40)), (1, (60, 2, 40)), (2, (60, 50, 1))])
+def test_lines_are_regrouped_in_several_steps(
+    backend, small_slabs, monkeypatch, fan_out, axis, chunks
+):
+    monkeypatch.setattr(gs._scratch, "FAN_OUT", fan_out)
+    small_slabs(7000)
+    masked = np.ma.masked_greater(A, 5)
+    assert_same(gs.median(x := Stored(A, chunks), axis), np.median(A, axis))
+    assert x.reads.max() == 1
+    assert gs.median(Stored(masked, chunks), axis).tolist() == np.ma.median(masked, axis).tolist()
+
+
 def test_only_a_slice_is_read(backend, small_slabs):
     x = Stored(A)
     assert_same(gs.fuse(lambda x: (x * 2)[5:50:2, 7].max(0))(x), (A * 2)[5:50:2, 7].max(0))

@@ -18,6 +18,7 @@ enum {
     MAX_PARTIALS_BYTES = 32 << 20,
     MIN_SHARE_BYTES = 256 << 10, /* of a thread; less is not worth waking it for */
     MAX_SHARE_BYTES = 8 << 20,
+    MIN_TEAM_EFFORT = 1 << 20, /* bytes or cost; one core does less while others would wake */
     MERGE_BYTES = 16 << 10,
     MAX_TEAM_BINS = 16 << 20, /* in the tables of all threads */
     ELEMENTS_PER_BIN = 4,     /* of a thread at least, to pay for its table */
@@ -122,9 +123,11 @@ static void choose_shares(schedule *s) {
         gs_clamp(bytes / s->call->threads / 4, MIN_SHARE_BYTES, MAX_SHARE_BYTES);
     s->jobs_per_share = gs_ceil_div(share_bytes, gs_ceil_div(bytes, jobs));
     s->shares = gs_ceil_div(jobs, s->jobs_per_share);
+    const int64_t effort = gs_min(gs_task_elements(s->task), MIN_TEAM_EFFORT) *
+                           gs_max(gs_program_element_bytes(p), p->cost);
     const int64_t affordable = gs_min(gs_task_elements(s->task) / ELEMENTS_PER_BIN, MAX_TEAM_BINS);
     s->threads = (int)gs_clamp(p->tallies ? affordable / gs_cpu_tally_bins(p) : s->shares, 1,
-                               gs_min(s->shares, s->call->threads));
+                               effort < MIN_TEAM_EFFORT ? 1 : gs_min(s->shares, s->call->threads));
 }
 
 static gs_status start(void *context, const gs_task *task) {

@@ -1,15 +1,27 @@
 """A store in a temporary file, for what a call on stores must keep but has no memory for."""
 
+import functools
 import itertools
 import math
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 MIN_CHUNK_BYTES = 1 << 20
+FAN_OUT = 512  # the most pieces that a slab is written in
+
+Box = tuple[slice, ...]
+
+
+def spans_of(shape: Sequence[int], extents: Sequence[int]) -> list[list[slice]]:
+    """For each axis, those of the boxes that have these extents."""
+    return [
+        [slice(None)] if extent >= n else [slice(i, i + extent) for i in range(0, n, extent)]
+        for extent, n in zip(extents, shape, strict=True)
+    ]
 
 
 def _parts(key: slice, length: int, chunk: int) -> Iterator[tuple[int, range, slice]]:
@@ -75,3 +87,45 @@ class Scratch:
                 self._file_at(start).readinto(buffer)
             view[...] = block[place]
             self._file_at(start).write(buffer)
+
+
+def _within(outer: Sequence[range], box: Box) -> Box:
+    return tuple(slice(r[key].start, r[key].stop) for r, key in zip(outer, box, strict=True))
+
+
+def _read_within(files: list[Scratch], outer: Sequence[range], box: Box) -> list[NDArray[Any]]:
+    return [file[_within(outer, box)] for file in files]
+
+
+def regrouped(
+    read: Callable[[Box], list[NDArray[Any]]],
+    spans: list[list[slice]],
+    shape: Sequence[int],
+    extents: Sequence[int],
+) -> Iterator[tuple[Box, list[NDArray[Any]]]]:
+    """Reads arrays in the boxes of `spans`, and yields them in boxes of other extents.
+
+    Each old box has a piece of each new one, so the pieces grow with the square of the size. Where
+    they would be too many, groups of new boxes are written first, and each is regrouped in turn.
+    """
+    group = list(extents)
+    files: list[Scratch] = []
+    for a in reversed(range(len(shape))):
+        while group[a] < shape[a] and math.prod(map(len, spans_of(shape, group))) > FAN_OUT:
+            group[a] *= 2
+    for box in itertools.product(*spans):
+        blocks = read(box)
+        files = files or [Scratch(shape, block.dtype, group) for block in blocks]
+        for file, block in zip(files, blocks, strict=True):
+            file[box] = block
+    for box in itertools.product(*spans_of(shape, group)):
+        if group == list(extents):
+            yield box, [file[box] for file in files]
+            continue
+        outer = [range(n)[key] for n, key in zip(shape, box, strict=True)]
+        lengths, run = list(map(len, outer)), list(map(len, outer))
+        for a in range(len(run)):  # as much as a new box has, in the file's order
+            run[a] = max(1, min(run[a], math.prod(extents) // math.prod(run[a + 1 :])))
+        from_files = functools.partial(_read_within, files, outer)
+        for inner, blocks in regrouped(from_files, spans_of(lengths, run), lengths, extents):
+            yield _within(outer, inner), blocks

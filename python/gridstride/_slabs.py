@@ -12,13 +12,11 @@ from ._array import Array
 from ._device import CPU
 from ._masked import Masked, data_of
 from ._placement import allocate, devices_of, download, filled, new_like, order_of
-from ._scratch import Scratch
+from ._scratch import Box, regrouped, spans_of
 
 CPU_SLAB_BYTES = STORE_SLAB_BYTES = 32 << 20
 OVERSIZE = 3  # how much larger a slab may be, to have whole chunks
 MAX_SLAB = 1 << 30  # elements, so that a uint32 numbers them
-
-Box = tuple[slice, ...]
 
 
 def device_of(x: Any, serial_ns: float = 0, parallel_ns: float = 0) -> int:
@@ -64,16 +62,9 @@ def _extents(x: Any, whole: Collection[int], units: Sequence[int]) -> list[int]:
     return extents
 
 
-def _spans(shape: Sequence[int], extents: Sequence[int]) -> list[list[slice]]:
-    return [
-        [slice(None)] if extent >= n else [slice(i, i + extent) for i in range(0, n, extent)]
-        for extent, n in zip(extents, shape, strict=True)
-    ]
-
-
 def cuts(x: Any) -> list[list[slice]]:
     """For each axis, the spans of the slabs, which follow the chunks of a store."""
-    return _spans(x.shape, _extents(x, (), _core._chunks(x) or [1] * x.ndim))
+    return spans_of(x.shape, _extents(x, (), _core._chunks(x) or [1] * x.ndim))
 
 
 def _slabs_of_lines(x: Any, axes: Collection[int]) -> Iterator[tuple[Box, Any]]:
@@ -82,17 +73,16 @@ def _slabs_of_lines(x: Any, axes: Collection[int]) -> Iterator[tuple[Box, Any]]:
     data, ones = data_of(x), [1] * x.ndim
     extents = _extents(data, axes, _core._chunks(data) or ones)
     if math.prod(extents) <= OVERSIZE * slab_size(data) or not _core._chunks(data):
-        yield from ((box, x[box]) for box in itertools.product(*_spans(x.shape, extents)))
+        yield from ((box, x[box]) for box in itertools.product(*spans_of(x.shape, extents)))
         return
     parts = [data, x.mask] if isinstance(x, Masked) else [x]
-    extents = _extents(data, axes, ones)
-    files = [Scratch(x.shape, part.dtype, extents) for part in parts]
-    for box in itertools.product(*cuts(data)):
+
+    def read(box: Box) -> list[Any]:
         settle(*(blocks := [_core._copy(part[box]) for part in parts]))
-        for file, block in zip(files, blocks, strict=True):
-            file[box] = download(block)
-    for box in itertools.product(*_spans(x.shape, extents)):
-        found = [filled(new_like(data, data[box].shape, f.dtype), f[box]) for f in files]
+        return list(map(download, blocks))
+
+    for box, blocks in regrouped(read, cuts(data), x.shape, _extents(data, axes, ones)):
+        found = [filled(new_like(data, block.shape, block.dtype), block) for block in blocks]
         yield box, Masked(*found, x.stores) if isinstance(x, Masked) else found[0]  # type: ignore[call-arg]
 
 
