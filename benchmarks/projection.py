@@ -16,7 +16,7 @@ WORK: dict[str, Any] = {
     "x.sum()": lambda x: x.sum(),
     "x - x.mean(axis=0)": lambda x: x - x.mean(axis=0),
     "x[2:] - 2 * x[1:-1] + x[:-2]": lambda x: x[2:] - 2 * x[1:-1] + x[:-2],
-    "histogram(x, 256, (0, 1))": lambda x: gs.histogram(x, 256, (0, 1)),
+    "x @ x[0]": lambda x: x @ x[0],
     "x + x.T": lambda x: x + x.T,
 }
 
