@@ -126,6 +126,7 @@ def test_page_locked_operands_cross_the_link_directly(backend):
     assert_same(gs.multiply(x, x, out=x), a * a)
 
 
+@pytest.mark.gpu
 @pytest.mark.simulated
 def test_page_locked_pieces_share_their_copies(backend):
     a = values((301, 1001), "f8")
