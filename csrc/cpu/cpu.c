@@ -13,6 +13,7 @@ enum {
     TILE_BYTES = 48 << 10,   /* about a first-level cache */
     MIN_TILE_ELEMENTS = 256, /* over which to spread the cost of starting a step */
     FOLD_DEPTH = 32,
+    FEW_STEPS = 8,
     /* Fixed, not taken from the number of threads, so that sums do not depend on that. */
     FOLD_JOBS = 256,
     MAX_PARTIALS_BYTES = 32 << 20,
@@ -112,7 +113,10 @@ static void choose_shares(schedule *s) {
     const int64_t bytes = gs_min(gs_task_elements(s->task), INT64_MAX >> 22) *
                           gs_max(gs_program_element_bytes(p), p->cost / 4);
     budget.bytes = gs_max(budget.bytes, MIN_TILE_ELEMENTS * budget.element_bytes);
-    if (!p->steps && !p->stores) /* nothing is read twice */
+    /* Larger tiles where nothing is read twice, or where their rows would be too short to stream.
+     */
+    const bool folds_columns = p->folds && s->task->rank && !s->task->axis[0].reduced;
+    if (!p->stores && p->steps <= (folds_columns ? FEW_STEPS : 0))
         budget.bytes *= 8;
     gs_tiling_choose(&s->tiling, s->task, &budget);
     gs_tiling_split(&s->tiling, s->task, gs_min(FOLD_JOBS, bytes / MIN_SHARE_BYTES),
