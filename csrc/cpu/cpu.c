@@ -113,8 +113,7 @@ static void choose_shares(schedule *s) {
     const int64_t bytes = gs_min(gs_task_elements(s->task), INT64_MAX >> 22) *
                           gs_max(gs_program_element_bytes(p), p->cost / 4);
     budget.bytes = gs_max(budget.bytes, MIN_TILE_ELEMENTS * budget.element_bytes);
-    /* Larger tiles where nothing is read twice, or where their rows would be too short to stream.
-     */
+    /* Tiles are larger if nothing is read twice, or their rows would be too short to stream. */
     const bool folds_columns = p->folds && s->task->rank && !s->task->axis[0].reduced;
     if (!p->stores && p->steps <= (folds_columns ? FEW_STEPS : 0))
         budget.bytes *= 8;

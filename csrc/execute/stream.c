@@ -24,8 +24,7 @@ typedef struct {
     /* A copy engine idles between two copies for a fifth of a piece's time. So page-locked inputs
      * go up for so many pieces in one copy, each to an image of its own. */
     int batch;
-    /* On the device, unless the pieces are mapped. Each thread has images, a carry and a workspace.
-     */
+    /* On the device, unless pieces are mapped: for each thread, images, carry and workspace. */
     char *scratch;
 } pipeline_run;
 
@@ -53,7 +52,7 @@ typedef struct {
     const gs_pipeline *pipeline;
     gs_order whole; /* on its channel */
     char *scratch;
-    int batch, uploaded, sent; /* the most pieces in one; and those of the last */
+    int batch, uploaded, sent; /* the most pieces in a batch; those in this one; and so far */
     gs_piece piece[2];
     bool in_flight[2];
     int turn;
