@@ -19,6 +19,19 @@ template <class T, int N> struct alignas(sizeof(T) * N) pack {
 
 typedef pack<uint32_t, GS_PACK_BYTES / 4> widest_unit;
 
+// A pack whose items are used one by one, and set in order.
+template <class T, int N, bool = sizeof(T) == 1 && N >= 4> struct items : pack<T, N> {
+    __device__ T operator[](int i) const { return this->item[i]; }
+    __device__ void set(int i, T x) { this->item[i] = x; }
+};
+// Bytes stay in words. nvcc would give each a 16-bit register, at up to three times the cost.
+template <class T, int N> struct items<T, N, true> : pack<uint32_t, N / 4> {
+    __device__ T operator[](int i) const { return T(this->item[i / 4] >> i % 4 * 8); }
+    __device__ void set(int i, T x) {
+        this->item[i / 4] = (i % 4 ? this->item[i / 4] : 0) | (uint32_t(x) & 255) << i % 4 * 8;
+    }
+};
+
 template <class T> GS_DEVICE T &shared(uint32_t offset) { return *(T *)(shared_memory + offset); }
 
 template <class T> GS_DEVICE T &element(const void *array, int64_t i) {

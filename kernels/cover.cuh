@@ -49,7 +49,7 @@ struct cover {
 
 // Loads runs that start anywhere into a slot that is skewed to match. The excess lands in padding.
 template <bool reused> GS_DEVICE void load_covered(const route &r) {
-    const int BATCH = 6;
+    const int BATCH = 3;
     const cover c(r, shared_address());
     const uint32_t threads = thread_count();
 #pragma unroll 1

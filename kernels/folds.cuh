@@ -1,6 +1,8 @@
 // Folds a tile in shared memory into the states of its lanes, along any of its axes.
 #pragma once
 
+#include <type_traits>
+
 #include "families.cuh"
 #include "steps.cuh"
 #include "view.cuh"
@@ -25,11 +27,9 @@ template <class Tag> struct both_factors : any_term {
 struct byte_sum_term {
     static const bool SUMS_BYTES = true;
     GS_DEVICE uint16_t of(uint8_t a, uint8_t) { return a; }
-    template <class Pack, class = decltype(Pack::item)> GS_DEVICE uint16_t of(Pack bytes) {
-        uint32_t words[4];
-        memcpy(words, &bytes, sizeof words);
-        return __vsadu4(words[0], 0) + __vsadu4(words[1], 0) + __vsadu4(words[2], 0) +
-               __vsadu4(words[3], 0);
+    GS_DEVICE uint16_t of(widest_unit words) {
+        return __vsadu4(words.item[0], 0) + __vsadu4(words.item[1], 0) +
+               __vsadu4(words.item[2], 0) + __vsadu4(words.item[3], 0);
     }
 };
 
@@ -44,8 +44,8 @@ template <class Tag, class Term> struct line {
 
     const char *start; // in shared memory
     int32_t to_second;
-    uint32_t lead, packs_start,
-        packs_stop; // in elements; the first is how far into a pack it starts
+    uint32_t lead; // how many elements into a pack it starts
+    uint32_t packs_start, packs_stop;
 
     __device__ line(const gs_kernel_fold &f, const fold_tile &t, uint32_t element)
         : start(shared_memory + f.values[0] + element * BYTES),
@@ -63,18 +63,20 @@ template <class Tag, class Term> struct line {
     template <uint32_t W, uint32_t BATCH, class Visit>
     __device__ __forceinline__ uint32_t sweep(uint32_t j, uint32_t stop, uint32_t step,
                                               uint32_t pitch, Visit visit) const {
+        const bool IS_ONE_TERM = W == 16 && Term::SUMS_BYTES;
+        typedef std::conditional_t<IS_ONE_TERM, widest_unit, pack<stored, W>> packed;
         const uint32_t stride = step * pitch * BYTES;
 #pragma unroll 1
         for (const char *next = start + j * pitch * BYTES; j + (BATCH - 1) * step < stop;) {
-            pack<stored, W> a[BATCH], b[BATCH];
+            packed a[BATCH], b[BATCH];
 #pragma unroll
             for (uint32_t k = 0; k < BATCH; k++, next += stride) {
-                a[k] = *(const pack<stored, W> *)next;
-                b[k] = *(const pack<stored, W> *)(next + to_second);
+                a[k] = *(const packed *)next;
+                b[k] = *(const packed *)(next + to_second);
             }
 #pragma unroll
             for (uint32_t k = 0; k < BATCH; k++, j += step) {
-                if constexpr (W == 16 && Term::SUMS_BYTES) {
+                if constexpr (IS_ONE_TERM) {
                     visit(Term::of(a[k]), j);
                 } else {
 #pragma unroll

@@ -86,9 +86,12 @@ __device__ __forceinline__ void await_earlier_kernels() {
 #endif
 }
 
-// `data` plus a signed number of grains, in one instruction. The compiler would widen the factors.
+// `data` plus a signed number of grains, in one instruction. nvcc would widen the factors, and
+// ptxas makes three of a mad.wide.
 __device__ __forceinline__ char *offset_by(char *data, uint32_t grains, int32_t grain_bytes) {
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(data) : "r"(grains), "r"(grain_bytes));
+    asm("{.reg .b64 bytes; mul.wide.s32 bytes, %1, %2; add.s64 %0, %0, bytes;}"
+        : "+l"(data)
+        : "r"(grains), "r"(grain_bytes));
     return data;
 }
 

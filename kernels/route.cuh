@@ -90,7 +90,7 @@ GS_DEVICE uint8_t choose_move_code(const survey &s, bool is_load) {
 GS_DEVICE void plan_route(route &r, const gs_tile_arguments &p, int operand, char *data,
                           tile_shape shape, uint32_t skew) {
     const gs_kernel_operand o = p.operand[operand];
-    const uint32_t slot = o.slot + skew * o.item_bytes;
+    uint32_t slot = o.slot + skew * o.item_bytes;
     // A span is where the next axis would begin, if it continued those before.
     uint32_t bytes = o.item_bytes, slot_span = bytes, span = bytes >> o.grain_shift;
     uint32_t bits = GS_PACK_BYTES | (uint32_t)(uintptr_t)data | slot;
@@ -120,12 +120,17 @@ GS_DEVICE void plan_route(route &r, const gs_tile_arguments &p, int operand, cha
             s.has_short_cycle |= bytes < 4 * GS_PACK_BYTES;
         bytes *= length, span = stride * length, slot_span = pitch * length;
     }
+    if (operand < p.inputs && !s.jumps && unlike % GS_PACK_BYTES == 0) { // it is its own cover
+        const uint32_t head = slot % GS_PACK_BYTES;
+        data -= head, slot -= head, bits = GS_PACK_BYTES;
+        bytes = (head + bytes + GS_PACK_BYTES - 1) / GS_PACK_BYTES * GS_PACK_BYTES;
+    }
     bits |= bytes;
     s.unit_bytes = bits & (0 - bits);
     const bool is_strided = s.run_bytes == s.unit_bytes;
     s.run_bytes = s.jumps ? s.run_bytes : bytes;
     s.is_coverable = unlike % GS_PACK_BYTES == 0 && (int32_t)s.slot_gaps >= 0 &&
-                     (!s.jumps || first.slot_gap + o.item_bytes >= GS_PACK_BYTES);
+                     first.slot_gap + o.item_bytes >= GS_PACK_BYTES;
 
     r.data = data;
     r.slot = slot;

@@ -16,7 +16,15 @@ template <class Item> GS_DEVICE void load_spread(const route &r) {
     const int PACK = GS_PACK_BYTES, BATCH = 6, WORDS = PACK / 4;
     const uint32_t threads = thread_count(), jumps = r.jumps, repeat_bytes = r.run_bytes;
     const int lead = r.slot % PACK, bytes = r.bytes;
-    const uint32_t reciprocal = jumps > 1 ? r.list[1].reciprocal : 0;
+    if (jumps == 1) { // one element fills the tile
+        const Item item = *in_global_memory((const Item *)r.data);
+#pragma unroll 1
+        for (int start = thread_number() * PACK - lead; start < bytes; start += threads * PACK)
+            shared<widest_unit>(r.slot + start) = {
+                {repeated(item, 0), repeated(item, 1), repeated(item, 2), repeated(item, 3)}};
+        return;
+    }
+    const uint32_t reciprocal = r.list[1].reciprocal;
 #pragma unroll 1
     for (int first = thread_number() * PACK - lead; first < bytes;
          first += BATCH * threads * PACK) {

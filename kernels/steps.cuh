@@ -27,7 +27,7 @@ struct decoded_step {
     }
 
     template <class Tag, int N> __device__ auto argument(int k, uint32_t index) const {
-        typedef pack<typename Tag::stored, N> packed;
+        typedef items<typename Tag::stored, N> packed;
         return shared<packed>(start[k] + index * (moves[k] * (uint32_t)sizeof(packed)));
     }
 };
@@ -57,7 +57,7 @@ template <gs_op op, gs_group group, class Result, class A, class B, class C, cla
 GS_DEVICE void apply(const decoded_step &step, Function function) {
     const int N = pack_for<Result, A, B>(group);
     const int BATCH = batch_for<Result, B>(op, group);
-    typedef pack<typename Result::stored, N> results;
+    typedef items<typename Result::stored, N> results;
     const uint32_t packs = (step.elements + N - 1) / N, threads = step.threads;
 #pragma unroll 1
     for (uint32_t first = step.first; first < packs; first += BATCH * threads) {
@@ -70,8 +70,8 @@ GS_DEVICE void apply(const decoded_step &step, Function function) {
             const auto c = step.argument<C, N>(2, i);
 #pragma unroll
             for (int j = 0; j < N; j++)
-                result[k].item[j] = Result::store(
-                    function(A::load(a.item[j]), B::load(b.item[j]), C::load(c.item[j])));
+                result[k].set(j,
+                              Result::store(function(A::load(a[j]), B::load(b[j]), C::load(c[j]))));
         }
 #pragma unroll
         for (int k = 0; k < BATCH; k++)

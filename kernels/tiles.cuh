@@ -89,28 +89,24 @@ GS_DEVICE void interpret_tiles(const gs_tile_arguments &p) {
         admit_next_kernel();
     for (int c = thread_number(); c < p.constants; c += thread_count())
         shared<gs_scalar>(p.constant_slot + c * GS_PACK_BYTES) = p.constant[c];
+    describe_tile(p, 0, {blockIdx.x, 0});
+    await_earlier_kernels();
 
     // Each turn loads one tile, describes the next, and computes the one that it loaded. The cursor
     // is kept in shared memory: a register spilled here would be written to the device's memory,
     // and even a trickle of writes slows a stream of reads by a twentieth.
-    for (uint32_t turn = 0;; turn++) {
-        const uint32_t side = turn % 2;
+    for (uint32_t side = 0;; side = 1 - side) {
         const cursor &next = entry<tile_header>(side, 0).next;
-#pragma unroll 1
-        for (int i = 0; turn && i < p.inputs; i++)
-            move_tile<true>(entry<route>(side, i + 1));
-        const cursor coming = turn ? next : cursor{blockIdx.x, 0};
-        if (coming.job < p.jobs)
-            describe_tile(p, 1 - side, coming);
-        if (turn) {
-            await_copies();
-            __syncthreads();
-            compute_tile(p, side);
-            if (next.job >= p.jobs)
-                return;
-        } else {
-            await_earlier_kernels();
-        }
         __syncthreads();
+#pragma unroll 1
+        for (int i = 0; i < p.inputs; i++)
+            move_tile<true>(entry<route>(side, i + 1));
+        if (next.job < p.jobs)
+            describe_tile(p, 1 - side, next);
+        await_copies();
+        __syncthreads();
+        compute_tile(p, side);
+        if (next.job >= p.jobs)
+            return;
     }
 }
