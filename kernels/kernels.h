@@ -110,9 +110,10 @@ typedef struct {
 typedef struct {
     uint8_t rank, digits, inputs, stores, folds, all_folds, tallies, stages, emit;
     uint8_t axis;            /* of the strips; `rank` if the task has none to offer */
+    uint8_t banded;          /* another, that is cut into bands and so has two digits; or `rank` */
     uint8_t pack_shift;      /* log2 of the elements in a pack */
     uint8_t second_readings; /* a bit for each stage that has one */
-    bool is_dense;       /* a pack is adjacent in memory and aligned, in each operand that moves */
+    bool is_dense;       /* a pack is adjacent in each operand that moves, and in most aligned */
     bool lanes_adjacent; /* else the threads of adjacent outputs are */
     bool admits_next;
     /* A block has `width` outputs of `lanes` threads each, and any further threads have no strips.
@@ -121,7 +122,7 @@ typedef struct {
     int32_t spacing, gap, reach; /* along the axis: in a pack, between packs, of a whole strip */
     uint32_t splits;
     uint64_t outputs, groups, strips; /* groups of `width` outputs; strips for each of `abreast` */
-    int64_t extent, position, position_stride, partial_bytes;
+    int64_t extent, banded_extent, position, position_stride, partial_bytes;
     char *data[GS_MAX_OPERANDS];
     gs_digit digit[GS_MAX_AXES + 2];
     union {                                 /* of items of one size, to fit the 4 KiB */
@@ -153,6 +154,12 @@ typedef struct {
     int64_t partials, partial_bytes, outputs;
     int64_t extent[GS_MAX_AXES], stride[GS_MAX_AXES]; /* of `out` */
 } gs_merge_arguments;
+
+typedef struct {
+    char *to;
+    const char *from;
+    int64_t bytes;
+} gs_mailbox_arguments;
 
 /* ---- The indexing kernel: see indexing.cu ---- */
 
@@ -210,6 +217,7 @@ extern "C" {
 const void *gs_tile_kernel(void);
 const void *gs_strip_kernel(void);
 const void *gs_merge_kernel(void);
+const void *gs_mailbox_kernel(void);
 const void *gs_indexing_kernel(void);
 const void *gs_ranks_kernel(void);
 #define GS_DECLARE_SCAN_KERNEL(S, T) const void *gs_##S##_kernel(void);

@@ -63,7 +63,8 @@ GS_DEVICE void move_window(const gs_strip_arguments &p, const window &w, int i, 
         return w.each([&](int32_t offset, uint32_t index) {
             shared<int64_t>(p.slot[i] + 8 * index) = gs_position_at(data + offset * stride);
         });
-    const bool in_packs = p.is_dense && stride && !(w.left & ((1 << p.pack_shift) - 1));
+    const bool in_packs = p.is_dense && stride && !(w.left & ((1 << p.pack_shift) - 1)) &&
+                          !((uintptr_t)data & ((p.item_bytes[i] << p.pack_shift) - 1));
     const windowed x = {data, stride, p.slot[i], p.item_bytes[i], in_packs};
     switch (in_packs ? x.item_bytes << p.pack_shift : p.grain_bytes[i]) {
     case 16: return move_units<widest_unit, is_load>(w, x);

@@ -39,7 +39,7 @@ template <class Body>
 GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t output,
                              uint32_t lane, uint64_t number) {
     const bool exists = output < p.outputs && number < p.strips;
-    int64_t left = p.extent, position = p.position;
+    int64_t left = p.extent, beside = p.banded_extent, position = p.position;
     body.rewind();
 #pragma unroll 1
     for (int d = 0; d < p.digits; d++) {
@@ -52,10 +52,11 @@ GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t o
         output = digit.source == GS_OF_OUTPUT ? rest : output;
         number = digit.source == GS_OF_STRIP ? rest : number;
         left -= digit.axis == p.axis ? index : 0;
+        beside -= digit.axis == p.banded ? index : 0;
         position += index * p.stride[(p.inputs + p.stores + p.folds) * p.rank + digit.axis];
         body.move(digit.axis, index);
     }
-    return {exists ? int32_t(gs_clamp(left, 0, p.reach)) : 0, position};
+    return {exists && beside > 0 ? int32_t(gs_clamp(left, 0, p.reach)) : 0, position};
 }
 
 // All threads of a block go through the same calls of the body, which may therefore have barriers.

@@ -113,6 +113,16 @@ def place(request, backend):
 
 
 @pytest.fixture
+def mode():
+    """A function that sets the mode of compilation, until the test ends."""
+    import gridstride as gs
+
+    before = gs._core._set_compilation(0)
+    yield gs.set_compilation
+    gs._core._set_compilation(before)
+
+
+@pytest.fixture
 def small_slabs(monkeypatch):
     """Of host data, and of stores. The value is a function that makes them smaller still."""
     import gridstride as gs

@@ -24,13 +24,6 @@ compilations = lambda: simulator.counter("compilations")
 """
 
 
-@pytest.fixture
-def mode():
-    before = gs._core._set_compilation(0)
-    yield gs.set_compilation
-    gs._core._set_compilation(before)
-
-
 def test_an_unknown_mode_is_refused():
     with pytest.raises(ValueError, match='"background", "wait" or "off"'):
         gs.set_compilation("on")
@@ -124,9 +117,10 @@ def test_one_step_is_worth_compiling_where_tiles_would_move_narrow_elements_sing
     mode("background")
     for dtype, is_worth in ("u1", True), ("i2", True), ("f4", False):
         square, rows = gs.ones((64, 64), dtype), gs.ones((999, 3), dtype)
-        for operands in (square, square.T), (rows, rows[0]):
+        for operands in (square, square.T), (rows, rows[:, :1]), (rows[:, 0], rows[:, 1]):
             assert ("gain nothing" not in str(gs.explain(gs.multiply, *operands))) == is_worth
-        assert "gain nothing" in str(gs.explain(gs.multiply, square, square))
+        for operands in (square, square), (square, square[:, :1]), (rows, rows[0]):
+            assert "gain nothing" in str(gs.explain(gs.multiply, *operands))
 
 
 @pytest.mark.simulated

@@ -103,3 +103,18 @@ def test_lanes_share_the_lines_of_an_output(backend, shape, block):
     np.testing.assert_allclose(x.var((0, 2), block=block), a.var((0, 2), "f8"), rtol=1e-6)
     a[-3, -2, 1] = x[-3, -2, 1] = a[-1, -2, 0] = x[-1, -2, 0] = 50
     assert_same(x[:, -2].argmax(block=block), a[:, -2].argmax())
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2"])
+@pytest.mark.parametrize("shape", [(9, 16_411), (67, 45), (33, 7, 2503), (8, 16), (130, 3, 31)])
+def test_strips_read_narrow_operands_that_start_anywhere(backend, mode, dtype, shape):
+    @gs.fuse
+    def work(a, b):
+        return a // b + b  # which no tile runs
+
+    for tier, offset in itertools.product(["off", "wait"], [0, 1, 6]):
+        mode(tier)
+        a, x = offset_pair(shape, dtype, offset)
+        b, y = offset_pair(shape[::-1], dtype, offset * 3 // 2, seed=1)
+        assert_same(work(x, y.T), a // b.T + b.T)
+        assert_same(work(x.ravel(), y.ravel()), a.ravel() // b.ravel() + b.ravel())

@@ -2,8 +2,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cuda/gpu.h"
+#include "cuda/launch.h"
 #include "host/memory.h"
+
+enum { MAILBOX_THREADS = 128 };
 
 /* The memory is malloc's and only registered with CUDA, so it outlasts a fork or a sticky error. */
 static gs_status allocate(gs_gpu *gpu, int64_t bytes, char **data) {
@@ -54,8 +56,10 @@ static gs_status read_by_mailbox(gs_gpu *gpu, char *to, const char *from, int64_
                                  gs_monitor *monitor) {
     if (!gpu->mailbox)
         GS_TRY(GS_CUDA(gpu, cudaHostAlloc, &gpu->mailbox, GS_MAX_READ_BYTES, 0));
-    GS_TRY(
-        GS_CUDA(gpu, cudaMemcpyAsync, gpu->mailbox, from, bytes, cudaMemcpyDefault, gpu->stream));
+    gs_mailbox_arguments arguments = {gpu->mailbox, from, bytes};
+    gs_kernel_launch copy = {gs_mailbox_kernel(), &arguments, .block = {MAILBOX_THREADS, 1, 1},
+                             .blocks = gs_ceil_div(bytes, MAILBOX_THREADS)};
+    GS_TRY(gs_launch_start(&(gs_order){&gpu->device, .call = &(gs_call){0}}, &copy));
     GS_TRY(gs_gpu_synchronize(&gpu->device, monitor));
     memcpy(to, gpu->mailbox, bytes);
     return GS_OK;

@@ -301,7 +301,7 @@ static void write_kernel(writer *w) {
         ".local .align 16 .b8 depot[64];\n"
         ".reg .b64 %%at, %%wide, %%row, %%index, %%data<%d>, %%far<%d>;\n"
         ".reg .b32 %%axis, %%left, %%base, %%step, %%gap, %%spacing, %%stride<%d>, "
-        "%%pack<4>;\n"
+        "%%pack<8>;\n"
         ".reg .b32 %%position<2>, %%number<1>, %%emits<1>, %%dtype<1>, %%stage<1>;\n"
         ".reg .b32 %%job<2>, %%has_turns<1>, %%has_more_jobs<1>;\n"
         ".reg .pred %%test, %%stores, %%is_dense, %%has_packs, %%has<%d>;\n",

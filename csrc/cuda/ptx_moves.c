@@ -30,6 +30,44 @@ void gs_ptx_move_element(writer *w, int operand, int v, int element) {
     }
 }
 
+/* Gets the narrow elements of a pack out of the words %pack0 and on. */
+static void unpack(writer *w, int v, int first) {
+    const int bytes = w->value[v].bytes;
+    for (int e = 0; e < w->style.pack; e++)
+        PUT("bfe.u32 %s0, %%pack%d, %d, %d;\n", registers_of(w, v, first + e).text, e * bytes / 4,
+            e * bytes % 4 * 8, 8 * bytes);
+}
+
+/* Loads a pack of narrow elements that starts anywhere, as `splice` does in kernels/cover.cuh: from
+ * the two aligned ones that cover it. The second is read only if the strip reaches into it. */
+static void load_covered(writer *w, int operand, int v, int first) {
+    static const char *const lists[][2] = {
+        {"%pack0", "%pack1"},
+        {"%pack0, %pack1", "%pack2, %pack3"},
+        {"%pack0, %pack1, %pack2, %pack3", "%pack4, %pack5, %pack6, %pack7"}};
+    const int bytes = w->value[v].bytes, all = bytes * w->style.pack, words = all / 4;
+    PUT("{\n.reg .b32 %%shift, %%end;\n.reg .pred %%p;\ncvt.u32.u64 %%shift, %%at;\n"
+        "and.b32 %%shift, %%shift, %d;\nand.b64 %%at, %%at, %d;\n"
+        "sub.s32 %%end, %%left, %%step;\nmin.s32 %%end, %%end, %d;\n"
+        "mad.lo.s32 %%end, %%end, %d, %%shift;\nsetp.gt.s32 %%p, %%end, %d;\n",
+        all - 1, -all, w->style.pack, bytes, all);
+    transfer(w, true, lists[words / 2][0], all, 0);
+    for (int word = words; word < 2 * words; word++)
+        PUT("mov.b32 %%pack%d, 0;\n", word);
+    PUT("@%%p ");
+    transfer(w, true, lists[words / 2][1], all, all);
+    for (int by = words / 2; by; by /= 2) {
+        PUT("and.b32 %%end, %%shift, %d;\nsetp.ne.u32 %%p, %%end, 0;\n", 4 * by);
+        for (int word = 0; word < words + by; word++)
+            PUT("selp.b32 %%pack%d, %%pack%d, %%pack%d, %%p;\n", word, word + by, word);
+    }
+    PUT("shl.b32 %%shift, %%shift, 3;\n");
+    for (int word = 0; word < words; word++)
+        PUT("shf.r.wrap.b32 %%pack%d, %%pack%d, %%pack%d, %%shift;\n", word, word, word + 1);
+    PUT("}\n");
+    unpack(w, v, first);
+}
+
 /* A whole pack in one instruction. Narrow elements pass through the words %pack0 and on. */
 static void move_pack(writer *w, int operand, int v, int first) {
     const bool is_load = operand < w->program->inputs;
@@ -45,20 +83,17 @@ static void move_pack(writer *w, int operand, int v, int first) {
         length += sprintf(list + length, "%s%s%d", word ? ", " : "", r.text,
                           bytes < 4 ? word : word % (bytes / 4));
     }
-    if (is_load)
-        transfer(w, true, list, all, 0);
-    for (int e = 0; bytes < 4 && e < w->style.pack; e++) {
+    for (int e = 0; !is_load && bytes < 4 && e < w->style.pack; e++) {
         const name r = registers_of(w, v, first + e);
         const int word = e * bytes / 4, bit = e * bytes % 4 * 8;
-        if (is_load)
-            PUT("bfe.u32 %s0, %%pack%d, %d, %d;\n", r.text, word, bit, 8 * bytes);
-        else if (bit == 0)
+        if (bit == 0)
             PUT("mov.b32 %%pack%d, %s0;\n", word, r.text);
         else
             PUT("bfi.b32 %%pack%d, %s0, %%pack%d, %d, %d;\n", word, r.text, word, bit, 8 * bytes);
     }
-    if (!is_load)
-        transfer(w, false, list, all, 0);
+    transfer(w, is_load, list, all, 0);
+    if (is_load && bytes < 4)
+        unpack(w, v, first);
 }
 
 /* The value that an operand moves in this sweep's loop; or -1. */
@@ -100,10 +135,11 @@ static void move_units(writer *w, sweep s, range operands, range r, bool in_pack
         else
             PUT("selp.b32 %%step, %%offset0_%d_0, %%offset0_%d_0, %%has%d;\n", e, r.first, e);
         for (int i = operands.first, v; i < operands.stop; i++) {
-            if ((v = moved_by(w, s, i)) >= 0) {
-                find_address(w, i, in_packs ? w->value[v].bytes : 0);
-                (in_packs ? move_pack : gs_ptx_move_element)(w, i, v, e);
-            }
+            const bool is_covered = gs_has_bit(w->style.covered[in_packs], i);
+            if ((v = moved_by(w, s, i)) < 0 || (is_covered && e % w->style.pack))
+                continue;
+            find_address(w, i, in_packs || is_covered ? w->value[v].bytes : 0);
+            (is_covered ? load_covered : in_packs ? move_pack : gs_ptx_move_element)(w, i, v, e);
         }
     }
 }

@@ -6,6 +6,7 @@ enum {
     THREADS = 128,
     MAX_ROW_THREADS = 256,
     TALLY_THREADS = 256,     /* that share the cells */
+    CROSSWISE_THREADS = 256, /* that together take narrow elements of a few lines of cache */
     MANY_SLOT_BYTES = 48,    /* for an element, beyond which a block has half the threads */
     STATES_BYTES = 30 << 10, /* of a block: the states and the interpreter's accumulators */
     /* Costs, of one turn of the compiled loop. Up to the first, a pack is worth its code; up to the
@@ -17,6 +18,8 @@ enum {
     LONG_ROW = 32,        /* elements: enough for adjacent threads to take adjacent ones */
     STRIP_ELEMENTS = 32,  /* over which to spread the cost of finding a strip */
     FOLD_ELEMENTS = 128,  /* and that of closing it */
+    MIN_COVERING_COLUMNS = 16,
+    BAND_COLUMNS = 16384,
     MAX_HELD_REGISTERS = 168,
     WAVES = 4,
     READ_PER_PARTIAL_BYTE = 48,
@@ -66,14 +69,42 @@ static int choose_pack(const gs_program *program) {
         gs_min(GS_PACK_BYTES / widest, PACK_COST / gs_max(program->cost, program->steps + 1)));
 }
 
-/* Whether packs along the innermost axis are adjacent and aligned in every operand that moves. */
+/* The elements of the axes inside this one. */
+static int64_t columns_of(const gs_task *task, int axis) {
+    int64_t columns = 1;
+    while (axis--)
+        columns *= task->axis[axis].extent;
+    return columns;
+}
+
+/* Narrow inputs are worth reading in packs even if those must be shifted. Down columns, that gives
+ * a thread adjacent rows, so there must be columns enough for a warp to go across them. */
+static uint16_t covered_inputs(const gs_task *task, int axis, int pack) {
+    const gs_program *p = task->program;
+    if (p->folds + p->row_folds + p->tallies || pack < 4 || axis == task->rank ||
+        (axis && columns_of(task, axis) < MIN_COVERING_COLUMNS))
+        return 0;
+    uint16_t covered = 0;
+    for (int i = 0; i < p->inputs; i++) {
+        const int bytes = gs_task_item_bytes(task, i);
+        if (bytes <= 2 && task->axis[axis].stride[i] == bytes &&
+            (!axis || gs_task_is_transposed(task, i)))
+            covered |= 1u << i;
+    }
+    return covered;
+}
+
+/* Whether packs along the innermost axis are adjacent in every operand that moves, and aligned in
+ * those that are not covered. */
 static bool is_dense(const gs_task *task, int pack) {
+    const uint16_t covered = covered_inputs(task, 0, pack);
     for (int i = 0; i < gs_program_first_fold(task->program); i++) {
         const int64_t item_bytes = gs_task_item_bytes(task, i), stride = task->axis[0].stride[i];
         int64_t bits = (intptr_t)task->data[i];
         for (int a = 1; a < task->rank; a++)
             bits |= task->axis[a].stride[i];
-        if (stride && (stride != item_bytes || bits % (pack * item_bytes)))
+        if (stride && !gs_has_bit(covered, i) &&
+            (stride != item_bytes || bits % (pack * item_bytes)))
             return false;
     }
     return true;
@@ -134,7 +165,8 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
     gs_strip_style *style = &s->style;
     *style = (gs_strip_style){.pack = pack, .capability = gpu->major * 10 + gpu->minor};
     style->counts_in_packs = a->is_dense && program->positions;
-    int64_t loaded_bytes = 1, loaded_words = 0;
+    style->covered[a->axis == 0] = covered_inputs(task, a->axis, pack);
+    int64_t loaded_bytes = 1, loaded_words = 0, half_words = 0;
     for (int i = 0; i < gs_program_first_fold(program); i++) {
         const int64_t stride = a->axis < task->rank ? task->axis[a->axis].stride[i] : 0;
         const bool is_loaded = stride && i < program->inputs && !gs_has_bit(program->positions, i);
@@ -143,6 +175,7 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
         style->has_far_strides |= gs_abs(stride) > INT32_MAX;
         loaded_bytes += pack * bytes;
         loaded_words += gs_ceil_div(bytes, 4);
+        half_words += bytes == 2; /* which the compiler holds both in pairs and apart */
     }
     const int64_t cost = (int64_t)pack * (program->cost + 8 * (1 + a->all_folds));
     style->unroll = gs_power_of_two_to(
@@ -154,18 +187,22 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
         program->row_folds && a->extent <= gs_power_of_two_to(threads) * STRIP_ELEMENTS &&
         cost * STRIP_ELEMENTS <= HELD_COST * pack && to_hold <= gs_min(most, MAX_HELD_REGISTERS);
     style->unroll = style->holds_rows ? STRIP_ELEMENTS / pack : style->unroll;
+    const int turn = pack * style->unroll;
     style->registers = style->holds_rows
                            ? to_hold
-                           : gs_min(most, count_registers(program, pack * style->unroll, 0));
+                           : gs_min(most, count_registers(program, turn, half_words * turn));
 }
 
-static int64_t choose_threads(const gs_program *program, int64_t extent) {
+static int64_t choose_threads(const gs_strip_arguments *a, const gs_task *task, int pack) {
+    const gs_program *program = task->program;
     if (program->row_folds)
-        return gs_clamp(gs_power_of_two_from(gs_ceil_div(extent, STRIP_ELEMENTS)), THREADS,
+        return gs_clamp(gs_power_of_two_from(gs_ceil_div(a->extent, STRIP_ELEMENTS)), THREADS,
                         MAX_ROW_THREADS);
     if (program->tallies)
         return TALLY_THREADS;
-    return gs_program_element_bytes(program) > MANY_SLOT_BYTES ? THREADS / 2 : THREADS;
+    if (gs_program_element_bytes(program) > MANY_SLOT_BYTES)
+        return THREADS / 2;
+    return a->axis && covered_inputs(task, a->axis, pack) ? CROSSWISE_THREADS : THREADS;
 }
 
 /* Rows are shared by adjacent threads, as many as leave each a short strip. Columns are taken a
@@ -193,6 +230,21 @@ static void add_digit(gs_strip_arguments *a, gs_digit_source source, int axis, i
         a->digit[a->digits++] = (gs_digit){radix, step, axis, source};
 }
 
+/* Strips that follow each other down a column share sectors of a transposed operand. So that those
+ * are still in the cache, very many columns are taken in bands. Returns the length of a band along
+ * the axis that is cut for it. */
+static int64_t choose_band(gs_strip_arguments *a, const gs_task *task) {
+    a->banded = task->rank;
+    a->banded_extent = 1;
+    if (a->all_folds || a->reach >= a->extent || columns_of(task, a->axis) < 4 * BAND_COLUMNS ||
+        !gs_task_is_crosswise(task))
+        return 1;
+    for (a->banded = 0; columns_of(task, a->banded + 1) < BAND_COLUMNS;)
+        a->banded++;
+    a->banded_extent = task->axis[a->banded].extent;
+    return gs_ceil_div(a->banded_extent, columns_of(task, a->banded + 1) / BAND_COLUMNS);
+}
+
 /* Cuts the axis into stretches that `abreast` threads take together, and numbers the strips. */
 static void cut_strips(gs_strips *s, const gs_task *task, int64_t abreast, int64_t elements) {
     gs_strip_arguments *a = &s->arguments;
@@ -207,17 +259,22 @@ static void cut_strips(gs_strips *s, const gs_task *task, int64_t abreast, int64
     const bool folds = a->all_folds;
     uint64_t counts[3] = {1, 1, 1};
     a->digits = 0;
-    for (int axis = 0; axis < task->rank; axis++) {
+    const int64_t band = choose_band(a, task), bands = gs_ceil_div(a->banded_extent, band);
+    for (int i = 0; i < task->rank; i++) {
+        /* The axis of the strips moves in, to just outside a band. */
+        const int axis = i <= a->banded || i > a->axis ? i : i == a->banded + 1 ? a->axis : i - 1;
         const gs_digit_source source =
             folds && task->axis[axis].reduced ? GS_OF_STRIP : GS_OF_OUTPUT;
-        const int64_t radix =
-            axis == a->axis ? gs_ceil_div(a->extent, a->reach) : task->axis[axis].extent;
+        const int64_t radix = axis == a->axis     ? gs_ceil_div(a->extent, a->reach)
+                              : axis == a->banded ? band
+                                                  : task->axis[axis].extent;
         if (axis == a->axis)
             add_digit(a, folds ? GS_OF_LANE : GS_OF_OUTPUT, axis, abreast, a->is_dense ? pack : 1);
         add_digit(a, source, axis, radix, axis == a->axis ? a->reach : 1);
         counts[source] *= radix * (axis == a->axis && !folds ? abreast : 1);
     }
-    a->outputs = counts[GS_OF_OUTPUT];
+    add_digit(a, GS_OF_OUTPUT, a->banded, bands, band);
+    a->outputs = counts[GS_OF_OUTPUT] * bands;
     a->strips = counts[GS_OF_STRIP];
 }
 
@@ -269,11 +326,11 @@ static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads,
 static void choose_for_stores(gs_strips *s, const gs_task *task, int64_t threads,
                               int64_t elements) {
     gs_strip_arguments *a = &s->arguments;
-    elements = gs_min(elements, STRIP_ELEMENTS);
-    int64_t inner = 1;
-    for (int axis = 0; axis < a->axis; axis++)
-        inner *= task->axis[axis].extent;
-    const int64_t most = gs_ceil_div(a->axis ? 2 * GS_WARP : THREADS, inner);
+    /* Along longer strips, warps drift apart and no longer fill each other's lines of cache. */
+    const bool is_covered = s->style.covered[0];
+    elements = gs_min(elements, STRIP_ELEMENTS << (is_covered && a->extent <= 2 * STRIP_ELEMENTS));
+    const int64_t most =
+        is_covered ? 1 : gs_ceil_div(a->axis ? 2 * GS_WARP : THREADS, columns_of(task, a->axis));
     const int64_t abreast =
         gs_min(most, gs_round_up(gs_ceil_div(a->extent, elements), a->axis ? 1 : GS_WARP));
     a->lanes = a->abreast = 1;
@@ -305,7 +362,7 @@ void gs_strips_choose(gs_strips *s, const gs_order *order, int max_threads) {
     a->position_stride = a->axis < task->rank ? task->axis[a->axis].position_stride : 0;
     a->is_dense = a->axis == 0 && task->rank && is_dense(task, pack);
     const int64_t threads = gs_min(
-        order->call->block ? order->call->block : choose_threads(program, a->extent), max_threads);
+        order->call->block ? order->call->block : choose_threads(a, task, pack), max_threads);
     choose_style(s, task, pack, threads);
     s->launch = (gs_kernel_launch){.arguments = a, .block = {threads, 1, 1}};
 

@@ -17,6 +17,9 @@ typedef struct {
     uint8_t capability;   /* of the GPU, such as 90 */
     uint16_t caches;      /* a bit for each tally whose cells are one */
     uint16_t uniform;     /* a bit for each operand that does not move along a strip */
+    /* A bit for each input that is read in packs wherever it starts: when the other operands move
+     * in elements, and when they move in packs. */
+    uint16_t covered[2];
 } gs_strip_style;
 
 typedef struct {

@@ -9,7 +9,14 @@
  * Only a fold's result depends on the kernel, and its kernel does not depend on the tier. */
 #include "cuda/compiler.h"
 
-enum { FEW_STEPS = 3, TRANSPOSED_STEPS = 5, SCATTERED_STEPS = 12, CHEAP = 30, LARGE = 1 << 25 };
+enum {
+    FEW_STEPS = 3,
+    TRANSPOSED_STEPS = 5,
+    SCATTERED_STEPS = 12,
+    CHEAP = 30,
+    LONG_RUN_BYTES = 64,
+    LARGE = 1 << 25,
+};
 
 static bool fits_tiles(const gs_program *p) {
     bool is_rare = p->has_rare_steps;
@@ -44,24 +51,32 @@ static bool interprets_tiles(const gs_task *task) {
     return task->program->folds ? folds_in_tiles(task) : fits_tiles(task->program);
 }
 
+/* Whether tiles would move a large operand of 1- or 2-byte elements one element at a time, as they
+ * do unless its runs are long or are whole packs. Strips do that for less. */
+static bool moves_singly(const gs_task *task, int operand) {
+    const int64_t item_bytes = gs_task_item_bytes(task, operand);
+    int64_t run_bytes = item_bytes;
+    for (int a = 0; a < task->rank && task->axis[a].stride[operand] == run_bytes; a++)
+        run_bytes *= task->axis[a].extent;
+    return item_bytes <= 2 && run_bytes < LONG_RUN_BYTES && run_bytes % GS_PACK_BYTES &&
+           gs_task_footprint(task, operand) * GS_PACK_BYTES > gs_task_elements(task) * item_bytes;
+}
+
 /* Whether the tiles run these stores as fast as compiled strips would. Tiles are the better at
- * transposing, above all where runs are too short for a strip. But they move narrow elements one at
- * a time if those are transposed or in short rows, and strips do that for less. */
+ * transposing, above all where runs are too short for a strip. */
 static bool is_short(const gs_task *task) {
     const gs_program *p = task->program;
-    int64_t widest = 0, shortest_run = INT64_MAX; /* of a transposed operand */
+    bool is_narrow = false;
+    int64_t shortest_run = INT64_MAX; /* of a transposed operand */
     for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_fold(p); i++) {
-        widest = gs_max(widest, gs_task_item_bytes(task, i));
+        is_narrow |= moves_singly(task, i);
         if (task->rank > 1 && gs_task_is_transposed(task, i) && gs_task_operand_axes(task, i, axes))
             shortest_run = gs_min(shortest_run, task->axis[axes[0]].extent);
     }
-    if (shortest_run < INT64_MAX)
-        return p->steps < (shortest_run < GS_MIN_STRIP ? SCATTERED_STEPS
-                           : widest > 2                ? TRANSPOSED_STEPS
-                                                       : 0);
-    const bool has_narrow_rows =
-        widest <= 2 && task->rank > 1 && task->axis[0].extent * widest < GS_PACK_BYTES;
-    return p->steps < FEW_STEPS && p->cost <= CHEAP && !has_narrow_rows;
+    if (shortest_run < GS_MIN_STRIP)
+        return p->steps < SCATTERED_STEPS;
+    return !is_narrow && (shortest_run < INT64_MAX ? p->steps < TRANSPOSED_STEPS
+                                                   : p->steps < FEW_STEPS && p->cost <= CHEAP);
 }
 
 /* Why the program is not to be compiled; NULL if it is. */

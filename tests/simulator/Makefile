@@ -1,7 +1,7 @@
 # Links the unchanged engine and kernels against the simulator. Run from the project's root by
 # tests/conftest.py, which sets OUT, INCLUDES, PYTHON, and SANITIZE if any.
 HERE := tests/simulator
-FLAGS := -g1 -fPIC -fvisibility=hidden -pthread -ffp-contract=off -fno-strict-aliasing -MMD -Wall -Wextra \
+FLAGS := -g1 -fPIC -fvisibility=hidden -pthread -ffp-contract=off -fno-strict-aliasing -MMD -MP -Wall -Wextra \
          -Wno-unused-parameter -I$(HERE)/include -Icsrc -Ikernels
 CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # Fibers would confuse ThreadSanitizer, and the simulator's one lock leaves it nothing to find there.
@@ -29,7 +29,7 @@ $(OUT)/%.cpp.o: %.cpp
 	$(CXX) -std=c++17 -O2 -U_FORTIFY_SOURCE $(FLAGS) -c $< -o $@
 
 build/snippets.ptx: kernels/ptx/snippets.cu
-	nvcc -std=c++17 --fmad=false -U_GNU_SOURCE -D_DEFAULT_SOURCE -Icsrc -Ikernels -ptx -arch=compute_75 -MMD -MF $@.d $< -o $@
+	nvcc -std=c++17 --fmad=false -U_GNU_SOURCE -D_DEFAULT_SOURCE -Icsrc -Ikernels -ptx -arch=compute_75 -MMD -MP -MF $@.d $< -o $@
 
 $(OUT)/snippets.o: python/_build/gridstride_ptx.py $(PTX)
 	@mkdir -p $(@D)
