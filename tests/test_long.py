@@ -75,6 +75,21 @@ def test_a_broadcast_operand_is_worked_on_before_it_is_broadcast(backend):
     assert_same(gs.fuse(work)(a), work(a))
 
 
+@pytest.mark.parametrize("dtype", ["?", "u1", "i1", ">i2"])
+@pytest.mark.parametrize(("shape", "axis"), [((11_000, 3), 1), ((4, 8200), 0), ((740, 5, 9), 1)])
+def test_short_lines_of_narrow_elements_need_no_fold(backend, place, dtype, shape, axis):
+    a = values(shape, dtype.lstrip(">")) * (values(shape, "u1", 1) < 150)
+    x = place(a.astype(dtype))
+    for name in "max", "min", "any", "all":
+        for keepdims in False, True:
+            want = getattr(np, name)(a, axis, keepdims=keepdims)
+            assert_same(getattr(gs, name)(x, axis, keepdims=keepdims), want)
+    assert not any(stage.folds for stage in gs.explain(gs.max, x, axis).stages)
+    assert_same(gs.sum(x, axis), a.sum(axis))
+    assert_same(gs.sum(x, axis, "u1"), a.sum(axis, "u1"))
+    assert_same(gs.mean(x, axis), a.mean(axis))
+
+
 def test_a_short_inner_reduction_is_not_stored(backend, place):
     points, centres = (np.round(values((n, 3), "f4", n) * 8) for n in (700, 90))
     plan = stages(nearest, gs.asarray(points), gs.asarray(centres))

@@ -114,6 +114,9 @@ static gs_node *sum_exactly(const reducer *r, gs_node *x, gs_dtype dtype) {
 }
 
 static gs_node *any_or_all(const reducer *r, gs_node *x, bool all) {
+    if (gs_is_worth_unrolling(x, r->options.axes, GS_BOOL))
+        return gs_graph_unroll(r->graph, all ? GS_OP_minimum : GS_OP_maximum, GS_BOOL, x,
+                               r->options.axes, r->options.keepdims);
     return fold_as(r, all ? GS_FOLD_min : GS_FOLD_max, (gs_fold){.result = GS_BOOL, .least = all},
                    x, GS_BOOL, all);
 }
@@ -144,7 +147,7 @@ static gs_node *sum_unrolled(const reducer *r, gs_node *x, gs_dtype dtype, doubl
 static gs_node *sum_values(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
     if (!x)
         return NULL;
-    if (!gs_is_complex(dtype) && gs_is_worth_unrolling(x, r->options.axes))
+    if (!gs_is_complex(dtype) && gs_is_worth_unrolling(x, r->options.axes, dtype))
         return sum_unrolled(r, x, dtype, divisor);
     gs_dtype from = gs_node_dtype(x);
     if (gs_is_inexact(dtype) && !gs_is_inexact(from) && gs_dtype_size(from) > 2)
@@ -245,7 +248,8 @@ static gs_node *extreme(const reducer *r, gs_node *x, gs_fold_name name, bool le
                        what);
         return gs_graph_fail(r->graph, GS_BAD_VALUE);
     }
-    if ((name == GS_FOLD_min || name == GS_FOLD_max) && gs_is_worth_unrolling(x, r->options.axes))
+    if ((name == GS_FOLD_min || name == GS_FOLD_max) &&
+        gs_is_worth_unrolling(x, r->options.axes, gs_node_dtype(x)))
         return gs_graph_unroll(r->graph, least ? GS_OP_minimum : GS_OP_maximum, gs_node_dtype(x), x,
                                r->options.axes, r->options.keepdims);
     return fold(r, name, (gs_fold){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least},

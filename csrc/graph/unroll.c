@@ -1,6 +1,13 @@
 #include "graph/unroll.h"
 
-enum { MAX_LENGTH = 8, MAX_WEIGHT = 32, MAX_INPUTS = GS_MAX_OPERANDS - 2, MIN_EXPANSION = 4 };
+enum {
+    MAX_LENGTH = 8,
+    MAX_WEIGHT = 32,
+    MAX_INPUTS = GS_MAX_OPERANDS - 2,
+    MIN_EXPANSION = 4,
+    MAX_LINE_BYTES = 10,
+    MIN_SIZE = 1 << 15, /* below which a fold is sooner done than the slices are made */
+};
 
 /* Adds the distinct nodes in memory that `node` is made from, as far as there is room. */
 static void collect_inputs(const gs_node *node, const gs_node **inputs, int *count) {
@@ -16,16 +23,27 @@ static void collect_inputs(const gs_node *node, const gs_node **inputs, int *cou
     }
 }
 
-bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes) {
-    if (x->key.kind != GS_NODE_STEP || x->weight > MAX_WEIGHT || __builtin_popcountll(axes) != 1)
+static bool is_narrow(gs_dtype dtype, int64_t length) {
+    const int bytes = gs_dtype_size(dtype);
+    return bytes <= 2 && length * bytes <= MAX_LINE_BYTES && !gs_is_inexact(dtype);
+}
+
+bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes, gs_dtype result) {
+    if (x->key.kind > GS_NODE_STEP || x->weight > MAX_WEIGHT || __builtin_popcountll(axes) != 1)
         return false;
     const int64_t length = x->shape[__builtin_ctzll(axes)];
-    if (length < 2 || length > MAX_LENGTH || x->size / length < MIN_EXPANSION * x->largest_input)
+    if (length < 2 || length > MAX_LENGTH)
         return false;
     const gs_node *inputs[MAX_INPUTS];
     int count = 0;
     collect_inputs(x, inputs, &count);
-    return count * length <= MAX_INPUTS;
+    const bool expands =
+        x->key.kind == GS_NODE_STEP && x->size / length >= MIN_EXPANSION * x->largest_input;
+    /* Each slice of a store would read its chunks again. */
+    bool has_narrow_lines = x->size >= MIN_SIZE && !x->is_from_store && is_narrow(result, length);
+    for (int i = 0; i < count; i++)
+        has_narrow_lines &= is_narrow(gs_node_dtype(inputs[i]), length);
+    return (expands || has_narrow_lines) && count * length <= MAX_INPUTS;
 }
 
 gs_node *gs_graph_unroll(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *x, uint64_t axes,

@@ -1,12 +1,14 @@
-/* Writes a short reduction of a broadcast as steps, so that it joins the pass of whatever uses it.
- * In
- * ((p[:, None] - s)**2).sum(2).min(1), the sums would otherwise be stored, and are far larger than
- * p and s. */
+/* Writes a short reduction as steps on its slices. That pays in two cases:
+ *
+ * - Of a broadcast, it then joins the pass of whatever uses it. In
+ *   ((p[:, None] - s)**2).sum(2).min(1), the sums would otherwise be stored, and are far larger
+ * than p and s.
+ * - Of a few narrow integers, as in rgb.max(2), a fold's state would cost more than its line. */
 #pragma once
 
 #include "graph/rewrite.h"
 
-bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes);
+bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes, gs_dtype result);
 
 /* Combines the slices of `x` along the one axis with `op`, in order, at `dtype`. */
 gs_node *gs_graph_unroll(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *x, uint64_t axes,
