@@ -35,7 +35,8 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     const gs_program *program = task->program;
     const int64_t share =
         gpu->shared_memory_per_multiprocessor / GS_RESIDENT_BLOCKS - RESERVED_BYTES;
-    const int64_t most = gs_task_is_crosswise(task) ? MAX_CROSSWISE_TILE_BYTES : MAX_TILE_BYTES;
+    const bool is_crosswise = gs_task_is_crosswise(task);
+    const int64_t most = is_crosswise ? MAX_CROSSWISE_TILE_BYTES : MAX_TILE_BYTES;
     gs_tile_budget budget = {
         .bytes = gs_min(gs_clamp(share, MIN_TILE_BYTES, most), gpu->shared_memory_per_block / 2),
         .element_bytes = gs_program_element_bytes(program),
@@ -43,6 +44,9 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
         .max_span = INT32_MAX,
         .limits_axes = true,
     };
+    if (program->folds && !is_crosswise &&
+        gs_fold_describe(program->fold[0].kind).family == GS_FAMILY_moments)
+        budget.bytes += budget.bytes / 4; /* as their states take room, and time for each tile */
     budget.depth = program->folds ? choose_depth(&budget, task) : 1;
     /* Spread a small task over the multiprocessors, unless that would take a second launch. */
     const int64_t elements = gs_task_elements(task);

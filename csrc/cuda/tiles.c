@@ -7,7 +7,7 @@ enum {
      * left for them to take. A few waves of whole stacks are still better than merging. */
     WAVES = 5,
     UNSPLIT_WAVES = 2,
-    WAVES_OF_WIDE_STATES = 2, /* those that a block shares, which are slow to merge */
+    WAVES_OF_WIDE_STATES = 2, /* moments and exact sums, which are slow to merge */
     PLENTY_OF_BLOCKS = 96,    /* for each multiprocessor */
 };
 
@@ -27,11 +27,17 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs
     GS_TRY(gs_launch_resident_blocks(gpu, l, &resident));
     const int64_t wave = (int64_t)resident * gpu->properties.multiprocessors,
                   grid = order->call->grid;
-    const bool is_wide = gs_fold_describe(order->task->program->fold[0].kind).common_bytes;
+    const gs_fold_info info = gs_fold_describe(order->task->program->fold[0].kind);
+    const bool is_wide = info.family == GS_FAMILY_moments || info.common_bytes;
     const int64_t jobs = (is_wide ? WAVES_OF_WIDE_STATES : WAVES) * wave;
     if (tiling->stacks < UNSPLIT_WAVES * wave)
         gs_tiling_split(tiling, order->task, grid ? gs_min(jobs, grid) : jobs,
                         gs_launch_partials_room(order));
+    /* A last wave that is mostly empty takes as long as a full one. */
+    const int64_t full_waves = gs_tiling_jobs(tiling) / wave;
+    const int64_t fewer = full_waves * wave / tiling->stacks;
+    if (fewer * (full_waves + 1) > tiling->splits * full_waves)
+        tiling->splits = fewer;
     return GS_OK;
 }
 

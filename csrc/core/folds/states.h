@@ -207,7 +207,7 @@ GS_INLINE void gs_counted_finish(gs_counted_state state, const gs_fold *fold, ch
 }
 
 /* Sums of deviations from a pivot, and of their squares. The pivot starts among the data, so that
- * data far from zero loses nothing, and each merge moves it to the mean. */
+ * data far from zero loses nothing, and merging moves it to the mean. */
 typedef struct {
     double count, pivot, linear, square;
 } gs_moments_state;
@@ -218,15 +218,24 @@ GS_INLINE void gs_moments_absorb(gs_moments_state *into, gs_moments_state from) 
     into->linear += from.linear + from.count * shift;
     into->square += from.square + shift * (2 * from.linear + from.count * shift);
 }
-GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state b) {
+GS_INLINE gs_moments_state gs_moments_join(gs_moments_state a, gs_moments_state b, double few) {
     if (a.count == 0 || b.count == 0)
         return a.count == 0 ? b : a;
     const double count = a.count + b.count;
+    if (count <= few) {
+        gs_moments_absorb(&a, b);
+        a.count = count;
+        return a;
+    }
     const double drift = a.linear + b.linear + b.count * (b.pivot - a.pivot);
     gs_moments_state both = {count, a.pivot + drift / count, 0, 0};
     gs_moments_absorb(&both, a);
     gs_moments_absorb(&both, b);
     return both;
+}
+/* For a float32 result, a few thousand elements can keep their pivot, as in an accumulator. */
+GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state b) {
+    return gs_moments_join(a, b, 8192);
 }
 /* `spread` is the sum of squares about the mean, times `scale`. */
 GS_INLINE void gs_put_variance(const gs_fold *fold, char *out, double count, double spread,
@@ -260,7 +269,7 @@ GS_INLINE gs_fine_moments_state gs_fine_moments_merge(gs_fine_moments_state a,
     gs_pair_add(&square, b.moments.square);
     a.moments.square = b.moments.square =
         0; /* so that merging gives only what the new pivot adds */
-    a.moments = gs_moments_merge(a.moments, b.moments);
+    a.moments = gs_moments_join(a.moments, b.moments, 0);
     gs_pair_add(&square, a.moments.square);
     a.moments.square = square.sum;
     a.error = square.error;
