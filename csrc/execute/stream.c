@@ -9,7 +9,6 @@
 #include "plan/piece.h"
 
 enum {
-    CACHED_PIECE_BYTES = 64 << 10,
     MAX_JOBS_PER_SHARE = 6,
     MIN_SHARES_PER_THREAD = 16,
     MAX_BATCH = 8,
@@ -70,14 +69,12 @@ static void copy_operands(gs_piece *piece, char *buffer, int first, int stop, bo
 }
 
 static void fill(const gs_pipeline *pipeline, gs_piece *piece, char *buffer) {
-    /* A kernel that reads the buffer itself is slowed by lines that a core holds; a copy is not. */
-    const bool bypass_cache = pipeline->maps_inputs && pipeline->piece_bytes > CACHED_PIECE_BYTES;
     for (const gs_span *span = piece->span; span < piece->span + piece->spans; span++)
         if (!span->is_direct)
             gs_host_copy(&(gs_copy){GS_U8, (int)span->bytes, .to.data = buffer + span->offset,
                                     .from.data = span->host},
-                         bypass_cache);
-    copy_operands(piece, buffer, 0, piece->host.program->inputs, bypass_cache);
+                         pipeline->bypasses_cache);
+    copy_operands(piece, buffer, 0, piece->host.program->inputs, pipeline->bypasses_cache);
 }
 
 /* Queues the copy of a span between the host and the device's image of the buffer. */

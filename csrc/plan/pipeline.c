@@ -9,8 +9,10 @@ enum {
     ONE_PIECE_BYTES = 512 << 10,  /* less than this is done before a second thread would wake */
     PIECES = 4 * GS_MAX_CHANNELS, /* to aim for, between those bounds and the largest piece */
     /* Up to here the kernel reads and writes the pinned buffer itself, which spares two copies'
-     * latency. Beyond, the copy engines use the link better. */
+     * latency. Only in a long pass do larger pieces and the copy engines make up for that. */
     MAPPED_PIECE_BYTES = 768 << 10,
+    LONG_PASS_BYTES = 384 << 20,
+    CACHED_PIECE_BYTES = 64 << 10,
     MAPPED_RESULT_BYTES = 4 << 10,
     WORKSPACE_BYTES = 256 << 10,
     /* Broadcasts can make a task far longer than its data, and a launch cannot be interrupted.
@@ -40,6 +42,14 @@ bool gs_is_worth_uploading(const gs_device *device, const gs_task *task, int inp
            spread_bytes > gs_min(MIN_PIECE_BYTES, gs_max_piece_bytes / 4);
 }
 
+/* Whether a kernel would read host inputs once and in long runs, as the link needs. */
+static bool is_read_in_order(const gs_task *task, uint32_t on_host) {
+    const gs_program *program = task->program;
+    const bool folds_columns = program->folds && task->rank && !task->axis[0].reduced;
+    return on_host % (1u << program->inputs) && !folds_columns && !program->row_folds &&
+           !gs_task_is_crosswise(task);
+}
+
 static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task *task) {
     const gs_program *program = task->program;
     gs_tile_budget budget = {.output_bytes = gs_program_state_bytes(program),
@@ -54,6 +64,8 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
                gs_max(device->capacity / 64, GS_PIECE_PADDING));
     budget.bytes =
         gs_min(largest, bytes <= ONE_PIECE_BYTES ? bytes : gs_max(MIN_PIECE_BYTES, bytes / PIECES));
+    if (bytes < LONG_PASS_BYTES && !p->locked && is_read_in_order(task, p->on_host))
+        budget.bytes = gs_min(budget.bytes, MAPPED_PIECE_BYTES);
     gs_tiling_choose(&p->tiling, task, &budget);
     gs_tiling_split(&p->tiling, task, FOLD_JOBS, gs_min(MAX_PARTIALS_BYTES, device->capacity / 16));
 
@@ -69,6 +81,9 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
     p->can_be_mapped = piece_bytes <= MAPPED_PIECE_BYTES;
     p->maps_inputs = !p->locked && piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
     p->maps_outputs = p->maps_inputs || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES);
+    /* A GPU is slow to read lines that a core holds. A long pass's pieces push each other out. */
+    p->bypasses_cache =
+        piece_bytes > CACHED_PIECE_BYTES && (p->maps_inputs || bytes < LONG_PASS_BYTES);
     p->is_large = bytes >= UNCACHED_BYTES;
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     gs_tiling tiling; /* whose tiles are the pieces */
     bool maps_inputs, maps_outputs; /* the kernel uses the pinned buffer itself, not a copy */
     bool can_be_mapped;             /* if the device has no room for a piece */
+    bool bypasses_cache;            /* in filling the buffer */
     bool is_large;                  /* its results would not stay in the host's cache */
     /* What each thread needs on the device: room for a piece, for the states that it carries from
      * piece to piece, and for its channel's workspace. */
