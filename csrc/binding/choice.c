@@ -18,8 +18,8 @@ enum { MAX_PLAIN_COST = 10 }; /* of a step that the compiler vectorises */
 static void add_step(gs_load *load, const gs_node *node) {
     const int code = node->key.code, cost = gs_step_cost(code);
     const gs_dtype dtype = code % GS_DTYPE_COUNT;
-    const bool is_vector = gs_op_describe(code / GS_DTYPE_COUNT).cost <= MAX_PLAIN_COST ||
-                           gs_cpu_vector_function(code);
+    const bool is_vector =
+        gs_op_describe(code / GS_DTYPE_COUNT).cost <= MAX_PLAIN_COST || gs_cpu_vector_step(code);
     const double ns = STEP_NS * gs_dtype_size(dtype) / 4 +
                       (cost - 1) * (is_vector ? VECTOR_COST_NS : SCALAR_COST_NS);
     load->parallel_ns += ns * (double)node->size;

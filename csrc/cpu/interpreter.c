@@ -219,7 +219,7 @@ static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step
         from[i] = argument(in, p, step, i, elements);
         bytes[i] = step.argument[i] < GS_CONSTANT_SLOT ? p->slot_bytes[step.argument[i]] : 0;
     }
-    const gs_vector_function function = gs_cpu_vector_function(step.code);
+    const gs_vector_step *in_vectors = gs_cpu_vector_step(step.code);
     const int64_t stretch = ahead->count ? STRETCH : elements;
     for (int64_t at = 0; at < elements; at += stretch) {
         for (int s = 0; s < ahead->count; s++)
@@ -227,8 +227,9 @@ static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step
                  line++, ahead->stream[s].next += LINE_BYTES)
                 __builtin_prefetch((const void *)ahead->stream[s].next, 0, 2);
         const int64_t count = gs_min(stretch, elements - at), size = p->slot_bytes[step.result];
-        if (function)
-            in->loops->map(function, result + at * size, from[0] + at * bytes[0], count * size);
+        if (in_vectors)
+            gs_vector_step_run(in_vectors, result + at * size, from[0] + at * bytes[0],
+                               from[1] + at * bytes[1], count);
         else
             in->loops->step[step.code](result + at * size, from[0] + at * bytes[0],
                                        from[1] + at * bytes[1], from[2] + at * bytes[2], count);

@@ -33,29 +33,36 @@ typedef float vector __attribute__((vector_size(32)));
 typedef float vector __attribute__((vector_size(16)));
 #endif
 
+enum { BATCH = 8, VECTOR_BYTES = sizeof(vector), BATCH_BYTES = BATCH * VECTOR_BYTES };
+
 /* Several vectors are loaded before any is stored. Two arrays from malloc often lie a few bytes
  * apart within their pages, and a load then waits for the last store as if it were the same memory.
- * The last elements get a whole vector too, so that no result depends on its position. */
-static void map(gs_vector_function untyped, char *result, const char *a, int64_t bytes) {
-    enum { BATCH = 8, SIZE = sizeof(vector) };
-    vector (*const function)(vector) = (vector(*)(vector))untyped;
+ */
+GS_INLINE void map_batch(gs_vector_function f, int arity, char *result, const char *a,
+                         const char *b, int count) {
     typedef vector unaligned __attribute__((aligned(1), may_alias));
+    const unaligned *x = (const unaligned *)a, *y = (const unaligned *)b;
     vector v[BATCH];
+    for (int k = 0; k < count; k++)
+        v[k] =
+            arity == 1 ? ((vector(*)(vector))f)(x[k]) : ((vector(*)(vector, vector))f)(x[k], y[k]);
+    for (int k = 0; k < count; k++)
+        ((unaligned *)result)[k] = v[k];
+}
+
+/* The last elements get a whole vector too, so that no result depends on its position. */
+static void map(gs_vector_function f, int arity, char *result, const char *a, const char *b,
+                int64_t bytes) {
     int64_t at = 0;
-    for (; at + BATCH * SIZE <= bytes; at += BATCH * SIZE) {
-        for (int k = 0; k < BATCH; k++)
-            v[k] = function(((const unaligned *)(a + at))[k]);
-        for (int k = 0; k < BATCH; k++)
-            ((unaligned *)(result + at))[k] = v[k];
-    }
-    const int64_t rest = bytes - at;
+    for (; at + BATCH_BYTES <= bytes; at += BATCH_BYTES)
+        map_batch(f, arity, result + at, a + at, b + at, BATCH);
+    const int rest = (int)(bytes - at), count = (int)gs_ceil_div(rest, VECTOR_BYTES);
     if (!rest)
         return;
-    v[(rest - 1) / SIZE] = (vector){0} + 0.75f; /* on which, even as half a double, few are slow */
-    memcpy(v, a + at, rest);
-    for (int k = 0; k * SIZE < rest; k++)
-        v[k] = function(v[k]);
-    memcpy(result + at, v, rest);
+    vector x[BATCH], y[BATCH];
+    x[count - 1] = y[count - 1] = (vector){0} + 0.75f; /* on which few are slow, even in a double */
+    map_batch(f, arity, memcpy(x, a + at, rest), (char *)x, memcpy(y, b + at, rest), count);
+    memcpy(result + at, x, rest);
 }
 
 enum { PREFETCH_ROWS = 16, ROWS_AT_ONCE = 8, LINE_BYTES = 64 };

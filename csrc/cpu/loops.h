@@ -7,7 +7,7 @@
 typedef void (*gs_step_loop)(void *result, const void *a, const void *b, const void *c,
                              int64_t count);
 
-/* A library's function of one vector, whose true type is known only to `map`. */
+/* A library's function of one or two vectors, whose true type is known only to `map`. */
 typedef void (*gs_vector_function)(void);
 
 /* A matrix to fold down its columns: column c joins states[c % outputs]. Strides are in bytes. */
@@ -32,7 +32,8 @@ typedef struct {
 typedef struct {
     const char *instruction_set;
     int vector_bytes;
-    void (*map)(gs_vector_function function, char *result, const char *a, int64_t bytes);
+    void (*map)(gs_vector_function function, int arity, char *result, const char *a, const char *b,
+                int64_t bytes);
     gs_step_loop step[GS_STEP_CODES];
     gs_fold_loops fold[GS_FOLD_KINDS];
 } gs_loops;

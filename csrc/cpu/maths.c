@@ -4,41 +4,75 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Not exp2, log2, log10, cbrt or power, of which programs expect exact powers and roots. */
-static const struct {
-    gs_op op;
-    const char *name;
-} names[] = {
-    {GS_OP_exp, "exp"},       {GS_OP_expm1, "expm1"},   {GS_OP_log, "log"},
-    {GS_OP_log1p, "log1p"},   {GS_OP_sin, "sin"},       {GS_OP_cos, "cos"},
-    {GS_OP_tan, "tan"},       {GS_OP_arcsin, "asin"},   {GS_OP_arccos, "acos"},
-    {GS_OP_arctan, "atan"},   {GS_OP_sinh, "sinh"},     {GS_OP_cosh, "cosh"},
-    {GS_OP_tanh, "tanh"},     {GS_OP_arcsinh, "asinh"}, {GS_OP_arccosh, "acosh"},
-    {GS_OP_arctanh, "atanh"}, {GS_OP_erf, "erf"},       {GS_OP_erfc, "erfc"},
+/* Not power: the library is no faster at it, and slow for a base that is not positive. */
+static const char *const names[GS_OP_COUNT] = {
+    [GS_OP_exp] = "exp",       [GS_OP_expm1] = "expm1",   [GS_OP_log] = "log",
+    [GS_OP_log1p] = "log1p",   [GS_OP_sin] = "sin",       [GS_OP_cos] = "cos",
+    [GS_OP_tan] = "tan",       [GS_OP_arcsin] = "asin",   [GS_OP_arccos] = "acos",
+    [GS_OP_arctan] = "atan",   [GS_OP_sinh] = "sinh",     [GS_OP_cosh] = "cosh",
+    [GS_OP_tanh] = "tanh",     [GS_OP_arcsinh] = "asinh", [GS_OP_arccosh] = "acosh",
+    [GS_OP_arctanh] = "atanh", [GS_OP_erf] = "erf",       [GS_OP_erfc] = "erfc",
+    [GS_OP_arctan2] = "atan2", [GS_OP_hypot] = "hypot",   [GS_OP_exp2] = "exp2",
+    [GS_OP_log2] = "log2",     [GS_OP_log10] = "log10",   [GS_OP_cbrt] = "cbrt",
 };
 
-static gs_vector_function functions[GS_STEP_CODES];
+/* Programs expect exact powers and roots, which the library misses by an ulp. So these are of use
+ * only for float32, by way of float64. */
+static bool must_be_exact(gs_op op) {
+    return op == GS_OP_exp2 || op == GS_OP_log2 || op == GS_OP_log10 || op == GS_OP_cbrt;
+}
 
-/* It is opened, not linked, so that a wheel runs with an older glibc than it was built with. The
- * x86 vector ABI names a function by its instruction set and its number of lanes. */
+static gs_vector_step steps[GS_OP_COUNT][2]; /* of float32, and of float64 */
+
+/* The x86 vector ABI names a function by its instruction set, its lanes and its arguments. */
+static gs_vector_function find(void *library, const char *name, int arity, gs_dtype dtype) {
+    const int bytes = gs_cpu_loops()->vector_bytes;
+    char symbol[32];
+    snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", "bde"[bytes / 32],
+             bytes / gs_dtype_size(dtype), arity == 1 ? "v" : "vv", name,
+             dtype == GS_F32 ? "f" : "");
+    return (gs_vector_function)dlsym(library, symbol);
+}
+
+/* It is opened, not linked, so that a wheel runs with an older glibc than it was built with. */
 static void find_functions(void) {
     void *library = dlopen("libmvec.so.1", RTLD_LAZY);
-    const int bytes = gs_cpu_loops()->vector_bytes;
-    for (int i = 0; library && i < GS_COUNT_OF(names); i++) {
-        for (gs_dtype dtype = GS_F32; dtype <= GS_F64; dtype++) {
-            char symbol[32];
-            snprintf(symbol, sizeof symbol, "_ZGV%cN%dv_%s%s", "bde"[bytes / 32],
-                     bytes / gs_dtype_size(dtype), names[i].name, dtype == GS_F32 ? "f" : "");
-            functions[GS_STEP_CODE(names[i].op, dtype)] =
-                (gs_vector_function)dlsym(library, symbol);
+    for (gs_op op = 0; library && op < GS_OP_COUNT; op++) {
+        const int arity = gs_op_describe(op).arity;
+        const bool widens = must_be_exact(op);
+        for (gs_dtype dtype = GS_F32; names[op] && dtype <= (widens ? GS_F32 : GS_F64); dtype++) {
+            const gs_vector_function f = find(library, names[op], arity, widens ? GS_F64 : dtype);
+            steps[op][dtype - GS_F32] = (gs_vector_step){f, arity, gs_dtype_size(dtype), widens};
         }
     }
 }
 
-gs_vector_function gs_cpu_vector_function(int code) {
+const gs_vector_step *gs_cpu_vector_step(int code) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (gs_step_group(code) == GS_GROUP_COMMON) /* so arithmetic alone opens nothing */
-        return NULL;
+    const gs_dtype dtype = code % GS_DTYPE_COUNT;
+    if ((dtype != GS_F32 && dtype != GS_F64) || gs_step_group(code) == GS_GROUP_COMMON)
+        return NULL; /* so arithmetic alone opens nothing */
     pthread_once(&once, find_functions);
-    return functions[code];
+    const gs_vector_step *step = &steps[code / GS_DTYPE_COUNT][dtype - GS_F32];
+    return step->function ? step : NULL;
+}
+
+void gs_vector_step_run(const gs_vector_step *step, char *result, const char *a, const char *b,
+                        int64_t count) {
+    enum { CHUNK = 128 };
+    const gs_loops *loops = gs_cpu_loops();
+    if (!step->widens) {
+        loops->map(step->function, step->arity, result, a, b, count * step->item_bytes);
+        return;
+    }
+    const gs_step_loop widen = loops->step[GS_STEP_CODE(GS_OP_to_F64, GS_F32)];
+    const gs_step_loop narrow = loops->step[GS_STEP_CODE(GS_OP_to_F32, GS_F64)];
+    double wide[CHUNK];
+    for (int64_t at = 0; at < count; at += CHUNK) {
+        const int64_t length = gs_min(CHUNK, count - at), offset = at * step->item_bytes;
+        widen(wide, a + offset, NULL, NULL, length);
+        loops->map(step->function, 1, (char *)wide, (char *)wide, (char *)wide,
+                   length * (int64_t)sizeof(double));
+        narrow(result + offset, wide, NULL, NULL, length);
+    }
 }

@@ -4,5 +4,14 @@
 
 #include "cpu/loops.h"
 
-/* For `map` of gs_cpu_loops(); or NULL. */
-gs_vector_function gs_cpu_vector_function(int code);
+typedef struct {
+    gs_vector_function function;
+    int arity, item_bytes;
+    bool widens; /* the step is of one float32, and the function of float64 */
+} gs_vector_step;
+
+/* NULL for a step that has no vector form. */
+const gs_vector_step *gs_cpu_vector_step(int code);
+
+void gs_vector_step_run(const gs_vector_step *step, char *result, const char *a, const char *b,
+                        int64_t count);
