@@ -64,9 +64,11 @@ def _warn_once_of_no_gpu() -> None:
 def for_call(devices: DevicesLike | None) -> tuple[int, ...]:
     """Called by the engine: its numbers for the devices that are about to be used, or AUTO."""
     found = chosen_default() if devices is None else _parse(devices)
-    if found is None and _first() == (CPU,):
-        _warn_once_of_no_gpu()
-    return _first() if found is None else found
+    if found is None:
+        found = _first()
+        if found == (CPU,):
+            _warn_once_of_no_gpu()
+    return found
 
 
 def indices(devices: DevicesLike | None) -> tuple[int, ...]:

@@ -127,8 +127,11 @@ class Masked(NDArrayOperatorsMixin):
         """The elements that are not masked, as a vector."""
         return self.data[_core.logical_not(self.mask)]
 
+    def _on_host(self) -> Any:
+        return np.ma.MaskedArray(download(self.data), download(self.mask))
+
     def tolist(self) -> Any:
-        return np.ma.MaskedArray(download(self.data), download(self.mask)).tolist()
+        return self._on_host().tolist()
 
     _data = property(lambda self: self.data)
     shape = property(lambda self: self.data.shape)
@@ -199,7 +202,7 @@ class Masked(NDArrayOperatorsMixin):
         return np.asarray(self.unmasked(), dtype, copy=copy)
 
     def __repr__(self) -> str:
-        return repr(np.ma.MaskedArray(download(self.data), download(self.mask)))
+        return repr(self._on_host())
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
         return _dispatch.run_ufunc(self, ufunc, method, inputs, kwargs)

@@ -62,12 +62,16 @@ def _reduce(name: str, x: Masked, where: Any = None, **keywords: Any) -> Any:
     return with_mask(data, is_empty & ("initial" not in keywords), x)
 
 
+def _apply(function: Callable[..., Any], operands: dict[str, Any], **keywords: Any) -> Any:
+    positional = [operands.pop(key) for key in ("a", "b", "_c") if key in operands]
+    return function(*positional, **operands, **keywords)
+
+
 def _elementwise(function: Callable[..., Any], operands: dict[str, Any], **keywords: Any) -> Any:
     given = {key: data_of(x) for key, x in operands.items()}
     if function is _core.power and given["b"] is not operands["b"]:  # it may hide a negative one
         given["b"] = operands["b"].filled(1)
-    positional = [given.pop(key) for key in ("a", "b", "_c") if key in given]
-    return masked_like(function(*positional, **given, **keywords), *operands.values())
+    return masked_like(_apply(function, given, **keywords), *operands.values())
 
 
 def call(name: str, keywords: dict[str, Any]) -> Any:
@@ -89,9 +93,8 @@ def call(name: str, keywords: dict[str, Any]) -> Any:
 
     if is_elementwise and has_where:  # which writes to `out` itself, and so takes no masks
         bare = dict(zip(names, map(as_weak, operands), strict=True))
-        positional = [bare.pop(key) for key in ("a", "b", "_c") if key in bare]
         target = None if out is None else as_out(out)
-        result = function(*positional, **bare, **keywords, **launch, out=target)
+        result = _apply(function, bare, **keywords, **launch, out=target)
         return result if out is None else out
     casting = "same_kind" if is_elementwise and name != "copy" else "unsafe"
     return compute(name, run, operands, out, launch, casting, broadcasts=is_elementwise)
