@@ -113,7 +113,7 @@ typedef struct {
     uint8_t banded;          /* another, that is cut into bands and so has two digits; or `rank` */
     uint8_t pack_shift;      /* log2 of the elements in a pack */
     uint8_t second_readings; /* a bit for each stage that has one */
-    bool is_dense;       /* a pack is adjacent in each operand that moves, and in most aligned */
+    bool is_dense;       /* a pack is adjacent in each operand that moves, and aligned or covered */
     bool lanes_adjacent; /* else the threads of adjacent outputs are */
     bool admits_next;
     /* A block has `width` outputs of `lanes` threads each, and any further threads have no strips.

@@ -163,6 +163,13 @@ def test_another_librarys_page_locked_memory_counts_too():
     assert gs.sum(tensor.numpy(), device=0) == tensor.sum().item()
 
 
+@pytest.mark.gpu
+def test_locking_changes_no_piece_and_so_no_bit(backend):
+    gs._core._set_piece_bytes(2 << 20)
+    a = np.ones(6_000_000)
+    assert gs.explain(gs.prod, pinned(a)).pieces == gs.explain(gs.prod, a).pieces
+
+
 @pytest.mark.simulated
 def test_the_memory_lives_as_long_as_any_view():
     gc.collect()

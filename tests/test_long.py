@@ -84,7 +84,10 @@ def test_short_lines_of_narrow_elements_need_no_fold(backend, place, dtype, shap
         for keepdims in False, True:
             want = getattr(np, name)(a, axis, keepdims=keepdims)
             assert_same(getattr(gs, name)(x, axis, keepdims=keepdims), want)
-    assert not any(stage.folds for stage in gs.explain(gs.max, x, axis).stages)
+    if getattr(x, "split_axis", None) == axis:  # then the result is not split, at any size
+        assert len(gs.max(x, axis, keepdims=True).devices) == 1
+    else:
+        assert not any(stage.folds for stage in gs.explain(gs.max, x, axis).stages)
     assert_same(gs.sum(x, axis), a.sum(axis))
     assert_same(gs.sum(x, axis, "u1"), a.sum(axis, "u1"))
     assert_same(gs.mean(x, axis), a.mean(axis))

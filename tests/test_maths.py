@@ -136,6 +136,13 @@ def test_whole_powers_and_logs_are_exact(backend):
     assert_same(gs.power(1 + 1j, [2, 8, -2]), [2j, 16, -0.5j])
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_cpu_keeps_diagonals_and_right_triangles_exact(dtype):
+    n = np.arange(1, 300, dtype=dtype)
+    assert_same(gs.arctan2(n, n, device="cpu"), np.full_like(n, np.pi / 4))
+    assert_same(gs.hypot(3 * n, 4 * n, device="cpu"), 5 * n)
+
+
 def test_the_manual_promises_the_accuracy_of_the_table():
     page = (Path(__file__).parents[1] / "docs" / "accuracy.md").read_text()
     rows = re.findall(r"\| `([\w ]+)` \| Within (\d+) ulp", page)

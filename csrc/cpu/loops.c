@@ -61,7 +61,9 @@ static void map(gs_vector_function f, int arity, char *result, const char *a, co
         return;
     vector x[BATCH], y[BATCH];
     x[count - 1] = y[count - 1] = (vector){0} + 0.75f; /* on which few are slow, even in a double */
-    map_batch(f, arity, memcpy(x, a + at, rest), (char *)x, memcpy(y, b + at, rest), count);
+    memcpy(x, a + at, rest);
+    memcpy(y, b + at, arity == 2 ? rest : 0);
+    map_batch(f, arity, (char *)x, (char *)x, (char *)y, count);
     memcpy(result + at, x, rest);
 }
 

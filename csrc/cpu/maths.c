@@ -16,8 +16,7 @@ static const char *const names[GS_OP_COUNT] = {
     [GS_OP_log2] = "log2",     [GS_OP_log10] = "log10",   [GS_OP_cbrt] = "cbrt",
 };
 
-/* Programs expect exact powers and roots, which the library misses by an ulp. So these are of use
- * only for float32, by way of float64. */
+/* Programs expect exact powers and roots, which the library misses by an ulp. */
 static bool must_be_exact(gs_op op) {
     return op == GS_OP_exp2 || op == GS_OP_log2 || op == GS_OP_log10 || op == GS_OP_cbrt;
 }
@@ -38,12 +37,16 @@ static gs_vector_function find(void *library, const char *name, int arity, gs_dt
 static void find_functions(void) {
     void *library = dlopen("libmvec.so.1", RTLD_LAZY);
     for (gs_op op = 0; library && op < GS_OP_COUNT; op++) {
+        if (!names[op])
+            continue;
         const int arity = gs_op_describe(op).arity;
-        const bool widens = must_be_exact(op);
-        for (gs_dtype dtype = GS_F32; names[op] && dtype <= (widens ? GS_F32 : GS_F64); dtype++) {
-            const gs_vector_function f = find(library, names[op], arity, widens ? GS_F64 : dtype);
-            steps[op][dtype - GS_F32] = (gs_vector_step){f, arity, gs_dtype_size(dtype), widens};
-        }
+        /* By way of float64, float32 is exact; and a diagonal's angle is 45 degrees. */
+        const bool widens = must_be_exact(op) || op == GS_OP_arctan2;
+        const gs_vector_function wide = find(library, names[op], arity, GS_F64);
+        const gs_vector_function narrow = widens ? wide : find(library, names[op], arity, GS_F32);
+        steps[op][0] = (gs_vector_step){narrow, arity, sizeof(float), widens};
+        steps[op][1] =
+            (gs_vector_step){must_be_exact(op) ? NULL : wide, arity, sizeof(double), false};
     }
 }
 
@@ -67,12 +70,13 @@ void gs_vector_step_run(const gs_vector_step *step, char *result, const char *a,
     }
     const gs_step_loop widen = loops->step[GS_STEP_CODE(GS_OP_to_F64, GS_F32)];
     const gs_step_loop narrow = loops->step[GS_STEP_CODE(GS_OP_to_F32, GS_F64)];
-    double wide[CHUNK];
+    double x[CHUNK], y[CHUNK];
     for (int64_t at = 0; at < count; at += CHUNK) {
         const int64_t length = gs_min(CHUNK, count - at), offset = at * step->item_bytes;
-        widen(wide, a + offset, NULL, NULL, length);
-        loops->map(step->function, 1, (char *)wide, (char *)wide, (char *)wide,
+        widen(x, a + offset, NULL, NULL, length);
+        widen(y, b + offset, NULL, NULL, step->arity == 2 ? length : 0);
+        loops->map(step->function, step->arity, (char *)x, (char *)x, (char *)y,
                    length * (int64_t)sizeof(double));
-        narrow(result + offset, wide, NULL, NULL, length);
+        narrow(result + offset, x, NULL, NULL, length);
     }
 }

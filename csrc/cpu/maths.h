@@ -7,7 +7,7 @@
 typedef struct {
     gs_vector_function function;
     int arity, item_bytes;
-    bool widens; /* the step is of one float32, and the function of float64 */
+    bool widens; /* the step is of float32, and the function of float64 */
 } gs_vector_step;
 
 /* NULL for a step that has no vector form. */

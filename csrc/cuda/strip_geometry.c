@@ -326,9 +326,11 @@ static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads,
 static void choose_for_stores(gs_strips *s, const gs_task *task, int64_t threads,
                               int64_t elements) {
     gs_strip_arguments *a = &s->arguments;
-    /* Along longer strips, warps drift apart and no longer fill each other's lines of cache. */
+    /* Along long strips, warps drift apart and no longer fill each other's lines of cache. But a
+     * covered column of up to two strips is cheaper whole. */
     const bool is_covered = s->style.covered[0];
-    elements = gs_min(elements, STRIP_ELEMENTS << (is_covered && a->extent <= 2 * STRIP_ELEMENTS));
+    const bool is_whole = is_covered && a->extent <= 2 * STRIP_ELEMENTS;
+    elements = gs_min(elements, is_whole ? 2 * STRIP_ELEMENTS : STRIP_ELEMENTS);
     const int64_t most =
         is_covered ? 1 : gs_ceil_div(a->axis ? 2 * GS_WARP : THREADS, columns_of(task, a->axis));
     const int64_t abreast =

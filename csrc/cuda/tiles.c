@@ -25,7 +25,7 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs
         return GS_OK;
     int resident;
     GS_TRY(gs_launch_resident_blocks(gpu, l, &resident));
-    const int64_t wave = (int64_t)resident * gpu->properties.multiprocessors,
+    const int64_t wave = gs_max(resident, 1) * gpu->properties.multiprocessors,
                   grid = order->call->grid;
     const gs_fold_info info = gs_fold_describe(order->task->program->fold[0].kind);
     const bool is_wide = info.family == GS_FAMILY_moments || info.common_bytes;
@@ -33,7 +33,8 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs
     if (tiling->stacks < UNSPLIT_WAVES * wave)
         gs_tiling_split(tiling, order->task, grid ? gs_min(jobs, grid) : jobs,
                         gs_launch_partials_room(order));
-    /* A last wave that is mostly empty takes as long as a full one. */
+    /* A last wave that is mostly empty takes as long as a full one. So it is dropped, if the waves
+     * then hold more jobs on average. */
     const int64_t full_waves = gs_tiling_jobs(tiling) / wave;
     const int64_t fewer = full_waves * wave / tiling->stacks;
     if (fewer * (full_waves + 1) > tiling->splits * full_waves)

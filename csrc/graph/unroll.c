@@ -28,11 +28,17 @@ static bool is_narrow(gs_dtype dtype, int64_t length) {
     return bytes <= 2 && length * bytes <= MAX_LINE_BYTES && !gs_is_inexact(dtype);
 }
 
+static bool is_split_along(const gs_node *x, int axis) {
+    const gs_array *anchor = x->anchor;
+    return anchor && anchor->shards > 1 && anchor->split_axis + x->key.ndim - anchor->ndim == axis;
+}
+
 bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes, gs_dtype result) {
     if (x->key.kind > GS_NODE_STEP || x->weight > MAX_WEIGHT || __builtin_popcountll(axes) != 1)
         return false;
-    const int64_t length = x->shape[__builtin_ctzll(axes)];
-    if (length < 2 || length > MAX_LENGTH)
+    const int axis = __builtin_ctzll(axes);
+    const int64_t length = x->shape[axis];
+    if (length < 2 || length > MAX_LENGTH || is_split_along(x, axis))
         return false;
     const gs_node *inputs[MAX_INPUTS];
     int count = 0;

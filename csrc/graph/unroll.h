@@ -1,8 +1,7 @@
 /* Writes a short reduction as steps on its slices. That pays in two cases:
  *
- * - Of a broadcast, it then joins the pass of whatever uses it. In
- *   ((p[:, None] - s)**2).sum(2).min(1), the sums would otherwise be stored, and are far larger
- * than p and s.
+ * - Of a broadcast, it then joins the pass of whatever uses it. Otherwise the sums in
+ *   ((p[:, None] - s)**2).sum(2).min(1) would be stored, and are far larger than p and s.
  * - Of a few narrow integers, as in rgb.max(2), a fold's state would cost more than its line. */
 #pragma once
 

@@ -42,7 +42,7 @@ bool gs_is_worth_uploading(const gs_device *device, const gs_task *task, int inp
            spread_bytes > gs_min(MIN_PIECE_BYTES, gs_max_piece_bytes / 4);
 }
 
-/* Whether a kernel would read host inputs once and in long runs, as the link needs. */
+/* Whether a kernel would read the host inputs in long runs, as the link needs. */
 static bool is_read_in_order(const gs_task *task, uint32_t on_host) {
     const gs_program *program = task->program;
     const bool folds_columns = program->folds && task->rank && !task->axis[0].reduced;
@@ -64,7 +64,7 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
                gs_max(device->capacity / 64, GS_PIECE_PADDING));
     budget.bytes =
         gs_min(largest, bytes <= ONE_PIECE_BYTES ? bytes : gs_max(MIN_PIECE_BYTES, bytes / PIECES));
-    if (bytes < LONG_PASS_BYTES && !p->locked && is_read_in_order(task, p->on_host))
+    if (bytes < LONG_PASS_BYTES && is_read_in_order(task, p->on_host))
         budget.bytes = gs_min(budget.bytes, MAPPED_PIECE_BYTES);
     gs_tiling_choose(&p->tiling, task, &budget);
     gs_tiling_split(&p->tiling, task, FOLD_JOBS, gs_min(MAX_PARTIALS_BYTES, device->capacity / 16));

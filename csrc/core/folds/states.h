@@ -218,6 +218,7 @@ GS_INLINE void gs_moments_absorb(gs_moments_state *into, gs_moments_state from) 
     into->linear += from.linear + from.count * shift;
     into->square += from.square + shift * (2 * from.linear + from.count * shift);
 }
+/* Up to `few` elements keep their pivot, which spares a division. */
 GS_INLINE gs_moments_state gs_moments_join(gs_moments_state a, gs_moments_state b, double few) {
     if (a.count == 0 || b.count == 0)
         return a.count == 0 ? b : a;
@@ -233,7 +234,8 @@ GS_INLINE gs_moments_state gs_moments_join(gs_moments_state a, gs_moments_state 
     gs_moments_absorb(&both, b);
     return both;
 }
-/* For a float32 result, a few thousand elements can keep their pivot, as in an accumulator. */
+/* A pivot that is an outlier costs a factor of up to few * few, which a float32 result can spare.
+ */
 GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state b) {
     return gs_moments_join(a, b, 8192);
 }
