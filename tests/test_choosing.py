@@ -39,6 +39,7 @@ def test_cheap_work_stays_on_the_cpu_and_costly_work_does_not(backend):
         (gs.sum, large, CPU),
         (gs.negative, large, CPU),
         (long_formula, large[:16], CPU),
+        (long_formula, large[:1500], GPU),  # too little for more than a few threads
         (long_formula, large, GPU),
     ]:
         found = choice(function, operand)

@@ -68,7 +68,9 @@ void gs_load_add_graph(gs_load *load, gs_graph *graph, const gs_output *outputs,
 
 static double cpu_ns(const gs_load *load) {
     const double alone = fmax(load->parallel_ns, load->bytes / CORE_BYTES);
-    const double together = fmax(alone / gs_thread_count, load->bytes / MEMORY_BYTES);
+    const double shares = fmax(load->bytes, load->cost / GS_CPU_COST_PER_BYTE) / GS_CPU_SHARE_BYTES;
+    const double threads = fmin(1 + shares, gs_thread_count);
+    const double together = fmax(alone / threads, load->bytes / MEMORY_BYTES);
     return load->serial_ns + fmin(alone, WAKING_NS + together);
 }
 

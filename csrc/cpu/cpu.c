@@ -17,7 +17,6 @@ enum {
     /* Fixed, not taken from the number of threads, so that sums do not depend on that. */
     FOLD_JOBS = 256,
     MAX_PARTIALS_BYTES = 32 << 20,
-    MIN_SHARE_BYTES = 256 << 10, /* of a thread; less is not worth waking it for */
     MAX_SHARE_BYTES = 8 << 20,
     MIN_TEAM_EFFORT = 1 << 20, /* bytes or cost; one core does less while others would wake */
     MERGE_BYTES = 16 << 10,
@@ -109,21 +108,20 @@ static void choose_shares(schedule *s) {
                              .max_elements = GS_MAX_TILE,
                              .depth = FOLD_DEPTH,
                              .limits_axes = true};
-    /* Steps count as bytes too, so that a long program on little data still gets its threads. */
     const int64_t bytes = gs_min(gs_task_elements(s->task), INT64_MAX >> 22) *
-                          gs_max(gs_program_element_bytes(p), p->cost / 4);
+                          gs_max(gs_program_element_bytes(p), p->cost / GS_CPU_COST_PER_BYTE);
     budget.bytes = gs_max(budget.bytes, MIN_TILE_ELEMENTS * budget.element_bytes);
     /* Tiles are larger if nothing is read twice, or their rows would be too short to stream. */
     const bool folds_columns = p->folds && s->task->rank && !s->task->axis[0].reduced;
     if (!p->stores && p->steps <= (folds_columns ? FEW_STEPS : 0))
         budget.bytes *= 8;
     gs_tiling_choose(&s->tiling, s->task, &budget);
-    gs_tiling_split(&s->tiling, s->task, gs_min(FOLD_JOBS, bytes / MIN_SHARE_BYTES),
+    gs_tiling_split(&s->tiling, s->task, gs_min(FOLD_JOBS, bytes / GS_CPU_SHARE_BYTES),
                     MAX_PARTIALS_BYTES);
 
     const int64_t jobs = gs_tiling_jobs(&s->tiling);
     const int64_t share_bytes =
-        gs_clamp(bytes / s->call->threads / 4, MIN_SHARE_BYTES, MAX_SHARE_BYTES);
+        gs_clamp(bytes / s->call->threads / 4, GS_CPU_SHARE_BYTES, MAX_SHARE_BYTES);
     s->jobs_per_share = gs_ceil_div(share_bytes, gs_ceil_div(bytes, jobs));
     s->shares = gs_ceil_div(jobs, s->jobs_per_share);
     const int64_t effort = gs_min(gs_task_elements(s->task), MIN_TEAM_EFFORT) *

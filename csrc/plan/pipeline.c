@@ -19,6 +19,7 @@ enum {
      * These limit a piece to 2^28 elements, and what runs as one launch to 2^36. */
     PIECE_ELEMENTS_PER_BYTE = 1 << 7,
     LAUNCH_ELEMENTS_PER_BYTE = 1 << 15,
+    FEW_COLUMNS = 8, /* that a block takes all of */
     FOLD_DEPTH = 128,
     FOLD_JOBS = 4096,
     MAX_PARTIALS_BYTES = 16 << 20,
@@ -45,7 +46,8 @@ bool gs_is_worth_uploading(const gs_device *device, const gs_task *task, int inp
 /* Whether a kernel would read the host inputs in long runs, as the link needs. */
 static bool is_read_in_order(const gs_task *task, uint32_t on_host) {
     const gs_program *program = task->program;
-    const bool folds_columns = program->folds && task->rank && !task->axis[0].reduced;
+    const bool folds_columns = program->folds && task->rank && !task->axis[0].reduced &&
+                               task->axis[0].extent > FEW_COLUMNS;
     return on_host % (1u << program->inputs) && !folds_columns && !program->row_folds &&
            !gs_task_is_crosswise(task);
 }
