@@ -118,3 +118,14 @@ def test_strips_read_narrow_operands_that_start_anywhere(backend, mode, dtype, s
         b, y = offset_pair(shape[::-1], dtype, offset * 3 // 2, seed=1)
         assert_same(work(x, y.T), a // b.T + b.T)
         assert_same(work(x.ravel(), y.ravel()), a.ravel() // b.ravel() + b.ravel())
+
+
+@pytest.mark.parametrize("shape", [(65, 65_603), (65, 131, 503)])
+def test_very_many_columns_are_taken_in_bands(backend, mode, shape):
+    a, x = offset_pair(shape, "u1", 1)
+    b, y = offset_pair(shape[::-1], "u1", 2, seed=1)
+    for tier in "off", "wait":  # in place, so that an element that is taken twice shows
+        mode(tier)
+        a -= a // b.T
+        gs.fuse(lambda x, y: gs.subtract(x, x // y, out=x))(x, y.T)
+        assert_same(x, a)
