@@ -77,6 +77,11 @@ int gs_task_operand_axes(const gs_task *task, int operand, int axes[GS_MAX_AXES]
 bool gs_task_is_transposed(const gs_task *task, int operand);
 bool gs_task_is_crosswise(const gs_task *task);
 
+/* Whether it has folds, and keeps its innermost axis. */
+GS_INLINE bool gs_task_folds_columns(const gs_task *task) {
+    return task->program->folds && task->rank && !task->axis[0].reduced;
+}
+
 /* Drops axes of length 1, puts the others in memory order and joins those that continue each
  * other, so that every later stage runs plain loops over few axes. */
 void gs_task_simplify(gs_task *task);

@@ -112,8 +112,7 @@ static void choose_shares(schedule *s) {
                           gs_max(gs_program_element_bytes(p), p->cost / GS_CPU_COST_PER_BYTE);
     budget.bytes = gs_max(budget.bytes, MIN_TILE_ELEMENTS * budget.element_bytes);
     /* Tiles are larger if nothing is read twice, or their rows would be too short to stream. */
-    const bool folds_columns = p->folds && s->task->rank && !s->task->axis[0].reduced;
-    if (!p->stores && p->steps <= (folds_columns ? FEW_STEPS : 0))
+    if (!p->stores && p->steps <= (gs_task_folds_columns(s->task) ? FEW_STEPS : 0))
         budget.bytes *= 8;
     gs_tiling_choose(&s->tiling, s->task, &budget);
     gs_tiling_split(&s->tiling, s->task, gs_min(FOLD_JOBS, bytes / GS_CPU_SHARE_BYTES),

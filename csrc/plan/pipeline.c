@@ -46,10 +46,9 @@ bool gs_is_worth_uploading(const gs_device *device, const gs_task *task, int inp
 /* Whether a kernel would read the host inputs in long runs, as the link needs. */
 static bool is_read_in_order(const gs_task *task, uint32_t on_host) {
     const gs_program *program = task->program;
-    const bool folds_columns = program->folds && task->rank && !task->axis[0].reduced &&
-                               task->axis[0].extent > FEW_COLUMNS;
-    return on_host % (1u << program->inputs) && !folds_columns && !program->row_folds &&
-           !gs_task_is_crosswise(task);
+    const uint32_t host_inputs = on_host & ((1u << program->inputs) - 1);
+    const bool folds_many = gs_task_folds_columns(task) && task->axis[0].extent > FEW_COLUMNS;
+    return host_inputs && !folds_many && !program->row_folds && !gs_task_is_crosswise(task);
 }
 
 static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task *task) {
