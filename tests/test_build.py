@@ -6,6 +6,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from support import run_python
 
 from gridstride._cores import usable_cores
 
@@ -54,4 +55,14 @@ def test_a_containers_quota_limits_the_cores(groups, files, cores, tmp_path, mon
     for name, text in texts.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    assert usable_cores(tmp_path) == cores
+    assert usable_cores(str(tmp_path)) == cores
+
+
+def test_importing_loads_no_slow_module_that_is_seldom_needed():
+    code = (
+        "import sys, numpy; old = set(sys.modules); import gridstride; "
+        "print(*sys.modules.keys() - old)"
+    )
+    loaded = set(run_python("-c", code).stdout.split())
+    assert "gridstride._core" in loaded
+    assert not loaded & {"html", "pathlib", "tempfile"}

@@ -1,29 +1,34 @@
 """How many cores this process can keep busy. setup.py runs this file too, so it stands alone."""
 
 import math
-import os
-from pathlib import Path
+import os  # and not pathlib, which would add a fifth to the package's import
 
 
-def _quota(folder: Path) -> float:
+def _read(path: str) -> str:
+    with open(path) as file:
+        return file.read()
+
+
+def _quota(folder: str) -> float:
     """The cores that one control group may use, in either version's files."""
     for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
         try:
-            quota, period = " ".join((folder / name).read_text() for name in names).split()
+            quota, period = " ".join(_read(f"{folder}/{name}") for name in names).split()
         except OSError:
             continue
         return math.inf if quota in ("max", "-1") else int(quota) / int(period)
     return math.inf
 
 
-def usable_cores(root: Path = Path("/")) -> int:
+def usable_cores(root: str = "") -> int:
     """The cores that it may run on, or fewer under a container's quota, which that set hides."""
     cores: float = len(os.sched_getaffinity(0))
-    groups = root / "proc/self/cgroup"
-    for line in groups.read_text().splitlines() if groups.exists() else []:
+    groups = f"{root}/proc/self/cgroup"
+    for line in _read(groups).splitlines() if os.path.exists(groups) else []:
         _, controllers, path = line.split(":", 2)
         if not controllers or "cpu" in controllers.split(","):
-            group = Path(path.lstrip("/"))
-            for level in (group, *group.parents):
-                cores = min(cores, _quota(root / "sys/fs/cgroup" / controllers / level))
+            folder = f"{root}/sys/fs/cgroup/{controllers}"
+            for name in path.split("/"):  # of which the first is empty
+                folder = os.path.join(folder, name)
+                cores = min(cores, _quota(folder))
     return math.ceil(cores)

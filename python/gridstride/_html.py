@@ -1,9 +1,14 @@
 """Tables and pictures for Jupyter. Every value is escaped here."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 
 _COLOURS = ("#4c78a8", "#e08214", "#54a24b", "#b279a2", "#d6544f", "#3d9c9c", "#9d755d", "#7f7f7f")
+
+
+def _escape(value: object) -> str:
+    import html  # whose table of entities would slow the package's import
+
+    return html.escape(str(value))
 
 
 def size(nbytes: float) -> str:
@@ -14,12 +19,12 @@ def size(nbytes: float) -> str:
 
 def table(caption: str, rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> str:
     def line(tag: str, cells: Iterable[object]) -> str:
-        inner = "".join(f'<{tag} style="text-align:left">{escape(str(c))}</{tag}>' for c in cells)
+        inner = "".join(f'<{tag} style="text-align:left">{_escape(c)}</{tag}>' for c in cells)
         return f"<tr>{inner}</tr>"
 
     head = f"<thead>{line('th', header)}</thead>" if header else ""
     body = "".join(line("td", row) for row in rows)
-    title = f'<caption style="text-align:left;caption-side:top"><b>{escape(caption)}</b></caption>'
+    title = f'<caption style="text-align:left;caption-side:top"><b>{_escape(caption)}</b></caption>'
     return f"<table>{title}{head}<tbody>{body}</tbody></table>"
 
 
@@ -35,12 +40,12 @@ def shards(labels: Sequence[str], lengths: Sequence[int], stacked: bool) -> str:
         colour = _COLOURS[distinct.index(label) % len(_COLOURS)]
         bands.append(
             f'<rect x="{x:.1f}" y="{y:.1f}" width="{w:.1f}" height="{h:.1f}" fill="{colour}" '
-            f'stroke="white"><title>{escape(label)}: {length}</title></rect>'
+            f'stroke="white"><title>{_escape(label)}: {length}</title></rect>'
         )
         if w >= 44 and h >= 13:
             bands.append(
                 f'<text x="{x + w / 2:.1f}" y="{y + h / 2 + 4:.1f}" fill="white" font-size="11" '
-                f'text-anchor="middle">{escape(label)}</text>'
+                f'text-anchor="middle">{_escape(label)}</text>'
             )
         at += thick
     return f'<svg width="{width}" height="{height}" role="img">{"".join(bands)}</svg>'
@@ -51,4 +56,4 @@ def side_by_side(*blocks: str) -> str:
 
 
 def preformatted(text: str) -> str:
-    return f"<pre>{escape(text)}</pre>"
+    return f"<pre>{_escape(text)}</pre>"

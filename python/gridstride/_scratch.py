@@ -48,7 +48,7 @@ class Scratch:
 
     def _file_at(self, element: int) -> Any:
         if self.file is None:
-            import tempfile  # which takes longer to import than all of this package
+            import tempfile  # which would slow the package's import
 
             self.file = file = tempfile.TemporaryFile(prefix="gridstride-")  # type: ignore[assignment]  # noqa: SIM115
             weakref.finalize(self, file.close)
