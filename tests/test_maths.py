@@ -1,5 +1,6 @@
 """The error of each maths function, against long double or mpmath."""
 
+import functools
 import inspect
 import re
 from pathlib import Path
@@ -141,6 +142,32 @@ def test_the_cpu_keeps_diagonals_and_right_triangles_exact(dtype):
     n = np.arange(1, 300, dtype=dtype)
     assert_same(gs.arctan2(n, n, device="cpu"), np.full_like(n, np.pi / 4))
     assert_same(gs.hypot(3 * n, 4 * n, device="cpu"), 5 * n)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("name", ["exp", "log", "tanh", "sin", "log10", "cbrt", "power", "arctan2"])
+def test_an_elements_bits_on_the_cpu_depend_on_nothing_round_it(name, dtype):
+    function = functools.partial(getattr(gs, name), device="cpu")
+    operands = np.array([arguments(dtype, 250, seed) for seed in range(getattr(np, name).nin)])
+    operands[1:] = np.rint(operands[1:] % 9 * 2) / 2
+    whole = function(*operands)
+    assert_same(np.concatenate([function(*each) for each in operands.T[..., None]]), whole)
+    for length in 7, 256:
+        *touching, out = np.append(operands[:, :length], [whole[:length] + 1], axis=0)
+        assert_same(function(*touching, out=out), whole[:length])
+        assert_same(function(*touching, out=touching[-1]), whole[:length])
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_powers_of_negative_numbers(backend, dtype):
+    bases = [-np.inf, -4, -1, -0.25, -0.0, np.nan, 4]
+    exponents = [0, 0.5, 1, 2, 3, 2.5, 2**23 + 1, 2**53 - 1, 2.0**63, np.inf, np.nan]
+    a, b = np.meshgrid(np.array(bases, dtype), np.outer([1, -1], exponents).astype(dtype))
+    with quietly():
+        want = np.power(a, b, dtype="f8").astype(dtype)
+    got = gs.power(a, b)
+    assert_same(got, want)
+    assert (np.signbit(got) == np.signbit(want))[want == want].all()
 
 
 def test_the_manual_promises_the_accuracy_of_the_table():

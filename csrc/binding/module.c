@@ -9,7 +9,7 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridst
 
 PyMODINIT_FUNC PyInit__core(void) {
     if (PyArray_ImportNumPyAPI() < 0 || !gs_init_dtypes() || !gs_init_parameters() ||
-        !gs_init_results() || !gs_init_watches() || !gs_init_product_loops())
+        !gs_init_results() || !gs_init_watches() || !gs_lend_loops())
         return NULL;
     PyObject *module = PyModule_Create(&definition);
     PyMethodDef *const tables[] = {

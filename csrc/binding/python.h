@@ -57,7 +57,7 @@ extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_arra
     gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_table_functions[],
     gs_store_functions[], gs_result_functions[];
 bool gs_add_ufuncs(PyObject *module);
-bool gs_init_product_loops(void);
+bool gs_lend_loops(void);
 
 /* ---- system.c ---- */
 

@@ -2,11 +2,7 @@
  * gives them operands of the dtypes and shapes that core/ asks for, and none that is empty. */
 #include "binding/invoke.h"
 #include "binding/value.h"
-#include "cpu/routines.h"
 #include "cuda/cuda.h"
-
-#define NO_IMPORT_UFUNC
-#include <numpy/ufuncobject.h>
 
 /* _lookup(table, offsets) */
 static gs_node *build_lookup(gs_expression *e, const gs_arguments *arguments) {
@@ -128,18 +124,6 @@ static PyObject *load_cublas(PyObject *module, PyObject *argument) {
     const bool is_loaded = gs_cuda_load_blas(path);
     PyEval_RestoreThread(thread);
     return PyBool_FromLong(is_loaded);
-}
-
-bool gs_init_product_loops(void) {
-    PyObject *numpy = PyImport_ImportModule("numpy");
-    PyUFuncObject *matmul = numpy ? (PyUFuncObject *)PyObject_GetAttrString(numpy, "matmul") : NULL;
-    for (ptrdiff_t i = 0; matmul && i < matmul->ntypes; i++)
-        for (gs_dtype dtype = GS_F16; dtype < GS_DTYPE_COUNT; dtype++)
-            if (matmul->types[3 * i] == gs_descr(dtype)->type_num)
-                gs_product_loops[dtype] = matmul->functions[i];
-    Py_XDECREF(matmul);
-    Py_XDECREF(numpy);
-    return matmul;
 }
 
 #define ROW(name, builder, which) GS_FUNCTION_ROW(call_##name, "_" #name, NULL),

@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Not power: the library is no faster at it, and slow for a base that is not positive. */
+gs_numpy_loop gs_maths_loops[GS_OP_COUNT];
+
+/* In libmvec, whose pow is no faster than the plain one. */
 static const char *const names[GS_OP_COUNT] = {
     [GS_OP_exp] = "exp",       [GS_OP_expm1] = "expm1",   [GS_OP_log] = "log",
     [GS_OP_log1p] = "log1p",   [GS_OP_sin] = "sin",       [GS_OP_cos] = "cos",
@@ -16,15 +18,24 @@ static const char *const names[GS_OP_COUNT] = {
     [GS_OP_log2] = "log2",     [GS_OP_log10] = "log10",   [GS_OP_cbrt] = "cbrt",
 };
 
-/* Programs expect exact powers and roots, which the library misses by an ulp. */
+/* Programs expect exact powers and roots, which libmvec misses by an ulp. */
 static bool must_be_exact(gs_op op) {
-    return op == GS_OP_exp2 || op == GS_OP_log2 || op == GS_OP_log10 || op == GS_OP_cbrt;
+    return op == GS_OP_exp2 || op == GS_OP_log2 || op == GS_OP_log10 || op == GS_OP_cbrt ||
+           op == GS_OP_power;
+}
+
+/* NumPy's are exact, or else faster; but it has them in vectors only for AVX-512. */
+bool gs_cpu_prefers_numpy(gs_op op) {
+    return gs_cpu_loops()->vector_bytes == 64 &&
+           (must_be_exact(op) || op == GS_OP_exp || op == GS_OP_log || op == GS_OP_tanh);
 }
 
 static gs_vector_step steps[GS_OP_COUNT][2]; /* of float32, and of float64 */
 
 /* The x86 vector ABI names a function by its instruction set, its lanes and its arguments. */
 static gs_vector_function find(void *library, const char *name, int arity, gs_dtype dtype) {
+    if (!library || !name)
+        return NULL;
     const int bytes = gs_cpu_loops()->vector_bytes;
     char symbol[32];
     snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", "bde"[bytes / 32],
@@ -36,17 +47,16 @@ static gs_vector_function find(void *library, const char *name, int arity, gs_dt
 /* It is opened, not linked, so that a wheel runs with an older glibc than it was built with. */
 static void find_functions(void) {
     void *library = dlopen("libmvec.so.1", RTLD_LAZY);
-    for (gs_op op = 0; library && op < GS_OP_COUNT; op++) {
-        if (!names[op])
-            continue;
+    for (gs_op op = 0; op < GS_OP_COUNT; op++) {
         const int arity = gs_op_describe(op).arity;
         /* By way of float64, float32 is exact; and a diagonal's angle is 45 degrees. */
         const bool widens = must_be_exact(op) || op == GS_OP_arctan2;
-        const gs_vector_function wide = find(library, names[op], arity, GS_F64);
+        const gs_vector_function wide =
+            gs_maths_loops[op] ? NULL : find(library, names[op], arity, GS_F64);
         const gs_vector_function narrow = widens ? wide : find(library, names[op], arity, GS_F32);
-        steps[op][0] = (gs_vector_step){narrow, arity, sizeof(float), widens};
+        steps[op][0] = (gs_vector_step){op, narrow, arity, sizeof(float), widens};
         steps[op][1] =
-            (gs_vector_step){must_be_exact(op) ? NULL : wide, arity, sizeof(double), false};
+            (gs_vector_step){op, must_be_exact(op) ? NULL : wide, arity, sizeof(double), false};
     }
 }
 
@@ -57,26 +67,70 @@ const gs_vector_step *gs_cpu_vector_step(int code) {
         return NULL; /* so arithmetic alone opens nothing */
     pthread_once(&once, find_functions);
     const gs_vector_step *step = &steps[code / GS_DTYPE_COUNT][dtype - GS_F32];
-    return step->function ? step : NULL;
+    const bool is_wide = dtype == GS_F64 || step->widens;
+    return step->function || (is_wide && gs_maths_loops[step->op]) ? step : NULL;
+}
+
+enum { CHUNK = 256 };
+
+/* For arrays that merely touch, NumPy before 2.0.2 takes another algorithm, with other bits. */
+static void run_numpy(gs_op op, char *result, const char *a, const char *b, intptr_t count) {
+    const intptr_t size = sizeof(double), bytes = count * size;
+    if (gs_abs((intptr_t)result - (intptr_t)a) == bytes)
+        a = memcpy(result, a, bytes);
+    char *data[] = {(char *)a, b ? (char *)b : result, result};
+    gs_maths_loops[op](data, &count, (intptr_t[]){size, size, size}, NULL);
+}
+
+/* From the power of the base's magnitude. */
+static double signed_power(double power, double base, double exponent) {
+    const bool is_small = fabs(exponent) < 0x1p62;
+    const int64_t whole = is_small ? (int64_t)exponent : 0;
+    if (is_small ? (double)whole != exponent : isnan(exponent))
+        return base < 0 && !isinf(base) ? (double)NAN : power;
+    return whole & 1 ? copysign(power, base) : power;
+}
+
+/* NumPy's loop is twenty times slower for a negative base, so it is given none. */
+static void run_power(double *result, const double *a, const double *b, int64_t count) {
+    double padded[CHUNK + 2], *power = padded + 1; /* which thus cannot touch `b` */
+    uint64_t signs = 0;
+    for (int64_t i = 0; i < count; i++) {
+        power[i] = fabs(a[i]);
+        signs |= gs_double_bits(a[i]);
+    }
+    run_numpy(GS_OP_power, (char *)power, (char *)power, (const char *)b, count);
+    for (int64_t i = 0; signs >> 63 && i < count; i++)
+        power[i] = signed_power(power[i], a[i], b[i]);
+    memcpy(result, power, count * sizeof *power);
+}
+
+static void run_chunk(const gs_vector_step *step, void *result, const void *a, const void *b,
+                      int64_t count) {
+    if (step->function)
+        gs_cpu_loops()->map(step->function, step->arity, result, a, b,
+                            count * (step->widens ? (int)sizeof(double) : step->item_bytes));
+    else if (step->op == GS_OP_power)
+        run_power(result, a, b, count);
+    else
+        run_numpy(step->op, result, a, NULL, count);
 }
 
 void gs_vector_step_run(const gs_vector_step *step, char *result, const char *a, const char *b,
                         int64_t count) {
-    enum { CHUNK = 128 };
     const gs_loops *loops = gs_cpu_loops();
-    if (!step->widens) {
-        loops->map(step->function, step->arity, result, a, b, count * step->item_bytes);
-        return;
-    }
     const gs_step_loop widen = loops->step[GS_STEP_CODE(GS_OP_to_F64, GS_F32)];
     const gs_step_loop narrow = loops->step[GS_STEP_CODE(GS_OP_to_F32, GS_F64)];
-    double x[CHUNK], y[CHUNK];
     for (int64_t at = 0; at < count; at += CHUNK) {
         const int64_t length = gs_min(CHUNK, count - at), offset = at * step->item_bytes;
+        if (!step->widens) {
+            run_chunk(step, result + offset, a + offset, b + offset, length);
+            continue;
+        }
+        double x[CHUNK], y[CHUNK];
         widen(x, a + offset, NULL, NULL, length);
         widen(y, b + offset, NULL, NULL, step->arity == 2 ? length : 0);
-        loops->map(step->function, step->arity, (char *)x, (char *)x, (char *)y,
-                   length * (int64_t)sizeof(double));
+        run_chunk(step, x, x, y, length);
         narrow(result + offset, x, NULL, NULL, length);
     }
 }

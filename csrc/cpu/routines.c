@@ -1,9 +1,10 @@
 #include "cpu/routines.h"
 
+#include "cpu/numpy.h"
 /* What is done between two looks for Ctrl-C. */
 static const int64_t STRETCH = 1 << 20, PRODUCT_TERMS = (int64_t)1 << 32, MIN_ROWS = 64;
 
-gs_product_loop gs_product_loops[GS_DTYPE_COUNT];
+gs_numpy_loop gs_product_loops[GS_DTYPE_COUNT];
 
 /* Each element is written, and only those that are selected advance the end, which spares a branch
  * that could not be predicted. */

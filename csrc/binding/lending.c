@@ -1,0 +1,28 @@
+/* Lends the engine some of NumPy's inner loops. */
+#include "binding/python.h"
+#include "cpu/maths.h"
+
+#define NO_IMPORT_UFUNC
+#include <numpy/ufuncobject.h>
+
+/* The first loop that takes this dtype, as NumPy would choose it. */
+static bool find_loop(PyObject *numpy, const char *name, gs_dtype dtype, gs_numpy_loop *loop) {
+    PyUFuncObject *ufunc = (PyUFuncObject *)PyObject_GetAttrString(numpy, name);
+    for (ptrdiff_t i = 0; ufunc && !*loop && i < ufunc->ntypes; i++)
+        if (ufunc->types[i * ufunc->nargs] == gs_descr(dtype)->type_num)
+            *loop = ufunc->functions[i];
+    Py_XDECREF(ufunc);
+    return ufunc;
+}
+
+bool gs_lend_loops(void) {
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    bool ok = numpy;
+    for (gs_dtype dtype = GS_F16; ok && dtype < GS_DTYPE_COUNT; dtype++)
+        ok = find_loop(numpy, "matmul", dtype, &gs_product_loops[dtype]);
+    for (gs_op op = 0; ok && op < GS_OP_COUNT; op++)
+        ok = !gs_cpu_prefers_numpy(op) ||
+             find_loop(numpy, gs_op_describe(op).name, GS_F64, &gs_maths_loops[op]);
+    Py_XDECREF(numpy);
+    return ok;
+}
