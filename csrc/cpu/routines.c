@@ -1,6 +1,7 @@
 #include "cpu/routines.h"
 
 #include "cpu/numpy.h"
+
 /* What is done between two looks for Ctrl-C. */
 static const int64_t STRETCH = 1 << 20, PRODUCT_TERMS = (int64_t)1 << 32, MIN_ROWS = 64;
 
