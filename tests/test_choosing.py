@@ -16,8 +16,9 @@ CPU, GPU = gs.Device("cpu"), gs.Device(0)
 
 @gs.fuse
 def long_formula(x):
+    """No CPU has logaddexp in vectors, so the estimates are much the same on all."""
     for _ in range(12):
-        x = gs.hypot(x, 1) ** 0.9
+        x = gs.logaddexp(gs.logaddexp(x, 1), 0.9)
     return x
 
 
@@ -84,7 +85,7 @@ def test_with_no_gpu_it_is_the_cpu_and_does_not_warn():
     code = """
         a = np.ones(1 << 20)
         assert gs.sort(a).sum() == gs.ones(a.size).sum() == a.size
-        assert "there is no GPU" in str(gs.explain(gs.power, a, a).choice)
+        assert "there is no GPU" in str(gs.explain(gs.logaddexp, a, a).choice)
         assert gs.pinned_empty(3).flags.owndata
     """
     hidden = {"CUDA_VISIBLE_DEVICES": "", "GRIDSTRIDE_SIM": "driver=none"}

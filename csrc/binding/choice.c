@@ -15,13 +15,17 @@ static const double MULTIPROCESSOR_COST = 150, SLOW_DOUBLES = 16;
 
 enum { MAX_PLAIN_COST = 10 }; /* of a step that the compiler vectorises */
 
+static double cost_ns(int code) {
+    if (gs_op_describe(code / GS_DTYPE_COUNT).cost <= MAX_PLAIN_COST)
+        return VECTOR_COST_NS;
+    const gs_vector_step *step = gs_cpu_vector_step(code);
+    return step ? VECTOR_COST_NS * (step->widens ? 2 : 1) : SCALAR_COST_NS;
+}
+
 static void add_step(gs_load *load, const gs_node *node) {
     const int code = node->key.code, cost = gs_step_cost(code);
     const gs_dtype dtype = code % GS_DTYPE_COUNT;
-    const bool is_vector =
-        gs_op_describe(code / GS_DTYPE_COUNT).cost <= MAX_PLAIN_COST || gs_cpu_vector_step(code);
-    const double ns = STEP_NS * gs_dtype_size(dtype) / 4 +
-                      (cost - 1) * (is_vector ? VECTOR_COST_NS : SCALAR_COST_NS);
+    const double ns = STEP_NS * gs_dtype_size(dtype) / 4 + (cost - 1) * cost_ns(code);
     load->parallel_ns += ns * (double)node->size;
     load->cost += cost * (double)node->size;
     load->wide_cost += (dtype == GS_F64 || dtype == GS_C128) * cost * (double)node->size;
