@@ -1,11 +1,12 @@
 """Values that are easy to get silently wrong."""
 
+import itertools
 import math
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from support import assert_same, extended, in_child
+from support import assert_same, extended, in_child, quietly
 
 import gridstride as gs
 
@@ -74,6 +75,21 @@ def test_variance_wherever_an_outlier_stands(place, function, dtype, usual, outl
             function(place(columns)[:, 0], dtype="f8"),
         ):
             assert np.all(abs(np.asarray(got) - want) <= 8 * EPS * want)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+@pytest.mark.parametrize(("length", "axis"), [(2, 0), (3, 1), (8, 2)])
+def test_variance_along_a_short_axis_of_a_large_array(place, dtype, length, axis):
+    lines = 1000 + np.random.default_rng(0).standard_normal((length, 17_000))
+    lines[0, :4] = lines[-1, 3:7] = np.inf, np.nan, 0, np.inf
+    lines[:, 9] = 0.1
+    a = np.moveaxis(lines.reshape(length, 100, -1), 0, axis).astype(dtype, order="C")
+    for function, ddof in itertools.product([np.var, np.std], [0, 1, length + 1]):
+        options = {"axis": axis, "ddof": ddof, "keepdims": ddof == 1}
+        with quietly():
+            want = function(a.astype("f8"), **options).astype(dtype)
+            got = np.asarray(getattr(gs, function.__name__)(place(a), **options))
+        np.testing.assert_allclose(got, want, rtol=np.finfo(dtype).eps, strict=True)
 
 
 def test_variance_of_huge_values(place):

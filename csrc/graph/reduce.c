@@ -229,6 +229,11 @@ static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root
     const gs_dtype taken = from == GS_U8 || from == GS_BOOL       ? GS_U8
                            : wanted == GS_F16 || wanted == GS_F32 ? float_for(from)
                                                                   : GS_F64;
+    if (taken == GS_F32 && !skips_nan && gs_is_worth_unrolling_variance(x, r->options.axes)) {
+        gs_node *v = gs_graph_unroll_variance(graph, x, r->options.axes, r->options.keepdims,
+                                              r->options.ddof);
+        return gs_graph_cast(graph, root ? gs_graph_unary(graph, GS_OP_sqrt, v) : v, dtype);
+    }
     return gs_graph_cast(
         graph, fold_as(r, skips_nan ? GS_FOLD_nanvar : GS_FOLD_var, settings, x, taken, NAN),
         dtype);
