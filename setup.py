@@ -33,10 +33,8 @@ C_FLAGS = [
 ]
 NVCC_FLAGS = [
     *("-std=c++17", "-O3", "--fmad=false", "-Icsrc", "-Ikernels", "-Wno-deprecated-gpu-targets"),
-    # With GNU's extensions on, glibc 2.42 and later declare an rsqrt that clashes with CUDA's.
-    *("-U_GNU_SOURCE", "-D_DEFAULT_SOURCE"),
     "-Xptxas=--warn-on-spills",  # a spilled register costs a reduction a twentieth of its speed
-    "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics",
+    "-Xcompiler=-fPIC,-fvisibility=hidden",
     *shlex.split(os.environ.get("NVCCFLAGS", "")),
 ]
 X86_LOOPS = {"avx2": ["-mavx2"], "avx512": ["-mavx512bw", "-mavx512dq", "-mavx512vl"]}
@@ -97,10 +95,11 @@ def engine_jobs(architectures: list[int]) -> list[Job]:
 
 
 def cuda_jobs(toolkit: Toolkit, architectures: list[int]) -> list[Job]:
-    nvcc = [str(toolkit.nvcc), *NVCC_FLAGS, *code_flags(architectures)]
+    compiler = [str(toolkit.nvcc), *NVCC_FLAGS, *toolkit.header_flags()]
+    nvcc = [*compiler, *code_flags(architectures)]
     cc = [*CC, *C_FLAGS, "-isystem", str(toolkit.locate("cuda_runtime_api.h").parent)]
     kernels = sorted(Path("kernels").glob("*.cu"))  # the slowest first
-    to_ptx = [str(toolkit.nvcc), *NVCC_FLAGS, "-ptx", f"-arch=compute_{min(*architectures, 90)}"]
+    to_ptx = [*compiler, "-ptx", f"-arch=compute_{min(*architectures, 90)}"]
     sources = [
         source for source in sorted(Path("csrc/cuda").glob("*.c")) if source.stem != "absent"
     ]

@@ -34,6 +34,8 @@ def pytest_configure(config):
     if config.getoption("simulate"):
         if not hasattr(config, "workerinput"):
             os.environ["GRIDSTRIDE_SIM_BUILD"] = str(simulator.build(config.getoption("sanitize")))
+        # The simulator cannot run PTX, so its driver refuses every program.
+        config.addinivalue_line("filterwarnings", "ignore:a program is being interpreted")
         sys.path.insert(0, os.environ["GRIDSTRIDE_SIM_BUILD"])
         os.environ["GRIDSTRIDE_CUBLAS"] = f"{sys.path[0]}/gridstride/_core.so"
 
@@ -135,3 +137,30 @@ def small_slabs(monkeypatch):
     before = shrink(10_000)
     yield shrink
     gs._core._set_slab_bytes(before)
+
+
+@pytest.fixture(params=["h5py", "h5py gzip", "zarr", "zarr raw", "netCDF4", "netCDF4 zlib"])
+def in_file(request, tmp_path):
+    """Makes a store of an ndarray. It is compressed or chunked if its name says so."""
+    name, _, option = request.param.partition(" ")
+    library, count = pytest.importorskip(name), iter(range(99))
+    if name != "zarr":
+        file = (library.File if name == "h5py" else library.Dataset)(tmp_path / "file", "w")
+        request.addfinalizer(file.close)
+
+    def make(a):
+        key, chunks = f"v{next(count)}", tuple(map(min, (7, 16, 9), a.shape))
+        if name == "h5py":
+            options = {"chunks": chunks, "compression": option} if option else {}
+            return file.create_dataset(key, data=a, **options)
+        if name == "zarr":
+            options = {"compressors": None} if option else {}
+            return library.create_array(tmp_path / key, data=a, chunks=chunks, **options)
+        axes = [file.createDimension(f"{key}_{i}", n) for i, n in enumerate(a.shape)]
+        variable = file.createVariable(
+            key, a.dtype, axes, option or None, chunksizes=chunks if option else None
+        )
+        variable[...] = a
+        return variable
+
+    return make

@@ -188,6 +188,7 @@ xp.histogram(a, "rice"); xp.histogram(a, 1); xp.histogram(a, [0, 1]); xp.histogr
 xp.histogram2d(p[0], p[1]); xp.histogram2d(w, n, (2, [0, 1, 5]), weights=a[:, 0], density=True)
 xp.histogram2d(p[0], p[1], 3, [(-1, 1), (0, 5)]); xp.histogram2d(w, w, [0, 1, 2.5])
 xp.bincount(n); xp.bincount(n, w, 9); xp.bincount(m[0]); xp.bincount(u[0], i[0]); xp.bincount(k[:0])
+xp.ravel_multi_index((n, n // 2), (5, 3)); xp.ravel_multi_index((k, 1), (4, 3), "wrap", "F")
 xp.bincount(n * 2000, minlength=3); xp.bincount(u.ravel() % 9, s.ravel())
 """
 CALLS = calls_in(CALLS)

@@ -5,7 +5,9 @@ time by running each on NumPy, and keeps those that work and whose values every 
 give bit for bit: floats stay small multiples of a half, so no sum depends on its order.
 """
 
+import itertools
 import random
+import re
 
 import numpy as np
 from support import quietly
@@ -16,33 +18,46 @@ ARITHMETIC = ["+", "-", "*", "&", "|", "^"]
 ALIASES = ["b", "b", "b", "b", "a", "a[::-1]", "a.T", "a[1:]", "a[0, ...]"]
 
 
+def in_memory(value):
+    """A store's contents; or the value itself."""
+    return value if hasattr(value, "astype") and hasattr(value, "T") else value[...]
+
+
 def arguments(recipe, bases):
     """Those of a program, from four arrays. The second may share the memory of the first."""
     a, b, c, d = bases
     return a, eval(recipe, {"a": a, "b": b}), c, {"d": d}
 
 
+def plain(bases):
+    return [a.copy("K") for a in bases]
+
+
 class Writer:
-    def __init__(self, seed, reshapes):
-        self.random, self.reshapes = random.Random(seed), reshapes
+    """`hold` makes what the program is given from the four arrays, such as copies or stores."""
+
+    def __init__(self, seed, hold):
+        self.random, self.hold = random.Random(seed), hold
         numbers = np.random.default_rng(seed)
-        self.bases = [
-            numbers.integers(-3, 9, self.pick(SHAPES)).astype(self.pick(DTYPES), self.pick("CF"))
-            for _ in range(4)
-        ]
-        self.recipe, self.lines = self.pick(ALIASES), []
+        self.bases = [self.base(numbers) for _ in range(4)]
+        self.recipe, self.lines = self.pick(ALIASES) if hold is plain else "b", []
         self.values = self.run(self.lines)
+
+    def base(self, numbers):
+        return numbers.integers(-3, 9, self.pick(SHAPES)).astype(self.pick(DTYPES), self.pick("CF"))
 
     def pick(self, options):
         return self.random.choice(options)
 
     def run(self, lines):
-        *arrays, state = arguments(self.recipe, [a.copy("K") for a in self.bases])
+        self.held = self.hold(self.bases)
+        *arrays, state = arguments(self.recipe, self.held)
         names = {f"v{i}": a for i, a in enumerate(arrays)}
         with quietly():
             exec("\n".join(lines), {"xp": np, "state": state}, names)
         names.pop("_", None)
-        return {**names, **{f"state[{key!r}]": value for key, value in state.items()}}
+        names |= {f"state[{key!r}]": value for key, value in state.items()}
+        return {name: in_memory(value) for name, value in names.items()}
 
     def name(self):
         return self.pick(list(self.values))
@@ -95,8 +110,28 @@ class Writer:
                 f"xp.{self.pick(['flip', 'diff', 'tril', 'count_nonzero', 'flatnonzero'])}({a})",
                 f"xp.{self.pick(['tile', 'repeat', 'pad'])}({a}, 2)",
                 f"xp.sum({a}, where={b} > 0)",
+                f"{a}[abs({b}).astype(int) % 4, abs({self.array()}).astype(int).ravel()[:1] % 4]",
+                f"xp.sum({a}, 0, out=xp.zeros_like({a}[0, ...], 'f8'), initial=1)",
+                f"xp.einsum('...i->...', {a}, out=xp.zeros_like({a}[..., 0], 'i8'))",
             ]
         )
+
+    def rearrangement(self):
+        """A view or a copy, depending on the strides. It is of an argument or a copy, as the layout
+        of other results is NumPy's own choice."""
+        name = self.pick([name for name in self.values if name in self.known_layouts])
+        source = self.view(name) if self.values[name].ndim else name
+        return source + self.pick(
+            [f".ravel({order!r})" for order in "CCFAK"]
+            + [f".reshape({shape})" for shape in ("-1", "2, -1", "-1, 3", "-1, order='F'")]
+        )
+
+    @property
+    def known_layouts(self):
+        """The arguments that have not been assigned to, and the copies."""
+        assigned = re.findall(r"(v\d+) = (\S+\.copy\(\)$)?", "\n".join(self.lines), re.M)
+        known = {"v0": True, "v1": True, "v2": True} | {name: bool(c) for name, c in assigned}
+        return [name for name, is_known in known.items() if is_known]
 
     def expression(self):
         a, b, c = self.name(), self.operand(), self.operand()
@@ -134,9 +169,9 @@ class Writer:
             f"state[{self.pick('de')!r}] = {self.expression()}",
             f"{new} = {first}; {new} {operator}= {self.operand()}",
             f"{new} = {name} * 1; {new} {operator}= {self.operand()}",
-            f"{new} = {name}.copy(); {following} = {new}.reshape({self.pick(['-1', '2, -1'])})"
-            if self.reshapes
-            else f"{new} = {name}.copy()",
+            f"{new} = {name}.copy(); {following} = {new}.reshape({self.pick(['-1', '2, -1'])})",
+            f"{new} = {following} = {name}.max(); {new} {operator}= {second}",
+            f"{new} = {self.rearrangement()}" if self.known_layouts else f"{new} = {name}.copy()",
         ]
         in_place = [
             f"{name} {operator}= {self.operand()}",
@@ -162,26 +197,75 @@ class Writer:
         ]
         return self.pick(anywhere * 2 + in_place + control * 2)
 
+    def accepts(self, values):
+        return all(map(is_tame, values)) and any(value.ndim for value in values)
+
     def grow(self):
         line = self.statement()
         try:
             values = self.run([*self.lines, line])
-        except (TypeError, ValueError, OverflowError, IndexError):
+        except (TypeError, ValueError, OverflowError, IndexError, AttributeError, np.ma.MAError):
             return
-        if all(map(is_tame, values.values())) and any(v.ndim for v in values.values()):
+        if self.accepts(list(values.values())):
             self.lines.append(line)
             self.values = values
 
 
+class MaskedWriter(Writer):
+    """Keeps to what masked values take in a fused function."""
+
+    def base(self, numbers):
+        data = super().base(numbers)
+        mask = np.asarray(numbers.random(data.shape) < 0.3, order="F" if data.flags.fnc else "C")
+        return np.ma.array(data, mask=self.pick([mask, mask, mask, np.ma.nomask]))
+
+    def accepts(self, values):
+        """np.ma now and then lets two arrays share only their masks, or only their data."""
+        arrays = [x for x in (*values, *self.held) if np.ma.isMA(x) and x.ndim]
+        return super().accepts(values) and all(
+            np.shares_memory(a.data, b.data) == np.shares_memory(a.mask, b.mask)
+            for a, b in itertools.combinations(arrays, 2)
+            if a.mask.ndim or b.mask.ndim
+        )
+
+    def composition(self):
+        a, b = self.array(), self.operand()
+        return self.pick(
+            [
+                f"{a}[{a} > 1]",
+                f"{a} {self.pick(['/', '//', '%', '**'])} {b}",
+                f"4 / {a}",
+                f"xp.{self.pick(['sqrt', 'log2', 'negative'])}(({a} * {a} - 1) * 1.0)",
+                f"xp.where({a} > 1, 0, {a}) + 0 * {a}",
+            ]
+        )
+
+    def reduction(self):
+        name = self.array()
+        axis = self.pick([None, *range(self.values[name].ndim)])
+        return f"{name}.{self.pick(['sum', 'min', 'max', 'any', 'all'])}(axis={axis})"
+
+    def statement(self):
+        name = self.array()
+        own = [f"{self.key(name)} = xp.ma.masked", f"{name} /= {self.operand()}"]
+        line = self.pick([super().statement()] * 8 + own)
+        return (
+            self.statement()
+            if re.search(r"zeros_like|concatenate|out=|int\(|= xp.where\(.*\)$", line)
+            else line
+        )
+
+
 def is_tame(value):
+    value = np.ma.getdata(value)
     if value.dtype.kind != "f":
         return 0 < value.size < 2000 and abs(value.astype(float)).max() < 2**15
     return 0 < value.size < 2000 and bool(np.all((abs(value) < 2000) & (value * 2 % 1 == 0)))
 
 
-def generate(seed, statements, reshapes):
+def generate(seed, statements, kind=Writer, hold=plain):
     """The source of a program that returns some of its variables; and what `arguments` takes."""
-    writer = Writer(seed, reshapes)
+    writer = kind(seed, hold)
     while len(writer.lines) < statements:
         writer.grow()
     share = writer.pick([0.1, 0.5, 1])

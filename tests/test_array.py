@@ -215,7 +215,10 @@ def test_unary_operators_and_strangers(backend):
     a = np.array([-3, 4])
     for function in (operator.neg, operator.pos, operator.abs, operator.invert):
         assert_same(function(gs.asarray(a)), function(a))
-    assert operator.eq(gs.asarray(a), None) is False
+    for stranger in (None, "x"):
+        assert_same(gs.asarray(a) == stranger, a == stranger)
+        assert_same(stranger != gs.asarray(a), stranger != a)
+        assert_same(gs.fuse(operator.eq)(a, stranger), a == stranger)
     with pytest.raises(TypeError):
         gs.asarray(a) + "x"
     with pytest.raises(TypeError):

@@ -91,6 +91,13 @@ def test_the_interpreter_goes_on_if_the_driver_refuses(backend, mode):
     assert "the driver did not compile it: cudaErrorUnsupportedPtxVersion" in launch.reason
 
 
+@pytest.mark.gpu
+@pytest.mark.simulated
+def test_the_first_refusal_gives_a_warning():
+    done = in_child(CHAIN + "chain(x), chain(x, length=7)", GRIDSTRIDE_COMPILATION="wait")
+    assert done.stderr.count("RuntimeWarning") == 1 and "update the NVIDIA driver" in done.stderr
+
+
 def with_compiler(code, mode, settings=""):
     return in_child(
         CHAIN + code, GRIDSTRIDE_COMPILATION=mode, GRIDSTRIDE_SIM=f"ptx=accept {settings}"

@@ -124,6 +124,11 @@ def test_results_and_arguments_are_those_of_the_plain_function(backend, place, f
         given = [place(np.round(values((6, 8), "f8", seed))) for seed in range(2)]
         return [*function(*given), *given]
 
+    if f is write_through_reshapes and place not in (np.asarray, gs.asarray):
+        for function in (f, gs.fuse(f)):
+            with pytest.raises(ValueError, match="copied between shards"):
+                outcome(function)
+        return
     for got, want in zip(outcome(gs.fuse(f)), outcome(f), strict=True):
         assert type(got) is type(want)
         assert getattr(got, "devices", None) == getattr(want, "devices", None)

@@ -23,6 +23,9 @@ def check_chunks(device):
         (x * x + 1, a * a + 1),
         (x.map_blocks(softsign), a / (1 + abs(a))),
         (x[:0].sum(), 0),
+        (x.argmax(), a.argmax()),
+        (x.argmin(0), a.argmin(0)),
+        (da.percentile(x[:25, 0], [30, 50]), np.percentile(a[:25, 0], [30, 50])),
         (x.astype("c16").var(), a.var()),
     ]
     for name in ("sum", "mean", "var", "min", "max"):

@@ -71,6 +71,34 @@ def test_as_numpy(backend, call):
             compare(run(), want, gives_arrays, name)
 
 
+def kinds(x):
+    """Which results are scalars, and which are arrays that can be written through `ravel`."""
+    if isinstance(x, tuple | list):
+        return [kind for item in x for kind in kinds(item)]
+    if not hasattr(x, "shape") or isinstance(x, np.generic) or getattr(x, "_is_scalar", False):
+        return ["scalar"]
+    try:
+        flat = x.ravel()
+        flat[...] = flat
+    except ValueError:
+        return ["other"]
+    return ["flat" if not x.size or gs.may_share_memory(x, flat) else "other"]
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("call", CALLS)
+def test_results_are_scalars_and_have_views_as_numpys_do(backend, call, order):
+    (numpys, operands), (ours, _) = as_function(call, np), as_function(call, gs)
+    operands = [x.copy(order) for x in operands]
+    with quietly():
+        want = kinds(numpys(*operands))
+        results = [gs.fuse(numpys)(*operands), ours(*map(gs.asarray, operands))]
+        results += [ours(*operands)] if call.startswith("xp.") else []
+    for result in results:
+        for got, wanted in zip(kinds(result), want, strict=True):
+            assert got == wanted or (got, wanted) == ("flat", "other")
+
+
 @pytest.mark.parametrize(
     ("error", "call"),
     [(error, call) for error, calls in REFUSED.items() for call in calls_in(calls)],

@@ -139,3 +139,13 @@ def test_jax_with_work_pending():
     x = gs.zeros(2**23, "f4")
     back = jax.numpy.from_dlpack(slowly(x))
     assert (back.min(), back.unsafe_buffer_pointer()) == (1, x.__cuda_array_interface__["data"][0])
+
+
+def test_a_view_that_pytorch_negates_keeps_its_sign(backend):
+    torch = pytest.importorskip("torch")
+    device = "cuda" if backend.is_gpu and not backend.is_simulated else "cpu"
+    t = torch.tensor([1 + 2j, 3 - 4j], device=device).conj()
+    assert gs.add(t.imag, 0).tolist() == gs.from_dlpack(t.imag).tolist() == [-2, 4]
+    assert gs.sum(t) == 4 + 2j
+    with pytest.raises(ValueError, match="resolve_neg"):
+        gs.add(t.real, 0, out=t.imag)

@@ -148,3 +148,9 @@ def test_xarray(arrays, text):
         return {name: xr.DataArray(a, labels, ("time", "site")) for name, a in tables.items()}
 
     check(text, labelled(arrays), labelled(INPUTS))
+
+
+def test_scalers_work_without_dispatch(backend):
+    scaler = pytest.importorskip("sklearn.preprocessing").StandardScaler()
+    a = np.arange(12.0).reshape(4, 3)
+    np.testing.assert_allclose(scaler.fit_transform(gs.asarray(a)), scaler.fit_transform(a))

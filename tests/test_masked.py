@@ -1,5 +1,6 @@
 """Masked values, beside np.ma."""
 
+import operator
 import re
 
 import numpy as np
@@ -117,14 +118,13 @@ def test_bins_and_ranks_skip_what_is_masked(backend):
     )
 
 
-def test_nan_is_a_value_and_domain_errors_make_no_mask(backend):
+def test_reductions_take_nan_for_a_value(backend):
     a = np.ma.array([[1, np.nan, 5, 7], [-1, 2, 3, 4]], mask=[[0, 0, 0, 1], [0, 0, 1, 0]])
     for name in ("mean", "std", "max", "median"):
         for function in (name, "nan" + name):
             want = [getattr(np, function)(row.compressed()) for row in a]
             np.testing.assert_allclose(getattr(gs, function)(a, axis=1).filled(-1), want)
-    assert_same(gs.log(a).mask, a.mask)
-    assert np.isnan(gs.log(a)[1, 0])
+    assert np.isnan(gs.linalg.norm(a))
 
 
 def test_a_position_is_never_that_of_a_masked_value(backend):
@@ -202,11 +202,62 @@ def test_a_mask_is_written_or_the_write_is_refused(backend):
     hide = gs.fuse(lambda x: setattr(x, "mask", x > 2))
     hide(a := np.ma.array([1, 2, 3], mask=[1, 0, 0]))
     assert a.tolist() == [1, 2, None]
-    for array, remedy in (np.ma.array([1, 3]), "mask = False"), (a.harden_mask(), "soften_mask"):
-        with pytest.raises(TypeError, match=remedy):
-            hide(array)
-    with pytest.raises(TypeError, match="as out="):
-        gs.fuse(lambda x: x.__imul__(2))(Stored(np.ma.ones(3)))
+    hide(unmasked := np.ma.array([1, 3]))
+    assert unmasked.tolist() == [1, None]
+    with pytest.raises(TypeError, match="soften_mask"):
+        hide(a.harden_mask())
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: operator.iadd(x[0], x[3]),
+        lambda x: np.where(x.mask, 0, x),
+        lambda x: np.log2(x - 2).min(),
+        lambda x: (1 / (x - 1)).max(),
+        lambda x: (x * 100).max(),
+        lambda x: operator.imul(x, 2).data,
+        lambda x: [x[i] is np.ma.masked for i in range(4)],
+        lambda x: (x[1:2].sum() is np.ma.masked, np.median(x[:1]) is np.ma.masked),
+        lambda x: operator.setitem(x, x < 2, np.ma.masked),
+        lambda x: operator.setitem(x, x < 2, 7),
+    ],
+)
+@pytest.mark.parametrize("mask", [[0, 1, 0, 0], np.ma.nomask])
+def test_fused_code_follows_np_ma(backend, function, mask):
+    a = np.ma.array([1, -999, 3000, 4], "i2", mask=mask)
+    with quietly():
+        want = outcome(function, a)
+    assert outcome(gs.fuse(function), a) == want
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i2"])
+@pytest.mark.parametrize(
+    "name",
+    ["log", "log2", "log10", "sqrt", "arcsin", "arccos", "arccosh", "arctanh", "tan", "exp"],
+)
+def test_domains_are_masked(backend, name, dtype):
+    with quietly():
+        a = np.ma.masked_equal(np.array([-2, -1, 0, 0.5, 1, 2, 7, np.inf, np.nan]).astype(dtype), 7)
+        as_function, as_ufunc = getattr(np.ma, name)(a), getattr(np, name)(a)
+    compare(getattr(gs, name)(a), as_function)
+    compare(gs.fuse(lambda x: getattr(np, name)(x))(a), as_ufunc)
+
+
+@pytest.mark.parametrize("name", ["multiply", "divide", "floor_divide", "remainder", "power"])
+@pytest.mark.parametrize("other", [100, 0, 0.5, np.ma.array([0, 2, 1, 3], mask=[0, 0, 1, 0])])
+def test_functions_promote_and_mask_as_np_ma_does(backend, name, other):
+    for dtype in ("i2", "f4"):
+        a = np.ma.array([3, -999, 0, -2], dtype, mask=[0, 1, 0, 0])
+        with quietly():
+            want = getattr(np.ma, name)(a, other)
+        compare(getattr(gs, name)(a, other), want)
+
+
+def test_where_is_masked_where_its_choice_is(backend):
+    a = np.ma.array([1, 2, 3], "f4", mask=[0, 1, 0])
+    for operands in (a.mask, 0, a), (a > 1, a, -a), ([1, 0, 0], np.ma.masked, a):
+        compare(gs.where(*operands), np.ma.where(*operands))
 
 
 def test_where_works_with_nothing_masked(backend):

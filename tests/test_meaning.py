@@ -178,3 +178,34 @@ def test_composed_functions_never_ignore_a_unit_that_matters(backend, call):
         else:
             want = eval(call, {"xp": np, "a": a, "b": b})
             np.testing.assert_allclose(np.asarray(got), np.asarray(want), 1e-12)
+
+
+@pytest.mark.parametrize(
+    "name",
+    calls_in("""sum; prod; min; max; mean; var; std; argmin; argmax; any; all
+    cumsum; cumprod; median; ptp"""),
+)
+@pytest.mark.parametrize("kind", ["Series", "DataArray", "nullable"])
+def test_nan_is_skipped_where_numpys_function_skips_it(backend, name, kind):
+    pd, xr = pytest.importorskip("pandas"), pytest.importorskip("xarray")
+    for a in np.array([10, np.nan, 20]), np.array([0, np.nan, 0]):
+        x = (
+            xr.DataArray(a)
+            if kind == "DataArray"
+            else pd.Series(a, dtype="Float64" if kind == "nullable" else None)
+        )
+        with quietly():
+            if kind == "DataArray" and name in ("argmin", "argmax", "ptp"):  # NumPy's calls fail
+                want = getattr(x, name)("dim_0") if name != "ptp" else np.ptp(a)
+            else:
+                want = getattr(np, name)(x)
+        want = np.nan if want is pd.NA else np.asarray(want, float)
+        np.testing.assert_allclose(getattr(gs, name)(x), want)
+
+
+def test_pandas_and_xarray_find_the_nan_in_an_array(backend):
+    pd, xr = pytest.importorskip("pandas"), pytest.importorskip("xarray")
+    x = gs.asarray([np.nan, 1, 2, 3])
+    assert pd.isna(x).tolist() == [True, False, False, False] and pd.isna(x[0])
+    groups = xr.DataArray(x, {"g": ("x", [0, 0, 1, 1])}, "x").groupby("g")
+    assert groups.first().data.tolist() == [1, 2]

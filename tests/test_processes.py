@@ -247,3 +247,21 @@ def test_listing_devices_makes_no_context():
         assert gs.sum([1, 2]) == 3 and has_context()
     """
     in_child(code)
+
+
+@pytest.mark.gpu
+def test_page_locked_memory_stays_in_place_across_a_fork(backend):
+    code = """
+        import os
+        a = gs.pinned_empty(1 << 18)
+        a[...] = 1
+        if os.fork() == 0:
+            is_copy = a.sum() == a.size
+            a[...] = 7
+            os._exit(0 if is_copy and a.min() == 7 else 1)
+        a[...] = 2
+        assert os.wait()[1] == 0 and gs.sum(a) == 2 * a.size
+        mapping = open("/proc/self/smaps").read().split(f"{a.ctypes.data:x}-")[1]
+        assert "dc" in mapping.split("VmFlags:")[1].splitlines()[0].split(), "it is not inherited"
+    """
+    in_child(code)

@@ -1,10 +1,12 @@
 """Random programs give NumPy's results, and leave in their arguments what NumPy leaves."""
 
 import functools
+import itertools
+import random
 
 import numpy as np
 import pytest
-from programs import arguments, generate
+from programs import MaskedWriter, Writer, arguments, generate, in_memory, plain
 from support import quietly
 
 import gridstride as gs
@@ -14,33 +16,103 @@ def outcome(program, recipe, bases):
     given = arguments(recipe, bases)
     with quietly():
         results = program(*given)
-    return [*results, *bases, *given[3].values()]
+    return list(map(in_memory, [*results, *bases, *given[3].values()]))
 
 
-def check(seed, place, fuse, reshapes=True):
-    source, recipe, bases = generate(seed, 20, reshapes)
+def assert_equal(got, want, message):
+    np.testing.assert_array_equal(np.asarray(got), want, message, strict=True)
+
+
+def check(seed, place, fuse, xp, kind=Writer, hold=plain, compare=assert_equal):
+    source, recipe, bases = generate(seed, 20, kind, hold)
     names = {}
     exec(source, names)
-    wanted = outcome(functools.partial(names["program"], np), recipe, [a.copy("K") for a in bases])
-    program = fuse(functools.partial(names["program"], (gs, np)[seed % 2]))
-    results = outcome(program, recipe, [place(a.copy("K")) for a in bases])
+    wanted = outcome(functools.partial(names["program"], np), recipe, hold(bases))
+    program = fuse(functools.partial(names["program"], xp))
+    results = outcome(program, recipe, list(map(place, hold(bases))))
     for i, (got, want) in enumerate(zip(results, wanted, strict=True)):
-        message = f"value {i} of seed {seed}, with v1 = {recipe}:\n{source}"
-        np.testing.assert_array_equal(np.asarray(got), want, message, strict=True)
+        compare(got, want, f"value {i} of seed {seed}, with v1 = {recipe}:\n{source}")
 
 
 def seeds(backend, request):
     return range(request.config.getoption("examples") * (1 if backend.is_simulated else 4))
 
 
-@pytest.mark.parametrize("fuse", [lambda f: f, gs.fuse], ids=["plain", "fused"])
-def test_random_programs(backend, place, fuse, request):
-    if fuse is not gs.fuse and place is np.asarray:
-        pytest.skip("operators on ndarrays are NumPy's own")
-    for seed in seeds(backend, request):  # a split Array's reshape is not always a view
-        check(seed, place, fuse, reshapes=place in (np.asarray, gs.asarray))
+def unchanged(x):
+    return x
 
 
-def test_random_programs_on_host_arrays_and_several_devices(backend, request):
+both_ways = pytest.mark.parametrize("fuse", [unchanged, gs.fuse], ids=["plain", "fused"])
+
+
+@both_ways
+def test_random_programs_on_one_device(backend, fuse, request):
     for seed in seeds(backend, request):
-        check(seed, np.asarray, lambda f: functools.partial(gs.fuse(f), device=backend.four))
+        check(seed, gs.asarray, fuse, (gs, np)[seed % 2])
+
+
+@pytest.mark.parametrize("devices", [1, 4])
+def test_random_programs_on_host_arrays(backend, devices, request):
+    def fuse(f):
+        return functools.partial(gs.fuse(f), device=backend.four[:devices])
+
+    for seed in seeds(backend, request):
+        check(seed, unchanged, fuse, (gs, np)[seed % 2])
+
+
+@both_ways
+def test_random_programs_on_arrays_that_are_split_differently(backend, fuse, request, monkeypatch):
+    def split(a):
+        return gs.scatter(a, backend.four[: rng.randint(2, 4)], axis=rng.randrange(a.ndim))
+
+    refused = []
+    for seed in seeds(backend, request):
+        rng = random.Random(seed)
+        monkeypatch.setattr(gs._indexing, "SMALL_BYTES", rng.choice([0, 1 << 20]))
+        try:
+            check(seed, split, fuse, (gs, np)[seed % 2])
+        except ValueError as error:  # a write to a reshape that has crossed shards
+            assert "copied between shards" in str(error), seed
+            refused.append(seed)
+    assert len(refused) <= len(seeds(backend, request)) // 3
+
+
+def assert_masked_equal(got, want, message):
+    np.testing.assert_array_equal(*map(np.ma.getmaskarray, (got, want)), message, strict=True)
+    assert (got is np.ma.masked) == (want is np.ma.masked), message
+    assert_equal(np.ma.filled(got, 0), np.ma.filled(want, 0), message)
+
+
+def test_random_programs_on_masked_arrays(backend, request):
+    for seed in seeds(backend, request):
+        check(seed, unchanged, gs.fuse, np, MaskedWriter, compare=assert_masked_equal)
+
+
+@pytest.mark.parametrize("library", ["h5py", "zarr", "netCDF4"])
+def test_random_programs_on_stores(backend, small_slabs, library, request, tmp_path):
+    module, numbers = pytest.importorskip(library), itertools.count()
+    if library != "zarr":
+        file = (module.File if library == "h5py" else module.Dataset)(tmp_path / "file", "w")
+        request.addfinalizer(file.close)
+
+    @functools.cache
+    def store_like(shape, dtype):
+        name = f"v{next(numbers)}"
+        if library == "zarr":
+            return module.create_array({}, shape=shape, dtype=dtype, compressors=None)
+        if library == "h5py":
+            return file.create_dataset(name, shape, dtype)
+        axes = [file.createDimension(f"{name}_{i}", n) for i, n in enumerate(shape)]
+        variable = file.createVariable(name, dtype, axes)
+        variable.set_auto_mask(False)
+        return variable
+
+    def hold(bases):
+        first, *rest = plain(bases)
+        store = store_like(first.shape, first.dtype if first.dtype != bool else np.dtype("i1"))
+        store[...] = first
+        return [store, *rest]
+
+    small_slabs(12)
+    for seed in seeds(backend, request)[:: 8 if library == "zarr" else 2]:
+        check(seed, unchanged, gs.fuse, np, hold=hold)

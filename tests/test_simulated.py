@@ -337,3 +337,39 @@ def test_explain_counts_the_bytes_between_gpus(backend):
 def test_only_tables_and_totals_move_between_eight_gpus(backend, work):
     x = gs.ones(1 << 22, "f4", device=range(8))
     assert gs.explain(gs.fuse(work), x).bytes_between_gpus < 0.05 * x.nbytes
+
+
+def test_a_sort_works_after_an_error_that_was_handled():
+    code = """
+        x = gs.asarray([3.0, 1, 2], device=4)
+        for _ in range(2):
+            simulator.fail_call(1, simulator.OUT_OF_MEMORY)
+            try:
+                gs.empty(1 << 22, "u1", device=4)
+            except gs.OutOfMemoryError:
+                pass
+            assert simulator.failed_call() and gs.sort(x).tolist() == [1, 2, 3]
+    """
+    in_child(code)
+
+
+def test_an_export_opens_no_other_gpu():
+    in_child("gs.ones(9, device=2).__dlpack__(); assert simulator.counter('contexts') == 0b100")
+
+
+@pytest.mark.parametrize(
+    "variables", [{"GRIDSTRIDE_SIM": "peer=refused"}, {"GRIDSTRIDE_PEER_COPIES": "0"}]
+)
+def test_gpus_without_working_peer_access_copy_through_the_host(variables):
+    code = """
+        x = gs.arange(9000, device=0)
+        assert np.array_equal(gs.gather(x.to_device(2).to_device(0)), np.arange(9000))
+        assert simulator.counter("peer_copies") == 0
+    """
+    in_child(code, **variables)
+
+
+@pytest.mark.parametrize(("device", "wanted"), [(0, [13, 12]), (2, [12])])
+def test_cublas_is_one_that_every_gpu_can_run(monkeypatch, device, wanted):
+    monkeypatch.setattr(gs._devices, "devices", lambda: [gs.Device(0), gs.Device(device)])
+    assert [r.major for r in gs._cublas._RELEASES if gs._cublas._is_usable(r)] == wanted

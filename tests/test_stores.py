@@ -16,33 +16,6 @@ import gridstride as gs
 A = values((60, 50, 40), "f4")
 
 
-@pytest.fixture(params=["h5py", "h5py gzip", "zarr", "zarr raw", "netCDF4", "netCDF4 zlib"])
-def in_file(request, tmp_path):
-    """Makes a store of an ndarray. It is compressed or chunked if its name says so."""
-    name, _, option = request.param.partition(" ")
-    library, count = pytest.importorskip(name), iter(range(99))
-    if name != "zarr":
-        file = (library.File if name == "h5py" else library.Dataset)(tmp_path / "file", "w")
-        request.addfinalizer(file.close)
-
-    def make(a):
-        key, chunks = f"v{next(count)}", (7, 16, 9)[: a.ndim]
-        if name == "h5py":
-            options = {"chunks": chunks, "compression": option} if option else {}
-            return file.create_dataset(key, data=a, **options)
-        if name == "zarr":
-            options = {"compressors": None} if option else {}
-            return library.create_array(tmp_path / key, data=a, chunks=chunks, **options)
-        axes = [file.createDimension(f"{key}_{i}", n) for i, n in enumerate(a.shape)]
-        variable = file.createVariable(
-            key, a.dtype, axes, option or None, chunksizes=chunks if option else None
-        )
-        variable[...] = a
-        return variable
-
-    return make
-
-
 def test_real_files(backend, small_slabs, in_file):
     x, out, wide = in_file(A), in_file(A * 0), A.astype(float)
     for axis in (None, 0, 2):

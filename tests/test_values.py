@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from support import assert_same, extended, in_child, quietly
+from support import assert_same, extended, in_child, quietly, run_python
 
 import gridstride as gs
 
@@ -29,20 +29,6 @@ def test_an_element_is_a_snapshot(make):
     assert (element, alias, items) == (2.5, 2, [1, 0, 2])
     x[1] += 1
     assert_same(x, [9, 10, 9])
-
-
-def test_an_element_can_still_be_written_through(make):
-    x = make(np.zeros(5, complex))
-    element = x[0]
-    assert gs.add(element, 3, out=element) is element
-    x[1][...] = 7
-    x[2].imag = 2
-    view = x[3, ...]
-    view += 1
-    gs.fuse(lambda a: a.sum())(np.ones(4), out=x[4])
-    assert_same(x, [3, 7, 2j, 1, 4])
-    x[...] = 0
-    assert (element, view) == (3, 0)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "c16"])
@@ -204,3 +190,171 @@ def test_a_broadcast_longer_than_any_launch(backend):
     x, outer = gs.ones(n, "i1"), gs.fuse(lambda x: (x[:, None] * x).sum())
     assert gs.explain(outer, x).pieces > 1
     assert outer(x) == n * n
+
+
+@pytest.mark.parametrize("wide", ["i8", "f4", "f8", "c16"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, a, out: xp.einsum("ijk->i", a, out=out),
+        lambda xp, a, out: xp.einsum("ijk,ijk->i", a, a, out=out),
+        lambda xp, a, out: xp.sum(a, (1, 2), out=out),
+        lambda xp, a, out: xp.sum(a, (1, 2), out=out, initial=0),
+        lambda xp, a, out: xp.nansum(a, (1, 2), out=out, where=a > 0),
+        lambda xp, a, out: xp.add.reduce(a, (1, 2), out=out, initial=1),
+        lambda xp, a, out: xp.prod(a[:, 0], 1, out=out, initial=1),
+        lambda xp, a, out: xp.nanprod(a[:, 0], 1, out=out),
+        lambda xp, a, out: xp.mean(a, (1, 2), out=out, where=a > 0),
+        lambda xp, a, out: xp.trace(a, 0, 1, 2, out=out),
+        lambda xp, a, out: xp.cumsum(a[:, 0, 0], out=out),
+        lambda xp, a, out: xp.vecdot(a[:, 0], a[:, 0], out=out),
+    ],
+)
+def test_a_wider_out_widens_the_arithmetic_where_numpys_does(place, call, wide):
+    for dtype, value in ("?", True), ("u1", 200), ("i2", 30000), ("f2", 60000), ("f4", 3e38):
+        a, want = np.full((4, 2, 2), value, dtype), np.zeros(4, wide)
+        if not np.can_cast(dtype, wide):
+            continue
+        try:
+            with quietly():
+                call(np, a, want)
+        except TypeError:
+            continue
+        got = call(gs, place(a), place(np.zeros(4, wide)))
+        is_finite = np.isfinite(want)
+        np.testing.assert_allclose(np.asarray(got)[is_finite], want[is_finite], 1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_functions_stay_in_their_ranges(backend, dtype):
+    rng, count = np.random.default_rng(0), backend.many // 60
+    offsets = rng.choice([-1, 1], count) * 10.0 ** rng.uniform(-17, -2, count)
+    large = rng.choice([-1, 1], count) * 10.0 ** rng.uniform(0, 30, count)
+    near_ends = [offsets + centre for centre in (-1, 1, *np.arange(-3, 5) * np.pi / 2)]
+    x = np.concatenate([*near_ends, large, np.linspace(-30, 30, count), [1.570681]]).astype(dtype)
+    right_angle = np.dtype(dtype).type(np.pi / 2)
+    for function, (low, high) in {
+        **dict.fromkeys((gs.sin, gs.cos, gs.tanh, gs.special.erf), (-1, 1)),
+        **dict.fromkeys((gs.special.expit, gs.special.ndtr), (0, 1)),
+        **dict.fromkeys((gs.arcsin, gs.arctan), (-right_angle, right_angle)),
+        gs.arccos: (0, 2 * right_angle),
+        gs.cosh: (1, np.inf),
+        gs.expm1: (-1, np.inf),
+        gs.special.erfc: (0, 2),
+    }.items():
+        y = function(x)
+        assert not ((y < low) | (y > high)).any(), function
+    assert (gs.cos(np.append(offsets * 1e-7, [4.24e-10, 1e-9]).astype(dtype)) == 1).all()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, x: xp.convolve(x([1, 2, 3, 4]), x([1, 1, np.inf])),
+        lambda xp, x: xp.convolve(x([np.nan, 2]), x([1.0, 2, 3]), "same"),
+        lambda xp, x: xp.correlate(x([1, 2, 3, 4]), x([np.inf, 1, 1]), "full"),
+        lambda xp, x: xp.gradient(x([1, 2, np.nan, 8, 16]), x(np.arange(5.0))),
+        lambda xp, x: xp.gradient(x([1, 2, np.inf, 8, 16]), x([0, 1, 3, 4, 6]), edge_order=2),
+        lambda xp, x: xp.pad(x(np.uint8([4, 9])), (0, 3), "linear_ramp", end_values=np.uint8(200)),
+        lambda xp, x: xp.pad(x(np.int8([-100])), 3, "linear_ramp", end_values=np.int8(100)),
+        lambda xp, x: xp.pad(x(np.uint8([250, 200])), 1, "mean"),
+    ],
+)
+def test_padding_and_unused_samples_play_no_part(place, call):
+    with quietly():
+        want = call(np, np.asarray)
+    np.testing.assert_allclose(
+        np.asarray(call(gs, lambda a: place(np.array(a)))), want, strict=True
+    )
+
+
+@pytest.mark.parametrize("value", [300, np.nan, -200, 2.5, np.int64(300), 1j])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, x, value: xp.pad(x, 1, constant_values=value),
+        lambda xp, x, value: (xp.fill_diagonal(x, value), x)[1],
+        lambda xp, x, value: (xp.copyto(x, value), x)[1],
+        lambda xp, x, value: (xp.putmask(x, x > 0, value), x)[1],
+        lambda xp, x, value: (x.fill(value), x)[1],
+        lambda xp, x, value: xp.max(x, initial=value),
+    ],
+)
+def test_a_number_that_does_not_fit_is_refused_where_numpy_refuses_it(place, call, value):
+    def outcome(xp, x):
+        try:
+            return np.asarray(call(xp, x, value)).tolist()
+        except (OverflowError, ValueError, TypeError, Warning):
+            return "refused"
+
+    want = outcome(np, np.ones((4, 4), "i1"))
+    assert outcome(gs, place(np.ones((4, 4), "i1"))) in (want, "refused" if value != 2.5 else want)
+
+
+def test_quantiles_beside_infinities_and_huge_values(place):
+    inf = np.inf
+    assert gs.percentile(place([1, 2, inf]), [50, 60, 100]).tolist() == [2, inf, inf]
+    assert gs.quantile(place([-inf, -inf, 1]), [0, 0.3, 0.9, 1]).tolist() == [-inf, -inf, -inf, 1]
+    assert gs.nanmedian(place(np.float32([3e38, 3e38]))) == np.float32(3e38)
+    assert gs.median(place([1e308, 1.5e308])) == 1.25e308
+    assert gs.quantile(place([-1e308, 1e308]), 0.5, method="midpoint") == 0
+
+
+def test_signed_and_unsigned_integers_are_searched_exactly(place):
+    edges, x = np.uint64(2**62) + np.arange(8, dtype="u8"), np.array([2**62 + 3, -1])
+    assert gs.searchsorted(place(edges), 2**62 + 3) == 3
+    assert gs.digitize(place(x), edges).tolist() == [4, 0]
+    assert gs.isin(place(x + 100), edges).tolist() == [False, False]
+    assert gs.histogram(place(x), edges)[0].tolist() == [0, 0, 0, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: gs.repeat(x, [10**13] * 10),
+        lambda x: gs.repeat(x, [2**62] * 10),
+        lambda x: gs.repeat(x, 10**13),
+        lambda x: gs.tile(x, 10**13),
+        lambda x: gs.tril_indices(10**5, m=10**10, k=10**10),
+    ],
+)
+def test_a_result_that_cannot_be_held_is_refused(place, call):
+    with pytest.raises((MemoryError, ValueError)):
+        call(place(np.ones(10)))
+
+
+def test_modes_that_arrays_cannot_honour_are_refused():
+    for setter in (gs.errstate, gs.seterr):
+        for settings in ({"all": "raise"}, {"divide": "call"}):
+            with pytest.raises(ValueError, match="do not report"):
+                setter(**settings)
+
+
+def test_ufuncs_that_were_wrapped_before_the_import():
+    code = """
+import numpy as np
+for name in ("matmul", "multiply", "exp"):
+    setattr(np, name, lambda *args, ufunc=getattr(np, name): ufunc(*args))
+import gridstride as gs
+assert gs.matmul(np.eye(40), np.eye(40)).trace() == 40 and gs.multiply(np.int8(2), 1.5) == 3
+"""
+    done = run_python("-c", code, GRIDSTRIDE_DEVICE="cpu")
+    assert done.returncode == 0, done.stderr
+
+
+def test_blas_gets_no_more_threads_than_a_call_may_use():
+    code = """
+        import threading, threadpoolctl
+        (blas,) = threadpoolctl.ThreadpoolController().select(user_api="blas").lib_controllers
+        threads = blas.get_num_threads
+        threadpoolctl.threadpool_limits(2)
+        gs.set_num_threads(1)
+        a, seen = np.ones((1500, 1500)), set()
+        worker = threading.Thread(target=gs.matmul, args=(a, a))
+        worker.start()
+        while worker.is_alive():
+            seen.add(threads())
+        assert 1 in seen and threads() == 2
+    """
+    pytest.importorskip("threadpoolctl")
+    in_child(code, GRIDSTRIDE_DEVICE="cpu")

@@ -64,7 +64,7 @@ gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const i
     int64_t size;
     GS_TRY(gs_shape_size(ndim, shape, gs_dtype_size(dtype), &size));
     const size_t bytes =
-        sizeof(gs_array) + shards * sizeof(gs_shard) + sizeof(int64_t) * (shards + 1) * ndim;
+        sizeof(gs_array) + shards * sizeof(gs_shard) + sizeof(int64_t) * (shards + 2) * ndim;
     gs_array *array = gs_host_allocate(bytes);
     if (!array)
         return GS_FAIL_HOST_MEMORY(bytes);
@@ -77,8 +77,9 @@ gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const i
                         .shape = (int64_t *)&array->shard[shards]};
     for (int a = 0; a < ndim; a++)
         array->shape[a] = shape[a];
+    array->layout = array->shape + ndim;
     for (int s = 0; s < shards; s++)
-        array->shard[s] = (gs_shard){.stride = array->shape + (ptrdiff_t)(s + 1) * ndim};
+        array->shard[s] = (gs_shard){.stride = array->shape + (ptrdiff_t)(s + 2) * ndim};
     *result = array;
     return GS_OK;
 }
@@ -96,6 +97,7 @@ gs_status gs_array_lay_out(gs_array **result, gs_dtype dtype, int ndim, const in
     GS_TRY(gs_array_describe(result, dtype, ndim, shape, placement->count));
     gs_array *array = *result;
     array->split_axis = placement->axis;
+    gs_dense_strides(array->layout, gs_dtype_size(dtype), ndim, shape, order);
     for (int s = 0; s < placement->count; s++) {
         gs_shard *shard = &array->shard[s];
         shard->device = placement->device[s];
@@ -156,6 +158,7 @@ gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data, gs_dt
         memcpy(shard->stride, stride, ndim * sizeof *stride);
     else
         gs_dense_strides(shard->stride, gs_dtype_size(dtype), ndim, shape, NULL);
+    memcpy((*array)->layout, shard->stride, ndim * sizeof *stride);
     return GS_OK;
 }
 
@@ -201,9 +204,8 @@ const gs_shard *gs_array_shard_at(const gs_array *array, int64_t position) {
 }
 
 bool gs_array_order(const gs_array *array, int8_t order[GS_MAX_DIMS]) {
-    const gs_shard *shard = gs_array_shard_at(array, 0);
     int64_t stride[GS_MAX_DIMS];
     for (int a = 0; a < array->ndim; a++)
-        stride[a] = array->shape[a] > 1 ? gs_abs(shard->stride[a]) : 0;
+        stride[a] = array->shape[a] > 1 ? gs_abs(array->layout[a]) : 0;
     return gs_sort_axes(order, array->ndim, stride);
 }

@@ -2,6 +2,7 @@
  * The description is immutable and counted; functions that yield one give a new reference. */
 #pragma once
 
+#include "array/backing.h"
 #include "array/index.h"
 #include "array/store.h"
 #include "backend/backend.h"
@@ -15,6 +16,7 @@ typedef struct {
     void (*disown)(void *owner); /* for memory that another library allocated */
     void *owner;
     const gs_store *store; /* that the addresses stand for, if they are no memory */
+    int64_t writes;        /* how many calls have had it as an output */
     atomic_bool is_shared; /* with another library, whose streams may still be using it */
 } gs_buffer;
 
@@ -34,6 +36,10 @@ typedef struct {
     int ndim, shards, split_axis; /* the last is -1 for one shard */
     int64_t size;
     int64_t *shape;
+    /* The strides that NumPy's array would have. They differ from a shard's own if the array is, or
+     * is a view of, one that is split along an inner axis. */
+    int64_t *layout;
+    gs_backing backing;
     gs_shard shard[];
 } gs_array;
 

@@ -6,18 +6,29 @@ static gs_status describe_like(gs_array **view, const gs_array *array, gs_dtype 
     (*view)->is_host = array->is_host;
     (*view)->is_swapped = array->is_swapped;
     (*view)->is_read_only = array->is_read_only;
+    (*view)->backing = array->backing;
     return GS_OK;
 }
 
-/* Copies the first `strides` strides, and leaves `start` and `length` to the caller. */
-static void share(gs_shard *to, const gs_shard *from, int strides) {
+/* Leaves the strides, `start` and `length` to the caller. */
+static void share(gs_shard *to, const gs_shard *from) {
     to->buffer = from->buffer;
     to->device = from->device;
     to->data = from->data;
     if (to->buffer)
         to->buffer->references++;
-    for (int a = 0; a < strides; a++)
-        to->stride[a] = from->stride[a];
+}
+
+static void copy_strides(int64_t *to, const int64_t *from, int ndim) {
+    for (int a = 0; a < ndim; a++)
+        to[a] = from[a];
+}
+
+static void index_strides(int64_t *to, const int64_t *from, const gs_index *index) {
+    for (int a = 0; a < index->ndim; a++) {
+        const struct gs_index_axis axis = index->axis[a];
+        to[a] = axis.source == GS_NEW_AXIS ? 0 : from[axis.source] * axis.step;
+    }
 }
 
 /* How many of the walk's elements come before it crosses `edge`. */
@@ -28,11 +39,8 @@ static int64_t elements_before(struct gs_index_axis walk, int64_t start, int64_t
 
 static void index_shard(const gs_array *view, gs_shard *to, const gs_array *array,
                         const gs_shard *from, const gs_index *index) {
-    share(to, from, 0);
-    for (int a = 0; a < index->ndim; a++)
-        to->stride[a] = index->axis[a].source == GS_NEW_AXIS
-                            ? 0
-                            : from->stride[index->axis[a].source] * index->axis[a].step;
+    share(to, from);
+    index_strides(to->stride, from->stride, index);
     if (!view->size || (view->shards > 1 && !to->length))
         return;
     int64_t offset = view->shards > 1 ? to->start * to->stride[view->split_axis] : 0;
@@ -53,6 +61,7 @@ gs_status gs_view_index(gs_array **result, const gs_array *array, const gs_index
                          split_axis < 0 ? 1 : array->shards));
     gs_array *view = *result;
     view->split_axis = split_axis;
+    index_strides(view->layout, array->layout, index);
     const int64_t start = array->shards > 1 ? index->start[array->split_axis] : 0;
     if (split_axis < 0) {
         index_shard(view, view->shard, array, gs_array_shard_at(array, start), index);
@@ -74,9 +83,11 @@ gs_status gs_view_part(gs_array **view, const gs_array *array, int part) {
     const gs_dtype dtype = gs_dtype_part(array->dtype);
     GS_TRY(describe_like(view, array, dtype, array->ndim, array->shape, array->shards));
     (*view)->split_axis = array->split_axis;
+    copy_strides((*view)->layout, array->layout, array->ndim);
     for (int s = 0; s < array->shards; s++) {
         gs_shard *shard = &(*view)->shard[s];
-        share(shard, &array->shard[s], array->ndim);
+        share(shard, &array->shard[s]);
+        copy_strides(shard->stride, array->shard[s].stride, array->ndim);
         shard->start = array->shard[s].start;
         shard->length = array->shard[s].length;
         if (shard->data)
@@ -89,21 +100,33 @@ gs_status gs_view_shard(gs_array **view, const gs_array *array, int s) {
     int64_t shape[GS_MAX_DIMS];
     gs_shard_shape(shape, array, &array->shard[s]);
     GS_TRY(describe_like(view, array, array->dtype, array->ndim, shape, 1));
-    share((*view)->shard, &array->shard[s], array->ndim);
+    share((*view)->shard, &array->shard[s]);
+    copy_strides((*view)->shard->stride, array->shard[s].stride, array->ndim);
+    copy_strides((*view)->layout, array->shard[s].stride, array->ndim);
     return GS_OK;
 }
 
-gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int axis) {
-    const gs_array *first = shards[0];
+gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int axis,
+                       const int64_t *layout) {
+    const gs_array *first = shards[0], *largest = first;
     int64_t shape[GS_MAX_DIMS];
     for (int a = 0; a < first->ndim; a++)
         shape[a] = a == axis ? 0 : first->shape[a];
-    for (int s = 0; s < count; s++)
+    for (int s = 0; s < count; s++) {
         shape[axis] += shards[s]->shape[axis];
+        largest = shards[s]->size > largest->size ? shards[s] : largest;
+    }
     GS_TRY(describe_like(view, first, first->dtype, first->ndim, shape, count));
     (*view)->split_axis = count > 1 ? axis : -1;
+    int8_t order[GS_MAX_DIMS];
+    if (layout)
+        copy_strides((*view)->layout, layout, first->ndim);
+    else
+        gs_dense_strides((*view)->layout, gs_dtype_size(first->dtype), first->ndim, shape,
+                         gs_array_order(largest, order) ? order : NULL);
     for (int64_t s = 0, start = 0; s < count; start += shards[s++]->shape[axis]) {
-        share(&(*view)->shard[s], shards[s]->shard, first->ndim);
+        share(&(*view)->shard[s], shards[s]->shard);
+        copy_strides((*view)->shard[s].stride, shards[s]->shard->stride, first->ndim);
         (*view)->shard[s].start = start;
         (*view)->shard[s].length = shards[s]->shape[axis];
     }
@@ -111,7 +134,8 @@ gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int 
 }
 
 /* Deals the new axes, from the innermost, out of runs of old axes that continue each other. */
-static bool restride(const gs_array *array, int ndim, const int64_t *shape, int64_t *stride) {
+static bool restride(const gs_array *array, const int64_t *old_stride, int ndim,
+                     const int64_t *shape, int64_t *stride) {
     int old = array->ndim - 1;
     int64_t left = 1, step = gs_dtype_size(array->dtype); /* of the current run */
     for (int a = ndim - 1; a >= 0; a--) {
@@ -119,8 +143,8 @@ static bool restride(const gs_array *array, int ndim, const int64_t *shape, int6
             if (array->shape[old] == 1)
                 continue;
             if (left == 1)
-                step = array->shard->stride[old];
-            else if (array->shard->stride[old] != step * left)
+                step = old_stride[old];
+            else if (old_stride[old] != step * left)
                 return false;
             left *= array->shape[old];
         }
@@ -131,27 +155,38 @@ static bool restride(const gs_array *array, int ndim, const int64_t *shape, int6
     return true;
 }
 
+bool gs_layout_reshape(int64_t *layout, const gs_array *array, int ndim, const int64_t *shape) {
+    return restride(array, array->layout, ndim, shape, layout);
+}
+
 gs_status gs_view_reshape(gs_array **result, const gs_array *array, int ndim,
                           const int64_t *shape) {
     gs_array *view;
     GS_TRY(describe_like(&view, array, array->dtype, ndim, shape, 1));
-    share(view->shard, array->shard, 0);
-    *result = restride(array, ndim, shape, view->shard->stride) ? view : NULL;
+    share(view->shard, array->shard);
+    const bool is_view = gs_layout_reshape(view->layout, array, ndim, shape) &&
+                         restride(array, array->shard->stride, ndim, shape, view->shard->stride);
+    *result = is_view ? view : NULL;
     gs_array_release(*result ? NULL : view);
     return GS_OK;
+}
+
+static void walk_strides(int64_t *to, int ndim, const int64_t *from, int from_ndim,
+                         const int64_t *along) {
+    for (int a = 0; a < ndim; a++) {
+        to[a] = 0;
+        for (int old = 0; old < from_ndim; old++)
+            to[a] += gs_has_bit(along[a], old) ? from[old] : 0;
+    }
 }
 
 gs_status gs_view_walk(gs_array **view, const gs_array *array, int ndim, const int64_t *shape,
                        const int64_t *along) {
     GS_TRY(describe_like(view, array, array->dtype, ndim, shape, 1));
-    share((*view)->shard, array->shard, 0);
+    share((*view)->shard, array->shard);
     (*view)->is_read_only = true;
-    for (int a = 0; a < ndim; a++) {
-        int64_t *stride = &(*view)->shard->stride[a];
-        *stride = 0;
-        for (int from = 0; from < array->ndim; from++)
-            *stride += gs_has_bit(along[a], from) ? array->shard->stride[from] : 0;
-    }
+    walk_strides((*view)->shard->stride, ndim, array->shard->stride, array->ndim, along);
+    walk_strides((*view)->layout, ndim, array->layout, array->ndim, along);
     return GS_OK;
 }
 
@@ -159,9 +194,10 @@ typedef struct {
     int64_t low, bytes;
 } span;
 
-/* The addresses that a shard touches, ignoring axes whose stride is a multiple of `period`. */
-static span span_of(const gs_array *array, const gs_shard *shard, int64_t period) {
-    span s = {(int64_t)(intptr_t)shard->data, gs_dtype_size(array->dtype)};
+/* The addresses that a shard touches, counted from `zero`, ignoring axes whose stride is a multiple
+ * of `period`. */
+static span span_of(const gs_array *array, const gs_shard *shard, intptr_t zero, int64_t period) {
+    span s = {(intptr_t)shard->data - zero, gs_dtype_size(array->dtype)};
     for (int a = 0; a < array->ndim; a++) {
         const int64_t extent = gs_shard_extent(array, shard, a);
         if (!extent)
@@ -174,9 +210,15 @@ static span span_of(const gs_array *array, const gs_shard *shard, int64_t period
     return s;
 }
 
+/* How much higher the same bytes lie in `b`, if the two are memory maps of one file. */
+static intptr_t shift_between(const gs_array *a, const gs_array *b) {
+    return gs_map_the_same_file(&a->backing, &b->backing) ? b->backing.start - a->backing.start : 0;
+}
+
 static bool shards_may_overlap(const gs_array *a, const gs_shard *in_a, const gs_array *b,
                                const gs_shard *in_b) {
-    span first = span_of(a, in_a, 0), second = span_of(b, in_b, 0);
+    const intptr_t shift = shift_between(a, b);
+    span first = span_of(a, in_a, 0, 0), second = span_of(b, in_b, shift, 0);
     if (first.low >= second.low + second.bytes || second.low >= first.low + first.bytes)
         return false;
     /* Columns of one matrix, or fields of one record, interleave but keep apart modulo a stride. */
@@ -184,8 +226,8 @@ static bool shards_may_overlap(const gs_array *a, const gs_shard *in_a, const gs
         const int64_t period = gs_abs(in_a->stride[axis]);
         if (!period)
             continue;
-        first = span_of(a, in_a, period);
-        second = span_of(b, in_b, period);
+        first = span_of(a, in_a, 0, period);
+        second = span_of(b, in_b, shift, period);
         const int64_t distance = ((second.low - first.low) % period + period) % period;
         if (distance >= first.bytes && distance + second.bytes <= period)
             return false;
@@ -194,6 +236,9 @@ static bool shards_may_overlap(const gs_array *a, const gs_shard *in_a, const gs
 }
 
 bool gs_views_may_overlap(const gs_array *a, const gs_array *b) {
+    if (gs_are_different_handles(&a->backing, &b->backing) &&
+        !gs_map_the_same_file(&a->backing, &b->backing))
+        return a->size && b->size && !gs_are_known_apart(&a->backing, &b->backing);
     for (const gs_shard *in_a = a->shard; in_a < a->shard + a->shards; in_a++)
         for (const gs_shard *in_b = b->shard; in_b < b->shard + b->shards; in_b++)
             if (in_a->device == in_b->device && shards_may_overlap(a, in_a, b, in_b))
@@ -202,15 +247,11 @@ bool gs_views_may_overlap(const gs_array *a, const gs_array *b) {
 }
 
 bool gs_views_coincide(const gs_array *a, const gs_array *b) {
-    /* Stores that may or may not be the same have the same addresses. */
-    if (gs_array_store(a) && gs_array_store(b) &&
-        gs_array_store(a)->identity != gs_array_store(b)->identity)
-        return false;
     if (a->dtype != b->dtype || a->is_swapped != b->is_swapped || a->ndim != b->ndim ||
         !gs_array_placed_alike(a, b))
         return false;
     for (int s = 0; s < a->shards; s++) {
-        if (a->shard[s].data != b->shard[s].data)
+        if ((intptr_t)b->shard[s].data - (intptr_t)a->shard[s].data != shift_between(a, b))
             return false;
         for (int axis = 0; axis < a->ndim; axis++)
             if (a->shape[axis] != b->shape[axis] ||
@@ -231,8 +272,9 @@ gs_status gs_view_moved(gs_array **view, const gs_array *array, const gs_array *
     if (!lies_alike)
         return GS_OK;
     GS_TRY(describe_like(view, to, array->dtype, array->ndim, array->shape, 1));
-    share((*view)->shard, to->shard, 0);
-    memcpy((*view)->shard->stride, array->shard->stride, array->ndim * sizeof(int64_t));
+    share((*view)->shard, to->shard);
+    copy_strides((*view)->shard->stride, array->shard->stride, array->ndim);
+    copy_strides((*view)->layout, array->layout, array->ndim);
     (*view)->shard->data += array->shard->data - from->shard->data;
     return GS_OK;
 }

@@ -12,12 +12,16 @@ GS_MUST_USE gs_status gs_view_part(gs_array **view, const gs_array *array, int p
 
 GS_MUST_USE gs_status gs_view_shard(gs_array **view, const gs_array *array, int shard);
 
-/* Arrays of one shard each, of shapes that agree off `axis`, as one that is split along it. */
-GS_MUST_USE gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int axis);
+/* Arrays of one shard each, of shapes that agree off `axis`, as one that is split along it.
+ * Without a `layout` it counts as dense, with its axes in the order that the shards have. */
+GS_MUST_USE gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int axis,
+                                   const int64_t *layout);
 
-/* An array of one shard in another shape of its size, in C order. `*view` is NULL if strides cannot
- * say that.
- */
+/* Whether NumPy's array would take this shape as a view; and if so, sets that view's strides. */
+bool gs_layout_reshape(int64_t *layout, const gs_array *array, int ndim, const int64_t *shape);
+
+/* An array of one shard in another shape of its size, in C order. `*view` is NULL if its strides
+ * cannot say that, or if NumPy's could not. */
 GS_MUST_USE gs_status gs_view_reshape(gs_array **view, const gs_array *array, int ndim,
                                       const int64_t *shape);
 

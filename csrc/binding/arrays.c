@@ -68,7 +68,7 @@ static PyObject *traced_like(PyObject *module, PyObject *args) {
         return NULL;
     const gs_alias *alias = ((gs_value *)model)->alias;
     gs_tracer *t = alias ? gs_tracer_of(alias) : NULL;
-    if (!t || (!alias->variable->is_host && t->is_spread))
+    if (!t || (!alias->variable->is_host && t->trace.is_spread))
         Py_RETURN_NONE;
     if (!gs_tracer_enter(t))
         return NULL;
@@ -165,13 +165,35 @@ static PyObject *placement_of(PyObject *module, PyObject *object) {
     return result;
 }
 
-/* _strides(x), in bytes: of the first shard that has elements */
+/* _strides(x): those that NumPy's array would have, in bytes */
 static PyObject *strides_of(PyObject *module, PyObject *object) {
+    gs_array *array = layout_of(object);
+    PyObject *result = array ? gs_integers_tuple(array->layout, array->ndim) : NULL;
+    gs_array_release(array);
+    return result;
+}
+
+/* _memory_strides(x): those of the first shard that has elements */
+static PyObject *memory_strides_of(PyObject *module, PyObject *object) {
     gs_array *array = layout_of(object);
     PyObject *result =
         array ? gs_integers_tuple(gs_array_shard_at(array, 0)->stride, array->ndim) : NULL;
     gs_array_release(array);
     return result;
+}
+
+/* _reshaped_strides(x, shape): those of NumPy's view in that shape, or None where it would copy */
+static PyObject *reshaped_strides(PyObject *module, PyObject *args) {
+    PyObject *x, *shape_object;
+    int ndim;
+    int64_t shape[GS_MAX_DIMS], strides[GS_MAX_DIMS];
+    gs_array *array;
+    if (!PyArg_ParseTuple(args, "OO", &x, &shape_object) ||
+        !gs_parse_integers(shape_object, shape, GS_MAX_DIMS, &ndim) || !(array = layout_of(x)))
+        return NULL;
+    const bool is_view = gs_layout_reshape(strides, array, ndim, shape);
+    gs_array_release(array);
+    return is_view ? gs_integers_tuple(strides, ndim) : Py_NewRef(Py_None);
 }
 
 static PyObject *wrap_view(PyObject *base, gs_status status, gs_array *const *view) {
@@ -205,11 +227,13 @@ static PyObject *part(PyObject *module, PyObject *args) {
                     : wrap_view((PyObject *)x, gs_view_part(&view, x->array, number), &view);
 }
 
-/* _join(tuple of shards, axis) */
+/* _join(tuple of shards, axis[, the strides that NumPy's array would have]) */
 static PyObject *join(PyObject *module, PyObject *args) {
-    PyObject *shards;
-    int axis;
-    if (!PyArg_ParseTuple(args, "O!i", &PyTuple_Type, &shards, &axis))
+    PyObject *shards, *strides = NULL;
+    int axis, ndim;
+    int64_t layout[GS_MAX_DIMS];
+    if (!PyArg_ParseTuple(args, "O!i|O", &PyTuple_Type, &shards, &axis, &strides) ||
+        (strides && !gs_parse_integers(strides, layout, GS_MAX_DIMS, &ndim)))
         return NULL;
     const Py_ssize_t count = PyTuple_GET_SIZE(shards);
     if (count < 1 || count > GS_MAX_SHARDS)
@@ -219,7 +243,9 @@ static PyObject *join(PyObject *module, PyObject *args) {
     for (int s = 0; s < count; s++)
         if (!gs_parse_array(PyTuple_GET_ITEM(shards, s), &parts[s]))
             return NULL;
-    return gs_succeeded(gs_view_join(&view, parts, (int)count, axis)) ? gs_wrap_array(view) : NULL;
+    return gs_succeeded(gs_view_join(&view, parts, (int)count, axis, strides ? layout : NULL))
+               ? gs_wrap_array(view)
+               : NULL;
 }
 
 /* _reshape(x, shape[, along]): a view of one shard, or None where that takes a copy. With `along`,
@@ -276,6 +302,8 @@ PyMethodDef gs_array_functions[] = {
     {"_traced_like", traced_like, METH_VARARGS, NULL},
     {"_positions", positions, METH_VARARGS, NULL},
     {"_strides", strides_of, METH_O, NULL},
+    {"_memory_strides", memory_strides_of, METH_O, NULL},
+    {"_reshaped_strides", reshaped_strides, METH_VARARGS, NULL},
     {"_placement", placement_of, METH_O, NULL},
     {"_shard", shard, METH_VARARGS, NULL},
     {"_part", part, METH_VARARGS, NULL},

@@ -148,9 +148,17 @@ static gs_status evaluate(computation *c) {
     return GS_OK;
 }
 
+static void count_write(const gs_array *array) {
+    for (int s = 0; array && s < array->shards; s++)
+        if (array->shard[s].buffer)
+            array->shard[s].buffer->writes++;
+}
+
 static bool run(computation *c) {
     if (!choose_devices(c) || !choose_launch(c))
         return false;
+    for (int i = 0; i < c->request.count; i++)
+        count_write(c->request.outputs[i].array);
     gs_monitor *monitor = &c->watch.monitor;
     monitor->bytes_total = monitor->bytes_before_pass = c->expression->bytes_done;
     gs_watch_begin(&c->watch);

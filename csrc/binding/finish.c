@@ -21,24 +21,14 @@ static PyObject *list_placeholders(gs_tracer *t) {
     return list;
 }
 
-/* Adds all Arrays to the wanted values, and lets go of the rest. The origin of an element is kept
- * if anything else could see a write to it. */
+/* Adds all Arrays to the wanted values, and lets go of the rest. */
 static void drop_unwanted(PyObject *all) {
     FOR_EACH_LIVE (value, all)
         value->alias->variable->holders = 0;
     FOR_EACH_LIVE (value, all) {
-        value->is_wanted |= gs_is_array((PyObject *)value) && !value->is_origin;
+        value->is_wanted |= gs_is_array((PyObject *)value);
         value->alias->variable->holders += value->is_wanted;
     }
-    FOR_EACH_LIVE (value, all) {
-        gs_variable *v = value->alias->variable;
-        if (value->is_origin && !v->is_host && (v->holders || v->home || v->is_pinned))
-            v->holders += value->is_wanted = true;
-    }
-    FOR_EACH_LIVE (value, all)
-        if (value->origin && !((gs_value *)value->origin)->array &&
-            !((gs_value *)value->origin)->is_wanted)
-            Py_CLEAR(value->origin);
     FOR_EACH_LIVE (value, all)
         if (!value->is_wanted)
             gs_value_settle(value, NULL);
@@ -191,9 +181,7 @@ static PyObject *result_for(gs_value *value) {
         return gs_wrap_array(array);
     PyObject *ndarray = gs_held_ndarray(array, !v->is_borrowed);
     gs_array_release(array);
-    return ndarray && (value->is_element || !v->is_borrowed)
-               ? PyArray_Return((PyArrayObject *)ndarray)
-               : ndarray;
+    return ndarray && value->is_scalar ? PyArray_Return((PyArrayObject *)ndarray) : ndarray;
 }
 
 static bool compute_wanted(gs_tracer *t, PyObject *all, deliveries *d) {

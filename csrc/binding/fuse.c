@@ -40,6 +40,12 @@ static PyObject *is_tracing(PyObject *module, PyObject *unused) {
     return PyBool_FromLong(gs_current_tracer() != NULL);
 }
 
+/* _is_explaining(): whether this thread runs a fused function that is only being explained */
+static PyObject *is_explaining(PyObject *module, PyObject *unused) {
+    const gs_tracer *t = gs_current_tracer();
+    return PyBool_FromLong(t && t->trace.is_explained);
+}
+
 /* _host_devices(serial_ns=0, parallel_ns=0, bytes=0): where the host values of this thread's fused
  * call are computed, and the bytes that the first of those can hold. The caller will rely on that,
  * so an automatic choice is now made for good, with regard to the work that it foresees. */
@@ -101,12 +107,11 @@ static PyObject *placeholder(PyObject *module, PyObject *args) {
     gs_tracer_leave(t);
     gs_value *value = ok ? (gs_value *)gs_wrap_alias(alias) : NULL;
     if (value && gs_is_value(argument)) {
-        value->is_element = ((gs_value *)argument)->is_element;
-        value->origin = Py_XNewRef(((gs_value *)argument)->origin);
+        value->is_scalar = gs_is_scalar(argument);
+        value->mirror = Py_XNewRef(((gs_value *)argument)->mirror);
     }
     if (value) {
         value->is_argument = true;
-        value->copies_slices = !gs_is_value(argument) && gs_array_store(alias->variable->home);
         gs_value_mean(value, Py_NewRef(meaning));
     }
     return (PyObject *)value;
@@ -132,8 +137,7 @@ static PyObject *are_all(PyObject *module, PyObject *args) {
             value->is_wanted = true;
     }
     GS_FOR_EACH (gs_value, value, &t->trace.placeholders, in_tracer) {
-        are &= value->is_wanted || value->is_argument || value->is_origin ||
-               gs_is_array((PyObject *)value);
+        are &= value->is_wanted || value->is_argument || gs_is_array((PyObject *)value);
         value->is_wanted = false;
     }
     return PyBool_FromLong(are);
@@ -165,7 +169,7 @@ static PyObject *pinned(PyObject *module, PyObject *args) {
     int exposes;
     gs_form form;
     if (!PyArg_ParseTuple(args, "O!p", gs_value_type, &x, &exposes) ||
-        !gs_value_form((PyObject *)x, &form))
+        !gs_value_form((PyObject *)x, &form) || !gs_refresh((PyObject *)x))
         return NULL;
     gs_tracer *t = x->alias ? gs_tracer_of(x->alias) : gs_current_tracer();
     gs_array *array = x->array ? gs_array_retain(x->array) : NULL;
@@ -235,9 +239,6 @@ static PyObject *finish(PyObject *module, PyObject *args) {
     PyObject *results = gs_tracer_finish(t, values, outs);
     t->has_failed |= !results;
     gs_tracer_leave(t);
-    for (Py_ssize_t i = 0; results && !t->trace.is_explained && i < PyTuple_GET_SIZE(outs); i++)
-        if (!gs_copy_to_origin(PyTuple_GET_ITEM(outs, i)))
-            Py_CLEAR(results);
     return results;
 }
 
@@ -262,6 +263,7 @@ static PyObject *end(PyObject *module, PyObject *args) {
 PyMethodDef gs_fuse_functions[] = {
     {"_begin_trace", GS_METHOD(begin), METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_is_tracing", is_tracing, METH_NOARGS, NULL},
+    {"_is_explaining", is_explaining, METH_NOARGS, NULL},
     {"_host_devices", host_devices, METH_VARARGS, NULL},
     {"_placeholder", placeholder, METH_VARARGS, NULL},
     {"_are_all", are_all, METH_VARARGS, NULL},

@@ -103,37 +103,56 @@ static bool parse_index(PyObject *key, const gs_form *form, gs_index *index, boo
     return ok;
 }
 
-static PyObject *take_element(PyObject *self, const gs_index *index) {
-    gs_value *view = (gs_value *)gs_value_index(self, index);
-    if (!view || view->is_element)
-        return (PyObject *)view;
-    PyObject *element =
-        gs_invoke(gs_build_copy, &(gs_arguments){"copy", 0, {[GS_P_a] = (PyObject *)view}});
-    if (element && gs_is_value(element)) {
-        ((gs_value *)element)->is_element = view->is_origin = true;
-        ((gs_value *)element)->origin = Py_NewRef(view);
-    }
-    Py_DECREF(view);
-    return element;
-}
-
-static PyObject *subscript(PyObject *self, PyObject *key, bool wants_view) {
+static PyObject *view_by_key(PyObject *self, PyObject *key, bool *is_element) {
     gs_form form;
     gs_index index;
+    return gs_value_form(self, &form) && parse_index(key, &form, &index, is_element)
+               ? gs_value_index(self, &index)
+               : NULL;
+}
+
+/* As in NumPy, an element is a scalar that keeps its value when the array changes, and indexing a
+ * scalar gives a new array. */
+static PyObject *subscript(PyObject *self, PyObject *key) {
     bool is_element;
-    if (!gs_value_form(self, &form) || !parse_index(key, &form, &index, &is_element))
-        return NULL;
-    if (is_element && !wants_view)
-        return take_element(self, &index);
-    PyObject *view = gs_value_index(self, &index);
-    if (view && !wants_view && ((gs_value *)self)->copies_slices)
-        Py_SETREF(view, gs_invoke(gs_build_copy, &(gs_arguments){"copy", 0, {[GS_P_a] = view}}));
-    return view;
+    PyObject *result = view_by_key(self, key, &is_element);
+    if (!result || is_element == gs_is_scalar(self))
+        return result;
+    Py_SETREF(result, gs_invoke(gs_build_copy, &(gs_arguments){"copy", 0, {[GS_P_a] = result}}));
+    if (result && gs_is_value(result))
+        ((gs_value *)result)->is_scalar = is_element;
+    else if (result && !is_element) /* computed at once on the host, where that gives a scalar */
+        Py_SETREF(result, PyArray_FROM_O(result));
+    return result;
+}
+
+/* NumPy's shuffle takes anything but an ndarray for a list, and runs `x[i], x[j] = x[j], x[i]`. On
+ * rows that are views that loses one of them. So the row that was read last is noted, and when it
+ * is then assigned another row, the package looks at who is doing that. */
+static void note_row(PyObject *self, PyObject *key, PyObject *row) {
+    if (!row || !PyLong_CheckExact(key) || !gs_is_value(row) || gs_is_scalar(row))
+        return;
+    ((gs_value *)row)->row_of = self;
+    ((gs_value *)self)->latest_row = PyLong_AsSsize_t(key) + 1;
+}
+
+static bool check_row_swap(PyObject *self, PyObject *key, PyObject *source) {
+    const Py_ssize_t latest_row = ((gs_value *)self)->latest_row;
+    ((gs_value *)self)->latest_row = 0;
+    if (!latest_row || !PyLong_CheckExact(key) || PyLong_AsSsize_t(key) + 1 != latest_row ||
+        !gs_is_value(source) || ((gs_value *)source)->row_of != self)
+        return true;
+    PyObject *none = gs_call_python("gridstride._errors", "refuse_swap_by_compiled_code", "()");
+    Py_XDECREF(none);
+    return none;
 }
 
 static PyObject *get_item(PyObject *self, PyObject *key) {
-    return has_advanced(key) ? gs_call_python("gridstride._indexing", "get_item", "(OO)", self, key)
-                             : subscript(self, key, false);
+    if (has_advanced(key))
+        return gs_call_python("gridstride._indexing", "get_item", "(OO)", self, key);
+    PyObject *result = subscript(self, key);
+    note_row(self, key, result);
+    return result;
 }
 
 /* NumPy reads whatever is no array in the dtype of the target, and refuses what does not fit. */
@@ -150,7 +169,7 @@ static PyObject *as_assigned(PyObject *source, PyObject *target) {
 /* x[i] += y ends by assigning the slice to itself. */
 static bool is_same_view(const gs_value *to, PyObject *source) {
     const gs_value *from = (gs_value *)source;
-    return gs_is_value(source) && !to->origin &&
+    return gs_is_value(source) &&
            (to->array ? from->array && gs_views_coincide(to->array, from->array)
                       : from->alias && gs_aliases_coincide(to->alias, from->alias));
 }
@@ -160,22 +179,23 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
         GS_REFUSE(PyExc_ValueError, "cannot delete array elements");
         return -1;
     }
+    if (!gs_check_writeable(self))
+        return -1;
     if (has_advanced(key)) {
         PyObject *none =
             gs_call_python("gridstride._indexing", "set_item", "(OOO)", self, key, source);
         Py_XDECREF(none);
         return none ? 0 : -1;
     }
-    PyObject *view = subscript(self, key, true);
+    bool is_element;
+    PyObject *view = view_by_key(self, key, &is_element);
     PyObject *result = view ? as_assigned(source, view) : NULL;
     const bool is_foreign = result && result != source && gs_is_array(result);
+    gs_arguments copy = {
+        "__setitem__", 0, {[GS_P_a] = is_foreign ? source : result, [GS_P_out] = view}};
     if (result && !is_same_view((gs_value *)view, source))
         Py_SETREF(result,
-                  gs_invoke(gs_build_copy,
-                            &(gs_arguments){
-                                "__setitem__",
-                                0,
-                                {[GS_P_a] = is_foreign ? source : result, [GS_P_out] = view}}));
+                  check_row_swap(self, key, source) ? gs_invoke(gs_build_copy, &copy) : NULL);
     Py_XDECREF(view);
     Py_XDECREF(result);
     return result ? 0 : -1;
@@ -190,3 +210,13 @@ static Py_ssize_t length(PyObject *self) {
 }
 
 PyMappingMethods gs_value_indexing = {length, get_item, set_item};
+
+static PyObject *get_item_at(PyObject *self, Py_ssize_t position) {
+    PyObject *key = PyLong_FromSsize_t(position);
+    PyObject *result = key ? get_item(self, key) : NULL;
+    Py_XDECREF(key);
+    return result;
+}
+
+/* pandas takes an object that has __float__ for one number, unless it is also a sequence. */
+PySequenceMethods gs_value_sequence = {.sq_length = length, .sq_item = get_item_at};

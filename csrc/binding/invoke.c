@@ -56,18 +56,6 @@ static PyObject *dispatch(gs_builder builder, gs_arguments *arguments) {
     return result;
 }
 
-bool gs_copy_to_origin(PyObject *out) {
-    const gs_value *value = (gs_value *)out;
-    if (!gs_is_value(out) || !value->origin)
-        return true;
-    PyObject *snapshot = value->snapshot ? value->snapshot : out;
-    PyObject *none =
-        dispatch(gs_build_copy,
-                 &(gs_arguments){"copy", 0, {[GS_P_a] = snapshot, [GS_P_out] = value->origin}});
-    Py_XDECREF(none);
-    return none;
-}
-
 /* The package composes where=, initial= and masks from calls without them. */
 static PyObject *call_with_keywords(const gs_arguments *arguments) {
     PyObject *keywords = PyDict_New();
@@ -80,6 +68,21 @@ static PyObject *call_with_keywords(const gs_arguments *arguments) {
                     : NULL;
 }
 
+static bool refresh_operands(const gs_arguments *arguments) {
+    for (gs_parameter p = 0; p <= GS_P_max; p++)
+        if (arguments->value[p] && !gs_refresh(arguments->value[p]))
+            return false;
+    return true;
+}
+
+/* Where a new result has no axes NumPy gives a scalar, except for the copy of an array. */
+static void mark_if_scalar(gs_value *result, gs_builder builder, PyObject *source) {
+    const int ndim = result->array ? result->array->ndim : result->alias->ndim;
+    const bool copies_array =
+        builder == gs_build_copy && !gs_is_scalar(source) && !PyArray_IsAnyScalar(source);
+    result->is_scalar = !ndim && !copies_array;
+}
+
 PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
     PyObject *out = arguments->value[GS_P_out];
     if (out && PyTuple_CheckExact(out) && PyTuple_GET_SIZE(out) == 1) /* as ufuncs allow */
@@ -88,14 +91,17 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
     if (arguments->value[GS_P_where] || arguments->value[GS_P_initial])
         return call_with_keywords(arguments);
     const bool is_explained = arguments->value[GS_P__explain];
-    PyObject *meaning = check_meaning(arguments);
+    PyObject *first = arguments->value[GS_P_a];
+    PyObject *meaning = refresh_operands(arguments) ? check_meaning(arguments) : NULL;
     if (meaning == Py_NotImplemented) {
         Py_DECREF(meaning);
         return call_with_keywords(arguments);
     }
     PyObject *result = meaning ? dispatch(builder, arguments) : NULL;
     if (result && out && !is_explained)
-        Py_SETREF(result, gs_copy_to_origin(out) ? Py_NewRef(out) : NULL);
+        Py_SETREF(result, Py_NewRef(out));
+    else if (result && gs_is_value(result))
+        mark_if_scalar((gs_value *)result, builder, first);
     if (result && gs_is_placeholder(result))
         gs_value_mean((gs_value *)result, meaning);
     else

@@ -7,9 +7,6 @@
  */
 PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments);
 
-/* After a write to `out`: if that is an element of an Array, or a view of one, writes the Array. */
-bool gs_copy_to_origin(PyObject *out);
-
 /* The builder that operators share with the functions. */
 gs_node *gs_build_elementwise(gs_expression *expression, const gs_arguments *arguments);
 

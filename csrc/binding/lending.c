@@ -7,16 +7,21 @@
 
 /* The first loop that takes this dtype, as NumPy would choose it. */
 static bool find_loop(PyObject *numpy, const char *name, gs_dtype dtype, gs_numpy_loop *loop) {
-    PyUFuncObject *ufunc = (PyUFuncObject *)PyObject_GetAttrString(numpy, name);
-    for (ptrdiff_t i = 0; ufunc && !*loop && i < ufunc->ntypes; i++)
+    PyObject *found = PyObject_GetAttrString(numpy, name);
+    const bool ok = found && (!strcmp(Py_TYPE(found)->tp_name, "numpy.ufunc") ||
+                              GS_REFUSE(PyExc_ImportError, "NumPy's own %s has been replaced by %R",
+                                        name, found));
+    const PyUFuncObject *ufunc = (PyUFuncObject *)found;
+    for (ptrdiff_t i = 0; ok && !*loop && i < ufunc->ntypes; i++)
         if (ufunc->types[i * ufunc->nargs] == gs_descr(dtype)->type_num)
             *loop = ufunc->functions[i];
-    Py_XDECREF(ufunc);
-    return ufunc;
+    Py_XDECREF(found);
+    return ok;
 }
 
+/* The ufuncs are taken from where NumPy defines them, as profilers wrap those of `numpy` itself. */
 bool gs_lend_loops(void) {
-    PyObject *numpy = PyImport_ImportModule("numpy");
+    PyObject *numpy = PyImport_ImportModule("numpy._core._multiarray_umath");
     bool ok = numpy;
     for (gs_dtype dtype = GS_F16; ok && dtype < GS_DTYPE_COUNT; dtype++)
         ok = find_loop(numpy, "matmul", dtype, &gs_product_loops[dtype]);

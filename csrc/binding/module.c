@@ -13,9 +13,9 @@ PyMODINIT_FUNC PyInit__core(void) {
         return NULL;
     PyObject *module = PyModule_Create(&definition);
     PyMethodDef *const tables[] = {
-        gs_elementwise_functions, gs_reduction_functions, gs_array_functions,
-        gs_fuse_functions,        gs_exchange_functions,  gs_system_functions,
-        gs_table_functions,       gs_store_functions,     gs_result_functions};
+        gs_elementwise_functions, gs_reduction_functions, gs_array_functions, gs_fuse_functions,
+        gs_exchange_functions,    gs_system_functions,    gs_table_functions, gs_store_functions,
+        gs_result_functions,      gs_sharing_functions};
     bool ok = module && gs_add_value_type(module) && gs_add_ufuncs(module);
     for (int i = 0; ok && i < GS_COUNT_OF(tables); i++)
         ok = PyModule_AddFunctions(module, tables[i]) == 0;

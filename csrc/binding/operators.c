@@ -7,12 +7,13 @@ static bool is_other_type(PyObject *operand) {
            !(gs_is_value(operand) || gs_is_plain(operand));
 }
 
-/* NumPy's integers, for which placeholders may stand, leave `[0] * n` to the list. */
+/* NumPy's integer scalars leave `[0] * n` to the list. */
 static bool repeats(PyObject *sequence, PyObject *count) {
-    const gs_alias *alias =
-        Py_IS_TYPE(count, gs_placeholder_class) ? ((gs_value *)count)->alias : NULL;
-    return alias && !alias->ndim && gs_is_integer(alias->dtype) &&
-           (PyList_Check(sequence) || PyTuple_Check(sequence));
+    if (!gs_is_scalar(count) || !(PyList_Check(sequence) || PyTuple_Check(sequence)))
+        return false;
+    const gs_value *value = (gs_value *)count;
+    return value->array ? gs_is_integer(value->array->dtype)
+                        : value->alias && gs_is_integer(value->alias->dtype);
 }
 
 static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
@@ -27,7 +28,7 @@ static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
 }
 
 static PyObject *operate_in_place(gs_op op, PyObject *self, PyObject *other) {
-    return operate(op, self, other, ((gs_value *)self)->is_element ? NULL : self);
+    return operate(op, self, other, gs_is_scalar(self) ? NULL : self);
 }
 
 #define DEFINE_UNARY(name, slot)                        \
@@ -60,8 +61,12 @@ static PyObject *power_in_place(PyObject *a, PyObject *b, PyObject *modulus) {
     return modulus == Py_None ? operate_in_place(GS_OP_power, a, b) : Py_NewRef(Py_NotImplemented);
 }
 
+static gs_node *build_positive(gs_expression *e, const gs_arguments *arguments) {
+    return gs_expression_node(e, arguments->value[GS_P_a]);
+}
+
 static PyObject *positive(PyObject *self) {
-    return gs_invoke(gs_build_copy, &(gs_arguments){"positive", 0, {[GS_P_a] = self}});
+    return gs_invoke(build_positive, &(gs_arguments){"positive", 0, {[GS_P_a] = self}});
 }
 
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation) {

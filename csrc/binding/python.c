@@ -119,16 +119,34 @@ int gs_parse_devices(PyObject *indices, void *result) {
     return devices->count || GS_REFUSE(PyExc_ValueError, "the list of devices is empty");
 }
 
+/* If the ndarray lies in a memory map, asks the package which file that shows. */
+static bool find_backing(PyArrayObject *ndarray, gs_backing *backing) {
+    while (PyArray_BASE(ndarray) && PyArray_Check(PyArray_BASE(ndarray)))
+        ndarray = (PyArrayObject *)PyArray_BASE(ndarray);
+    PyObject *base = PyArray_BASE(ndarray);
+    if (base && PyMemoryView_Check(base))
+        base = PyMemoryView_GET_BASE(base);
+    if (!base || strcmp(Py_TYPE(base)->tp_name, "mmap.mmap") != 0)
+        return true;
+    backing->handle = base;
+    PyObject *found = gs_call_python("gridstride._identity", "of_memory_map", "(O)", ndarray);
+    const bool ok = found && PyArg_ParseTuple(found, "Kn", &backing->file, &backing->start);
+    Py_XDECREF(found);
+    return ok;
+}
+
 gs_array *gs_borrow_ndarray(PyArrayObject *ndarray) {
     _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "only 64-bit hosts have CUDA");
     gs_dtype dtype;
     gs_array *array;
-    if (!gs_dtype_from_descr(PyArray_DESCR(ndarray), &dtype) ||
+    gs_backing backing = {GS_NO_FILE, .handle = NULL};
+    if (!gs_dtype_from_descr(PyArray_DESCR(ndarray), &dtype) || !find_backing(ndarray, &backing) ||
         !gs_succeeded(gs_array_borrow(&array, &gs_cpu, PyArray_BYTES(ndarray), dtype,
                                       PyArray_NDIM(ndarray), PyArray_DIMS(ndarray),
                                       PyArray_STRIDES(ndarray))))
         return NULL;
     array->is_host = true;
+    array->backing = backing;
     array->is_swapped = PyArray_ISBYTESWAPPED(ndarray) && gs_dtype_size(dtype) > 1;
     return array;
 }

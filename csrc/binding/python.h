@@ -55,7 +55,7 @@ bool gs_init_dtypes(void);
 /* What the other files add to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
     gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_table_functions[],
-    gs_store_functions[], gs_result_functions[];
+    gs_store_functions[], gs_result_functions[], gs_sharing_functions[];
 bool gs_add_ufuncs(PyObject *module);
 bool gs_lend_loops(void);
 

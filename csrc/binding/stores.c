@@ -49,8 +49,8 @@ static void disown(void *store) {
     free(store);
 }
 
-/* _store(a Store, address, shape, chunks, dtype, is writeable, counts as progress): a placeholder
- * that belongs to no fused call. */
+/* _store(a Store, address, shape, chunks, dtype, (file, library, item), is writeable, counts as
+ * progress): a placeholder that belongs to no fused call. */
 static PyObject *describe_store(PyObject *module, PyObject *args) {
     gs_store draft = {open_slab, close_slab, .identity = NULL};
     PyObject *shape, *chunks;
@@ -58,8 +58,10 @@ static PyObject *describe_store(PyObject *module, PyObject *args) {
     gs_dtype dtype;
     int is_writeable, counts_progress;
     gs_array *array;
-    if (!PyArg_ParseTuple(args, "OlOOO&pp", &draft.identity, &address, &shape, &chunks,
-                          gs_parse_dtype, &dtype, &is_writeable, &counts_progress) ||
+    gs_backing backing = {0};
+    if (!PyArg_ParseTuple(args, "OlOOO&(KKK)pp", &draft.identity, &address, &shape, &chunks,
+                          gs_parse_dtype, &dtype, &backing.file, &backing.library, &backing.item,
+                          &is_writeable, &counts_progress) ||
         !gs_parse_integers(chunks, draft.chunk, GS_MAX_DIMS, &draft.ndim) ||
         !gs_parse_integers(shape, draft.shape, GS_MAX_DIMS, &draft.ndim) ||
         !gs_succeeded(gs_array_borrow(&array, &gs_cpu, (char *)address, dtype, draft.ndim,
@@ -79,6 +81,8 @@ static PyObject *describe_store(PyObject *module, PyObject *args) {
     *store = draft;
     Py_INCREF(store->identity);
     array->shard->buffer->store = store;
+    array->backing = backing;
+    array->backing.handle = store->identity;
     array->is_host = true;
     array->is_read_only = !is_writeable;
     return gs_wrap_array(array);

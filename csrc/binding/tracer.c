@@ -68,7 +68,7 @@ static gs_status find_devices(gs_trace *trace, gs_devices *devices) {
     if (!t->gives_arrays)
         return gs_tracer_host_devices(t, devices) ? GS_OK : GS_INTERRUPTED;
     devices->count = 1;
-    devices->device[0] = t->is_spread ? &gs_cpu : trace->device;
+    devices->device[0] = t->trace.is_spread ? &gs_cpu : trace->device;
     return GS_OK;
 }
 
@@ -151,7 +151,7 @@ void gs_tracer_leave(gs_tracer *t) {
 
 void gs_tracer_meet(gs_tracer *t, const gs_array *array) {
     t->trace.device = t->trace.device ? t->trace.device : array->shard->device;
-    t->is_spread |= array->shards > 1 || array->shard->device != t->trace.device;
+    t->trace.is_spread |= array->shards > 1 || array->shard->device != t->trace.device;
 }
 
 PyObject *gs_tracer_adopt(gs_tracer *t, gs_array *array) {

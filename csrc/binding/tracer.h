@@ -13,7 +13,6 @@ typedef struct gs_tracer {
     gs_guard guard;
     gs_choice choice;
     bool gives_arrays; /* for host values too, as an Array has met its arguments */
-    bool is_spread;    /* over more devices than one, by its Arrays */
     bool has_foreign, has_failed, is_returning, has_ended;
     bool is_busy; /* with a call from the thread `user` */
     pthread_t user;

@@ -76,7 +76,7 @@ static bool can_wait(const call *c) {
     /* An exact sum's accumulators leave a pass no room for other work. */
     if (is_exact(c) || c->is_exposed || (c->has_unguarded && !c->is_from_arguments))
         return false;
-    return out ? alias_of(out) || (gs_is_array(out) && !c->own->has_foreign)
+    return out ? alias_of(out) || ((gs_is_array(out) || gs_is_store(out)) && !c->own->has_foreign)
                : c->has_arrays || c->has_placeholders;
 }
 
@@ -184,7 +184,7 @@ static gs_node *build(const call *c) {
     return out ? gs_fit_to_out(e, node, out) : node;
 }
 
-/* A captured Array is written as a pinned variable is. */
+/* A captured Array, or a store, is written as a pinned variable is. */
 static bool write_to(const call *c, PyObject *out, gs_node *node) {
     gs_alias *alias = alias_of(out);
     gs_variable *v = alias ? gs_alias_retain(alias)->variable
@@ -211,10 +211,8 @@ static PyObject *add_to_trace(const call *c) {
         return node && write_to(c, out, node) ? Py_NewRef(Py_None) : NULL;
     gs_variable *v = gs_variable_of_node(&t->trace, node, !c->has_arrays);
     gs_value *result = (gs_value *)gs_wrap_alias(v ? &v->whole : NULL);
-    if (result) {
+    if (result)
         v->is_from_arguments = c->is_from_arguments;
-        result->is_element = v->is_host && !v->whole.ndim; /* as NumPy's would be a scalar */
-    }
     return (PyObject *)result;
 }
 

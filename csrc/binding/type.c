@@ -6,10 +6,23 @@ static void dealloc(PyObject *self) {
     if (value->alias)
         gs_value_settle(value, NULL);
     gs_array_release(value->array);
-    Py_XDECREF(value->snapshot);
-    Py_XDECREF(value->origin);
+    Py_XDECREF(value->mirror);
     Py_XDECREF(value->meaning);
     Py_TYPE(self)->tp_free(self);
+}
+
+/* A scalar hashes as its number does. NaN equals nothing, and so hashes by its identity. */
+static Py_hash_t hash(PyObject *self) {
+    if (!gs_is_scalar(self))
+        return PyObject_HashNotImplemented(self);
+    PyObject *number = PyObject_CallMethod(self, "item", NULL);
+    PyObject *is_ordinary = number ? PyObject_RichCompare(number, number, Py_EQ) : NULL;
+    const Py_hash_t result = !is_ordinary             ? -1
+                             : is_ordinary == Py_True ? PyObject_Hash(number)
+                                                      : PyBaseObject_Type.tp_hash(self);
+    Py_XDECREF(is_ordinary);
+    Py_XDECREF(number);
+    return result;
 }
 
 #define DEFINE_GETTER(name, result)                              \
@@ -22,6 +35,7 @@ DEFINE_GETTER(dtype, Py_NewRef(gs_descr(form.dtype)))
 DEFINE_GETTER(ndim, PyLong_FromLong(form.ndim))
 DEFINE_GETTER(size, PyLong_FromLongLong(form.size))
 DEFINE_GETTER(nbytes, PyLong_FromLongLong(form.size *gs_dtype_size(form.dtype)))
+DEFINE_GETTER(is_scalar, PyBool_FromLong(gs_is_scalar(self)))
 
 static PyGetSetDef getters[] = {
     {"shape", get_shape, NULL, "The length of each axis.", NULL},
@@ -29,6 +43,7 @@ static PyGetSetDef getters[] = {
     {"ndim", get_ndim, NULL, "The number of axes.", NULL},
     {"size", get_size, NULL, "The number of elements.", NULL},
     {"nbytes", get_nbytes, NULL, "The bytes in all elements.", NULL},
+    {"_is_scalar", get_is_scalar, NULL, NULL, NULL},
     {NULL},
 };
 
@@ -41,8 +56,9 @@ static PyTypeObject type = {
     .tp_dealloc = dealloc,
     .tp_as_number = &gs_value_operators,
     .tp_as_mapping = &gs_value_indexing,
+    .tp_as_sequence = &gs_value_sequence,
     .tp_richcompare = gs_value_compare,
-    .tp_hash = PyObject_HashNotImplemented,
+    .tp_hash = hash,
     .tp_methods = gs_value_reductions,
     .tp_getset = getters,
 };

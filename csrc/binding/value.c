@@ -46,15 +46,24 @@ PyObject *gs_wrap_alias(gs_alias *alias) {
 PyObject *gs_as_view_of(PyObject *base, PyObject *view) {
     const gs_value *from = (gs_value *)base;
     gs_value *value = (gs_value *)view;
-    if (view && from->origin) {
-        value->is_element = true;
-        value->origin = Py_NewRef(from->origin);
-        value->snapshot = Py_NewRef(from->snapshot ? from->snapshot : base);
+    if (view) {
+        const int ndim = value->array ? value->array->ndim : value->alias->ndim;
+        value->is_scalar = from->is_scalar && !ndim;
+        value->mirror = Py_XNewRef(from->mirror);
     }
     if (view && from->meaning &&
         !gs_value_mean(value, PyObject_CallMethod(from->meaning, "indexed", NULL)))
         Py_CLEAR(view);
     return view;
+}
+
+bool gs_refresh(PyObject *operand) {
+    PyObject *mirror = gs_is_value(operand) ? ((gs_value *)operand)->mirror : NULL;
+    if (!mirror)
+        return true;
+    PyObject *none = PyObject_CallMethod(mirror, "refresh", NULL);
+    Py_XDECREF(none);
+    return none;
 }
 
 PyObject *gs_value_index(PyObject *self, const gs_index *index) {
@@ -114,8 +123,16 @@ bool gs_check_writeable(PyObject *out) {
     if (!gs_is_value(out))
         return gs_is_locked(out) || PyArray_FailUnlessWriteable((PyArrayObject *)out, "out") == 0;
     const gs_value *value = (gs_value *)out;
-    value = value->origin ? (gs_value *)value->origin : value;
-    return gs_value_form((PyObject *)value, &form) &&
+    if (value->is_scalar)
+        return GS_REFUSE(PyExc_TypeError,
+                         "a scalar cannot be written to, as in NumPy: use x[i, ...] for a view of "
+                         "one element, or gs.zeros(()) for a number that can change");
+    if (value->mirror)
+        return GS_REFUSE(PyExc_ValueError,
+                         "this Array is read-only: in NumPy it would be a view, but its elements "
+                         "had to be copied between shards. Write to the Array that it was made "
+                         "from, or call .copy() for one of its own");
+    return gs_value_form(out, &form) &&
            (!(value->array ? value->array->is_read_only : gs_alias_is_read_only(value->alias)) ||
             GS_REFUSE(PyExc_ValueError, "out is read-only"));
 }

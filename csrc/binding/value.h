@@ -10,11 +10,14 @@
 typedef struct {
     PyObject_HEAD
     gs_array *array; /* NULL in a placeholder */
-    /* x[i] is a snapshot, as NumPy's scalars are. Unlike those it can be assigned to and be an
-     * `out`; then, and likewise for its views, the snapshot is copied back to its origin in x. */
-    PyObject *origin, *snapshot; /* the second is NULL in the snapshot itself */
-    bool is_element;             /* or a view of one: += makes a new value */
-    bool is_origin;
+    /* Whether NumPy would have a scalar here. It is then immutable and hashable. */
+    bool is_scalar;
+    /* If it is a copy that stands for a view across shards, or a view of such a copy: the Mirror
+     * that keeps it up to date. Otherwise NULL. */
+    PyObject *mirror;
+    /* For telling when compiled code swaps two rows: see indexing.c. `row_of` is only compared. */
+    const void *row_of;
+    Py_ssize_t latest_row;
 
     /* Of a placeholder. */
     gs_alias *alias; /* NULL if it has outlived its call */
@@ -22,8 +25,7 @@ typedef struct {
     PyObject *meaning; /* its unit and labels, for gridstride._meaning; or NULL */
     gs_node *node;     /* while a builder runs */
     bool is_argument;
-    bool copies_slices; /* as the store does that it stands for */
-    bool is_wanted;     /* while its call ends */
+    bool is_wanted; /* while its call ends */
 } gs_value;
 
 extern PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class;
@@ -31,6 +33,7 @@ bool gs_add_value_type(PyObject *module);
 
 extern PyNumberMethods gs_value_operators;
 extern PyMappingMethods gs_value_indexing;
+extern PySequenceMethods gs_value_sequence;
 extern PyMethodDef gs_value_reductions[];
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation);
 
@@ -42,6 +45,10 @@ GS_INLINE bool gs_is_placeholder(PyObject *object) {
 }
 GS_INLINE bool gs_is_array(PyObject *object) {
     return gs_is_value(object) && !Py_IS_TYPE(object, gs_placeholder_class);
+}
+
+GS_INLINE bool gs_is_scalar(PyObject *object) {
+    return gs_is_value(object) && ((gs_value *)object)->is_scalar;
 }
 
 /* Whether it stands for a store, or a view of one, outside any trace. */
@@ -63,6 +70,9 @@ PyObject *gs_wrap_alias(gs_alias *alias);
 
 /* Passes on a new view of `base`, or NULL, having given it what it inherits. */
 PyObject *gs_as_view_of(PyObject *base, PyObject *view);
+
+/* Before an operand is read: if it has a mirror, brings that up to date. Takes any object. */
+bool gs_refresh(PyObject *operand);
 
 /* Ends its life as a placeholder. It is then an Array on that array; or with NULL, of no more use.
  */

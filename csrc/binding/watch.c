@@ -1,5 +1,7 @@
 #include "binding/watch.h"
 
+#include "cuda/cuda.h"
+
 int gs_thread_count = 1, gs_compilation_mode = GS_COMPILE_IN_BACKGROUND;
 
 static bool tell_progress(const gs_watch *watch, int64_t bytes_done) {
@@ -84,8 +86,17 @@ bool gs_watch_init(gs_watch *watch, PyObject *progress) {
     return !counts || watch->progress;
 }
 
+static bool warn_of_refusal(void) {
+    const char *refusal = gs_cuda_take_refusal();
+    if (!refusal)
+        return true;
+    PyObject *none = gs_call_python("gridstride._errors", "warn_of_refusal", "(s)", refusal);
+    Py_XDECREF(none);
+    return none;
+}
+
 bool gs_watch_end(gs_watch *watch, gs_status status) {
     enter_python(watch);
-    return !PyErr_Occurred() && gs_succeeded(status) &&
+    return !PyErr_Occurred() && gs_succeeded(status) && warn_of_refusal() &&
            tell_progress(watch, watch->monitor.bytes_total);
 }

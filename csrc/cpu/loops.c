@@ -27,11 +27,14 @@ GS_EACH_STEP
 
 #ifdef __AVX512F__
 typedef float vector __attribute__((vector_size(64)));
+typedef vector unaligned __attribute__((aligned(1), may_alias));
 #elif defined __AVX2__
 typedef float vector __attribute__((vector_size(32)));
 #else
 typedef float vector __attribute__((vector_size(16)));
 #endif
+
+typedef vector unaligned __attribute__((aligned(1), may_alias));
 
 enum { BATCH = 8, VECTOR_BYTES = sizeof(vector), BATCH_BYTES = BATCH * VECTOR_BYTES };
 
@@ -40,7 +43,6 @@ enum { BATCH = 8, VECTOR_BYTES = sizeof(vector), BATCH_BYTES = BATCH * VECTOR_BY
  */
 GS_INLINE void map_batch(gs_vector_function f, int arity, char *result, const char *a,
                          const char *b, int count) {
-    typedef vector unaligned __attribute__((aligned(1), may_alias));
     const unaligned *x = (const unaligned *)a, *y = (const unaligned *)b;
     vector v[BATCH];
     for (int k = 0; k < count; k++)
@@ -65,6 +67,68 @@ static void map(gs_vector_function f, int arity, char *result, const char *a, co
     memcpy(y, b + at, arity == 2 ? rest : 0);
     map_batch(f, arity, (char *)x, (char *)x, (char *)y, count);
     memcpy(result + at, x, rest);
+}
+
+typedef int32_t int32_lanes __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t int64_lanes __attribute__((vector_size(VECTOR_BYTES)));
+
+GS_INLINE bool has_any_lane(int64_lanes lanes) {
+    int64_t any = 0;
+    for (int lane = 0; lane < VECTOR_BYTES / 8; lane++)
+        any |= lanes[lane];
+    return any;
+}
+
+/* Sets the lanes whose magnitude is 1 to 4 ulp from 1. Neighbouring floats have neighbouring bits.
+ */
+GS_INLINE int64_lanes is_almost_one(vector v, int item_bytes) {
+    const int32_lanes narrow = ((int32_lanes)v & INT32_MAX) - 0x3f800000;
+    const int64_lanes wide = ((int64_lanes)v & INT64_MAX) - 0x3ff0000000000000;
+    return item_bytes == sizeof(float) ? (int64_lanes)((narrow > -5) & (narrow < 5) & (narrow != 0))
+                                       : (wide > -5) & (wide < 5) & (wide != 0);
+}
+
+/* A quick test that no such element passes. Of a float64 it reads only the high word. */
+GS_INLINE bool are_well_below_one(const vector *y, int item_bytes) {
+    const int64_t magnitude = item_bytes == sizeof(float) ? 0x7fffffff7fffffff : 0x7fffffff00000000;
+    const int32_t limit = item_bytes == sizeof(float) ? 0x3f800000 - 5 : 0x3ff00000 - 2;
+    int32_lanes is_above = {0};
+    for (int k = 0; k < BATCH; k++)
+        is_above |= (int32_lanes)((int64_lanes)y[k] & magnitude) > limit;
+    return !has_any_lane((int64_lanes)is_above);
+}
+
+GS_INLINE void map_bounded_batch(gs_vector_function f, gs_step_loop plain, int item_bytes,
+                                 char *result, const char *a) {
+    vector y[BATCH];
+    for (int k = 0; k < BATCH; k++)
+        y[k] = ((vector(*)(vector))f)(((const unaligned *)a)[k]);
+    if (!are_well_below_one(y, item_bytes)) {
+        int64_lanes is_doubtful[BATCH], in_any_vector = {0};
+        for (int k = 0; k < BATCH; k++)
+            in_any_vector |= is_doubtful[k] = is_almost_one(y[k], item_bytes);
+        for (int at = 0; has_any_lane(in_any_vector) && at < BATCH_BYTES; at += item_bytes)
+            if (((const char *)is_doubtful)[at])
+                plain((char *)y + at, a + at, NULL, NULL, 1);
+    }
+    for (int k = 0; k < BATCH; k++)
+        ((unaligned *)result)[k] = y[k];
+}
+
+static void map_bounded(gs_vector_function f, gs_step_loop plain, int item_bytes, char *result,
+                        const char *a, int64_t bytes) {
+    int64_t at = 0;
+    for (; at + BATCH_BYTES <= bytes; at += BATCH_BYTES)
+        if (item_bytes == sizeof(float))
+            map_bounded_batch(f, plain, sizeof(float), result + at, a + at);
+        else
+            map_bounded_batch(f, plain, sizeof(double), result + at, a + at);
+    if (at == bytes)
+        return;
+    vector rest[BATCH] = {0};
+    memcpy(rest, a + at, bytes - at);
+    map_bounded_batch(f, plain, item_bytes, (char *)rest, (char *)rest);
+    memcpy(result + at, rest, bytes - at);
 }
 
 enum { PREFETCH_ROWS = 16, ROWS_AT_ONCE = 8, LINE_BYTES = 64 };
@@ -200,6 +264,7 @@ const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {
     GS_APPLY(QUOTE, GS_INSTRUCTION_SET),
     sizeof(vector),
     map,
+    map_bounded,
     {GS_EACH_STEP},
     {GS_FOLDS(FOLD_ROW) GS_EXACT_FOLDS(EXACT_ROW) FOLD_ROW(F64, dot, )},
 };

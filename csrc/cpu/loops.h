@@ -34,6 +34,10 @@ typedef struct {
     int vector_bytes;
     void (*map)(gs_vector_function function, int arity, char *result, const char *a, const char *b,
                 int64_t bytes);
+    /* As `map`, for a function of one float32 or float64 that lies between -1 and 1. A result that
+     * is within a few ulp of either end, but not at it, is computed again by `plain`. */
+    void (*map_bounded)(gs_vector_function function, gs_step_loop plain, int item_bytes,
+                        char *result, const char *a, int64_t bytes);
     gs_step_loop step[GS_STEP_CODES];
     gs_fold_loops fold[GS_FOLD_KINDS];
 } gs_loops;

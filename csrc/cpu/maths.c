@@ -107,7 +107,13 @@ static void run_power(double *result, const double *a, const double *b, int64_t 
 
 static void run_chunk(const gs_vector_step *step, void *result, const void *a, const void *b,
                       int64_t count) {
-    if (step->function)
+    /* libmvec's sines and cosines can be a few ulp above 1, which makes NaN of their arcsines, or
+     * below it where the answer is 1. */
+    const int code = GS_STEP_CODE(step->op, step->item_bytes == sizeof(float) ? GS_F32 : GS_F64);
+    if (step->op == GS_OP_sin || step->op == GS_OP_cos)
+        gs_cpu_loops()->map_bounded(step->function, gs_cpu_loops()->step[code], step->item_bytes,
+                                    result, a, count * step->item_bytes);
+    else if (step->function)
         gs_cpu_loops()->map(step->function, step->arity, result, a, b,
                             count * (step->widens ? (int)sizeof(double) : step->item_bytes));
     else if (step->op == GS_OP_power)

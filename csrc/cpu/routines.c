@@ -1,5 +1,6 @@
 #include "cpu/routines.h"
 
+#include "cpu/blas_threads.h"
 #include "cpu/numpy.h"
 
 /* What is done between two looks for Ctrl-C. */
@@ -70,13 +71,20 @@ static gs_status multiply(const gs_routine_task *t, gs_monitor *monitor) {
     return GS_OK;
 }
 
+static gs_status multiply_on_threads(const gs_routine_task *t, const gs_call *call) {
+    const int before = gs_blas_limit_threads(call->threads);
+    const gs_status status = multiply(t, call->monitor);
+    gs_blas_restore_threads(before);
+    return status;
+}
+
 gs_status gs_cpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
                          gs_launch_list *launches) {
     switch (launches ? GS_ROUTINE_NONE : task->routine.kind) {
     case GS_ROUTINE_NONE: return GS_OK;
     case GS_ROUTINE_SELECT:
     case GS_ROUTINE_PUT: return move_elements(task, call->monitor);
-    case GS_ROUTINE_PRODUCT: return multiply(task, call->monitor);
+    case GS_ROUTINE_PRODUCT: return multiply_on_threads(task, call);
     case GS_ROUTINE_SCAN: return gs_cpu_scan(task, call);
     default: return GS_FAIL(GS_BAD_VALUE, "this routine is for GPUs");
     }

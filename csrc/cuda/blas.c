@@ -1,6 +1,7 @@
 /* Matrix products by cuBLAS, which is loaded at run time. The declarations follow cublas_api.h and
  * library_types.h, so that building needs neither. */
 #include <dlfcn.h>
+#include <stdlib.h>
 
 #include "cuda/routines.h"
 
@@ -10,6 +11,7 @@ enum {
     FLOAT32 = 68,
     PEDANTIC_FLOAT32 = 69, /* a compute type that no setting turns into TF32 */
     FLOAT64 = 70,
+    PEDANTIC_FLOAT64 = 71,
     DEFAULT_ALGORITHM = -1,
 };
 
@@ -40,29 +42,36 @@ bool gs_cuda_load_blas(const char *path) {
     return is_loaded;
 }
 
+/* A variable can make cuBLAS emulate float64 with fewer bits, unless the arithmetic is pedantic.
+ * That also keeps it off the tensor cores, so it is asked for only when the variable is set. */
+static int compute_type(gs_dtype dtype) {
+    if (gs_dtype_part(dtype) == GS_F64)
+        return getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") ? PEDANTIC_FLOAT64 : FLOAT64;
+    return dtype == GS_F16 ? FLOAT32 : PEDANTIC_FLOAT32;
+}
+
 /* cuBLAS reads by columns, and so sees each matrix transposed: it is asked for b' a'. */
 static int multiply(gs_gpu *gpu, const gs_routine_task *task) {
     static const int types[] = {
         [GS_F16] = 2, [GS_F32] = 0, [GS_F64] = 1, [GS_C64] = 4, [GS_C128] = 5};
-    static const float narrow[] = {1, 0, 0}; /* one and zero, real or complex */
-    static const double wide[] = {1, 0, 0};
+    /* One and zero, which are read as real or complex, and so are aligned as complex numbers. */
+    static const _Alignas(16) float narrow[2][2] = {{1, 0}, {0, 0}};
+    static const _Alignas(16) double wide[2][2] = {{1, 0}, {0, 0}};
     const gs_routine *r = &task->routine;
     const bool is_wide = gs_dtype_part(r->dtype) == GS_F64;
     const gs_matrix_strides a = gs_routine_strides(r, 0), b = gs_routine_strides(r, 1);
+    const void *one = is_wide ? (const void *)wide[0] : narrow[0];
+    const void *zero = is_wide ? (const void *)wide[1] : narrow[1];
     const int type = types[r->dtype];
     int status = gpu->blas ? 0 : blas.create(&gpu->blas);
     if (status || (status = blas.set_stream(gpu->blas, gs_gpu_stream(gpu, NULL))) ||
         (status = blas.set_math_mode(gpu->blas, NO_NARROW_SUMS)))
         return status;
     return blas.multiply(gpu->blas, gs_has_bit(r->options, 1), gs_has_bit(r->options, 0),
-                         r->columns, r->rows, r->depth, is_wide ? (const void *)wide : narrow,
-                         task->table[1], type, b.row * b.column, b.matrix, task->table[0], type,
-                         a.row * a.column, a.matrix, is_wide ? (const void *)&wide[1] : &narrow[1],
+                         r->columns, r->rows, r->depth, one, task->table[1], type, b.row * b.column,
+                         b.matrix, task->table[0], type, a.row * a.column, a.matrix, zero,
                          task->result, type, r->columns, r->rows * r->columns, r->matrices,
-                         is_wide              ? FLOAT64
-                         : r->dtype == GS_F16 ? FLOAT32
-                                              : PEDANTIC_FLOAT32,
-                         DEFAULT_ALGORITHM);
+                         compute_type(r->dtype), DEFAULT_ALGORITHM);
 }
 
 gs_status gs_blas_multiply(gs_gpu *gpu, const gs_routine_task *task) {

@@ -16,8 +16,10 @@ cudaStream_t gs_gpu_stream(gs_gpu *gpu, gs_channel *channel) {
 /* After a failure, the next attempt keeps what this one made. */
 static gs_status equip(gs_gpu *gpu, gs_gpu_channel *c) {
     c->gpu = gpu;
-    if (!c->stream)
-        GS_TRY(GS_CUDA(gpu, cudaStreamCreateWithFlags, &c->stream, cudaStreamNonBlocking));
+    cudaStream_t stream = c->stream;
+    if (!stream)
+        GS_TRY(GS_CUDA(gpu, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking));
+    c->stream = stream;
     for (int i = 0; i < 2; i++)
         if (!c->mark[i])
             GS_TRY(GS_CUDA(gpu, cudaEventCreateWithFlags, &c->mark[i], cudaEventDisableTiming));

@@ -84,17 +84,45 @@ static gs_status compile(entry *e) {
     return GS_FAIL(GS_CUDA_FAILED, "%s%s%s", cudaGetErrorName(error), *log ? ": " : "", log);
 }
 
-/* Its kernel may still be queued on any stream. */
+/* The kernel may still be queued on any of our streams. Waiting for the whole device would void a
+ * graph that another library is capturing. */
 static gs_status unload(entry *e) {
-    gs_cuda_succeeded(cudaDeviceSynchronize());
+    gs_gpu *gpu = e->recipe.gpu;
+    gs_cuda_succeeded(cudaStreamSynchronize(gpu->stream));
+    for (gs_gpu_channel *c = gpu->channels; c < gpu->channels + GS_MAX_CHANNELS; c++)
+        if (c->stream)
+            gs_cuda_succeeded(cudaStreamSynchronize(c->stream));
     gs_cuda_succeeded(cudaLibraryUnload(e->library));
     return GS_OK;
+}
+
+/* By default, a wait on any thread voids a graph that another thread is capturing. */
+static gs_status beside_captures(entry *e, gs_status (*action)(entry *)) {
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    GS_TRY(GS_CUDA(e->recipe.gpu, cudaThreadExchangeStreamCaptureMode, &mode));
+    return action(e);
 }
 
 static gs_status on_its_gpu(entry *e, gs_status (*action)(entry *)) {
     if (gs_is_exiting())
         return GS_FAIL(GS_INTERRUPTED, "the process is exiting");
-    GS_RETURN_ON_GPU(e->recipe.gpu, action(e));
+    GS_RETURN_ON_GPU(e->recipe.gpu, beside_captures(e, action));
+}
+
+/* The first refusal is kept for the user to be warned of, once. */
+static char first_refusal[sizeof(((entry *)NULL)->refusal)];
+static _Atomic enum { NONE_REFUSED, UNREPORTED, REPORTED } refusals;
+
+static void note_refusal(const entry *e) {
+    if (refusals != NONE_REFUSED)
+        return;
+    memcpy(first_refusal, e->refusal, sizeof first_refusal);
+    refusals = UNREPORTED;
+}
+
+const char *gs_cuda_take_refusal(void) {
+    const bool is_new = refusals == UNREPORTED && atomic_exchange(&refusals, REPORTED) != REPORTED;
+    return is_new ? first_refusal : NULL;
 }
 
 /* Waits for an entry to unload, or else for the latest used of those to compile. */
@@ -129,6 +157,8 @@ static void *serve(void *unused) {
         }
         snprintf(e->refusal, sizeof e->refusal,
                  "interpreted, as the driver did not compile it: %.180s", gs_last_error()->message);
+        if (status == GS_CUDA_FAILED)
+            note_refusal(e);
         e->progress = status == GS_OK ? READY : REFUSED;
         gs_compiled_release(&(gs_compiled){.entry = e});
     }

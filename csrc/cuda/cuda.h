@@ -42,6 +42,9 @@ void gs_cuda_free_locked(gs_device *device, char *data);
  */
 bool gs_cuda_load_blas(const char *path);
 
+/* Why the driver first refused to compile a program. Only one call gets that; all others NULL. */
+const char *gs_cuda_take_refusal(void);
+
 /* For exchange with other libraries. A stream is a cudaStream_t, or 1 or 2 for a default one. */
 GS_MUST_USE gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream);
 GS_MUST_USE gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second);

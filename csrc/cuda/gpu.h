@@ -16,7 +16,7 @@ typedef struct gs_gpu gs_gpu;
 typedef struct {
     gs_channel channel;
     gs_gpu *gpu;
-    cudaStream_t stream;
+    _Atomic cudaStream_t stream; /* made at first use, and never destroyed */
     cudaEvent_t mark[2];
     void *steps; /* room for a long program: see strips.c */
     atomic_bool is_taken;

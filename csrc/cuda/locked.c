@@ -1,22 +1,27 @@
 /* Page-locked host memory, which a GPU's copy engines reach with no help from the host. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cuda/launch.h"
+#include "host/anchored.h"
 #include "host/memory.h"
 
 enum { MAILBOX_THREADS = 128 };
 
-/* The memory is malloc's and only registered with CUDA, so it outlasts a fork or a sticky error. */
+static char *allocate_pages(int64_t bytes) {
+    char *data = gs_anchored_allocate(bytes);
+    return !data && gs_host_release_kept() ? gs_anchored_allocate(bytes) : data;
+}
+
+/* The memory is ours and only registered with CUDA, so it outlasts a fork or a sticky error. */
 static gs_status allocate(gs_gpu *gpu, int64_t bytes, char **data) {
     const int64_t page = getpagesize();
     if (bytes / page >= sysconf(_SC_PHYS_PAGES) ||
-        !(*data = gs_host_allocate_pages(bytes = gs_round_up(bytes, page))))
+        !(*data = allocate_pages(bytes = gs_round_up(bytes, page))))
         return gs_cuda_fail(gpu, cudaErrorMemoryAllocation, "allocating page-locked memory");
     const cudaError_t error = cudaHostRegister(*data, bytes, cudaHostRegisterPortable);
     if (error == cudaSuccess)
         return GS_OK;
-    free(*data);
+    gs_anchored_free(*data);
     /* A system that refuses to lock more pages gives either of the first two. */
     const bool is_refusal = error == cudaErrorOperatingSystem || error == cudaErrorInvalidValue;
     return gs_cuda_fail(gpu, is_refusal ? cudaErrorMemoryAllocation : error, "locking host memory");
@@ -36,7 +41,7 @@ void gs_cuda_free_locked(gs_device *device, char *data) {
     }
     gs_waiting.end(waiting);
     if (is_unlocked)
-        free(data);
+        gs_anchored_free(data);
 }
 
 /* A copy may not span two allocations, and only the driver tells where one ends. */

@@ -1,6 +1,9 @@
 /* Copies between GPUs. With some IOMMU settings and some drivers, such a copy reports success and
  * delivers zeros. So each pair is tried with known bytes, and one that fails goes through the host.
- * Opening a GPU's memory to another can itself bring that fault on, so it voids the verdicts. */
+ * Opening a GPU's memory to another can itself bring that fault on, so it voids the verdicts.
+ * GRIDSTRIDE_PEER_COPIES=0 sends all pairs through the host, for machines where trying hangs. */
+#include <stdlib.h>
+
 #include "cuda/gpu.h"
 
 enum { UNTRIED, DIRECT, THROUGH_HOST };
@@ -9,7 +12,7 @@ enum { PROBE_BYTES = 4096 };
 /* Held from reading a verdict until the copy that relies on it is queued. */
 static pthread_mutex_t verdict_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t verdict[GS_MAX_GPUS][GS_MAX_GPUS]; /* [to][from] */
-static bool has_access[GS_MAX_GPUS][GS_MAX_GPUS];
+static enum { NOT_ASKED, GRANTED, DENIED } access_to[GS_MAX_GPUS][GS_MAX_GPUS];
 
 typedef struct {
     gs_gpu *to_gpu, *from_gpu;
@@ -67,33 +70,38 @@ static gs_status void_verdicts(gs_gpu *gpu) {
     GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamSynchronize, gpu->stream));
 }
 
-/* Lets the current GPU read `from`'s memory, where the hardware can. Without that, CUDA stages peer
- * copies through the host by itself. */
-static gs_status allow_access(gs_gpu *to, gs_gpu *from) {
-    int possible;
-    GS_TRY(GS_CUDA(to, cudaDeviceCanAccessPeer, &possible, to->device.index, from->device.index));
-    if (!possible)
+/* Lets the current GPU read `from`'s memory. */
+static cudaError_t open_memory(gs_gpu *to, gs_gpu *from) {
+    const cudaError_t error = cudaDeviceEnablePeerAccess(from->device.index, 0);
+    if (error != cudaSuccess && error != cudaErrorPeerAccessAlreadyEnabled)
+        return error;
+    const struct cudaMemAccessDesc access = {{cudaMemLocationTypeDevice, to->device.index},
+                                             cudaMemAccessFlagsProtReadWrite};
+    return from->pool ? cudaMemPoolSetAccess(from->pool, &access, 1) : cudaSuccess;
+}
+
+/* Sets `is_granted` if CUDA may be asked for copies between the two. Where the hardware has no peer
+ * access, CUDA stages those through the host by itself. Some virtual machines advertise access and
+ * then refuse to enable it; their copies are not to be trusted. */
+static gs_status ask_for_access(gs_gpu *to, gs_gpu *from, bool *is_granted) {
+    const char *setting = getenv("GRIDSTRIDE_PEER_COPIES");
+    *is_granted = !setting || strcmp(setting, "0") != 0;
+    int is_advertised = false;
+    if (*is_granted)
+        GS_TRY(GS_CUDA(to, cudaDeviceCanAccessPeer, &is_advertised, to->device.index,
+                       from->device.index));
+    if (!is_advertised)
         return GS_OK;
     GS_TRY(void_verdicts(from));
     GS_TRY(void_verdicts(to));
-    const cudaError_t error = cudaDeviceEnablePeerAccess(from->device.index, 0);
-    if (error == cudaErrorTooManyPeers)
-        return GS_OK;
-    if (error != cudaErrorPeerAccessAlreadyEnabled)
-        GS_TRY(gs_cuda_check(to, error, "cudaDeviceEnablePeerAccess"));
-    const struct cudaMemAccessDesc access = {{cudaMemLocationTypeDevice, to->device.index},
-                                             cudaMemAccessFlagsProtReadWrite};
-    return from->pool ? GS_CUDA(from, cudaMemPoolSetAccess, from->pool, &access, 1) : GS_OK;
+    *is_granted = gs_cuda_succeeded(open_memory(to, from));
+    return gs_cuda_check_usable(to);
 }
 
 static gs_status try_known_bytes(gs_gpu *to_gpu, char *to, gs_gpu *from_gpu, char *from) {
     unsigned char sent[PROBE_BYTES], received[PROBE_BYTES] = {0};
     for (int i = 0; i < PROBE_BYTES; i++)
         sent[i] = (unsigned char)(1 + i % 251);
-    bool *allowed = &has_access[to_gpu->device.index][from_gpu->device.index];
-    if (!*allowed)
-        GS_TRY(allow_access(to_gpu, from_gpu));
-    *allowed = true;
     GS_TRY(copy_with_host(from_gpu, from, sent, PROBE_BYTES));
     GS_TRY(copy_with_host(to_gpu, to, received, PROBE_BYTES));
     GS_TRY(copy_directly((peer_copy){to_gpu, from_gpu, to, from, PROBE_BYTES}));
@@ -115,10 +123,23 @@ static gs_status probe(gs_gpu *to_gpu, gs_gpu *from_gpu) {
     return status;
 }
 
+static gs_status reach_verdict(gs_gpu *to_gpu, gs_gpu *from_gpu) {
+    const int to = to_gpu->device.index, from = from_gpu->device.index;
+    if (access_to[to][from] == NOT_ASKED) {
+        bool is_granted;
+        GS_TRY(ask_for_access(to_gpu, from_gpu, &is_granted));
+        access_to[to][from] = is_granted ? GRANTED : DENIED;
+    }
+    if (access_to[to][from] == GRANTED)
+        return probe(to_gpu, from_gpu);
+    verdict[to][from] = THROUGH_HOST;
+    return GS_OK;
+}
+
 static gs_status copy(peer_copy c, gs_monitor *monitor) {
     const uint8_t *way = &verdict[c.to_gpu->device.index][c.from_gpu->device.index];
     pthread_mutex_lock(&verdict_lock);
-    gs_status status = *way == UNTRIED ? probe(c.to_gpu, c.from_gpu) : GS_OK;
+    gs_status status = *way == UNTRIED ? reach_verdict(c.to_gpu, c.from_gpu) : GS_OK;
     const bool is_direct = *way == DIRECT;
     if (status == GS_OK && is_direct)
         status = copy_directly(c);

@@ -352,8 +352,9 @@ static char *make_module(const char *kernel, int capability) {
     if (!out)
         return NULL;
     fprintf(out,
-            "%s\n.target sm_%d\n.address_size 64\n.extern .shared .align 16 .b8 shared_memory[];\n",
-            gs_ptx_version, (int)gs_min(capability, 90));
+            ".version 8.0\n" /* which every driver for CUDA 12 or later reads */
+            ".target sm_%d\n.address_size 64\n.extern .shared .align 16 .b8 shared_memory[];\n",
+            (int)gs_min(capability, 90));
     for (int h = 0; h < count; h++)
         fputs(is_used[h] ? gs_ptx_helpers[h].text : "", out);
     fputs(kernel, out);

@@ -81,6 +81,9 @@ static gs_status sort(gs_performance *p) {
                  gs_gpu_stream(p->gpu, NULL)};
     const int64_t keys_bytes = s.values ? gs_round_up(s.count * s.key_bytes, 256) : 0;
     size_t bytes;
+    /* The runtime remembers this thread's last error though we have handled it, and CUB would take
+     * that for its own. */
+    gs_cuda_succeeded(cudaGetLastError());
     GS_TRY(GS_CUDA(p->gpu, gs_radix_sort, &s, &bytes));
     GS_TRY(gs_performance_allocate(p, keys_bytes + (int64_t)bytes));
     s.sorted_keys = s.values ? p->scratch : t->result;

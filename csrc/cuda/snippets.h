@@ -5,7 +5,6 @@ typedef struct {
     const char *name, *text;
 } gs_snippet;
 
-extern const char gs_ptx_version[]; /* the directive */
 extern const int gs_snippet_count;
 extern const gs_snippet gs_snippets[];    /* by name */
 extern const gs_snippet gs_ptx_helpers[]; /* each after those that it uses; the last has no name */

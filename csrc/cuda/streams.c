@@ -41,21 +41,23 @@ gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream) {
     GS_RETURN_ON_GPU(gs_gpu_of(device), (*stream = (uintptr_t)gs_gpu_of(device)->stream, GS_OK));
 }
 
-static gs_status record_on_gpu(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event) {
-    GS_RETURN_ON_GPU(gpu, record(gpu, stream, event));
-}
-
 static gs_status wait_on_gpu(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t event) {
     GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamWaitEvent, stream, event, 0));
 }
 
-gs_status gs_gpu_chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
+static gs_status chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
                        cudaStream_t second) {
     cudaEvent_t event;
-    GS_TRY(record_on_gpu(first_gpu, first, &event));
+    GS_TRY(record(first_gpu, first, &event));
     const gs_status status = wait_on_gpu(second_gpu, second, event);
     gs_cuda_succeeded(cudaEventDestroy(event));
     return status;
+}
+
+/* The event is destroyed with its GPU current too. With none, the runtime would open GPU 0. */
+gs_status gs_gpu_chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
+                       cudaStream_t second) {
+    GS_RETURN_ON_GPU(first_gpu, chain(first_gpu, first, second_gpu, second));
 }
 
 gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second) {

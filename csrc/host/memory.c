@@ -37,19 +37,14 @@ bool gs_host_release_kept(void) {
     return had_any;
 }
 
-static bool is_huge(size_t bytes) { return bytes >= 2 * (size_t)HUGE_PAGE_BYTES; }
-
-void *gs_host_allocate_pages(size_t bytes) {
-    void *data;
-    if (posix_memalign(&data, is_huge(bytes) ? HUGE_PAGE_BYTES : getpagesize(), bytes))
-        return NULL;
-    if (is_huge(bytes))
-        madvise(data, bytes, MADV_HUGEPAGE);
-    return data;
-}
-
 static void *allocate(size_t bytes) {
-    return is_huge(bytes) ? gs_host_allocate_pages(bytes) : malloc(bytes);
+    if (bytes < 2 * (size_t)HUGE_PAGE_BYTES)
+        return malloc(bytes);
+    void *data;
+    if (posix_memalign(&data, HUGE_PAGE_BYTES, bytes))
+        return NULL;
+    madvise(data, bytes, MADV_HUGEPAGE);
+    return data;
 }
 
 void *gs_host_allocate(size_t bytes) {

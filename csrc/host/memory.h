@@ -16,6 +16,3 @@ void gs_host_keep(void *block);
 
 /* Frees the kept blocks, and returns whether there were any. */
 bool gs_host_release_kept(void);
-
-/* Likewise for free(), but it starts on a page. */
-void *gs_host_allocate_pages(size_t bytes);

@@ -30,7 +30,9 @@ static struct {
 static void reset_pool(void) {
     pthread_mutexattr_t adaptive; /* spins a little first: all helpers arrive at once */
     pthread_mutexattr_init(&adaptive);
+#ifdef __GLIBC__
     pthread_mutexattr_settype(&adaptive, PTHREAD_MUTEX_ADAPTIVE_NP);
+#endif
     pthread_mutex_init(&pool.lock, &adaptive);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);

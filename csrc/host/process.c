@@ -8,6 +8,12 @@
  * GPU or a disk that does not answer. */
 enum { EXIT_PATIENCE_MS = 60000 };
 
+#ifndef FE_DFL_MODE
+#define FE_DFL_MODE FE_DFL_ENV
+#define fegetmode fegetenv
+#define fesetmode fesetenv
+#endif
+
 static atomic_int threads_at_work, forks;
 static atomic_bool is_exiting;
 

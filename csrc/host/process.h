@@ -6,8 +6,16 @@
 
 #include "core/base.h"
 
+/* The floating-point modes. musl can save those only with the whole environment, which is slower.
+ */
+#ifdef FE_DFL_MODE
+typedef femode_t gs_float_modes;
+#else
+typedef fenv_t gs_float_modes;
+#endif
+
 typedef struct {
-    femode_t mode; /* that the thread had before */
+    gs_float_modes mode; /* that the thread had before */
 } gs_work;
 
 /* A thread computes only between these two. It then rounds to nearest and keeps subnormals,

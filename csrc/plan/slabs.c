@@ -177,12 +177,21 @@ static int find_lead(const gs_domain *domain) {
     return lead;
 }
 
-/* The least slab that suits the lead's chunks, and those of the others as far as there is room. */
+static int64_t chunk_bytes_of(const gs_domain *domain, int operand) {
+    const gs_array *array = domain->operand[operand];
+    const gs_store *store = array ? gs_array_store(array) : NULL;
+    int64_t bytes = store ? store->item_bytes + gs_program_state_bytes(domain->program) : 0;
+    for (int axis = 0; store && axis < store->ndim; axis++)
+        bytes *= store->chunk[axis];
+    return bytes;
+}
+
+/* The least slab that suits the lead's chunks, and those of the others as far as there is room.
+ * There is always room for an output's, as writing part of a chunk rewrites all of it. */
 static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64_t budget) {
-    const gs_store *store = gs_array_store(domain->operand[lead]);
-    int64_t chunk_bytes = store->item_bytes + gs_program_state_bytes(domain->program);
-    for (int axis = 0; axis < store->ndim; axis++)
-        chunk_bytes *= store->chunk[axis];
+    int64_t chunk_bytes = chunk_bytes_of(domain, lead);
+    for (int i = domain->program->inputs; i < gs_program_operands(domain->program); i++)
+        chunk_bytes = gs_max(chunk_bytes, chunk_bytes_of(domain, i));
     const int64_t limit = OVERSIZE * gs_max(budget, chunk_bytes);
     const uint64_t whole = domain->program->row_folds ? domain->reduced : 0;
     for (int a = 0; a < domain->ndim; a++) {

@@ -140,7 +140,8 @@ gs_status gs_trace_store_only_due(gs_trace *t, gs_occasion occasion) {
     return gs_trace_evaluate(t, occasion, NULL);
 }
 
-/* The view that it would be of new memory. */
+/* The view that it would be of new memory. The caller may now rely on the placement, which a plan
+ * would otherwise be free to choose from any of the pass's operands. */
 static gs_status dense_layout(gs_alias *alias, gs_array **view) {
     gs_variable *v = alias->variable;
     gs_placement placement;
@@ -152,6 +153,8 @@ static gs_status dense_layout(gs_alias *alias, gs_array **view) {
                             &placement));
     for (int s = 0; s < base->shards; s++)
         base->shard[s].data = (char *)GS_FIRST_PLANNED_ADDRESS;
+    if (v->trace->is_spread && !v->is_host && !v->memory && !v->promised)
+        v->promised = gs_array_retain(base);
     const gs_status status = gs_alias_view(view, alias, base);
     gs_array_release(base);
     return status;

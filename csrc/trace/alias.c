@@ -80,6 +80,18 @@ gs_status gs_alias_view(gs_array **view, const gs_alias *alias, gs_array *base) 
     return status;
 }
 
+/* A walk needs strides, which a pending value lacks unless it is a mere copy of a store. */
+static gs_node *walk_node(gs_graph *graph, const gs_node *source, const gs_alias *alias) {
+    gs_array *view = NULL;
+    const gs_status status =
+        source->leaf && gs_array_store(source->leaf)
+            ? gs_view_walk(&view, source->leaf, alias->ndim, alias->shape, alias->along)
+            : GS_OK;
+    gs_node *leaf = view ? gs_graph_leaf(graph, view) : gs_graph_fail(graph, status);
+    gs_array_release(view);
+    return leaf;
+}
+
 gs_node *gs_alias_node(const gs_alias *alias) {
     const gs_variable *v = alias->variable;
     gs_graph *graph = v->trace->graph;
@@ -97,7 +109,7 @@ gs_node *gs_alias_node(const gs_alias *alias) {
     gs_node *source = gs_alias_node(alias->source);
     switch (alias->kind) {
     case GS_INDEXED: return gs_graph_index(graph, source, alias->index);
-    case GS_WALKED: return source ? gs_graph_fail(graph, GS_OK) : NULL;
+    case GS_WALKED: return source ? walk_node(graph, source, alias) : NULL;
     case GS_RESHAPED: return gs_graph_reshape(graph, source, alias->ndim, alias->shape);
     default:
         return gs_graph_unary(graph, alias->kind == GS_REAL_PART ? GS_OP_real : GS_OP_imag, source);

@@ -80,7 +80,7 @@ static gs_status aim(const evaluation *e, gs_variable *v, gs_output *output) {
     gs_trace *t = e->trace;
     *output = (gs_output){v->pending, .order = v->order, .is_chore = v->home && v->pending->leaf};
     if (!v->memory)
-        return v->is_host ? gs_variable_allocate(v, &output->array) : GS_OK;
+        return v->is_host || v->promised ? gs_variable_allocate(v, &output->array) : GS_OK;
     if (e->occasion != GS_FOR_RETURN && v->memory->is_host) {
         GS_TRY(gs_variable_allocate_resident(v, &output->array));
         if (output->array)

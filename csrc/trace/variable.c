@@ -81,6 +81,7 @@ static void retire(gs_variable *v) {
     gs_variable_set_memory(v, &v->memory, NULL);
     gs_variable_set_memory(v, &v->spare, NULL);
     gs_variable_set_memory(v, &v->home, NULL);
+    gs_array_release(v->promised);
 }
 
 void gs_alias_release(gs_alias *alias) {
@@ -98,7 +99,8 @@ bool gs_variable_may_move(gs_variable *v) {
         return !v->is_pinned;
     const gs_array *home = v->home;
     GS_FOR_EACH (gs_variable, other, &v->trace->arguments, in_arguments)
-        v->is_pinned |= other != v && gs_views_may_overlap(home, other->home);
+        v->is_pinned |= other != v && !(v->is_read_only && other->is_read_only) &&
+                        gs_views_may_overlap(home, other->home);
     for (int a = 0; a < home->ndim && !home->is_read_only; a++) /* it may overlap itself */
         v->is_pinned |= home->shape[a] > 1 && !gs_array_shard_at(home, 0)->stride[a];
     return v->is_alone = !v->is_pinned;
@@ -127,12 +129,12 @@ gs_status gs_variable_allocate_resident(gs_variable *v, gs_array **array) {
 }
 
 bool gs_variable_placement(const gs_variable *v, gs_placement *placement) {
-    const gs_array *model = v->memory ? v->memory : v->pending->anchor;
+    const gs_array *model = v->memory ? v->memory : v->promised ? v->promised : v->pending->anchor;
     if (model)
         gs_placement_of(placement, model);
     else
         gs_placement_single(placement, v->trace->device);
-    return v->memory || placement->count == 1 ||
+    return v->memory || v->promised || placement->count == 1 ||
            (!v->pending->is_rearranged && model->ndim == v->whole.ndim &&
             model->size == v->whole.size);
 }

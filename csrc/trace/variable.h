@@ -47,6 +47,7 @@ struct gs_variable {
     gs_node *pending;
     gs_array *memory, *home; /* either may be NULL */
     gs_array *spare;         /* its memory before the last, which the next rebuilding takes */
+    gs_array *promised;      /* with no memory: the placement that the function has been told of */
     int64_t *low, *high;     /* the box round all that was written since it left home */
     bool is_written;
     int64_t *latest;        /* the box of the last write: its low corner, then its high one */
@@ -83,6 +84,7 @@ struct gs_trace {
     gs_graph *graph,
         *next_graph;   /* what outlives an evaluation moves to the second, which is empty */
     gs_device *device; /* of the first Array; work on none goes there */
+    bool is_spread;    /* over more devices than one, by its Arrays */
     bool is_explained; /* so it must leave its arguments as they are */
     gs_list pending, arguments;              /* variables; the trace holds the arguments */
     gs_list placeholders;                    /* the owner's */

@@ -16,10 +16,13 @@ HELPER = re.compile(
     re.S | re.M,
 )
 MAX_LOCAL_BYTES = 64  # as ptx.c declares
+# A driver refuses PTX of a later version than its own, whatever is in it. This hint is all that
+# later compilers add to the snippets beyond version 8.0, which ptx.c declares.
+LATER_HINT = re.compile(r'\.pragma "used_bytes_mask \d+";')
 
 
 def tidy(text: str) -> str:
-    text = text.replace("//:", "")
+    text = LATER_HINT.sub("", text.replace("//:", ""))
     lines = (re.sub(r"//(?!@).*", "", line).split() for line in text.splitlines())
     return "".join(" ".join(words) + "\n" for words in lines if words)
 
@@ -56,11 +59,9 @@ def helpers_in(ptx: str) -> list[tuple[str, str]]:
 
 
 def source(ptx: str) -> str:
-    version = re.search(r"^\.version .*", ptx, re.M)
     snippets = sorted((name, snippet(name, body)) for name, body in KERNEL.findall(ptx))
     return (
         '#include "cuda/snippets.h"\n'
-        f'const char gs_ptx_version[] = "{version[0] if version else ""}";\n'
         f"const int gs_snippet_count = {len(snippets)};\n"
         + table("gs_snippets", snippets)
         + table("gs_ptx_helpers", helpers_in(ptx))

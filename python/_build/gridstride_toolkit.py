@@ -27,15 +27,19 @@ def reason_for_cpu_only() -> str | None:
     return None
 
 
+def release_of(nvcc: Path) -> tuple[int, int]:
+    """The compiler's release, such as (13, 0)."""
+    banner = subprocess.check_output([nvcc, "--version"], text=True)
+    release = re.search(r"release (\d+)\.(\d+)", banner)
+    return (int(release[1]), int(release[2])) if release else (0, 0)
+
+
 def system_nvcc() -> Path | None:
     """The nvcc of CUDA_HOME if that is set, else the one on PATH or in the usual place."""
     home = os.environ.get("CUDA_HOME")
     search = f"{home}/bin" if home else os.environ.get("PATH", "") + ":/usr/local/cuda/bin"
     found = shutil.which("nvcc", path=search)
-    if found is None:
-        return None
-    release = re.search(r"release (\d+)", subprocess.check_output([found, "--version"], text=True))
-    return Path(found) if release and int(release[1]) >= 12 else None
+    return Path(found) if found and release_of(Path(found)) >= (12, 0) else None
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,14 @@ class Toolkit:
         if found is None:
             raise SystemExit(f"the CUDA toolkit at {root} lacks {name}")
         return found
+
+    def header_flags(self) -> list[str]:
+        """The flags that let this release's headers compile beside the system's.
+
+        With GNU's extensions on, glibc 2.42 and later declare an rsqrt that clashes with CUDA's.
+        CUDA 13.2 guards against that, and later releases need the extensions for <mutex>.
+        """
+        return ["-U_GNU_SOURCE", "-D_DEFAULT_SOURCE"] if release_of(self.nvcc) < (13, 2) else []
 
     def architectures(self) -> list[int]:
         """GRIDSTRIDE_ARCHS, or the first of each generation, whose code runs on the later ones."""

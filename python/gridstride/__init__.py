@@ -31,6 +31,7 @@ from ._errors import MetadataWarning as MetadataWarning
 from ._errors import NoGPUWarning as NoGPUWarning
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._explain import explain as explain
+from ._float_errors import *
 from ._fuse import fuse as fuse
 from ._groups import *
 from ._indexing import *

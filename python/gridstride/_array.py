@@ -1,8 +1,9 @@
 """Array: data on one device, or split along one axis over several."""
 
+import operator
 import sys
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -63,7 +64,10 @@ class Array(Value):
         if stream is not None:
             raise ValueError("gridstride orders its own streams: leave stream out")
         wanted = devices_of(self) if device is None else _devices.indices(device)
-        return self if wanted == devices_of(self) else copy_to(self, wanted, self.dtype)
+        if wanted == devices_of(self):
+            return self
+        moved: Array = copy_to(self, wanted, self.dtype)
+        return moved[()] if self._is_scalar else moved
 
     def __repr__(self) -> str:
         return self._if_outlived() or _display.array_repr(self)
@@ -75,10 +79,19 @@ class Array(Value):
         return _display.array_html(self)
 
     def __sizeof__(self) -> int:
-        """Counts the data, so that Dask can weigh its chunks."""
+        """Counts the data, so that a Dask worker can weigh its chunks."""
+        _exchange.register_with_dask(Array)
         return super().__sizeof__() + self.nbytes
 
+    @property
+    def _meta(self) -> NoReturn:
+        """Dask asks every chunk type for this while it builds a graph, and expects none."""
+        _exchange.register_with_dask(Array)
+        raise AttributeError("_meta")
+
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._is_scalar:
+            return operator.getitem, (self[...], ())
         axis, devices, lengths = _core._placement(self)
         return _restore, (_PICKLE_FORMAT, download(self), devices, axis, lengths)
 

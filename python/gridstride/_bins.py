@@ -11,8 +11,10 @@ from ._composite import check_meaning, explains, fused
 from ._dispatch import serves_numpy
 from ._masked import Masked, data_of, is_masked
 from ._operands import as_operand
+from ._order import comparable
 from ._placement import filled, new_like
 from ._quantiles import nanpercentile
+from ._reshape import reshape_result
 from ._slabs import settle
 from ._types import Launch
 
@@ -64,7 +66,7 @@ class Edges:
 
     def find(self, x: Any) -> tuple[Any, Any]:
         """The bin of each element as a uint32, and whether it is in any."""
-        x = _core._copy(x, dtype=np.result_type(x.dtype, self.values.dtype))
+        x = comparable(x, self.values)
         x, is_inside = data_of(x), _is_true((x >= self.values[0]) & (x <= self.values[-1]))
         if self.is_even:
             nearest = self._nearest(x)
@@ -86,7 +88,7 @@ def _extremes(x: Any) -> Any:
     """An ndarray that NumPy would make the same edges for."""
     ends = [f(x) for f in (_core.min, _core.max)] if x.size else []
     settle(*ends)
-    is_empty = isinstance(x, Masked) and ends and bool(ends[0].mask)
+    is_empty = ends and ends[0] is np.ma.masked
     return np.array([] if is_empty else [np.asarray(data_of(end)) for end in ends], x.dtype)
 
 
@@ -175,9 +177,10 @@ def _call(
     ]
     if any(x.dtype.kind == "c" for x in operands[:-1]):
         raise TypeError("a histogram takes real numbers")
-    return fused(
-        functools.partial(function, _on_host(bins), _on_host(ends), density), *operands, **launch
-    )
+    count = functools.partial(function, _on_host(bins), _on_host(ends), density)
+    if isinstance(bins, _core._Value):  # which is an operand too, in deciding where the result is
+        return fused(lambda _, *values: count(*values), bins, *operands, **launch)
+    return fused(count, *operands, **launch)
 
 
 @serves_numpy
@@ -221,9 +224,8 @@ def _histogram2d(bins: Any, ends: Any, density: bool, x: Any, y: Any, weights: A
         return _core._where(in_rows & in_columns, row * columns.bins + column, _tables.NO_BIN)
 
     weights = None if weights is None else weights.astype(float, casting="safe")
-    counts = _tallied(labels, weights, rows.bins * columns.bins, float).reshape(
-        rows.bins, columns.bins
-    )
+    counts = _tallied(labels, weights, rows.bins * columns.bins, float)
+    counts = reshape_result(counts, [rows.bins, columns.bins])
     if density:
         counts = (
             counts / np.diff(rows.values)[:, None] / np.diff(columns.values) / _core.sum(counts)

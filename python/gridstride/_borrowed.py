@@ -10,7 +10,6 @@ from numpy import (
     double,
     dtype,
     e,
-    errstate,
     float16,
     float32,
     float64,
@@ -38,7 +37,6 @@ from numpy import (
     promote_types,
     s_,
     set_printoptions,
-    seterr,
     shape,
     signedinteger,
     size,
@@ -54,10 +52,10 @@ from . import _core
 
 __all__ = [
     "bool", "bool_", "broadcast_shapes", "complex64", "complex128", "complexfloating", "double",
-    "dtype", "e", "errstate", "float16", "float32", "float64", "floating", "generic", "inexact",
+    "dtype", "e", "float16", "float32", "float64", "floating", "generic", "inexact",
     "inf", "int8", "int16", "int32", "int64", "int_", "integer", "intp", "iscomplexobj",
     "isrealobj", "isscalar", "issubdtype", "nan", "ndarray", "ndim", "ndindex", "newaxis", "number",
-    "pi", "promote_types", "s_", "set_printoptions", "seterr", "shape", "signedinteger", "size",
+    "pi", "promote_types", "s_", "set_printoptions", "shape", "signedinteger", "size",
     "uint8", "uint16", "uint32", "uint64", "unsignedinteger",
 ]  # fmt: skip
 

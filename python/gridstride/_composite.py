@@ -2,18 +2,16 @@
 
 import functools
 import inspect
-import itertools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _core, _dispatch, _meaning, _slabs, _stores
+from . import _core, _dispatch, _meaning, _store_writes
 from ._fuse import KEYWORDS, Fused
-from ._masked import Masked, data_of, is_masked, masked_like
-from ._operands import as_operand, as_target, in_memory
-from ._placement import download, new_like
-from ._slabs import settle
+from ._masked import Masked, data_of, is_masked, masked_like, store_behind
+from ._operands import as_checked, as_operand, as_target, in_memory
+from ._placement import laid_out
 from ._types import Bare, Casting, Checked, Operand, Out, Weak
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -44,9 +42,10 @@ def take_launch(keywords: dict[str, Any]) -> dict[str, Any]:
     return {key: keywords.pop(key) for key in _LAUNCH & keywords.keys()}
 
 
-def deliver(
+def check_fits(
     result: Any, out: Any, name: str, casting: Casting = "same_kind", broadcasts: bool = False
 ) -> None:
+    """Raise whatever delivering the result to `out` would."""
     if (np.broadcast_shapes(result.shape, out.shape) if broadcasts else result.shape) != out.shape:
         raise ValueError(f"out has shape {out.shape}, but {name}() gives shape {result.shape}")
     if not np.can_cast(result.dtype, out.dtype, casting):
@@ -54,17 +53,31 @@ def deliver(
             f"cannot cast the result of {name}() from {result.dtype} to {out.dtype} with casting "
             "rule 'same_kind'"
         )
+    _core._check_writeable(data_of(out))
+
+
+def deliver(result: Any, out: Any, name: str, *how: Any, **options: Any) -> None:
+    check_fits(result, out, name, *how, **options)
     if isinstance(out, Masked):
         out[...] = result
     else:
         _core._copy(as_operand(result), out)
 
 
-def _write_masked(result: Masked, out: Any) -> None:
-    """Into a store that takes masked arrays, and that `result` may be made from."""
-    settle(result.data, result.mask)
-    for box in itertools.product(*_slabs.cuts(result.data)):
-        out[box] = np.ma.MaskedArray(download(result.data[box]), download(result.mask[box]))
+def as_scalar(x: Any) -> Any:
+    """A result with no axes as the scalar that NumPy gives; and any other as it is."""
+    if isinstance(x, Masked):
+        return x if x.ndim else x.like(x.data[()], x.mask)
+    return x[()] if isinstance(x, _core._Value | np.ndarray) and not x.ndim else x
+
+
+def dtype_for_out(reduction: str, dtype: np.dtype[Any], out: Any) -> np.dtype[Any] | None:
+    """The dtype that a reduction computes in because of a wider `out`; or None for its own."""
+    (out,) = out if isinstance(out, tuple) else (out,)
+    wanted, reduction = data_of(as_target(out)).dtype, reduction.removeprefix("nan")
+    if reduction not in ("sum", "prod", "mean", "var", "std") or wanted.kind not in "fc":
+        return None
+    return np.result_type(getattr(np, reduction)(np.ones(1, dtype)).dtype, wanted)
 
 
 def compute(
@@ -80,15 +93,16 @@ def compute(
     (out,) = out if isinstance(out, tuple) else (out,)
     if out is None:
         result = fused(function, *operands, **launch)
+        if isinstance(result, Masked):
+            return result.or_scalar()
         return in_memory(result) if _core._is_store(result) else result
-    takes_masks = isinstance(_stores.probe(out), np.ma.MaskedArray) and "_explain" not in launch
+    source = store_behind(out)
 
     def run(to: Any, *values: Any) -> None:
         result = function(*values)
-        if takes_masks and isinstance(result, Masked):
-            staged = Masked(*(new_like(to, to.shape, dtype) for dtype in (to.dtype, bool)))
-            deliver(result, staged, name, *how, **options)
-            _write_masked(staged, out)
+        if source is not None and source.may_be_masked and is_masked(result):
+            check_fits(result, to, name, *how, **options)
+            _store_writes.write_result(source, Masked.of(result))
         else:
             deliver(result, to, name, *how, **options)
 
@@ -97,7 +111,14 @@ def compute(
 
 
 def composite(
-    like: str, *, only_moves: bool | Callable[..., bool] = False, each: str = "", masked: str = ""
+    like: str,
+    *,
+    only_moves: bool | Callable[..., bool] = False,
+    each: str = "",
+    masked: str = "",
+    keeps_0d: bool = False,
+    widens: str = "",
+    in_c_order: bool = False,
 ) -> Callable[[F], F]:
     """Makes a public function of one that expects ndarrays, Arrays or placeholders.
 
@@ -107,6 +128,10 @@ def composite(
 
     Its result is masked wherever one of the parameters in `each` is. Those in `masked` may reach it
     as Masked. The others refuse masked values.
+
+    A result with no axes is a scalar, unless the function only moves elements or `keeps_0d`.
+    If NumPy's result is always `in_c_order`, so is ours, and it then has the same views.
+    If it `widens`, its `dtype` follows a wider `out` as that of the reduction of this name does.
     """
 
     def decorate(function: F) -> F:
@@ -135,13 +160,18 @@ def composite(
             read = [at for at in read if role_of[at] is not Checked]
             read = [at for at in read if role_of[at] is not Weak or type(given[at]) not in _NUMBERS]
             name_of = [names[at] if type(at) is int else at for at in read]
+            as_read = as_operand if out is None else as_checked
             operands = [
-                Masked.of(x) if key in maskable and is_masked(x) else as_operand(x)
+                Masked.of(x) if key in maskable and is_masked(x) else as_read(x)
                 for key, x in zip(name_of, map(given.get, read), strict=True)
             ]
             stays = only_moves(*operands) if callable(only_moves) else only_moves
             if stays and launch.get("device") is None and is_on_host(out, *operands):
                 launch["device"] = "cpu"
+
+            dtype_at = named.index("dtype") if widens and "dtype" in names[: len(args)] else "dtype"
+            if widens and out is not None and given.get(dtype_at) is None:
+                given[dtype_at] = dtype_for_out(widens, operands[0].dtype, out)
 
             def call(*values: Any) -> Any:
                 inside = given | dict(
@@ -149,6 +179,8 @@ def composite(
                 )
                 positional = list(map(inside.pop, range(len(args))))
                 result = function(*positional, **inside)
+                result = laid_out(result, range(result.ndim)) if in_c_order else result
+                result = result if only_moves is True or keeps_0d else as_scalar(result)
                 return masked_like(result, *values) if each else result
 
             return compute(name, call, operands, out, launch)

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _stores
-from ._masked import Masked
+from ._masked import Masked, store_behind
 from ._placeholder import Placeholder
 from ._value import Value
 
@@ -114,7 +113,7 @@ class Walk:
             old = items_of(x)
             new = [self(item) for item in old]
             return x if _same(old, new) else fill(x, new)
-        elif not isinstance(x, _OPAQUE) and _stores.probe(x) is None:
+        elif not isinstance(x, _OPAQUE) and store_behind(x) is None:
             self._visit_object(x)
         return x
 

@@ -10,10 +10,12 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from . import _core, _views
-from ._composite import check_meaning, composite, compute, explains
+from ._composite import as_scalar, check_meaning, composite, compute, explains
 from ._dispatch import serves_numpy
-from ._operands import as_operand
+from ._masked import data_of
+from ._operands import as_checked, as_operand, as_target
 from ._products import matmul
+from ._reshape import reshape_result
 from ._types import Launch, Operand
 
 __all__ = ["einsum", "tensordot"]
@@ -49,11 +51,12 @@ def _contract(a: Any, left: Labels, b: Any, right: Labels, output: Labels) -> An
         return x.reshape(*x.shape[: len(stack)], *sizes)
 
     result = matmul(matrices(a, left, rows, summed), matrices(b, right, summed, columns))
-    result = result.reshape(*result.shape[:-2], *(length[label] for label in (*rows, *columns)))
+    lengths = [length[label] for label in (*rows, *columns)]
+    result = reshape_result(result, [*result.shape[:-2], *lengths])
     return _arranged(result, [*stack, *rows, *columns], output)
 
 
-@composite("dot")
+@composite("dot", keeps_0d=True)
 def tensordot(a: Operand, b: Operand, axes: Any = 2, **launch: Unpack[Launch]) -> Any:
     """The sum of products over the last `axes` of `a` and the first of `b`, or two lists of axes.
 
@@ -66,7 +69,7 @@ def tensordot(a: Operand, b: Operand, axes: Any = 2, **launch: Unpack[Launch]) -
         raise ValueError(f"shapes {a.shape} and {b.shape} do not match along the axes {axes}")
     right = [ours[theirs.index(i)] if i in theirs else a.ndim + i for i in range(b.ndim)]
     output = [label for label in (*range(a.ndim), *right) if label not in ours]
-    return _contract(a, range(a.ndim), b, right, output)
+    return _contract(a, range(a.ndim), b, right, output)[...]
 
 
 def _parse(subscripts: str, operands: list[Any]) -> tuple[list[Labels], Labels]:
@@ -150,12 +153,18 @@ def einsum(
     if len(given) > 2:
         raise TypeError("einsum() takes one or two operands: contract them two at a time")
     check_meaning("dot" if len(given) == 2 else "sum", given, out)
-    arrays = list(map(as_operand, given))
+    arrays = list(map(as_operand if out is None else as_checked, given))
     labels, output = _parse(subscripts, arrays)
     common = np.result_type(*(x.dtype for x in arrays))
+    if dtype is None and out is not None:  # as in NumPy, a wider out widens the arithmetic
+        dtype = np.result_type(common, data_of(as_target(out)).dtype)
     if dtype is not None and not np.can_cast(common, dtype):
         raise TypeError(f"einsum() cannot cast {common} to {np.dtype(dtype)} safely")
     wanted = np.dtype(common if dtype is None else dtype).newbyteorder("=")
     return compute(
-        "einsum", lambda *x: _einsum(list(x), labels, output, wanted), arrays, out, launch
+        "einsum",
+        lambda *x: as_scalar(_einsum(list(x), labels, output, wanted)),
+        arrays,
+        out,
+        launch,
     )

@@ -16,15 +16,17 @@ from ._composite import is_on_host
 from ._device import DevicesLike
 from ._fuse import holds_values
 from ._joining import stack
-from ._operands import as_data
+from ._operands import as_checked, as_data
 from ._placement import (
     allocate,
     allocate_as,
     as_shape,
     at_least,
+    axes_in,
     copy_to,
     devices_of,
     filled,
+    is_contiguous,
     order_of,
 )
 from ._types import Shape
@@ -38,6 +40,7 @@ __all__ = [
 def asarray(
     a: Any,
     dtype: DTypeLike | None = None,
+    order: str | None = None,
     *,
     device: DevicesLike | None = None,
     copy: bool | None = None,
@@ -49,16 +52,21 @@ def asarray(
     """
     source = as_data(a, dtype)
     dtype = source.dtype if dtype is None else np.dtype(dtype)
+    order = order or "K"
     if not isinstance(source, Array):
         devices = _devices.indices(device)
     else:
+        source = source[...] if source._is_scalar else source
         here = devices_of(source)
         devices = here if device is None else _devices.indices(device)
-        if devices == here and (copy is not False or dtype == source.dtype):
-            return source.astype(dtype, copy=bool(copy))
+        is_in_order = order in "KA" or is_contiguous(source, axes_in(source, order))
+        if devices == here and is_in_order and dtype == source.dtype and not copy:
+            return source
+        if devices == here and copy is not False:
+            return source.astype(dtype, order)
     if copy is False:
         raise ValueError("making this Array takes a copy, which copy=False forbids")
-    result: Array = copy_to(source, devices, dtype)
+    result: Array = copy_to(source, devices, dtype, order)
     return result
 
 
@@ -72,6 +80,7 @@ def array(
     dtype: DTypeLike | None = None,
     *,
     copy: bool | None = True,
+    order: str | None = "K",
     ndmin: int = 0,
     device: DevicesLike | None = None,
 ) -> Array:
@@ -80,7 +89,7 @@ def array(
     >>> gs.array([1, 2], ndmin=2, device="cpu")
     Array([[1, 2]], shape=(1, 2), dtype=int64, device='cpu')
     """
-    result = asarray(_stacked(object), dtype, device=device, copy=copy)
+    result = asarray(_stacked(object), dtype, order, device=device, copy=copy)
     return at_least(ndmin, result) if ndmin > result.ndim else result
 
 
@@ -92,6 +101,9 @@ def from_dlpack(x: Any, /, *, device: DevicesLike | None = None, copy: bool | No
     """
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"{type(x).__name__} has no __dlpack__: use asarray")
+    x = _exchange.with_true_sign(x) if copy is not False else x
+    if _exchange.has_hidden_sign(x):
+        raise BufferError("a negated or conjugated view takes a copy, which copy=False forbids")
     is_shared = isinstance(x, Array) or _exchange.offers_gpu_memory(x)
     source = as_data(x) if is_shared else np.from_dlpack(x)
     try:
@@ -123,7 +135,7 @@ def scatter(
 
 def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Copy an Array, wherever its shards are, into one ndarray."""
-    source = as_data(x)
+    source = as_data(x) if out is None else as_checked(x)
     if out is not None:
         if not isinstance(out, np.ndarray):
             raise TypeError(f"gather() needs an ndarray for out, not {type(out).__name__}")
@@ -139,14 +151,22 @@ def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
 
 
 def empty(
-    shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: DevicesLike | None = None,
 ) -> Array:
     """An Array whose elements are not set.
 
     >>> gs.empty((2, 3)).shape
     (2, 3)
     """
-    result: Array = allocate(as_shape(shape), dtype, None, _devices.indices(device))
+    if order not in ("C", "F", None):
+        raise ValueError(f"only 'C' or 'F' order is permitted, not {order!r}")
+    lengths = as_shape(shape)
+    axes = range(len(lengths))[::-1] if order == "F" else None
+    result: Array = allocate(lengths, dtype, axes, _devices.indices(device))
     return result
 
 
@@ -169,31 +189,40 @@ def pinned_empty(shape: Shape, dtype: DTypeLike = float) -> NDArray[Any]:
 
 
 def zeros(
-    shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: DevicesLike | None = None,
 ) -> Array:
     """An Array of zeros.
 
     >>> gs.zeros(2).tolist()
     [0.0, 0.0]
     """
-    return filled(empty(shape, dtype, device=device), 0)
+    return filled(empty(shape, dtype, order, device=device), 0)
 
 
 def ones(
-    shape: Shape, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: DevicesLike | None = None,
 ) -> Array:
     """An Array of ones.
 
     >>> gs.ones(2, int).tolist()
     [1, 1]
     """
-    return filled(empty(shape, dtype, device=device), 1)
+    return filled(empty(shape, dtype, order, device=device), 1)
 
 
 def full(
     shape: Shape,
     fill_value: Any,
     dtype: DTypeLike | None = None,
+    order: str = "C",
     *,
     device: DevicesLike | None = None,
 ) -> Array:
@@ -203,14 +232,16 @@ def full(
     [7, 7]
     """
     dtype = as_data(fill_value).dtype if dtype is None else dtype
-    return filled(empty(shape, dtype, device=device), fill_value)
+    return filled(empty(shape, dtype, order, device=device), fill_value)
 
 
 def empty_like(
     a: Any,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array with the shape, dtype and placement of `a`, whose elements are not set.
@@ -221,14 +252,17 @@ def empty_like(
     model: Any = as_data(a)
     dtype = model.dtype if dtype is None else dtype
     wanted = model.shape if shape is None else as_shape(shape)
-    order = order_of(model) if len(wanted) == model.ndim else None
+    axes = axes_in(model, order or "K")
+    if len(wanted) != model.ndim:
+        is_fortran = order == "F" or (order == "A" and axes != range(model.ndim))
+        axes = range(len(wanted))[:: -1 if is_fortran else 1]
     if is_on_host(model) or (
         device is not None
         and (not isinstance(model, Array) or _devices.indices(device) != devices_of(model))
     ):
-        result: Array = allocate(wanted, dtype, order, _devices.indices(device))
+        result: Array = allocate(wanted, dtype, axes, _devices.indices(device))
         return result
-    like: Array = allocate_as(model, wanted, dtype, order)
+    like: Array = allocate_as(model, wanted, dtype, axes)
     return like
 
 
@@ -236,8 +270,10 @@ def full_like(
     a: Any,
     fill_value: Any,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array of `fill_value`, with the shape, dtype and placement of `a`.
@@ -245,14 +281,16 @@ def full_like(
     >>> gs.full_like([1, 2], 7.5).tolist()
     [7, 7]
     """
-    return filled(empty_like(a, dtype, shape=shape, device=device), fill_value)
+    return filled(empty_like(a, dtype, order, shape=shape, device=device), fill_value)
 
 
 def zeros_like(
     a: Any,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array of zeros, with the shape, dtype and placement of `a`.
@@ -260,14 +298,16 @@ def zeros_like(
     >>> gs.zeros_like([1, 2]).tolist()
     [0, 0]
     """
-    return full_like(a, 0, dtype, shape=shape, device=device)
+    return full_like(a, 0, dtype, order, shape=shape, device=device)
 
 
 def ones_like(
     a: Any,
     dtype: DTypeLike | None = None,
-    *,
+    order: str | None = "K",
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: DevicesLike | None = None,
 ) -> Array:
     """An Array of ones, with the shape, dtype and placement of `a`.
@@ -275,23 +315,16 @@ def ones_like(
     >>> gs.ones_like([1, 2]).tolist()
     [1, 1]
     """
-    return full_like(a, 1, dtype, shape=shape, device=device)
+    return full_like(a, 1, dtype, order, shape=shape, device=device)
 
 
 def make_like(function: Callable[..., Array], model: Any, *args: Any, **kwargs: Any) -> Array:
     """NumPy's function with `like=model`."""
-    kwargs = {key: kwargs[key] for key in kwargs.keys() - {"order", "subok", "device"}}
+    kwargs = {key: kwargs[key] for key in kwargs.keys() - {"subok", "device"}}
     return function(*args, **kwargs, device=model.devices[0])
-
-
-def _without_layout(
-    function: Callable[..., Array], *args: Any, order: Any = "K", subok: bool = True, **kwargs: Any
-) -> Array:
-    """Takes NumPy's `order` and `subok`, which change no value."""
-    return function(*args, **kwargs)
 
 
 for _maker in (array, asarray, empty, zeros, ones, full):
     _dispatch.MAKERS[_maker.__name__] = functools.partial(make_like, _maker)
 for _like in (empty_like, zeros_like, ones_like, full_like):
-    _dispatch.FUNCTIONS[_like.__name__] = functools.partial(_without_layout, _like)
+    _dispatch.serves_numpy(_like)

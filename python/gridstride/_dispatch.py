@@ -12,7 +12,11 @@ from ._errors import UnreadableError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# NumPy's ufuncs, from where it defines them. A profiler may have wrapped those of `numpy` itself.
+UFUNCS = vars(sys.modules["numpy._core._multiarray_umath"])
+
 _FULL_NAMES = {"absolute": "abs", "conjugate": "conj", "deg2rad": "radians", "rad2deg": "degrees"}
+_NUMPYS_NAMES = {"abs": "absolute", "conj": "conjugate"}
 _SUBMODULES = {
     "numpy.linalg": {"norm", "vector_norm"},
     "numpy.lib.stride_tricks": {"sliding_window_view"},
@@ -26,10 +30,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 # Those that NumPy calls for `like=`. They take that Array first.
 MAKERS: dict[str, Callable[..., Any]] = {}
+# How masked values take ufuncs, operators and in-place operators: see _masked_rules.py.
+MASKED_RULES: dict[str, Callable[..., Any]] = {}
 _LOOK_ONLY_AT_FORM = {"shape", "ndim", "size", "result_type", "iscomplexobj", "isrealobj"}
 
 
-def _remembered(function: F) -> F:
+def remembered(function: F) -> F:
     """As lru_cache, whose own type takes no class for hashable."""
     return cast(F, functools.lru_cache(function))
 
@@ -48,16 +54,33 @@ def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[Any, A
         if wanted not in ("f4", "f8") or any(np.dtype(k).kind == "c" for k in (first, last)):
             raise TypeError(f"{name}() takes real numbers, and gives float32 or float64")
         return wanted, wanted, wanted
-    ufunc = getattr(np, name)
+    ufunc = UFUNCS[_NUMPYS_NAMES.get(name, name)]
     signature = (*[None] * ufunc.nin, None if dtype is None else np.dtype(dtype).type)
     found = ufunc.resolve_dtypes((*(first, last)[: ufunc.nin], None), signature=signature)
     return found[0], found[-2], found[-1]
 
 
-@_remembered
+def is_ours(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] == "gridstride" and hasattr(kind, "__array_ufunc__")
+
+
+def _has_own_rules(x: Any) -> bool:
+    """Whether it stands for a masked array or a store, which know best how to meet an Array."""
+    return is_ours(type(x)) and not isinstance(x, _core._Value)
+
+
+def _never_equal(name: str, a: Any, b: Any) -> Any:
+    """`==` or `!=` of an array and something that no number equals; or else None."""
+    for x, other in ((a, b), (b, a)):
+        if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
+            return _core.logical_or(x, True) if name == "not_equal" else _core.logical_and(x, False)
+    return None
+
+
+@remembered
 def overrides_numpy(kind: type) -> bool:
     """Whether another library's type has its own idea of NumPy's functions."""
-    return not issubclass(kind, _core._Value) and any(
+    return not is_ours(kind) and any(
         getattr(kind, name, None) not in (None, getattr(np.ndarray, name))
         for name in ("__array_ufunc__", "__array_function__")
     )
@@ -88,6 +111,10 @@ def _run(
 
 def run_operator(name: str, a: Any, b: Any, out: Any) -> Any:
     """Called by the engine too, for an operand that is neither an array nor a number."""
+    if (answer := _never_equal(name, a, b)) is not None:
+        return answer
+    if out is None and _has_own_rules(b):
+        return NotImplemented
     for x in (a, b):
         opts_out = getattr(type(x), "__array_ufunc__", True) is None
         if x is None or isinstance(x, str | bytes) or opts_out or is_dask(type(x)):
@@ -95,17 +122,22 @@ def run_operator(name: str, a: Any, b: Any, out: Any) -> Any:
     return _run(FUNCTIONS[name], (type(a), type(b)), (a, b), {} if out is None else {"out": out})
 
 
-@_remembered
-def _ufunc_like(ufunc: np.ufunc) -> Any:
+@remembered
+def ufunc_like(ufunc: np.ufunc) -> Any:
     name = ufunc.__name__
-    if getattr(np, name, None) is ufunc:
+    if UFUNCS.get(name) is ufunc:
         return FUNCTIONS.get(_FULL_NAMES.get(name, name))
     is_scipys = getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is ufunc
     return _core._steps.get(name) if is_scipys else None
 
 
 def run_ufunc(value: Any, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any) -> Any:
-    found = _ufunc_like(ufunc)
+    if isinstance(value, _core._Value) and any(map(_has_own_rules, inputs)):
+        return NotImplemented
+    is_plain_call = method == "__call__" and len(inputs) == 2 and not kwargs
+    if is_plain_call and (answer := _never_equal(ufunc.__name__, *inputs)) is not None:
+        return answer
+    found = ufunc_like(ufunc)
     if not (ours := found if method == "__call__" else getattr(found, method, None)):
         name = ufunc.__name__
         ours = value._unsupported(f"numpy.{name}.{method}" if found else f"the ufunc {name}")
@@ -113,8 +145,11 @@ def run_ufunc(value: Any, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any
 
 
 def _stand_in(x: Any) -> Any:
-    is_ours = hasattr(type(x), "_unsupported")
-    return np.broadcast_to(np.empty((), x.dtype), x.shape) if is_ours else x
+    return np.broadcast_to(np.empty((), x.dtype), x.shape) if is_ours(type(x)) else x
+
+
+def _is_masked_array(x: Any) -> bool:
+    return isinstance(x, np.ma.MaskedArray) or (is_ours(type(x)) and hasattr(type(x), "has_mask"))
 
 
 def _on_host(x: Any) -> Any:
@@ -129,6 +164,8 @@ def run_function(
         name = ""
     if name in _LOOK_ONLY_AT_FORM:
         return function(*map(_stand_in, args), **{k: _stand_in(v) for k, v in kwargs.items()})
+    if name == "where":  # NumPy's, unlike np.ma's, sees only the data of a masked array
+        args = [x.data if _is_masked_array(x) else x for x in args]
     if name == "linspace" and not any(hasattr(kind, "devices") for kind in kinds):
         return function(*map(_on_host, args), **{k: _on_host(v) for k, v in kwargs.items()})
     if name in MAKERS:  # like an ndarray, for which a placeholder stands, is NumPy's own way

@@ -7,9 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import _core, _dispatch
-from ._composite import check_meaning, composite, deliver, explains, fused
+from ._composite import check_fits, check_meaning, composite, deliver, explains, fused
 from ._masked import Masked, data_of
-from ._operands import as_maskable, as_target, in_memory
+from ._operands import as_maskable, as_operand, as_target, in_memory
 from ._types import Launch, Operand, Out, Weak
 
 __all__ = [
@@ -37,9 +37,16 @@ def _pair(
 
     def run(first: Any, second: Any, *operands: Any) -> list[Any]:
         results = function(*operands)
-        for result, out in zip(results, (first, second), strict=True):
-            if out is not None:
-                deliver(result, out, name)
+        pairs = zip(results, (first, second), strict=True)
+        given = [
+            (x if isinstance(out, Masked) else as_operand(x), out)
+            for x, out in pairs
+            if out is not None
+        ]
+        for result, out in given:
+            check_fits(result, out, name)
+        for result, out in given:
+            deliver(result, out, name)
         return [x if out is None else None for x, out in zip(results, outs, strict=True)]
 
     operands = [
@@ -95,13 +102,14 @@ def frexp(x: Any, /, *, out: Any = (None, None), **launch: Unpack[Launch]) -> An
 
 
 def without_nan(a: Any, other: float) -> Any:
-    return _core._where(_core.isnan(a), other, a) if a.dtype.kind in "fc" else a
+    return _core._where(_core.isnan(a), a.dtype.type(other), a) if a.dtype.kind in "fc" else a
 
 
 def from_parts(real: Any, imag: Any) -> Any:
     result = _core._copy(real, dtype=np.result_type(real.dtype, np.complex64))
     if isinstance(result, np.generic):
         return result.dtype.type(complex(real, imag))
+    result = result[...]  # which is no scalar, and so can be written
     result.imag[...] = imag
     return result
 
@@ -188,7 +196,7 @@ def nan_to_num(
         return _core._copy(result, dtype=part.dtype)
 
     result = _by_parts(finite, x) if x.dtype.kind in "fc" else x
-    return _core._copy(result, None if copy else x)
+    return _core._copy(result, None if copy or getattr(x, "_is_scalar", False) else x)
 
 
 @composite("isclose", each="a b")

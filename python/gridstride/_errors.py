@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from types import FrameType
 
 import numpy as np
 
@@ -52,17 +53,46 @@ class UnreadableError(TypeError):
     """An operand cannot be read as an array of numbers."""
 
 
+def users_frame() -> tuple[FrameType, int]:
+    """The frame that called into the package, and how far up the stack it is from the caller's."""
+    frame, distance = sys._getframe(1), 0
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, distance = frame.f_back, distance + 1
+    return frame, distance
+
+
+def refuse_swap_by_compiled_code() -> None:
+    """Called by the engine for `x[i] = x[j]` just after `x[i]` was read.
+
+    Python code that swaps rows in this way loses one, as it does with an ndarray. But NumPy's
+    compiled shuffle does so only because it does not know an Array.
+    """
+    import opcode  # which is not worth importing at start-up
+
+    frame, _ = users_frame()
+    if frame.f_code.co_code[frame.f_lasti] != opcode.opmap["STORE_SUBSCR"]:
+        raise TypeError(
+            "NumPy's shuffle would lose rows of this array: use x[...] = x[rng.permutation(len(x))]"
+        )
+
+
 def warn(message: str, category: type[Warning]) -> None:
     """Warns at the line that called into the package."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(message, category, stacklevel=users_frame()[1] + 1)
 
 
 def warn_of_discarding() -> None:
     """Called by the engine."""
     warn("Casting complex values to real discards the imaginary part", np.exceptions.ComplexWarning)
+
+
+def warn_of_refusal(reason: str) -> None:
+    """Called by the engine, the first time that the driver does not compile a program."""
+    warn(
+        f"a program is being {reason}. Results are the same, but long formulas run more slowly: "
+        'update the NVIDIA driver, or call gs.set_compilation("off") to stop trying',
+        RuntimeWarning,
+    )
 
 
 def build(kind: str, message: str, code: int, name: str, device: int, sticky: int) -> CudaError:

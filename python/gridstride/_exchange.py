@@ -1,5 +1,6 @@
 """Other libraries' GPU arrays as ours, and ours as theirs: DLPack and __cuda_array_interface__."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,15 @@ def offers_gpu_memory(x: Any) -> bool:
         DL_CUDA,
         DL_CUDA_MANAGED,
     )
+
+
+def has_hidden_sign(x: Any) -> bool:
+    """Whether it is a view of PyTorch's that negates or conjugates its memory, as DLPack cannot."""
+    return hasattr(type(x), "resolve_neg") and bool(x.is_neg() or x.is_conj())
+
+
+def with_true_sign(x: Any) -> Any:
+    return x.resolve_conj().resolve_neg() if has_hidden_sign(x) else x
 
 
 def _take_capsule(x: Any, stream: int) -> _core._Value:
@@ -88,7 +98,8 @@ def to_dlpack(
 
     # PyTorch aborts the process on a negative stride.
     is_reversed = (kind, index) == dlpack_device(x) and any(
-        stride < 0 and length > 1 for stride, length in zip(_core._strides(x), x.shape, strict=True)
+        stride < 0 and length > 1
+        for stride, length in zip(_core._memory_strides(x), x.shape, strict=True)
     )
     copies = bool(copy) or is_reversed or (kind, index) != dlpack_device(x)
     if copies and copy is False:
@@ -111,6 +122,13 @@ def cuda_array_interface(x: _core._Value) -> dict[str, Any]:
         "shape": x.shape,
         "typestr": x.dtype.str,
         "data": _core._lend_address(x),
-        "strides": _core._strides(x),
+        "strides": _core._memory_strides(x),
         "stream": None,
     }
+
+
+def register_with_dask(array_type: type) -> None:
+    """Dask looks up how to take a chunk's percentiles by its type. NumPy's way suits an Array."""
+    if "dask.array.percentile" in sys.modules:
+        lookup = sys.modules["dask.array.dispatch"].percentile_lookup
+        lookup.register(array_type, lookup.dispatch(np.ndarray))

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 import types
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from . import _core, _html
 from ._device import Device, from_index
+from ._errors import users_frame
 from ._fuse import Fused
 
 
@@ -137,9 +137,7 @@ class Plan:
 
 
 def _line_of_user() -> str:
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame = frame.f_back
+    frame, _ = users_frame()
     return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
 
 

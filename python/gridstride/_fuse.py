@@ -9,10 +9,12 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from . import _core, _meaning, _progress, _stores
+from . import _core, _meaning, _progress, _store_writes
 from ._containers import Arguments, Walk, fill, items_of
-from ._masked import Masked, data_of, is_masked
-from ._operands import as_target
+from ._masked import Masked, data_of, is_masked, store_behind
+from ._operands import as_out, as_target
+from ._reach import reachable
+from ._store_argument import StoreArgument
 from ._types import Launch
 from ._value import Value
 
@@ -31,15 +33,13 @@ def _is_array(x: object) -> bool:
         "__cuda_array_interface__",
         "buffer_info",
     )
-    if isinstance(x, memoryview) or any(hasattr(type(x), name) for name in protocols):
-        return True
-    return _stores.probe(x) is not None
+    return isinstance(x, memoryview) or any(hasattr(type(x), name) for name in protocols)
 
 
 def holds_values(x: Any) -> bool:
     if isinstance(x, tuple | list | dict):
         return any(map(holds_values, x.values() if isinstance(x, dict) else x))
-    return isinstance(data_of(x), Value)
+    return isinstance(data_of(x), Value | StoreArgument)
 
 
 def _holds_stores(args: tuple[Any, ...]) -> bool:
@@ -51,21 +51,40 @@ def _stand_in(trace: object, x: Any) -> Any:
     if type(x) is np.ndarray:
         return _core._placeholder(trace, x, None)
     if isinstance(x, Value):  # which may be a placeholder of an outer call
-        return _core._placeholder(trace, _core._pinned(x, False), None)
+        inside = _core._placeholder(trace, _core._pinned(x, False), None)
+        return inside[()] if x._is_scalar else inside
+    if (source := store_behind(x)) is not None:
+        return StoreArgument(trace, source)
     if not _is_array(x):
         return x
     meaning = _meaning.of_argument(x)
     if not is_masked(x):
         return _core._placeholder(trace, x, meaning)
+    if x is np.ma.masked:
+        return x
     pair = Masked.of(x)
     data = (
         _stand_in(trace, pair.data)
         if meaning is None
         else _core._placeholder(trace, pair.data, meaning)
     )
-    inside = pair.like(data, _stand_in(trace, pair.mask))
-    inside.is_file = pair is not x and _core._is_store(pair.data)
-    return inside
+    return pair.like(data, _stand_in(trace, pair.mask))
+
+
+def _watch_stores(function: Callable[..., Any], arguments: Arguments, inside: list[Any]) -> None:
+    """Tell the stores among the arguments what else the function could write their files by."""
+    if stores := [x for x in arguments.inside.values() if isinstance(x, StoreArgument)]:
+        others = [x for x in reachable(function, inside) if not isinstance(x, StoreArgument)]
+        for store in stores:
+            store.beware_of(others)
+
+
+def _check_out(value: Any, out: Any) -> None:
+    if np.broadcast_shapes(np.shape(value), out.shape) != out.shape:
+        raise ValueError(f"could not broadcast a result of shape {value.shape} into {out.shape}")
+    if not np.can_cast(Masked.of(value).dtype, out.dtype, "same_kind"):
+        raise TypeError(f"cannot cast {value.dtype} to {out.dtype} with casting rule 'same_kind'")
+    _core._check_writeable(out)
 
 
 def _send_to_outs(trace: object, returned: Any, out: Any, sent: list[tuple[Any, Any]]) -> Any:
@@ -74,22 +93,42 @@ def _send_to_outs(trace: object, returned: Any, out: Any, sent: list[tuple[Any, 
     outs = out if isinstance(out, tuple) else (out,)
     if len(outs) != len(values):
         raise ValueError(f"the function returns {len(values)} value(s), but out has {len(outs)}")
+    with_gaps = []
     for value, each in zip(values, outs, strict=True):
         if each is None:
             continue
-        if isinstance(each, np.ma.MaskedArray):
+        value = value.read() if isinstance(value, StoreArgument) else value
+        source = store_behind(each)
+        if source is not None and source.may_be_masked and is_masked(value):
+            with_gaps.append((source, Masked.of(value)))
+        elif isinstance(each, np.ma.MaskedArray):
             each, value = as_target(each), Masked.of(value)
             _send_to_outs(trace, (value.data, value.mask), (each.data, each.mask), sent)
-            continue
-        value = value.unmasked() if isinstance(value, Masked) else value
-        if not isinstance(value, Value):
-            value = _core._placeholder(trace, value, None)
-        elif not _core._is_of(trace, value):
-            value = _stand_in(trace, value)
-        memory = _core._pinned(each, False) if isinstance(each, Value) else each
-        sent.append((_core._copy(value), memory))
+        else:
+            value = value.unmasked() if isinstance(value, Masked) else value
+            if not isinstance(value, Value):
+                value = _core._placeholder(trace, value, None)
+            elif not _core._is_of(trace, value):
+                value = _stand_in(trace, value)
+            memory = _core._pinned(each, False) if isinstance(each, Value) else each
+            sent.append((_core._copy(value), memory))
+    if with_gaps:  # these are written now, so nothing may be refused later
+        for value, memory in [*sent, *((value, source.x) for source, value in with_gaps)]:
+            _check_out(value, as_out(memory))
+        for source, value in with_gaps:
+            _store_writes.write_result(source, value)
     results = [value if each is None else each for value, each in zip(values, outs, strict=True)]
     return tuple(results) if isinstance(returned, tuple) else results[0]
+
+
+def _new_masks(arguments: Arguments) -> list[tuple[Any, Any]]:
+    """The masked arguments that came without a mask and have been given one, each with that."""
+    pairs = ((arguments.outside[id(x)], x) for x in arguments.inside.values() if type(x) is Masked)
+    return [
+        (given, inside.mask)
+        for given, inside in pairs
+        if inside.has_mask and isinstance(given, np.ma.MaskedArray) and given.mask is np.ma.nomask
+    ]
 
 
 def _finish(
@@ -97,12 +136,13 @@ def _finish(
 ) -> Any:
     """Computes the values in all that the caller can reach, and puts them there."""
     changed = arguments.changed_copies() if arguments.copies else []
+    new_masks = _new_masks(arguments)
     flat = returned if type(returned) is tuple else (returned,)
-    if not changed and not sent and _core._are_all(trace, flat):
+    if not changed and not sent and not new_masks and _core._are_all(trace, flat):
         results = _core._finish_trace(trace, flat, (None,) * len(flat))
         return tuple(results) if flat is returned else results[0]
 
-    search, holders = Walk(arguments.outside), [returned, *map(items_of, changed)]
+    search, holders = Walk(arguments.outside), [returned, new_masks, *map(items_of, changed)]
     search(holders)
     own = [x for x in search.found if _core._is_of(trace, x)]
     if not _core._are_all(trace, (*own, *(value for value, _ in sent))):
@@ -113,7 +153,9 @@ def _finish(
     if not is_real:
         return None
     Walk(dict(zip(map(id, found), results, strict=False)))(holders)
-    for copy, items in zip(changed, holders[1:], strict=False):
+    for given, mask in new_masks:
+        given.mask = mask
+    for copy, items in zip(changed, holders[2:], strict=False):
         fill(arguments.outside[id(copy)], items)
     return holders[0]
 
@@ -144,6 +186,7 @@ class Fused:
         try:
             arguments = Arguments(functools.partial(_stand_in, trace), [*args, *kwargs.values()])
             inside = arguments.enter_all()
+            _watch_stores(self.__wrapped__, arguments, inside)
             named = dict(zip(kwargs, inside[len(args) :], strict=True)) if kwargs else kwargs
             returned = self.__wrapped__(*inside[: len(args)], **named)
             sent: list[tuple[Any, Any]] = []

@@ -16,7 +16,7 @@ from ._composite import check_meaning, composite, fused
 from ._elementwise import from_parts
 from ._indexing import Selection, fitted
 from ._masked import Masked, data_of, masked_like
-from ._operands import as_out, as_weak
+from ._operands import as_updated, as_weak
 from ._order import from_keys, keys_of, mirrored
 from ._sets import unique
 from ._slabs import settle
@@ -153,6 +153,7 @@ def _at(ufunc: Any, x: Any, b: Any, *items: Any) -> None:
         view = x[(*items, *[...] * (... not in items))]
         _core._copy(ufunc(view, b), view)
         return
+    _core._check_writeable(x)
     s = Selection(_keys.parse(x, list(items)))
     terms = fitted(b.astype(common) if hasattr(b, "dtype") else np.array(b, common), s.shape)
     s.check()
@@ -170,4 +171,4 @@ def _at(ufunc: Any, x: Any, b: Any, *items: Any) -> None:
 
 def at(ufunc: Any, a: Any, indices: Any, b: Any, /, **launch: Unpack[Launch]) -> None:
     check_meaning(ufunc.__name__, [a, b])
-    fused(_at, ufunc, as_out(a), as_weak(b), *_keys.read_items(indices), **launch)
+    fused(_at, ufunc, as_updated(a), as_weak(b), *_keys.read_items(indices), **launch)

@@ -13,11 +13,20 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core, _keys, _selecting, _shards, _slabs, _tables, _views
-from ._composite import check_meaning, compute, explains, fused, is_on_host
+from ._composite import as_scalar, check_meaning, compute, explains, fused, is_on_host
 from ._dispatch import serves_numpy
 from ._keys import Key, is_array, is_mask
-from ._operands import as_assigned, as_operand, as_out
-from ._placement import allocate_as, copy_like, download, filled, leader, new_like, order_of
+from ._operands import as_assigned, as_operand
+from ._placement import (
+    allocate_as,
+    copy_like,
+    download,
+    filled,
+    laid_out,
+    leader,
+    new_like,
+    order_of,
+)
 from ._shards import along
 from ._types import Launch
 
@@ -196,12 +205,17 @@ def _run(function: Callable[..., Any], *operands: Any, **launch: Unpack[Launch])
     def get(*values: Any) -> tuple[Any, ...]:
         result, s = function(*values)
         bounds.extend(s.bounds() if s else [])
-        return result, *(s.extremes() if s else [])
+        return as_scalar(result), *(s.extremes() if s else [])
 
     result, *extremes = fused(get, *operands, **launch) or [None]
     if result is not None:  # as it is under explain
         _check(bounds, extremes)
     return result
+
+
+def take_in_bounds(x: Any, indices: Any, axis: int) -> Any:
+    """Take along an axis, with indices that are known to need no check."""
+    return _get(x, *along(axis, indices))[0]
 
 
 def get_item(x: Any, key: Any) -> Any:
@@ -263,7 +277,6 @@ def _set(x: Any, values: Any, *items: Any) -> None:
 def set_item(x: Any, key: Any, values: Any) -> None:
     """Called by the engine."""
     check_meaning("__setitem__", [values])
-    x = as_out(x)
     is_number = isinstance(values, int | float | complex | np.generic)
     values = as_assigned(values, x.dtype)
     fused(_set, x, values.reshape(()) if is_number else values, *_keys.read_items(key))
@@ -308,12 +321,15 @@ def take(
         indices, length = indices.astype(np.int64), a.shape[at]
         if mode != "raise" and length:
             indices = indices % length if mode == "wrap" else indices.clip(0, length - 1)
-        return _get(a, *along(at, indices))
+        result, selection = _get(a, *along(at, indices))
+        return laid_out(result, range(result.ndim)), selection
 
     def numpy(a: Any, indices: Any) -> Any:  # np.take would first copy a strided array
         is_plain = mode == "raise" and axis is not None and a.ndim and indices.dtype != bool
         at = normalize_axis_index(axis, a.ndim) if is_plain and axis is not None else 0
-        return a[along(at, indices)[:-1]] if is_plain else np.take(a, indices, axis, mode=mode)  # type: ignore[call-overload]
+        if is_plain and not a.flags.c_contiguous:
+            return a[along(at, indices)[:-1]].copy("C")
+        return np.take(a, indices, axis, mode=mode)  # type: ignore[call-overload]
 
     return _take("take", get, numpy, a, indices, out, launch)
 

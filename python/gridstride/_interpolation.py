@@ -24,7 +24,7 @@ def _periodic(xp: Any, fp: Any, period: float) -> tuple[Any, Any]:
     return points[order] + shifts, fp[order]
 
 
-@composite("interp", each="x")
+@composite("interp", each="x", in_c_order=True)
 def interp(
     x: Operand,
     xp: Operand,

@@ -11,8 +11,8 @@ from . import _core, _devices, _meaning
 from ._array import Array
 from ._composite import is_on_host
 from ._dispatch import serves_numpy
-from ._operands import as_data, as_out
-from ._placement import allocate_as, at_least, devices_of
+from ._operands import as_checked, as_data, as_out
+from ._placement import allocate_as, at_least, devices_of, new_like, strides_of
 from ._shards import along
 from ._types import Casting, Launch
 from ._value import check_cast
@@ -22,7 +22,7 @@ __all__ = ["concat", "concatenate", "hstack", "stack", "vstack"]
 
 def _operands(arrays: Iterable[Any], out: Any, function: str) -> list[Any]:
     given = list(arrays)
-    found = [as_data(array) for array in given]
+    found = list(map(as_data if out is None else as_checked, given))
     if not found:
         raise ValueError(f"need at least one array to {function}")
     if any(new is not old for new, old in zip(found, given, strict=True)):
@@ -41,6 +41,27 @@ def _joined_shape(parts: list[Any], axis: int) -> tuple[int, ...]:
                 f"and array {number} has shape {part.shape}"
             )
     return (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
+
+
+def _joined_order(parts: list[Any]) -> list[int] | None:
+    """As in NumPy, an axis moves outward past another if that is so in every part that has both."""
+    if parts[0].ndim < 2:
+        return None
+    layouts = [(part.shape, strides_of(part)) for part in parts]
+    order: list[int] = []
+    for axis in range(parts[0].ndim):
+        place = len(order)
+        for earlier in reversed(range(len(order))):
+            votes = [
+                abs(strides[axis]) > abs(strides[order[earlier]])
+                for shape, strides in layouts
+                if shape[axis] != 1 and shape[order[earlier]] != 1
+            ]
+            if not all(votes):
+                break
+            place = earlier if votes else place
+        order.insert(place, axis)
+    return order
 
 
 def _joined_dtype(
@@ -75,7 +96,7 @@ def _join(
     ]
     if resident:
         model: Any = out if out is resident[0] else max(resident, key=lambda x: x.size)
-        result = allocate_as(model, shape, dtype, None)
+        result = allocate_as(model, shape, dtype, _joined_order(parts))
         device = launch.pop("device", None)
         if (
             isinstance(result, Array)
@@ -88,9 +109,9 @@ def _join(
         in_place = (
             out is not None
             and all(type(x) is np.ndarray for x in (out, *parts))
-            and not any(np.may_share_memory(out, part) for part in parts)
+            and not any(_core._may_overlap(out, part) for part in parts)
         )
-        result = out if in_place else _core._empty_ndarray(shape, dtype)
+        result = out if in_place else new_like(parts[0], shape, dtype, _joined_order(parts))
 
     start = 0
     for part in parts:

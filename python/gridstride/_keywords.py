@@ -9,9 +9,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import _core, _masked_calls, _meaning
-from ._composite import check_meaning, compute, fused, take_launch
+from ._composite import check_meaning, compute, dtype_for_out, fused, take_launch
+from ._dispatch import FUNCTIONS
 from ._masked import Masked, is_masked
-from ._operands import as_operand, as_out, as_weak
+from ._operands import as_checked, as_operand, as_out, as_updated, as_weak
 
 
 def _every_bit(a: Any, **keywords: Any) -> Any:
@@ -37,7 +38,7 @@ _REDUCTION_OF = {f"{ufunc}.reduce": name for name, ufunc in _UFUNC_OF.items()}
 
 
 def _as_mask(where: Any) -> Any:
-    mask = as_operand(where, bool)
+    mask = as_checked(where, bool)
     if mask.dtype != bool:
         raise TypeError(f"where must be of dtype bool, not {mask.dtype}")
     return mask
@@ -125,21 +126,46 @@ def _moment(
         result = _core.sqrt(result) if name.endswith("std") else result
     reduced = range(a.ndim) if axis is None or not a.ndim else normalize_axis_tuple(axis, a.ndim)
     kept = [0 if i in reduced and not keepdims else slice(None) for i in range(a.ndim)]
-    return _core._copy(result[(*kept, ...)], dtype=wanted)
+    return _core._copy(result[tuple(kept)], dtype=wanted)
 
 
 def inspect(name: str, operands: tuple[Any, ...], out: Any) -> Any:
     """Called by the engine for operands that are not plain: see `check_meaning` there."""
     if any(map(is_masked, operands)) or isinstance(out, np.ma.MaskedArray | Masked):
         return NotImplemented
+    if _meaning.skips_nan(operands[0], name):
+        return NotImplemented
     return _meaning.check(name, operands, out)
+
+
+def _dtype_for_out(name: str, a: Any, out: Any) -> Any:
+    if isinstance(getattr(_core, name, None), _core._Ufunc) or name in ("clip", "copy", "dot"):
+        return None
+    operand = Masked.of(a) if is_masked(a) else as_operand(a)
+    return dtype_for_out(name, operand.dtype, out)
+
+
+def _without_nan(name: str, keywords: dict[str, Any]) -> Any:
+    """Reduce a pandas or xarray object as its own method does, which NumPy's function calls."""
+    given = keywords.pop("a")
+    _meaning.check(name, [given])
+    a = as_operand(given)
+    if name == "any":
+        return _core.any(np.where(np.isnan(a), False, a), **keywords)
+    return FUNCTIONS[name if name == "all" else f"nan{name}"](a, **keywords)
 
 
 def call(name: str, keywords: dict[str, Any]) -> Any:
     """Called by the engine, with the arguments under its names for the parameters."""
     found, out = [keywords.get(key) for key in _masked_calls.OPERANDS], keywords.get("out")
+    if _meaning.skips_nan(found[0], name):
+        return _without_nan(name, keywords)
+    reduction_name = _REDUCTION_OF.get(name, name)
+    is_free = out is not None and keywords.get("dtype") is None and not keywords.get("exact")
+    if is_free and (dtype := _dtype_for_out(reduction_name, found[0], out)) is not None:
+        keywords["dtype"] = dtype
     if any(map(is_masked, found)) or isinstance(out, np.ma.MaskedArray | Masked):
-        name = _REDUCTION_OF.get(name, name)
+        name = reduction_name
         if "." not in name:
             _meaning.check(name, found, out)
             return _masked_calls.call(name, {k: v for k, v in keywords.items() if v is not None})
@@ -154,7 +180,7 @@ def call(name: str, keywords: dict[str, Any]) -> Any:
     if isinstance(function, _core._Ufunc):
         operands = map(as_weak, given)
         each = functools.partial(_elementwise, function, keywords.get("dtype"))
-        result = fused(each, mask, None if out is None else as_out(out), *operands, **launch)
+        result = fused(each, mask, None if out is None else as_updated(out), *operands, **launch)
         return result if out is None else out
     if keywords.get("exact") and initial is not None:
         raise TypeError(f"{name}() would round twice with exact and initial: leave one out")

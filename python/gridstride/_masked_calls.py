@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _masked_rules
 from ._composite import compute, take_launch
 from ._masked import Masked, data_of, is_masked, masked_like, with_mask
-from ._operands import as_maskable, as_operand, as_out, as_weak
+from ._operands import as_maskable, as_operand, as_updated, as_weak
+from ._slabs import settle
 
 OPERANDS = ("a", "b", "_c", "a_min", "min", "a_max", "max")  # as _meaning.check takes them
+PEEKED_ELEMENTS = 1024
 _IDENTITIES = {"sum": 0, "nansum": 0, "prod": 1, "any": False, "all": True}
 _REDUCTIONS = {*_IDENTITIES, "argmin", "argmax"}
 _REDUCTIONS |= {nan + name for nan in ("", "nan") for name in ("min", "max", "mean", "var", "std")}
@@ -27,10 +29,31 @@ def _with_nan(x: Masked) -> Any:
     return (x if x.dtype.kind in "fc" else x.astype(float)).filled(math.nan)
 
 
+def _moment_dtype(x: Masked, dtype: Any) -> np.dtype[Any]:
+    """np.ma divides by an int64 count, which makes float64 of a float32 mean."""
+    wanted: np.dtype[Any] = np.mean(np.zeros(1, x.dtype), dtype=dtype).dtype
+    is_widened = x.stores is None and x.has_mask and wanted.kind in "fc" and wanted != "f2"
+    return np.result_type(wanted, float) if is_widened else wanted
+
+
 def _mean(x: Masked, count: Any, dtype: Any = None, **along: Any) -> Any:
-    wanted = np.mean(np.zeros(1, x.dtype), dtype=dtype).dtype
+    wanted = _moment_dtype(x, dtype)
     total = _core.sum(x.filled(0), dtype="f4" if wanted == "f2" else wanted, **along)
     return _core.divide(total, count).astype(wanted)
+
+
+def _has_values_at_start(x: Masked, needed: float) -> bool:
+    """Whether its first few elements already show that more than `needed` are not masked."""
+    if not x.ndim or not x.size:
+        return False
+    rows = -(-PEEKED_ELEMENTS * len(x) // x.size)
+    is_enough = _core.sum(~x.mask[:rows]) > needed
+    settle(is_enough, are_summaries=True)
+    return bool(is_enough)
+
+
+def _degrees_lost(keywords: dict[str, Any]) -> float:
+    return float(max(keywords.get("correction", keywords.get("ddof", 0)), 0))
 
 
 def _reduce(name: str, x: Masked, where: Any = None, **keywords: Any) -> Any:
@@ -46,11 +69,12 @@ def _reduce(name: str, x: Masked, where: Any = None, **keywords: Any) -> Any:
     elif name == "mean" or (name == "nanmean" and x.dtype.kind not in "fc"):
         data = _mean(x, count, **keywords)
     elif name.endswith(("var", "std")):
-        data = getattr(_core, "nan" + name[-3:])(_with_nan(x), **keywords)
+        dtype = np.finfo(_moment_dtype(x, keywords.pop("dtype", None))).dtype
+        data = getattr(_core, "nan" + name[-3:])(_with_nan(x), dtype=dtype, **keywords)
         if x.dtype.kind in "fc" and not name.startswith("nan"):
             has_nan = _core.any(_core.isnan(x.data) & ~x.mask, **along)
             data = _core._where(has_nan, math.nan, data)
-        is_empty = count <= max(keywords.get("correction", keywords.get("ddof", 0)), 0)
+        is_empty = count <= _degrees_lost(keywords)
     elif name.startswith("nan") and x.dtype.kind in "fc":
         data = function(_with_nan(x), **keywords)
     else:
@@ -59,7 +83,12 @@ def _reduce(name: str, x: Masked, where: Any = None, **keywords: Any) -> Any:
         if name.startswith("arg"):  # where all that is left is the worst, it is the first of those
             is_tie = getattr(_core, name[3:])(x.filled(worst), **along) == worst
             data = _core._where(is_tie, _core.argmin(x.mask, **along), data)
-    return with_mask(data, is_empty & ("initial" not in keywords), x)
+    if name in ("min", "max") and data.ndim and x.dtype.kind != "b":  # as np.ma leaves there
+        data = _core._where(is_empty, np.asarray(x.fill_value).astype(data.dtype), data)
+    result = with_mask(data, is_empty & ("initial" not in keywords), x)
+    if isinstance(result, Masked) and where is None and x.size > _degrees_lost(keywords):
+        result.has_mask = x.has_mask
+    return result
 
 
 def _apply(function: Callable[..., Any], operands: dict[str, Any], **keywords: Any) -> Any:
@@ -67,11 +96,11 @@ def _apply(function: Callable[..., Any], operands: dict[str, Any], **keywords: A
     return function(*positional, **operands, **keywords)
 
 
-def _elementwise(function: Callable[..., Any], operands: dict[str, Any], **keywords: Any) -> Any:
-    given = {key: data_of(x) for key, x in operands.items()}
-    if function is _core.power and given["b"] is not operands["b"]:  # it may hide a negative one
-        given["b"] = operands["b"].filled(1)
-    return masked_like(_apply(function, given, **keywords), *operands.values())
+def _typed_constant(x: Any, y: Any, is_first: bool) -> list[Any]:
+    """Two choices, of which one is np.ma.masked. That takes the dtype of the other."""
+    other = y if is_first else x
+    constant = Masked(np.zeros((), getattr(other, "dtype", type(other))), np.ones((), bool))
+    return [constant, y] if is_first else [x, constant]
 
 
 def call(name: str, keywords: dict[str, Any]) -> Any:
@@ -79,21 +108,37 @@ def call(name: str, keywords: dict[str, Any]) -> Any:
     launch, out = take_launch(keywords), keywords.pop("out", None)
     (out,) = out if isinstance(out, tuple) else (out,)
     names = [key for key in OPERANDS if key in keywords]
-    operands = [as_maskable(keywords.pop(key)) for key in names]
+    given = [keywords.pop(key) for key in names]
+    operands = list(map(as_maskable, given))
     function: Any = vars(_core).get(f"_{name}") or vars(_core).get(name) or _core._steps[name]
     is_elementwise = isinstance(function, _core._Ufunc) or name in ("where", "clip", "copy")
     has_where = keywords.get("where", True) is not True
 
+    is_in_fused_function = _core._is_tracing()
+    if name == "where" and any(x is np.ma.masked for x in given[1:]):
+        operands[1:] = _typed_constant(operands[1], operands[2], given[1] is np.ma.masked)
+    # A store is no masked array, and an `out` has a dtype already.
+    promotes = out is None and any(isinstance(x, Masked) and x.stores is None for x in operands)
+
     def run(*values: Any) -> Any:
-        if name in _REDUCTIONS and is_masked(values[0]):
-            return _reduce(name, values[0], **keywords)
+        if name in _REDUCTIONS and is_masked(x := values[0]):
+            result = _reduce(name, x, **keywords)
+            # One number is np.ma.masked or plain. Knowing which lets it share a later pass.
+            may_peek = is_in_fused_function and not result.ndim and not has_where and x.has_mask
+            is_plain = may_peek and _has_values_at_start(x, _degrees_lost(keywords))
+            return data_of(result) if is_plain else result
+        if name == "where":
+            return _masked_rules.where(values[0], values[1], values[2], promotes)
+        if isinstance(function, _core._Ufunc):
+            return _masked_rules.as_function(name, *values, promotes=promotes, **keywords)
         if is_elementwise:
-            return _elementwise(function, dict(zip(names, values, strict=True)), **keywords)
+            data = dict(zip(names, map(data_of, values), strict=True))
+            return masked_like(_apply(function, data, **keywords), *values)
         return function(*map(as_operand, values), **keywords)
 
     if is_elementwise and has_where:  # which writes to `out` itself, and so takes no masks
         bare = dict(zip(names, map(as_weak, operands), strict=True))
-        target = None if out is None else as_out(out)
+        target = None if out is None else as_updated(out)
         result = _apply(function, bare, **keywords, **launch, out=target)
         return result if out is None else out
     casting = "same_kind" if is_elementwise and name != "copy" else "unsafe"

@@ -5,13 +5,14 @@ Array never gets here.
 """
 
 import dataclasses
+import inspect
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ._dispatch import overrides_numpy
+from ._dispatch import overrides_numpy, remembered
 from ._errors import MetadataWarning, warn
 
 # The name of an axis, if it has one, and its index, if it has one.
@@ -55,6 +56,17 @@ def meaning_of(x: Any) -> Meaning:
 def bare(x: Any) -> Any:
     """`x`, or its numbers if it has a unit that np.asarray would warn of dropping."""
     return getattr(x, "magnitude", x) if hasattr(type(x), "units") else x
+
+
+@remembered
+def _takes_skipna(kind: Any, method: str) -> bool:
+    found = getattr(kind, method, None)
+    return inspect.isfunction(found) and "skipna" in inspect.signature(found).parameters
+
+
+def skips_nan(x: Any, function: str) -> bool:
+    """Whether NumPy's function would call a method of `x` that leaves NaN out, as in pandas."""
+    return overrides_numpy(type(x)) and _takes_skipna(type(x), function)
 
 
 def _check_labels(function: str, meanings: Sequence[Meaning]) -> tuple[Axis, ...]:

@@ -14,10 +14,12 @@ from ._array import Array
 from ._composite import check_meaning, composite, is_on_host
 from ._device import DevicesLike
 from ._dispatch import serves_numpy
+from ._indexing import take_in_bounds
 from ._joining import concatenate
 from ._masked import Masked, data_of
 from ._operands import as_maskable
 from ._placement import as_shape, at_least, copy_like, leader, new_like, order_of
+from ._reshape import reshape_result
 from ._scans import cumsum
 from ._shards import along
 from ._types import Axes, Bare, Launch, Operand, Out, Shape
@@ -69,7 +71,7 @@ def roll(a: Operand, shift: Shape, axis: Axes = None, **launch: Unpack[Launch]) 
     array([3, 1, 2])
     """
     if axis is None:
-        return roll(a.reshape(-1), shift, 0).reshape(a.shape)
+        return reshape_result(roll(a.reshape(-1), shift, 0), a.shape)
     axes = normalize_axis_tuple(as_shape(axis), a.ndim, allow_duplicate=True)
     pairs = list(np.broadcast(as_shape(shift), axes))
     moves = []
@@ -91,7 +93,7 @@ def _repeated(model: Any, a: Any, outer: tuple[int, ...], inner: tuple[int, ...]
     axes = [(n, k == 1) for triple in triples for k, n in enumerate(triple) if n != 1 or k == 1]
     result = new_like(model, [n for n, _ in axes], a.dtype)
     _core._copy(a[(*(slice(None) if is_old else None for _, is_old in axes), ...)], result)
-    return result.reshape([math.prod(triple) for triple in triples])
+    return reshape_result(result, [math.prod(triple) for triple in triples])
 
 
 @composite("concatenate", only_moves=True)
@@ -123,17 +125,21 @@ def repeat(a: Operand, repeats: Bare, axis: int | None = None, **launch: Unpack[
     if repeats.shape != (a.shape[axis],):
         raise ValueError(f"repeats has shape {repeats.shape}, for an axis of {a.shape[axis]}")
     counts = _core._copy(repeats, dtype=np.int64)
-    if _core.any(counts < 0):
+    has_negative, total = _core.any(counts < 0), _core.sum(counts)
+    may_overflow = _core.sum(counts, dtype=float) > 2**62
+    if has_negative:
         raise ValueError("repeats may not contain negative values.")
-    if not counts.size or not (total := int(_core.sum(counts))):
+    if may_overflow:
+        raise ValueError("the repeats add up to more elements than an array can have")
+    if not (total := int(total)):
         return _repeated(
             leader(a, repeats), a, (1,) * a.ndim, tuple(int(i != axis) for i in range(a.ndim))
         )
     ends = cumsum(counts)
-    return a[along(axis, _tables.count_up_to(ends, _tables.positions([total])))]
+    return take_in_bounds(a, _tables.count_up_to(ends, _tables.positions([total])), axis)
 
 
-@composite("concatenate", masked="a")
+@composite("concatenate", masked="a", keeps_0d=True)
 def diff(
     a: Operand,
     n: int = 1,
@@ -194,7 +200,7 @@ def triu(m: Operand, k: int = 0, **launch: Unpack[Launch]) -> Any:
     return _triangle(m, _core.greater_equal, k)
 
 
-@composite("sum")
+@composite("sum", widens="sum")
 def trace(
     a: Operand,
     offset: int = 0,

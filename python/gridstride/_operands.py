@@ -8,7 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core, _dispatch, _exchange, _meaning, _stores
 from ._array import Array
 from ._errors import UnreadableError
-from ._masked import Masked, arrays_within, has_mask_set, is_masked
+from ._masked import Masked, StandsForStore, arrays_within, has_mask_set, is_masked, store_behind
+from ._sources import source_of
 
 
 def _is_lazy(x: Any) -> bool:
@@ -85,10 +86,24 @@ def as_operand(x: Any, dtype: DTypeLike | None = None) -> Any:
         return x
     if isinstance(x, Masked):
         return x.unmasked()
-    if (empty := _stores.probe(x)) is not None:
-        return _stores.opened(x, empty.dtype).operand()
+    if isinstance(x, StandsForStore):
+        return as_operand(x.read())
+    if (source := source_of(x)) is not None:
+        if not source.has_slabs:
+            return _read(source.read_whole(), dtype)
+        return _stores.opened(source).operand()
+    x = _exchange.with_true_sign(x)
     borrowed = None if isinstance(x, np.ndarray) else _exchange.borrow(x)
     return _read(x, dtype) if borrowed is None else borrowed
+
+
+def as_checked(x: Any, dtype: DTypeLike | None = None) -> Any:
+    """As `as_operand`, for a call that writes. A store's masked values, which would otherwise be
+    found only after earlier slabs had been written, are looked for first."""
+    source = source_of(x)
+    if source is not None and source.may_be_masked:
+        Masked.of(x).unmasked()
+    return as_operand(x, dtype)
 
 
 def ndim_of(x: Any) -> int:
@@ -97,8 +112,8 @@ def ndim_of(x: Any) -> int:
 
 
 def as_weak(x: Any) -> Any:
-    """As `as_operand`, but Python's numbers stay what they are, and so have no dtype."""
-    return x if type(x) in (int, float, complex) else as_operand(x)
+    """As `as_checked`, but Python's numbers stay what they are, and so have no dtype."""
+    return x if type(x) in (int, float, complex) else as_checked(x)
 
 
 def as_maskable(x: Any) -> Any:
@@ -115,7 +130,7 @@ def in_memory(x: Any) -> Any:
 def as_assigned(x: Any, dtype: DTypeLike) -> Any:
     """Called by the engine. A NumPy scalar's range is checked only if it is in a list."""
     with np.errstate(all="ignore"):
-        return as_operand([x] if isinstance(x, np.generic) else x, dtype)
+        return as_checked([x] if isinstance(x, np.generic) else x, dtype)
 
 
 def as_data(x: Any, dtype: DTypeLike | None = None) -> Array | NDArray[Any]:
@@ -129,10 +144,14 @@ def as_out(x: Any) -> Any:
     if isinstance(x, Masked):
         x.check_writeable()
         return x.unmasked()
-    if isinstance(x, _core._Value) and _core._chunks(x):  # whose slices may be copies
-        return _core._transpose(x, range(x.ndim))
-    if isinstance(x, np.ndarray | _core._Value) or _stores.probe(x) is not None:
+    if isinstance(x, np.ndarray | _core._Value):
         return as_operand(x)
+    if (source := store_behind(x)) is not None:
+        if not source.has_slabs:
+            raise ValueError(f"a store of shape {source.shape} cannot be an out: assign to it")
+        return _stores.opened(source).operand(for_writing=True)
+    if _exchange.has_hidden_sign(x):
+        raise ValueError("out is a negated or conjugated view: pass x.resolve_conj().resolve_neg()")
     borrowed = _exchange.borrow(x)
     if borrowed is None:
         raise UnreadableError(
@@ -141,8 +160,17 @@ def as_out(x: Any) -> Any:
     return borrowed
 
 
+def as_updated(x: Any) -> Any:
+    """As `as_out`, for an array that is read as well as written."""
+    if (source := store_behind(x)) is not None:
+        as_checked(source.x)
+    return as_out(x)
+
+
 def as_target(x: Any) -> Any:
     """As `as_out`, but a masked array keeps its mask."""
     if isinstance(x, np.ma.MaskedArray) and x.mask is np.ma.nomask:
         x.mask = False  # which gives it memory for one
+    if isinstance(x, Masked) and not x.has_mask:
+        x.write_mask(..., np.False_)
     return Masked.of(x) if isinstance(x, np.ma.MaskedArray | Masked) else as_out(x)

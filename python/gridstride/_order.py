@@ -41,3 +41,10 @@ def mirrored(x: Any) -> Any:
 def nan_rank(x: Any) -> Any:
     """What complex numbers are sorted by before their parts."""
     return _core.isnan(x.real).astype("u1") * 2 + _core.isnan(x.imag)
+
+
+def comparable(x: Any, other: Any) -> Any:
+    """`x` in the dtype that it has in common with `other`. Integers stay as they are: the engine
+    compares int64 with uint64 exactly, though their common dtype is float64."""
+    are_integers = x.dtype.kind in "iu" and other.dtype.kind in "iu"
+    return _core._copy(x, dtype=x.dtype if are_integers else np.result_type(x.dtype, other.dtype))

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core, _tables
 from ._composite import composite
-from ._placement import new_like
+from ._placement import axes_in, new_like
 from ._types import Checked, Launch, Operand
 
 __all__ = ["pad"]
@@ -36,10 +36,11 @@ def _fill(line: Any, known: int, mode: str, value: Any, is_odd: bool) -> None:
     """Likewise, in any mode."""
     edge, rest = line[max(known - 1, 0) : known], line[known:]
     if mode == "constant":
-        _core._copy(value, rest)
+        rest[...] = value
     elif mode == "linear_ramp":
         steps = _tables.positions([len(rest), *[1] * (line.ndim - 1)])[::-1]
-        slope = _core.subtract(edge, value) / len(rest)
+        inexact = np.result_type(edge.dtype, value.dtype, 1.0)
+        slope = _core.subtract(edge, value, dtype=inexact) / len(rest)
         ramp = _core._copy(steps, dtype=slope.dtype) * slope + value
         rest[...] = _core.floor(ramp) if line.dtype.kind in "iu" else ramp
     elif mode in _STATISTICS:
@@ -84,7 +85,7 @@ def pad(
         raise ValueError("index can't contain negative values")
     inner = [slice(before, before + n) for (before, _), n in zip(widths, array.shape, strict=True)]
     shape = [part.stop + after for part, (_, after) in zip(inner, widths, strict=True)]
-    result = new_like(array, shape, array.dtype)
+    result = new_like(array, shape, array.dtype, axes_in(array, "A"))
     _core._copy(array, result[(*inner, ...)])
     given = {"constant": constant_values, "linear_ramp": end_values}.get(mode, stat_length)
     for axis, values in enumerate(_pairs(given, array.ndim) if mode != "empty" else []):

@@ -22,7 +22,7 @@ class Placeholder(Value):
         return np.asarray(memory if isinstance(memory, np.ndarray) else download(self), dtype)
 
     def __reduce__(self) -> Any:
-        return download(self).__reduce__()
+        return (download(self)[()] if self._is_scalar else download(self)).__reduce__()
 
     def __repr__(self) -> str:
         return self._if_outlived() or repr(download(self)[()])

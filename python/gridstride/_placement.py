@@ -30,9 +30,24 @@ def devices_of(x: _core._Value) -> tuple[int, ...]:
     return _core._placement(x)[1]
 
 
+def strides_of(x: _core._Value | NDArray[Any]) -> tuple[int, ...]:
+    """Those that NumPy's array has, or would have in its place."""
+    return _core._strides(x) if isinstance(x, _core._Value) else x.strides
+
+
+def is_contiguous(x: _core._Value | NDArray[Any], axes: Sequence[int]) -> bool:
+    """Whether its elements follow each other with no gaps, with the axes in this order."""
+    strides, step = strides_of(x), x.dtype.itemsize
+    for axis in reversed(axes):
+        if x.shape[axis] > 1 and strides[axis] != step:
+            return not x.size
+        step *= x.shape[axis]
+    return True
+
+
 def order_of(x: _core._Value | NDArray[Any]) -> list[int]:
     """Its axes from the outermost in memory. Broadcast axes keep their places."""
-    strides = _core._strides(x) if isinstance(x, _core._Value) else x.strides
+    strides = strides_of(x)
     moving = [a for a in range(x.ndim) if strides[a] and x.shape[a] > 1]
     ordered = iter(sorted(moving, key=lambda a: -abs(strides[a])))
     return [next(ordered) if a in moving else a for a in range(x.ndim)]
@@ -82,7 +97,10 @@ def allocate_as(model: A, shape: Sequence[int], dtype: Any, order: Order) -> A:
 def new_like(model: Any, shape: Sequence[int], dtype: Any, order: Order = None) -> Any:
     """Likewise, or an ndarray if the model is one."""
     if isinstance(model, np.ndarray | np.generic) or _core._is_store(model):
-        return _core._empty_ndarray(shape, dtype)
+        if order is None:
+            return _core._empty_ndarray(shape, dtype)
+        dense = _core._empty_ndarray([shape[axis] for axis in order], dtype)
+        return dense.transpose(np.argsort(order).tolist())
     return allocate_as(model, shape, dtype, order)
 
 
@@ -103,10 +121,10 @@ def axes_in(x: Any, order: str) -> Sequence[int]:
     forward = range(x.ndim)
     if order in "CF":
         return forward if order == "C" else forward[::-1]
-    found = order_of(x)
-    moving = [a for a in found if x.shape[a] > 1]
-    is_fortran = len(moving) > 1 and moving == sorted(moving, reverse=True)
-    return found if order == "K" else forward[::-1] if is_fortran else forward
+    if order == "K":
+        return order_of(x)
+    is_fortran = is_contiguous(x, forward[::-1]) and not is_contiguous(x, forward)
+    return forward[::-1] if is_fortran else forward
 
 
 def copy_like(x: A, order: str) -> A:
@@ -114,10 +132,21 @@ def copy_like(x: A, order: str) -> A:
     return result
 
 
-def copy_to(source: Any, devices: Sequence[int], dtype: Any) -> Any:
+def laid_out(x: Any, axes: Sequence[int]) -> Any:
+    """A new result with its axes in this order in memory, so that it has NumPy's views."""
+    if not isinstance(x, _core._Value | np.ndarray):  # a masked value keeps its order
+        return x
+    return (
+        x
+        if x.ndim < 2 or is_contiguous(x, axes)
+        else filled(new_like(x, x.shape, x.dtype, axes), x)
+    )
+
+
+def copy_to(source: Any, devices: Sequence[int], dtype: Any, order: str = "K") -> Any:
     """An ndarray or Array as a new Array, in its memory order and split along its axis."""
     axis = max(0, _core._placement(source)[0]) if isinstance(source, _core._Value) else 0
-    return filled(allocate(source.shape, dtype, order_of(source), devices, axis), source)
+    return filled(allocate(source.shape, dtype, axes_in(source, order), devices, axis), source)
 
 
 def download(x: _core._Value, out: NDArray[Any] | None = None) -> NDArray[Any]:

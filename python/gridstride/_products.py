@@ -15,10 +15,11 @@ from . import _core, _cublas, _shards, _slabs, _views
 from ._array import Array
 from ._composite import composite, explains
 from ._device import CPU
-from ._dispatch import serves_numpy
+from ._dispatch import UFUNCS, serves_numpy
 from ._joining import stack
 from ._operands import ndim_of
 from ._placement import at_least, devices_of, leader, new_like, order_of
+from ._reshape import reshape_result
 from ._types import Launch, Operand, Out
 
 __all__ = ["cross", "dot", "inner", "matmul", "outer", "vdot"]
@@ -139,7 +140,7 @@ def _multiply(a: Any, b: Any, dtype: Any) -> Any:
     return _core._product(a, b, _option=a_is_transposed + 2 * b_is_transposed).reshape(shape)
 
 
-@composite("matmul")
+@composite("matmul", in_c_order=True)
 def matmul(
     x1: Operand,
     x2: Operand,
@@ -159,12 +160,12 @@ def matmul(
     if x2.ndim == 1 or x1.ndim == 1:
         return _core._dot(x1, x2 if x2.ndim == 1 else x2.mT, dtype=dtype)
     signature: Any = (None, None, None if dtype is None else np.dtype(dtype).type)
-    dtype = np.multiply.resolve_dtypes((x1.dtype, x2.dtype, None), signature=signature)[-1]
+    dtype = UFUNCS["multiply"].resolve_dtypes((x1.dtype, x2.dtype, None), signature=signature)[-1]
     a, b = (at_least(max(x1.ndim, x2.ndim), x) for x in (x1, x2))
     return _multiply(a, b, dtype)
 
 
-@composite("dot")
+@composite("dot", in_c_order=True)
 def _dot(a: Operand, b: Operand, out: Out = None, *, exact: bool, **launch: Unpack[Launch]) -> Any:
     if not a.ndim or not b.ndim:
         return _core.multiply(a, b)
@@ -176,7 +177,8 @@ def _dot(a: Operand, b: Operand, out: Out = None, *, exact: bool, **launch: Unpa
     if b.ndim == 2 or a.ndim == 1:
         return matmul(a, b)
     rows = matmul(a.reshape(math.prod(a.shape[:-1]), a.shape[-1]), b)
-    return _views.moveaxis(rows, -2, 0).reshape(*a.shape[:-1], *b.shape[:-2], b.shape[-1])
+    shape = [*a.shape[:-1], *b.shape[:-2], b.shape[-1]]
+    return reshape_result(_views.moveaxis(rows, -2, 0), shape)
 
 
 @serves_numpy

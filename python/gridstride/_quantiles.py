@@ -9,10 +9,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import _core, _ranks, _shards, _slabs
-from ._composite import composite
+from ._composite import as_scalar, composite
 from ._masked import Masked, data_of, with_mask
 from ._masked_calls import extreme_of
 from ._placement import filled, new_like
+from ._reshape import reshape_result
 from ._slabs import settle
 from ._types import Launch, Operand, Out
 
@@ -65,12 +66,19 @@ class Request:
     def _between(self, low: Any, high: Any, share: Any) -> Any:
         """As NumPy does it: for a quantile, from the nearer end."""
         if self.method == "median":
-            mean = (low.astype(np.result_type(self.dtype, "f4")) + high) / 2
+            low = low.astype(np.result_type(self.dtype, "f4"))
+            mean = (low + high) / 2
+            mean = _core._where(_core.isfinite(mean), mean, low / 2 + high / 2)  # it may overflow
             return _core._where(share > 0, mean, low)
         share = share if self.method == "linear" else np.ceil(share) / 2
         span = high - low if low.dtype.kind == "f" else high.astype(self.dtype) - low
-        step, back = (span * part.astype(self.dtype) for part in (share, 1 - share))
-        return _core._where(share < 0.5, low + step, high - back)
+        near, far = (part.astype(self.dtype) for part in (share, 1 - share))
+        result = _core._where(share < 0.5, low + span * near, high - span * far)
+        if low.dtype.kind != "f":
+            return result
+        # Beside an infinity, or where the span overflows, that gives NaN but a weighted mean works.
+        weighted = _core._where(share > 0, low * far + high * near, low)
+        return _core._where(_core.isfinite(span), result, weighted)
 
     def of_lines(self, x: Any) -> Any:
         shape, is_inexact = [self.q.size, *_ranks.kept_shape(x, self.axes)], self.dtype.kind in "fc"
@@ -105,7 +113,7 @@ def _quantiles(numpys: Any, a: Any, q: Any, axis: Any, method: str, keepdims: bo
     method = method if dtype.kind in "fc" or len(_ROUNDINGS[method]) < 2 else "lower"
     result = Request(tuple(reduced), q.ravel(), method, name.startswith("nan"), dtype).of_lines(x)
     kept = [1 if i in axes else n for i, n in enumerate(a.shape) if keepdims or i not in axes]
-    settle(result := result.reshape((*q.shape, *kept))[()], are_summaries=True)
+    settle(result := as_scalar(reshape_result(result, (*q.shape, *kept))), are_summaries=True)
     return result
 
 

@@ -133,6 +133,7 @@ def eye(
     M: int | None = None,
     k: int = 0,
     dtype: DTypeLike | None = None,
+    order: str = "C",
     *,
     device: DevicesLike | None = None,
 ) -> Array:
@@ -149,7 +150,7 @@ def eye(
         return (rows + k == _tables.positions([columns])).astype(np.dtype(dtype))
 
     result: Array = from_positions(values, [N, 1], device)
-    return result
+    return result.astype(result.dtype, order, copy=False)
 
 
 def identity(n: int, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None) -> Array:

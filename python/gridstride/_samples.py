@@ -6,12 +6,13 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _core, _views
+from . import _core, _tables, _views
 from ._composite import composite
 from ._moving import diff
 from ._padding import pad
 from ._placement import at_least, new_like, order_of
 from ._shards import along
+from ._slabs import settle
 from ._types import Axes, Launch, Operand, Weak
 from .lib.stride_tricks import sliding_window_view
 
@@ -19,10 +20,28 @@ __all__ = ["convolve", "correlate", "gradient", "polyval", "sinc", "trapezoid"]
 
 
 def _slope(y: Any, steps: tuple[Any, Any], at: int) -> Any:
-    """Of the parabola through three samples, at one of them."""
-    before, after = (y[1] - y[0]) / steps[0], (y[2] - y[1]) / steps[1]
-    bend = (after - before) / (steps[0] + steps[1])
-    return after + bend * steps[1] if at == 2 else before + bend * steps[0] * (2 * at - 1)
+    """The slope of the parabola through three samples, at one of them, as a weighted sum."""
+    first, second = steps
+    both = first + second
+    if at == 0:
+        weights = (
+            -(2 * first + second) / (first * both),
+            both / (first * second),
+            -first / (second * both),
+        )
+    elif at == 1:
+        weights = (
+            -second / (first * both),
+            (second - first) / (first * second),
+            first / (second * both),
+        )
+    else:
+        weights = (
+            second / (first * both),
+            -both / (first * second),
+            (2 * second + first) / (second * both),
+        )
+    return weights[0] * y[0] + weights[1] * y[1] + weights[2] * y[2]
 
 
 def _derivative(f: Any, spacing: Any, axis: int, edge_order: int) -> Any:
@@ -34,7 +53,12 @@ def _derivative(f: Any, spacing: Any, axis: int, edge_order: int) -> Any:
         if spacing.shape != y.shape[:1]:
             raise ValueError("coordinates must be a vector as long as their axis")
         h = diff(spacing.astype(np.result_type(spacing.dtype, 1.0)))[(..., *[None] * (f.ndim - 1))]
-        out[1:-1] = _slope((y[:-2], y[1:-1], y[2:]), (h[:-1], h[1:]), 1)
+        # With even steps the middle sample has no weight, and must play no part even if it is NaN.
+        out[1:-1] = _core._where(
+            _core.all(h == h[:1]),
+            (y[2:] - y[:-2]) / (2.0 * h[1:]),
+            _slope((y[:-2], y[1:-1], y[2:]), (h[:-1], h[1:]), 1),
+        )
     else:
         h = [spacing] * 2
         out[1:-1] = (y[2:] - y[:-2]) / (2.0 * spacing)
@@ -87,10 +111,19 @@ def _sliding_products(a: Any, v: Any, mode: str, is_reversed: bool = False) -> A
         raise ValueError(f"both operands must be vectors with elements, not {a.shape}, {v.shape}")
     m = len(v)
     centre = (m - is_reversed) // 2
-    widths = {"full": (m - 1, m - 1), "same": (centre, m - 1 - centre), "valid": None}
+    widths = {"full": (m - 1, m - 1), "same": (centre, m - 1 - centre), "valid": (0, 0)}
     if mode not in widths:
         raise ValueError(f"mode must be 'valid', 'same' or 'full', not {mode!r}")
-    return sliding_window_view(a if mode == "valid" else pad(a, widths[mode]), m) @ v
+    if mode == "valid":
+        return sliding_window_view(a, m) @ v
+    before, after = widths[mode]
+    windows = sliding_window_view(pad(a, (before, after)), m)
+    settle(is_finite := _core.all(_core.isfinite(v)), are_summaries=True)
+    if is_finite:
+        return windows @ v
+    # The padding stands for no element, and times an infinity it would give NaN.
+    at = _tables.positions([len(windows), 1]) + _tables.positions([m]) - before
+    return _core._dot(windows, _core._where((at >= 0) & (at < len(a)), v, 0))
 
 
 @composite("outer")

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from . import _core, _shards, _slabs, _tables
+from . import _core, _meaning, _shards, _slabs, _tables
 from ._array import Array
 from ._composite import check_meaning, deliver, explains, fused, is_on_host
 from ._dispatch import serves_numpy
 from ._elementwise import from_parts, without_nan
 from ._joining import concatenate
-from ._operands import as_operand, as_out, ndim_of
+from ._operands import as_checked, as_operand, as_out, ndim_of
 from ._placement import at_least, devices_of, filled, new_like, order_of
 from ._shards import along
 from ._types import Launch
@@ -105,7 +105,7 @@ def _scan(ufunc: Any, x: Any, axis: int, dtype: np.dtype[Any], out: Any = None) 
     if is_at_hand or x.size <= _slabs.slab_size(x):
         return _scan_whole(ufunc, x, axis, dtype)
     result = new_like(x, x.shape, dtype, order_of(x)) if out is None else out
-    cuts = _slabs.cuts(x)
+    cuts = _slabs.cuts(x, result)
     for box in itertools.product(*cuts[:axis], [None], *cuts[axis + 1 :]):
         boxes = [(*box[:axis], span, *box[axis + 1 :]) for span in cuts[axis]]
         scans = _scan_in_turn(ufunc, (x[each] for each in boxes), axis, dtype)
@@ -116,9 +116,9 @@ def _scan(ufunc: Any, x: Any, axis: int, dtype: np.dtype[Any], out: Any = None) 
 
 def _may_take_slabs(out: Any, a: Any) -> bool:
     """Whether writing a slab of `out` leaves the later slabs of `a` as they are."""
-    if isinstance(out, np.ndarray) and isinstance(a, np.ndarray):
-        return not np.may_share_memory(out, a) or out.__array_interface__ == a.__array_interface__
-    return out is not None and is_on_host(out, a)
+    if out is None or not is_on_host(out, a):
+        return False
+    return not _core._may_overlap(out, a) or _core._coincide(out, a)
 
 
 def _run(
@@ -129,21 +129,25 @@ def _run(
     given_out: Any,
     launch: Launch,
     prepare: Callable[[Any], Any] = lambda x: x,
+    keeps_nan: bool = False,
 ) -> Any:
     (given_out,) = given_out if isinstance(given_out, tuple) else (given_out,)
     check_meaning({"add": "sum", "multiply": "prod"}.get(ufunc.__name__, "max"), [a], given_out)
-    a = as_operand(a)
+    a = as_operand(a) if given_out is None else as_checked(a)
     out: Any = None if given_out is None else as_out(given_out)
     shape = (a.size,) if axis is None else a.shape or (1,)
     at = normalize_axis_index(axis or 0, len(shape))
     wanted = getattr(np, ufunc.__name__).accumulate(np.zeros(1, a.dtype), dtype=dtype).dtype
     if out is not None and dtype is None and wanted.kind != "b":
         wanted = np.result_type(wanted if out.dtype.kind == "b" else a.dtype, out.dtype)
-    by_slabs = _may_take_slabs(out, a) and out.shape == shape
+    by_slabs = _may_take_slabs(out, a) and out.shape == shape and not keeps_nan
 
     def run(x: Any, to: Any) -> Any:
-        x = prepare(x.reshape(shape))
+        given = x.reshape(shape)
+        x = prepare(given)
         result = _scan(ufunc, x, at, wanted, to if by_slabs and x.shape == shape else None)
+        if keeps_nan and given.dtype.kind == "f":
+            result = _core._where(_core.isnan(given), given.astype(wanted), result)
         if to is None:
             return result
         if result is not to:  # unlike others, a scan is cast to any out
@@ -152,6 +156,27 @@ def _run(
 
     result = fused(run, a, out, **launch)
     return result if out is None else given_out
+
+
+def _run_as_its_method(
+    name: str, ufunc: Any, a: Any, axis: int | None, dtype: Any, out: Any, launch: Launch
+) -> Any:
+    """pandas and xarray skip NaN. pandas also leaves each in its place."""
+    # NumPy's call of the method fails for pandas' nullable dtypes, and it then reads an ndarray.
+    if not _meaning.skips_nan(a, name) or not isinstance(
+        getattr(a, "dtype", np.dtype(float)), np.dtype
+    ):
+        return _run(ufunc, a, axis, dtype, out, launch)
+    return _run(
+        ufunc,
+        a,
+        axis,
+        dtype,
+        out,
+        launch,
+        prepare=lambda x: without_nan(x, ufunc is _core.multiply),
+        keeps_nan=not hasattr(a, "dims"),
+    )
 
 
 def accumulate(
@@ -184,7 +209,7 @@ def cumsum(
     >>> gs.cumsum([1, 2, 3])
     array([1, 3, 6])
     """
-    return _run(_core.add, a, axis, dtype, out, launch)
+    return _run_as_its_method("cumsum", _core.add, a, axis, dtype, out, launch)
 
 
 @serves_numpy
@@ -201,7 +226,7 @@ def cumprod(
     >>> gs.cumprod([2, 3, 4])
     array([ 2,  6, 24])
     """
-    return _run(_core.multiply, a, axis, dtype, out, launch)
+    return _run_as_its_method("cumprod", _core.multiply, a, axis, dtype, out, launch)
 
 
 @serves_numpy
@@ -255,7 +280,9 @@ def _cumulative(
         first = new_like(x, [*x.shape[:at], 1, *x.shape[at + 1 :]], x.dtype)
         return concatenate([filled(first, ufunc is _core.multiply), x], at)
 
-    return _run(ufunc, x, axis, dtype, out, launch, *[after_identity] * bool(include_initial))
+    return _run(
+        ufunc, x, axis, dtype, out, launch, after_identity if include_initial else lambda x: x
+    )
 
 
 @serves_numpy

@@ -9,7 +9,7 @@ from . import _core, _shards, _slabs, _tables
 from ._composite import composite
 from ._elementwise import from_parts, without_nan
 from ._masked import Masked, masked_like
-from ._order import nan_rank
+from ._order import comparable, nan_rank
 from ._placement import devices_of, filled, leader, new_like
 from ._sorting import sorted_lines
 from ._types import Bare, Launch, Operand
@@ -34,16 +34,15 @@ def _search(table: Any, x: Any, side: str) -> Any:
         shards = _slabs.shards_of(table)
         counts = (_search(s, _shards.on_device(x, devices_of(s)[0]), side) for s in shards)
         return functools.reduce(_core.add, map(_slabs.memory_of, counts))
-    common = np.result_type(table.dtype, x.dtype)
 
     def precedes(found: Any, x: Any) -> Any:
-        found = _core._copy(found, dtype=common)
+        found = comparable(found, x)
         return _is_before(found, x) if side == "left" else ~_is_before(x, found)
 
-    return _tables.count_up_to(table, _core._copy(x, dtype=common), precedes)
+    return _tables.count_up_to(table, comparable(x, table), precedes)
 
 
-@composite("searchsorted", only_moves=lambda a, v, *_: a.size > v.size, each="v")
+@composite("searchsorted", only_moves=lambda a, v, *_: a.size > v.size, each="v", in_c_order=True)
 def searchsorted(
     a: Operand, v: Operand, side: str = "left", sorter: Bare = None, **launch: Unpack[Launch]
 ) -> Any:
@@ -65,7 +64,7 @@ def searchsorted(
     return _search(a, v, side)
 
 
-@composite("searchsorted", each="x")
+@composite("searchsorted", each="x", in_c_order=True)
 def digitize(x: Operand, bins: Operand, right: bool = False, **launch: Unpack[Launch]) -> Any:
     """The number of the bin that each element is in. The edges may ascend or descend.
 
@@ -84,7 +83,7 @@ def digitize(x: Operand, bins: Operand, right: bool = False, **launch: Unpack[La
     return len(bins) - _search(bins[::-1], x, side)
 
 
-@composite("searchsorted", masked="element test_elements")
+@composite("searchsorted", masked="element test_elements", keeps_0d=True, in_c_order=True)
 def isin(
     element: Operand,
     test_elements: Operand,
@@ -110,4 +109,4 @@ def isin(
     tests = test_elements.reshape(-1)
     table = np.sort(tests) if isinstance(tests, np.ndarray) else sorted_lines(tests, 0)
     found = _core._lookup(table, _tables.count_up_to(table, element, _core.less))
-    return (_core.not_equal if invert else _core.equal)(found, element)
+    return (_core.not_equal if invert else _core.equal)(found, element)[...]

@@ -93,4 +93,7 @@ def where(condition: Any, /, *choices: Any, **launch: Unpack[Launch]) -> Any:
     >>> gs.where([True, False], [1, 2], -1)
     array([ 1, -1])
     """
-    return _core._where(condition, *choices, **launch) if choices else nonzero(condition, **launch)
+    if not choices:
+        return nonzero(condition, **launch)
+    result = _core._where(condition, *choices, **launch)
+    return result[...] if getattr(result, "_is_scalar", False) else result  # as NumPy's is an array

@@ -10,6 +10,7 @@ from ._composite import composite
 from ._joining import concatenate
 from ._masked import Masked
 from ._placement import filled, new_like
+from ._reshape import reshape_result
 from ._scans import cumsum
 from ._sorting import lexical_order, order_of_lines, sorted_lines
 from ._types import Launch, Operand
@@ -82,7 +83,7 @@ def unique(
     if return_inverse:
         inverse = filled(new_like(x, [len(x)], np.int64), 0)
         inverse[order] = cumsum(are_first) - 1
-        results.append(inverse.reshape(ar.shape) if axis is None else inverse)
+        results.append(reshape_result(inverse, ar.shape) if axis is None else inverse)
     if return_counts:
         starts = concatenate([_selecting.select(are_first), [len(x)]])
         results.append(starts[1:] - starts[:-1])

@@ -10,16 +10,18 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
-from . import _core, _stores, _tables, _views
+from . import _core, _tables, _views
 from ._composite import check_meaning, composite, fused
 from ._creation import asarray
 from ._device import DevicesLike
 from ._dispatch import serves_numpy
 from ._joining import concatenate, stack
-from ._moving import tril, triu
-from ._operands import as_operand, as_out, as_weak
-from ._placement import as_shape, at_least, filled, new_like
+from ._masked import store_behind
+from ._moving import repeat
+from ._operands import as_assigned, as_checked, as_operand, as_out, as_updated, as_weak, in_memory
+from ._placement import as_shape, at_least, filled, laid_out, new_like
 from ._ranges import arange
+from ._scans import cumsum
 from ._selecting import nonzero
 from ._types import Casting, Launch, Operand, Shape
 from ._value import check_cast
@@ -28,7 +30,8 @@ from ._views import viewed
 __all__ = [
     "append", "argwhere", "array_split", "ascontiguousarray", "atleast_1d", "atleast_2d",
     "atleast_3d", "column_stack", "copyto", "diag", "dstack", "fill_diagonal", "fliplr", "flipud",
-    "indices", "putmask", "rot90", "select", "tril_indices", "triu_indices", "unravel_index",
+    "indices", "putmask", "ravel_multi_index", "rot90", "select",
+    "tril_indices", "triu_indices", "unravel_index",
 ]  # fmt: skip
 
 
@@ -120,12 +123,12 @@ def array_split(ary: Any, indices_or_sections: Shape, axis: int = 0) -> list[Any
 def ascontiguousarray(
     a: Any, dtype: DTypeLike | None = None, *, device: DevicesLike | None = None
 ) -> Any:
-    """`a` as an Array with an axis. Every layout is as good as another here.
+    """`a` as an Array in C order, with an axis.
 
     >>> gs.ascontiguousarray(7).tolist()
     [7]
     """
-    x = asarray(a, dtype, device=device)
+    x = asarray(a, dtype, "C", device=device)
     return x if x.ndim else x[None]
 
 
@@ -188,12 +191,13 @@ def fill_diagonal(a: Any, val: Any) -> None:
     """
     if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
         raise ValueError("fill_diagonal() takes a matrix, or more axes of equal length")
-    at, values = np.arange(min(a.shape)), viewed(val).reshape(-1)
+    check_meaning("concatenate", [val])
+    at, values = np.arange(min(a.shape)), in_memory(as_assigned(val, a.dtype)).reshape(-1)
     key, values = (at,) * a.ndim, values[at % len(values)] if len(values) > 1 else values
-    if _stores.probe(a) is None:
+    if store_behind(a) is None:
         a[key] = values
     else:  # whose own indexing may take the outer product of the indices
-        fused(lambda to, source: operator.setitem(to, key, source), as_out(a), values)
+        fused(lambda to, source: operator.setitem(to, key, source), as_updated(a), values)
 
 
 @serves_numpy
@@ -213,7 +217,8 @@ def copyto(
         to[...] = source if where is True else _core._where(mask, source, to)
 
     check_meaning("concatenate", [src], dst)
-    fused(write, as_out(dst), as_weak(src), as_operand(where, bool), **launch)
+    target = as_out(dst) if where is True else as_updated(dst)
+    fused(write, target, as_weak(src), as_checked(where, bool), **launch)
 
 
 @serves_numpy
@@ -234,7 +239,7 @@ def putmask(a: Any, /, mask: Any, values: Any, **launch: Unpack[Launch]) -> None
             copyto(to, values, "safe", mask.reshape(to.shape).astype(bool))
 
     check_meaning("concatenate", [values], a)
-    fused(write, as_out(a), as_operand(mask), as_operand(values, a.dtype), **launch)
+    fused(write, as_updated(a), as_checked(mask), as_checked(values, a.dtype), **launch)
 
 
 @serves_numpy
@@ -254,7 +259,7 @@ def select(
         *choices, result = (x if hasattr(x, "dtype") else np.array(x, dtype) for x in choices)
         for condition, choice in zip(conditions[::-1], choices[::-1], strict=True):
             result = _core._where(condition, choice, result)
-        return result
+        return laid_out(result, range(result.ndim))[...]
 
     if not len(condlist) or len(condlist) != len(choicelist):
         raise ValueError("select() takes as many choices as conditions, and at least one")
@@ -290,6 +295,41 @@ def unravel_index(indices: Operand, shape: Shape, **launch: Unpack[Launch]) -> t
     return tuple(flat // stride % n for stride, n in zip(strides, lengths, strict=False))
 
 
+@serves_numpy
+def ravel_multi_index(
+    multi_index: Sequence[Any],
+    dims: Shape,
+    mode: str | Sequence[str] = "raise",
+    order: str = "C",
+    **launch: Unpack[Launch],
+) -> Any:
+    """The flat positions of the elements with some indices. Those may also `wrap` or `clip`.
+
+    >>> gs.ravel_multi_index(([1], [2]), (2, 3))
+    array([5])
+    """
+    lengths = as_shape(dims)
+    np.ravel_multi_index((0,) * len(multi_index), lengths, mode, order)  # type: ignore[call-overload]
+    modes = [mode] * len(lengths) if isinstance(mode, str) else mode
+
+    def flatten(*given: Any) -> Any:
+        axes = list(zip(given, lengths, modes, strict=True))
+        flat, is_outside = 0, False
+        for index, length, rule in axes if order == "C" else reversed(axes):
+            if index.dtype.kind not in "biu":
+                raise TypeError("only int indices permitted")
+            index = index.astype(np.int64)
+            if rule == "raise":
+                is_outside = _core.any((index < 0) | (index >= length)) | is_outside
+            index = index % length if rule == "wrap" else index.clip(0, length - 1)
+            flat = flat * length + index
+        if is_outside:
+            raise ValueError(f"an index is out of bounds for shape {lengths}")
+        return flat
+
+    return fused(flatten, *map(as_operand, multi_index), **launch)
+
+
 def indices(
     dimensions: Sequence[int],
     dtype: DTypeLike = int,
@@ -311,9 +351,17 @@ def indices(
     return lines if sparse else stack(_views.broadcast_arrays(*lines))
 
 
-def _triangle(part: Any, n: int, k: int, m: int | None, device: DevicesLike | None) -> Any:
-    ones = _views.broadcast_to(asarray(True, device=device), (n, n if m is None else m))
-    return nonzero(part(ones, k))
+def _triangle(starts: Any, stops: Any) -> tuple[Any, Any]:
+    """The rows and columns of a span of columns in each row."""
+    counts = stops - starts
+    rows = repeat(_tables.positions(counts.shape), counts)
+    shifts = cumsum(counts) - stops  # from a place in the result to a column
+    return rows, _tables.positions(rows.shape) - _core._lookup(shifts, rows) if rows.size else rows
+
+
+def _diagonal_columns(n: int, k: int, m: int, device: DevicesLike | None) -> Any:
+    """For each row, the column of diagonal `k`, or the edge beyond which that lies."""
+    return _core.clip(arange(n, device=device) + max(-n, min(k, m)), 0, max(m, 0))
 
 
 def tril_indices(
@@ -324,7 +372,7 @@ def tril_indices(
     >>> gs.tril_indices(2)[0].tolist()
     [0, 1, 1]
     """
-    return _triangle(tril, n, k, m, device)
+    return fused(_triangle, 0, _diagonal_columns(n, k + 1, n if m is None else m, device))
 
 
 def triu_indices(
@@ -335,4 +383,5 @@ def triu_indices(
     >>> gs.triu_indices(2)[0].tolist()
     [0, 0, 1]
     """
-    return _triangle(triu, n, k, m, device)
+    columns = max(n if m is None else m, 0)
+    return fused(_triangle, _diagonal_columns(n, k, columns, device), columns)

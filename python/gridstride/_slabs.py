@@ -62,9 +62,12 @@ def _extents(x: Any, whole: Collection[int], units: Sequence[int]) -> list[int]:
     return extents
 
 
-def cuts(x: Any) -> list[list[slice]]:
-    """For each axis, the spans of the slabs, which follow the chunks of a store."""
-    return spans_of(x.shape, _extents(x, (), _core._chunks(x) or [1] * x.ndim))
+def cuts(x: Any, out: Any = None) -> list[list[slice]]:
+    """For each axis, the spans of the slabs. They follow the chunks of a store: those of `out` if
+    that is one, as writing part of a chunk rewrites all of it."""
+    return spans_of(
+        x.shape, _extents(x, (), _core._chunks(out) or _core._chunks(x) or [1] * x.ndim)
+    )
 
 
 def _slabs_of_lines(x: Any, axes: Collection[int]) -> Iterator[tuple[Box, Any]]:

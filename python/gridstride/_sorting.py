@@ -14,7 +14,7 @@ from ._device import CPU
 from ._indexing import take_along_axis
 from ._masked import Masked, with_mask
 from ._order import from_keys, key_bits, keys_of, mirrored, nan_rank
-from ._placement import allocate_as, at_least, copy_like, filled, new_like, order_of
+from ._placement import allocate_as, at_least, copy_like, filled, laid_out, new_like, order_of
 from ._types import Launch, Operand
 
 __all__ = ["argsort", "sort"]
@@ -86,9 +86,9 @@ def _sort_slab(x: Any, axis: int, stable: bool = False) -> Any:
     stable = stable and x.dtype.kind in "fc"
     stable = stable and (x.dtype.kind == "c" or bool(_core.any(_core.signbit(x) & ~(x < 0))))
     if _slabs.device_of(x) == CPU:
-        rows = copy_like(_views.moveaxis(x, axis, -1), "C")
-        _slabs.as_ndarray(rows).sort(stable=stable)
-        return _views.moveaxis(rows, -1, axis)
+        result = copy_like(x, "K")
+        _slabs.as_ndarray(result).sort(axis, stable=stable)
+        return result
     if x.dtype.kind == "c":
         return take_along_axis(x, _order_slab(x, axis), axis)
     if x.size == x.shape[axis] and not stable:
@@ -141,12 +141,11 @@ def sort(
     stable = bool(stable) or str(kind)[0] in "smSM"
     if isinstance(a, Masked):
         indices = argsort(a, axis, descending=descending)
-        return with_mask(*(take_along_axis(x, indices, axis) for x in (a.data, a.mask)), a)
-    return (
-        mirrored(sorted_lines(mirrored(a), axis, stable))
-        if descending
-        else sorted_lines(a, axis, stable)
-    )
+        data, mask = (take_along_axis(x, indices, axis) for x in (a.data, a.mask))
+        return with_mask(laid_out(data, order_of(a.data)), mask, a)
+    if descending:
+        return laid_out(mirrored(sorted_lines(mirrored(a), axis, stable)), order_of(a))
+    return laid_out(sorted_lines(a, axis, stable), order_of(a))
 
 
 @composite("count_nonzero", masked="a")
@@ -167,8 +166,6 @@ def argsort(
     """
     a, axis = _lines(at_least(1, a), axis, kind, order, stable)
     a = mirrored(a) if descending else a
-    return (
-        lexical_order([a.filled(0), a.mask], axis)
-        if isinstance(a, Masked)
-        else order_of_lines(a, axis)
-    )
+    if isinstance(a, Masked):
+        return laid_out(lexical_order([a.filled(0), a.mask], axis), range(a.ndim))
+    return laid_out(order_of_lines(a, axis), range(a.ndim))

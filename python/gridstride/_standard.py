@@ -49,7 +49,7 @@ def isdtype(dtype: Any, kind: Any) -> bool:
 class _FloatLimits:
     """NumPy's, but as Python's floats, which the standard asks for and which promote nothing."""
 
-    def __init__(self, limits: np.finfo[Any]) -> None:
+    def __init__(self, limits: "np.finfo[Any]") -> None:
         self._limits = limits
 
     def __getattr__(self, name: str) -> Any:

@@ -11,7 +11,7 @@ from . import _core, _views
 from ._composite import composite
 from ._elementwise import without_nan
 from ._joining import concatenate
-from ._masked import Masked, data_of
+from ._masked import Masked, data_of, masked_like
 from ._placement import at_least
 from ._products import matmul
 from ._types import Axes, Bare, Launch, Operand, Out, Weak
@@ -87,7 +87,8 @@ def average(
         )
     else:
         weights = _weights_for(a, weights, axis)
-        weights = _core._where(True, weights, a != a) if isinstance(a, Masked) else weights
+        if isinstance(a, Masked):
+            weights = masked_like(_core._where(True, data_of(weights), a.mask), weights, a)
         dtype = np.result_type(a.dtype, weights.dtype, *["f8"] * (a.dtype.kind in "biu"))
         total = _core.sum(weights, axis, dtype, keepdims=keepdims)
         products = _core.multiply(a, weights, dtype=dtype)
@@ -95,10 +96,12 @@ def average(
         del products  # or the next line would store it
         if not data_of(_core.all(total)):
             raise ZeroDivisionError("Weights sum to zero, can't be normalized")
-    return (mean, _core._where(True, total, mean)) if returned else mean
+    if not returned:
+        return mean
+    return mean, masked_like(_core._where(True, data_of(total), data_of(mean)), total, mean)
 
 
-@composite("nanprod", masked="a")
+@composite("nanprod", masked="a", widens="prod")
 def nanprod(
     a: Operand,
     axis: Any = None,
@@ -177,7 +180,7 @@ def _checked(weights: Any, name: str, count: int) -> Any:
     return weights
 
 
-@composite("cov")
+@composite("cov", keeps_0d=True)
 def cov(
     m: Operand,
     y: Operand = None,

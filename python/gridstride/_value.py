@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from . import _core, _dispatch, _reshape
-from ._placement import allocate_as, axes_in, copy_like, download, filled, order_of
+from ._placement import allocate_as, axes_in, copy_like, download, filled, is_contiguous, order_of
 from ._types import Casting, Shape
 
 
@@ -64,9 +64,13 @@ class Value(_core._Value):
         dtype = np.dtype(dtype)
         if casting != "unsafe":
             check_cast(self.dtype, dtype, casting)
-        result: Self = _core._copy(self, dtype=dtype) if copy or dtype != self.dtype else self
-        is_in_order = order == "K" or [*axes_in(self, order)] == [*order_of(result)]
-        return result if is_in_order else result.copy(order)
+        if order == "K":
+            result: Self = _core._copy(self, dtype=dtype) if copy or dtype != self.dtype else self
+            return result
+        axes = axes_in(self, order)
+        if self._is_scalar or (not copy and dtype == self.dtype and is_contiguous(self, axes)):
+            return self.astype(dtype, copy=copy)
+        return filled(allocate_as(self, self.shape, dtype, axes), self)
 
     @property
     def real(self) -> Self:
@@ -79,10 +83,12 @@ class Value(_core._Value):
 
     @property
     def imag(self) -> Self:
-        """A view of the imaginary parts, or new zeros for a real dtype."""
+        """A view of the imaginary parts, or read-only zeros for a real dtype."""
         if self.dtype.kind == "c":
             return _core._part(self, True)
-        return filled(allocate_as(self, self.shape, self.dtype, order_of(self)), 0)
+        zeros = filled(allocate_as(self, self.shape, self.dtype, order_of(self)), 0)
+        result: Self = _dispatch.FUNCTIONS["broadcast_to"](zeros, self.shape)
+        return result[()] if self._is_scalar else result
 
     @imag.setter
     def imag(self, value: Any) -> None:
@@ -98,10 +104,10 @@ class Value(_core._Value):
 
     def copy(self, order: str = "C") -> Self:
         """A copy, placed as this is."""
-        return copy_like(self, order)
+        return self.astype(self.dtype) if self._is_scalar else copy_like(self, order)
 
     def reshape(self, *shape: Shape, order: str = "C", copy: bool | None = None) -> Self:
-        """The same elements in another shape: a view if no data must move."""
+        """The same elements in another shape: a view where NumPy's is one."""
         lengths = unpack_integers(shape)
         if order == "K":
             raise ValueError("order 'K' is not permitted for reshaping")
@@ -183,6 +189,9 @@ class Value(_core._Value):
             )
         return bool(self.item())
 
+    def __bytes__(self) -> bytes:
+        return bytes(download(self)[()])
+
     def __contains__(self, value: object) -> bool:
         return bool(_core.any(self == value))
 
@@ -190,10 +199,10 @@ class Value(_core._Value):
         return format(download(self)[()], spec) if self.ndim == 0 else super().__format__(spec)
 
     def __copy__(self) -> Self:
-        return self.copy()
+        return self.copy("K")
 
     def __deepcopy__(self, memo: object) -> Self:
-        return self.copy()
+        return self.copy("K")
 
     def conj(self) -> Self:
         """The complex conjugate."""

@@ -11,15 +11,17 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from . import _core, _shards
 from ._composite import check_meaning
 from ._dispatch import serves_numpy
+from ._masked import data_of
+from ._mirror import mirrored
 from ._operands import in_memory
-from ._placement import as_shape, axes_in
+from ._placement import as_shape, axes_in, filled, is_contiguous, strides_of
 from ._shards import along
 from ._types import Axes, Shape
 
 __all__ = [
     "broadcast_arrays", "broadcast_to", "diagonal", "expand_dims", "flip", "matrix_transpose",
-    "moveaxis", "permute_dims", "ravel", "reshape", "split", "squeeze", "swapaxes", "transpose",
-    "unstack",
+    "may_share_memory", "moveaxis", "permute_dims", "ravel", "reshape", "split", "squeeze",
+    "swapaxes", "transpose", "unstack",
 ]  # fmt: skip
 
 
@@ -37,35 +39,43 @@ def walk(x: Any, shape: Sequence[int], walks: Sequence[Iterable[int]]) -> Any:
 
     None makes a broadcast and two a diagonal. Two along the same one make sliding windows.
     """
-    if isinstance(x, np.ndarray):
-        strides = [sum(x.strides[a] for a in axes) for axes in walks]
-        return np.lib.stride_tricks.as_strided(x, shape, strides, writeable=False)
-    split = _shards.split_axis(x)
-    if split is None:
+    if not isinstance(x, np.ndarray) and _shards.split_axis(x) is None:
         return _core._reshape(x, shape, [sum(1 << a for a in axes) for axes in walks])
+    old_strides = strides_of(x)
+    strides = [sum(old_strides[a] for a in axes) for axes in walks]
+    if isinstance(x, np.ndarray):
+        return np.lib.stride_tricks.as_strided(x, shape, strides, writeable=False)
+    return _walk_shards(_core._pinned(x, False), shape, walks, strides)
+
+
+def _walk_shards(
+    x: Any, shape: Sequence[int], walks: Sequence[Iterable[int]], strides: list[int]
+) -> Any:
+    split = x.split_axis
     new = next((a for a, axes in enumerate(walks) if split in axes), None)
     if new is None or shape[new] > x.shape[split]:  # one element or none; or windows of none
         device = max(_shards.spans(x), key=lambda span: span[0].stop - span[0].start)[1]
         return walk(_shards.on_device(x, device), shape, walks)
 
-    def shard(span: slice, device: int) -> Any:
-        """Windows that reach into the next shard are views of a copy."""
+    shards, copies = [], []
+    for span, device in _shards.spans(x):
         start, stop = min(span.start, shape[new]), min(span.stop, shape[new])
-        halo = x.shape[split] - shape[new] if stop > start else 0
-        part = x[
-            tuple(
-                slice(start, stop + halo) if a in walks[new] else slice(None) for a in range(x.ndim)
-            )
-        ]
-        lengths = [*shape[:new], stop - start, *shape[new + 1 :]]
-        return walk(_shards.on_device(part, device), lengths, walks)
-
-    return _shards.joined(itertools.starmap(shard, _shards.spans(x)), new)
+        overhang = x.shape[split] - shape[new] if stop > start else 0  # of the last window
+        reach = slice(start, stop + overhang)
+        part = x[tuple(reach if a in walks[new] else slice(None) for a in range(x.ndim))]
+        there = _core._pinned(_shards.on_device(part, device), False)
+        if not _core._may_overlap(there, part):  # its windows reach into the next shard
+            copies.append((there, part))
+        shards.append(walk(there, [*shape[:new], stop - start, *shape[new + 1 :]], walks))
+    view = _core._join(tuple(shards), new, strides)
+    if not any(part.size for _, part in copies) and _core._mirror_of(x) is None:
+        return view
+    return mirrored(x, view, lambda: [filled(there, part) for there, part in copies])
 
 
 @serves_numpy
 def reshape(a: Any, /, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Any:
-    """The same elements in another shape: a view if no data must move.
+    """The same elements in another shape: a view where NumPy's is one.
 
     >>> gs.reshape([1, 2, 3, 4], (2, -1))
     array([[1, 2],
@@ -76,7 +86,7 @@ def reshape(a: Any, /, shape: Shape, order: str = "C", *, copy: bool | None = No
 
 @serves_numpy
 def ravel(a: Any, order: str = "C") -> Any:
-    """All elements along one axis: a view if no data must move.
+    """All elements along one axis: a view if they follow each other in memory.
 
     >>> gs.ravel([[1, 2], [3, 4]], order="F")
     array([1, 3, 2, 4])
@@ -84,7 +94,8 @@ def ravel(a: Any, order: str = "C") -> Any:
     x = viewed(a)
     if isinstance(x, np.ndarray):
         return x.ravel(order)  # type: ignore[arg-type]
-    return x.transpose(axes_in(x, order)).reshape(-1)
+    x = x.transpose(axes_in(x, order))
+    return x.reshape(-1, copy=None if is_contiguous(x, range(x.ndim)) else True)
 
 
 @serves_numpy
@@ -252,3 +263,22 @@ def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
     (array([1, 3]), array([2, 4]))
     """
     return tuple(moveaxis(x, operator.index(axis), 0))
+
+
+@serves_numpy
+def may_share_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
+    """False if the two certainly have no element in common; otherwise True.
+
+    >>> x = gs.arange(4)
+    >>> gs.may_share_memory(x[:2], x[1:]), gs.may_share_memory(x[:2], x[2:])
+    (True, False)
+    """
+    arrays = [data_of(x) for x in (a, b)]
+    if not all(isinstance(x, np.ndarray | _core._Value) for x in arrays):
+        return False
+    first, second = (x if isinstance(x, np.ndarray) else _core._pinned(x, False) for x in arrays)
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.may_share_memory(first, second, max_work)  # type: ignore[arg-type]
+    if any(x.dtype.kind not in "biufc" for x in (first, second)):
+        return False
+    return _core._may_overlap(first, second)

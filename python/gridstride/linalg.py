@@ -7,6 +7,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import _core
 from ._composite import composite
+from ._masked import Masked, with_mask
 from ._types import Launch, Operand
 
 __all__ = ["norm", "vector_norm"]
@@ -50,6 +51,10 @@ def vector_norm(
     np.float64(10.0)
     """
     x = x if x.dtype.kind in "fc" else _core._copy(x, dtype=float)
+    if isinstance(x, Masked):  # whose masked values are replaced by one that changes no norm
+        others = x.filled(0 if isinstance(ord, str) or ord >= 0 else math.inf)
+        norms = vector_norm(others, axis=axis, keepdims=keepdims, ord=ord)
+        return with_mask(norms, x.count(axis, keepdims) == 0, x)
     dtype = x.real.dtype
     if ord == 2:
         # In float64, squares of narrower floats neither overflow nor vanish.

@@ -70,11 +70,18 @@ def _real(x: Any) -> Any:
     return x.astype(float)[()]
 
 
+def _on_host(seed: Any) -> Any:
+    if isinstance(seed, list | tuple):
+        return list(map(_on_host, seed))
+    return np.asarray(seed).tolist() if isinstance(seed, _core._Value) else seed
+
+
 class Generator:
     """A stream of random Arrays. Make one with `default_rng`."""
 
     def __init__(self, seed: Any = None, *, device: DevicesLike | None = None) -> None:
-        seeds = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+        is_sequence = isinstance(seed, np.random.SeedSequence)
+        seeds = seed if is_sequence else np.random.SeedSequence(_on_host(seed))
         self._key, self._calls = int(seeds.generate_state(1, np.uint64)[0]), 0
         self._devices = None if device is None else _devices.indices(device)
 
@@ -104,7 +111,7 @@ class Generator:
             self._devices and [from_index(index) for index in self._devices],
             *parameters,
         )
-        return result
+        return result if size is None or result.ndim else result[...]
 
     def _standard(self, kind: Any, size: Shape | None, dtype: DTypeLike, out: Any) -> Any:
         if out is not None and (out.dtype != dtype or as_shape(size or out.shape) != out.shape):

@@ -1,6 +1,7 @@
 // Devices, contexts, launches and planned failures. GRIDSTRIDE_SIM holds settings such as
 // "devices=2 seed=7 driver=old image=missing peer=zeros pools=no", or
-// "peer=zeros-once-opened", for a driver that loses peer copies into a pool whose access was set.
+// "peer=zeros-once-opened", for a driver that loses peer copies into a pool whose access was set,
+// or "peer=refused", for one that advertises peer access and cannot enable it.
 #include "machine.h"
 
 #include <cstring>
@@ -9,6 +10,7 @@
 #include <utility>
 
 static thread_local int context = -1;
+static thread_local cudaError_t last_error = cudaSuccess;
 
 // Devices 0 to 3 differ in their features; 4 to 7 are also cramped.
 static gpu make_gpu(int index, bool may_have_pools) {
@@ -91,6 +93,11 @@ cudaError_t begin_call(const char *name) {
     return m.sticky;
 }
 
+cudaError_t remember(cudaError_t error) { return last_error = error; }
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *) { return cudaSuccess; }
+
 const char *cudaGetErrorName(cudaError_t error) {
 #define NAME_CASE(name, code) \
     case name: return #name;
@@ -155,8 +162,10 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
     gpu &g = m.gpus[current_device()];
     if (peer == current_device() || !g.has_peers || !m.gpus.at(peer).has_peers)
         return cudaErrorInvalidDevice;
+    if (m.settings["peer"] == "refused")
+        return remember(cudaErrorNotSupported);
     if (g.enabled_peers >> peer & 1)
-        return cudaErrorPeerAccessAlreadyEnabled;
+        return remember(cudaErrorPeerAccessAlreadyEnabled);
     g.enabled_peers |= 1u << peer;
     return cudaSuccess;
 }

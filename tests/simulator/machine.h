@@ -64,6 +64,9 @@ int current_device();
 
 cudaError_t begin_call(const char *name);
 
+// Keeps an error for this thread's next cudaGetLastError, and returns it.
+cudaError_t remember(cudaError_t error);
+
 // Something that hardware would punish, or let pass with a wrong result.
 void fault(cudaError_t error, const char *what);
 
@@ -71,7 +74,7 @@ void fault(cudaError_t error, const char *what);
     machine &m = the_machine();                           \
     const std::lock_guard<std::mutex> guard(m.lock);      \
     if (const cudaError_t refused = begin_call(__func__)) \
-    return refused
+    return remember(refused)
 
 // Counts a wait by a thread that holds Python's GIL, which a host callback might need.
 void note_wait();

@@ -58,7 +58,7 @@ static bool take(int device, size_t bytes) {
 cudaError_t cudaMalloc(void **data, size_t bytes) {
     SIM_CALL;
     if (!take(current_device(), bytes))
-        return cudaErrorMemoryAllocation;
+        return remember(cudaErrorMemoryAllocation);
     *data = make(bytes, current_device(), nullptr);
     return cudaSuccess;
 }
@@ -170,7 +170,7 @@ cudaError_t cudaMallocFromPoolAsync(void **data, size_t bytes, cudaMemPool_t poo
         return cudaErrorInvalidResourceHandle;
     const size_t reserved = std::max(pool->reserved, pool->used + bytes);
     if (!take(pool->device, reserved - pool->reserved))
-        return cudaErrorMemoryAllocation;
+        return remember(cudaErrorMemoryAllocation);
     pool->reserved = reserved;
     pool->used += bytes;
     char *made = make(bytes, pool->device, pool);

@@ -31,6 +31,8 @@ void sort(const void *arguments) {
 } // namespace
 
 int gs_radix_sort(const gs_sort *s, size_t *scratch_bytes) {
+    if (cudaGetLastError()) // CUB takes an earlier error for its own
+        return cudaErrorInvalidDevice;
     *scratch_bytes = s->count * (s->key_bytes + (s->values ? 4 : 0));
     static const sim_kernel kernel = {sizeof *s, sort};
     const cudaLaunchConfig_t config = {{1, 1, 1}, {1, 1, 1}, 0, (cudaStream_t)s->stream,

@@ -82,6 +82,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 cudaError_t cudaDeviceSynchronize() {
     SIM_CALL;
     note_wait();
+    m.counters["device_waits"]++;
     drain_device(current_device());
     return m.sticky;
 }
@@ -106,6 +107,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
     machine &m = the_machine();
     const std::lock_guard<std::mutex> guard(m.lock);
+    current_device(); // which opens device 0 if the thread has no context
     delete event;
     m.counters["events"]--;
     return begin_call(__func__);

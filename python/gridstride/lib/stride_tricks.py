@@ -18,7 +18,7 @@ def sliding_window_view(
 ) -> Any:
     """A read-only view of every window of a shape, whose axes come last.
 
-    Windows along the split axis of an Array are views of a copy, as some span two shards.
+    Along the split axis of an Array that takes a copy, which is made again after each write.
 
     >>> gs.lib.stride_tricks.sliding_window_view([1, 2, 3], 2)
     array([[1, 2],

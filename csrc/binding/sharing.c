@@ -1,0 +1,93 @@
+/* What arrays share: whether two overlap, and the copies that stand in for views across shards. */
+#include "array/views.h"
+#include "binding/compute.h"
+#include "binding/tracer.h"
+#include "binding/value.h"
+
+/* A converter for "O&", of an ndarray, Array or store to a new reference to its description. */
+static int parse_memory(PyObject *object, void *result) {
+    gs_array **array = result;
+    if (!object) { /* a later argument has failed */
+        gs_array_release(*array);
+        return true;
+    }
+    if (!PyArray_Check(object) && !gs_parse_array(object, array))
+        return false;
+    return (*array = gs_memory_of(object)) ? Py_CLEANUP_SUPPORTED : false;
+}
+
+static PyObject *compare(PyObject *args, bool (*relation)(const gs_array *, const gs_array *)) {
+    gs_array *a, *b;
+    if (!PyArg_ParseTuple(args, "O&O&", parse_memory, &a, parse_memory, &b))
+        return NULL;
+    const bool holds = relation(a, b);
+    gs_array_release(a);
+    gs_array_release(b);
+    return PyBool_FromLong(holds);
+}
+
+/* _may_overlap(a, b): false only if they certainly share no element, in memory or in a file */
+static PyObject *may_overlap(PyObject *module, PyObject *args) {
+    return compare(args, gs_views_may_overlap);
+}
+
+/* _coincide(a, b): whether each element of one is the same bytes as that of the other */
+static PyObject *coincide(PyObject *module, PyObject *args) {
+    return compare(args, gs_views_coincide);
+}
+
+/* _write_count(Array): a number that rises whenever its memory is written. Writes that a fused
+ * function has put off are made first. */
+static PyObject *write_count(PyObject *module, PyObject *object) {
+    gs_array *array;
+    gs_tracer *t = gs_current_tracer();
+    if (!gs_parse_array(object, &array) || (t && !gs_tracer_enter(t)))
+        return NULL;
+    const bool ok = !t || gs_tracer_reach(t, array, false);
+    if (t)
+        gs_tracer_leave(t);
+    int64_t writes = 0;
+    for (int s = 0; s < array->shards; s++)
+        writes += array->shard[s].buffer ? array->shard[s].buffer->writes : 0;
+    return ok ? PyLong_FromLongLong(writes) : NULL;
+}
+
+/* _with_mirror(Array, mirror): a read-only view, which calls mirror.refresh() before it is read */
+static PyObject *with_mirror(PyObject *module, PyObject *args) {
+    gs_array *array, *view;
+    PyObject *mirror;
+    gs_index all;
+    if (!PyArg_ParseTuple(args, "O&O", gs_parse_array, &array, &mirror))
+        return NULL;
+    gs_index_identity(&all, array->ndim, array->shape);
+    if (!gs_succeeded(gs_view_index(&view, array, &all)))
+        return NULL;
+    view->is_read_only = true;
+    PyObject *result = gs_wrap_array(view);
+    if (result)
+        ((gs_value *)result)->mirror = Py_NewRef(mirror);
+    return result;
+}
+
+/* _mirror_of(x): its mirror, or None */
+static PyObject *mirror_of(PyObject *module, PyObject *x) {
+    PyObject *mirror = gs_is_value(x) ? ((gs_value *)x)->mirror : NULL;
+    return Py_NewRef(mirror ? mirror : Py_None);
+}
+
+/* _check_writeable(an ndarray or value): raises the error that writing to it would */
+static PyObject *check_writeable(PyObject *module, PyObject *x) {
+    if (!gs_is_value(x) && !PyArray_Check(x))
+        return PyErr_Format(PyExc_TypeError, "expected an array, not %s", Py_TYPE(x)->tp_name);
+    return gs_check_writeable(x) ? Py_NewRef(Py_None) : NULL;
+}
+
+PyMethodDef gs_sharing_functions[] = {
+    {"_may_overlap", may_overlap, METH_VARARGS, NULL},
+    {"_coincide", coincide, METH_VARARGS, NULL},
+    {"_write_count", write_count, METH_O, NULL},
+    {"_with_mirror", with_mirror, METH_VARARGS, NULL},
+    {"_mirror_of", mirror_of, METH_O, NULL},
+    {"_check_writeable", check_writeable, METH_O, NULL},
+    {NULL},
+};

@@ -1,0 +1,162 @@
+"""A view is one exactly where NumPy's is, however the Array is split. No write is lost."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import assert_same, quietly, scattered
+
+import gridstride as gs
+
+both_ways = pytest.mark.parametrize("fuse", [lambda f: f, gs.fuse], ids=["plain", "fused"])
+sliding_window_view = np.lib.stride_tricks.sliding_window_view
+
+REARRANGEMENTS = [
+    *(lambda x, order=order: x.ravel(order) for order in "CFAK"),
+    *(lambda x, order=order: x.reshape(-1, order=order) for order in "CFA"),
+    *(lambda x, order=order: x.copy(order).ravel("K") for order in "CFAK"),
+    *(lambda x, order=order: np.full_like(x, 1, order=order).ravel() for order in "CFAK"),
+    lambda x: x.reshape(x.shape[::-1]),
+    lambda x: x.reshape(len(x), -1),
+    lambda x: x.flatten("A"),
+    lambda x: x.astype(x.dtype, "C", copy=False),
+]
+
+
+@both_ways
+@given(data=st.data())
+def test_rearranged_views_share_what_numpys_do(backend, fuse, data):
+    shape = data.draw(st.lists(st.sampled_from([1, 2, 3, 4, 6]), min_size=1, max_size=3))
+    a = np.arange(np.prod(shape)).reshape(shape).copy(data.draw(st.sampled_from("CF")))
+    slices = [slice(None), slice(None), slice(None, 2), slice(None, None, 2), slice(None, None, -1)]
+    key = tuple(data.draw(st.sampled_from(slices)) for _ in shape)
+    axes = data.draw(st.permutations(range(a.ndim)))
+    split = data.draw(scattered(a, backend))
+
+    def read_after_a_write(x, rearrange):
+        y = rearrange(x[key].transpose(axes))
+        x += 100
+        return y * 1
+
+    def write(x, rearrange):
+        rearrange(x[key].transpose(axes))[...] = -1
+
+    for rearrange in REARRANGEMENTS:
+        x, want = split.copy("K"), a.copy("K")
+        assert_same(fuse(read_after_a_write)(x, rearrange), read_after_a_write(want, rearrange))
+        try:
+            fuse(write)(x, rearrange)
+        except ValueError as error:
+            assert "copied between shards" in str(error) and len(x.devices) > 1
+        else:
+            write(want, rearrange)
+        assert_same(x, want)
+
+
+def test_a_reshape_across_shards_refuses_writes_and_follows_its_source(backend):
+    x = gs.scatter(np.arange(8), backend.four[:3])
+    pairs = x.reshape(-1, 2)
+    column = pairs[:, 0]
+    for write in (lambda: column.fill(9), lambda: gs.negative(pairs, out=pairs), pairs.sort):
+        with pytest.raises(ValueError, match=r"between shards.*\.copy\(\)"):
+            write()
+    x[2] = 20
+    assert column.tolist() == [0, 20, 4, 6]
+    gs.fuse(lambda x: x.fill(1))(x)
+    assert gs.median(pairs.reshape(2, 4)) == 1
+    assert gs.fuse(lambda x, y: (x.fill(3), y.sum())[1])(x, pairs) == 24
+    own = pairs.copy()
+    own[:, 0] = 9
+    assert own.sum() == 48 and x.sum() == 24
+
+
+@both_ways
+def test_windows_across_shards_follow_their_source(backend, fuse):
+    def work(x):
+        windows = sliding_window_view(x, 3)
+        before = windows.sum(1)
+        x[2:6] = 0
+        return before, windows.sum(1)
+
+    a = np.arange(10)
+    for got, want in zip(fuse(work)(gs.scatter(a, backend.four)), work(a), strict=True):
+        assert_same(got, want)
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda x: np.zeros_like(x.T, order="C"),
+        lambda x: np.sort(x, 0),
+        lambda x: np.argsort(x, 0),
+        lambda x: np.roll(x, 1),
+        lambda x: np.tile(x, 2),
+    ],
+)
+def test_a_write_through_the_ravel_of_a_result_arrives(place, fuse, make):
+    def work(x):
+        y = make(x)
+        y.ravel()[1] = -1
+        return y
+
+    a = np.arange(24).reshape(8, 3) * 7 % 24
+    x = place(a)
+    try:
+        assert_same(fuse(work)(x), work(a))
+    except ValueError as error:
+        assert "between shards" in str(error) and len(x.devices) > 1
+
+
+def test_what_numpy_makes_read_only_is(backend):
+    x = gs.asarray([1.0, 2])
+    for view in gs.broadcast_to(x[0], 3), x.imag:
+        with pytest.raises(ValueError, match="read-only"):
+            view[-1] = 7
+    assert x.tolist() == [1, 2]
+
+
+def test_new_arrays_have_the_order_that_is_asked_for(backend):
+    for make in (
+        lambda xp: xp.zeros((2, 3), order="F"),
+        lambda xp: xp.eye(2, 3, order="F"),
+        lambda xp: xp.array([[1, 2], [3, 4]], order="F"),
+        lambda xp: xp.ascontiguousarray(xp.ones((2, 3)).T),
+        lambda xp: xp.concatenate([xp.ones((2, 3)).T] * 2),
+    ):
+        assert gs._core._strides(make(gs)) == make(np).strides
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "shuffle", [np.random.default_rng(0).shuffle, np.random.RandomState(0).shuffle]
+)
+@pytest.mark.parametrize("masks", [False, True])
+def test_numpys_shuffle_loses_no_row(backend, fuse, shuffle, masks):
+    a = np.arange(24).reshape(8, 3)
+    x = np.ma.masked_equal(a, 4) if masks and fuse is gs.fuse else gs.scatter(a, backend.four)
+    with quietly(), pytest.raises(TypeError, match="permutation"):
+        fuse(lambda x: shuffle(x))(x)
+    assert_same(np.ma.getdata(x), a)
+    with quietly():
+        fuse(lambda x: shuffle(x))(vector := gs.arange(9))
+    assert sorted(vector.tolist()) == list(range(9))
+
+
+def test_python_code_swaps_rows_as_it_does_on_an_ndarray(backend):
+    x, a = gs.arange(6).reshape(3, 2), np.arange(6).reshape(3, 2)
+    x[0], x[1] = x[1], x[0]
+    a[0], a[1] = a[1], a[0]
+    assert_same(x, a)
+
+
+@given(data=st.data())
+def test_indices_that_are_split_differently(backend, monkeypatch, data):
+    monkeypatch.setattr(gs._indexing, "SMALL_BYTES", data.draw(st.sampled_from([0, 1 << 20])))
+    rng = np.random.default_rng(data.draw(st.integers(0, 99)))
+    table, columns = rng.random((40, 30)), rng.integers(0, 30, 9)
+    rows = rng.integers(0, 40, data.draw(st.sampled_from([(3,), (5, 3), (4, 1)])))
+    x, i, j = (data.draw(scattered(a, backend)) for a in (table, rows, columns))
+    assert_same(x[i, j[:3]], table[rows, columns[:3]])
+    x[i, j[:3]] = table[rows, columns[:3]] = -1
+    assert_same(x, table)
