@@ -18,6 +18,7 @@ DTYPES = [
     for code in ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
 ]
 dtypes = st.sampled_from(DTYPES)
+IS_NUMPY_2_0 = np.__version__.startswith("2.0.")
 
 
 def public_functions():

@@ -9,13 +9,17 @@ import pytest
 from everyday import CALLS, MADE, OPERANDS, REFUSED, calls_in
 from hypothesis import given
 from hypothesis import strategies as st
-from support import Stored, assert_same, placed, quietly, values
+from support import IS_NUMPY_2_0, Stored, assert_same, placed, quietly, values
 
 import gridstride as gs
+
+DIFFERS_IN_NUMPY_2_0 = r"unstack|cumulative_|reshape.*copy=|nonzero\(a\[0, 0|True, 0\)|round\(z,"
 
 
 def as_function(call, xp):
     """A function of the operands that the call names, and those."""
+    if IS_NUMPY_2_0 and re.search(DIFFERS_IN_NUMPY_2_0, call):
+        pytest.skip("NumPy 2.0 lacks this call, or has since changed it")
     names = sorted(set(re.findall(r"(?<![\w.])\w+", re.sub('".*?"', "", call))) & set(OPERANDS))
     function = eval(f"lambda {', '.join(names)}: {call}", {"xp": xp, "np": np})
     return function, [OPERANDS[name].copy() for name in names]

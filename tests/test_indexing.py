@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import DTYPES, assert_same, dtypes, placed, shapes, values
+from support import DTYPES, IS_NUMPY_2_0, assert_same, dtypes, placed, shapes, values
 
 import gridstride as gs
 
@@ -57,7 +57,7 @@ def test_getting(backend, batch, data):
     a, key, x, items, run = case(data, backend)
     try:
         want = a[key]
-    except IndexError:
+    except (IndexError, DeprecationWarning):  # the second is what older NumPy gives for some
         with pytest.raises(IndexError):
             run(lambda x, key: x[key], x, items)
     else:
@@ -130,6 +130,9 @@ def test_a_bad_index_is_named_and_nothing_is_written(backend, place, fuse, bad):
 
 @pytest.mark.parametrize("fuse", [lambda f: f, gs.fuse], ids=["plain", "fused"])
 def test_a_write_may_use_what_it_overwrites(backend, place, fuse):
+    if IS_NUMPY_2_0 and place is np.asarray and fuse is not gs.fuse:
+        pytest.skip("this is NumPy alone, and 2.0 reads an index that it is overwriting")
+
     def shuffle(x):
         before = x[x]
         x[x.copy()] = x[::-1].copy()

@@ -95,7 +95,7 @@ def _scalar(initial: Any, dtype: Any) -> Any:
     if np.ndim(initial):
         raise ValueError(f"initial must be one number, not of shape {np.shape(initial)}")
     is_value = isinstance(initial, _core._Value)
-    return _core._copy(initial, dtype=dtype) if is_value else np.array(initial, dtype)
+    return _core._copy(initial, dtype=dtype) if is_value else np.array([initial], dtype)[0, ...]
 
 
 def _moment(

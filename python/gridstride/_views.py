@@ -81,7 +81,14 @@ def reshape(a: Any, /, shape: Shape, order: str = "C", *, copy: bool | None = No
     array([[1, 2],
            [3, 4]])
     """
-    return viewed(a).reshape(shape, order=order, **{} if copy is None else {"copy": copy})
+    x = viewed(a)
+    if not isinstance(x, np.ndarray):
+        return x.reshape(shape, order=order, copy=copy)
+    result = x.reshape(shape, order=order)  # type: ignore[call-overload]  # NumPy 2.0's has no copy=
+    is_view = np.may_share_memory(result, x)
+    if copy is False and x.size and not is_view:
+        raise ValueError("this reshape takes a copy, which copy=False forbids")
+    return result.copy("K") if copy and is_view else result
 
 
 @serves_numpy
