@@ -234,3 +234,26 @@ def test_generated_ptx_assembles(tmp_path, request):
 
     with ThreadPoolExecutor(simulator.CORES) as pool:
         assert "".join(pool.map(assemble, modules))[:2000] == ""
+
+
+@pytest.mark.gpu
+@pytest.mark.real_gpu
+def test_compiling_does_not_void_another_librarys_graph_capture():
+    pytest.importorskip("cupy")
+    code = """
+import cupy
+y, stream = cupy.ones(9), cupy.cuda.Stream(non_blocking=True)
+y += 1
+lengths = range(6, 276)  # more programs than are kept, so that some are unloaded
+big = gs.ones(1 << 24, "f4")
+for length in lengths:
+    chain(big[: (1 << 27) // length], length=length)
+gs.synchronize()
+with stream:
+    stream.begin_capture(cupy.cuda.runtime.streamCaptureModeGlobal)
+    y += 1
+    time.sleep(1.5)
+    stream.end_capture().launch()
+assert y.sum() == 27
+"""
+    in_child(CHAIN + code, GRIDSTRIDE_COMPILATION="background")

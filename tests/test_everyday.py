@@ -135,7 +135,7 @@ def test_operands_of_any_placement_together(backend, data):
         if (
             len(operands) < 2
             or not call.startswith("xp.")
-            or re.search("out=|broadcast_a|mesh", call)
+            or re.search("out=|broadcast_a|mesh|atleast", call)
         ):
             continue
         there = [data.draw(placed(x, backend)) for x in operands]

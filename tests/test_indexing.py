@@ -4,7 +4,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 from support import DTYPES, IS_NUMPY_2_0, assert_same, dtypes, placed, shapes, values
 
@@ -57,7 +57,9 @@ def test_getting(backend, batch, data):
     a, key, x, items, run = case(data, backend)
     try:
         want = a[key]
-    except (IndexError, DeprecationWarning):  # the second is what older NumPy gives for some
+    except DeprecationWarning:  # older NumPy lets some indices that are out of bounds pass
+        reject()
+    except IndexError:
         with pytest.raises(IndexError):
             run(lambda x, key: x[key], x, items)
     else:

@@ -75,3 +75,14 @@ def test_a_small_matrix_goes_to_the_shards(backend, shape):
     assert (x @ small).devices == x.devices
     assert gs.explain(gs.matmul, x, small).bytes_between_gpus <= 3 * small.nbytes
     assert gs.explain(gs.matmul, x.T, x).bytes_between_gpus < 10_000
+
+
+@pytest.mark.gpu
+@pytest.mark.real_gpu
+def test_cublas_does_not_emulate_float64():
+    code = """
+        a = np.random.default_rng(0).random((1024, 1024))
+        assert np.allclose(gs.matmul(a, a), a @ a, 1e-13, 0)
+    """
+    emulation = {"CUBLAS_EMULATE_DOUBLE_PRECISION": "1", "CUBLAS_EMULATION_STRATEGY": "eager"}
+    in_child(code, CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT="20", **emulation)

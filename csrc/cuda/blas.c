@@ -43,7 +43,7 @@ bool gs_cuda_load_blas(const char *path) {
 }
 
 /* A variable can make cuBLAS emulate float64 with fewer bits, unless the arithmetic is pedantic.
- * That also keeps it off the tensor cores, so it is asked for only when the variable is set. */
+ * That takes a quarter longer on an H200, so it is asked for only when the variable is set. */
 static int compute_type(gs_dtype dtype) {
     if (gs_dtype_part(dtype) == GS_F64)
         return getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") ? PEDANTIC_FLOAT64 : FLOAT64;
