@@ -5,7 +5,8 @@
 #include "view.cuh"
 
 // Merges the lanes of each output into the first, in a tree of fixed shape.
-template <class Family> GS_DEVICE void merge_lanes(const gs_kernel_fold &f, const fold_tile &t) {
+template <class Family>
+GS_DEVICE void merge_lanes(const gs_kernel_reducer &f, const reduce_tile &t) {
     typedef typename Family::state state;
     const uint32_t FAN_IN = 4;
 #pragma unroll 1
@@ -26,12 +27,12 @@ template <class Family> GS_DEVICE void merge_lanes(const gs_kernel_fold &f, cons
 }
 
 // Where outputs have few elements each, this is most of the work. So the commonest case has a loop
-// of its own, in which every test of the fold's options is gone.
+// of its own, in which every test of the reducer's options is gone.
 template <class Family>
-GS_DEVICE void emit_floats(const gs_kernel_fold &f, const fold_tile &t, destination to,
+GS_DEVICE void emit_floats(const gs_kernel_reducer &f, const reduce_tile &t, destination to,
                            bool least) {
     typedef typename Family::state state;
-    const gs_fold plain = {0, GS_F32, least, false, false, false, {}, 1};
+    const gs_reducer plain = {0, GS_F32, least, false, false, false, {}, 1};
     const uint32_t spacing = abreast_spacing(t.outputs);
 #pragma unroll 1
     for (uint32_t first = thread_number(); first < spacing; first += thread_count()) {
@@ -52,32 +53,35 @@ GS_DEVICE void emit_floats(const gs_kernel_fold &f, const fold_tile &t, destinat
 }
 
 template <class Family>
-GS_DEVICE void conclude(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {
+GS_DEVICE void conclude(const gs_kernel_reducer &f, const reduce_tile &t, destination to,
+                        int emit) {
     merge_lanes<Family>(f, t);
     __syncthreads();
     if constexpr (Family::NAME == GS_FAMILY_real_sum || Family::NAME == GS_FAMILY_extreme)
-        if (emit == GS_EMIT_RESULT && f.fold.result == GS_F32 &&
-            (Family::NAME == GS_FAMILY_extreme || f.fold.divisor == 1))
-            return emit_floats<Family>(f, t, to, f.fold.least);
+        if (emit == GS_EMIT_RESULT && f.reducer.result == GS_F32 &&
+            (Family::NAME == GS_FAMILY_extreme || f.reducer.divisor == 1))
+            return emit_floats<Family>(f, t, to, f.reducer.least);
 #pragma unroll 1
     for (uint32_t output = thread_number(); output < t.outputs; output += thread_count())
-        emit_state<Family>(lane_state<typename Family::state>(f, t, output, 0), f.fold, emit,
+        emit_state<Family>(lane_state<typename Family::state>(f, t, output, 0), f.reducer, emit,
                            to.data + to.layout.of(output, t.inner_reciprocal));
 }
 
 template <>
-__device__ __forceinline__ void
-conclude<family_superacc>(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {
+__device__ __forceinline__ void conclude<family_superacc>(const gs_kernel_reducer &f,
+                                                          const reduce_tile &t, destination to,
+                                                          int emit) {
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step)
         gs_exact_flush(lane_state<gs_expansion>(f, t, output, t.lane), superacc_of(f, output),
                        f.info.format);
     __syncthreads();
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step)
-        emit_superacc(superacc_of(f, output), f.fold, f.info.format, emit,
+        emit_superacc(superacc_of(f, output), f.reducer, f.info.format, emit,
                       to.data + to.layout.of(output, t.inner_reciprocal), t.lane, t.lanes);
 }
 
-GS_DEVICE void emit_fold(const gs_kernel_fold &f, const fold_tile &t, destination to, int emit) {
+GS_DEVICE void emit_reducer(const gs_kernel_reducer &f, const reduce_tile &t, destination to,
+                            int emit) {
 #define FAMILY_CASE(F)                                   \
     case GS_FAMILY_##F:                                  \
         if constexpr (!GS_IS_RARE_FAMILY(GS_FAMILY_##F)) \

@@ -1,4 +1,4 @@
-// The families of core/folds/states.h as types, for templates, and how a state is emitted.
+// The families of core/reducers/states.h as types, for templates, and how a state is emitted.
 #pragma once
 
 #include "block.cuh"
@@ -9,28 +9,30 @@
         typedef gs_##F##_state state;                                            \
         GS_DEVICE state empty() { return gs_##F##_empty(); }                     \
         GS_DEVICE state merge(state a, state b) { return gs_##F##_merge(a, b); } \
-        GS_DEVICE void finish(state s, const gs_fold &fold, char *out) {         \
-            gs_##F##_finish(s, &fold, out);                                      \
+        GS_DEVICE void finish(state s, const gs_reducer &reducer, char *out) {   \
+            gs_##F##_finish(s, &reducer, out);                                   \
         }                                                                        \
     };
 GS_FIXED_FAMILIES(GS_DEFINE_FAMILY)
 struct family_superacc; // for which the templates that take a family are specialised
 
 template <class Family>
-GS_DEVICE void emit_state(typename Family::state state, const gs_fold &fold, int emit, char *out) {
+GS_DEVICE void emit_state(typename Family::state state, const gs_reducer &reducer, int emit,
+                          char *out) {
     if (emit == GS_EMIT_RESULT)
-        return Family::finish(state, fold, in_global_memory(out));
+        return Family::finish(state, reducer, in_global_memory(out));
     typename Family::state *there = in_global_memory((typename Family::state *)out);
     *there = emit == GS_EMIT_STATE ? state : Family::merge(*there, state);
 }
 
 // Emits a superacc in shared memory, by the threads numbered `lane` of `lanes`.
-GS_DEVICE void emit_superacc(uint32_t *superacc, const gs_fold &fold, gs_superacc_format format,
-                             int emit, char *out, uint32_t lane, uint32_t lanes) {
+GS_DEVICE void emit_superacc(uint32_t *superacc, const gs_reducer &reducer,
+                             gs_superacc_format format, int emit, char *out, uint32_t lane,
+                             uint32_t lanes) {
     out = in_global_memory(out);
     if (emit == GS_EMIT_RESULT) {
         if (lane == 0)
-            gs_superacc_finish(superacc, format, (gs_dtype)fold.result, out);
+            gs_superacc_finish(superacc, format, (gs_dtype)reducer.result, out);
         return;
     }
     for (int word = lane; word < gs_superacc_words(format); word += lanes) {

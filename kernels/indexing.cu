@@ -1,4 +1,4 @@
-// The kernel of the routines that move elements by position. Each takes up to three launches.
+// The kernel of the library ops that move elements by position. Each takes up to three launches.
 //
 // Select: each warp has a segment of the mask. It counts what is true there; one block turns the
 // counts into starts; and the warp writes its values from its start, ranking them by ballots.
@@ -15,7 +15,7 @@ struct segment {
 
     __device__ segment(const gs_indexing_arguments &p)
         : start(thread_in_grid() / WARP * p.segment),
-          stop(gs_clamp(p.task.routine.table_size[0], start, start + p.segment)) {}
+          stop(gs_clamp(p.task.library_op.table_size[0], start, start + p.segment)) {}
 };
 
 // Any byte but zero is true. An aligned mask is counted in packs, and only its end in bytes.
@@ -88,7 +88,7 @@ GS_DEVICE void write_selected(const gs_indexing_arguments &p, ValueAt value_at) 
         for (int k = 0; k < BATCH; k++) {
             const uint32_t selected = __ballot_sync(ALL_LANES, mask.item[k]);
             const int64_t rank = written + __popc(selected & lanes_before);
-            if (mask.item[k] && rank < p.task.routine.size)
+            if (mask.item[k] && rank < p.task.library_op.size)
                 element<T>(p.task.result, rank) = values[k];
             written += __popc(selected);
         }
@@ -102,9 +102,9 @@ GS_DEVICE int64_t position_of(const gs_indexing_arguments &p, int64_t number) {
 // A slot holds a number plus one, or zero while it is free. There is a slot for each element of the
 // result, or else twice as many as positions. Going backwards, most repeats need no atomic.
 GS_DEVICE void claim_positions(const gs_indexing_arguments &p) {
-    for (int64_t mark = p.task.routine.table_size[0] - thread_in_grid(); mark > 0;
+    for (int64_t mark = p.task.library_op.table_size[0] - thread_in_grid(); mark > 0;
          mark -= threads_in_grid()) {
-        const uint64_t position = position_of(p, mark - 1), size = p.task.routine.size;
+        const uint64_t position = position_of(p, mark - 1), size = p.task.library_op.size;
         const bool is_direct = (uint64_t)p.slot_count == size;
         int64_t slot =
             is_direct ? position : gs_high_product(position * 0x9e3779b97f4a7c15u, p.slot_count);
@@ -123,7 +123,7 @@ GS_DEVICE void claim_positions(const gs_indexing_arguments &p) {
 }
 
 template <class T> GS_DEVICE void write_put(const gs_indexing_arguments &p) {
-    const gs_routine &r = p.task.routine;
+    const gs_library_op &r = p.task.library_op;
     for (int64_t i = thread_in_grid(); i < (p.slots ? p.slot_count : r.table_size[0]);
          i += threads_in_grid()) {
         const int64_t number = p.slots ? element<int64_t>(p.slots, i) - 1 : i;
@@ -135,7 +135,7 @@ template <class T> GS_DEVICE void write_put(const gs_indexing_arguments &p) {
 }
 
 template <class T> GS_DEVICE void write_elements(const gs_indexing_arguments &p) {
-    if (p.task.routine.kind == GS_ROUTINE_PUT)
+    if (p.task.library_op.kind == GS_LIBRARY_OP_PUT)
         return write_put<T>(p);
     write_selected<T>(p, [&](int64_t i) { return element<T>(p.task.table[1], i); });
 }

@@ -5,7 +5,7 @@
 static_assert(sizeof(gs_tile_arguments) <= 4096 && sizeof(gs_strip_arguments) <= 4096,
               "the limit for kernel parameters");
 
-static_assert(sizeof(gs_strip_tally) == sizeof(gs_strip_fold), "they share an array");
+static_assert(sizeof(gs_strip_scatter_add) == sizeof(gs_strip_reducer), "they share an array");
 
 // The bound holds the kernel to 64 registers, so that any block up to 1024 threads launches.
 static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_tile_arguments p) {

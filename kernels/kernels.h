@@ -36,12 +36,12 @@ typedef struct {
 } gs_kernel_operand;
 
 typedef struct {
-    gs_fold fold;
-    gs_fold_info info;
+    gs_reducer reducer;
+    gs_reducer_info info;
     uint16_t values[2];
     uint16_t states; /* one for each output and each of its lanes */
     uint16_t common; /* what the lanes of an output share, for each output */
-} gs_kernel_fold;
+} gs_kernel_reducer;
 
 /* A line is the elements of one output along the reduced axis that its lanes share. The tile's
  * other reduced axis goes across lines. */
@@ -56,13 +56,13 @@ typedef struct {
 /* The first `tile_rank` axes are the tile's own. */
 typedef struct {
     uint32_t jobs, stacks, height, splits;
-    uint8_t rank, tile_rank, cuts, inputs, stores, folds, steps, constants;
+    uint8_t rank, tile_rank, cuts, inputs, output_operands, reducers, steps, constants;
     /* A tile starts as many elements into its slots as it does into a pack of the lead operand's
      * memory: (address & skew_mask) >> skew_shift. */
     uint8_t lead, skew_mask, skew_shift;
     bool admits_next;            /* the next kernel may start as soon as this one has */
     uint8_t emit;                /* gs_emit */
-    uint32_t lanes, output_step; /* the two dimensions of a block that folds */
+    uint32_t lanes, output_step; /* the two dimensions of a block that reduces */
     bool lanes_in_x;       /* the threads that share an output differ in threadIdx.x, else in y */
     uint8_t kept[2];       /* axes of the tile, the inner one first */
     uint8_t along, across; /* its reduced axes */
@@ -74,7 +74,7 @@ typedef struct {
     gs_kernel_cut cut[GS_MAX_AXES]; /* in the order in which the digits of a tile's number go */
     gs_kernel_operand operand[GS_MAX_OPERANDS];
     int64_t stride[GS_MAX_STRIDES]; /* [operand * rank + axis]; one more row for the position */
-    gs_kernel_fold fold[GS_MAX_FOLDS];
+    gs_kernel_reducer reducer[GS_MAX_REDUCERS];
     gs_scalar constant[GS_MAX_TILE_CONSTANTS];
     gs_kernel_step step[GS_MAX_TILE_STEPS];
 } gs_tile_arguments;
@@ -92,27 +92,29 @@ typedef struct {
 
 /* The uint16_t are offsets into shared memory, but for `step`. */
 typedef struct {
-    gs_fold fold;
-    uint8_t family, stage, result_bytes;
-    uint16_t states, results; /* one for each thread; and, of a row fold, for each output */
+    gs_reducer reducer;
+    uint8_t family, phase, result_bytes;
+    uint16_t states, results; /* one for each thread; and, of a row reducer, for each output */
     /* For the interpreter: each thread's accumulator, the slots, and how many steps come first. */
     uint16_t accumulators, values[2], slot, step;
-} gs_strip_fold;
+} gs_strip_reducer;
 
-/* See tally.cuh. For the interpreter, the slots of the tally are offsets into shared memory. */
+/* See scatter_add.cuh. For the interpreter, the slots of the scatter-add are offsets into shared
+ * memory. */
 typedef struct {
-    gs_tally tally;
+    gs_scatter_add scatter_add;
     uint16_t cells, copies; /* in all, and for each bin: a power of two */
     uint16_t start, owners; /* in shared memory */
     bool is_cache;
-} gs_strip_tally;
+} gs_strip_scatter_add;
 
 typedef struct {
-    uint8_t rank, digits, inputs, stores, folds, all_folds, tallies, stages, emit;
+    uint8_t rank, digits, inputs, output_operands, reducers, all_reducers, scatter_adds, phases,
+        emit;
     uint8_t axis;            /* of the strips; `rank` if the task has none to offer */
     uint8_t banded;          /* another, that is cut into bands and so has two digits; or `rank` */
     uint8_t pack_shift;      /* log2 of the elements in a pack */
-    uint8_t second_readings; /* a bit for each stage that has one */
+    uint8_t second_readings; /* a bit for each phase that has one */
     bool is_dense;       /* a pack is adjacent in each operand that moves, and aligned or covered */
     bool lanes_adjacent; /* else the threads of adjacent outputs are */
     bool admits_next;
@@ -125,17 +127,17 @@ typedef struct {
     int64_t extent, banded_extent, position, position_stride, partial_bytes;
     char *data[GS_MAX_OPERANDS];
     gs_digit digit[GS_MAX_AXES + 2];
-    union {                                 /* of items of one size, to fit the 4 KiB */
-        gs_strip_fold fold[GS_MAX_FOLDS];   /* row folds last */
-        gs_strip_tally tally[GS_MAX_FOLDS]; /* numbered on from the folds */
+    union {                                        /* of items of one size, to fit the 4 KiB */
+        gs_strip_reducer reducer[GS_MAX_REDUCERS]; /* row reducers last */
+        gs_strip_scatter_add scatter_add[GS_MAX_REDUCERS]; /* numbered on from the reducers */
     };
     uint16_t cells_end;
 
     /* For the interpreter. */
-    uint8_t stage_ends[GS_MAX_FOLDS];   /* past the last fold of each stage but the last */
-    uint16_t constants, wide_constants; /* in words; the complex128 come first */
+    uint8_t phase_ends[GS_MAX_REDUCERS]; /* past the last reducer of each phase but the last */
+    uint16_t constants, wide_constants;  /* in words; the complex128 come first */
     uint16_t steps, constant_slot, slot[GS_MAX_OPERANDS];
-    uint16_t window_threads, window_packs, positions;
+    uint16_t window_threads, window_packs, iota_inputs;
     uint8_t item_bytes[GS_MAX_OPERANDS], grain_bytes[GS_MAX_OPERANDS];
     const gs_kernel_step *far_steps; /* NULL if they follow the constants */
 
@@ -143,10 +145,10 @@ typedef struct {
     uint64_t constant[GS_MAX_CONSTANTS]; /* each repeated to fill 8 bytes; a complex128 has two */
 } gs_strip_arguments;
 
-/* Merges the partials of one fold. */
+/* Merges the partials of one reducer. */
 typedef struct {
-    gs_fold fold;
-    gs_fold_info info;
+    gs_reducer reducer;
+    gs_reducer_info info;
     uint8_t emit, rank;
     uint32_t width, lanes; /* a block's outputs, and the threads that share each */
     const char *states;
@@ -174,19 +176,19 @@ typedef enum {
 } gs_indexing_phase;
 
 typedef struct {
-    gs_routine_task task;
+    gs_library_op_task task;
     uint8_t item_bytes, phase;
     char *slots; /* of 8 bytes: one for each warp of a select, or the hash table of a put */
     int64_t slot_count, segment;
 } gs_indexing_arguments;
 
-/* ---- The routines along lines: see scan.cu, ranks.cu and sort.cu ---- */
+/* ---- The library ops along lines: see scan.cu, ranks.cu and sort.cu ---- */
 
 enum { GS_SCAN_THREADS = 256 };
 #define GS_SCAN_ROWS(item_bytes) (128 / (item_bytes)) /* that a thread takes */
 
 typedef struct {
-    gs_routine_task task;
+    gs_library_op_task task;
     uint8_t width_shift;    /* log2 of a tile's columns */
     uint16_t items, totals; /* in shared memory */
     uint32_t rows;          /* of a tile */
@@ -196,7 +198,7 @@ typedef struct {
 } gs_scan_arguments;
 
 typedef struct {
-    gs_routine_task task;
+    gs_library_op_task task;
     uint32_t lanes; /* that share a line: a power of two */
 } gs_ranks_arguments;
 

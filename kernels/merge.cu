@@ -1,5 +1,5 @@
-// The kernel that merges the partials of a fold, whether they come from blocks, pieces or shards.
-// The order is fixed by the launch, and no floating-point atomics are used.
+// The kernel that merges the partials of a reducer, whether they come from blocks, pieces or
+// shards. The order is fixed by the launch, and no floating-point atomics are used.
 #include "families.cuh"
 
 GS_DEVICE char *destination_of(const gs_merge_arguments &p, int64_t output) {
@@ -61,7 +61,7 @@ template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p)
             total = Family::merge(total, other);
         }
         if (output < p.outputs && lane == 0)
-            emit_state<Family>(total, p.fold, p.emit, destination_of(p, output));
+            emit_state<Family>(total, p.reducer, p.emit, destination_of(p, output));
     }
 }
 
@@ -89,7 +89,7 @@ __device__ __forceinline__ void merge_states<family_superacc>(const gs_merge_arg
             gs_superacc_add_word(superacc, word + 1, (uint32_t)(total >> 32));
         }
         __syncthreads();
-        emit_superacc(superacc, p.fold, p.info.format, p.emit, destination_of(p, output),
+        emit_superacc(superacc, p.reducer, p.info.format, p.emit, destination_of(p, output),
                       threadIdx.x, blockDim.x);
         __syncthreads();
     }

@@ -48,7 +48,7 @@ template <class Key> struct line {
 };
 
 template <class Key> GS_DEVICE void select_ranks(const gs_ranks_arguments &p) {
-    const gs_routine &r = p.task.routine;
+    const gs_library_op &r = p.task.library_op;
     const int64_t number = thread_in_grid() / p.lanes, lines = r.lines.outer * r.lines.inner;
     const int64_t taken = gs_min(number, lines - 1), inner = r.lines.inner;
     const uint32_t lane = threadIdx.x & (p.lanes - 1);
@@ -76,7 +76,7 @@ template <class Key> GS_DEVICE void select_ranks(const gs_ranks_arguments &p) {
 
 static __global__ void ranks_kernel(const GS_IN_PLACE gs_ranks_arguments p) {
     await_earlier_kernels();
-    if (p.task.routine.dtype == GS_U32)
+    if (p.task.library_op.dtype == GS_U32)
         select_ranks<uint32_t>(p);
     else
         select_ranks<uint64_t>(p);

@@ -1,6 +1,7 @@
 // Scans, in one pass. The array is a matrix whose columns are scanned downward, starting anew after
-// every `length` rows. A block takes a tile of it into shared memory. Each thread folds a few rows
-// of one column, learns the state of all that is above them, and goes down them again to write.
+// every `length` rows. A block takes a tile of it into shared memory. Each thread reduces a few
+// rows of one column, learns the state of all that is above them, and goes down them again to
+// write.
 //
 // A tile holds whole lines, or else a part of one. Then it needs the state of the tiles above, and
 // to repeat bit for bit it must always add them alike, whichever have finished. So they are the
@@ -51,7 +52,7 @@ template <class Scan> struct tile {
     int64_t origin = 0;                       // of that, in the array
 
     __device__ void locate(uint32_t number) {
-        const gs_lines &lines = p.task.routine.lines;
+        const gs_lines &lines = p.task.library_op.lines;
         band = number % p.bands, height = number / p.bands % p.height,
         sheet = number / p.bands / p.height;
         const int64_t row = p.height > 1 ? sheet * lines.length + (int64_t)height * p.rows
@@ -75,8 +76,8 @@ template <class Scan> struct tile {
     // In memory, adjacent threads take adjacent elements. What is past the tile has no effect on
     // it.
     __device__ void load() const {
-        const int64_t inner = p.task.routine.lines.inner;
-        Scan::with_dtype(p.task.routine.source, [&](auto stored, auto convert) {
+        const int64_t inner = p.task.library_op.lines.inner;
+        Scan::with_dtype(p.task.library_op.source, [&](auto stored, auto convert) {
             const decltype(stored) *from =
                 (decltype(stored) *)p.task.table[0] + origin + lane * inner;
             decltype(stored) x[ROWS] = {};
@@ -90,8 +91,8 @@ template <class Scan> struct tile {
         });
     }
     __device__ void store() const {
-        const int64_t inner = p.task.routine.lines.inner;
-        Scan::with_dtype(p.task.routine.dtype, [&](auto stored, auto) {
+        const int64_t inner = p.task.library_op.lines.inner;
+        Scan::with_dtype(p.task.library_op.dtype, [&](auto stored, auto) {
             decltype(stored) *to = (decltype(stored) *)p.task.result + origin + lane * inner;
 #pragma unroll Scan::UNROLL
             for (uint32_t k = 0; k < ROWS; k++, to += lanes * inner)
@@ -186,7 +187,8 @@ template <class Scan> struct tile {
     }
 
     __device__ void run() const {
-        const uint32_t length = p.height > 1 ? UINT32_MAX : uint32_t(p.task.routine.lines.length);
+        const uint32_t length =
+            p.height > 1 ? UINT32_MAX : uint32_t(p.task.library_op.lines.length);
         const uint32_t row = lane * ROWS, behind = row % length; // of its line, before this thread
         uint32_t starts = 0, last_start = row - behind;
 #pragma unroll 1
@@ -214,7 +216,7 @@ static __global__ void __launch_bounds__(GS_SCAN_THREADS, Scan::UNROLL > 1 ? 0 :
             shared<uint32_t>(0) = atomicAdd(&element<uint32_t>(p.scratch, 0), 1u);
         __syncthreads();
     }
-    tile<Scan> t = {p, {p.task.routine.options}};
+    tile<Scan> t = {p, {p.task.library_op.options}};
     t.locate(p.height > 1 ? shared<uint32_t>(0) : blockIdx.x);
     t.run();
 }

@@ -1,6 +1,6 @@
 // The body of the strip kernel that interprets. The block goes through its strips a window at a
 // time: each thread copies a few packs into slots, all run the steps there as on a tile, and each
-// stores and folds its own elements again.
+// stores and reduces its own elements again.
 #pragma once
 
 #include "strips.cuh"
@@ -59,9 +59,9 @@ template <class Unit, bool is_load> GS_DEVICE void move_units(const window &w, c
 template <bool is_load>
 GS_DEVICE void move_window(const gs_strip_arguments &p, const window &w, int i, char *data) {
     const int64_t stride = p.axis < p.rank ? p.stride[i * p.rank + p.axis] : 0;
-    if (is_load && p.positions >> i & 1)
+    if (is_load && p.iota_inputs >> i & 1)
         return w.each([&](int32_t offset, uint32_t index) {
-            shared<int64_t>(p.slot[i] + 8 * index) = gs_position_at(data + offset * stride);
+            shared<int64_t>(p.slot[i] + 8 * index) = gs_iota_value_at(data + offset * stride);
         });
     const bool in_packs = p.is_dense && stride && !(w.left & ((1 << p.pack_shift) - 1)) &&
                           !((uintptr_t)data & ((p.item_bytes[i] << p.pack_shift) - 1));
@@ -75,50 +75,54 @@ GS_DEVICE void move_window(const gs_strip_arguments &p, const window &w, int i, 
     }
 }
 
-// Which of a strip's readings this is: 0 comes only before a fold that needs two.
-template <class Folder>
-GS_DEVICE void fold_window_as(const window &w, const gs_strip_fold &f, int reading,
-                              int64_t position, int64_t position_stride) {
-    typedef typename Folder::Tag::stored stored;
-    if ((reading == 0 && Folder::READINGS == 1) || w.from >= w.left)
+// Which of a strip's readings this is: 0 comes only before a reducer that needs two.
+template <class Reducer>
+GS_DEVICE void reduce_window_as(const window &w, const gs_strip_reducer &f, int reading,
+                                int64_t position, int64_t position_stride) {
+    typedef typename Reducer::Tag::stored stored;
+    if ((reading == 0 && Reducer::READINGS == 1) || w.from >= w.left)
         return;
-    auto &kept = shared<typename Folder::acc>(
-        f.accumulators + threadIdx.x * (uint32_t)sizeof(typename Folder::Family::state));
+    auto &kept = shared<typename Reducer::acc>(
+        f.accumulators + threadIdx.x * (uint32_t)sizeof(typename Reducer::Family::state));
     const auto term_at = [&](uint32_t index) {
-        return Folder::term(shared<stored>(f.values[0] + index * sizeof(stored)),
-                            shared<stored>(f.values[1] + index * sizeof(stored)));
+        return Reducer::term(shared<stored>(f.values[0] + index * sizeof(stored)),
+                             shared<stored>(f.values[1] + index * sizeof(stored)));
     };
     auto acc = w.from ? kept
-               : reading == 1 && Folder::READINGS == 2
-                   ? Folder::restart(kept)
-                   : Folder::start(term_at(w.thread << w.pack_shift), 0);
-    w.each([&](int32_t offset, uint32_t index) { Folder::add(&acc, term_at(index), offset); });
+               : reading == 1 && Reducer::READINGS == 2
+                   ? Reducer::restart(kept)
+                   : Reducer::start(term_at(w.thread << w.pack_shift), 0);
+    w.each([&](int32_t offset, uint32_t index) { Reducer::add(&acc, term_at(index), offset); });
     kept = acc;
     if (reading == 0 || w.end() < w.left)
         return;
     if (f.accumulators == f.states) // as they are where a thread has only one strip
-        thread_state<typename Folder::Family::state>(f, threadIdx.x) = Folder::Family::empty();
-    Folder::close_into_state(f, acc, position, position_stride);
+        thread_state<typename Reducer::Family::state>(f, threadIdx.x) = Reducer::Family::empty();
+    Reducer::close_into_state(f, acc, position, position_stride);
 }
 
-static __device__ __noinline__ void fold_window(const window w, const gs_strip_fold f, int reading,
-                                                int64_t position, int64_t position_stride) {
+static __device__ __noinline__ void reduce_window(const window w, const gs_strip_reducer f,
+                                                  int reading, int64_t position,
+                                                  int64_t position_stride) {
 #define WINDOW_CASE(T, name, family) \
-    case GS_FOLD_##name##_##T:       \
-        return fold_window_as<folder_##name##_##T>(w, f, reading, position, position_stride);
-    switch (f.fold.kind) { GS_FOLDS(WINDOW_CASE) WINDOW_CASE(F32, dot, ) }
+    case GS_REDUCER_##name##_##T:    \
+        return reduce_window_as<reducer_##name##_##T>(w, f, reading, position, position_stride);
+    switch (f.reducer.kind) { GS_REDUCERS(WINDOW_CASE) WINDOW_CASE(F32, dot, ) }
 }
 
-static __device__ __noinline__ void tally_window(const window w, const gs_strip_tally t) {
+static __device__ __noinline__ void scatter_add_window(const window w,
+                                                       const gs_strip_scatter_add t) {
     w.each([&](int32_t, uint32_t index) {
-        const bool counts = t.tally.kind == GS_TALLY_COUNT;
-        tally_element(t, t.tally.kind, t.is_cache, shared<uint32_t>(t.tally.bin + 4 * index),
-                      counts ? 1 : shared<uint64_t>(t.tally.amount + 8 * index));
+        const bool counts = t.scatter_add.kind == GS_SCATTER_ADD_COUNT;
+        scatter_add_element(t, t.scatter_add.kind, t.is_cache,
+                            shared<uint32_t>(t.scatter_add.bin + 4 * index),
+                            counts ? 1 : shared<uint64_t>(t.scatter_add.amount + 8 * index));
     });
 }
 
-// Gives each of the thread's elements the result of a row fold.
-GS_DEVICE void spread_result(const gs_strip_arguments &p, const window &w, const gs_strip_fold &f) {
+// Gives each of the thread's elements the result of a row reducer.
+GS_DEVICE void spread_result(const gs_strip_arguments &p, const window &w,
+                             const gs_strip_reducer &f) {
     const uint32_t bytes = f.result_bytes, pack_bytes = bytes << w.pack_shift;
     const uint32_t result = f.results + role_in_block(p).column * GS_PACK_BYTES;
 #pragma unroll 1
@@ -133,9 +137,9 @@ GS_DEVICE void spread_result(const gs_strip_arguments &p, const window &w, const
     }
 }
 
-static __device__ __noinline__ void end_or_begin_fold(const gs_strip_arguments &p,
-                                                      const gs_strip_fold &f, bool ends, bool emits,
-                                                      char *out) {
+static __device__ __noinline__ void end_or_begin_reducer(const gs_strip_arguments &p,
+                                                         const gs_strip_reducer &f, bool ends,
+                                                         bool emits, char *out) {
 #define STATE_CASE(F)   \
     case GS_FAMILY_##F: \
         return ends ? conclude_strips<family_##F>(p, f, emits, out) : clear_state<family_##F>(p, f);
@@ -163,14 +167,14 @@ struct interpreting_body {
     char *data[GS_MAX_OPERANDS];
     strip current;
 
-    __device__ bool has_turns() const { return p.folds && p.stages == 1; }
+    __device__ bool has_turns() const { return p.reducers && p.phases == 1; }
     __device__ bool has_more_jobs() const { return true; }
-    __device__ void run_stages(uint64_t job) {
+    __device__ void run_phases(uint64_t job) {
 #pragma unroll 1
-        for (uint32_t stage = 0; stage < p.stages; stage++)
-            run_stage(p, *this, job, stage);
+        for (uint32_t phase = 0; phase < p.phases; phase++)
+            run_phase(p, *this, job, phase);
     }
-    __device__ int operands() const { return p.inputs + p.stores + p.folds; }
+    __device__ int operands() const { return p.inputs + p.output_operands + p.reducers; }
 
     __device__ void rewind() {
 #pragma unroll 1
@@ -184,58 +188,59 @@ struct interpreting_body {
     }
     __device__ void take(strip s) { current = s; }
 
-    __device__ void clear(uint32_t stage) {
+    __device__ void clear(uint32_t phase) {
 #pragma unroll 1
-        for (int f = 0; f < p.all_folds; f++)
-            if (p.fold[f].stage == stage)
-                end_or_begin_fold(p, p.fold[f], false, false, nullptr);
+        for (int f = 0; f < p.all_reducers; f++)
+            if (p.reducer[f].phase == phase)
+                end_or_begin_reducer(p, p.reducer[f], false, false, nullptr);
     }
-    __device__ void conclude(uint32_t stage, bool emits, int64_t offset) {
+    __device__ void conclude(uint32_t phase, bool emits, int64_t offset) {
 #pragma unroll 1
-        for (int f = 0; f < p.all_folds; f++)
-            if (p.fold[f].stage == stage)
-                end_or_begin_fold(p, p.fold[f], true, emits,
-                                  f < p.folds ? data[p.inputs + p.stores + f] + offset : nullptr);
+        for (int f = 0; f < p.all_reducers; f++)
+            if (p.reducer[f].phase == phase)
+                end_or_begin_reducer(
+                    p, p.reducer[f], true, emits,
+                    f < p.reducers ? data[p.inputs + p.output_operands + f] + offset : nullptr);
     }
 
-    // A stage ends with its last row fold. Those of later stages that come before it leave garbage
-    // in their slots, which nothing in this stage uses.
-    __device__ void run_window(const window w, uint32_t stage, int reading) {
+    // A phase ends with its last row reducer. Those of later phases that come before it leave
+    // garbage in their slots, which nothing in this phase uses.
+    __device__ void run_window(const window w, uint32_t phase, int reading) {
 #pragma unroll 1
         for (int i = 0; i < p.inputs; i++)
             move_window<true>(p, w, i, data[i]);
         await_copies();
         __syncthreads();
-        const bool is_last = stage + 1 == p.stages;
+        const bool is_last = phase + 1 == p.phases;
         uint32_t next_step = 0;
 #pragma unroll 1
-        for (int f = p.folds; f < (is_last ? p.all_folds : p.stage_ends[stage]); f++) {
-            run_steps(p, next_step, p.fold[f].step);
-            if (p.fold[f].stage == stage)
-                fold_window(w, p.fold[f], reading, current.position, p.position_stride);
-            else if (p.fold[f].stage < stage)
-                spread_result(p, w, p.fold[f]);
+        for (int f = p.reducers; f < (is_last ? p.all_reducers : p.phase_ends[phase]); f++) {
+            run_steps(p, next_step, p.reducer[f].step);
+            if (p.reducer[f].phase == phase)
+                reduce_window(w, p.reducer[f], reading, current.position, p.position_stride);
+            else if (p.reducer[f].phase < phase)
+                spread_result(p, w, p.reducer[f]);
             __syncthreads();
-            next_step = p.fold[f].step + 1;
+            next_step = p.reducer[f].step + 1;
         }
         if (!is_last)
             return;
         run_steps(p, next_step, p.steps);
 #pragma unroll 1
-        for (int i = p.inputs; reading && i < p.inputs + p.stores; i++)
+        for (int i = p.inputs; reading && i < p.inputs + p.output_operands; i++)
             move_window<false>(p, w, i, data[i]);
 #pragma unroll 1
-        for (int t = 0; reading && t < p.tallies; t++)
-            tally_window(w, p.tally[p.all_folds + t]);
+        for (int t = 0; reading && t < p.scatter_adds; t++)
+            scatter_add_window(w, p.scatter_add[p.all_reducers + t]);
 #pragma unroll 1
-        for (int f = 0; f < p.folds; f++)
-            fold_window(w, p.fold[f], reading, current.position, p.position_stride);
+        for (int f = 0; f < p.reducers; f++)
+            reduce_window(w, p.reducer[f], reading, current.position, p.position_stride);
         __syncthreads();
     }
 
-    __device__ void walk(uint32_t stage) {
+    __device__ void walk(uint32_t phase) {
 #pragma unroll 1
-        for (int reading = !(p.second_readings >> stage & 1); reading < 2; reading++) {
+        for (int reading = !(p.second_readings >> phase & 1); reading < 2; reading++) {
 #pragma unroll 1
             for (int first = 0; first < p.width * p.lanes; first += p.window_threads) {
                 const uint32_t thread = threadIdx.x - first;
@@ -244,7 +249,7 @@ struct interpreting_body {
                 for (int32_t from = 0; from < p.reach; from += p.window_packs * p.gap)
                     run_window({thread, from, left, p.gap, p.spacing, p.window_packs,
                                 p.window_threads, p.pack_shift},
-                               stage, reading);
+                               phase, reading);
             }
         }
     }
@@ -259,9 +264,9 @@ GS_DEVICE void interpret_strips(const gs_strip_arguments &p) {
     }
     await_earlier_kernels();
     interpreting_body body = {p, {}, {}};
-    if (p.tallies)
+    if (p.scatter_adds)
         clear_cells(p);
     run_strips(p, body);
-    if (p.tallies)
+    if (p.scatter_adds)
         flush_cells(p);
 }

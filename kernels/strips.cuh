@@ -10,12 +10,13 @@
 //                |<-gap->|
 //                |<---- reach ---->|
 //
-// A thread of a fold takes strips in turns, unless there are row folds. Then it has one strip,
-// which it walks in several stages, each with the results of the folds of the stages before.
+// A thread of a reducer takes strips in turns, unless there are row reducers. Then it has one
+// strip, which it walks in several phases, each with the results of the reducers of the phases
+// before.
 #pragma once
 
-#include "folds.cuh"
-#include "tally.cuh"
+#include "reducers.cuh"
+#include "scatter_add.cuh"
 
 struct strip_role {
     uint32_t column, lane; // which of the block's outputs, and which of that one's threads
@@ -53,7 +54,8 @@ GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t o
         number = digit.source == GS_OF_STRIP ? rest : number;
         left -= digit.axis == p.axis ? index : 0;
         beside -= digit.axis == p.banded ? index : 0;
-        position += index * p.stride[(p.inputs + p.stores + p.folds) * p.rank + digit.axis];
+        position +=
+            index * p.stride[(p.inputs + p.output_operands + p.reducers) * p.rank + digit.axis];
         body.move(digit.axis, index);
     }
     return {exists && beside > 0 ? int32_t(gs_clamp(left, 0, p.reach)) : 0, position};
@@ -61,41 +63,41 @@ GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t o
 
 // All threads of a block go through the same calls of the body, which may therefore have barriers.
 template <class Body>
-GS_DEVICE void run_stage(const gs_strip_arguments &p, Body &body, uint64_t job, uint32_t stage) {
+GS_DEVICE void run_phase(const gs_strip_arguments &p, Body &body, uint64_t job, uint32_t phase) {
     const strip_role role = role_in_block(p);
     const uint32_t shift = __ffs(p.abreast) - 1;
     const uint64_t split = !body.has_turns() || job < p.groups ? 0 : job / p.groups;
     const uint64_t output =
         role.has_strips ? (job - split * p.groups) * p.width + role.column : p.outputs;
-    body.clear(stage);
+    body.clear(phase);
     uint64_t turn = split;
 #pragma unroll 1
     do {
-        if (stage == 0)
+        if (phase == 0)
             body.take(locate_strip(p, body, output, role.lane & (p.abreast - 1),
                                    turn * (p.lanes >> shift) + (role.lane >> shift)));
-        body.walk(stage);
+        body.walk(phase);
         turn += p.splits;
     } while (body.has_turns() && turn * p.lanes < p.strips * p.abreast);
-    body.conclude(stage, role.lane == 0 && output < p.outputs, split * p.partial_bytes);
+    body.conclude(phase, role.lane == 0 && output < p.outputs, split * p.partial_bytes);
 }
 
 template <class Body> GS_DEVICE void run_strips(const gs_strip_arguments &p, Body &body) {
     uint64_t job = blockIdx.x;
 #pragma unroll 1
     do
-        body.run_stages(job);
+        body.run_phases(job);
     while (body.has_more_jobs() && (job += gridDim.x) < p.groups * p.splits);
 }
 
-// ---- Folds. Each thread has a state in shared memory, into which it closes each strip. ----
+// ---- Reducers. Each thread has a state in shared memory, into which it closes each strip. ----
 
-template <class State> GS_DEVICE State &thread_state(const gs_strip_fold &f, uint32_t thread) {
+template <class State> GS_DEVICE State &thread_state(const gs_strip_reducer &f, uint32_t thread) {
     return shared<State>(f.states + thread * (uint32_t)sizeof(State));
 }
 
 template <class TagType, class FamilyType, class Acc, class Term = single_term<TagType>>
-struct strip_folder : Acc {
+struct strip_reducer : Acc {
     typedef TagType Tag;
     typedef FamilyType Family;
     static_assert(sizeof(typename Acc::acc) <= sizeof(typename Family::state), "it gets that room");
@@ -103,20 +105,20 @@ struct strip_folder : Acc {
     GS_DEVICE auto term(typename Tag::stored a, typename Tag::stored b) {
         return Term::of(Tag::load(a), Tag::load(b));
     }
-    GS_DEVICE void close_into_state(const gs_strip_fold &f, typename Acc::acc acc, int64_t position,
-                                    int64_t stride) {
+    GS_DEVICE void close_into_state(const gs_strip_reducer &f, typename Acc::acc acc,
+                                    int64_t position, int64_t stride) {
         auto &state = thread_state<typename Family::state>(f, threadIdx.x);
         state = Family::merge(state, Acc::close(acc, position, stride));
     }
 };
 
-#define GS_DEFINE_FOLDER(T, name, family) \
-    typedef strip_folder<tag_##T, family_##family, accumulator_##name##_##T> folder_##name##_##T;
-GS_FOLDS(GS_DEFINE_FOLDER)
-typedef strip_folder<tag_F32, family_real_sum, accumulator_dot_F64, product_term> folder_dot_F32;
+#define GS_DEFINE_REDUCER_TYPE(T, name, family) \
+    typedef strip_reducer<tag_##T, family_##family, accumulator_##name##_##T> reducer_##name##_##T;
+GS_REDUCERS(GS_DEFINE_REDUCER_TYPE)
+typedef strip_reducer<tag_F32, family_real_sum, accumulator_dot_F64, product_term> reducer_dot_F32;
 
 template <class Family>
-GS_DEVICE void clear_state(const gs_strip_arguments &p, const gs_strip_fold &f) {
+GS_DEVICE void clear_state(const gs_strip_arguments &p, const gs_strip_reducer &f) {
     if (role_in_block(p).has_strips)
         thread_state<typename Family::state>(f, threadIdx.x) = Family::empty();
 }
@@ -124,7 +126,7 @@ GS_DEVICE void clear_state(const gs_strip_arguments &p, const gs_strip_fold &f) 
 // The lanes of each output meet, by shuffles within a warp and then through shared memory. The
 // first emits to `out`; or, if that is NULL, leaves the result where all of them will find it.
 template <class Family>
-GS_DEVICE void conclude_strips(const gs_strip_arguments &p, const gs_strip_fold &f, bool emits,
+GS_DEVICE void conclude_strips(const gs_strip_arguments &p, const gs_strip_reducer &f, bool emits,
                                char *out) {
     typedef typename Family::state state;
     const uint32_t unit = p.lanes_adjacent ? 1 : p.width, end = unit * p.lanes;
@@ -145,9 +147,9 @@ GS_DEVICE void conclude_strips(const gs_strip_arguments &p, const gs_strip_fold 
             total = Family::merge(total, thread_state<state>(f, threadIdx.x + distance));
     }
     if (emits && out)
-        emit_state<Family>(total, f.fold, p.emit, out);
+        emit_state<Family>(total, f.reducer, p.emit, out);
     else if (emits)
-        Family::finish(total, f.fold, &shared<char>(f.results + role.column * GS_PACK_BYTES));
+        Family::finish(total, f.reducer, &shared<char>(f.results + role.column * GS_PACK_BYTES));
     if (spans_warps)
         __syncthreads();
     else if (role.has_strips && p.lanes > 1)

@@ -1,13 +1,13 @@
 // The tile kernel runs short programs. A block takes a job at a time and, for each of its tiles,
-// loads all inputs into shared memory, interprets the steps there, then stores and folds.
+// loads all inputs into shared memory, interprets the steps there, then stores and reduces.
 //
 // Interpreting costs a jump for each step of a tile, not of an element. Memory stays busy because a
 // multiprocessor holds several blocks, each with its whole tile in flight while others compute.
 #pragma once
 
 #include "conclude.cuh"
-#include "folds.cuh"
 #include "moves.cuh"
+#include "reducers.cuh"
 #include "steps.cuh"
 
 // A tile is described by a header and a route for each operand. There is room for two such
@@ -46,14 +46,14 @@ GS_DEVICE tile_location locate(const gs_tile_arguments &p, uint32_t stack, uint3
 
 // One thread for each operand, and one more for the header, do the tile's index arithmetic.
 GS_DEVICE void describe_tile(const gs_tile_arguments &p, uint32_t side, cursor at) {
-    const int first_fold = p.inputs + p.stores, operands = first_fold + p.folds;
+    const int first_reducer = p.inputs + p.output_operands, operands = first_reducer + p.reducers;
     for (int i = thread_number(); i <= operands; i += thread_count()) {
         // Splits take a stack's tiles in turn, so that the grid reads neighbouring memory.
         const uint32_t split = at.job < p.stacks ? 0 : at.job / p.stacks;
         const uint32_t stack = at.job - split * p.stacks, level = split + at.climbed;
         const bool is_last = level + p.splits >= p.height;
         const auto [shape, offset, skew] = locate(p, stack, level, i);
-        if (i < first_fold)
+        if (i < first_reducer)
             plan_route(entry<route>(side, i + 1), p, i, p.operand[i].data + offset, shape, skew);
         else if (i < operands)
             entry<destination>(side, i + 1) =
@@ -73,14 +73,14 @@ GS_DEVICE void compute_tile(const gs_tile_arguments &p, uint32_t side) {
         __syncthreads();
     }
 #pragma unroll 1
-    for (int i = p.inputs; i < p.inputs + p.stores; i++)
+    for (int i = p.inputs; i < p.inputs + p.output_operands; i++)
         move_tile<false>(entry<route>(side, i + 1));
 #pragma unroll 1
-    for (int f = 0; f < p.folds; f++) {
-        fold_tile_into_states(p.fold[f], view_tile(p, header));
+    for (int f = 0; f < p.reducers; f++) {
+        reduce_tile_into_states(p.reducer[f], view_tile(p, header));
         if (header.is_last)
-            emit_fold(p.fold[f], view_tile(p, header),
-                      entry<destination>(side, p.inputs + p.stores + f + 1), p.emit);
+            emit_reducer(p.reducer[f], view_tile(p, header),
+                         entry<destination>(side, p.inputs + p.output_operands + f + 1), p.emit);
     }
 }
 
@@ -94,7 +94,7 @@ GS_DEVICE void interpret_tiles(const gs_tile_arguments &p) {
 
     // Each turn loads one tile, describes the next, and computes the one that it loaded. The cursor
     // is kept in shared memory: a register spilled here would be written to the device's memory,
-    // and even a trickle of writes slows a stream of reads by a twentieth.
+    // and even a trickle of writes slows a steady run of reads by a twentieth.
     for (uint32_t side = 0;; side = 1 - side) {
         const cursor &next = entry<tile_header>(side, 0).next;
         __syncthreads();

@@ -1,4 +1,5 @@
-// What the threads of a block know about the tile in shared memory, and their shares in folding it.
+// What the threads of a block know about the tile in shared memory, and their shares in reducing
+// it.
 //
 // The block is two-dimensional: one dimension takes the tile's outputs in turn, and the other holds
 // the lanes that share an output. Rows, columns and middle axes differ only in the pitches and in
@@ -44,7 +45,7 @@ GS_DEVICE void write_header(tile_header &header, const gs_tile_arguments &p, til
         elements += (length_of(shape, a) - 1) * p.pitch[a];
     header.elements = elements;
     header.next = next;
-    if (!p.folds)
+    if (!p.reducers)
         return;
     const uint32_t inner_outputs = length_of(shape, p.kept[0]);
     header = {inner_outputs * length_of(shape, p.kept[1]),
@@ -60,7 +61,7 @@ GS_DEVICE void write_header(tile_header &header, const gs_tile_arguments &p, til
               next};
 }
 
-// Where the outputs of one fold go.
+// Where the outputs of one reducer go.
 struct alignas(16) destination {
     output_layout<int64_t> layout;
     char *data;
@@ -77,8 +78,8 @@ GS_DEVICE destination plan_destination(const gs_tile_arguments &p, int operand, 
             data};
 }
 
-// One thread's view of a tile to fold.
-struct fold_tile : tile_header {
+// One thread's view of a tile to reduce.
+struct reduce_tile : tile_header {
     const gs_kernel_lines &lines;
     const uint32_t &lanes, &output_step; // left among the arguments, where they take no register
     uint32_t lane, first_output;
@@ -89,7 +90,7 @@ struct fold_tile : tile_header {
     }
 };
 
-GS_DEVICE fold_tile view_tile(const gs_tile_arguments &p, const tile_header &header) {
+GS_DEVICE reduce_tile view_tile(const gs_tile_arguments &p, const tile_header &header) {
     const uint32_t lane = p.lanes_in_x ? threadIdx.x : threadIdx.y;
     const uint32_t lane_in_line = p.lines.at_once == 1 ? lane : lane & (p.lines.lanes - 1);
     return {header,
@@ -103,14 +104,14 @@ GS_DEVICE fold_tile view_tile(const gs_tile_arguments &p, const tile_header &hea
 }
 
 // Each lane keeps its state in shared memory from tile to tile, so a program can hold several
-// folds.
+// reducers.
 template <class State>
-GS_DEVICE State &lane_state(const gs_kernel_fold &f, const fold_tile &t, uint32_t output,
+GS_DEVICE State &lane_state(const gs_kernel_reducer &f, const reduce_tile &t, uint32_t output,
                             uint32_t lane) {
     return shared<State>(f.states + (output * t.lanes + lane) * (uint32_t)sizeof(State));
 }
 
-GS_DEVICE uint32_t *superacc_of(const gs_kernel_fold &f, uint32_t output) {
+GS_DEVICE uint32_t *superacc_of(const gs_kernel_reducer &f, uint32_t output) {
     return &shared<uint32_t>(f.common + output * f.info.state_bytes);
 }
 

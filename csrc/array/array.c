@@ -112,11 +112,11 @@ gs_status gs_array_lay_out(gs_array **result, gs_dtype dtype, int ndim, const in
     return GS_OK;
 }
 
-gs_status gs_array_positions(gs_array **array, int ndim, const int64_t *shape,
-                             const gs_placement *placement) {
+gs_status gs_array_iota(gs_array **array, int ndim, const int64_t *shape,
+                        const gs_placement *placement) {
     GS_TRY(gs_array_lay_out(array, GS_I64, ndim, shape, NULL, placement));
     for (gs_shard *shard = (*array)->shard; shard < (*array)->shard + placement->count; shard++)
-        shard->data = (char *)(GS_FIRST_POSITION + (ndim ? shard->start * shard->stride[0] : 0));
+        shard->data = (char *)(GS_IOTA_ORIGIN + (ndim ? shard->start * shard->stride[0] : 0));
     return GS_OK;
 }
 

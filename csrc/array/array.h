@@ -85,9 +85,9 @@ GS_MUST_USE gs_status gs_array_allocate(gs_array **array, gs_dtype dtype, int nd
                                         const gs_placement *placement);
 
 /* The numbers 0, 1, ... in C order, which take no memory. It may be split along axis 0 only. */
-GS_MUST_USE gs_status gs_array_positions(gs_array **array, int ndim, const int64_t *shape,
-                                         const gs_placement *placement);
-GS_INLINE bool gs_array_is_positions(const gs_array *a) { return gs_is_position(a->shard->data); }
+GS_MUST_USE gs_status gs_array_iota(gs_array **array, int ndim, const int64_t *shape,
+                                    const gs_placement *placement);
+GS_INLINE bool gs_array_is_iota(const gs_array *a) { return gs_is_iota_address(a->shard->data); }
 
 GS_INLINE const gs_store *gs_array_store(const gs_array *a) {
     return a->is_host && a->shard->buffer ? a->shard->buffer->store : NULL;

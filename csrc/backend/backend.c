@@ -10,23 +10,23 @@ gs_status gs_launch_list_add(gs_launch_list *list, const gs_launch *launch) {
     return (*link = gs_arena_copy(list->arena, launch, sizeof *launch)) ? GS_OK : GS_NO_HOST_MEMORY;
 }
 
-gs_status gs_order_run_split(const gs_order *order, int64_t splits,
-                             gs_status (*start)(void *, const gs_task *), void *context) {
+gs_status gs_work_item_run_split(const gs_work_item *item, int64_t splits,
+                                 gs_status (*start)(void *, const gs_task *), void *context) {
     if (splits == 1)
-        return start(context, order->task);
-    gs_device *device = order->device;
-    const int64_t bytes = splits * gs_task_partial_bytes(order->task);
-    char *partials = order->channel ? order->channel->workspace : NULL;
-    if (!order->channel)
+        return start(context, item->task);
+    gs_device *device = item->device;
+    const int64_t bytes = splits * gs_task_partial_bytes(item->task);
+    char *partials = item->channel ? item->channel->workspace : NULL;
+    if (!item->channel)
         GS_TRY(device->backend->allocate(device, bytes, &partials));
     gs_task task;
-    gs_task_assign(&task, order->task);
+    gs_task_assign(&task, item->task);
     gs_task_emit_partial(&task, partials, GS_EMIT_STATE);
     gs_status status = start(context, &task);
     if (status == GS_OK)
-        status = gs_order_run(
-            &(gs_order){device, order->channel, order->task, order->call, partials, splits});
-    if (!order->channel)
+        status = gs_work_item_run(
+            &(gs_work_item){device, item->channel, item->task, item->call, partials, splits});
+    if (!item->channel)
         device->backend->release(device, partials, bytes);
     return status;
 }

@@ -28,8 +28,8 @@ typedef struct {
     gs_compilation compilation;
 } gs_call;
 
-/* The same call for chores, such as moving an operand: those choose their own launches. */
-GS_INLINE gs_call gs_call_for_chores(const gs_call *call) {
+/* The same call for data movement, such as moving an operand: those choose their own launches. */
+GS_INLINE gs_call gs_call_for_data_movement(const gs_call *call) {
     return (gs_call){.monitor = call->monitor, .threads = call->threads};
 }
 
@@ -46,7 +46,7 @@ enum { GS_MAX_GPUS = 64, GS_MAX_CHANNELS = 14, GS_CHANNEL_BUFFER_BYTES = 2 << 20
 
 typedef struct {
     char *buffer[2]; /* kernels can address them too */
-    char *workspace; /* for the partials of a fold; the channel's user provides it */
+    char *workspace; /* for the partials of a reducer; the channel's user provides it */
     int64_t workspace_bytes;
 } gs_channel;
 
@@ -85,19 +85,19 @@ typedef struct {
     const gs_call *call;
     const char *partials;
     int64_t count;
-} gs_order;
+} gs_work_item;
 
 struct gs_backend {
     /* Memory is valid for work that is queued on the main stream between these two calls. */
     gs_status (*allocate)(gs_device *device, int64_t bytes, char **data);
     void (*release)(gs_device *device, char *data, int64_t bytes);
 
-    /* Orders are carried out in turn, but perhaps after this has returned. */
-    gs_status (*run)(const gs_order *order);
-    /* Lists the launches that running the order would make, and touches none of its memory. */
-    gs_status (*describe)(const gs_order *order, gs_launch_list *launches);
-    /* The same two for a routine: it is run if `launches` is NULL. */
-    gs_status (*perform)(gs_device *device, const gs_routine_task *task, const gs_call *call,
+    /* Work items are carried out in turn, but perhaps after this has returned. */
+    gs_status (*run)(const gs_work_item *item);
+    /* Lists the launches that running the work item would make, and touches none of its memory. */
+    gs_status (*describe)(const gs_work_item *item, gs_launch_list *launches);
+    /* The same two for a library op: it is run if `launches` is NULL. */
+    gs_status (*perform)(gs_device *device, const gs_library_op_task *task, const gs_call *call,
                          gs_launch_list *launches);
     /* Waits for the main stream. */
     gs_status (*synchronize)(gs_device *device, gs_monitor *monitor);
@@ -124,15 +124,15 @@ struct gs_backend {
                            int64_t bytes, gs_monitor *monitor);
 };
 
-GS_INLINE GS_MUST_USE gs_status gs_order_run(const gs_order *order) {
-    return order->device->backend->run(order);
+GS_INLINE GS_MUST_USE gs_status gs_work_item_run(const gs_work_item *item) {
+    return item->device->backend->run(item);
 }
 
-/* For a back end that cuts the reduced axes of an order's task into `splits`, to have more jobs:
+/* For a back end that cuts the reduced axes of a work item's task into `splits`, to have more jobs:
  * calls `start` with the task, which then emits a partial for each split, and merges those. */
-GS_MUST_USE gs_status gs_order_run_split(const gs_order *order, int64_t splits,
-                                         gs_status (*start)(void *context, const gs_task *task),
-                                         void *context);
+GS_MUST_USE gs_status gs_work_item_run_split(const gs_work_item *item, int64_t splits,
+                                             gs_status (*start)(void *context, const gs_task *task),
+                                             void *context);
 
 /* Waits until the device has a free channel. */
 GS_MUST_USE gs_status gs_channel_wait_for(gs_device *device, gs_monitor *monitor,

@@ -66,9 +66,9 @@ static PyObject *traced_like(PyObject *module, PyObject *args) {
                           &dtype, &order_object) ||
         !parse_form(shape_object, order_object, &ndim, shape, order))
         return NULL;
-    const gs_alias *alias = ((gs_value *)model)->alias;
-    gs_tracer *t = alias ? gs_tracer_of(alias) : NULL;
-    if (!t || (!alias->variable->is_host && t->trace.is_spread))
+    const gs_variable_view *view = ((gs_value *)model)->view;
+    gs_tracer *t = view ? gs_tracer_of(view) : NULL;
+    if (!t || (!view->variable->is_host && t->trace.is_spread))
         Py_RETURN_NONE;
     if (!gs_tracer_enter(t))
         return NULL;
@@ -79,20 +79,20 @@ static PyObject *traced_like(PyObject *module, PyObject *args) {
     gs_node *zeros =
         gs_expression_check(e, gs_graph_constant(&e->graph, dtype, (gs_scalar){{0}}, ndim, shape));
     gs_variable *v = zeros ? gs_variable_new(&t->trace, dtype, ndim, shape,
-                                             is_c_order ? NULL : order, alias->variable->is_host)
+                                             is_c_order ? NULL : order, view->variable->is_host)
                            : NULL;
     if (v) {
-        v->is_from_arguments = alias->variable->is_from_arguments;
+        v->is_from_arguments = view->variable->is_from_arguments;
         gs_variable_set_pending(v, zeros);
     }
     gs_tracer_leave(t);
-    return zeros ? gs_wrap_alias(v ? &v->whole : NULL) : NULL;
+    return zeros ? gs_wrap_variable_view(v ? &v->whole : NULL) : NULL;
 }
 
 /* _positions(shape, devices or None): a placeholder for 0, 1, ... in C order, split evenly along
  * the first axis. Without devices it stands for an ndarray, and so has no say in where work runs.
  */
-static PyObject *positions(PyObject *module, PyObject *args) {
+static PyObject *iota(PyObject *module, PyObject *args) {
     PyObject *shape_object, *devices_object;
     gs_devices devices = {1, {&gs_cpu}};
     int ndim;
@@ -106,7 +106,7 @@ static PyObject *positions(PyObject *module, PyObject *args) {
     gs_place_evenly(&placement, &devices, ndim > 0, shape, NULL);
     gs_array *array;
     if (!(t || GS_REFUSE(PyExc_TypeError, "positions exist only in a fused function")) ||
-        !gs_succeeded(gs_array_positions(&array, ndim, shape, &placement)))
+        !gs_succeeded(gs_array_iota(&array, ndim, shape, &placement)))
         return NULL;
     PyObject *result = NULL;
     array->is_host = devices_object == Py_None;
@@ -116,7 +116,7 @@ static PyObject *positions(PyObject *module, PyObject *args) {
         gs_expression *e = gs_tracer_expression(t);
         gs_node *node = gs_expression_check(e, gs_graph_leaf(&e->graph, array));
         gs_variable *v = node ? gs_variable_of_node(&t->trace, node, array->is_host) : NULL;
-        result = node ? gs_wrap_alias(v ? &v->whole : NULL) : NULL;
+        result = node ? gs_wrap_variable_view(v ? &v->whole : NULL) : NULL;
         gs_tracer_leave(t);
     }
     gs_array_release(array);
@@ -143,7 +143,7 @@ static gs_array *layout_of(PyObject *object) {
     if (!gs_is_placeholder(object))
         return gs_parse_array(object, &array) ? gs_array_retain(array) : NULL;
     return gs_value_form(object, &form) &&
-                   gs_placeholder_array(((gs_value *)object)->alias, gs_alias_layout, &array)
+                   gs_placeholder_array(((gs_value *)object)->view, gs_variable_view_layout, &array)
                ? array
                : NULL;
 }
@@ -223,8 +223,9 @@ static PyObject *part(PyObject *module, PyObject *args) {
         !gs_value_form((PyObject *)x, &form))
         return NULL;
     number &= gs_is_complex(form.dtype);
-    return x->alias ? gs_as_view_of((PyObject *)x, gs_wrap_alias(gs_alias_part(x->alias, number)))
-                    : wrap_view((PyObject *)x, gs_view_part(&view, x->array, number), &view);
+    return x->view ? gs_as_view_of((PyObject *)x,
+                                   gs_wrap_variable_view(gs_variable_view_part(x->view, number)))
+                   : wrap_view((PyObject *)x, gs_view_part(&view, x->array, number), &view);
 }
 
 /* _join(tuple of shards, axis[, the strides that NumPy's array would have]) */
@@ -263,21 +264,21 @@ static PyObject *reshape(PyObject *module, PyObject *args) {
         !gs_succeeded(gs_shape_size(ndim, shape, gs_dtype_size(form.dtype), &size)))
         return NULL;
     gs_array *view;
-    if (!x->alias)
+    if (!x->view)
         return wrap_view((PyObject *)x,
                          walks ? gs_view_walk(&view, x->array, ndim, shape, along)
                                : gs_view_reshape(&view, x->array, ndim, shape),
                          &view);
-    gs_tracer *t = gs_tracer_of(x->alias);
-    gs_alias *alias;
+    gs_tracer *t = gs_tracer_of(x->view);
+    gs_variable_view *reshaped;
     if (!gs_tracer_enter(t))
         return NULL;
-    const bool ok =
-        gs_succeeded(gs_alias_reshape(x->alias, ndim, shape, walks ? along : NULL, &alias));
+    const bool ok = gs_succeeded(
+        gs_variable_view_reshape(x->view, ndim, shape, walks ? along : NULL, &reshaped));
     gs_tracer_leave(t);
-    return !ok     ? NULL
-           : alias ? gs_as_view_of((PyObject *)x, gs_wrap_alias(alias))
-                   : Py_NewRef(Py_None);
+    return !ok        ? NULL
+           : reshaped ? gs_as_view_of((PyObject *)x, gs_wrap_variable_view(reshaped))
+                      : Py_NewRef(Py_None);
 }
 
 /* _transpose(Array or placeholder, axes) */
@@ -300,7 +301,7 @@ PyMethodDef gs_array_functions[] = {
     {"_allocate", allocate, METH_VARARGS, NULL},
     {"_empty_ndarray", empty_ndarray, METH_VARARGS, NULL},
     {"_traced_like", traced_like, METH_VARARGS, NULL},
-    {"_positions", positions, METH_VARARGS, NULL},
+    {"_positions", iota, METH_VARARGS, NULL},
     {"_strides", strides_of, METH_O, NULL},
     {"_memory_strides", memory_strides_of, METH_O, NULL},
     {"_reshaped_strides", reshaped_strides, METH_VARARGS, NULL},

@@ -8,8 +8,8 @@
 /* A typical server, in nanoseconds and bytes for each. Only the ratios matter, and those only where
  * the two devices are far apart. */
 static const double STEP_NS = 0.05, VECTOR_COST_NS = 0.022, SCALAR_COST_NS = 0.25;
-static const double FOLD_NS = 0.08, TALLY_NS = 1, WAKING_NS = 8000;
-static const double CORE_BYTES = 12, MEMORY_BYTES = 90, STAGING_BYTES = 8, LINK_BYTES = 38;
+static const double REDUCTION_NS = 0.08, SCATTER_ADD_NS = 1, WAKING_NS = 8000;
+static const double CORE_BYTES = 12, MEMORY_BYTES = 90, STAGING_BYTES = 8, PCIE_BYTES = 38;
 static const double ROUND_TRIP_NS = 25000, LAUNCH_NS = 6000, DEVICE_BYTES = 1500;
 static const double MULTIPROCESSOR_COST = 150, SLOW_DOUBLES = 16;
 
@@ -31,14 +31,16 @@ static void add_step(gs_load *load, const gs_node *node) {
     load->wide_cost += (dtype == GS_F64 || dtype == GS_C128) * cost * (double)node->size;
 }
 
-static void add_fold(gs_load *load, const gs_node *node) {
+static void add_reducer(gs_load *load, const gs_node *node) {
     double elements = 1;
     for (int a = 0; a < node->domain_ndim; a++)
         elements *= (double)node->domain[a];
-    const bool is_tally = node->key.kind == GS_NODE_TALLY;
-    const int words = is_tally ? 0 : (int)gs_fold_describe(node->key.fold.kind).state_bytes / 16;
+    const bool is_scatter_add = node->key.kind == GS_NODE_SCATTER_ADD;
+    const int words =
+        is_scatter_add ? 0 : (int)gs_reducer_describe(node->key.reducer.kind).state_bytes / 16;
     load->parallel_ns +=
-        elements * (is_tally ? TALLY_NS : FOLD_NS * (double)gs_clamp(words, 1, 12));
+        elements *
+        (is_scatter_add ? SCATTER_ADD_NS : REDUCTION_NS * (double)gs_clamp(words, 1, 12));
     load->cost += 2 * elements;
 }
 
@@ -60,12 +62,12 @@ void gs_load_add_graph(gs_load *load, gs_graph *graph, const gs_output *outputs,
             if (node->key.kind != GS_NODE_VIEW && gs_node_base(input)->leaf)
                 in_use += (double)gs_node_bytes(input);
         }
-        if (node->leaf && !gs_node_is_positions(node))
+        if (node->leaf && !gs_node_is_iota(node))
             in_leaves += (double)gs_node_bytes(node);
         else if (node->key.kind == GS_NODE_STEP)
             add_step(load, node);
-        else if (node->key.kind == GS_NODE_FOLD || node->key.kind == GS_NODE_TALLY)
-            add_fold(load, node);
+        else if (node->key.kind == GS_NODE_REDUCER || node->key.kind == GS_NODE_SCATTER_ADD)
+            add_reducer(load, node);
     }
     load->bytes += fmin(in_leaves, in_use);
 }
@@ -78,8 +80,8 @@ static double cpu_ns(const gs_load *load) {
     return load->serial_ns + fmin(alone, WAKING_NS + together);
 }
 
-static double link_ns(double bytes) {
-    return ROUND_TRIP_NS + bytes / fmin(LINK_BYTES, STAGING_BYTES * gs_thread_count);
+static double pcie_ns(double bytes) {
+    return ROUND_TRIP_NS + bytes / fmin(PCIE_BYTES, STAGING_BYTES * gs_thread_count);
 }
 
 /* GPUs for data centres have a minor version of 0, and most others are slow at float64. */
@@ -92,8 +94,8 @@ static double kernel_ns(const gs_load *load, const gs_gpu_properties *gpu) {
 bool gs_choice_weigh(gs_choice *c, const gs_load *load) {
     if (c->is_final)
         return true;
-    const double here = cpu_ns(load), streaming = link_ns(load->bytes);
-    const double moving = link_ns(2 * fmax((double)c->argument_bytes, load->bytes));
+    const double here = cpu_ns(load), streaming = pcie_ns(load->bytes);
+    const double moving = pcie_ns(2 * fmax((double)c->argument_bytes, load->bytes));
     c->device = &gs_cpu;
     c->cpu_ns = here;
     c->gpu_ns = streaming;

@@ -130,8 +130,8 @@ static gs_status check_exponent(computation *c, gs_node *least) {
     request.outputs = &output;
     request.count = 1;
     request.demanded = NULL;
-    const gs_call chore = gs_call_for_chores(&c->watch.call);
-    const gs_status status = fulfil(c, &request, &chore);
+    const gs_call movement_call = gs_call_for_data_movement(&c->watch.call);
+    const gs_status status = fulfil(c, &request, &movement_call);
     gs_array_release(output.array);
     if (status == GS_OK && value < 0)
         return GS_FAIL(GS_BAD_VALUE, "Integers to negative integer powers are not allowed.");
@@ -241,7 +241,7 @@ static PyObject *compute_result(gs_expression *e, const gs_arguments *arguments,
 PyObject *gs_compute_call(gs_expression *e, gs_builder builder, gs_arguments *arguments) {
     PyObject *out = arguments->value[GS_P_out], *result = NULL;
     gs_output output = {.node = gs_expression_check(e, builder(e, arguments))};
-    output.is_chore = arguments->value[GS_P__to_host] && e->runs_when_explained;
+    output.is_data_movement = arguments->value[GS_P__to_host] && e->runs_when_explained;
     if (output.node && !out) {
         output.order = output.node->order;
         result = compute_result(e, arguments, &output);

@@ -7,9 +7,9 @@
  */
 enum { BATCH = 32 };
 
-#define FOR_EACH_LIVE(value, list)                                                           \
-    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(list); at++)                                \
-        for (gs_value *value = (gs_value *)PyList_GET_ITEM(list, at); value && value->alias; \
+#define FOR_EACH_LIVE(value, list)                                                          \
+    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(list); at++)                               \
+        for (gs_value *value = (gs_value *)PyList_GET_ITEM(list, at); value && value->view; \
              value = NULL)
 
 /* A list holds them, as letting go of one may free others. */
@@ -24,10 +24,10 @@ static PyObject *list_placeholders(gs_tracer *t) {
 /* Adds all Arrays to the wanted values, and lets go of the rest. */
 static void drop_unwanted(PyObject *all) {
     FOR_EACH_LIVE (value, all)
-        value->alias->variable->holders = 0;
+        value->view->variable->holders = 0;
     FOR_EACH_LIVE (value, all) {
         value->is_wanted |= gs_is_array((PyObject *)value);
-        value->alias->variable->holders += value->is_wanted;
+        value->view->variable->holders += value->is_wanted;
     }
     FOR_EACH_LIVE (value, all)
         if (!value->is_wanted)
@@ -37,25 +37,26 @@ static void drop_unwanted(PyObject *all) {
 /* Of a value that nothing else sees, only the view need be computed. What is in a store is read. A
  * host value becomes an Array if the call gives those. */
 static bool renew(gs_tracer *t, gs_value *value) {
-    gs_alias *alias = value->alias;
-    gs_variable *v = alias->variable;
+    gs_variable_view *view = value->view;
+    gs_variable *v = view->variable;
     const gs_array *memory = v->home ? v->home : v->memory;
     const bool is_in_store = memory && gs_array_store(memory);
-    if ((v->home || v->is_pinned) && !is_in_store)
+    if ((v->home || v->is_aliased) && !is_in_store)
         return true;
-    const bool is_lone_view = v->pending && v->holders == 1 && alias->source;
+    const bool is_lone_view = v->pending && v->holders == 1 && view->source;
     const bool changes_kind = v->is_host && t->gives_arrays;
-    gs_node *node = is_lone_view ? gs_alias_node(alias) : NULL;
-    if (is_in_store && !gs_succeeded(gs_trace_read(&t->trace, &alias, 1, &node)))
+    gs_node *node = is_lone_view ? gs_variable_view_node(view) : NULL;
+    if (is_in_store && !gs_succeeded(gs_trace_read(&t->trace, &view, 1, &node)))
         return false;
     if (node) {
         if (!(v = gs_variable_of_node(&t->trace, node, v->is_host)))
             return gs_succeeded(GS_NO_HOST_MEMORY);
-        value->alias = &v->whole;
-        gs_alias_release(alias);
+        value->view = &v->whole;
+        gs_variable_view_release(view);
     }
     if (changes_kind && v->memory && v->memory->is_host) {
-        if (!(node = gs_expression_check(gs_tracer_expression(t), gs_alias_node(&v->whole))))
+        if (!(node =
+                  gs_expression_check(gs_tracer_expression(t), gs_variable_view_node(&v->whole))))
             return false;
         gs_variable_set_pending(v, node);
         gs_variable_set_memory(v, &v->memory, NULL);
@@ -92,7 +93,7 @@ static gs_status send_convoy(convoy *c, PyObject *all) {
         GS_FOR_EACH (gs_variable, v, &c->tracer->trace.arguments, in_arguments)
             GS_TRY(send_home(c, v));
         FOR_EACH_LIVE (value, all)
-            GS_TRY(send_home(c, value->alias->variable));
+            GS_TRY(send_home(c, value->view->variable));
     }
     return GS_OK;
 }
@@ -105,12 +106,12 @@ static gs_status send_all_home(gs_tracer *t, PyObject *all, gs_occasion occasion
     return send_convoy(&(convoy){t, .occasion = occasion}, all);
 }
 
-/* The results that were given an out. Their aliases are taken from their placeholders. */
+/* The results that were given an out. Their views are taken from their placeholders. */
 typedef struct {
     gs_expression *own; /* holds all of this */
     int count;
     PyObject **out;
-    gs_alias **alias;
+    gs_variable_view **view;
     gs_output *output;
 } deliveries;
 
@@ -118,7 +119,7 @@ static bool open_deliveries(gs_tracer *t, deliveries *d, PyObject *values, PyObj
     const size_t most = PyTuple_GET_SIZE(values);
     gs_arena *arena = &d->own->graph.arena;
     if (!(d->out = gs_arena_allocate(arena, most * sizeof(PyObject *))) ||
-        !(d->alias = gs_arena_allocate(arena, most * sizeof(gs_alias *))) ||
+        !(d->view = gs_arena_allocate(arena, most * sizeof(gs_variable_view *))) ||
         !(d->output = gs_arena_allocate(arena, most * sizeof(gs_output))))
         return gs_succeeded(GS_NO_HOST_MEMORY);
     for (size_t i = 0; i < most; i++) {
@@ -128,9 +129,9 @@ static bool open_deliveries(gs_tracer *t, deliveries *d, PyObject *values, PyObj
         if ((value->is_wanted = out == Py_None))
             continue;
         const int n = d->count++;
-        d->alias[n] = gs_alias_retain(value->alias);
+        d->view[n] = gs_variable_view_retain(value->view);
         if (!(out = d->out[n] = gs_convert_out(d->own, out)) || !gs_out_dtype(out, &dtype) ||
-            !gs_check_same_kind("fuse", value->alias->dtype, dtype) ||
+            !gs_check_same_kind("fuse", value->view->dtype, dtype) ||
             !(d->output[n].array = gs_memory_of(out)) ||
             !gs_tracer_reach(t, d->output[n].array, false))
             return false;
@@ -145,11 +146,12 @@ static bool open_deliveries(gs_tracer *t, deliveries *d, PyObject *values, PyObj
 
 static bool deliver(gs_tracer *t, deliveries *d) {
     for (int n = 0; n < d->count; n++) {
-        gs_node *node = gs_expression_check(gs_tracer_expression(t), gs_alias_node(d->alias[n]));
+        gs_node *node =
+            gs_expression_check(gs_tracer_expression(t), gs_variable_view_node(d->view[n]));
         if (!(d->output[n].node = gs_fit_to_out(gs_tracer_expression(t), node, d->out[n])))
             return false;
-        gs_alias_release(d->alias[n]);
-        d->alias[n] = NULL;
+        gs_variable_view_release(d->view[n]);
+        d->view[n] = NULL;
     }
     for (int n = 0; n < d->count; n++)
         if (!gs_succeeded(gs_trace_protect_readers(&t->trace, d->output[n].array)))
@@ -163,7 +165,8 @@ static bool become_arrays(PyObject *all) {
         gs_array *array;
         if (!gs_is_array((PyObject *)value))
             continue;
-        if (!gs_succeeded(gs_alias_view(&array, value->alias, value->alias->variable->memory)))
+        if (!gs_succeeded(
+                gs_variable_view_apply(&array, value->view, value->view->variable->memory)))
             return false;
         gs_value_settle(value, array);
     }
@@ -171,11 +174,11 @@ static bool become_arrays(PyObject *all) {
 }
 
 static PyObject *result_for(gs_value *value) {
-    if (!value->alias)
+    if (!value->view)
         return Py_NewRef(value->array ? (PyObject *)value : Py_None);
-    const gs_variable *v = value->alias->variable;
+    const gs_variable *v = value->view->variable;
     gs_array *array;
-    if (!gs_succeeded(gs_alias_view(&array, value->alias, v->memory)))
+    if (!gs_succeeded(gs_variable_view_apply(&array, value->view, v->memory)))
         return NULL;
     if (!array->is_host)
         return gs_wrap_array(array);
@@ -201,10 +204,10 @@ static bool compute_wanted(gs_tracer *t, PyObject *all, deliveries *d) {
 /* What was only explained has no values, and the caller's arrays must not get any. */
 static void forget_results(gs_tracer *t, PyObject *all, PyObject *values) {
     FOR_EACH_LIVE (value, all)
-        if (value->alias->variable->home)
+        if (value->view->variable->home)
             gs_value_settle(value, NULL);
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++)
-        if (((gs_value *)PyTuple_GET_ITEM(values, i))->alias)
+        if (((gs_value *)PyTuple_GET_ITEM(values, i))->view)
             gs_value_settle((gs_value *)PyTuple_GET_ITEM(values, i), NULL);
     gs_trace_drop_arguments(&t->trace);
 }
@@ -229,7 +232,7 @@ PyObject *gs_tracer_finish(gs_tracer *t, PyObject *values, PyObject *outs) {
             Py_CLEAR(results);
     }
     for (int n = 0; n < d.count; n++) {
-        gs_alias_release(d.alias[n]);
+        gs_variable_view_release(d.view[n]);
         gs_array_release(d.output[n].array);
     }
     gs_expression_free(&own);

@@ -92,34 +92,34 @@ static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
     return array;
 }
 
-/* _placeholder(trace, argument, meaning or None) */
+/* _placeholder(trace, argument, metadata or None) */
 static PyObject *placeholder(PyObject *module, PyObject *args) {
     gs_tracer *t;
-    PyObject *argument, *meaning;
-    if (!PyArg_ParseTuple(args, "O&OO", parse_tracer, &t, &argument, &meaning) ||
+    PyObject *argument, *metadata;
+    if (!PyArg_ParseTuple(args, "O&OO", parse_tracer, &t, &argument, &metadata) ||
         !gs_tracer_enter(t))
         return NULL;
     gs_array *array = hold_argument(t, argument);
-    gs_alias *alias;
+    gs_variable_view *view;
     const bool ok = array && gs_tracer_reach_outers(t, array) &&
-                    gs_succeeded(gs_trace_add_argument(&t->trace, array, &alias));
+                    gs_succeeded(gs_trace_add_argument(&t->trace, array, &view));
     gs_array_release(array);
     gs_tracer_leave(t);
-    gs_value *value = ok ? (gs_value *)gs_wrap_alias(alias) : NULL;
+    gs_value *value = ok ? (gs_value *)gs_wrap_variable_view(view) : NULL;
     if (value && gs_is_value(argument)) {
         value->is_scalar = gs_is_scalar(argument);
         value->mirror = Py_XNewRef(((gs_value *)argument)->mirror);
     }
     if (value) {
         value->is_argument = true;
-        gs_value_mean(value, Py_NewRef(meaning));
+        gs_value_set_metadata(value, Py_NewRef(metadata));
     }
     return (PyObject *)value;
 }
 
 static bool is_placeholder_of(const gs_tracer *t, PyObject *object) {
-    const gs_alias *alias = gs_is_value(object) ? ((gs_value *)object)->alias : NULL;
-    return alias && gs_tracer_of(alias) == t;
+    const gs_variable_view *view = gs_is_value(object) ? ((gs_value *)object)->view : NULL;
+    return view && gs_tracer_of(view) == t;
 }
 
 /* _are_all(trace, values): whether those are distinct placeholders that the function has made, and
@@ -153,38 +153,38 @@ static PyObject *is_of(PyObject *module, PyObject *args) {
 }
 
 /* Its variable is not spilled, unless it has been already. */
-static gs_status pin_in_memory(gs_alias *alias, gs_array **array) {
-    gs_trace *trace = alias->variable->trace;
+static gs_status fix_in_memory(gs_variable_view *view, gs_array **array) {
+    gs_trace *trace = view->variable->trace;
     const int64_t spill_bytes = trace->spill_bytes;
     trace->spill_bytes = 0;
-    const gs_status status = gs_variable_send_home(alias->variable);
+    const gs_status status = gs_variable_send_home(view->variable);
     trace->spill_bytes = spill_bytes;
-    return status == GS_OK ? gs_alias_pin(alias, array) : status;
+    return status == GS_OK ? gs_variable_view_fix_memory(view, array) : status;
 }
 
 /* _pinned(x, exposes): an Array, ndarray or store on the memory of x, which stays where it is from
  * now on. If it `exposes` that, others may write to it unseen. */
-static PyObject *pinned(PyObject *module, PyObject *args) {
+static PyObject *fixed_memory(PyObject *module, PyObject *args) {
     gs_value *x;
     int exposes;
     gs_form form;
     if (!PyArg_ParseTuple(args, "O!p", gs_value_type, &x, &exposes) ||
         !gs_value_form((PyObject *)x, &form) || !gs_refresh((PyObject *)x))
         return NULL;
-    gs_tracer *t = x->alias ? gs_tracer_of(x->alias) : gs_current_tracer();
+    gs_tracer *t = x->view ? gs_tracer_of(x->view) : gs_current_tracer();
     gs_array *array = x->array ? gs_array_retain(x->array) : NULL;
-    bool ok =
-        array || gs_placeholder_array(x->alias, exposes ? pin_in_memory : gs_alias_pin, &array);
+    bool ok = array || gs_placeholder_array(
+                           x->view, exposes ? fix_in_memory : gs_variable_view_fix_memory, &array);
     if (ok && t && exposes && (ok = gs_tracer_enter(t))) {
         ok = gs_tracer_reach(t, array, true);
         gs_tracer_leave(t);
     }
-    if (ok && x->alias) {
-        x->alias->variable->is_exposed |= exposes;
+    if (ok && x->view) {
+        x->view->variable->is_exposed |= exposes;
         if (!array->is_host || gs_array_store(array))
             return gs_as_view_of((PyObject *)x, gs_wrap_array(array));
     }
-    PyObject *result = !ok ? NULL : x->alias ? gs_held_ndarray(array, false) : Py_NewRef(x);
+    PyObject *result = !ok ? NULL : x->view ? gs_held_ndarray(array, false) : Py_NewRef(x);
     gs_array_release(array);
     return result;
 }
@@ -200,12 +200,12 @@ static PyObject *settle(PyObject *module, PyObject *args) {
         return t ? NULL : Py_NewRef(Py_None);
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++) {
         PyObject *x = PyTuple_GET_ITEM(values, i);
-        gs_variable *v = is_placeholder_of(t, x) ? ((gs_value *)x)->alias->variable : NULL;
+        gs_variable *v = is_placeholder_of(t, x) ? ((gs_value *)x)->view->variable : NULL;
         if (v)
             v->is_due = v->pending;
     }
     const bool ok = gs_succeeded(
-        gs_trace_store_only_due(&t->trace, are_summaries ? GS_FOR_SUMMARY : GS_FOR_MEMORY));
+        gs_trace_materialize_only_due(&t->trace, are_summaries ? GS_FOR_SUMMARY : GS_FOR_MEMORY));
     gs_tracer_leave(t);
     return ok ? Py_NewRef(Py_None) : NULL;
 }
@@ -214,7 +214,7 @@ static PyObject *settle(PyObject *module, PyObject *args) {
 static PyObject *as_ndarray(PyObject *module, PyObject *x) {
     gs_value *value = (gs_value *)x;
     gs_array *array = value->array ? gs_array_retain(value->array) : NULL;
-    if (!array && !gs_placeholder_array(value->alias, pin_in_memory, &array))
+    if (!array && !gs_placeholder_array(value->view, fix_in_memory, &array))
         return NULL;
     PyObject *base = gs_wrap_array(array), *result = base ? gs_ndarray_on(array, base) : NULL;
     Py_XDECREF(base);
@@ -268,7 +268,7 @@ PyMethodDef gs_fuse_functions[] = {
     {"_placeholder", placeholder, METH_VARARGS, NULL},
     {"_are_all", are_all, METH_VARARGS, NULL},
     {"_is_of", is_of, METH_VARARGS, NULL},
-    {"_pinned", pinned, METH_VARARGS, NULL},
+    {"_pinned", fixed_memory, METH_VARARGS, NULL},
     {"_settle", settle, METH_VARARGS, NULL},
     {"_as_ndarray", as_ndarray, METH_O, NULL},
     {"_finish_trace", finish, METH_VARARGS, NULL},

@@ -171,7 +171,7 @@ static bool is_same_view(const gs_value *to, PyObject *source) {
     const gs_value *from = (gs_value *)source;
     return gs_is_value(source) &&
            (to->array ? from->array && gs_views_coincide(to->array, from->array)
-                      : from->alias && gs_aliases_coincide(to->alias, from->alias));
+                      : from->view && gs_variable_views_coincide(to->view, from->view));
 }
 
 static int set_item(PyObject *self, PyObject *key, PyObject *source) {

@@ -5,18 +5,18 @@
 #include "binding/value.h"
 
 /* Lets the package refuse a call whose operands have units or labels that would change its numbers.
- * Returns a new reference to the meaning of the result; to None; or for masks, to NotImplemented.
+ * Returns a new reference to the metadata of the result; to None; or for masks, to NotImplemented.
  */
-static PyObject *check_meaning(const gs_arguments *arguments) {
+static PyObject *check_metadata(const gs_arguments *arguments) {
     PyObject *given[GS_P_out + 1];
     bool is_plain = true;
     for (gs_parameter p = 0; p <= GS_P_out; p++) {
         PyObject *value = p <= GS_P_max || p == GS_P_out ? arguments->value[p] : NULL;
-        const bool means_more = value && !gs_is_plain(value);
-        is_plain &= !means_more;
-        given[p] = means_more && gs_is_value(value) ? ((gs_value *)value)->meaning
-                   : value                          ? value
-                                                    : Py_None;
+        const bool has_metadata = value && !gs_is_plain(value);
+        is_plain &= !has_metadata;
+        given[p] = has_metadata && gs_is_value(value) ? ((gs_value *)value)->metadata
+                   : value                            ? value
+                                                      : Py_None;
     }
     if (is_plain)
         Py_RETURN_NONE;
@@ -35,7 +35,7 @@ static bool find_tracer(const gs_arguments *arguments, gs_tracer **tracer) {
             continue;
         if (!gs_value_form(value, &form))
             return false;
-        *tracer = gs_tracer_of(((gs_value *)value)->alias);
+        *tracer = gs_tracer_of(((gs_value *)value)->view);
     }
     return true;
 }
@@ -77,7 +77,7 @@ static bool refresh_operands(const gs_arguments *arguments) {
 
 /* Where a new result has no axes NumPy gives a scalar, except for the copy of an array. */
 static void mark_if_scalar(gs_value *result, gs_builder builder, PyObject *source) {
-    const int ndim = result->array ? result->array->ndim : result->alias->ndim;
+    const int ndim = result->array ? result->array->ndim : result->view->ndim;
     const bool copies_array =
         builder == gs_build_copy && !gs_is_scalar(source) && !PyArray_IsAnyScalar(source);
     result->is_scalar = !ndim && !copies_array;
@@ -92,19 +92,19 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
         return call_with_keywords(arguments);
     const bool is_explained = arguments->value[GS_P__explain];
     PyObject *first = arguments->value[GS_P_a];
-    PyObject *meaning = refresh_operands(arguments) ? check_meaning(arguments) : NULL;
-    if (meaning == Py_NotImplemented) {
-        Py_DECREF(meaning);
+    PyObject *metadata = refresh_operands(arguments) ? check_metadata(arguments) : NULL;
+    if (metadata == Py_NotImplemented) {
+        Py_DECREF(metadata);
         return call_with_keywords(arguments);
     }
-    PyObject *result = meaning ? dispatch(builder, arguments) : NULL;
+    PyObject *result = metadata ? dispatch(builder, arguments) : NULL;
     if (result && out && !is_explained)
         Py_SETREF(result, Py_NewRef(out));
     else if (result && gs_is_value(result))
         mark_if_scalar((gs_value *)result, builder, first);
     if (result && gs_is_placeholder(result))
-        gs_value_mean((gs_value *)result, meaning);
+        gs_value_set_metadata((gs_value *)result, metadata);
     else
-        Py_XDECREF(meaning);
+        Py_XDECREF(metadata);
     return result;
 }

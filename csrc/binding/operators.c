@@ -13,7 +13,7 @@ static bool repeats(PyObject *sequence, PyObject *count) {
         return false;
     const gs_value *value = (gs_value *)count;
     return value->array ? gs_is_integer(value->array->dtype)
-                        : value->alias && gs_is_integer(value->alias->dtype);
+                        : value->view && gs_is_integer(value->view->dtype);
 }
 
 static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {

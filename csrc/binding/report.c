@@ -34,8 +34,8 @@ bool gs_report_to(PyObject *recorder, const gs_report *report, const gs_choice *
         const gs_pass *p = s->pass;
         append(&stages, Py_BuildValue("Niiiillllllll",
                                       PyBool_FromLong(p->reads_arguments && !report->is_summary),
-                                      p->program->inputs, p->program->steps, p->program->stores,
-                                      p->program->folds, s->traffic.pieces, p->bytes_read,
+                                      p->program->inputs, p->program->steps, p->program->outputs,
+                                      p->program->reducers, s->traffic.pieces, p->bytes_read,
                                       p->bytes_written, s->traffic.bytes_uploaded,
                                       s->traffic.bytes_downloaded, p->temporary_bytes,
                                       s->traffic.bytes_between_gpus, s->traffic.bytes_direct));

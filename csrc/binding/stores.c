@@ -107,9 +107,9 @@ static gs_status find_source(gs_array **array, const gs_node *node) {
 static PyObject *chunks_of(PyObject *module, PyObject *object) {
     const gs_value *x = (gs_value *)object;
     gs_array *array = gs_is_store(object) ? gs_array_retain(x->array) : NULL;
-    if (gs_is_value(object) && x->alias) {
-        const gs_variable *v = x->alias->variable;
-        const gs_node *node = v->trace->spill_bytes ? gs_alias_node(x->alias) : NULL;
+    if (gs_is_value(object) && x->view) {
+        const gs_variable *v = x->view->variable;
+        const gs_node *node = v->trace->spill_bytes ? gs_variable_view_node(x->view) : NULL;
         if (node && node->is_from_store && !gs_succeeded(find_source(&array, node)))
             return NULL;
     }

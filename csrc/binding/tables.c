@@ -1,5 +1,5 @@
-/* The primitives that the package composes its functions of: lookups, tallies and routines. It
- * gives them operands of the dtypes and shapes that core/ asks for, and none that is empty. */
+/* The primitives that the package composes its functions of: lookups, scatter-adds and library ops.
+ * It gives them operands of the dtypes and shapes that core/ asks for, and none that is empty. */
 #include "binding/invoke.h"
 #include "binding/value.h"
 #include "cuda/cuda.h"
@@ -22,22 +22,22 @@ static gs_node *build_reinterpret(gs_expression *e, const gs_arguments *argument
     return gs_graph_apply(&e->graph, GS_STEP_CODE(gs_cast_op(bits), bits), to, &x, 1);
 }
 
-/* _tally(bins, amounts or None, _option=4 * the number of bins + a gs_tally_kind) */
-static gs_node *build_tally(gs_expression *e, const gs_arguments *arguments) {
+/* _tally(bins, amounts or None, _option=4 * the number of bins + a gs_scatter_add_kind) */
+static gs_node *build_scatter_add(gs_expression *e, const gs_arguments *arguments) {
     PyObject *amounts = arguments->value[GS_P_b];
     const int64_t option = PyLong_AsLongLong(arguments->value[GS_P__option]);
     gs_node *bin =
         gs_graph_cast(&e->graph, gs_expression_node(e, arguments->value[GS_P_a]), GS_U32);
     gs_node *amount =
         bin && amounts ? gs_graph_cast(&e->graph, gs_expression_node(e, amounts), GS_U64) : bin;
-    return gs_graph_tally(&e->graph, option % 4, bin, amount, option / 4);
+    return gs_graph_scatter_add(&e->graph, option % 4, bin, amount, option / 4);
 }
 
-/* The functions that follow complete a routine on the nodes `x`, and give its result's shape. They
- * return its number of axes, or -1 with an exception. */
+/* The functions that follow complete a library op on the nodes `x`, and give its result's shape.
+ * They return its number of axes, or -1 with an exception. */
 
 /* _put(positions, values, out, _option=..., _in_place=True) */
-static int prepare_put(gs_routine *r, PyObject *out, int64_t *shape) {
+static int prepare_put(gs_library_op *r, PyObject *out, int64_t *shape) {
     gs_form form;
     if (!gs_value_form(out, &form))
         return -1;
@@ -47,7 +47,7 @@ static int prepare_put(gs_routine *r, PyObject *out, int64_t *shape) {
 }
 
 /* _product(a, b[, out], _option=...), of three axes each */
-static int prepare_product(gs_routine *r, gs_node *const *x, int64_t *shape) {
+static int prepare_product(gs_library_op *r, gs_node *const *x, int64_t *shape) {
     const int64_t *a = x[0]->shape, *b = x[1]->shape; /* NOLINT: a product has both */
     shape[0] = r->matrices = gs_max(a[0], b[0]);
     shape[1] = r->rows = a[r->options & GS_A_IS_TRANSPOSED ? 2 : 1];
@@ -59,9 +59,10 @@ static int prepare_product(gs_routine *r, gs_node *const *x, int64_t *shape) {
 /* _scan(values, axis=..., dtype=..., _option=...)
  * _ranks(keys, ranks, axis=...), whose result has the ranks' first axis in place of that one, first
  * _sort(keys, values or None, axis=0, _option=...), whatever their shape */
-static int prepare_lines(gs_routine *r, gs_node *const *x, PyObject *const *value, int64_t *shape) {
+static int prepare_lines(gs_library_op *r, gs_node *const *x, PyObject *const *value,
+                         int64_t *shape) {
     const int64_t axis = PyLong_AsLongLong(value[GS_P_axis]), ndim = x[0]->key.ndim;
-    gs_dtype dtype = r->kind == GS_ROUTINE_SORT && x[1] ? GS_U32 : r->source;
+    gs_dtype dtype = r->kind == GS_LIBRARY_OP_SORT && x[1] ? GS_U32 : r->source;
     if (value[GS_P_dtype] && !gs_parse_dtype(value[GS_P_dtype], &dtype))
         return -1;
     r->dtype = dtype;
@@ -70,7 +71,7 @@ static int prepare_lines(gs_routine *r, gs_node *const *x, PyObject *const *valu
     for (int a = 0; a < ndim; a++)
         *(a < axis ? &r->lines.outer : &r->lines.inner) *= a == axis ? 1 : x[0]->shape[a];
     memcpy(shape, x[0]->shape, ndim * sizeof *shape);
-    if (r->kind == GS_ROUTINE_RANKS) {
+    if (r->kind == GS_LIBRARY_OP_RANKS) {
         memmove(shape + 1, shape, axis * sizeof *shape);
         shape[0] = x[1]->shape[0]; /* NOLINT: it has both */
         r->size = shape[0] * r->lines.outer * r->lines.inner;
@@ -79,11 +80,11 @@ static int prepare_lines(gs_routine *r, gs_node *const *x, PyObject *const *valu
 }
 
 /* Those, and _select(mask, values or None, _option=the number that are true) */
-static gs_node *build_routine(gs_expression *e, const gs_arguments *arguments) {
+static gs_node *build_library_op(gs_expression *e, const gs_arguments *arguments) {
     PyObject *const *value = arguments->value;
     const int64_t option = value[GS_P__option] ? PyLong_AsLongLong(value[GS_P__option]) : 0;
-    const bool selects = arguments->which == GS_ROUTINE_SELECT;
-    gs_routine r = {arguments->which, selects ? 0 : option, GS_I64, .size = option};
+    const bool selects = arguments->which == GS_LIBRARY_OP_SELECT;
+    gs_library_op r = {arguments->which, selects ? 0 : option, GS_I64, .size = option};
     gs_node *x[2] = {NULL, NULL}, *tables[2] = {NULL, NULL};
     for (int i = 0; i < 2 && (!i || value[GS_P_b]); i++) {
         if (!(x[i] = gs_expression_node(e, value[GS_P_a + i])) ||
@@ -93,11 +94,11 @@ static gs_node *build_routine(gs_expression *e, const gs_arguments *arguments) {
         *(i ? &r.dtype : &r.source) = gs_node_dtype(x[i]);
     }
     int64_t shape[GS_MAX_DIMS] = {option};
-    const int ndim = selects                        ? 1
-                     : r.kind == GS_ROUTINE_PUT     ? prepare_put(&r, value[GS_P_out], shape)
-                     : r.kind == GS_ROUTINE_PRODUCT ? prepare_product(&r, x, shape)
-                                                    : prepare_lines(&r, x, value, shape);
-    return ndim < 0 ? NULL : gs_graph_routine(&e->graph, &r, tables, ndim, shape);
+    const int ndim = selects                           ? 1
+                     : r.kind == GS_LIBRARY_OP_PUT     ? prepare_put(&r, value[GS_P_out], shape)
+                     : r.kind == GS_LIBRARY_OP_PRODUCT ? prepare_product(&r, x, shape)
+                                                       : prepare_lines(&r, x, value, shape);
+    return ndim < 0 ? NULL : gs_graph_library_op(&e->graph, &r, tables, ndim, shape);
 }
 
 #define OPTIONS (GS_KEYWORD(_option) | GS_KEYWORD(_in_place) | GS_KEYWORD(axis) | GS_KEYWORD(dtype))
@@ -106,10 +107,10 @@ static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTI
 /* X(name, builder, its `which`) */
 /* clang-format off */
 #define PRIMITIVES(X) \
-    X(lookup, build_lookup, 0) X(reinterpret, build_reinterpret, 0) X(tally, build_tally, 0) \
-    X(select, build_routine, GS_ROUTINE_SELECT) X(put, build_routine, GS_ROUTINE_PUT) \
-    X(product, build_routine, GS_ROUTINE_PRODUCT) X(scan, build_routine, GS_ROUTINE_SCAN) \
-    X(ranks, build_routine, GS_ROUTINE_RANKS) X(sort, build_routine, GS_ROUTINE_SORT)
+    X(lookup, build_lookup, 0) X(reinterpret, build_reinterpret, 0) X(scatter_add, build_scatter_add, 0) \
+    X(select, build_library_op, GS_LIBRARY_OP_SELECT) X(put, build_library_op, GS_LIBRARY_OP_PUT) \
+    X(product, build_library_op, GS_LIBRARY_OP_PRODUCT) X(scan, build_library_op, GS_LIBRARY_OP_SCAN) \
+    X(ranks, build_library_op, GS_LIBRARY_OP_RANKS) X(sort, build_library_op, GS_LIBRARY_OP_SORT)
 /* clang-format on */
 #define DEFINE(name, builder, which) \
     GS_DEFINE_FUNCTION(call_##name, "copy", which, &signature, builder, NULL)

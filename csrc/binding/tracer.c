@@ -73,7 +73,7 @@ static gs_status find_devices(gs_trace *trace, gs_devices *devices) {
 }
 
 static gs_status allocate_on_host(gs_trace *trace, const gs_variable *v, gs_array **array) {
-    const gs_alias *form = &v->whole;
+    const gs_variable_view *form = &v->whole;
     if (trace->is_explained && ((gs_tracer *)trace)->is_returning)
         return gs_lay_out_on_host(array, form->dtype, form->ndim, form->shape, v->order)
                    ? GS_OK
@@ -158,7 +158,7 @@ PyObject *gs_tracer_adopt(gs_tracer *t, gs_array *array) {
     gs_tracer_meet(t, array);
     gs_variable *v = gs_variable_of_array(&t->trace, array);
     gs_array_release(array);
-    return gs_wrap_alias(v ? &v->whole : NULL);
+    return gs_wrap_variable_view(v ? &v->whole : NULL);
 }
 
 static bool reach_one(gs_tracer *t, const gs_array *array, bool will_be_written) {
@@ -199,12 +199,12 @@ bool gs_tracer_make_room(gs_tracer *t) {
     return gs_succeeded(gs_trace_evaluate(&t->trace, GS_FOR_ROOM, NULL));
 }
 
-bool gs_placeholder_array(gs_alias *alias, gs_status (*get)(gs_alias *, gs_array **),
+bool gs_placeholder_array(gs_variable_view *view, gs_status (*get)(gs_variable_view *, gs_array **),
                           gs_array **array) {
-    gs_tracer *t = gs_tracer_of(alias);
+    gs_tracer *t = gs_tracer_of(view);
     if (!gs_tracer_enter(t))
         return false;
-    const bool ok = gs_succeeded(get(alias, array));
+    const bool ok = gs_succeeded(get(view, array));
     gs_tracer_leave(t);
     return ok;
 }

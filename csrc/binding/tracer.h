@@ -25,8 +25,8 @@ typedef struct gs_tracer {
 /* The innermost that is open on this thread, or NULL. */
 extern _Thread_local gs_tracer *gs_open_tracer;
 
-GS_INLINE gs_tracer *gs_tracer_of(const gs_alias *alias) {
-    return (gs_tracer *)alias->variable->trace;
+GS_INLINE gs_tracer *gs_tracer_of(const gs_variable_view *view) {
+    return (gs_tracer *)view->variable->trace;
 }
 
 /* The open one, unless this is a callback from one of its own calls. */
@@ -63,6 +63,6 @@ bool gs_tracer_reach_outers(const gs_tracer *tracer, const gs_array *array);
 /* Evaluates the trace if it is full. */
 bool gs_tracer_make_room(gs_tracer *tracer);
 
-/* Applies one of the functions of trace/trace.h that give an alias's array, within its tracer. */
-bool gs_placeholder_array(gs_alias *alias, gs_status (*get)(gs_alias *, gs_array **),
+/* Applies one of the functions of trace/trace.h that give a view's array, within its tracer. */
+bool gs_placeholder_array(gs_variable_view *view, gs_status (*get)(gs_variable_view *, gs_array **),
                           gs_array **array);

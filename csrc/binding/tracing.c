@@ -16,8 +16,8 @@ typedef struct {
     bool is_exposed;    /* or a captured store, whose file may be closed by the next statement */
 } call;
 
-static gs_alias *alias_of(PyObject *object) {
-    return object && gs_is_value(object) ? ((gs_value *)object)->alias : NULL;
+static gs_variable_view *view_of(PyObject *object) {
+    return object && gs_is_value(object) ? ((gs_value *)object)->view : NULL;
 }
 
 static bool has_memory(PyObject *object) {
@@ -35,12 +35,12 @@ static bool take_in(call *c, PyObject **operand) {
     gs_form form;
     if (!gs_value_form(*operand, &form))
         return false;
-    gs_alias *alias = alias_of(*operand);
+    gs_variable_view *view = view_of(*operand);
     gs_array *array;
-    if (alias && gs_tracer_of(alias) != c->tracer)
-        return gs_placeholder_array(alias, gs_alias_pin, &array) &&
-               replace(c, operand, gs_wrap_memory(array, alias->variable->is_host));
-    c->is_exposed |= alias && alias->variable->is_exposed;
+    if (view && gs_tracer_of(view) != c->tracer)
+        return gs_placeholder_array(view, gs_variable_view_fix_memory, &array) &&
+               replace(c, operand, gs_wrap_memory(array, view->variable->is_host));
+    c->is_exposed |= view && view->variable->is_exposed;
     return true;
 }
 
@@ -52,14 +52,14 @@ static bool convert_input(call *c, int i) {
         return true;
     if (!(*input = gs_expression_convert(c->own, *input)) || !take_in(c, input))
         return false;
-    const gs_alias *alias = alias_of(*input);
+    const gs_variable_view *view = view_of(*input);
     c->is_exposed |= gs_is_store(*input);
     c->has_arrays |= gs_is_array(*input);
-    c->has_placeholders |= alias != NULL;
-    c->is_from_arguments |= alias && alias->variable->is_from_arguments;
+    c->has_placeholders |= view != NULL;
+    c->is_from_arguments |= view && view->variable->is_from_arguments;
     const gs_array *array = gs_is_value(*input) ? ((gs_value *)*input)->array : NULL;
     c->has_unguarded |= array ? array->shard->buffer && array->shard->buffer->is_shared
-                              : !alias && !gs_is_small_ndarray(*input);
+                              : !view && !gs_is_small_ndarray(*input);
     return true;
 }
 
@@ -76,7 +76,7 @@ static bool can_wait(const call *c) {
     /* An exact sum's accumulators leave a pass no room for other work. */
     if (is_exact(c) || c->is_exposed || (c->has_unguarded && !c->is_from_arguments))
         return false;
-    return out ? alias_of(out) || ((gs_is_array(out) || gs_is_store(out)) && !c->own->has_foreign)
+    return out ? view_of(out) || ((gs_is_array(out) || gs_is_store(out)) && !c->own->has_foreign)
                : c->has_arrays || c->has_placeholders;
 }
 
@@ -92,14 +92,14 @@ static bool reach(const call *c, PyObject *object, bool will_be_written) {
 /* ---- Calls that cannot wait ---- */
 
 static bool give_memory(const call *c, PyObject **operand, bool is_out) {
-    gs_alias *alias = alias_of(*operand);
+    gs_variable_view *view = view_of(*operand);
     gs_array *array;
-    if (!gs_succeeded(is_out ? gs_alias_open_for_writing(alias, &array)
-                             : gs_alias_memory(alias, GS_FOR_VALUE, &array)))
+    if (!gs_succeeded(is_out ? gs_variable_view_open_for_writing(view, &array)
+                             : gs_variable_view_memory(view, GS_FOR_VALUE, &array)))
         return false;
     if (is_out)
         gs_guard_excuse(&c->tracer->guard, array);
-    return replace(c, operand, gs_wrap_memory(array, alias->variable->is_host));
+    return replace(c, operand, gs_wrap_memory(array, view->variable->is_host));
 }
 
 static PyObject *compute_now(const call *c) {
@@ -108,14 +108,14 @@ static PyObject *compute_now(const call *c) {
     if (*out && !(gs_check_writeable(*out) && (!has_memory(*out) || reach(c, *out, true))))
         return NULL;
     for (int i = 0; i < INPUTS; i++)
-        if (alias_of(value[i]))
-            gs_alias_note_reading(alias_of(value[i]));
+        if (view_of(value[i]))
+            gs_variable_view_note_reading(view_of(value[i]));
     if (c->has_placeholders && !gs_succeeded(gs_trace_upload(&t->trace)))
         return NULL;
     for (int i = 0; i < INPUTS; i++)
-        if (alias_of(value[i]) && !give_memory(c, &value[i], false))
+        if (view_of(value[i]) && !give_memory(c, &value[i], false))
             return NULL;
-    if (alias_of(*out) && !give_memory(c, out, true))
+    if (view_of(*out) && !give_memory(c, out, true))
         return NULL;
     if (!c->has_arrays && !value[GS_P_device] && !(*out && gs_is_array(*out))) {
         value[GS_P_device] = t->gives_arrays ? NULL : t->launch.value[GS_P_device];
@@ -156,27 +156,27 @@ static bool capture(const call *c, int i) {
         array = gs_guard_hold(&t->guard, *ndarray, c->given[i], false);
     else if (replace(c, ndarray, PyArray_NewCopy((PyArrayObject *)*ndarray, NPY_CORDER)))
         array = same_as_before(&t->trace, gs_hold_ndarray(*ndarray));
-    gs_alias *alias;
-    const bool ok = array && gs_succeeded(gs_trace_capture(&t->trace, array, &alias));
+    gs_variable_view *view;
+    const bool ok = array && gs_succeeded(gs_trace_capture(&t->trace, array, &view));
     gs_array_release(array);
-    return ok && replace(c, ndarray, gs_wrap_alias(alias));
+    return ok && replace(c, ndarray, gs_wrap_variable_view(view));
 }
 
 static gs_node *build(const call *c) {
     gs_tracer *t = c->tracer;
     PyObject **value = c->arguments->value, *out = value[GS_P_out];
-    gs_alias *aliases[INPUTS];
+    gs_variable_view *views[INPUTS];
     gs_node *nodes[INPUTS];
     for (int i = 0; i < INPUTS; i++) {
         if (value[i] && PyArray_Check(value[i]) && PyArray_SIZE((PyArrayObject *)value[i]) > 1 &&
             !capture(c, i))
             return NULL;
-        aliases[i] = alias_of(value[i]);
+        views[i] = view_of(value[i]);
     }
-    if (!gs_succeeded(gs_trace_read(&t->trace, aliases, INPUTS, nodes)))
+    if (!gs_succeeded(gs_trace_read(&t->trace, views, INPUTS, nodes)))
         return NULL;
     for (int i = 0; i < INPUTS; i++)
-        if (aliases[i])
+        if (views[i])
             ((gs_value *)value[i])->node = nodes[i];
     gs_expression *e = gs_tracer_expression(t);
     gs_node *node = gs_expression_check(e, c->builder(e, c->arguments));
@@ -184,18 +184,18 @@ static gs_node *build(const call *c) {
     return out ? gs_fit_to_out(e, node, out) : node;
 }
 
-/* A captured Array, or a store, is written as a pinned variable is. */
+/* A captured Array, or a store, is written as an aliased variable is. */
 static bool write_to(const call *c, PyObject *out, gs_node *node) {
-    gs_alias *alias = alias_of(out);
-    gs_variable *v = alias ? gs_alias_retain(alias)->variable
-                           : gs_variable_of_array(&c->tracer->trace, ((gs_value *)out)->array);
+    gs_variable_view *view = view_of(out);
+    gs_variable *v = view ? gs_variable_view_retain(view)->variable
+                          : gs_variable_of_array(&c->tracer->trace, ((gs_value *)out)->array);
     if (!v)
         return gs_succeeded(GS_NO_HOST_MEMORY);
-    v->is_pinned |= !alias;
+    v->is_aliased |= !view;
     v->is_from_arguments |= c->is_from_arguments;
-    alias = alias ? alias : &v->whole;
-    const gs_status status = gs_alias_write(alias, node);
-    gs_alias_release(alias);
+    view = view ? view : &v->whole;
+    const gs_status status = gs_variable_view_write(view, node);
+    gs_variable_view_release(view);
     return gs_succeeded(status);
 }
 
@@ -210,7 +210,7 @@ static PyObject *add_to_trace(const call *c) {
     if (!node || out)
         return node && write_to(c, out, node) ? Py_NewRef(Py_None) : NULL;
     gs_variable *v = gs_variable_of_node(&t->trace, node, !c->has_arrays);
-    gs_value *result = (gs_value *)gs_wrap_alias(v ? &v->whole : NULL);
+    gs_value *result = (gs_value *)gs_wrap_variable_view(v ? &v->whole : NULL);
     if (result)
         v->is_from_arguments = c->is_from_arguments;
     return (PyObject *)result;

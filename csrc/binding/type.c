@@ -3,11 +3,11 @@
 
 static void dealloc(PyObject *self) {
     gs_value *value = (gs_value *)self;
-    if (value->alias)
+    if (value->view)
         gs_value_settle(value, NULL);
     gs_array_release(value->array);
     Py_XDECREF(value->mirror);
-    Py_XDECREF(value->meaning);
+    Py_XDECREF(value->metadata);
     Py_TYPE(self)->tp_free(self);
 }
 

@@ -32,13 +32,13 @@ PyObject *gs_wrap_memory(gs_array *array, bool is_host) {
 
 PyObject *gs_wrap_array(gs_array *array) { return gs_wrap_memory(array, gs_array_store(array)); }
 
-PyObject *gs_wrap_alias(gs_alias *alias) {
-    gs_value *value = alias ? new_value(alias->variable->is_host) : (gs_value *)PyErr_NoMemory();
+PyObject *gs_wrap_variable_view(gs_variable_view *view) {
+    gs_value *value = view ? new_value(view->variable->is_host) : (gs_value *)PyErr_NoMemory();
     if (value) {
-        value->alias = alias;
-        gs_list_append(&alias->variable->trace->placeholders, &value->in_tracer);
+        value->view = view;
+        gs_list_append(&view->variable->trace->placeholders, &value->in_tracer);
     } else {
-        gs_alias_release(alias);
+        gs_variable_view_release(view);
     }
     return (PyObject *)value;
 }
@@ -47,12 +47,12 @@ PyObject *gs_as_view_of(PyObject *base, PyObject *view) {
     const gs_value *from = (gs_value *)base;
     gs_value *value = (gs_value *)view;
     if (view) {
-        const int ndim = value->array ? value->array->ndim : value->alias->ndim;
+        const int ndim = value->array ? value->array->ndim : value->view->ndim;
         value->is_scalar = from->is_scalar && !ndim;
         value->mirror = Py_XNewRef(from->mirror);
     }
-    if (view && from->meaning &&
-        !gs_value_mean(value, PyObject_CallMethod(from->meaning, "indexed", NULL)))
+    if (view && from->metadata &&
+        !gs_value_set_metadata(value, PyObject_CallMethod(from->metadata, "indexed", NULL)))
         Py_CLEAR(view);
     return view;
 }
@@ -68,8 +68,9 @@ bool gs_refresh(PyObject *operand) {
 
 PyObject *gs_value_index(PyObject *self, const gs_index *index) {
     const gs_value *value = (gs_value *)self;
-    if (value->alias)
-        return gs_as_view_of(self, gs_wrap_alias(gs_alias_index(value->alias, index)));
+    if (value->view)
+        return gs_as_view_of(self,
+                             gs_wrap_variable_view(gs_variable_view_index(value->view, index)));
     gs_array *view;
     return gs_succeeded(gs_view_index(&view, value->array, index))
                ? gs_as_view_of(self, gs_wrap_array(view))
@@ -77,19 +78,19 @@ PyObject *gs_value_index(PyObject *self, const gs_index *index) {
 }
 
 void gs_value_settle(gs_value *value, gs_array *array) {
-    gs_alias *alias = value->alias;
-    value->alias = NULL;
+    gs_variable_view *view = value->view;
+    value->view = NULL;
     value->array = array;
     gs_list_remove(&value->in_tracer);
-    gs_alias_release(alias);
-    Py_CLEAR(value->meaning);
+    gs_variable_view_release(view);
+    Py_CLEAR(value->metadata);
 }
 
-bool gs_value_mean(gs_value *value, PyObject *meaning) {
-    if (!meaning)
+bool gs_value_set_metadata(gs_value *value, PyObject *metadata) {
+    if (!metadata)
         return false;
-    Py_XSETREF(value->meaning, meaning == Py_None ? NULL : Py_NewRef(meaning));
-    Py_DECREF(meaning);
+    Py_XSETREF(value->metadata, metadata == Py_None ? NULL : Py_NewRef(metadata));
+    Py_DECREF(metadata);
     return true;
 }
 
@@ -107,12 +108,12 @@ bool gs_value_form(PyObject *object, gs_form *form) {
     }
     const gs_value *value = (gs_value *)object;
     const gs_array *array = value->array;
-    const gs_alias *alias = value->alias;
+    const gs_variable_view *view = value->view;
     if (array)
         *form = (gs_form){array->dtype, array->ndim, array->shape, array->size};
-    else if (alias)
-        *form = (gs_form){alias->dtype, alias->ndim, alias->shape, alias->size};
-    return array || alias ||
+    else if (view)
+        *form = (gs_form){view->dtype, view->ndim, view->shape, view->size};
+    return array || view ||
            GS_REFUSE(PyExc_TypeError,
                      "this placeholder has outlived its fused call, and holds no data: "
                      "return the value from the fused function instead");
@@ -133,6 +134,7 @@ bool gs_check_writeable(PyObject *out) {
                          "had to be copied between shards. Write to the Array that it was made "
                          "from, or call .copy() for one of its own");
     return gs_value_form(out, &form) &&
-           (!(value->array ? value->array->is_read_only : gs_alias_is_read_only(value->alias)) ||
+           (!(value->array ? value->array->is_read_only
+                           : gs_variable_view_is_read_only(value->view)) ||
             GS_REFUSE(PyExc_ValueError, "out is read-only"));
 }

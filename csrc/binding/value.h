@@ -20,10 +20,10 @@ typedef struct {
     Py_ssize_t latest_row;
 
     /* Of a placeholder. */
-    gs_alias *alias; /* NULL if it has outlived its call */
+    gs_variable_view *view; /* NULL if it has outlived its call */
     gs_list in_tracer;
-    PyObject *meaning; /* its unit and labels, for gridstride._meaning; or NULL */
-    gs_node *node;     /* while a builder runs */
+    PyObject *metadata; /* its unit and labels, for gridstride._meaning; or NULL */
+    gs_node *node;      /* while a builder runs */
     bool is_argument;
     bool is_wanted; /* while its call ends */
 } gs_value;
@@ -59,14 +59,14 @@ GS_INLINE bool gs_is_store(PyObject *object) {
 
 /* Whether the operand is nothing but numbers, and needs no look from the package. */
 GS_INLINE bool gs_is_plain(PyObject *object) {
-    return gs_is_value(object) ? !((gs_value *)object)->meaning
+    return gs_is_value(object) ? !((gs_value *)object)->metadata
                                : PyArray_CheckExact(object) || PyArray_IsAnyScalar(object);
 }
 
-/* These take over the reference, even on failure. An alias may be NULL for want of memory. */
+/* These take over the reference, even on failure. A view may be NULL for want of memory. */
 PyObject *gs_wrap_array(gs_array *array);
 PyObject *gs_wrap_memory(gs_array *array, bool is_host); /* of a variable, for one call */
-PyObject *gs_wrap_alias(gs_alias *alias);
+PyObject *gs_wrap_variable_view(gs_variable_view *view);
 
 /* Passes on a new view of `base`, or NULL, having given it what it inherits. */
 PyObject *gs_as_view_of(PyObject *base, PyObject *view);
@@ -78,8 +78,9 @@ bool gs_refresh(PyObject *operand);
  */
 void gs_value_settle(gs_value *value, gs_array *array);
 
-/* Gives a placeholder its meaning, from a new reference that may be None, or NULL for a failure. */
-bool gs_value_mean(gs_value *value, PyObject *meaning);
+/* Gives a placeholder its metadata, from a new reference that may be None, or NULL for a failure.
+ */
+bool gs_value_set_metadata(gs_value *value, PyObject *metadata);
 
 /* A converter for "O&", of an Array to its borrowed gs_array. */
 int gs_parse_array(PyObject *object, void *array);

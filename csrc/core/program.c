@@ -10,8 +10,8 @@ const gs_program *gs_copy_program(gs_dtype dtype) {
 }
 
 bool gs_program_is_copy(const gs_program *program) {
-    return program->inputs == 1 && program->stores == 1 && !program->steps && !program->folds &&
-           !program->positions && !program->tallies;
+    return program->inputs == 1 && program->outputs == 1 && !program->steps && !program->reducers &&
+           !program->iota_inputs && !program->scatter_adds;
 }
 
 typedef struct {
@@ -40,12 +40,13 @@ static void find_last_uses(uint16_t *last_use, const gs_program *program) {
         for (int i = 0; i < 3; i++)
             if (program->step[s].argument[i] < GS_CONSTANT_SLOT)
                 last_use[program->step[s].argument[i]] = s;
-    for (int i = program->inputs; i < gs_program_first_fold(program); i++)
+    for (int i = program->inputs; i < gs_program_first_reducer(program); i++)
         last_use[program->slot[i]] = GS_MAX_STEPS;
-    for (int f = 0; f < program->folds; f++)
+    for (int f = 0; f < program->reducers; f++)
         last_use[program->terms[f][0]] = last_use[program->terms[f][1]] = GS_MAX_STEPS;
-    for (int t = 0; t < program->tallies; t++)
-        last_use[program->tally[t].bin] = last_use[program->tally[t].amount] = GS_MAX_STEPS;
+    for (int t = 0; t < program->scatter_adds; t++)
+        last_use[program->scatter_add[t].bin] = last_use[program->scatter_add[t].amount] =
+            GS_MAX_STEPS;
 }
 
 void gs_program_reuse_slots(gs_program *program) {
@@ -62,12 +63,13 @@ void gs_program_reuse_slots(gs_program *program) {
                 step->argument[i] = home[step->argument[i]];
         step->result = place(&a, program, bytes, step->result, s);
     }
-    for (int i = 0; i < gs_program_first_fold(program); i++)
+    for (int i = 0; i < gs_program_first_reducer(program); i++)
         program->slot[i] = home[program->slot[i]];
-    for (int f = 0; f < program->folds; f++)
+    for (int f = 0; f < program->reducers; f++)
         for (int i = 0; i < 2; i++)
             program->terms[f][i] = home[program->terms[f][i]];
-    for (gs_tally *t = program->tally; t < program->tally + program->tallies; t++) {
+    for (gs_scatter_add *t = program->scatter_add; t < program->scatter_add + program->scatter_adds;
+         t++) {
         t->bin = home[t->bin];
         t->amount = home[t->amount];
     }
@@ -84,7 +86,7 @@ int gs_program_element_bytes(const gs_program *program) {
 
 int gs_program_state_bytes(const gs_program *program) {
     int bytes = 0;
-    for (int f = 0; f < program->folds; f++)
-        bytes += gs_fold_describe(program->fold[f].kind).state_bytes;
+    for (int f = 0; f < program->reducers; f++)
+        bytes += gs_reducer_describe(program->reducer[f].kind).state_bytes;
     return bytes;
 }

@@ -9,8 +9,8 @@
  * Sums of floats have kinds of their own, for speed. Complex sums are those of the parts. */
 #pragma once
 
-#include "core/folds/states.h"
-#include "core/routine.h"
+#include "core/library_op.h"
+#include "core/reducers/states.h"
 
 /* X(kind, the dtype of its items) */
 #define GS_SCANS(X)     \
@@ -20,7 +20,7 @@
 #define GS_SCAN_ENUMERATOR(S, T) GS_SCAN_##S,
 typedef enum { GS_SCANS(GS_SCAN_ENUMERATOR) } gs_scan_kind;
 
-GS_INLINE gs_scan_kind gs_scan_kind_of(const gs_routine *r) {
+GS_INLINE gs_scan_kind gs_scan_kind_of(const gs_library_op *r) {
     return !gs_is_inexact((gs_dtype)r->dtype) ? GS_SCAN_integer_scan
            : r->dtype == GS_C128              ? GS_SCAN_complex_scan
            : r->options != GS_SCAN_ADD        ? GS_SCAN_real_scan

@@ -49,9 +49,9 @@ int64_t gs_task_outputs(const gs_task *task) {
 }
 
 int gs_task_item_bytes(const gs_task *task, int operand) {
-    const int fold = operand - gs_program_first_fold(task->program);
-    if (fold >= 0 && task->emit != GS_EMIT_RESULT)
-        return gs_fold_describe(task->program->fold[fold].kind).state_bytes;
+    const int reducer = operand - gs_program_first_reducer(task->program);
+    if (reducer >= 0 && task->emit != GS_EMIT_RESULT)
+        return gs_reducer_describe(task->program->reducer[reducer].kind).state_bytes;
     return gs_dtype_size(task->program->dtype[operand]);
 }
 
@@ -107,7 +107,7 @@ bool gs_task_is_transposed(const gs_task *task, int operand) {
 }
 
 bool gs_task_is_crosswise(const gs_task *task) {
-    for (int i = 0; task->rank > 1 && i < gs_program_first_fold(task->program); i++)
+    for (int i = 0; task->rank > 1 && i < gs_program_first_reducer(task->program); i++)
         if (gs_task_is_transposed(task, i))
             return true;
     return false;
@@ -116,7 +116,7 @@ bool gs_task_is_crosswise(const gs_task *task) {
 /* Positive if `a` should lie inside `b`. Operands that move along both vote with their width. */
 static int inwardness(const gs_task *task, const gs_axis *a, const gs_axis *b) {
     int votes = 0;
-    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+    for (int i = 0; i < gs_program_first_reducer(task->program); i++) {
         const int64_t along_a = gs_abs(a->stride[i]), along_b = gs_abs(b->stride[i]);
         if (along_a && along_b)
             votes += ((along_a < along_b) - (along_a > along_b)) * gs_task_item_bytes(task, i);
@@ -206,22 +206,22 @@ void gs_task_init_copy(gs_task *task, const gs_copy *copy) {
     gs_task_simplify(task);
 }
 
-int64_t gs_task_partial_offset(const gs_task *task, int fold) {
+int64_t gs_task_partial_offset(const gs_task *task, int reducer) {
     const int64_t outputs = gs_task_outputs(task);
     int64_t offset = 0;
-    for (int f = 0; f < fold; f++)
-        offset += outputs * gs_fold_describe(task->program->fold[f].kind).state_bytes;
+    for (int f = 0; f < reducer; f++)
+        offset += outputs * gs_reducer_describe(task->program->reducer[f].kind).state_bytes;
     return offset;
 }
 
 int64_t gs_task_partial_bytes(const gs_task *task) {
-    return gs_task_partial_offset(task, task->program->folds);
+    return gs_task_partial_offset(task, task->program->reducers);
 }
 
 void gs_task_emit_partial(gs_task *task, char *partial, gs_emit emit) {
     task->emit = emit;
-    for (int f = 0; f < task->program->folds; f++) {
-        const int operand = gs_program_first_fold(task->program) + f;
+    for (int f = 0; f < task->program->reducers; f++) {
+        const int operand = gs_program_first_reducer(task->program) + f;
         task->data[operand] = partial + gs_task_partial_offset(task, f);
         int64_t stride = gs_task_item_bytes(task, operand);
         for (gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++) {

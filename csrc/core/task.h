@@ -7,7 +7,7 @@ typedef struct {
     int64_t extent;
     int64_t position_stride; /* how the index that argmax reports moves along this axis */
     bool reduced;
-    int64_t stride[GS_MAX_OPERANDS]; /* in bytes; 0 where an operand is broadcast or folded into */
+    int64_t stride[GS_MAX_OPERANDS]; /* in bytes; 0 where an operand is broadcast or reduced into */
 } gs_axis;
 
 typedef struct {
@@ -16,7 +16,8 @@ typedef struct {
     uint32_t swapped; /* a bit for each operand in the other byte order; host memory only */
     int64_t position; /* of the first element */
     char *data[GS_MAX_OPERANDS];
-    char *const *tables; /* in a plan: their addresses and the tallies', for execution to link */
+    char *const
+        *tables; /* in a plan: their addresses and the scatter-adds', for execution to link */
     int rank;
     gs_axis axis[GS_MAX_AXES]; /* innermost first; none is empty */
 } gs_task;
@@ -29,7 +30,7 @@ typedef struct {
 
 typedef struct {
     gs_dtype dtype;
-    int item_bytes; /* differs from the dtype's size for the states of a fold */
+    int item_bytes; /* differs from the dtype's size for the states of a reducer */
     bool swap;
     int rank;
     int64_t extent[GS_MAX_AXES];
@@ -77,9 +78,9 @@ int gs_task_operand_axes(const gs_task *task, int operand, int axes[GS_MAX_AXES]
 bool gs_task_is_transposed(const gs_task *task, int operand);
 bool gs_task_is_crosswise(const gs_task *task);
 
-/* Whether it has folds, and keeps its innermost axis. */
-GS_INLINE bool gs_task_folds_columns(const gs_task *task) {
-    return task->program->folds && task->rank && !task->axis[0].reduced;
+/* Whether it has reducers, and keeps its innermost axis. */
+GS_INLINE bool gs_task_reduces_columns(const gs_task *task) {
+    return task->program->reducers && task->rank && !task->axis[0].reduced;
 }
 
 /* Drops axes of length 1, puts the others in memory order and joins those that continue each
@@ -94,10 +95,10 @@ void gs_task_pack(gs_task *task, int operand, char *packed, gs_copy *copy);
 /* The task of a copy, which must not be one of states. */
 void gs_task_init_copy(gs_task *task, const gs_copy *copy);
 
-/* A partial is the states of all folds for all outputs, dense and in one block. A reduction that is
- * cut along a reduced axis emits one partial for each cut, and a back end merges them. */
+/* A partial is the states of all reducers for all outputs, dense and in one block. A reduction that
+ * is cut along a reduced axis emits one partial for each cut, and a back end merges them. */
 int64_t gs_task_partial_bytes(const gs_task *task);
-int64_t gs_task_partial_offset(const gs_task *task, int fold);
+int64_t gs_task_partial_offset(const gs_task *task, int reducer);
 
-/* Makes the task's folds write their states to that partial, in place of their results. */
+/* Makes the task's reducers write their states to that partial, in place of their results. */
 void gs_task_emit_partial(gs_task *task, char *partial, gs_emit emit);

@@ -31,7 +31,7 @@ static int64_t tidy_cut(const grower *g, int64_t extent, int64_t length, int64_t
 static int64_t reach(const grower *g, int a) {
     const gs_task *task = g->task;
     int64_t length = INT64_MAX;
-    for (int i = 0; g->max_span && i < gs_program_first_fold(task->program); i++) {
+    for (int i = 0; g->max_span && i < gs_program_first_reducer(task->program); i++) {
         int64_t room = g->max_span * gs_dtype_alignment(task->program->dtype[i]) - LINE_BYTES;
         for (int other = 0; other < task->rank; other++)
             if (other != a)
@@ -92,8 +92,8 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
         task, t, budget->max_elements, 0, budget->max_span, PACK_BYTES, {GS_MAX_AXES, GS_MAX_AXES}};
     if (budget->limits_axes)
         g.axes_left[0] = g.axes_left[1] =
-            program->folds + program->row_folds ? GS_TILE_AXES / 2 : GS_TILE_AXES;
-    for (int i = 0; i < gs_program_first_fold(program); i++)
+            program->reducers + program->row_reducers ? GS_TILE_AXES / 2 : GS_TILE_AXES;
+    for (int i = 0; i < gs_program_first_reducer(program); i++)
         g.narrowest = (int)gs_min(g.narrowest, gs_task_item_bytes(task, i));
 
     const int64_t outputs = gs_task_outputs(task);
@@ -113,13 +113,13 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
     t->crosswise = gs_task_is_crosswise(task);
     for (int a = 0; a < task->rank; a++)
         t->extent[a] = 1;
-    for (int a = 0; program->row_folds && a < task->rank; a++) {
+    for (int a = 0; program->row_reducers && a < task->rank; a++) {
         if (task->axis[a].reduced) { /* whatever the budget */
             t->elements = t->extent[a] = task->axis[a].extent;
             g.max_elements = gs_max(g.max_elements, t->elements);
         }
     }
-    for (int i = 0; t->crosswise && i < gs_program_first_fold(program); i++)
+    for (int i = 0; t->crosswise && i < gs_program_first_reducer(program); i++)
         if (gs_task_is_transposed(task, i))
             grow_crosswise(&g, i);
     int64_t inner = 1;
@@ -156,7 +156,7 @@ void gs_tiling_cut(const gs_tiling *t, const gs_task *task, gs_job job, int64_t 
     for (int i = 0; i < operands; i++)
         tile->data[i] =
             task->data[i] +
-            (i >= gs_program_first_fold(task->program) ? job.split * t->partial_bytes : 0);
+            (i >= gs_program_first_reducer(task->program) ? job.split * t->partial_bytes : 0);
     tile->position = task->position;
     for (int a = 0; a < task->rank; a++) {
         const gs_axis *axis = &task->axis[a];

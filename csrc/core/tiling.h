@@ -1,5 +1,5 @@
 /* Cuts a task into box-shaped tiles, whether those are to fit a thread block's shared memory, a
- * core's cache, or the buffer of a piece that crosses the link.
+ * core's cache, or the buffer of a piece that crosses PCIe.
  *
  *              kept axes ->
  *   reduced    +------+------+------+
@@ -10,14 +10,15 @@
  *              stack 0 stack 1 stack 2
  *
  * A stack yields one box of outputs. A job is a stack, or one of its `splits` shares; it keeps its
- * states from tile to tile. Without folds, a job is one tile. All of this follows from the task and
- * the budget alone, so the order in which sums are merged never depends on timing or free memory.
+ * states from tile to tile. Without reducers, a job is one tile. All of this follows from the task
+ * and the budget alone, so the order in which sums are merged never depends on timing or free
+ * memory.
  */
 #pragma once
 
 #include "core/task.h"
 
-/* A back end's loops handle tiles of this many axes; with folds, two kept and two reduced. */
+/* A back end's loops handle tiles of this many axes; with reducers, two kept and two reduced. */
 enum { GS_TILE_AXES = 4 };
 
 typedef struct {
@@ -55,6 +56,6 @@ GS_INLINE int64_t gs_tiling_jobs(const gs_tiling *t) { return t->stacks * t->spl
 gs_job gs_tiling_job(const gs_tiling *tiling, int64_t number);
 
 /* Narrows `tile`, a copy of `task`, to the tile at `level` of the job's stack. The destinations of
- * its folds lie one partial further on for each split. */
+ * its reducers lie one partial further on for each split. */
 void gs_tiling_cut(const gs_tiling *tiling, const gs_task *task, gs_job job, int64_t level,
                    gs_task *tile);

@@ -2,20 +2,20 @@
 
 #include <stdlib.h>
 
-#include "cpu/fold.h"
 #include "cpu/interpreter.h"
-#include "cpu/routines.h"
-#include "cpu/tally.h"
+#include "cpu/library_ops.h"
+#include "cpu/reduce.h"
+#include "cpu/scatter_add.h"
 #include "host/memory.h"
 #include "host/pool.h"
 
 enum {
     TILE_BYTES = 48 << 10,   /* about a first-level cache */
     MIN_TILE_ELEMENTS = 256, /* over which to spread the cost of starting a step */
-    FOLD_DEPTH = 32,
+    REDUCTION_DEPTH = 32,
     FEW_STEPS = 8,
     /* Fixed, not taken from the number of threads, so that sums do not depend on that. */
-    FOLD_JOBS = 256,
+    REDUCTION_JOBS = 256,
     MAX_PARTIALS_BYTES = 32 << 20,
     MAX_SHARE_BYTES = 8 << 20,
     MIN_TEAM_EFFORT = 1 << 20, /* bytes or cost; one core does less while others would wake */
@@ -31,21 +31,22 @@ static gs_status allocate(gs_device *device, int64_t bytes, char **data) {
 
 static void release(gs_device *device, char *data, int64_t bytes) { free(data); }
 
-static gs_status merge(const gs_order *order) {
-    const gs_task *task = order->task;
+static gs_status merge(const gs_work_item *item) {
+    const gs_task *task = item->task;
     const int64_t outputs = gs_task_outputs(task), partial_bytes = gs_task_partial_bytes(task);
     _Alignas(double) char states[MERGE_BYTES];
-    for (int f = 0; f < task->program->folds; f++) {
-        const gs_fold *fold = &task->program->fold[f];
-        const int64_t state_bytes = gs_fold_describe(fold->kind).state_bytes;
+    for (int f = 0; f < task->program->reducers; f++) {
+        const gs_reducer *reducer = &task->program->reducer[f];
+        const int64_t state_bytes = gs_reducer_describe(reducer->kind).state_bytes;
         for (int64_t first = 0, length; first < outputs; first += length) {
-            GS_TRY(gs_monitor_check(order->call->monitor));
+            GS_TRY(gs_monitor_check(item->call->monitor));
             length = gs_min(outputs - first, MERGE_BYTES / state_bytes);
             const char *from =
-                order->partials + gs_task_partial_offset(task, f) + first * state_bytes;
+                item->partials + gs_task_partial_offset(task, f) + first * state_bytes;
             memcpy(states, from, length * state_bytes);
-            for (int64_t partial = 1; partial < order->count; partial++)
-                gs_cpu_family(fold)->merge(fold, states, from + partial * partial_bytes, length);
+            for (int64_t partial = 1; partial < item->count; partial++)
+                gs_cpu_family(reducer)->merge(reducer, states, from + partial * partial_bytes,
+                                              length);
             gs_cpu_emit_states(task, f, states, first, length);
         }
     }
@@ -64,14 +65,14 @@ static gs_status run_job(const schedule *s, const gs_interpreter *in, gs_task *t
     const gs_program *program = tile->program;
     for (int64_t level = job.first; level < job.stop; level++) {
         gs_tiling_cut(&s->tiling, s->task, job, level, tile);
-        for (int f = 0; level == job.first && f < program->folds; f++)
-            gs_cpu_family(&program->fold[f])
-                ->clear(&program->fold[f], in->states[f], gs_task_outputs(tile));
+        for (int f = 0; level == job.first && f < program->reducers; f++)
+            gs_cpu_family(&program->reducer[f])
+                ->clear(&program->reducer[f], in->states[f], gs_task_outputs(tile));
         gs_interpreter_run(in, tile);
         if (level % 16 == 15)
             GS_TRY(gs_monitor_check(s->call->monitor));
     }
-    for (int f = 0; f < program->folds; f++)
+    for (int f = 0; f < program->reducers; f++)
         gs_cpu_emit_states(tile, f, in->states[f], 0, gs_task_outputs(tile));
     return GS_OK;
 }
@@ -106,16 +107,16 @@ static void choose_shares(schedule *s) {
                              .element_bytes = gs_interpreter_element_bytes(p),
                              .output_bytes = gs_interpreter_output_bytes(p),
                              .max_elements = GS_MAX_TILE,
-                             .depth = FOLD_DEPTH,
+                             .depth = REDUCTION_DEPTH,
                              .limits_axes = true};
     const int64_t bytes = gs_min(gs_task_elements(s->task), INT64_MAX >> 22) *
                           gs_max(gs_program_element_bytes(p), p->cost / GS_CPU_COST_PER_BYTE);
     budget.bytes = gs_max(budget.bytes, MIN_TILE_ELEMENTS * budget.element_bytes);
     /* Tiles are larger if nothing is read twice, or their rows would be too short to stream. */
-    if (!p->stores && p->steps <= (gs_task_folds_columns(s->task) ? FEW_STEPS : 0))
+    if (!p->outputs && p->steps <= (gs_task_reduces_columns(s->task) ? FEW_STEPS : 0))
         budget.bytes *= 8;
     gs_tiling_choose(&s->tiling, s->task, &budget);
-    gs_tiling_split(&s->tiling, s->task, gs_min(FOLD_JOBS, bytes / GS_CPU_SHARE_BYTES),
+    gs_tiling_split(&s->tiling, s->task, gs_min(REDUCTION_JOBS, bytes / GS_CPU_SHARE_BYTES),
                     MAX_PARTIALS_BYTES);
 
     const int64_t jobs = gs_tiling_jobs(&s->tiling);
@@ -126,8 +127,9 @@ static void choose_shares(schedule *s) {
     const int64_t effort = gs_min(gs_task_elements(s->task), MIN_TEAM_EFFORT) *
                            gs_max(gs_program_element_bytes(p), p->cost);
     const int64_t affordable = gs_min(gs_task_elements(s->task) / ELEMENTS_PER_BIN, MAX_TEAM_BINS);
-    s->threads = (int)gs_clamp(p->tallies ? affordable / gs_cpu_tally_bins(p) : s->shares, 1,
-                               effort < MIN_TEAM_EFFORT ? 1 : gs_min(s->shares, s->call->threads));
+    s->threads =
+        (int)gs_clamp(p->scatter_adds ? affordable / gs_cpu_scatter_add_bins(p) : s->shares, 1,
+                      effort < MIN_TEAM_EFFORT ? 1 : gs_min(s->shares, s->call->threads));
 }
 
 static gs_status start(void *context, const gs_task *task) {
@@ -136,17 +138,17 @@ static gs_status start(void *context, const gs_task *task) {
     return gs_pool_run(run_shares, s, s->shares, s->threads, s->call->monitor);
 }
 
-static gs_status run(const gs_order *order) {
-    if (order->partials)
-        return merge(order);
+static gs_status run(const gs_work_item *item) {
+    if (item->partials)
+        return merge(item);
     schedule s;
-    s.task = order->task;
-    s.call = order->call;
+    s.task = item->task;
+    s.call = item->call;
     choose_shares(&s);
-    return gs_order_run_split(order, s.tiling.splits, start, &s);
+    return gs_work_item_run_split(item, s.tiling.splits, start, &s);
 }
 
-static gs_status describe(const gs_order *order, gs_launch_list *launches) { return GS_OK; }
+static gs_status describe(const gs_work_item *item, gs_launch_list *launches) { return GS_OK; }
 
 static gs_status synchronize(gs_device *device, gs_monitor *monitor) { return GS_OK; }
 

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "cpu/fold.h"
 #include "cpu/maths.h"
-#include "cpu/tally.h"
+#include "cpu/reduce.h"
+#include "cpu/scatter_add.h"
 #include "host/copy.h"
 #include "host/memory.h"
 
@@ -42,7 +42,8 @@ int64_t gs_interpreter_element_bytes(const gs_program *p) {
 }
 
 int64_t gs_interpreter_output_bytes(const gs_program *p) {
-    return gs_program_state_bytes(p) + (p->row_folds ? MAX_ROW_STATE_BYTES + sizeof(gs_scalar) : 0);
+    return gs_program_state_bytes(p) +
+           (p->row_reducers ? MAX_ROW_STATE_BYTES + sizeof(gs_scalar) : 0);
 }
 
 static char *spread(char *slot, const gs_program *p, int c, int64_t elements) {
@@ -58,8 +59,8 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
     const int64_t bytes =
         tiling->elements * gs_interpreter_element_bytes(p) +
         tiling->outputs * gs_interpreter_output_bytes(p) + p->slots * 2 * sizeof(char *) +
-        is_in_team * gs_cpu_tally_bins(p) * sizeof(uint64_t) +
-        (int64_t)VECTOR_BYTES * (4 + p->slots + constant_slots(p) + p->folds + p->tallies);
+        is_in_team * gs_cpu_scatter_add_bins(p) * sizeof(uint64_t) +
+        (int64_t)VECTOR_BYTES * (4 + p->slots + constant_slots(p) + p->reducers + p->scatter_adds);
     in->memory = gs_host_allocate(bytes);
     if (!in->memory)
         return GS_FAIL_HOST_MEMORY(bytes);
@@ -69,24 +70,24 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
     in->value = in->slot + p->slots;
     for (int s = 0; s < p->slots; s++)
         in->slot[s] = carve(&next, tiling->elements * p->slot_bytes[s]);
-    for (int f = 0; f < p->folds; f++)
+    for (int f = 0; f < p->reducers; f++)
         in->states[f] =
-            carve(&next, tiling->outputs * gs_fold_describe(p->fold[f].kind).state_bytes);
-    for (int t = 0; t < p->tallies; t++) {
-        const int64_t table_bytes = p->tally[t].bins * sizeof(uint64_t);
-        in->table[t] =
-            is_in_team ? memset(carve(&next, table_bytes), 0, table_bytes) : p->tally[t].table;
+            carve(&next, tiling->outputs * gs_reducer_describe(p->reducer[f].kind).state_bytes);
+    for (int t = 0; t < p->scatter_adds; t++) {
+        const int64_t table_bytes = p->scatter_add[t].bins * sizeof(uint64_t);
+        in->table[t] = is_in_team ? memset(carve(&next, table_bytes), 0, table_bytes)
+                                  : p->scatter_add[t].table;
     }
-    in->row_states = carve(&next, p->row_folds ? tiling->outputs * MAX_ROW_STATE_BYTES : 0);
-    in->row_results = carve(&next, p->row_folds ? tiling->outputs * sizeof(gs_scalar) : 0);
+    in->row_states = carve(&next, p->row_reducers ? tiling->outputs * MAX_ROW_STATE_BYTES : 0);
+    in->row_results = carve(&next, p->row_reducers ? tiling->outputs * sizeof(gs_scalar) : 0);
     for (int c = 0; c < constant_slots(p); c++) {
         in->constant[c] = carve(&next, tiling->elements * constant_slot_bytes(p, c));
         if (c < GS_RESIDENT_CONSTANTS)
             spread(in->constant[c], p, c, tiling->elements);
     }
 
-    in->unusable = task->swapped | p->positions;
-    for (int i = 0; i < gs_program_first_fold(p); i++)
+    in->unusable = task->swapped | p->iota_inputs;
+    for (int i = 0; i < gs_program_first_reducer(p); i++)
         in->unusable |= (uint32_t)!gs_task_is_aligned(task, i) << i;
     in->loops = gs_cpu_loops();
     in->far = 0;
@@ -94,19 +95,19 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
         in->far |= (uint32_t)(gs_task_footprint(task, i) >= FAR_BYTES) << i;
     uint32_t overwritten = 0;
     for (int i = 0; i < p->inputs; i++)
-        for (int store = p->inputs; store < gs_program_first_fold(p); store++)
-            overwritten |= (uint32_t)(task->data[i] == task->data[store]) << i;
-    /* An input that one store overwrites may be what another stores or folds afterwards. */
-    in->unusable |= p->stores + p->folds + p->tallies > 1 ? overwritten : 0;
-    in->bypass_cache = p->stores && !overwritten && /* which is in the cache already */
+        for (int output = p->inputs; output < gs_program_first_reducer(p); output++)
+            overwritten |= (uint32_t)(task->data[i] == task->data[output]) << i;
+    /* An input that one store overwrites may be what another stores or reduces afterwards. */
+    in->unusable |= p->outputs + p->reducers + p->scatter_adds > 1 ? overwritten : 0;
+    in->bypass_cache = p->outputs && !overwritten && /* which is in the cache already */
                        gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
     return GS_OK;
 }
 
 void gs_interpreter_end(gs_interpreter *in, const gs_program *p) {
-    for (int t = 0; t < p->tallies; t++)
-        if (in->table[t] != p->tally[t].table)
-            gs_cpu_tally_merge(&p->tally[t], in->table[t]);
+    for (int t = 0; t < p->scatter_adds; t++)
+        if (in->table[t] != p->scatter_add[t].table)
+            gs_cpu_scatter_add_merge(&p->scatter_add[t], in->table[t]);
     free(in->memory);
 }
 
@@ -158,24 +159,24 @@ static int64_t *count_out(const gs_task *tile, int operand, int rank, int64_t fi
     return slot;
 }
 
-static void fold_slots(const gs_interpreter *in, const gs_task *tile, const gs_fold *fold,
-                       const uint16_t *terms, char *states) {
-    gs_fold_source source;
+static void reduce_slots(const gs_interpreter *in, const gs_task *tile, const gs_reducer *reducer,
+                         const uint16_t *terms, char *states) {
+    gs_reducer_source source;
     for (int i = 0; i < 2; i++)
         source.values[i] = in->value[terms[i]];
     slot_strides(tile, tile->program->slot_bytes[terms[0]], source.stride);
-    gs_cpu_fold_tile(tile, fold, &source, states);
+    gs_cpu_reduce_tile(tile, reducer, &source, states);
 }
 
-/* Folds each row of the tile, and gives all of its elements the result. */
-static void fold_rows(const gs_interpreter *in, const gs_task *tile, const gs_fold *fold,
-                      gs_step step, char *result) {
+/* Reduces each row of the tile, and gives all of its elements the result. */
+static void reduce_rows(const gs_interpreter *in, const gs_task *tile, const gs_reducer *reducer,
+                        gs_step step, char *result) {
     const int64_t rows = gs_task_outputs(tile);
-    const int bytes = gs_dtype_size(fold->result);
-    gs_cpu_family(fold)->clear(fold, in->row_states, rows);
-    fold_slots(in, tile, fold, step.argument, in->row_states);
-    gs_cpu_family(fold)->finish(fold, in->row_states, rows, in->row_results, bytes);
-    gs_copy copy = {fold->result, bytes, .rank = tile->rank, .to.data = result,
+    const int bytes = gs_dtype_size(reducer->result);
+    gs_cpu_family(reducer)->clear(reducer, in->row_states, rows);
+    reduce_slots(in, tile, reducer, step.argument, in->row_states);
+    gs_cpu_family(reducer)->finish(reducer, in->row_states, rows, in->row_results, bytes);
+    gs_copy copy = {reducer->result, bytes, .rank = tile->rank, .to.data = result,
                     .from.data = in->row_results};
     slot_strides(tile, bytes, copy.to.stride);
     for (int64_t a = 0, stride = bytes; a < tile->rank; a++) {
@@ -203,12 +204,12 @@ typedef struct {
     struct {
         uintptr_t next;
         int64_t lines; /* for each stretch */
-    } stream[GS_MAX_OPERANDS];
+    } range[GS_MAX_OPERANDS];
 } read_ahead;
 
-static void add_stream(read_ahead *ahead, const char *data, int64_t bytes, int64_t stretches) {
-    ahead->stream[ahead->count].next = (uintptr_t)data + bytes;
-    ahead->stream[ahead->count++].lines = gs_ceil_div(bytes, stretches * LINE_BYTES);
+static void add_range(read_ahead *ahead, const char *data, int64_t bytes, int64_t stretches) {
+    ahead->range[ahead->count].next = (uintptr_t)data + bytes;
+    ahead->range[ahead->count++].lines = gs_ceil_div(bytes, stretches * LINE_BYTES);
 }
 
 static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step, char *result,
@@ -223,9 +224,9 @@ static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step
     const int64_t stretch = ahead->count ? STRETCH : elements;
     for (int64_t at = 0; at < elements; at += stretch) {
         for (int s = 0; s < ahead->count; s++)
-            for (int64_t line = 0; line < ahead->stream[s].lines;
-                 line++, ahead->stream[s].next += LINE_BYTES)
-                __builtin_prefetch((const void *)ahead->stream[s].next, 0, 2);
+            for (int64_t line = 0; line < ahead->range[s].lines;
+                 line++, ahead->range[s].next += LINE_BYTES)
+                __builtin_prefetch((const void *)ahead->range[s].next, 0, 2);
         const int64_t count = gs_min(stretch, elements - at), size = p->slot_bytes[step.result];
         if (in_vectors)
             gs_vector_step_run(in_vectors, result + at * size, from[0] + at * bytes[0],
@@ -236,67 +237,68 @@ static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step
     }
 }
 
-/* Folds take strides, so a lone input with nothing to compute need not pass through a slot. */
-static bool fold_in_place(const gs_interpreter *in, const gs_task *tile) {
+/* Reducers take strides, so a lone input with nothing to compute need not pass through a slot. */
+static bool reduce_in_place(const gs_interpreter *in, const gs_task *tile) {
     const gs_program *p = tile->program;
-    if (p->inputs != 1 || p->steps || p->stores || p->tallies || in->unusable)
+    if (p->inputs != 1 || p->steps || p->outputs || p->scatter_adds || in->unusable)
         return false;
-    gs_fold_source source;
+    gs_reducer_source source;
     source.values[0] = source.values[1] = tile->data[0];
     for (int a = 0; a < tile->rank; a++)
         source.stride[a] = tile->axis[a].stride[0];
-    for (int f = 0; f < p->folds; f++)
-        gs_cpu_fold_tile(tile, &p->fold[f], &source, in->states[f]);
+    for (int f = 0; f < p->reducers; f++)
+        gs_cpu_reduce_tile(tile, &p->reducer[f], &source, in->states[f]);
     return true;
 }
 
 void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
-    if (fold_in_place(in, tile))
+    if (reduce_in_place(in, tile))
         return;
     const gs_program *p = tile->program;
     char **value = in->value;
-    const gs_fold *row_fold = p->row_fold;
+    const gs_reducer *row_reducer = p->row_reducer;
     const int64_t elements = gs_task_elements(tile);
     read_ahead ahead;
     ahead.count = 0;
     for (int i = 0; i < p->inputs; i++) {
         const bool in_place = lies_as_slot(in, tile, i);
         value[p->slot[i]] = in_place ? tile->data[i] : in->slot[p->slot[i]];
-        if (gs_has_bit(p->positions, i))
-            count_out(tile, i, tile->rank, gs_position_at(tile->data[i]),
+        if (gs_has_bit(p->iota_inputs, i))
+            count_out(tile, i, tile->rank, gs_iota_value_at(tile->data[i]),
                       (int64_t *)value[p->slot[i]]);
         else if (!in_place)
             exchange(tile, i, value[p->slot[i]], false);
         else if (gs_has_bit(in->far, i) && p->cost > 1)
-            add_stream(&ahead, tile->data[i], elements * gs_task_item_bytes(tile, i),
-                       p->steps * gs_ceil_div(elements, STRETCH));
+            add_range(&ahead, tile->data[i], elements * gs_task_item_bytes(tile, i),
+                      p->steps * gs_ceil_div(elements, STRETCH));
     }
 
     /* A lone store is the last step's result, which that step can write where it belongs. */
-    const bool writes_through = p->stores == 1 && !p->folds && !p->tallies && !in->bypass_cache &&
-                                lies_as_slot(in, tile, p->inputs);
+    const bool writes_through = p->outputs == 1 && !p->reducers && !p->scatter_adds &&
+                                !in->bypass_cache && lies_as_slot(in, tile, p->inputs);
     if (writes_through && ahead.count)
-        add_stream(&ahead, tile->data[p->inputs], elements * gs_task_item_bytes(tile, p->inputs),
-                   p->steps * gs_ceil_div(elements, STRETCH));
+        add_range(&ahead, tile->data[p->inputs], elements * gs_task_item_bytes(tile, p->inputs),
+                  p->steps * gs_ceil_div(elements, STRETCH));
     for (int s = 0; s < p->steps; s++) {
         const gs_step step = p->step[s];
         char *result =
             writes_through && s == p->steps - 1 ? tile->data[p->inputs] : in->slot[step.result];
-        if (step.code == GS_ROW_FOLD)
-            fold_rows(in, tile, row_fold++, step, result);
+        if (step.code == GS_ROW_REDUCER)
+            reduce_rows(in, tile, row_reducer++, step, result);
         else
             run_step(in, p, step, result, elements, &ahead);
         value[step.result] = result;
     }
 
-    for (int i = p->inputs; i < gs_program_first_fold(p); i++)
+    for (int i = p->inputs; i < gs_program_first_reducer(p); i++)
         if (value[p->slot[i]] != tile->data[i] || gs_has_bit(tile->swapped, i))
             exchange(tile, i, value[p->slot[i]], in->bypass_cache);
-    for (int f = 0; f < p->folds; f++)
-        fold_slots(in, tile, &p->fold[f], p->terms[f], in->states[f]);
-    for (int t = 0; t < p->tallies; t++) {
-        const gs_tally tally = p->tally[t];
-        gs_cpu_tally(tally.kind, in->table[t], tally.bins, (uint32_t *)value[tally.bin],
-                     (uint64_t *)value[tally.amount], elements);
+    for (int f = 0; f < p->reducers; f++)
+        reduce_slots(in, tile, &p->reducer[f], p->terms[f], in->states[f]);
+    for (int t = 0; t < p->scatter_adds; t++) {
+        const gs_scatter_add scatter_add = p->scatter_add[t];
+        gs_cpu_scatter_add(scatter_add.kind, in->table[t], scatter_add.bins,
+                           (uint32_t *)value[scatter_add.bin],
+                           (uint64_t *)value[scatter_add.amount], elements);
     }
 }

@@ -12,9 +12,9 @@ enum { GS_RESIDENT_CONSTANTS = 8, GS_CONSTANT_SLOTS = GS_RESIDENT_CONSTANTS + 3 
 /* One thread's memory for the tiles of one task. */
 typedef struct {
     char **slot, **value; /* each slot's own memory, and where its value is now */
-    char *constant[GS_CONSTANT_SLOTS], *states[GS_MAX_FOLDS];
-    char *row_states, *row_results; /* of one row fold at a time */
-    uint64_t *table[GS_MAX_FOLDS];  /* the tally's, or in a team this thread's own */
+    char *constant[GS_CONSTANT_SLOTS], *states[GS_MAX_REDUCERS];
+    char *row_states, *row_results;   /* of one row reducer at a time */
+    uint64_t *table[GS_MAX_REDUCERS]; /* the scatter-add's, or in a team this thread's own */
     uint32_t unusable; /* a bit for each operand that loops cannot touch: swapped or misaligned */
     uint32_t far;      /* a bit for each input that is too large for the caches */
     const gs_loops *loops;
@@ -29,8 +29,8 @@ int64_t gs_interpreter_output_bytes(const gs_program *program);
 GS_MUST_USE gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task,
                                           const gs_tiling *tiling, bool is_in_team);
 
-/* Hands in its tallies, and frees it. */
+/* Hands in its scatter-adds, and frees it. */
 void gs_interpreter_end(gs_interpreter *in, const gs_program *program);
 
-/* Loads, steps, stores and tallies, and folds into the interpreter's states. */
+/* Loads, steps, stores and scatter-adds, and reduces into the interpreter's states. */
 void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile);

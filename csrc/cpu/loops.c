@@ -135,7 +135,7 @@ enum { PREFETCH_ROWS = 16, ROWS_AT_ONCE = 8, LINE_BYTES = 64 };
 
 /* Hardware prefetching stops at each page. Past the last row lies the next tile, or else nothing,
  * which a prefetch may ask for. */
-GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
+GS_INLINE void prefetch_row(const gs_reducer_matrix *m, int64_t row) {
     const uintptr_t start = (uintptr_t)m->values[0] + row * m->row_stride;
     for (int64_t at = 0; at < m->columns * m->column_stride; at += LINE_BYTES)
         __builtin_prefetch((const void *)(start + at), 0, 2);
@@ -161,10 +161,10 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
         }                                                                                \
     }
 
-#define DEFINE_FOLD(T, name, family) DEFINE_FOLD_OF(T, name, family, SINGLE)
-#define DEFINE_FOLD_OF(T, name, family, TERM)                                                      \
-    static void sweep_##name##_##T(const gs_fold_matrix *matrix) {                                 \
-        const gs_fold_matrix m = *matrix;                                                          \
+#define DEFINE_REDUCER(T, name, family) DEFINE_REDUCER_OF(T, name, family, SINGLE)
+#define DEFINE_REDUCER_OF(T, name, family, TERM)                                                   \
+    static void sweep_##name##_##T(const gs_reducer_matrix *matrix) {                              \
+        const gs_reducer_matrix m = *matrix;                                                       \
         gs_##family##_state *states = (gs_##family##_state *)m.states;                             \
         gs_##name##_accumulator_##T accs[GS_MAX_SWEEP_COLUMNS];                                    \
         for (int64_t c = 0; c < m.columns; c++)                                                    \
@@ -186,8 +186,8 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
             states[k] = state;                                                                     \
         }                                                                                          \
     }                                                                                              \
-    static void walk_##name##_##T(const gs_fold_matrix *matrix) {                                  \
-        const gs_fold_matrix m = *matrix;                                                          \
+    static void walk_##name##_##T(const gs_reducer_matrix *matrix) {                               \
+        const gs_reducer_matrix m = *matrix;                                                       \
         gs_##family##_state *states = (gs_##family##_state *)m.states;                             \
         for (int64_t c = 0; c < m.columns; c++) {                                                  \
             const int64_t column = c * m.column_stride;                                            \
@@ -201,16 +201,16 @@ GS_INLINE void prefetch_row(const gs_fold_matrix *m, int64_t row) {
                                             gs_##name##_close_##T(acc, m.position, m.row_step));   \
         }                                                                                          \
     }
-GS_FOLDS(DEFINE_FOLD)
-DEFINE_FOLD_OF(F64, dot, real_sum, PRODUCT)
+GS_REDUCERS(DEFINE_REDUCER)
+DEFINE_REDUCER_OF(F64, dot, real_sum, PRODUCT)
 
-GS_INLINE uint32_t *superacc_of(const gs_fold_matrix *m, gs_superacc_format format,
+GS_INLINE uint32_t *superacc_of(const gs_reducer_matrix *m, gs_superacc_format format,
                                 int64_t column) {
     return (uint32_t *)m->states + column % m->outputs * gs_superacc_words(format);
 }
 
 #define DEFINE_EXACT_WALK(T, name, products)                                                      \
-    static void walk_exact_##name##_##T(const gs_fold_matrix *m) {                                \
+    static void walk_exact_##name##_##T(const gs_reducer_matrix *m) {                             \
         const gs_superacc_format format = {GS_SUPERACC_FORMAT(T, products)};                      \
         for (int64_t c = 0; c < m->columns; c++) {                                                \
             uint32_t *superacc = superacc_of(m, format, c);                                       \
@@ -222,12 +222,12 @@ GS_INLINE uint32_t *superacc_of(const gs_fold_matrix *m, gs_superacc_format form
             gs_exact_flush(sum, superacc, format);                                                \
         }                                                                                         \
     }
-GS_EXACT_FOLDS(DEFINE_EXACT_WALK)
+GS_EXACT_REDUCERS(DEFINE_EXACT_WALK)
 
 /* gs_exact_add without its branches: what a row spills is set aside, and is usually nothing. */
-GS_INLINE void sweep_exact(const gs_fold_matrix *matrix, gs_dtype dtype,
+GS_INLINE void sweep_exact(const gs_reducer_matrix *matrix, gs_dtype dtype,
                            gs_superacc_format format) {
-    const gs_fold_matrix m = *matrix;
+    const gs_reducer_matrix m = *matrix;
     double high[GS_MAX_SWEEP_COLUMNS], low[GS_MAX_SWEEP_COLUMNS], spilled[GS_MAX_SWEEP_COLUMNS];
     for (int64_t c = 0; c < m.columns; c++)
         high[c] = low[c] = 0;
@@ -247,10 +247,10 @@ GS_INLINE void sweep_exact(const gs_fold_matrix *matrix, gs_dtype dtype,
     for (int64_t c = 0; c < m.columns; c++)
         gs_exact_flush((gs_expansion){high[c], low[c]}, superacc_of(&m, format, c), format);
 }
-static void sweep_exact_sum_F32(const gs_fold_matrix *m) {
+static void sweep_exact_sum_F32(const gs_reducer_matrix *m) {
     sweep_exact(m, GS_F32, (gs_superacc_format){GS_SUPERACC_FORMAT(F32, false)});
 }
-static void sweep_exact_sum_F64(const gs_fold_matrix *m) {
+static void sweep_exact_sum_F64(const gs_reducer_matrix *m) {
     sweep_exact(m, GS_F64, (gs_superacc_format){GS_SUPERACC_FORMAT(F64, false)});
 }
 #define sweep_exact_dot_F64 walk_exact_dot_F64
@@ -258,13 +258,13 @@ static void sweep_exact_sum_F64(const gs_fold_matrix *m) {
 
 #define QUOTE(name) #name
 #define GS_STEP(name, T, ...) [GS_STEP_CODE(GS_OP_##name, GS_##T)] = step_##name##_##T,
-#define FOLD_ROW(T, name, family) {sweep_##name##_##T, walk_##name##_##T},
-#define EXACT_ROW(T, name, products) FOLD_ROW(T, exact_##name, )
+#define REDUCER_ROW(T, name, family) {sweep_##name##_##T, walk_##name##_##T},
+#define EXACT_ROW(T, name, products) REDUCER_ROW(T, exact_##name, )
 const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {
     GS_APPLY(QUOTE, GS_INSTRUCTION_SET),
     sizeof(vector),
     map,
     map_bounded,
     {GS_EACH_STEP},
-    {GS_FOLDS(FOLD_ROW) GS_EXACT_FOLDS(EXACT_ROW) FOLD_ROW(F64, dot, )},
+    {GS_REDUCERS(REDUCER_ROW) GS_EXACT_REDUCERS(EXACT_ROW) REDUCER_ROW(F64, dot, )},
 };

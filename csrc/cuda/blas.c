@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "cuda/routines.h"
+#include "cuda/library_ops.h"
 
 enum {
     ALLOCATION_FAILED = 3,
@@ -51,15 +51,15 @@ static int compute_type(gs_dtype dtype) {
 }
 
 /* cuBLAS reads by columns, and so sees each matrix transposed: it is asked for b' a'. */
-static int multiply(gs_gpu *gpu, const gs_routine_task *task) {
+static int multiply(gs_gpu *gpu, const gs_library_op_task *task) {
     static const int types[] = {
         [GS_F16] = 2, [GS_F32] = 0, [GS_F64] = 1, [GS_C64] = 4, [GS_C128] = 5};
     /* One and zero, which are read as real or complex, and so are aligned as complex numbers. */
     static const _Alignas(16) float narrow[2][2] = {{1, 0}, {0, 0}};
     static const _Alignas(16) double wide[2][2] = {{1, 0}, {0, 0}};
-    const gs_routine *r = &task->routine;
+    const gs_library_op *r = &task->library_op;
     const bool is_wide = gs_dtype_part(r->dtype) == GS_F64;
-    const gs_matrix_strides a = gs_routine_strides(r, 0), b = gs_routine_strides(r, 1);
+    const gs_matrix_strides a = gs_library_op_strides(r, 0), b = gs_library_op_strides(r, 1);
     const void *one = is_wide ? (const void *)wide[0] : narrow[0];
     const void *zero = is_wide ? (const void *)wide[1] : narrow[1];
     const int type = types[r->dtype];
@@ -74,7 +74,7 @@ static int multiply(gs_gpu *gpu, const gs_routine_task *task) {
                          compute_type(r->dtype), DEFAULT_ALGORITHM);
 }
 
-gs_status gs_blas_multiply(gs_gpu *gpu, const gs_routine_task *task) {
+gs_status gs_blas_multiply(gs_gpu *gpu, const gs_library_op_task *task) {
     pthread_mutex_lock(&lock);
     const int status = multiply(gpu, task);
     pthread_mutex_unlock(&lock);

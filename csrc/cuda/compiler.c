@@ -22,7 +22,7 @@ typedef enum { COUNTING, QUEUED, READY, REFUSED } progress;
 typedef struct {
     gs_gpu *gpu;
     gs_strip_style style;
-    gs_program program; /* without pointers, and with only the kinds and dtypes of its folds */
+    gs_program program; /* without pointers, and with only the kinds and dtypes of its reducers */
 } recipe;
 
 typedef struct gs_cached_program {
@@ -167,24 +167,25 @@ static void *serve(void *unused) {
 
 /* ---- The cache. All of this is under the lock. ---- */
 
-static void write_recipe(recipe *r, const gs_order *order, gs_strip_style style) {
-    const gs_program *from = order->task->program;
+static void write_recipe(recipe *r, const gs_work_item *item, gs_strip_style style) {
+    const gs_program *from = item->task->program;
     gs_program *to = &r->program;
     memset(r, 0, sizeof *r);
-    r->gpu = gs_gpu_of(order->device);
+    r->gpu = gs_gpu_of(item->device);
     r->style = style;
     memcpy(to, from, offsetof(gs_program, dtype));
     memcpy(to->dtype, from->dtype, gs_program_operands(from));
-    memcpy(to->slot, from->slot, gs_program_first_fold(from) * sizeof to->slot[0]);
-    memcpy(to->terms, from->terms, from->folds * sizeof to->terms[0]);
-    for (int f = 0; f < from->folds; f++)
-        to->fold[f] = (gs_fold){from->fold[f].kind, .result = from->fold[f].result};
-    for (int f = 0; f < from->row_folds; f++)
-        to->row_fold[f] = (gs_fold){from->row_fold[f].kind, .result = from->row_fold[f].result};
-    for (int t = 0; t < from->tallies; t++) {
-        to->tally[t].bin = from->tally[t].bin;
-        to->tally[t].amount = from->tally[t].amount;
-        to->tally[t].kind = from->tally[t].kind;
+    memcpy(to->slot, from->slot, gs_program_first_reducer(from) * sizeof to->slot[0]);
+    memcpy(to->terms, from->terms, from->reducers * sizeof to->terms[0]);
+    for (int f = 0; f < from->reducers; f++)
+        to->reducer[f] = (gs_reducer){from->reducer[f].kind, .result = from->reducer[f].result};
+    for (int f = 0; f < from->row_reducers; f++)
+        to->row_reducer[f] =
+            (gs_reducer){from->row_reducer[f].kind, .result = from->row_reducer[f].result};
+    for (int t = 0; t < from->scatter_adds; t++) {
+        to->scatter_add[t].bin = from->scatter_add[t].bin;
+        to->scatter_add[t].amount = from->scatter_add[t].amount;
+        to->scatter_add[t].kind = from->scatter_add[t].kind;
     }
 }
 
@@ -248,12 +249,12 @@ static void queue(entry *e) {
     pthread_cond_signal(&has_work);
 }
 
-gs_status gs_compiled_acquire(gs_compiled *compiled, const gs_order *order, gs_strip_style style,
+gs_status gs_compiled_acquire(gs_compiled *compiled, const gs_work_item *item, gs_strip_style style,
                               int64_t elements) {
-    const gs_program *program = order->task->program;
-    const bool waits = order->call->compilation == GS_COMPILE_AND_WAIT;
+    const gs_program *program = item->task->program;
+    const bool waits = item->call->compilation == GS_COMPILE_AND_WAIT;
     recipe r;
-    write_recipe(&r, order, style);
+    write_recipe(&r, item, style);
     pthread_mutex_lock(&lock);
     entry *e = find(&r, program);
     if (e) {
@@ -268,7 +269,7 @@ gs_status gs_compiled_acquire(gs_compiled *compiled, const gs_order *order, gs_s
         return GS_FAIL_HOST_MEMORY(sizeof *e);
 
     for (; waits && e->progress == QUEUED; usleep(WAIT_US)) {
-        if (gs_monitor_check(order->call->monitor) != GS_OK) {
+        if (gs_monitor_check(item->call->monitor) != GS_OK) {
             gs_compiled_release(compiled);
             return GS_INTERRUPTED;
         }

@@ -4,14 +4,13 @@
 
 #include "cuda/launch.h"
 
-static gs_status run(const gs_order *order) {
-    GS_RETURN_ON_GPU(gs_gpu_of(order->device),
-                     (order->partials ? gs_merge_run : gs_tier_run)(order));
+static gs_status run(const gs_work_item *item) {
+    GS_RETURN_ON_GPU(gs_gpu_of(item->device), (item->partials ? gs_merge_run : gs_tier_run)(item));
 }
 
-static gs_status describe(const gs_order *order, gs_launch_list *launches) {
-    GS_RETURN_ON_GPU(gs_gpu_of(order->device),
-                     (order->partials ? gs_merge_describe : gs_tier_describe)(order, launches));
+static gs_status describe(const gs_work_item *item, gs_launch_list *launches) {
+    GS_RETURN_ON_GPU(gs_gpu_of(item->device),
+                     (item->partials ? gs_merge_describe : gs_tier_describe)(item, launches));
 }
 
 static const gs_backend backend = {

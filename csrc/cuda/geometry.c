@@ -23,7 +23,7 @@ static int64_t choose_depth(const gs_tile_budget *budget, const gs_task *task) {
     const int64_t depth =
         gs_clamp((budget->bytes / GS_BLOCK_THREADS - budget->output_bytes) / budget->element_bytes,
                  MIN_DEPTH, MAX_DEPTH);
-    /* Each element of a short row counts as a column, if an outer axis is folded as well. */
+    /* Each element of a short row counts as a column, if an outer axis is reduced as well. */
     if (task->rank && task->axis[0].reduced)
         return row < GS_SHORT_ROW ? depth * row : depth;
     /* Whole rows make one run of the tile, which is worth half of the depth. */
@@ -44,10 +44,10 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
         .max_span = INT32_MAX,
         .limits_axes = true,
     };
-    if (program->folds && !is_crosswise &&
-        gs_fold_describe(program->fold[0].kind).family == GS_FAMILY_moments)
+    if (program->reducers && !is_crosswise &&
+        gs_reducer_describe(program->reducer[0].kind).family == GS_FAMILY_moments)
         budget.bytes += budget.bytes / 4; /* as their states take room, and time for each tile */
-    budget.depth = program->folds ? choose_depth(&budget, task) : 1;
+    budget.depth = program->reducers ? choose_depth(&budget, task) : 1;
     /* Spread a small task over the multiprocessors, unless that would take a second launch. */
     const int64_t elements = gs_task_elements(task);
     const int64_t spread = gs_max(elements / (4 * gpu->multiprocessors),
@@ -87,24 +87,25 @@ static uint16_t reserve(gs_geometry *g, int64_t bytes) {
     return offset;
 }
 
-static void place_folds(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
-                        const gs_task *task, const uint16_t *slot, bool block_is_fixed) {
+static void place_reducers(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
+                           const gs_task *task, const uint16_t *slot, bool block_is_fixed) {
     const gs_program *program = task->program;
     int64_t lane_bytes = 0;
-    for (int f = 0; f < program->folds; f++) {
-        const gs_fold fold = program->fold[f];
-        const gs_fold_info info = gs_fold_describe(fold.kind);
-        a->fold[f] =
-            (gs_kernel_fold){.fold = fold,
-                             .info = info,
-                             .values = {slot[program->terms[f][0]], slot[program->terms[f][1]]},
-                             .common = reserve(g, g->tiling.outputs * info.common_bytes)};
+    for (int f = 0; f < program->reducers; f++) {
+        const gs_reducer reducer = program->reducer[f];
+        const gs_reducer_info info = gs_reducer_describe(reducer.kind);
+        a->reducer[f] =
+            (gs_kernel_reducer){.reducer = reducer,
+                                .info = info,
+                                .values = {slot[program->terms[f][0]], slot[program->terms[f][1]]},
+                                .common = reserve(g, g->tiling.outputs * info.common_bytes)};
         lane_bytes += gs_round_up(g->tiling.outputs * info.thread_bytes, GS_PACK_BYTES);
     }
     const int64_t room = gpu->properties.shared_memory_per_block - g->shared_bytes;
-    gs_geometry_share_folding(g, a, task, gs_max(1, room / lane_bytes), block_is_fixed);
-    for (int f = 0; f < program->folds; f++)
-        a->fold[f].states = reserve(g, g->tiling.outputs * a->lanes * a->fold[f].info.thread_bytes);
+    gs_geometry_share_reduction(g, a, task, gs_max(1, room / lane_bytes), block_is_fixed);
+    for (int f = 0; f < program->reducers; f++)
+        a->reducer[f].states =
+            reserve(g, g->tiling.outputs * a->lanes * a->reducer[f].info.thread_bytes);
 }
 
 /* The tile's axes by the operand's strides. One along which it is broadcast keeps its place. */
@@ -139,7 +140,7 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
 
     for (int s = 0; s < program->steps; s++)
         a->step[s] = gs_kernel_step_for(program->step[s], slot, a->constant_slot, NULL);
-    for (int i = 0; i < gs_program_first_fold(program); i++) {
+    for (int i = 0; i < gs_program_first_reducer(program); i++) {
         gs_kernel_operand *operand = &a->operand[i];
         operand->slot = slot[program->slot[i]];
         operand->item_bytes = gs_task_item_bytes(task, i);
@@ -149,18 +150,18 @@ void gs_geometry_choose(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *gpu,
         for (int axis = 0; axis < task->rank; axis++)
             operand->is_reused |= !task->axis[axis].stride[i];
     }
-    if (program->folds)
-        place_folds(g, a, gpu, task, slot, call->block != 0);
+    if (program->reducers)
+        place_reducers(g, a, gpu, task, slot, call->block != 0);
 }
 
 static int describe_block(const gs_geometry *g, const gs_tile_arguments *a, char *text,
                           size_t size) {
-    if (!a->folds && g->tiling.crosswise)
+    if (!a->reducers && g->tiling.crosswise)
         return snprintf(
             text, size,
             "1-D: an operand is transposed, so the tile turns in shared memory, and no one 2-D "
             "block would suit the rows of all operands");
-    if (!a->folds)
+    if (!a->reducers)
         return snprintf(text, size, "1-D, as all operands run the same way in memory");
     const unsigned lanes = a->lanes;
     if (g->block.y == 1)
@@ -186,6 +187,6 @@ void gs_geometry_explain(const gs_geometry *g, const gs_tile_arguments *a, const
              call->block ? "block as asked" : "a small block, so that several overlap their loads",
              call->grid && call->grid < a->jobs ? "grid as asked, so blocks loop"
              : a->splits > 1 ? "the reduced axes are cut across blocks to fill the GPU"
-             : a->folds      ? "each block folds whole outputs"
+             : a->reducers   ? "each block folds whole outputs"
                              : "a block for each tile");
 }

@@ -38,7 +38,7 @@ void gs_geometry_explain(const gs_geometry *geometry, const gs_tile_arguments *a
 int64_t gs_geometry_lay_out(gs_geometry *geometry, gs_tile_arguments *arguments,
                             const gs_task *task);
 
-/* Shapes a 1-D block for folding, with at most `max_lanes` threads to an output. Unless its size is
- * fixed, it may shrink a little. */
-void gs_geometry_share_folding(gs_geometry *geometry, gs_tile_arguments *arguments,
-                               const gs_task *task, int64_t max_lanes, bool block_is_fixed);
+/* Shapes a 1-D block for reducing, with at most `max_lanes` threads to an output. Unless its size
+ * is fixed, it may shrink a little. */
+void gs_geometry_share_reduction(gs_geometry *geometry, gs_tile_arguments *arguments,
+                                 const gs_task *task, int64_t max_lanes, bool block_is_fixed);

@@ -105,7 +105,7 @@ void gs_gpu_release(gs_device *device, char *data, int64_t bytes);
 gs_status gs_gpu_limit_pool(gs_gpu *gpu);
 gs_status gs_gpu_trim(gs_gpu *gpu);
 
-gs_status gs_gpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
+gs_status gs_gpu_perform(gs_device *device, const gs_library_op_task *task, const gs_call *call,
                          gs_launch_list *launches);
 
 void gs_gpu_quiesce(gs_device *device);

@@ -1,5 +1,5 @@
 /* Launches kernels/indexing.cu. */
-#include "cuda/routines.h"
+#include "cuda/library_ops.h"
 
 enum { WARPS = GS_INDEXING_THREADS / GS_WARP, BLOCKS_PER_MULTIPROCESSOR = 16 };
 
@@ -30,8 +30,8 @@ gs_status gs_clear_scratch(gs_performance *p, int64_t words) {
 }
 
 gs_status gs_move_elements(gs_performance *p) {
-    const gs_routine *r = &p->task->routine;
-    const bool selects = r->kind == GS_ROUTINE_SELECT;
+    const gs_library_op *r = &p->task->library_op;
+    const bool selects = r->kind == GS_LIBRARY_OP_SELECT;
     const int64_t count = r->table_size[0];
     const int64_t blocks =
         count_blocks(p, count, selects ? WARPS * GS_SEGMENT_UNIT : GS_INDEXING_THREADS);

@@ -30,15 +30,15 @@ GS_INLINE uint16_t gs_launch_reserve(gs_kernel_launch *launch, int64_t bytes) {
     return offset;
 }
 
-/* These need the order's GPU current. */
-gs_status gs_launch_start(const gs_order *order, gs_kernel_launch *launch);
-gs_status gs_launch_describe(const gs_order *order, const gs_kernel_launch *launch,
+/* These need the work item's GPU current. */
+gs_status gs_launch_start(const gs_work_item *item, gs_kernel_launch *launch);
+gs_status gs_launch_describe(const gs_work_item *item, const gs_kernel_launch *launch,
                              const char *reason, const char *tier, gs_launch_list *launches);
 gs_status gs_launch_resident_blocks(const gs_gpu *gpu, const gs_kernel_launch *launch,
                                     int *per_multiprocessor);
 
-/* The most bytes that the partials of the order may take, if its launch splits it. */
-int64_t gs_launch_partials_room(const gs_order *order);
+/* The most bytes that the partials of the work item may take, if its launch splits it. */
+int64_t gs_launch_partials_room(const gs_work_item *item);
 
 /* A step for an interpreter, given the offsets of the slots and of the constants, a pack each.
  * `place` says which pack holds each constant; NULL if they are in order. */
@@ -46,12 +46,13 @@ gs_kernel_step gs_kernel_step_for(gs_step step, const uint16_t *slot, int consta
                                   const uint16_t *place);
 
 /* For each kernel, the two entries of gs_backend. `tier` says why a program is not compiled. */
-gs_status gs_tiles_run(const gs_order *order);
-gs_status gs_tiles_describe(const gs_order *order, const char *tier, gs_launch_list *launches);
-gs_status gs_merge_run(const gs_order *order);
-gs_status gs_merge_describe(const gs_order *order, gs_launch_list *launches);
-gs_status gs_merge_describe_splits(const gs_order *order, int64_t splits, gs_launch_list *launches);
+gs_status gs_tiles_run(const gs_work_item *item);
+gs_status gs_tiles_describe(const gs_work_item *item, const char *tier, gs_launch_list *launches);
+gs_status gs_merge_run(const gs_work_item *item);
+gs_status gs_merge_describe(const gs_work_item *item, gs_launch_list *launches);
+gs_status gs_merge_describe_splits(const gs_work_item *item, int64_t splits,
+                                   gs_launch_list *launches);
 
 /* These choose the kernel and the tier for a task. */
-gs_status gs_tier_run(const gs_order *order);
-gs_status gs_tier_describe(const gs_order *order, gs_launch_list *launches);
+gs_status gs_tier_run(const gs_work_item *item);
+gs_status gs_tier_describe(const gs_work_item *item, gs_launch_list *launches);

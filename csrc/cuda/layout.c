@@ -1,6 +1,6 @@
 /* How a tile lies in a slot of shared memory, and the order in which tiles run.
  *
- *   shared memory   | routes | constants | slot 0 | slot 1 | ... | the folds' states |
+ *   shared memory   | routes | constants | slot 0 | slot 1 | ... | the reducers' states |
  *
  *   a slot          |skew| row 0    |pad| row 1    |pad| row 2    |
  *                        |<- pitch[1] ->|
@@ -52,15 +52,15 @@ static int choose_lead(const gs_task *task) {
 }
 
 /* An input whose runs start anywhere still loads in packs if the slots are skewed to match it. That
- * must not cost a store its own packs, nor a fold of short rows theirs, without which its threads
- * would meet in one bank. Sets the lead and the skew in `a`, and returns the axis of the tile at
- * which the lead's runs end, or 0 for no skew. */
+ * must not cost an output its own packs, nor a reducer of short rows theirs, without which its
+ * threads would meet in one bank. Sets the lead and the skew in `a`, and returns the axis of the
+ * tile at which the lead's runs end, or 0 for no skew. */
 static int choose_skew(const gs_geometry *g, gs_tile_arguments *a, const gs_task *task) {
     const gs_program *program = task->program;
     a->lead = a->skew_mask = a->skew_shift = 0;
     if (!program->inputs || !a->tile_rank)
         return 0;
-    for (int i = program->inputs; i < gs_program_first_fold(program); i++)
+    for (int i = program->inputs; i < gs_program_first_reducer(program); i++)
         if (moves_in_packs(g, task, i))
             return 0;
 
@@ -70,10 +70,10 @@ static int choose_skew(const gs_geometry *g, gs_tile_arguments *a, const gs_task
     int end = 0;
     while (end < a->tile_rank && task->axis[g->axis[end]].stride[a->lead] == run_bytes)
         run_bytes *= g->length[end++];
-    const bool folds_short_rows = task->axis[g->axis[0]].reduced && a->tile_rank == 2 &&
-                                  row_bytes % (2 * GS_PACK_BYTES) == 0 &&
-                                  row_bytes < LONG_ROW_BYTES;
-    if (folds_short_rows || run_bytes < MIN_SKEWED_RUN_BYTES ||
+    const bool reduces_short_rows = task->axis[g->axis[0]].reduced && a->tile_rank == 2 &&
+                                    row_bytes % (2 * GS_PACK_BYTES) == 0 &&
+                                    row_bytes < LONG_ROW_BYTES;
+    if (reduces_short_rows || run_bytes < MIN_SKEWED_RUN_BYTES ||
         a->tile_rank - end > GS_MAX_COVERED_JUMPS || moves_in_packs(g, task, a->lead))
         return 0;
     a->skew_mask = GS_PACK_BYTES - 1;
@@ -94,7 +94,7 @@ static int64_t pad_for_skew(int64_t pitch, int64_t stride, int64_t item_bytes, b
 static int64_t pad_for_banks(int64_t pitch, const gs_geometry *g, const gs_task *task,
                              bool is_skewed) {
     int64_t narrowest = GS_PACK_BYTES, unit = is_skewed ? GS_PACK_BYTES : sizeof(uint32_t);
-    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+    for (int i = 0; i < gs_program_first_reducer(task->program); i++) {
         narrowest = gs_min(narrowest, gs_task_item_bytes(task, i));
         unit = moves_in_packs(g, task, i) ? GS_PACK_BYTES : unit;
     }
@@ -108,7 +108,7 @@ static int64_t pad_for_banks(int64_t pitch, const gs_geometry *g, const gs_task 
  * runs are cut there, as neighbours then share cache lines; but only if the usual order would put
  * those neighbours too many tiles (`distance`) apart. */
 static bool goes_first(const gs_tiling *tiling, const gs_task *task, int axis, int64_t distance) {
-    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+    for (int i = 0; i < gs_program_first_reducer(task->program); i++) {
         int axes[GS_MAX_AXES];
         const int first_cut = whole_axes(tiling, axes, gs_task_operand_axes(task, i, axes));
         if (task->axis[axis].stride[i]

@@ -64,7 +64,7 @@ static gs_status read_by_mailbox(gs_gpu *gpu, char *to, const char *from, int64_
     gs_mailbox_arguments arguments = {gpu->mailbox, from, bytes};
     gs_kernel_launch copy = {gs_mailbox_kernel(), &arguments, .block = {MAILBOX_THREADS, 1, 1},
                              .blocks = gs_ceil_div(bytes, MAILBOX_THREADS)};
-    GS_TRY(gs_launch_start(&(gs_order){&gpu->device, .call = &(gs_call){0}}, &copy));
+    GS_TRY(gs_launch_start(&(gs_work_item){&gpu->device, .call = &(gs_call){0}}, &copy));
     GS_TRY(gs_gpu_synchronize(&gpu->device, monitor));
     memcpy(to, gpu->mailbox, bytes);
     return GS_OK;

@@ -1,4 +1,4 @@
-/* Launches the kernel that merges partials, once for each fold. */
+/* Launches the kernel that merges partials, once for each reducer. */
 #include "cuda/launch.h"
 
 enum {
@@ -38,15 +38,15 @@ static void shape_merge(gs_kernel_launch *l, gs_merge_arguments *a, const gs_gpu
     l->shared_bytes = a->lanes > 1 ? (int)l->block.x * a->info.state_bytes : 0;
 }
 
-static gs_kernel_launch choose(const gs_order *order, int f, gs_merge_arguments *a) {
-    const gs_task *task = order->task;
-    const int operand = gs_program_first_fold(task->program) + f;
-    *a = (gs_merge_arguments){.fold = task->program->fold[f],
-                              .info = gs_fold_describe(task->program->fold[f].kind),
+static gs_kernel_launch choose(const gs_work_item *item, int f, gs_merge_arguments *a) {
+    const gs_task *task = item->task;
+    const int operand = gs_program_first_reducer(task->program) + f;
+    *a = (gs_merge_arguments){.reducer = task->program->reducer[f],
+                              .info = gs_reducer_describe(task->program->reducer[f].kind),
                               .emit = task->emit,
-                              .states = order->partials + gs_task_partial_offset(task, f),
+                              .states = item->partials + gs_task_partial_offset(task, f),
                               .out = task->data[operand],
-                              .partials = order->count,
+                              .partials = item->count,
                               .partial_bytes = gs_task_partial_bytes(task),
                               .outputs = gs_task_outputs(task)};
     for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++) {
@@ -56,32 +56,32 @@ static gs_kernel_launch choose(const gs_order *order, int f, gs_merge_arguments 
         }
     }
     gs_kernel_launch launch = {gs_merge_kernel(), a, .block = {1, 1, 1}};
-    shape_merge(&launch, a, gs_gpu_of(order->device), order->call);
+    shape_merge(&launch, a, gs_gpu_of(item->device), item->call);
     return launch;
 }
 
-gs_status gs_merge_run(const gs_order *order) {
-    for (int f = 0; f < order->task->program->folds; f++) {
+gs_status gs_merge_run(const gs_work_item *item) {
+    for (int f = 0; f < item->task->program->reducers; f++) {
         gs_merge_arguments arguments;
-        gs_kernel_launch launch = choose(order, f, &arguments);
-        GS_TRY(gs_launch_start(order, &launch));
+        gs_kernel_launch launch = choose(item, f, &arguments);
+        GS_TRY(gs_launch_start(item, &launch));
     }
     return GS_OK;
 }
 
-gs_status gs_merge_describe(const gs_order *order, gs_launch_list *launches) {
-    for (int f = 0; f < order->task->program->folds; f++) {
+gs_status gs_merge_describe(const gs_work_item *item, gs_launch_list *launches) {
+    for (int f = 0; f < item->task->program->reducers; f++) {
         gs_merge_arguments arguments;
-        const gs_kernel_launch launch = choose(order, f, &arguments);
-        GS_TRY(gs_launch_describe(order, &launch, "1-D: merges partial results, in a fixed order",
+        const gs_kernel_launch launch = choose(item, f, &arguments);
+        GS_TRY(gs_launch_describe(item, &launch, "1-D: merges partial results, in a fixed order",
                                   "", launches));
     }
     return GS_OK;
 }
 
-gs_status gs_merge_describe_splits(const gs_order *order, int64_t splits,
+gs_status gs_merge_describe_splits(const gs_work_item *item, int64_t splits,
                                    gs_launch_list *launches) {
-    gs_order merge = *order;
+    gs_work_item merge = *item;
     merge.partials = ""; /* any address, as nothing is read */
     merge.count = splits;
     return splits > 1 ? gs_merge_describe(&merge, launches) : GS_OK;

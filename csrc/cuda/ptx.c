@@ -47,16 +47,17 @@ static const char *step_name(int code) {
     return names[code];
 }
 
-static const char *fold_name(const gs_strip_fold *fold) {
-#define FOLD_NAME(T, name, family) [GS_FOLD_##name##_##T] = #name "_" #T,
-    static const char *const names[GS_FOLD_KINDS] = {GS_FOLDS(FOLD_NAME) FOLD_NAME(F32, dot, )};
-    return names[fold->fold.kind];
+static const char *reducer_name(const gs_strip_reducer *reducer) {
+#define REDUCER_NAME(T, name, family) [GS_REDUCER_##name##_##T] = #name "_" #T,
+    static const char *const names[GS_REDUCER_KINDS] = {GS_REDUCERS(REDUCER_NAME)
+                                                            REDUCER_NAME(F32, dot, )};
+    return names[reducer->reducer.kind];
 }
 
-static const char *family_name(const gs_strip_fold *fold) {
+static const char *family_name(const gs_strip_reducer *reducer) {
 #define FAMILY_NAME(F) #F,
     static const char *const names[] = {GS_FAMILIES(FAMILY_NAME)};
-    return names[gs_fold_describe(fold->fold.kind).family];
+    return names[gs_reducer_describe(reducer->reducer.kind).family];
 }
 
 /* ---- Values ---- */
@@ -67,15 +68,15 @@ static void number_values(writer *w) {
     uint16_t in_slot[p->slots];
     for (int i = 0; i < p->inputs; i++) {
         w->value[i] = (value){.bytes = gs_dtype_size(p->dtype[i]),
-                              .fold = -1,
+                              .reducer = -1,
                               .sharers = 1,
-                              .counts = w->style.counts_in_packs && gs_has_bit(p->positions, i),
+                              .counts = w->style.counts_in_packs && gs_has_bit(p->iota_inputs, i),
                               .is_uniform = gs_has_bit(w->style.uniform, i)};
         in_slot[p->slot[i]] = i;
     }
     for (int c = 0; c < p->constants; c++)
         w->value[p->inputs + c] = (value){{0}, p->constant_bytes[c], -1, 1, .is_uniform = true};
-    for (int s = 0, f = p->folds; s < p->steps; s++) {
+    for (int s = 0, f = p->reducers; s < p->steps; s++) {
         const gs_step step = p->step[s];
         value *v = &w->value[w->first_step + s];
         *v = (value){{0}, p->slot_bytes[step.result], -1, w->style.pack, .is_uniform = true};
@@ -83,52 +84,54 @@ static void number_values(writer *w) {
             const int c = step.argument[i] - GS_CONSTANT_SLOT;
             v->argument[i] = c < 0 ? in_slot[step.argument[i]] : p->inputs + c;
             const value *argument = &w->value[v->argument[i]];
-            v->is_uniform &= argument->is_uniform || step.code == GS_ROW_FOLD;
+            v->is_uniform &= argument->is_uniform || step.code == GS_ROW_REDUCER;
             v->sharers = argument->is_uniform ? v->sharers : gs_min(v->sharers, argument->sharers);
         }
         v->counts =
             step.code == GS_STEP_CODE(GS_OP_pair_of, GS_U64) && w->value[v->argument[0]].counts;
         v->sharers = gs_min(w->style.pack, v->sharers << v->counts);
-        if (step.code == GS_ROW_FOLD) {
+        if (step.code == GS_ROW_REDUCER) {
             memcpy(w->terms[f], v->argument, sizeof w->terms[f]);
-            v->fold = (int8_t)f++;
+            v->reducer = (int8_t)f++;
         }
         in_slot[step.result] = w->first_step + s;
     }
-    for (int i = p->inputs; i < gs_program_first_fold(p); i++)
-        w->stored[i] = in_slot[p->slot[i]];
-    for (int f = 0; f < p->folds; f++)
+    for (int i = p->inputs; i < gs_program_first_reducer(p); i++)
+        w->output_values[i] = in_slot[p->slot[i]];
+    for (int f = 0; f < p->reducers; f++)
         for (int i = 0; i < 2; i++)
             w->terms[f][i] = in_slot[p->terms[f][i]];
-    for (int t = 0; t < p->tallies; t++) {
-        w->tallied[t][0] = in_slot[p->tally[t].bin];
-        w->tallied[t][1] = in_slot[p->tally[t].amount];
+    for (int t = 0; t < p->scatter_adds; t++) {
+        w->scatter_add_values[t][0] = in_slot[p->scatter_add[t].bin];
+        w->scatter_add_values[t][1] = in_slot[p->scatter_add[t].amount];
     }
 }
 
 static bool is_read_twice(const writer *w, int f) {
-    return gs_fold_describe(w->fold[f].fold.kind).readings == 2;
+    return gs_reducer_describe(w->reducer[f].reducer.kind).readings == 2;
 }
 
 static bool adds_to(const writer *w, sweep s, int f) {
-    return w->fold[f].stage == s.stage && (!s.is_first_reading || is_read_twice(w, f));
+    return w->reducer[f].phase == s.phase && (!s.is_first_reading || is_read_twice(w, f));
 }
 
 static void find_needed(writer *w, sweep s) {
     for (int v = 0; v < w->values; v++)
         w->value[v].is_needed = false;
-    for (int i = w->program->inputs; stores(w, s) && i < gs_program_first_fold(w->program); i++)
-        w->value[w->stored[i]].is_needed = true;
-    for (int t = 0; stores(w, s) && t < w->program->tallies; t++)
-        w->value[w->tallied[t][0]].is_needed = w->value[w->tallied[t][1]].is_needed = true;
-    for (int f = 0; f < w->folds; f++)
+    for (int i = w->program->inputs;
+         writes_outputs(w, s) && i < gs_program_first_reducer(w->program); i++)
+        w->value[w->output_values[i]].is_needed = true;
+    for (int t = 0; writes_outputs(w, s) && t < w->program->scatter_adds; t++)
+        w->value[w->scatter_add_values[t][0]].is_needed =
+            w->value[w->scatter_add_values[t][1]].is_needed = true;
+    for (int f = 0; f < w->reducers; f++)
         for (int i = 0; adds_to(w, s, f) && i < 2; i++)
             w->value[w->terms[f][i]].is_needed = true;
     for (int v = w->values - 1; v >= 0; v--) {
         value *each = &w->value[v];
         each->is_needed &= !each->is_held;
         each->is_held |= each->is_needed && w->style.holds_rows;
-        for (int i = 0; each->is_needed && v >= w->first_step && each->fold < 0 && i < 3; i++)
+        for (int i = 0; each->is_needed && v >= w->first_step && each->reducer < 0 && i < 3; i++)
             w->value[each->argument[i]].is_needed = true;
     }
 }
@@ -158,8 +161,8 @@ static void compute_uniform(writer *w, int v) {
         for (int word = 0; word * 4 < bytes; word++)
             PUT("ld.param.u%d %s%d, [arguments+%d];\n", (int)gs_min(32, 8 * bytes), r.text, word,
                 AT(constant) + 8 * w->place[v - w->program->inputs] + 4 * word);
-    } else if (w->value[v].fold >= 0) {
-        PUT("mov.b32 %%number0, %d;\n", w->value[v].fold);
+    } else if (w->value[v].reducer >= 0) {
+        PUT("mov.b32 %%number0, %d;\n", w->value[v].reducer);
         PASTE("row_result", "", [3] = r.text, "%number");
         if (bytes < 4)
             PUT("and.b32 %s0, %s0, %d;\n", r.text, r.text, (1 << 8 * bytes) - 1);
@@ -170,7 +173,7 @@ static void compute_uniform(writer *w, int v) {
 
 static void add_terms(writer *w, sweep s, int f, range r) {
     const name acc = registers("acc", f, 0);
-    const char *kind = fold_name(&w->fold[f]);
+    const char *kind = reducer_name(&w->reducer[f]);
     for (int e = r.first; e < r.stop; e++) {
         const name a = registers_of(w, w->terms[f][0], e), b = registers_of(w, w->terms[f][1], e);
         if (e == 0) {
@@ -187,15 +190,15 @@ static void add_terms(writer *w, sweep s, int f, range r) {
     }
 }
 
-static void tally_elements(writer *w, int t, range r) {
-    PUT("mov.b32 %%number0, %d;\nmov.b32 %%pack0, %d;\nmov.b32 %%pack1, %d;\n", w->folds + t,
-        w->program->tally[t].kind, gs_has_bit(w->style.caches, t));
+static void scatter_add_elements(writer *w, int t, range r) {
+    PUT("mov.b32 %%number0, %d;\nmov.b32 %%pack0, %d;\nmov.b32 %%pack1, %d;\n", w->reducers + t,
+        w->program->scatter_add[t].kind, gs_has_bit(w->style.caches, t));
     for (int e = r.first; e < r.stop; e++) {
         gs_ptx_find_offset(w, e);
         PUT("{\n.reg .b32 %%bin0;\nselp.b32 %%bin0, %s0, -1, %%has%d;\n",
-            registers_of(w, w->tallied[t][0], e).text, e);
-        PASTE("tally", "", "%bin", registers_of(w, w->tallied[t][1], e).text, "%pack", NULL,
-              "%number");
+            registers_of(w, w->scatter_add_values[t][0], e).text, e);
+        PASTE("scatter_add", "", "%bin", registers_of(w, w->scatter_add_values[t][1], e).text,
+              "%pack", NULL, "%number");
         PUT("}\n");
     }
 }
@@ -216,12 +219,12 @@ static void write_sweep(writer *w, sweep s) {
         for (int v = w->first_step; v < w->values; v++)
             if (w->value[v].is_needed && !w->value[v].is_uniform)
                 compute(w, v, r);
-        gs_ptx_move_operands(w, s, (range){p->inputs, gs_program_first_fold(p)}, r);
-        for (int f = 0; f < w->folds; f++)
+        gs_ptx_move_operands(w, s, (range){p->inputs, gs_program_first_reducer(p)}, r);
+        for (int f = 0; f < w->reducers; f++)
             if (adds_to(w, s, f))
                 add_terms(w, s, f, r);
-        for (int t = 0; stores(w, s) && t < p->tallies; t++)
-            tally_elements(w, t, r);
+        for (int t = 0; writes_outputs(w, s) && t < p->scatter_adds; t++)
+            scatter_add_elements(w, t, r);
     }
     if (!w->style.holds_rows)
         PUT("mad.lo.s32 %%base, %%gap, %d, %%base;\nsetp.lt.s32 %%test, %%base, %%left;\n"
@@ -235,30 +238,32 @@ static void write_walk(writer *w) {
         "and.b32 %%step, %%left, %d;\nsetp.eq.and.s32 %%has_packs, %%step, 0, %%is_dense;\n",
         w->style.pack - 1);
     bool reads_twice = false;
-    for (int f = 0; f < w->folds; f++) {
+    for (int f = 0; f < w->reducers; f++) {
         PUT(".reg .b32 %%acc%d_0_<%d>;\n", f, ACCUMULATOR_WORDS);
-        reads_twice |= adds_to(w, (sweep){w->stage, true}, f);
+        reads_twice |= adds_to(w, (sweep){w->phase, true}, f);
     }
     if (reads_twice)
-        write_sweep(w, (sweep){w->stage, true});
-    write_sweep(w, (sweep){w->stage, false});
+        write_sweep(w, (sweep){w->phase, true});
+    write_sweep(w, (sweep){w->phase, false});
 }
 
-/* What a hole does for one fold of its stage. */
-static void write_fold(writer *w, char hole, int f) {
+/* What a hole does for one reducer of its phase. */
+static void write_reducer(writer *w, char hole, int f) {
     PUT("mov.b32 %%number0, %d;\n", f);
     if (hole == 'w') {
-        PASTE("close_", fold_name(&w->fold[f]), "%position", NULL, registers("acc", f, 0).text,
-              NULL, "%number");
+        PASTE("close_", reducer_name(&w->reducer[f]), "%position", NULL,
+              registers("acc", f, 0).text, NULL, "%number");
     } else if (hole == 'l') {
-        PASTE("clear_", family_name(&w->fold[f]), [4] = "%number");
+        PASTE("clear_", family_name(&w->reducer[f]), [4] = "%number");
     } else {
-        if (f < w->program->folds)
-            PUT("add.s64 %%at, %%data%d, %%index;\n", gs_program_first_fold(w->program) + f);
+        if (f < w->program->reducers)
+            PUT("add.s64 %%at, %%data%d, %%index;\n", gs_program_first_reducer(w->program) + f);
         else
             PUT("mov.b64 %%at, 0;\n");
-        PUT("mov.b64 {%%pack0, %%pack1}, %%at;\nmov.b32 %%dtype0, %d;\n", w->fold[f].fold.result);
-        PASTE("conclude_", family_name(&w->fold[f]), "%pack", "%emits", "%dtype", NULL, "%number");
+        PUT("mov.b64 {%%pack0, %%pack1}, %%at;\nmov.b32 %%dtype0, %d;\n",
+            w->reducer[f].reducer.result);
+        PASTE("conclude_", family_name(&w->reducer[f]), "%pack", "%emits", "%dtype", NULL,
+              "%number");
     }
 }
 
@@ -278,19 +283,19 @@ static void fill_hole(writer *w, const char *hole) {
             PUT("ld.param.u64 %%wide, [%%at+%d];\nmad.lo.s64 %%data%d, %%index, %%wide, "
                 "%%data%d;\nadd.s64 %%at, %%at, %%row;\n",
                 AT(stride), i, i);
-    } else if (!strncmp(hole, "stages", 6)) {
-        for (w->stage = 0; w->stage < w->stages; w->stage++) {
-            PUT("mov.b32 %%stage0, %d;\n", w->stage);
-            PASTE("stage", "", "%job", "%stage", [4] = "%has_turns");
+    } else if (!strncmp(hole, "phases", 6)) {
+        for (w->phase = 0; w->phase < w->phases; w->phase++) {
+            PUT("mov.b32 %%phase0, %d;\n", w->phase);
+            PASTE("phase", "", "%job", "%phase", [4] = "%has_turns");
         }
     } else {
         const char kind = !strncmp(hole, "walk", 4) ? 'w' : hole[1];
         PUT("{\n");
         if (kind == 'w')
             write_walk(w);
-        for (int f = 0; f < w->folds; f++)
-            if (w->fold[f].stage == w->stage)
-                write_fold(w, kind, f);
+        for (int f = 0; f < w->reducers; f++)
+            if (w->reducer[f].phase == w->phase)
+                write_reducer(w, kind, f);
         PUT("$no_strip:\n}\n");
     }
 }
@@ -302,7 +307,7 @@ static void write_kernel(writer *w) {
         ".reg .b64 %%at, %%wide, %%row, %%index, %%data<%d>, %%far<%d>;\n"
         ".reg .b32 %%axis, %%left, %%base, %%step, %%gap, %%spacing, %%stride<%d>, "
         "%%pack<8>;\n"
-        ".reg .b32 %%position<2>, %%number<1>, %%emits<1>, %%dtype<1>, %%stage<1>;\n"
+        ".reg .b32 %%position<2>, %%number<1>, %%emits<1>, %%dtype<1>, %%phase<1>;\n"
         ".reg .b32 %%job<2>, %%has_turns<1>, %%has_more_jobs<1>;\n"
         ".reg .pred %%test, %%stores, %%is_dense, %%has_packs, %%has<%d>;\n",
         sizeof(gs_strip_arguments), w->style.registers, operands, operands, operands, w->elements);
@@ -312,7 +317,7 @@ static void write_kernel(writer *w) {
         "ld.param.u8 %%step, [arguments+%d];\nsetp.ne.u32 %%is_dense, %%step, 0;\n"
         "ld.param.u8 %%step, [arguments+%d];\nmul.wide.u32 %%row, %%step, 8;\n"
         "mov.b32 %%has_turns0, %d;\nmov.b32 %%has_more_jobs0, %d;\n",
-        AT(gap), AT(spacing), AT(is_dense), AT(rank), w->folds && w->stages == 1,
+        AT(gap), AT(spacing), AT(is_dense), AT(rank), w->reducers && w->phases == 1,
         w->style.has_more_jobs);
     PUT("ld.param.u8 %%axis, [arguments+%d];\n", AT(axis));
     find_strides(w);
@@ -326,11 +331,11 @@ static void write_kernel(writer *w) {
             AT(admits_next));
     for (int v = 0; v < w->values; v++)
         declare(w, v);
-    if (w->program->tallies)
-        PASTE("begin_tallies", "", NULL);
+    if (w->program->scatter_adds)
+        PASTE("begin_scatter_adds", "", NULL);
     PASTE("skeleton", "", [4] = "%has_more_jobs");
-    if (w->program->tallies)
-        PASTE("end_tallies", "", NULL);
+    if (w->program->scatter_adds)
+        PASTE("end_scatter_adds", "", NULL);
     PUT("ret;\n}\n");
 }
 
@@ -371,8 +376,8 @@ char *gs_ptx_generate(const gs_program *program, gs_strip_style style) {
         return NULL;
     w.first_step = program->inputs + program->constants;
     w.values = w.first_step + program->steps;
-    w.folds = program->folds + program->row_folds;
-    w.stages = gs_strip_folds(program, w.fold);
+    w.reducers = program->reducers + program->row_reducers;
+    w.phases = gs_strip_reducers(program, w.reducer);
     gs_strip_constants(program, w.place);
     number_values(&w);
     write_kernel(&w);

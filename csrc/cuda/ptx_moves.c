@@ -17,7 +17,8 @@ static void transfer(writer *w, bool is_load, const char *list, int bytes, int o
 void gs_ptx_move_element(writer *w, int operand, int v, int element) {
     const int bytes = w->value[v].bytes, unit = gs_dtype_alignment(w->program->dtype[operand]);
     const name r = registers_of(w, v, element);
-    if (gs_has_bit(w->program->positions, operand)) { /* as gs_position_at; and on to the next */
+    if (gs_has_bit(w->program->iota_inputs,
+                   operand)) { /* as gs_iota_value_at; and on to the next */
         PUT("bfe.u64 %%wide, %%at, 3, 58;\nmov.b64 {%s0, %s1}, %%wide;\nadd.s64 %%at, %%at, 8;\n",
             r.text, r.text);
         return;
@@ -72,7 +73,7 @@ static void load_covered(writer *w, int operand, int v, int first) {
 static void move_pack(writer *w, int operand, int v, int first) {
     const bool is_load = operand < w->program->inputs;
     const int bytes = w->value[v].bytes, all = bytes * w->style.pack;
-    if (gs_has_bit(w->program->positions, operand)) {
+    if (gs_has_bit(w->program->iota_inputs, operand)) {
         for (int e = 0; e < w->style.pack; e++)
             gs_ptx_move_element(w, operand, v, first + e);
         return;
@@ -99,7 +100,7 @@ static void move_pack(writer *w, int operand, int v, int first) {
 /* The value that an operand moves in this sweep's loop; or -1. */
 static int moved_by(const writer *w, sweep s, int operand) {
     if (operand >= w->program->inputs)
-        return stores(w, s) ? w->stored[operand] : -1;
+        return writes_outputs(w, s) ? w->output_values[operand] : -1;
     return w->value[operand].is_needed && !w->value[operand].is_uniform ? operand : -1;
 }
 

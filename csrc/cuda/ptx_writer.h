@@ -3,7 +3,7 @@
  * Values are numbered: the inputs, then the constants, then one for each step. Word w of value v in
  * element e of the loop is the register %v<v>_<e>_<w>. A value that is the same all along a strip
  * is uniform: it has element 0 only, and is computed before the loop. Likewise a value that is made
- * from the number of a pair of positions is computed once for each pair. */
+ * from the number of a pair of iota values is computed once for each pair. */
 #pragma once
 
 #include <stdio.h>
@@ -13,7 +13,7 @@
 typedef struct {
     uint16_t argument[3];
     uint8_t bytes;
-    int8_t fold;     /* whose result it is; or -1 */
+    int8_t reducer;  /* whose result it is; or -1 */
     uint8_t sharers; /* adjacent elements that have one value */
     bool counts;     /* it rises by one from each such group of a pack to the next */
     bool is_uniform, is_needed, is_held;
@@ -24,11 +24,12 @@ typedef struct {
     const gs_program *program;
     gs_strip_style style;
     int elements; /* in one turn of the loop */
-    int first_step, values, folds, stages;
-    int stage; /* that is being written */
+    int first_step, values, reducers, phases;
+    int phase; /* that is being written */
     uint16_t place[GS_MAX_CONSTANTS];
-    gs_strip_fold fold[GS_MAX_FOLDS];
-    uint16_t terms[GS_MAX_FOLDS][2], stored[GS_MAX_OPERANDS], tallied[GS_MAX_FOLDS][2];
+    gs_strip_reducer reducer[GS_MAX_REDUCERS];
+    uint16_t terms[GS_MAX_REDUCERS][2], output_values[GS_MAX_OPERANDS],
+        scatter_add_values[GS_MAX_REDUCERS][2];
     value value[GS_MAX_OPERANDS + GS_MAX_CONSTANTS + GS_MAX_STEPS];
 } writer;
 
@@ -49,14 +50,14 @@ GS_INLINE name registers_of(const writer *w, int v, int element) {
     return registers("v", v, w->value[v].is_uniform ? 0 : element & -w->value[v].sharers);
 }
 
-/* One loop over a strip. A stage has a first reading only if one of its folds needs two. */
+/* One loop over a strip. A phase has a first reading only if one of its reducers needs two. */
 typedef struct {
-    int stage;
+    int phase;
     bool is_first_reading;
 } sweep;
 
-GS_INLINE bool stores(const writer *w, sweep s) {
-    return s.stage == w->stages - 1 && !s.is_first_reading;
+GS_INLINE bool writes_outputs(const writer *w, sweep s) {
+    return s.phase == w->phases - 1 && !s.is_first_reading;
 }
 
 /* Some of the elements of a turn. */

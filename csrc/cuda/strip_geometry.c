@@ -5,19 +5,19 @@ enum {
     /* Small blocks wait less at barriers, and give each thread more of the interpreter's window. */
     THREADS = 128,
     MAX_ROW_THREADS = 256,
-    TALLY_THREADS = 256,     /* that share the cells */
-    CROSSWISE_THREADS = 256, /* that together take narrow elements of a few lines of cache */
-    MANY_SLOT_BYTES = 48,    /* for an element, beyond which a block has half the threads */
-    STATES_BYTES = 30 << 10, /* of a block: the states and the interpreter's accumulators */
+    SCATTER_ADD_THREADS = 256, /* that share the cells */
+    CROSSWISE_THREADS = 256,   /* that together take narrow elements of a few lines of cache */
+    MANY_SLOT_BYTES = 48,      /* for an element, beyond which a block has half the threads */
+    STATES_BYTES = 30 << 10,   /* of a block: the states and the interpreter's accumulators */
     /* Costs, of one turn of the compiled loop. Up to the first, a pack is worth its code; up to the
      * second, more loads in flight are; and up to the third, a whole strip of a row. */
     PACK_COST = 2400,
     UNROLL_COST = 640,
     HELD_COST = 6000,
-    BYTES_IN_FLIGHT = 64, /* for each thread */
-    LONG_ROW = 32,        /* elements: enough for adjacent threads to take adjacent ones */
-    STRIP_ELEMENTS = 32,  /* over which to spread the cost of finding a strip */
-    FOLD_ELEMENTS = 128,  /* and that of closing it */
+    BYTES_IN_FLIGHT = 64,     /* for each thread */
+    LONG_ROW = 32,            /* elements: enough for adjacent threads to take adjacent ones */
+    STRIP_ELEMENTS = 32,      /* over which to spread the cost of finding a strip */
+    REDUCTION_ELEMENTS = 128, /* and that of closing it */
     MIN_COVERING_COLUMNS = 16,
     BAND_COLUMNS = 16384,
     MAX_HELD_REGISTERS = 168,
@@ -25,25 +25,25 @@ enum {
     READ_PER_PARTIAL_BYTE = 48,
 };
 
-int gs_strip_folds(const gs_program *program, gs_strip_fold *folds) {
-    uint8_t stage_of[program->slots]; /* the first in which the slot's value is known */
-    memset(stage_of, 0, sizeof stage_of);
-    int last = 0, f = program->folds;
-    for (int s = 0; program->row_folds && s < program->steps; s++) {
+int gs_strip_reducers(const gs_program *program, gs_strip_reducer *reducers) {
+    uint8_t phase_of[program->slots]; /* the first in which the slot's value is known */
+    memset(phase_of, 0, sizeof phase_of);
+    int last = 0, f = program->reducers;
+    for (int s = 0; program->row_reducers && s < program->steps; s++) {
         const gs_step step = program->step[s];
-        int stage = 0;
+        int phase = 0;
         for (int i = 0; i < 3; i++)
-            stage = (int)gs_max(
-                stage, step.argument[i] < GS_CONSTANT_SLOT ? stage_of[step.argument[i]] : 0);
-        if (step.code == GS_ROW_FOLD) {
-            folds[f] =
-                (gs_strip_fold){program->row_fold[f - program->folds], .stage = stage++, .step = s};
+            phase = (int)gs_max(
+                phase, step.argument[i] < GS_CONSTANT_SLOT ? phase_of[step.argument[i]] : 0);
+        if (step.code == GS_ROW_REDUCER) {
+            reducers[f] = (gs_strip_reducer){program->row_reducer[f - program->reducers],
+                                             .phase = phase++, .step = s};
             f++;
         }
-        last = (int)gs_max(last, stage_of[step.result] = stage);
+        last = (int)gs_max(last, phase_of[step.result] = phase);
     }
-    for (f = 0; f < program->folds; f++)
-        folds[f] = (gs_strip_fold){program->fold[f], .stage = last};
+    for (f = 0; f < program->reducers; f++)
+        reducers[f] = (gs_strip_reducer){program->reducer[f], .phase = last};
     return last + 1;
 }
 
@@ -62,9 +62,9 @@ int gs_strip_constants(const gs_program *program, uint16_t *place) {
 
 static int choose_pack(const gs_program *program) {
     int widest = 2;
-    for (int i = 0; i < gs_program_first_fold(program); i++)
+    for (int i = 0; i < gs_program_first_reducer(program); i++)
         widest = (int)gs_max(
-            widest, gs_has_bit(program->positions, i) ? 4 : gs_dtype_size(program->dtype[i]));
+            widest, gs_has_bit(program->iota_inputs, i) ? 4 : gs_dtype_size(program->dtype[i]));
     return (int)gs_power_of_two_to(
         gs_min(GS_PACK_BYTES / widest, PACK_COST / gs_max(program->cost, program->steps + 1)));
 }
@@ -81,7 +81,7 @@ static int64_t columns_of(const gs_task *task, int axis) {
  * a thread adjacent rows, so there must be columns enough for a warp to go across them. */
 static uint16_t covered_inputs(const gs_task *task, int axis, int pack) {
     const gs_program *p = task->program;
-    if (p->folds + p->row_folds + p->tallies || pack < 4 || axis == task->rank ||
+    if (p->reducers + p->row_reducers + p->scatter_adds || pack < 4 || axis == task->rank ||
         (axis && columns_of(task, axis) < MIN_COVERING_COLUMNS))
         return 0;
     uint16_t covered = 0;
@@ -98,7 +98,7 @@ static uint16_t covered_inputs(const gs_task *task, int axis, int pack) {
  * those that are not covered. */
 static bool is_dense(const gs_task *task, int pack) {
     const uint16_t covered = covered_inputs(task, 0, pack);
-    for (int i = 0; i < gs_program_first_fold(task->program); i++) {
+    for (int i = 0; i < gs_program_first_reducer(task->program); i++) {
         const int64_t item_bytes = gs_task_item_bytes(task, i), stride = task->axis[0].stride[i];
         int64_t bits = (intptr_t)task->data[i];
         for (int a = 1; a < task->rank; a++)
@@ -121,13 +121,13 @@ static int long_axis(const gs_task *task, int from, bool must_be_reduced) {
     return best;
 }
 
-/* Stores go along rows where those are long and dense. Otherwise adjacent threads take adjacent
+/* Outputs go along rows where those are long and dense. Otherwise adjacent threads take adjacent
  * elements and go down the columns, on which a stencil finds its last rows in the cache. If an
  * operand is transposed they go along its rows instead, so that each uses whole sectors of it. */
-static int choose_axis(const gs_task *task, int pack, bool folds) {
-    if (folds || task->rank < 2)
-        return long_axis(task, 0, folds);
-    for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_fold(task->program); i++) {
+static int choose_axis(const gs_task *task, int pack, bool reducers) {
+    if (reducers || task->rank < 2)
+        return long_axis(task, 0, reducers);
+    for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_reducer(task->program); i++) {
         const int count = gs_task_is_transposed(task, i) ? gs_task_operand_axes(task, i, axes) : 0;
         for (int k = 0; k < count && axes[k]; k++)
             if (task->axis[axes[k]].extent >= GS_MIN_STRIP)
@@ -154,22 +154,23 @@ static int64_t count_registers(const gs_program *program, int elements, int64_t 
         words += gs_ceil_div(program->slot_bytes[slot], 4);
         widest = gs_max(widest, program->slot_bytes[slot]);
     }
-    const int64_t for_the_rest = widest > 4 ? 64 : program->folds ? 48 : 32;
+    const int64_t for_the_rest = widest > 4 ? 64 : program->reducers ? 48 : 32;
     return gs_round_up(for_the_rest + words * elements + held, 8);
 }
 
 static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t threads) {
     const gs_strip_arguments *a = &s->arguments;
     const gs_program *program = task->program;
-    const gs_gpu_properties *gpu = &gs_gpu_of(s->order->device)->properties;
+    const gs_gpu_properties *gpu = &gs_gpu_of(s->item->device)->properties;
     gs_strip_style *style = &s->style;
     *style = (gs_strip_style){.pack = pack, .capability = gpu->major * 10 + gpu->minor};
-    style->counts_in_packs = a->is_dense && program->positions;
+    style->counts_in_packs = a->is_dense && program->iota_inputs;
     style->covered[a->axis == 0] = covered_inputs(task, a->axis, pack);
     int64_t loaded_bytes = 1, loaded_words = 0, half_words = 0;
-    for (int i = 0; i < gs_program_first_fold(program); i++) {
+    for (int i = 0; i < gs_program_first_reducer(program); i++) {
         const int64_t stride = a->axis < task->rank ? task->axis[a->axis].stride[i] : 0;
-        const bool is_loaded = stride && i < program->inputs && !gs_has_bit(program->positions, i);
+        const bool is_loaded =
+            stride && i < program->inputs && !gs_has_bit(program->iota_inputs, i);
         const int64_t bytes = is_loaded ? gs_task_item_bytes(task, i) : 0;
         style->uniform |= (!stride && i < program->inputs) << i;
         style->has_far_strides |= gs_abs(stride) > INT32_MAX;
@@ -177,14 +178,14 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
         loaded_words += gs_ceil_div(bytes, 4);
         half_words += bytes == 2; /* which the compiler holds both in pairs and apart */
     }
-    const int64_t cost = (int64_t)pack * (program->cost + 8 * (1 + a->all_folds));
+    const int64_t cost = (int64_t)pack * (program->cost + 8 * (1 + a->all_reducers));
     style->unroll = gs_power_of_two_to(
         gs_min(gs_min((BYTES_IN_FLIGHT + 4) / loaded_bytes, UNROLL_COST / cost), 16 / pack));
 
     const int64_t most = gs_min(255, 65536 / gs_power_of_two_from(threads));
     const int64_t to_hold = count_registers(program, pack, loaded_words * STRIP_ELEMENTS);
     style->holds_rows =
-        program->row_folds && a->extent <= gs_power_of_two_to(threads) * STRIP_ELEMENTS &&
+        program->row_reducers && a->extent <= gs_power_of_two_to(threads) * STRIP_ELEMENTS &&
         cost * STRIP_ELEMENTS <= HELD_COST * pack && to_hold <= gs_min(most, MAX_HELD_REGISTERS);
     style->unroll = style->holds_rows ? STRIP_ELEMENTS / pack : style->unroll;
     const int turn = pack * style->unroll;
@@ -195,11 +196,11 @@ static void choose_style(gs_strips *s, const gs_task *task, int pack, int64_t th
 
 static int64_t choose_threads(const gs_strip_arguments *a, const gs_task *task, int pack) {
     const gs_program *program = task->program;
-    if (program->row_folds)
+    if (program->row_reducers)
         return gs_clamp(gs_power_of_two_from(gs_ceil_div(a->extent, STRIP_ELEMENTS)), THREADS,
                         MAX_ROW_THREADS);
-    if (program->tallies)
-        return TALLY_THREADS;
+    if (program->scatter_adds)
+        return SCATTER_ADD_THREADS;
     if (gs_program_element_bytes(program) > MANY_SLOT_BYTES)
         return THREADS / 2;
     return a->axis && covered_inputs(task, a->axis, pack) ? CROSSWISE_THREADS : THREADS;
@@ -212,9 +213,9 @@ static void share_outputs(gs_strip_arguments *a, const gs_task *task, int64_t th
                           int pack) {
     a->outputs = gs_task_outputs(task);
     a->lanes_adjacent = a->axis == 0 && task->rank &&
-                        (task->program->row_folds || task->axis[0].stride[largest_input(task)]);
+                        (task->program->row_reducers || task->axis[0].stride[largest_input(task)]);
     const int64_t wanted = gs_power_of_two_from(gs_ceil_div(a->extent, STRIP_ELEMENTS));
-    const int64_t for_sectors = a->extent < 8 * pack ? 1 : task->program->row_folds ? 2 : 4;
+    const int64_t for_sectors = a->extent < 8 * pack ? 1 : task->program->row_reducers ? 2 : 4;
     int64_t lanes = a->lanes_adjacent                ? gs_max(wanted, for_sectors)
                     : (int64_t)a->outputs < 4 * wave ? gs_min(wanted, threads / GS_WARP)
                                                      : 1;
@@ -236,7 +237,7 @@ static void add_digit(gs_strip_arguments *a, gs_digit_source source, int axis, i
 static int64_t choose_band(gs_strip_arguments *a, const gs_task *task) {
     a->banded = task->rank;
     a->banded_extent = 1;
-    if (a->all_folds || a->reach >= a->extent || columns_of(task, a->axis) < 4 * BAND_COLUMNS ||
+    if (a->all_reducers || a->reach >= a->extent || columns_of(task, a->axis) < 4 * BAND_COLUMNS ||
         !gs_task_is_crosswise(task))
         return 1;
     for (a->banded = 0; columns_of(task, a->banded + 1) < BAND_COLUMNS;)
@@ -256,7 +257,7 @@ static void cut_strips(gs_strips *s, const gs_task *task, int64_t abreast, int64
     a->reach = (int32_t)(gap * gs_min(gs_min(most, packs), gs_round_up(even, unroll)));
     a->spacing = a->is_dense ? 1 : (int32_t)abreast;
 
-    const bool folds = a->all_folds;
+    const bool reducers = a->all_reducers;
     uint64_t counts[3] = {1, 1, 1};
     a->digits = 0;
     const int64_t band = choose_band(a, task), bands = gs_ceil_div(a->banded_extent, band);
@@ -264,14 +265,15 @@ static void cut_strips(gs_strips *s, const gs_task *task, int64_t abreast, int64
         /* The axis of the strips moves in, to just outside a band. */
         const int axis = i <= a->banded || i > a->axis ? i : i == a->banded + 1 ? a->axis : i - 1;
         const gs_digit_source source =
-            folds && task->axis[axis].reduced ? GS_OF_STRIP : GS_OF_OUTPUT;
+            reducers && task->axis[axis].reduced ? GS_OF_STRIP : GS_OF_OUTPUT;
         const int64_t radix = axis == a->axis     ? gs_ceil_div(a->extent, a->reach)
                               : axis == a->banded ? band
                                                   : task->axis[axis].extent;
         if (axis == a->axis)
-            add_digit(a, folds ? GS_OF_LANE : GS_OF_OUTPUT, axis, abreast, a->is_dense ? pack : 1);
+            add_digit(a, reducers ? GS_OF_LANE : GS_OF_OUTPUT, axis, abreast,
+                      a->is_dense ? pack : 1);
         add_digit(a, source, axis, radix, axis == a->axis ? a->reach : 1);
-        counts[source] *= radix * (axis == a->axis && !folds ? abreast : 1);
+        counts[source] *= radix * (axis == a->axis && !reducers ? abreast : 1);
     }
     add_digit(a, GS_OF_OUTPUT, a->banded, bands, band);
     a->outputs = counts[GS_OF_OUTPUT] * bands;
@@ -283,48 +285,49 @@ static void split_strips(gs_strips *s, const gs_task *task, int64_t blocks) {
     const int64_t read_bytes =
         gs_task_elements(task) * gs_task_item_bytes(task, largest_input(task));
     const int64_t room =
-        gs_min(gs_launch_partials_room(s->order), read_bytes / READ_PER_PARTIAL_BYTE);
+        gs_min(gs_launch_partials_room(s->item), read_bytes / READ_PER_PARTIAL_BYTE);
     const int64_t turns = gs_ceil_div((int64_t)a->strips * a->abreast, a->lanes);
     a->partial_bytes = gs_task_partial_bytes(task);
-    if (!task->program->row_folds)
+    if (!task->program->row_reducers)
         a->splits =
             gs_clamp(gs_min(blocks / (int64_t)a->groups, room / a->partial_bytes), 1, turns);
 }
 
-static void choose_for_folds(gs_strips *s, const gs_task *task, int64_t threads, int64_t wave,
-                             int64_t elements) {
+static void choose_for_reducers(gs_strips *s, const gs_task *task, int64_t threads, int64_t wave,
+                                int64_t elements) {
     gs_strip_arguments *a = &s->arguments;
     int64_t state_bytes = 0;
-    for (int f = 0; f < a->all_folds; f++) {
-        const gs_fold_info info = gs_fold_describe(a->fold[f].fold.kind);
-        state_bytes += info.state_bytes * (a->stages > 1 ? 1 : 2) + (f < a->folds ? 0
+    for (int f = 0; f < a->all_reducers; f++) {
+        const gs_reducer_info info = gs_reducer_describe(a->reducer[f].reducer.kind);
+        state_bytes += info.state_bytes * (a->phases > 1 ? 1 : 2) + (f < a->reducers ? 0
                                                                      : a->extent < 1024 || a->axis
                                                                          ? GS_PACK_BYTES
                                                                          : 2);
-        a->fold[f].family = info.family;
-        a->second_readings |= (info.readings == 2) << a->fold[f].stage;
+        a->reducer[f].family = info.family;
+        a->second_readings |= (info.readings == 2) << a->reducer[f].phase;
     }
     share_outputs(a, task, gs_min(threads, gs_power_of_two_to(STATES_BYTES / state_bytes)), wave,
                   s->style.pack);
-    for (int f = 0; f < a->all_folds; f++) {
-        a->fold[f].states = gs_launch_reserve(
-            &s->launch, a->width * a->lanes * gs_fold_describe(a->fold[f].fold.kind).state_bytes);
-        a->fold[f].results =
-            gs_launch_reserve(&s->launch, f < a->folds ? 0 : a->width * GS_PACK_BYTES);
+    for (int f = 0; f < a->all_reducers; f++) {
+        a->reducer[f].states = gs_launch_reserve(
+            &s->launch,
+            a->width * a->lanes * gs_reducer_describe(a->reducer[f].reducer.kind).state_bytes);
+        a->reducer[f].results =
+            gs_launch_reserve(&s->launch, f < a->reducers ? 0 : a->width * GS_PACK_BYTES);
     }
     /* What is read twice should still be in the cache the second time. */
     cut_strips(s, task, a->abreast,
-               task->program->row_folds
+               task->program->row_reducers
                    ? GS_MAX_TILE
-                   : gs_min(elements, a->second_readings ? STRIP_ELEMENTS : FOLD_ELEMENTS));
+                   : gs_min(elements, a->second_readings ? STRIP_ELEMENTS : REDUCTION_ELEMENTS));
     s->style.holds_rows &= a->reach <= a->gap * s->style.unroll;
     a->groups = gs_ceil_div((int64_t)a->outputs, a->width);
-    const int64_t grid = s->order->call->grid;
+    const int64_t grid = s->item->call->grid;
     split_strips(s, task, gs_min(WAVES * wave / threads, grid ? grid : INT32_MAX));
 }
 
-static void choose_for_stores(gs_strips *s, const gs_task *task, int64_t threads,
-                              int64_t elements) {
+static void choose_for_outputs(gs_strips *s, const gs_task *task, int64_t threads,
+                               int64_t elements) {
     gs_strip_arguments *a = &s->arguments;
     /* Along long strips, warps drift apart and no longer fill each other's lines of cache. But a
      * covered column of up to two strips is cheaper whole. */
@@ -342,29 +345,29 @@ static void choose_for_stores(gs_strips *s, const gs_task *task, int64_t threads
     a->groups = gs_ceil_div((int64_t)a->outputs, threads);
 }
 
-void gs_strips_choose(gs_strips *s, const gs_order *order, int max_threads) {
-    const gs_task *task = order->task;
+void gs_strips_choose(gs_strips *s, const gs_work_item *item, int max_threads) {
+    const gs_task *task = item->task;
     const gs_program *program = task->program;
-    const gs_gpu_properties *gpu = &gs_gpu_of(order->device)->properties;
+    const gs_gpu_properties *gpu = &gs_gpu_of(item->device)->properties;
     gs_strip_arguments *a = &s->arguments;
     memset(a, 0, offsetof(gs_strip_arguments, digit));
-    s->order = order;
+    s->item = item;
     a->rank = task->rank;
     a->inputs = program->inputs;
-    a->stores = program->stores;
-    a->folds = program->folds;
-    a->all_folds = program->folds + program->row_folds;
-    a->stages = gs_strip_folds(program, a->fold);
+    a->output_operands = program->outputs;
+    a->reducers = program->reducers;
+    a->all_reducers = program->reducers + program->row_reducers;
+    a->phases = gs_strip_reducers(program, a->reducer);
     a->splits = 1;
 
     const int pack = choose_pack(program);
     a->pack_shift = __builtin_ctz(pack);
-    a->axis = choose_axis(task, pack, a->all_folds);
+    a->axis = choose_axis(task, pack, a->all_reducers);
     a->extent = a->axis < task->rank ? task->axis[a->axis].extent : 1;
     a->position_stride = a->axis < task->rank ? task->axis[a->axis].position_stride : 0;
     a->is_dense = a->axis == 0 && task->rank && is_dense(task, pack);
-    const int64_t threads = gs_min(
-        order->call->block ? order->call->block : choose_threads(a, task, pack), max_threads);
+    const int64_t threads =
+        gs_min(item->call->block ? item->call->block : choose_threads(a, task, pack), max_threads);
     choose_style(s, task, pack, threads);
     s->launch = (gs_kernel_launch){.arguments = a, .block = {threads, 1, 1}};
 
@@ -372,13 +375,13 @@ void gs_strips_choose(gs_strips *s, const gs_order *order, int max_threads) {
     const int64_t wave = (int64_t)gpu->multiprocessors * gpu->max_threads_per_multiprocessor;
     const int64_t elements =
         gs_max(pack * s->style.unroll, gs_power_of_two_to(gs_task_elements(task) / (2 * wave)));
-    if (a->all_folds)
-        choose_for_folds(s, task, gs_power_of_two_to(threads), wave, elements);
+    if (a->all_reducers)
+        choose_for_reducers(s, task, gs_power_of_two_to(threads), wave, elements);
     else
-        choose_for_stores(s, task, threads, elements);
+        choose_for_outputs(s, task, threads, elements);
     s->launch.blocks = (int64_t)a->groups * a->splits;
-    s->style.has_more_jobs = order->call->grid || s->launch.blocks > gpu->max_grid_shape[0];
-    if (program->tallies)
-        gs_strips_place_tallies(s);
+    s->style.has_more_jobs = item->call->grid || s->launch.blocks > gpu->max_grid_shape[0];
+    if (program->scatter_adds)
+        gs_strips_place_scatter_adds(s);
     a->admits_next = s->launch.blocks * threads > wave;
 }

@@ -12,15 +12,16 @@ enum { SHARED_BYTES = 44 << 10 };
 /* Makes the window as large as shared memory allows: several packs for each thread, or for a
  * program with very many live values, one pack for some of the threads. */
 static void lay_out_slots(gs_strips *s, uint16_t *slot) {
-    const gs_program *program = s->order->task->program;
+    const gs_program *program = s->item->task->program;
     gs_strip_arguments *a = &s->arguments;
     const int64_t threads = (int64_t)a->width * a->lanes, pack = s->style.pack;
-    for (int f = 0; f < a->all_folds; f++)
-        a->fold[f].accumulators =
-            a->stages > 1
-                ? a->fold[f].states
-                : gs_launch_reserve(&s->launch,
-                                    threads * gs_fold_describe(a->fold[f].fold.kind).state_bytes);
+    for (int f = 0; f < a->all_reducers; f++)
+        a->reducer[f].accumulators =
+            a->phases > 1
+                ? a->reducer[f].states
+                : gs_launch_reserve(
+                      &s->launch,
+                      threads * gs_reducer_describe(a->reducer[f].reducer.kind).state_bytes);
     a->constant_slot = gs_launch_reserve(&s->launch, (int64_t)a->constants * GS_PACK_BYTES);
     const int64_t room =
         SHARED_BYTES - s->launch.shared_bytes - (int64_t)program->slots * GS_PACK_BYTES;
@@ -35,32 +36,33 @@ static void lay_out_slots(gs_strips *s, uint16_t *slot) {
 
 /* Completes the arguments for the interpreter, but for the place of the steps. */
 static void prepare_interpreter(gs_strips *s, uint16_t *slot) {
-    const gs_task *task = s->order->task;
+    const gs_task *task = s->item->task;
     const gs_program *program = task->program;
     gs_strip_arguments *a = &s->arguments;
     lay_out_slots(s, slot);
     s->launch.kernel = gs_strip_kernel();
     a->steps = program->steps;
-    a->positions = program->positions;
-    for (int i = 0; i < gs_program_first_fold(program); i++) {
+    a->iota_inputs = program->iota_inputs;
+    for (int i = 0; i < gs_program_first_reducer(program); i++) {
         a->slot[i] = slot[program->slot[i]];
         a->item_bytes[i] = gs_task_item_bytes(task, i);
         a->grain_bytes[i] = gs_task_grain_bytes(task, i);
     }
-    for (int t = 0; t < program->tallies; t++) {
-        a->tally[a->all_folds + t].tally.bin = slot[program->tally[t].bin];
-        a->tally[a->all_folds + t].tally.amount = slot[program->tally[t].amount];
+    for (int t = 0; t < program->scatter_adds; t++) {
+        a->scatter_add[a->all_reducers + t].scatter_add.bin = slot[program->scatter_add[t].bin];
+        a->scatter_add[a->all_reducers + t].scatter_add.amount =
+            slot[program->scatter_add[t].amount];
     }
-    for (int f = 0; f < a->all_folds; f++) {
-        gs_strip_fold *fold = &a->fold[f];
+    for (int f = 0; f < a->all_reducers; f++) {
+        gs_strip_reducer *reducer = &a->reducer[f];
         const uint16_t *terms =
-            f < a->folds ? program->terms[f] : program->step[fold->step].argument;
-        fold->values[0] = slot[terms[0]];
-        fold->values[1] = slot[terms[1]];
-        if (f >= a->folds) {
-            fold->slot = slot[program->step[fold->step].result];
-            fold->result_bytes = gs_dtype_size(fold->fold.result);
-            a->stage_ends[fold->stage] = f + 1;
+            f < a->reducers ? program->terms[f] : program->step[reducer->step].argument;
+        reducer->values[0] = slot[terms[0]];
+        reducer->values[1] = slot[terms[1]];
+        if (f >= a->reducers) {
+            reducer->slot = slot[program->step[reducer->step].result];
+            reducer->result_bytes = gs_dtype_size(reducer->reducer.result);
+            a->phase_ends[reducer->phase] = f + 1;
         }
     }
 }
@@ -81,14 +83,14 @@ typedef struct {
 /* Each stream has room on the device for one program. Nothing else may get between the copy into it
  * and the launch that reads it. */
 static gs_status launch_with_far_steps(gs_strips *s, const gs_kernel_step *steps) {
-    gs_gpu *gpu = gs_gpu_of(s->order->device);
-    void **room = s->order->channel ? &((gs_gpu_channel *)s->order->channel)->steps : &gpu->steps;
+    gs_gpu *gpu = gs_gpu_of(s->item->device);
+    void **room = s->item->channel ? &((gs_gpu_channel *)s->item->channel)->steps : &gpu->steps;
     if (!*room)
         GS_TRY(GS_CUDA(gpu, cudaMalloc, room, GS_MAX_STEPS * sizeof *steps));
     s->arguments.far_steps = *room;
     GS_TRY(GS_CUDA(gpu, cudaMemcpyAsync, *room, steps, s->arguments.steps * sizeof *steps,
-                   cudaMemcpyDefault, gs_gpu_stream(gpu, s->order->channel)));
-    return gs_launch_start(s->order, &s->launch);
+                   cudaMemcpyDefault, gs_gpu_stream(gpu, s->item->channel)));
+    return gs_launch_start(s->item, &s->launch);
 }
 
 static gs_status start(void *context, const gs_task *task) {
@@ -105,7 +107,7 @@ static gs_status start(void *context, const gs_task *task) {
         a->stride[operands * task->rank + axis] = task->axis[axis].position_stride;
     }
     if (!st->far_steps)
-        return gs_launch_start(s->order, &s->launch);
+        return gs_launch_start(s->item, &s->launch);
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     const gs_status status = launch_with_far_steps(s, st->far_steps);
@@ -114,7 +116,7 @@ static gs_status start(void *context, const gs_task *task) {
 }
 
 gs_status gs_strips_run(gs_strips *s, const void *compiled) {
-    const gs_program *program = s->order->task->program;
+    const gs_program *program = s->item->task->program;
     gs_strip_arguments *a = &s->arguments;
     uint16_t place[GS_MAX_CONSTANTS], slot[program->slots];
     set_constants(a, program, place);
@@ -131,14 +133,14 @@ gs_status gs_strips_run(gs_strips *s, const void *compiled) {
             steps[i] = gs_kernel_step_for(program->step[i], slot, a->constant_slot, place);
     }
     const gs_status status =
-        gs_order_run_split(s->order, a->splits, start, &(starter){s, far_steps});
+        gs_work_item_run_split(s->item, a->splits, start, &(starter){s, far_steps});
     free(far_steps); /* a copy from pageable memory has been staged by the time that it returns */
     return status;
 }
 
 gs_status gs_strips_describe(gs_strips *s, const void *compiled, const char *tier,
                              gs_launch_list *launches) {
-    const gs_program *program = s->order->task->program;
+    const gs_program *program = s->item->task->program;
     gs_strip_arguments *a = &s->arguments;
     uint16_t place[GS_MAX_CONSTANTS], slot[program->slots];
     set_constants(a, program, place);
@@ -150,9 +152,9 @@ gs_status gs_strips_describe(gs_strips *s, const void *compiled, const char *tie
     const int length =
         snprintf(reason, sizeof reason, "1-D: each thread takes strips of %d elements along %s",
                  a->reach / a->gap * s->style.pack, a->axis ? "a column" : "a row");
-    if (a->all_folds)
+    if (a->all_reducers)
         snprintf(reason + length, sizeof reason - length,
-                 ", and %d share an output, in %d stage(s)", a->lanes, a->stages);
-    GS_TRY(gs_launch_describe(s->order, &s->launch, reason, tier, launches));
-    return gs_merge_describe_splits(s->order, a->splits, launches);
+                 ", and %d share an output, in %d stage(s)", a->lanes, a->phases);
+    GS_TRY(gs_launch_describe(s->item, &s->launch, reason, tier, launches));
+    return gs_merge_describe_splits(s->item, a->splits, launches);
 }

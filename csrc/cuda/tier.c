@@ -1,12 +1,12 @@
 /* Chooses how a task runs on a GPU:
  *
  *                                          interpreted   compiled
- *   stores only                            tiles         strips, from a few steps on
- *   folds after a few steps                tiles         never: tiles run at the memory's speed
+ *   outputs only                           tiles         strips, from a few steps on
+ *   reducers after a few steps                tiles         never: tiles run at the memory's speed
  *     but large, and with a broadcast      strips        strips
- *   other folds; what the tiles cannot run strips        strips
+ *   other reducers; what the tiles cannot run strips        strips
  *
- * Only a fold's result depends on the kernel, and its kernel does not depend on the tier. */
+ * Only a reducer's result depends on the kernel, and its kernel does not depend on the tier. */
 #include "cuda/compiler.h"
 
 enum {
@@ -20,10 +20,10 @@ enum {
 
 static bool fits_tiles(const gs_program *p) {
     bool is_rare = p->has_rare_steps;
-    for (int f = 0; f < p->folds; f++)
-        is_rare |= GS_IS_RARE_FAMILY(gs_fold_describe(p->fold[f].kind).family);
+    for (int f = 0; f < p->reducers; f++)
+        is_rare |= GS_IS_RARE_FAMILY(gs_reducer_describe(p->reducer[f].kind).family);
     return p->steps <= GS_MAX_TILE_STEPS && p->constants <= GS_MAX_TILE_CONSTANTS &&
-           !p->row_folds && !p->tallies && !p->positions && !is_rare;
+           !p->row_reducers && !p->scatter_adds && !p->iota_inputs && !is_rare;
 }
 
 /* Tiles repeat a broadcast operand in shared memory, which halves what they load in the same time.
@@ -38,17 +38,17 @@ static bool has_large_broadcast(const gs_task *task) {
 }
 
 /* Only tiles have the states that a block shares. */
-static bool folds_in_tiles(const gs_task *task) {
+static bool reduces_in_tiles(const gs_task *task) {
     const gs_program *p = task->program;
     bool is_wide = false;
-    for (int f = 0; f < p->folds; f++)
-        is_wide |= gs_fold_describe(p->fold[f].kind).common_bytes;
-    return p->folds && fits_tiles(p) &&
+    for (int f = 0; f < p->reducers; f++)
+        is_wide |= gs_reducer_describe(p->reducer[f].kind).common_bytes;
+    return p->reducers && fits_tiles(p) &&
            (is_wide || (p->steps <= FEW_STEPS && !has_large_broadcast(task)));
 }
 
 static bool interprets_tiles(const gs_task *task) {
-    return task->program->folds ? folds_in_tiles(task) : fits_tiles(task->program);
+    return task->program->reducers ? reduces_in_tiles(task) : fits_tiles(task->program);
 }
 
 /* Whether tiles would move a large operand of 1- or 2-byte elements one element at a time, as they
@@ -62,13 +62,13 @@ static bool moves_singly(const gs_task *task, int operand) {
            gs_task_footprint(task, operand) * GS_PACK_BYTES > gs_task_elements(task) * item_bytes;
 }
 
-/* Whether the tiles run these stores as fast as compiled strips would. Tiles are the better at
+/* Whether the tiles run these outputs as fast as compiled strips would. Tiles are the better at
  * transposing, above all where runs are too short for a strip. */
 static bool is_short(const gs_task *task) {
     const gs_program *p = task->program;
     bool is_narrow = false;
     int64_t shortest_run = INT64_MAX; /* of a transposed operand */
-    for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_fold(p); i++) {
+    for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_reducer(p); i++) {
         is_narrow |= moves_singly(task, i);
         if (task->rank > 1 && gs_task_is_transposed(task, i) && gs_task_operand_axes(task, i, axes))
             shortest_run = gs_min(shortest_run, task->axis[axes[0]].extent);
@@ -80,55 +80,54 @@ static bool is_short(const gs_task *task) {
 }
 
 /* Why the program is not to be compiled; NULL if it is. */
-static const char *reason_to_interpret(const gs_order *order, bool has_tiles) {
-    const gs_program *p = order->task->program;
-    const bool is_background = order->call->compilation == GS_COMPILE_IN_BACKGROUND;
-    if (has_tiles && (p->folds || !p->steps || (is_background && is_short(order->task))))
+static const char *reason_to_interpret(const gs_work_item *item, bool has_tiles) {
+    const gs_program *p = item->task->program;
+    const bool is_background = item->call->compilation == GS_COMPILE_IN_BACKGROUND;
+    if (has_tiles && (p->reducers || !p->steps || (is_background && is_short(item->task))))
         return "interpreted, as so few steps would gain nothing";
-    return order->call->compilation == GS_COMPILE_NEVER ? "interpreted, as compilation is off"
-                                                        : NULL;
+    return item->call->compilation == GS_COMPILE_NEVER ? "interpreted, as compilation is off"
+                                                       : NULL;
 }
 
-static void choose_strips(gs_strips *strips, const gs_order *order, bool has_tiles) {
-    gs_strips_choose(
-        strips, order,
-        gs_min(order->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
+static void choose_strips(gs_strips *strips, const gs_work_item *item, bool has_tiles) {
+    gs_strips_choose(strips, item,
+                     gs_min(item->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
 }
 
 /* Runs the strips, unless they are not compiled and the tiles can stand in. Inlined, their 4 KiB
  * would lie on the stack under those of the tiles. */
-static __attribute__((noinline)) gs_status try_strips(const gs_order *order, bool has_tiles,
+static __attribute__((noinline)) gs_status try_strips(const gs_work_item *item, bool has_tiles,
                                                       bool compiles, bool *has_run) {
     gs_strips strips;
-    choose_strips(&strips, order, has_tiles);
+    choose_strips(&strips, item, has_tiles);
     gs_compiled compiled = {NULL};
     if (compiles)
-        GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, gs_task_elements(order->task)));
+        GS_TRY(gs_compiled_acquire(&compiled, item, strips.style, gs_task_elements(item->task)));
     *has_run = compiled.kernel || !has_tiles;
     const gs_status status = *has_run ? gs_strips_run(&strips, compiled.kernel) : GS_OK;
     gs_compiled_release(&compiled);
     return status;
 }
 
-gs_status gs_tier_run(const gs_order *order) {
-    const bool has_tiles = interprets_tiles(order->task);
-    const bool compiles = !reason_to_interpret(order, has_tiles);
+gs_status gs_tier_run(const gs_work_item *item) {
+    const bool has_tiles = interprets_tiles(item->task);
+    const bool compiles = !reason_to_interpret(item, has_tiles);
     bool has_run = false;
     if (compiles || !has_tiles)
-        GS_TRY(try_strips(order, has_tiles, compiles, &has_run));
-    return has_run ? GS_OK : gs_tiles_run(order);
+        GS_TRY(try_strips(item, has_tiles, compiles, &has_run));
+    return has_run ? GS_OK : gs_tiles_run(item);
 }
 
-gs_status gs_tier_describe(const gs_order *order, gs_launch_list *launches) {
-    const bool has_tiles = interprets_tiles(order->task);
+gs_status gs_tier_describe(const gs_work_item *item, gs_launch_list *launches) {
+    const bool has_tiles = interprets_tiles(item->task);
     gs_strips strips;
-    choose_strips(&strips, order, has_tiles);
-    gs_compiled compiled = {.text = reason_to_interpret(order, has_tiles)};
+    choose_strips(&strips, item, has_tiles);
+    gs_compiled compiled = {.text = reason_to_interpret(item, has_tiles)};
     if (!compiled.text)
-        GS_TRY(gs_compiled_acquire(&compiled, order, strips.style, 0));
+        GS_TRY(gs_compiled_acquire(&compiled, item, strips.style, 0));
     const gs_status status =
         has_tiles && !compiled.kernel
-            ? gs_tiles_describe(order, compiled.text, launches)
+            ? gs_tiles_describe(item, compiled.text, launches)
             : gs_strips_describe(&strips, compiled.kernel, compiled.text, launches);
     gs_compiled_release(&compiled);
     return status;

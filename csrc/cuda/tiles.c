@@ -2,7 +2,7 @@
 #include "cuda/geometry.h"
 
 enum {
-    ONE_LAUNCH_TILES = 2, /* one block folds these faster than a second kernel starts */
+    ONE_LAUNCH_TILES = 2, /* one block reduces these faster than a second kernel starts */
     /* Some multiprocessors get more of the memory's bandwidth than others, so there must be blocks
      * left for them to take. A few waves of whole stacks are still better than merging. */
     WAVES = 5,
@@ -12,27 +12,28 @@ enum {
 };
 
 typedef struct {
-    const gs_order *order;
+    const gs_work_item *item;
     gs_geometry geometry;
     gs_tile_arguments arguments;
     gs_kernel_launch launch;
 } tiles;
 
 /* Cuts stacks until they fill the GPU several times over. */
-static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs_kernel_launch *l) {
-    const gs_gpu *gpu = gs_gpu_of(order->device);
+static gs_status split_stacks(gs_tiling *tiling, const gs_work_item *item,
+                              const gs_kernel_launch *l) {
+    const gs_gpu *gpu = gs_gpu_of(item->device);
     if (tiling->height <= ONE_LAUNCH_TILES)
         return GS_OK;
     int resident;
     GS_TRY(gs_launch_resident_blocks(gpu, l, &resident));
     const int64_t wave = gs_max(resident, 1) * gpu->properties.multiprocessors,
-                  grid = order->call->grid;
-    const gs_fold_info info = gs_fold_describe(order->task->program->fold[0].kind);
+                  grid = item->call->grid;
+    const gs_reducer_info info = gs_reducer_describe(item->task->program->reducer[0].kind);
     const bool is_wide = info.family == GS_FAMILY_moments || info.common_bytes;
     const int64_t jobs = (is_wide ? WAVES_OF_WIDE_STATES : WAVES) * wave;
     if (tiling->stacks < UNSPLIT_WAVES * wave)
-        gs_tiling_split(tiling, order->task, grid ? gs_min(jobs, grid) : jobs,
-                        gs_launch_partials_room(order));
+        gs_tiling_split(tiling, item->task, grid ? gs_min(jobs, grid) : jobs,
+                        gs_launch_partials_room(item));
     /* A last wave that is mostly empty takes as long as a full one. So it is dropped, if the waves
      * then hold more jobs on average. */
     const int64_t full_waves = gs_tiling_jobs(tiling) / wave;
@@ -42,30 +43,30 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_order *order, const gs
     return GS_OK;
 }
 
-static gs_status choose(tiles *t, const gs_order *order) {
-    const gs_gpu *gpu = gs_gpu_of(order->device);
-    const gs_task *task = order->task;
+static gs_status choose(tiles *t, const gs_work_item *item) {
+    const gs_gpu *gpu = gs_gpu_of(item->device);
+    const gs_task *task = item->task;
     const gs_program *program = task->program;
     gs_geometry *g = &t->geometry;
     gs_tile_arguments *a = &t->arguments;
-    t->order = order;
-    gs_geometry_choose(g, a, gpu, task, order->call);
+    t->item = item;
+    gs_geometry_choose(g, a, gpu, task, item->call);
     t->launch = (gs_kernel_launch){gs_tile_kernel(), a, g->block, .shared_bytes = g->shared_bytes};
-    GS_TRY(split_stacks(&g->tiling, order, &t->launch));
+    GS_TRY(split_stacks(&g->tiling, item, &t->launch));
     a->jobs = gs_tiling_jobs(&g->tiling);
     a->stacks = g->tiling.stacks;
     a->height = g->tiling.height;
     a->splits = g->tiling.splits;
     a->rank = task->rank;
     a->inputs = program->inputs;
-    a->stores = program->stores;
-    a->folds = program->folds;
+    a->output_operands = program->outputs;
+    a->reducers = program->reducers;
     a->steps = program->steps;
     a->constants = program->constants;
     a->partial_bytes = g->tiling.partial_bytes;
-    /* A block that takes two jobs describes the second while the first loads. That pays in folds.
-     * Stores lose more by it, as neighbouring tiles then no longer meet in the cache. */
-    const bool takes_two = !a->stores && a->height == 1 &&
+    /* A block that takes two jobs describes the second while the first loads. That pays in
+     * reducers. Outputs lose more by it, as neighbouring tiles then no longer meet in the cache. */
+    const bool takes_two = !a->output_operands && a->height == 1 &&
                            a->jobs >= (int64_t)gpu->properties.multiprocessors * PLENTY_OF_BLOCKS;
     t->launch.blocks = takes_two ? gs_ceil_div(a->jobs, 2) : a->jobs;
     /* The next kernel's blocks go wherever there is room first. After a single wave, that would
@@ -91,20 +92,20 @@ static void set_addresses(gs_tile_arguments *a, const gs_geometry *g, const gs_t
 static gs_status start(void *context, const gs_task *task) {
     tiles *t = context;
     set_addresses(&t->arguments, &t->geometry, task);
-    return gs_launch_start(t->order, &t->launch);
+    return gs_launch_start(t->item, &t->launch);
 }
 
-gs_status gs_tiles_run(const gs_order *order) {
+gs_status gs_tiles_run(const gs_work_item *item) {
     tiles t;
-    GS_TRY(choose(&t, order));
-    return gs_order_run_split(order, t.arguments.splits, start, &t);
+    GS_TRY(choose(&t, item));
+    return gs_work_item_run_split(item, t.arguments.splits, start, &t);
 }
 
-gs_status gs_tiles_describe(const gs_order *order, const char *tier, gs_launch_list *launches) {
+gs_status gs_tiles_describe(const gs_work_item *item, const char *tier, gs_launch_list *launches) {
     tiles t;
-    GS_TRY(choose(&t, order));
+    GS_TRY(choose(&t, item));
     char reason[sizeof launches->first->reason];
-    gs_geometry_explain(&t.geometry, &t.arguments, order->call, reason, sizeof reason);
-    GS_TRY(gs_launch_describe(order, &t.launch, reason, tier, launches));
-    return gs_merge_describe_splits(order, t.arguments.splits, launches);
+    gs_geometry_explain(&t.geometry, &t.arguments, item->call, reason, sizeof reason);
+    GS_TRY(gs_launch_describe(item, &t.launch, reason, tier, launches));
+    return gs_merge_describe_splits(item, t.arguments.splits, launches);
 }

@@ -14,7 +14,7 @@ static bool is_dense(const gs_array *array) {
 }
 
 static bool is_plain(const gs_array *array) {
-    return !array->is_swapped && !gs_array_store(array) && !gs_array_is_positions(array) &&
+    return !array->is_swapped && !gs_array_store(array) && !gs_array_is_iota(array) &&
            is_dense(array);
 }
 
@@ -84,5 +84,5 @@ gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call 
         task.data[i] = array->shard->data;
         axis->stride[i] = gs_dtype_size(array->dtype);
     }
-    return gs_order_run(&(gs_order){device, .task = &task, .call = call});
+    return gs_work_item_run(&(gs_work_item){device, .task = &task, .call = call});
 }

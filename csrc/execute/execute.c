@@ -47,15 +47,15 @@ static void release(executor *e, gs_temporary *t) {
 
 /* Runs or streams the task of one of `concurrent` actions, which divide the call's threads. */
 static gs_status run_task(const executor *e, const gs_action *action, int concurrent) {
-    gs_call call = action->is_chore ? gs_call_for_chores(&e->call) : e->call;
+    gs_call call = action->is_data_movement ? gs_call_for_data_movement(&e->call) : e->call;
     call.threads = (int)gs_max(1, (call.threads - (e->stop != NULL)) / concurrent); /* one reads */
     gs_task task;
     gs_task_assign(&task, action->task);
     for (int i = 0; i < gs_program_operands(task.program); i++)
         task.data[i] = real_address(e, task.data[i]);
-    gs_order order = gs_action_order(action, &call);
-    order.task = &task;
-    order.partials = real_address(e, order.partials);
+    gs_work_item item = gs_action_work_item(action, &call);
+    item.task = &task;
+    item.partials = real_address(e, item.partials);
     gs_program linked;
     gs_scalar constants[task.tables ? task.program->constants + 1 : 1];
     if (task.tables) {
@@ -65,18 +65,19 @@ static gs_status run_task(const executor *e, const gs_action *action, int concur
             const uintptr_t address = (uintptr_t)real_address(e, task.tables[t]);
             constants[linked.table_constant[t]] = (gs_scalar){{address, address}};
         }
-        for (int t = 0; t < linked.tallies; t++)
-            linked.tally[t].table = (uint64_t *)real_address(e, task.tables[linked.tables + t]);
+        for (int t = 0; t < linked.scatter_adds; t++)
+            linked.scatter_add[t].table =
+                (uint64_t *)real_address(e, task.tables[linked.tables + t]);
         task.program = &linked;
     }
-    return action->kind == GS_ACTION_RUN ? gs_order_run(&order)
-                                         : gs_stream(action->pipeline, &order);
+    return action->kind == GS_ACTION_RUN ? gs_work_item_run(&item)
+                                         : gs_pipeline_run(action->pipeline, &item);
 }
 
 static gs_status perform(const executor *e, const gs_action *action) {
-    const gs_routine_task *planned = action->routine;
-    const gs_routine_task task = {
-        planned->routine,
+    const gs_library_op_task *planned = action->library_op;
+    const gs_library_op_task task = {
+        planned->library_op,
         {real_address(e, planned->table[0]), real_address(e, planned->table[1])},
         real_address(e, planned->result)};
     return action->device->backend->perform(action->device, &task, &e->call, NULL);
@@ -129,7 +130,7 @@ static gs_status proceed(executor *e) {
     for (; e->action != e->stop; e->action = e->action->next) {
         const gs_action *a = e->action;
         e->is_committed |= e->pass->overwrites_inputs && a->task &&
-                           (e->pass->kind == GS_PASS_COPY || !a->is_chore);
+                           (e->pass->kind == GS_PASS_COPY || !a->is_data_movement);
         GS_TRY(carry_out(e, a));
         e->is_committed |= e->pass->overwrites_inputs && a->kind == GS_ACTION_PERFORM;
     }
@@ -162,8 +163,8 @@ static gs_status overlap(void *context, gs_team *team, int member) {
     gs_status status = GS_OK;
     if (!member && (status = close_slabs(e->closing, e->call.monitor, GS_OK)) == GS_OK)
         status = open_slabs(e->stop, e->call.monitor, true);
-    for (int64_t item; status == GS_OK && gs_team_claim(team, &item);)
-        status = item ? GS_OK : proceed(e);
+    for (int64_t claimed; status == GS_OK && gs_team_claim(team, &claimed);)
+        status = claimed ? GS_OK : proceed(e);
     return status;
 }
 

@@ -17,7 +17,7 @@ GS_MUST_USE gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, co
 /* Carries out the request, if it is to download a small, dense Array. */
 GS_MUST_USE gs_status gs_direct_read(const gs_request *request, const gs_call *call, bool *is_done);
 
-/* ---- stream.c ---- */
+/* ---- pipeline.c ---- */
 
 /* Host memory is not touched after this returns. */
-GS_MUST_USE gs_status gs_stream(const gs_pipeline *pipeline, const gs_order *order);
+GS_MUST_USE gs_status gs_pipeline_run(const gs_pipeline *pipeline, const gs_work_item *item);

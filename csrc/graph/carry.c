@@ -32,8 +32,8 @@ gs_status gs_graph_move_leaves(gs_graph *graph, const gs_array *from, gs_array *
 }
 
 static gs_node *carry_node(gs_graph *to, const gs_node *node) {
-    if (node->stored)
-        return gs_graph_leaf(to, node->stored);
+    if (node->materialized)
+        return gs_graph_leaf(to, node->materialized);
     gs_node draft;
     memcpy(&draft, node, offsetof(gs_node, anchor));
     for (int i = 0; i < 3 && node->key.input[i]; i++)
@@ -44,7 +44,7 @@ static gs_node *carry_node(gs_graph *to, const gs_node *node) {
 
 gs_status gs_graph_carry(gs_graph *to, gs_graph *from) {
     for (gs_node *node = from->last; node; node = node->previous)
-        for (int i = 0; node->is_marked && !node->stored && i < 3 && node->key.input[i]; i++)
+        for (int i = 0; node->is_marked && !node->materialized && i < 3 && node->key.input[i]; i++)
             node->key.input[i]->is_marked = true;
     for (gs_node *node = from->first; node; node = node->next)
         if (node->is_marked && !(node->successor = carry_node(to, node)))

@@ -1,6 +1,6 @@
 #include "graph/encode.h"
 
-enum { TOO_LONG = -1, TALLY_COST = 8 };
+enum { TOO_LONG = -1, SCATTER_ADD_COST = 8 };
 
 bool gs_encoding_init(gs_encoding *e, gs_graph *graph) {
     const size_t steps = gs_min(GS_MAX_STEPS, graph->count + 2 * GS_MAX_OPERANDS);
@@ -22,7 +22,7 @@ static void begin(gs_encoding *e) {
     memset(&e->program, 0, offsetof(gs_program, dtype));
     e->number = ++e->graph->encodings;
     e->reduced = 0;
-    e->routine = NULL;
+    e->library_op = NULL;
     e->operands_left = gs_graph_max_operands(e->graph);
     e->steps_left = GS_MAX_STEPS;
     e->constants_left = GS_MAX_CONSTANTS;
@@ -38,7 +38,7 @@ static int add_input(gs_encoding *e, gs_node *node) {
         return TOO_LONG;
     const int i = e->program.inputs++;
     e->input[i] = node;
-    e->program.positions |= (uint32_t)gs_node_is_positions(node) << i;
+    e->program.iota_inputs |= (uint32_t)gs_node_is_iota(node) << i;
     e->program.dtype[i] = node->key.dtype;
     return e->program.slot[i] = new_slot(e, gs_node_dtype(node));
 }
@@ -60,11 +60,11 @@ static int add_table(gs_encoding *e, const gs_node *node) {
     return add_constant(e, node);
 }
 
-/* All folds of a program, of either sort, reduce the same axes. */
-static bool admits_fold(gs_encoding *e, const gs_node *node) {
-    const int count = e->program.folds + e->program.row_folds;
-    const bool admits =
-        count + e->program.tallies < GS_MAX_FOLDS && (!count || e->reduced == node->key.axes);
+/* All reducers of a program, of either sort, reduce the same axes. */
+static bool admits_reducer(gs_encoding *e, const gs_node *node) {
+    const int count = e->program.reducers + e->program.row_reducers;
+    const bool admits = count + e->program.scatter_adds < GS_MAX_REDUCERS &&
+                        (!count || e->reduced == node->key.axes);
     e->reduced = node->key.axes;
     return admits;
 }
@@ -81,12 +81,12 @@ static int add_step(gs_encoding *e, int code, gs_dtype dtype, gs_node *const *in
 }
 
 static int add_computed(gs_encoding *e, const gs_node *node) {
-    if (!node->state.is_row_fold)
+    if (!node->state.is_row_reducer)
         return add_step(e, node->key.code, gs_node_dtype(node), node->key.input);
-    if (!admits_fold(e, node))
+    if (!admits_reducer(e, node))
         return TOO_LONG;
-    e->program.row_fold[e->program.row_folds++] = node->key.fold;
-    return add_step(e, GS_ROW_FOLD, gs_node_dtype(node), node->key.input);
+    e->program.row_reducer[e->program.row_reducers++] = node->key.reducer;
+    return add_step(e, GS_ROW_REDUCER, gs_node_dtype(node), node->key.input);
 }
 
 /* The heaviest input goes first, so that the results of lighter ones do not wait in slots. */
@@ -101,7 +101,7 @@ static gs_node *next_without_slot(const gs_encoding *e, const gs_node *node) {
 }
 
 static bool is_computed_here(const gs_node *node) {
-    return (node->key.kind == GS_NODE_STEP && !node->state.is_kept) || node->state.is_row_fold;
+    return (node->key.kind == GS_NODE_STEP && !node->state.is_kept) || node->state.is_row_reducer;
 }
 
 /* Gives a slot to every node that `user` is made from. The walk keeps its own stack, as a thread's
@@ -129,7 +129,7 @@ static bool add_inputs_of(gs_encoding *e, gs_node *user) {
     }
 }
 
-/* Stores and folds need a whole slot, which a constant gets from a cast to its own dtype. */
+/* Stores and reducers need a whole slot, which a constant gets from a cast to its own dtype. */
 static int whole_slot_of(gs_encoding *e, gs_node *node) {
     gs_node user; /* of which only the inputs are read */
     memcpy(user.key.input, (gs_node *[]){node, NULL, NULL}, sizeof user.key.input);
@@ -143,42 +143,42 @@ static int whole_slot_of(gs_encoding *e, gs_node *node) {
                : add_step(e, GS_STEP_CODE(gs_cast_op(dtype), dtype), dtype, user.key.input);
 }
 
-static bool add_fold(gs_encoding *e, const gs_node *node) {
+static bool add_reducer(gs_encoding *e, const gs_node *node) {
     int terms[2];
     for (int i = 0; i < 2; i++)
         if ((terms[i] = whole_slot_of(e, node->key.input[i])) == TOO_LONG)
             return false;
-    if (!admits_fold(e, node))
+    if (!admits_reducer(e, node))
         return false;
     for (int i = 0; i < 2; i++)
-        e->program.terms[e->program.folds][i] = terms[i];
-    e->program.fold[e->program.folds++] = node->key.fold;
+        e->program.terms[e->program.reducers][i] = terms[i];
+    e->program.reducer[e->program.reducers++] = node->key.reducer;
     return true;
 }
 
-static bool add_tally(gs_encoding *e, gs_sink *sink) {
+static bool add_scatter_add(gs_encoding *e, gs_sink *sink) {
     const gs_node *node = sink->node;
     const int bin = whole_slot_of(e, node->key.input[0]);
     const int amount = bin == TOO_LONG ? bin : whole_slot_of(e, node->key.input[1]);
     if (amount == TOO_LONG ||
-        e->program.folds + e->program.row_folds + e->program.tallies == GS_MAX_FOLDS)
+        e->program.reducers + e->program.row_reducers + e->program.scatter_adds == GS_MAX_REDUCERS)
         return false;
-    e->tally[e->program.tallies] = sink;
-    e->program.tally[e->program.tallies++] =
-        (gs_tally){NULL, node->size, bin, amount, node->key.code};
-    e->program.cost += TALLY_COST;
+    e->scatter_add[e->program.scatter_adds] = sink;
+    e->program.scatter_add[e->program.scatter_adds++] =
+        (gs_scatter_add){NULL, node->size, bin, amount, node->key.code};
+    e->program.cost += SCATTER_ADD_COST;
     return true;
 }
 
-static int stored_slot(gs_encoding *e, const gs_sink *sink) {
+static int output_slot(gs_encoding *e, const gs_sink *sink) {
     gs_node *node = sink->node;
     if (!node->state.is_kept || node->state.sink != sink)
         return whole_slot_of(e, node);
-    /* This is what puts it in memory. A routine's two tables may be one node. */
-    e->routine = node->routine;
-    for (int i = 0; e->routine && i < 2 && node->key.input[i]; i++)
+    /* This is what puts it in memory. A library op's two tables may be one node. */
+    e->library_op = node->library_op;
+    for (int i = 0; e->library_op && i < 2 && node->key.input[i]; i++)
         e->table[e->program.tables++] = node->key.input[i]->key.input[0];
-    if (e->routine)
+    if (e->library_op)
         return new_slot(e, gs_node_dtype(node));
     return e->steps_left-- > 0 && add_inputs_of(e, node) ? add_computed(e, node) : TOO_LONG;
 }
@@ -186,25 +186,26 @@ static int stored_slot(gs_encoding *e, const gs_sink *sink) {
 bool gs_encode(gs_encoding *e, gs_sink *first) {
     gs_program *program = &e->program;
     begin(e);
-    int stored[GS_MAX_OPERANDS];
+    int output_slots[GS_MAX_OPERANDS];
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
         if (e->operands_left-- <= 0 ||
-            !(sink->is_fold    ? add_fold(e, sink->node)
-              : sink->is_tally ? add_tally(e, sink)
-                               : (stored[program->stores++] = stored_slot(e, sink)) != TOO_LONG))
+            !(sink->is_reducer ? add_reducer(e, sink->node)
+              : sink->is_scatter_add
+                  ? add_scatter_add(e, sink)
+                  : (output_slots[program->outputs++] = output_slot(e, sink)) != TOO_LONG))
             return false;
     }
 
-    /* Only now is it known how many inputs come before the tables, stores and folds. */
+    /* Only now is it known how many inputs come before the tables, stores and reducers. */
     memcpy(e->input + program->inputs, e->table, program->tables * sizeof(gs_node *));
-    int next[2] = {program->inputs, gs_program_first_fold(program)};
+    int next[2] = {program->inputs, gs_program_first_reducer(program)};
     for (gs_sink *sink = first; sink; sink = sink->next_in_pass) {
-        if (sink->is_tally)
+        if (sink->is_scatter_add)
             continue;
-        const int operand = next[sink->is_fold]++;
+        const int operand = next[sink->is_reducer]++;
         e->sink[operand] = sink;
         program->dtype[operand] = sink->node->key.dtype;
-        program->slot[operand] = sink->is_fold ? 0 : stored[operand - program->inputs];
+        program->slot[operand] = sink->is_reducer ? 0 : output_slots[operand - program->inputs];
     }
     return true;
 }
@@ -213,7 +214,7 @@ bool gs_encode_fits(gs_encoding *e, gs_node *node, bool is_fresh) {
     if (is_fresh) {
         begin(e);
         e->operands_left--; /* for the sink */
-        e->steps_left -= 2; /* for the node's own step, or the casts of a fold's constants */
+        e->steps_left -= 2; /* for the node's own step, or the casts of a reducer's constants */
     }
     return add_inputs_of(e, node);
 }

@@ -3,11 +3,11 @@
 
 #include "graph/graph.h"
 
-/* Something that a pass writes: a fold, a tally, a routine's result, or the store of a node's
- * values. */
+/* Something that a pass writes: a reducer, a scatter-add, a library op's result, or the store of a
+ * node's values. */
 typedef struct gs_sink {
     gs_node *node;
-    bool is_fold, is_tally;
+    bool is_reducer, is_scatter_add;
     int ndim;
     const int64_t *shape;     /* of the pass */
     struct gs_output *output; /* the result that this is, if any */
@@ -15,14 +15,14 @@ typedef struct gs_sink {
 
     /* For the scheduler. */
     int number, passes_after, pass;
-    uint64_t reduced; /* the axes of its fold, or of the row folds among its steps */
+    uint64_t reduced; /* the axes of its reducer, or of the row reducers among its steps */
     int input_count;
     gs_node *input[GS_MAX_OPERANDS];
 } gs_sink;
 
 /* The sink that puts a node in memory. */
 GS_INLINE gs_sink gs_sink_that_keeps(gs_node *node) {
-    return (gs_sink){node, node->key.kind == GS_NODE_FOLD, node->key.kind == GS_NODE_TALLY,
+    return (gs_sink){node, node->key.kind == GS_NODE_REDUCER, node->key.kind == GS_NODE_SCATTER_ADD,
                      .ndim = node->domain ? node->domain_ndim : node->key.ndim,
                      .shape = node->domain ? node->domain : node->shape};
 }
@@ -32,11 +32,11 @@ typedef struct {
     gs_graph *graph;
     gs_program program;
     uint64_t reduced;
-    const gs_routine *routine;       /* that the pass is, in place of steps; or NULL */
+    const gs_library_op *library_op; /* that the pass is, in place of steps; or NULL */
     gs_node *input[GS_MAX_OPERANDS]; /* and after them, what the tables hold */
     gs_node *table[GS_MAX_TABLES];
     gs_sink *sink[GS_MAX_OPERANDS]; /* by operand */
-    gs_sink *tally[GS_MAX_FOLDS];
+    gs_sink *scatter_add[GS_MAX_REDUCERS];
 
     int64_t number;
     int operands_left, steps_left, constants_left;

@@ -34,8 +34,8 @@ static gs_node *read_constant(gs_graph *graph, const gs_array *array, const int6
         data += position[a] * array->shard->stride[a];
     const int swap = array->is_swapped ? gs_dtype_alignment(array->dtype) - 1 : 0;
     gs_scalar value = {{0}};
-    value.word[0] = gs_is_position(data) ? gs_position_at(data) : 0;
-    for (int i = 0; !gs_is_position(data) && i < gs_dtype_size(array->dtype); i++)
+    value.word[0] = gs_is_iota_address(data) ? gs_iota_value_at(data) : 0;
+    for (int i = 0; !gs_is_iota_address(data) && i < gs_dtype_size(array->dtype); i++)
         value.byte[i] = data[i ^ swap];
     return gs_graph_constant(graph, array->dtype, value, ndim, shape);
 }
@@ -141,7 +141,7 @@ static const int8_t *follow_order(int8_t *order, int ndim, const int64_t *source
     return is_c_order ? NULL : order;
 }
 
-/* Gives a fold or a tally its inputs, and the shape that they broadcast to. */
+/* Gives a reducer or a scatter-add its inputs, and the shape that they broadcast to. */
 static bool take_domain(gs_graph *graph, gs_node *draft, gs_node *a, gs_node *b, int64_t *domain) {
     draft->key.input[0] = a;
     draft->key.input[1] = b;
@@ -151,17 +151,17 @@ static bool take_domain(gs_graph *graph, gs_node *draft, gs_node *a, gs_node *b,
     return status == GS_OK || gs_graph_fail(graph, status);
 }
 
-gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, uint64_t axes,
-                       bool keepdims) {
+gs_node *gs_graph_apply_reducer(gs_graph *graph, gs_reducer reducer, gs_node *a, gs_node *b,
+                                uint64_t axes, bool keepdims) {
     gs_node draft;
     int64_t domain[GS_MAX_DIMS], shape[GS_MAX_DIMS], source[GS_MAX_DIMS];
-    begin_draft(&draft, GS_NODE_FOLD, fold.result, 0, shape);
+    begin_draft(&draft, GS_NODE_REDUCER, reducer.result, 0, shape);
     if (!a || !b || !take_domain(graph, &draft, a, b, domain))
         return NULL;
     const int domain_ndim = draft.domain_ndim;
     const int ndim = draft.key.ndim = gs_reduced_shape(shape, domain_ndim, domain, axes, keepdims);
     draft.key.axes = axes;
-    draft.key.fold = fold;
+    draft.key.reducer = reducer;
 
     int8_t order[GS_MAX_DIMS];
     if (a->order && a->key.ndim == domain_ndim) {
@@ -173,11 +173,11 @@ gs_node *gs_graph_fold(gs_graph *graph, gs_fold fold, gs_node *a, gs_node *b, ui
     return gs_graph_intern(graph, &draft);
 }
 
-gs_node *gs_graph_tally(gs_graph *graph, gs_tally_kind kind, gs_node *bin, gs_node *amount,
-                        int64_t bins) {
+gs_node *gs_graph_scatter_add(gs_graph *graph, gs_scatter_add_kind kind, gs_node *bin,
+                              gs_node *amount, int64_t bins) {
     gs_node draft;
     int64_t domain[GS_MAX_DIMS];
-    begin_draft(&draft, GS_NODE_TALLY, GS_U64, 1, &bins);
+    begin_draft(&draft, GS_NODE_SCATTER_ADD, GS_U64, 1, &bins);
     draft.key.code = kind;
     return bin && amount && take_domain(graph, &draft, bin, amount, domain)
                ? gs_graph_intern(graph, &draft)
@@ -190,15 +190,15 @@ gs_node *gs_graph_table(gs_graph *graph, gs_node *node) {
     return (draft.key.input[0] = node) ? gs_graph_intern(graph, &draft) : NULL;
 }
 
-gs_node *gs_graph_routine(gs_graph *graph, const gs_routine *routine, gs_node *const *tables,
-                          int ndim, const int64_t *shape) {
+gs_node *gs_graph_library_op(gs_graph *graph, const gs_library_op *library_op,
+                             gs_node *const *tables, int ndim, const int64_t *shape) {
     gs_node draft;
-    begin_draft(&draft, GS_NODE_ROUTINE, routine->dtype, ndim, shape);
-    draft.key.code = routine->kind << 8 | routine->options;
+    begin_draft(&draft, GS_NODE_LIBRARY_OP, library_op->dtype, ndim, shape);
+    draft.key.code = library_op->kind << 8 | library_op->options;
     draft.key.input[0] = tables[0];
     draft.key.input[1] = tables[1];
-    draft.key.value = (gs_scalar){{routine->lines.length, routine->lines.inner}};
-    draft.routine = routine;
+    draft.key.value = (gs_scalar){{library_op->lines.length, library_op->lines.inner}};
+    draft.library_op = library_op;
     return gs_graph_intern(graph, &draft);
 }
 
@@ -229,10 +229,10 @@ static gs_node *rearrange_operands(gs_graph *graph, gs_node *root, const gs_inde
     return tree[0];
 }
 
-/* Whether the index only gives a fold of rows its last axis back, as in x.sum(1)[:, None]. */
+/* Whether the index only gives a reducer of rows its last axis back, as in x.sum(1)[:, None]. */
 static bool restores_row_axis(const gs_node *node, const gs_index *index) {
     const int ndim = node->key.ndim;
-    return gs_node_folds_rows(node) && index->ndim == ndim + 1 &&
+    return gs_node_reduces_rows(node) && index->ndim == ndim + 1 &&
            index->ndim == node->domain_ndim && index->axis[ndim].length == 1 &&
            gs_index_keeps_axes(index, node->key.ndim, node->shape);
 }
@@ -252,8 +252,8 @@ static gs_node *view_of(gs_graph *graph, gs_node *node, const gs_index *index) {
     if (is_identity(node, index))
         return node;
     if (restores_row_axis(node, index))
-        return gs_graph_fold(graph, node->key.fold, node->key.input[0], node->key.input[1],
-                             node->key.axes, true);
+        return gs_graph_apply_reducer(graph, node->key.reducer, node->key.input[0],
+                                      node->key.input[1], node->key.axes, true);
 
     int64_t shape[GS_MAX_DIMS], source[GS_MAX_DIMS];
     bool is_one_element = true;

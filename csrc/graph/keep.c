@@ -9,9 +9,9 @@ static const int64_t *domain_of(const gs_node *n) { return n->domain ? n->domain
 
 /* Whether the sinks for two nodes could be in one pass. */
 static bool share_domain(const gs_node *a, const gs_node *b) {
-    bool same =
-        domain_ndim(a) == domain_ndim(b) &&
-        (a->key.kind != GS_NODE_FOLD || b->key.kind != GS_NODE_FOLD || a->key.axes == b->key.axes);
+    bool same = domain_ndim(a) == domain_ndim(b) &&
+                (a->key.kind != GS_NODE_REDUCER || b->key.kind != GS_NODE_REDUCER ||
+                 a->key.axes == b->key.axes);
     for (int axis = 0; same && axis < domain_ndim(a); axis++)
         same = domain_of(a)[axis] == domain_of(b)[axis];
     return same;
@@ -22,22 +22,22 @@ static void add_reader(gs_node *node, const gs_node *reader) {
     struct gs_node_state *state = &node->state;
     state->users++;
     state->has_many_readers |= !reader || (state->reader && !share_domain(state->reader, reader));
-    if (!state->reader || (reader && reader->key.kind == GS_NODE_FOLD))
+    if (!state->reader || (reader && reader->key.kind == GS_NODE_REDUCER))
         state->reader = reader;
 }
 
-/* A fold can be a step if it is only ever broadcast back over the rows that it came from. */
-static bool can_be_row_fold(const gs_node *node) {
+/* A reducer can be a step if it is only ever broadcast back over the rows that it came from. */
+static bool can_be_row_reducer(const gs_node *node) {
     const gs_node *terms = node->key.input[0];
-    const gs_fold_info info = gs_fold_describe(node->key.fold.kind);
-    return gs_node_folds_rows(node) && node->key.ndim == node->domain_ndim && node->size > 1 &&
+    const gs_reducer_info info = gs_reducer_describe(node->key.reducer.kind);
+    return gs_node_reduces_rows(node) && node->key.ndim == node->domain_ndim && node->size > 1 &&
            !node->state.has_many_readers && share_domain(node, node->state.reader) &&
            !terms->order && terms->key.kind != GS_NODE_CONSTANT &&
            node->key.input[1]->key.kind != GS_NODE_CONSTANT && info.family != GS_FAMILY_ranked &&
            !info.common_bytes;
 }
 
-static void find_readers(gs_graph *graph, const gs_output *outputs, int count, bool folds_rows) {
+static void find_readers(gs_graph *graph, const gs_output *outputs, int count, bool reduces_rows) {
     for (gs_node *node = graph->first; node; node = node->next)
         node->state = (struct gs_node_state){.is_kept = false};
     for (const gs_output *output = outputs; output < outputs + count; output++) {
@@ -56,12 +56,12 @@ static void find_readers(gs_graph *graph, const gs_output *outputs, int count, b
         if (!state->users)
             continue;
         const bool is_view = node->key.kind == GS_NODE_VIEW || node->key.kind == GS_NODE_TABLE,
-                   is_fold = node->key.kind == GS_NODE_FOLD;
-        state->is_row_fold = is_fold && folds_rows && can_be_row_fold(node);
-        state->is_kept |= (node->domain && !state->is_row_fold) || node->routine;
-        const gs_node *reader = is_fold || state->is_kept ? node
-                                : state->has_many_readers ? NULL
-                                                          : state->reader;
+                   is_reducer = node->key.kind == GS_NODE_REDUCER;
+        state->is_row_reducer = is_reducer && reduces_rows && can_be_row_reducer(node);
+        state->is_kept |= (node->domain && !state->is_row_reducer) || node->library_op;
+        const gs_node *reader = is_reducer || state->is_kept ? node
+                                : state->has_many_readers    ? NULL
+                                                             : state->reader;
         for (int i = 0; i < 3 && node->key.input[i]; i++)
             add_reader(node->key.input[i], is_view ? NULL : reader);
         if (is_view)
@@ -73,14 +73,14 @@ static void find_readers(gs_graph *graph, const gs_output *outputs, int count, b
 /* Keeps costly steps on a small operand, as in a + tanh(a[0]), to compute them once. */
 static void keep_before_broadcasts(gs_graph *graph, int64_t pass_cost) {
     for (gs_node *node = graph->first; node; node = node->next) {
-        node->state.has_row_fold = node->state.is_row_fold;
+        node->state.has_row_reducer = node->state.is_row_reducer;
         for (int i = 0;
              node->state.users && node->key.kind == GS_NODE_STEP && i < 3 && node->key.input[i];
              i++) {
             struct gs_node_state *state = &node->key.input[i]->state;
             const gs_node *input = node->key.input[i];
-            node->state.has_row_fold |= state->has_row_fold && !state->is_kept;
-            if (input->cost >= MIN_KEPT_COST && !state->has_row_fold &&
+            node->state.has_row_reducer |= state->has_row_reducer && !state->is_kept;
+            if (input->cost >= MIN_KEPT_COST && !state->has_row_reducer &&
                 input->size <= node->size / MIN_BROADCAST && node->size >= pass_cost / input->cost)
                 state->is_kept = state->is_preparatory = true;
         }
@@ -129,12 +129,12 @@ static bool all_fit(gs_encoding *encoding, const gs_output *outputs, int count) 
 void gs_choose_kept_nodes(gs_encoding *encoding, const gs_output *outputs, int count,
                           gs_keep_options options) {
     gs_graph *graph = encoding->graph;
-    find_readers(graph, outputs, count, options.folds_rows);
+    find_readers(graph, outputs, count, options.reduces_rows);
     keep_before_broadcasts(graph, options.pass_cost);
-    if (graph->count < gs_min(gs_graph_max_operands(graph), 2 * GS_MAX_FOLDS) ||
+    if (graph->count < gs_min(gs_graph_max_operands(graph), 2 * GS_MAX_REDUCERS) ||
         all_fit(encoding, outputs, count))
         return;
-    /* Splitting would put nodes in passes of other shapes, where a row fold has no rows. */
+    /* Splitting would put nodes in passes of other shapes, where a row reducer has no rows. */
     find_readers(graph, outputs, count, false);
     keep_before_broadcasts(graph, options.pass_cost);
     while (split_long_programs(encoding))

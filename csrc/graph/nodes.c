@@ -84,17 +84,17 @@ static void inherit(gs_node *node) {
     node->is_from_store = node->leaf && gs_array_store(node->leaf);
     node->anchor = node->leaf && !node->leaf->is_host ? node->leaf : NULL;
     const bool is_step = node->key.kind == GS_NODE_STEP;
-    node->is_folded = node->domain || node->routine;
-    node->weight = is_step || node->routine;
+    node->follows_reducer = node->domain || node->library_op;
+    node->weight = is_step || node->library_op;
     node->cost = is_step ? gs_step_cost(node->key.code) : 0;
     const bool has_memory =
-        !is_step && node->key.kind != GS_NODE_CONSTANT && !gs_node_is_positions(node);
+        !is_step && node->key.kind != GS_NODE_CONSTANT && !gs_node_is_iota(node);
     node->largest_input = has_memory ? node->size : 0;
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
         node->is_from_data |= input->is_from_data && !node->domain;
-        node->is_from_store |= input->is_from_store && !node->domain && !node->routine;
-        node->is_folded |= input->is_folded;
+        node->is_from_store |= input->is_from_store && !node->domain && !node->library_op;
+        node->follows_reducer |= input->follows_reducer;
         const bool has_say = input->anchor && !(is_step && input->key.kind == GS_NODE_TABLE);
         if (!node->anchor ||
             (has_say && (input->anchor->size > node->anchor->size ||
@@ -118,9 +118,9 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     if (status != GS_OK)
         return gs_graph_fail(graph, status);
     const size_t index_bytes = draft->index ? sizeof(gs_index) : 0;
-    const size_t routine_bytes = draft->routine ? sizeof(gs_routine) : 0;
+    const size_t library_op_bytes = draft->library_op ? sizeof(gs_library_op) : 0;
     gs_node *node =
-        gs_arena_allocate(&graph->arena, sizeof *node + index_bytes + routine_bytes +
+        gs_arena_allocate(&graph->arena, sizeof *node + index_bytes + library_op_bytes +
                                              (ndim + draft->domain_ndim) * sizeof(int64_t) + ndim);
     if (!node)
         return gs_graph_fail(graph, GS_NO_HOST_MEMORY);
@@ -132,7 +132,7 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     node->domain_ndim = draft->domain_ndim;
     node->leaf = draft->leaf ? gs_array_retain(draft->leaf) : NULL;
     node->index = append(&end, draft->index, index_bytes);
-    node->routine = append(&end, draft->routine, routine_bytes);
+    node->library_op = append(&end, draft->library_op, library_op_bytes);
     node->shape = append(&end, draft->shape, ndim * sizeof(int64_t));
     node->domain = append(&end, draft->domain, draft->domain_ndim * sizeof(int64_t));
     node->order = append(&end, draft->order, ndim);
@@ -146,7 +146,7 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
     *(graph->last ? &graph->last->next : &graph->first) = node;
     graph->last = node;
     graph->count++;
-    graph->folds += node->key.kind == GS_NODE_FOLD;
+    graph->reducers += node->key.kind == GS_NODE_REDUCER;
     graph->leaves += node->leaf != NULL;
     file_in_bucket(graph, node);
     return node;

@@ -4,5 +4,5 @@
 #include "graph/graph.h"
 
 /* Returns the node that equals `draft`, making it if there is none. The draft's key, shape, leaf,
- * index, domain, routine and order are read; what they point to is copied. */
+ * index, domain, library op and order are read; what they point to is copied. */
 gs_node *gs_graph_intern(gs_graph *graph, const gs_node *draft);

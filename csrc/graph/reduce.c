@@ -9,9 +9,9 @@ typedef struct {
     int ndim;
     int64_t shape[GS_MAX_DIMS]; /* of the result */
     int64_t count;              /* of elements for each output */
-} reducer;
+} reduction_builder;
 
-static void begin(reducer *r, gs_graph *graph, gs_reduce_options options, int ndim,
+static void begin(reduction_builder *r, gs_graph *graph, gs_reduce_options options, int ndim,
                   const int64_t *shape) {
     r->graph = graph;
     r->options = options;
@@ -21,9 +21,9 @@ static void begin(reducer *r, gs_graph *graph, gs_reduce_options options, int nd
         r->count *= gs_has_bit(options.axes, a) ? shape[a] : 1;
 }
 
-/* Folds `a` with the row of the table for its dtype. `empty` is the result of no elements. */
-static gs_node *fold(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *a, gs_node *b,
-                     double empty) {
+/* Reduces `a` with the row of the table for its dtype. `empty` is the result of no elements. */
+static gs_node *apply_reducer(const reduction_builder *r, gs_reducer_name name, gs_reducer settings,
+                              gs_node *a, gs_node *b, double empty) {
     if (!a || !b)
         return NULL;
     if (!r->count) {
@@ -32,16 +32,16 @@ static gs_node *fold(const reducer *r, gs_fold_name name, gs_fold settings, gs_n
                                          r->shape)
                      : NULL;
     }
-    settings.kind = gs_fold_find(name, gs_node_dtype(a));
-    if (settings.kind == GS_FOLD_KINDS)
-        settings.kind = gs_fold_find(name, gs_dtype_unsigned(gs_node_dtype(a)));
-    return gs_graph_fold(r->graph, settings, a, b, r->options.axes, r->options.keepdims);
+    settings.kind = gs_reducer_find(name, gs_node_dtype(a));
+    if (settings.kind == GS_REDUCER_KINDS)
+        settings.kind = gs_reducer_find(name, gs_dtype_unsigned(gs_node_dtype(a)));
+    return gs_graph_apply_reducer(r->graph, settings, a, b, r->options.axes, r->options.keepdims);
 }
 
-static gs_node *fold_as(const reducer *r, gs_fold_name name, gs_fold settings, gs_node *x,
-                        gs_dtype dtype, double empty) {
+static gs_node *reduce_as(const reduction_builder *r, gs_reducer_name name, gs_reducer settings,
+                          gs_node *x, gs_dtype dtype, double empty) {
     x = gs_graph_cast(r->graph, x, dtype);
-    return fold(r, name, settings, x, x, empty);
+    return apply_reducer(r, name, settings, x, x, empty);
 }
 
 /* Whether every value of `from` is also one of the inexact dtype `to`. */
@@ -51,23 +51,24 @@ static bool is_held_by(gs_dtype from, gs_dtype to) {
     return from == GS_BOOL || gs_dtype_size(from) + !gs_is_inexact(from) <= gs_dtype_size(to);
 }
 
-/* The narrowest of float32 and float64 that a fold can take in place of `dtype`. */
+/* The narrowest of float32 and float64 that a reducer can take in place of `dtype`. */
 static gs_dtype float_for(gs_dtype dtype) { return is_held_by(dtype, GS_F32) ? GS_F32 : GS_F64; }
 
-/* Casts `x` to the inexact `dtype`, unless that would change no value: folds take it as it is. */
-static gs_node *with_values_of(const reducer *r, gs_node *x, gs_dtype dtype) {
+/* Casts `x` to the inexact `dtype`, unless that would change no value: reducers take it as it is.
+ */
+static gs_node *with_values_of(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
     return !x || is_held_by(gs_node_dtype(x), dtype) ? x : gs_graph_cast(r->graph, x, dtype);
 }
 
-static gs_node *part(const reducer *r, gs_node *z, bool imaginary) {
+static gs_node *part(const reduction_builder *r, gs_node *z, bool imaginary) {
     return gs_graph_unary(r->graph, imaginary ? GS_OP_imag : GS_OP_real, z);
 }
 
-static gs_node *join(const reducer *r, gs_dtype dtype, gs_node *re, gs_node *im) {
+static gs_node *join(const reduction_builder *r, gs_dtype dtype, gs_node *re, gs_node *im) {
     return gs_graph_step(r->graph, GS_OP_complex, dtype, re, im, NULL);
 }
 
-static gs_node *replace_nan(const reducer *r, gs_node *tested, gs_node *x, double value) {
+static gs_node *replace_nan(const reduction_builder *r, gs_node *tested, gs_node *x, double value) {
     if (!x || !gs_is_inexact(gs_node_dtype(x)))
         return x;
     return gs_graph_where(r->graph, gs_graph_unary(r->graph, GS_OP_isnan, tested),
@@ -75,7 +76,7 @@ static gs_node *replace_nan(const reducer *r, gs_node *tested, gs_node *x, doubl
 }
 
 /* A part of `z`, which is NaN wherever either part is. */
-static gs_node *part_or_nan(const reducer *r, gs_node *z, bool imaginary) {
+static gs_node *part_or_nan(const reduction_builder *r, gs_node *z, bool imaginary) {
     return replace_nan(r, z, part(r, z, imaginary), NAN);
 }
 
@@ -101,7 +102,7 @@ static gs_node *in_two_terms(gs_graph *graph, gs_node *x, int axis, int ndim) {
     return terms;
 }
 
-static gs_node *sum_exactly(const reducer *r, gs_node *x, gs_dtype dtype) {
+static gs_node *sum_exactly(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
     if (!x)
         return NULL;
     const gs_dtype from = gs_node_dtype(x), real = gs_dtype_part(dtype);
@@ -109,16 +110,16 @@ static gs_node *sum_exactly(const reducer *r, gs_node *x, gs_dtype dtype) {
         return join(r, dtype, sum_exactly(r, x, real),
                     gs_is_complex(from) ? sum_exactly(r, part(r, x, true), real)
                                         : gs_graph_number(r->graph, real, 0));
-    return fold_as(r, GS_FOLD_exact_sum, (gs_fold){.result = dtype}, x,
-                   float_for(gs_dtype_part(from)), 0);
+    return reduce_as(r, GS_REDUCER_exact_sum, (gs_reducer){.result = dtype}, x,
+                     float_for(gs_dtype_part(from)), 0);
 }
 
-static gs_node *any_or_all(const reducer *r, gs_node *x, bool all) {
+static gs_node *any_or_all(const reduction_builder *r, gs_node *x, bool all) {
     if (gs_is_worth_unrolling(x, r->options.axes, GS_BOOL))
         return gs_graph_unroll(r->graph, all ? GS_OP_minimum : GS_OP_maximum, GS_BOOL, x,
                                r->options.axes, r->options.keepdims);
-    return fold_as(r, all ? GS_FOLD_min : GS_FOLD_max, (gs_fold){.result = GS_BOOL, .least = all},
-                   x, GS_BOOL, all);
+    return reduce_as(r, all ? GS_REDUCER_min : GS_REDUCER_max,
+                     (gs_reducer){.result = GS_BOOL, .least = all}, x, GS_BOOL, all);
 }
 
 static bool is_never_negative(const gs_node *x) {
@@ -129,7 +130,8 @@ static bool is_never_negative(const gs_node *x) {
 
 /* Terms that cannot cancel need no wider dtype, which on a GPU would cost more than all the rest.
  */
-static gs_node *sum_unrolled(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
+static gs_node *sum_unrolled(const reduction_builder *r, gs_node *x, gs_dtype dtype,
+                             double divisor) {
     gs_graph *graph = r->graph;
     const bool is_plain =
         dtype == GS_F32 && gs_node_dtype(x) == GS_F32 && divisor == 1 && is_never_negative(x);
@@ -144,7 +146,7 @@ static gs_node *sum_unrolled(const reducer *r, gs_node *x, gs_dtype dtype, doubl
 }
 
 /* The sum of `x`, whose values are settled, over `divisor`. */
-static gs_node *sum_values(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
+static gs_node *sum_values(const reduction_builder *r, gs_node *x, gs_dtype dtype, double divisor) {
     if (!x)
         return NULL;
     if (!gs_is_complex(dtype) && gs_is_worth_unrolling(x, r->options.axes, dtype))
@@ -153,17 +155,17 @@ static gs_node *sum_values(const reducer *r, gs_node *x, gs_dtype dtype, double 
     if (gs_is_inexact(dtype) && !gs_is_inexact(from) && gs_dtype_size(from) > 2)
         from = GS_F64; /* a sum of such integers might wrap */
     else if (dtype == GS_F64 && gs_is_inexact(from))
-        from = GS_F64; /* only that fold keeps an error term */
+        from = GS_F64; /* only that reducer keeps an error term */
     else if (dtype == GS_C128)
         from = GS_C128;
-    gs_node *sum = fold_as(r, GS_FOLD_sum, (gs_fold){.result = dtype, .divisor = divisor}, x, from,
-                           0 / divisor);
+    gs_node *sum = reduce_as(r, GS_REDUCER_sum, (gs_reducer){.result = dtype, .divisor = divisor},
+                             x, from, 0 / divisor);
     if (sum && divisor == 0 && gs_is_complex(dtype))
         return gs_graph_binary(r->graph, GS_OP_multiply, sum, sum); /* NaN in both parts */
     return sum;
 }
 
-static gs_node *sum(const reducer *r, gs_node *x, gs_dtype dtype, double divisor) {
+static gs_node *sum(const reduction_builder *r, gs_node *x, gs_dtype dtype, double divisor) {
     if (!x)
         return NULL;
     if (dtype == GS_BOOL)
@@ -176,7 +178,7 @@ static gs_node *sum(const reducer *r, gs_node *x, gs_dtype dtype, double divisor
     return sum_values(r, with_values_of(r, x, dtype), dtype, divisor);
 }
 
-static gs_node *product(const reducer *r, gs_node *x, gs_dtype dtype) {
+static gs_node *product(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
     if (dtype == GS_BOOL)
         return any_or_all(r, x, true);
     if (gs_is_inexact(dtype))
@@ -186,10 +188,10 @@ static gs_node *product(const reducer *r, gs_node *x, gs_dtype dtype) {
     const gs_dtype wide = gs_is_complex(dtype)        ? GS_C128
                           : gs_is_inexact(dtype) && x ? float_for(gs_node_dtype(x))
                                                       : GS_U64;
-    return fold_as(r, GS_FOLD_prod, (gs_fold){.result = dtype}, x, wide, 1);
+    return reduce_as(r, GS_REDUCER_prod, (gs_reducer){.result = dtype}, x, wide, 1);
 }
 
-static gs_node *mean(const reducer *r, gs_node *x, gs_dtype dtype) {
+static gs_node *mean(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
     if (gs_is_inexact(dtype))
         return sum(r, x, dtype, (double)r->count);
     gs_graph *graph = r->graph;
@@ -198,17 +200,19 @@ static gs_node *mean(const reducer *r, gs_node *x, gs_dtype dtype) {
     return gs_graph_cast(graph, gs_graph_binary(graph, GS_OP_divide, total, count), dtype);
 }
 
-static gs_node *nanmean(const reducer *r, gs_node *x, gs_dtype dtype) {
+static gs_node *nanmean(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
     if (!(x = with_values_of(r, x, dtype)))
         return NULL;
     const gs_dtype real = gs_dtype_part(dtype);
     if (gs_is_complex(dtype))
         return join(r, dtype, nanmean(r, part_or_nan(r, x, false), real),
                     nanmean(r, part_or_nan(r, x, true), real));
-    return fold_as(r, GS_FOLD_nanmean, (gs_fold){.result = dtype}, x, float_for(dtype), NAN);
+    return reduce_as(r, GS_REDUCER_nanmean, (gs_reducer){.result = dtype}, x, float_for(dtype),
+                     NAN);
 }
 
-static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root, bool skips_nan) {
+static gs_node *variance(const reduction_builder *r, gs_node *x, gs_dtype dtype, bool root,
+                         bool skips_nan) {
     if (!x)
         return NULL;
     gs_graph *graph = r->graph;
@@ -222,10 +226,10 @@ static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root
         return gs_graph_cast(graph, root ? gs_graph_unary(graph, GS_OP_sqrt, total) : total, dtype);
     }
     const bool is_float = gs_is_inexact(dtype) && !gs_is_complex(dtype);
-    const gs_fold settings = {.result = is_float ? dtype : GS_F64,
-                              .root = root,
-                              .skips_nan = skips_nan,
-                              .divisor = r->options.ddof};
+    const gs_reducer settings = {.result = is_float ? dtype : GS_F64,
+                                 .root = root,
+                                 .skips_nan = skips_nan,
+                                 .divisor = r->options.ddof};
     const gs_dtype taken = from == GS_U8 || from == GS_BOOL       ? GS_U8
                            : wanted == GS_F16 || wanted == GS_F32 ? float_for(from)
                                                                   : GS_F64;
@@ -235,12 +239,13 @@ static gs_node *variance(const reducer *r, gs_node *x, gs_dtype dtype, bool root
         return gs_graph_cast(graph, root ? gs_graph_unary(graph, GS_OP_sqrt, v) : v, dtype);
     }
     return gs_graph_cast(
-        graph, fold_as(r, skips_nan ? GS_FOLD_nanvar : GS_FOLD_var, settings, x, taken, NAN),
+        graph,
+        reduce_as(r, skips_nan ? GS_REDUCER_nanvar : GS_REDUCER_var, settings, x, taken, NAN),
         dtype);
 }
 
-static gs_node *extreme(const reducer *r, gs_node *x, gs_fold_name name, bool least) {
-    const bool is_ranked = name == GS_FOLD_argmin || name == GS_FOLD_argmax;
+static gs_node *extreme(const reduction_builder *r, gs_node *x, gs_reducer_name name, bool least) {
+    const bool is_ranked = name == GS_REDUCER_argmin || name == GS_REDUCER_argmax;
     const char *what = least ? "min" : "max";
     if (gs_is_complex(gs_node_dtype(x)))
         return gs_graph_fail(r->graph,
@@ -253,12 +258,13 @@ static gs_node *extreme(const reducer *r, gs_node *x, gs_fold_name name, bool le
                        what);
         return gs_graph_fail(r->graph, GS_BAD_VALUE);
     }
-    if ((name == GS_FOLD_min || name == GS_FOLD_max) &&
+    if ((name == GS_REDUCER_min || name == GS_REDUCER_max) &&
         gs_is_worth_unrolling(x, r->options.axes, gs_node_dtype(x)))
         return gs_graph_unroll(r->graph, least ? GS_OP_minimum : GS_OP_maximum, gs_node_dtype(x), x,
                                r->options.axes, r->options.keepdims);
-    return fold(r, name, (gs_fold){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least},
-                x, x, 0);
+    return apply_reducer(
+        r, name, (gs_reducer){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least}, x,
+        x, 0);
 }
 
 gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
@@ -313,7 +319,7 @@ gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
         return NULL;
     if (rounds_once(options) && is_wide_integer(x))
         return sum_wide_integers(graph, x, NULL, options);
-    reducer r;
+    reduction_builder r;
     begin(&r, graph, options, x->key.ndim, x->shape);
     const gs_dtype dtype = options.dtype;
     const bool has_nan = gs_is_inexact(gs_node_dtype(x));
@@ -328,17 +334,20 @@ gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
     case GS_REDUCE_std: return variance(&r, x, dtype, true, false);
     case GS_REDUCE_nanvar: return variance(&r, x, dtype, false, has_nan);
     case GS_REDUCE_nanstd: return variance(&r, x, dtype, true, has_nan);
-    case GS_REDUCE_min: return extreme(&r, x, GS_FOLD_min, true);
-    case GS_REDUCE_max: return extreme(&r, x, GS_FOLD_max, false);
-    case GS_REDUCE_nanmin: return extreme(&r, x, has_nan ? GS_FOLD_nanmin : GS_FOLD_min, true);
-    case GS_REDUCE_nanmax: return extreme(&r, x, has_nan ? GS_FOLD_nanmax : GS_FOLD_max, false);
-    case GS_REDUCE_argmin: return extreme(&r, x, GS_FOLD_argmin, true);
-    case GS_REDUCE_argmax: return extreme(&r, x, GS_FOLD_argmax, false);
+    case GS_REDUCE_min: return extreme(&r, x, GS_REDUCER_min, true);
+    case GS_REDUCE_max: return extreme(&r, x, GS_REDUCER_max, false);
+    case GS_REDUCE_nanmin:
+        return extreme(&r, x, has_nan ? GS_REDUCER_nanmin : GS_REDUCER_min, true);
+    case GS_REDUCE_nanmax:
+        return extreme(&r, x, has_nan ? GS_REDUCER_nanmax : GS_REDUCER_max, false);
+    case GS_REDUCE_argmin: return extreme(&r, x, GS_REDUCER_argmin, true);
+    case GS_REDUCE_argmax: return extreme(&r, x, GS_REDUCER_argmax, false);
     case GS_REDUCE__any_bits:
     case GS_REDUCE__odd_bits:
-        return fold_as(&r, GS_FOLD_bits,
-                       (gs_fold){.result = dtype, .is_parity = reduction == GS_REDUCE__odd_bits}, x,
-                       GS_U64, 0);
+        return reduce_as(
+            &r, GS_REDUCER_bits,
+            (gs_reducer){.result = dtype, .is_parity = reduction == GS_REDUCE__odd_bits}, x, GS_U64,
+            0);
     default: return any_or_all(&r, x, reduction == GS_REDUCE_all);
     }
 }
@@ -352,22 +361,23 @@ static gs_node *wide_products(gs_graph *graph, gs_node *a, gs_node *b) {
                            gs_graph_cast(graph, a, wide), gs_graph_cast(graph, b, wide));
 }
 
-/* A dtype that exact folds take, and that holds every value of both. */
+/* A dtype that exact reducers take, and that holds every value of both. */
 static gs_dtype holder_of(gs_dtype a, gs_dtype b) {
     if (gs_is_complex(a) || gs_is_complex(b))
         return GS_C128;
     return float_for(a) == GS_F32 ? float_for(b) : GS_F64;
 }
 
-/* The complex fold adds a.re * b.re + a.im * b.im, which is either part of a * b for some b. */
-static gs_node *dot_exactly(const reducer *r, gs_node *a, gs_node *b, gs_dtype dtype) {
-    const gs_fold settings = {.result = gs_dtype_part(dtype)};
+/* The complex reducer adds a.re * b.re + a.im * b.im, which is either part of a * b for some b. */
+static gs_node *dot_exactly(const reduction_builder *r, gs_node *a, gs_node *b, gs_dtype dtype) {
+    const gs_reducer settings = {.result = gs_dtype_part(dtype)};
     if (!gs_is_complex(gs_node_dtype(a)))
-        return gs_graph_cast(r->graph, fold(r, GS_FOLD_exact_dot, settings, a, b, 0), dtype);
+        return gs_graph_cast(r->graph, apply_reducer(r, GS_REDUCER_exact_dot, settings, a, b, 0),
+                             dtype);
     gs_node *conjugate = gs_graph_unary(r->graph, GS_OP_conj, b);
     gs_node *swapped = join(r, GS_C128, part(r, b, true), part(r, b, false));
-    return join(r, dtype, fold(r, GS_FOLD_exact_dot, settings, a, conjugate, 0),
-                fold(r, GS_FOLD_exact_dot, settings, a, swapped, 0));
+    return join(r, dtype, apply_reducer(r, GS_REDUCER_exact_dot, settings, a, conjugate, 0),
+                apply_reducer(r, GS_REDUCER_exact_dot, settings, a, swapped, 0));
 }
 
 gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options options) {
@@ -381,13 +391,14 @@ gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options
     gs_node *products = a && b ? wide_products(graph, a, b) : NULL;
     if (!products)
         return NULL;
-    reducer r;
+    reduction_builder r;
     begin(&r, graph, options, products->key.ndim, products->shape);
     const gs_dtype from = gs_node_dtype(a), dtype = options.dtype;
     if (!gs_is_inexact(from))
         return gs_graph_cast(graph, sum(&r, products, from, 1), dtype);
     if (!options.exact && from == GS_F32 && dtype == GS_F32)
-        return fold(&r, GS_FOLD_dot, (gs_fold){.result = dtype, .divisor = 1}, a, b, 0);
+        return apply_reducer(&r, GS_REDUCER_dot, (gs_reducer){.result = dtype, .divisor = 1}, a, b,
+                             0);
     if (!options.exact)
         return sum_values(&r, products, dtype, 1);
     return from == GS_F64 || gs_is_complex(from) ? dot_exactly(&r, a, b, dtype)

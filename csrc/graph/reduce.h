@@ -1,4 +1,4 @@
-/* NumPy's reductions, written as steps and the folds that exist. */
+/* NumPy's reductions, written as steps and the reducers that exist. */
 #pragma once
 
 #include "graph/rewrite.h"

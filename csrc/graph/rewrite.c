@@ -97,7 +97,7 @@ gs_node *gs_graph_broadcast(gs_graph *graph, gs_node *node, int ndim, const int6
 }
 
 gs_node *gs_graph_tabulate(gs_graph *graph, gs_node *node) {
-    if (node && (node->key.kind == GS_NODE_CONSTANT || gs_node_is_positions(node)))
+    if (node && (node->key.kind == GS_NODE_CONSTANT || gs_node_is_iota(node)))
         node = gs_graph_where(graph, gs_graph_number(graph, GS_BOOL, 1), node, node);
     return gs_graph_table(graph, node);
 }

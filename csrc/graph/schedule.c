@@ -21,8 +21,8 @@ static gs_sink *add_sink(sinks *all, gs_sink draft) {
     return all->sink[all->count++] = sink;
 }
 
-/* A fold writes results as they come, in native form and its own shape. Other destinations, and
- * results that are read again, go by way of a temporary. The planner sees to a routine's. */
+/* A reducer writes results as they come, in native form and its own shape. Other destinations, and
+ * results that are read again, go by way of a temporary. The planner sees to a library op's. */
 static bool can_write_into(const gs_node *node, const gs_array *array) {
     uintptr_t bits = 0;
     for (const gs_shard *shard = array->shard; shard < array->shard + array->shards; shard++) {
@@ -31,7 +31,7 @@ static bool can_write_into(const gs_node *node, const gs_array *array) {
             bits |= (uintptr_t)shard->stride[a];
     }
     const bool is_native = !array->is_swapped && bits % gs_dtype_alignment(array->dtype) == 0;
-    return (node->routine || (node->key.kind == GS_NODE_FOLD && is_native)) &&
+    return (node->library_op || (node->key.kind == GS_NODE_REDUCER && is_native)) &&
            node->state.users == 1 && array->ndim == node->key.ndim && array->size == node->size;
 }
 
@@ -81,15 +81,15 @@ static int most_awaited_first(const void *a, const void *b) {
 
 static const gs_array *anchor_of(const gs_sink *sink) {
     const gs_array *out = sink->output ? sink->output->array : NULL;
-    return out && !out->is_host && !sink->is_fold ? out : sink->node->anchor;
+    return out && !out->is_host && !sink->is_reducer ? out : sink->node->anchor;
 }
 
-static bool is_routine(const gs_sink *sink) {
-    return sink->node->routine && sink->node->state.sink == sink;
+static bool is_library_op(const gs_sink *sink) {
+    return sink->node->library_op && sink->node->state.sink == sink;
 }
 
 static bool can_join(const gs_sink *first, const gs_sink *sink) {
-    if (sink->pass != UNSCHEDULED || is_routine(first) || is_routine(sink) ||
+    if (sink->pass != UNSCHEDULED || is_library_op(first) || is_library_op(sink) ||
         sink->ndim != first->ndim ||
         (sink->ndim && memcmp(sink->shape, first->shape, sink->ndim * sizeof(int64_t)) != 0))
         return false;
@@ -99,7 +99,7 @@ static bool can_join(const gs_sink *first, const gs_sink *sink) {
             return false;
     }
     for (const gs_sink *member = first; member; member = member->next_in_pass)
-        if ((member->is_fold || member->reduced) && (sink->is_fold || sink->reduced) &&
+        if ((member->is_reducer || member->reduced) && (sink->is_reducer || sink->reduced) &&
             member->reduced != sink->reduced)
             return false;
     const gs_array *here = anchor_of(first), *there = anchor_of(sink);

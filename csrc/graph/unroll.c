@@ -6,7 +6,7 @@ enum {
     MAX_INPUTS = GS_MAX_OPERANDS - 2,
     MIN_EXPANSION = 4,
     MAX_LINE_BYTES = 10,
-    MIN_SIZE = 1 << 15, /* below which a fold is sooner done than the slices are made */
+    MIN_SIZE = 1 << 15, /* below which a reducer is sooner done than the slices are made */
 };
 
 /* Adds the distinct nodes in memory that `node` is made from, as far as there is room. */
@@ -61,8 +61,8 @@ bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes, gs_dtype result) {
     return expands || has_narrow_lines;
 }
 
-/* Steps cannot share a pass with a fold beside them, such as the mean. So this is only for Arrays,
- * which are cheap to read twice. */
+/* Steps cannot share a pass with a reducer beside them, such as the mean. So this is only for
+ * Arrays, which are cheap to read twice. */
 bool gs_is_worth_unrolling_variance(const gs_node *x, uint64_t axes) {
     const gs_node *inputs[MAX_INPUTS];
     return x->anchor && !x->is_from_store && x->size >= MIN_SIZE && find_inputs(x, axes, inputs);

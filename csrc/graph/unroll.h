@@ -2,7 +2,7 @@
  *
  * - Of a broadcast, it then joins the pass of whatever uses it. Otherwise the sums in
  *   ((p[:, None] - s)**2).sum(2).min(1) would be stored, and are far larger than p and s.
- * - Of a few narrow integers, as in rgb.max(2), a fold's state would cost more than its line.
+ * - Of a few narrow integers, as in rgb.max(2), a reducer's state would cost more than its line.
  * - So would the moments of a few float32. */
 #pragma once
 

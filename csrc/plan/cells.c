@@ -12,7 +12,7 @@
 int gs_domain_own_axis(const gs_domain *domain, int operand, int axis) {
     const gs_array *array = domain->operand[operand];
     int own = axis - (domain->ndim - array->ndim);
-    if (operand >= gs_program_first_fold(domain->program) && array->ndim < domain->ndim) {
+    if (operand >= gs_program_first_reducer(domain->program) && array->ndim < domain->ndim) {
         const uint64_t before = domain->reduced & (((uint64_t)1 << axis) - 1);
         own = gs_has_bit(domain->reduced, axis) ? -1 : axis - __builtin_popcountll(before);
     }
@@ -97,7 +97,7 @@ static void locate_operand(gs_cell *cell, const gs_domain *domain, const gs_box 
     }
     task->data[i] = shard->data + offset;
     task->swapped |= (uint32_t)array->is_swapped << i;
-    cell->home[i] = gs_has_bit(domain->program->positions, i) ? cell->device : shard->device;
+    cell->home[i] = gs_has_bit(domain->program->iota_inputs, i) ? cell->device : shard->device;
 }
 
 void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box) {
@@ -107,15 +107,15 @@ void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box) {
     cell->device = placement->device[shard];
 
     /* Positions count the reduced axes in C order. They can keep axes from joining, so they stay 0
-     * unless a fold reports one. */
+     * unless a reducer reports one. */
     const gs_program *program = domain->program;
     int64_t position_stride = 0;
-    for (int f = 0; f < program->folds; f++)
-        position_stride |= gs_fold_describe(program->fold[f].kind).family == GS_FAMILY_ranked;
+    for (int f = 0; f < program->reducers; f++)
+        position_stride |= gs_reducer_describe(program->reducer[f].kind).family == GS_FAMILY_ranked;
 
     gs_task *task = &cell->task;
     gs_task_init(task, program);
-    task->tables = program->tables + program->tallies ? gs_domain_tables(domain, shard) : NULL;
+    task->tables = program->tables + program->scatter_adds ? gs_domain_tables(domain, shard) : NULL;
     for (int a = domain->ndim - 1; a >= 0; a--) {
         const bool reduced = gs_has_bit(domain->reduced, a);
         if (box->stop[a] - box->start[a] > 1) {

@@ -45,7 +45,7 @@ bool gs_has_room(const gs_planner *p, int64_t bytes, const gs_placement *placeme
 }
 
 static bool is_host_leaf(gs_node *node) {
-    return node->leaf && node->leaf->is_host && !gs_node_is_positions(node);
+    return node->leaf && node->leaf->is_host && !gs_node_is_iota(node);
 }
 
 /* Where an input begins in the memory of its leaf. */
@@ -58,8 +58,8 @@ static int64_t offset_of(gs_node *input) {
 }
 
 /* The bytes of host leaves that a pass reads, counting overlapping views of one only once. If
- * `tallies`, each leaf's total rises by what streaming it would send. */
-static int64_t host_bytes(const gs_encoding *encoding, bool tallies) {
+ * `scatter_adds`, each leaf's total rises by what streaming it would send. */
+static int64_t host_bytes(const gs_encoding *encoding, bool scatter_adds) {
     int64_t total = 0;
     for (int i = 0; i < encoding->program.inputs; i++) {
         gs_node *input = encoding->input[i], *base = gs_node_base(input);
@@ -74,7 +74,7 @@ static int64_t host_bytes(const gs_encoding *encoding, bool tallies) {
         const int64_t bytes = is_host_leaf(base)
                                   ? gs_clamp(gs_node_bytes(base) - earlier, 0, gs_node_bytes(input))
                                   : 0;
-        base->state.bytes_streamed += !tallies ? 0 : is_near ? bytes : gs_node_bytes(input);
+        base->state.bytes_streamed += !scatter_adds ? 0 : is_near ? bytes : gs_node_bytes(input);
         const gs_store *store = bytes ? gs_array_store(base->leaf) : NULL;
         total += !store || store->counts_progress ? bytes : 0;
     }
@@ -90,7 +90,7 @@ void gs_survey_inputs(gs_planner *p) {
     }
 }
 
-/* Host data that would cross the link more than once is uploaded whole, if there is room. */
+/* Host data that would cross PCIe more than once is uploaded whole, if there is room. */
 static gs_status open_leaf(gs_planner *p, gs_node *node) {
     if (is_host_leaf(node) && !p->request->has_arrays &&
         node->state.bytes_streamed > gs_node_bytes(node) + gs_node_bytes(node) / 8) {
@@ -126,7 +126,7 @@ gs_status gs_open_inputs(gs_planner *p, gs_domain *domain) {
         gs_node *input = p->encoding->input[i];
         GS_TRY(open_input(p, input, i < inputs ? &domain->operand[i] : &p->table[i - inputs]));
         pass->reads_arguments |= input->is_from_data;
-        pass->bytes_read += gs_node_is_positions(input) ? 0 : gs_node_bytes(input);
+        pass->bytes_read += gs_node_is_iota(input) ? 0 : gs_node_bytes(input);
     }
     return GS_OK;
 }
@@ -175,7 +175,7 @@ static gs_status bring_table(gs_planner *p, const gs_domain *domain, gs_array *t
 
 static gs_status bring_tables(gs_planner *p, gs_domain *domain) {
     const gs_placement *placement = &domain->placement;
-    const size_t count = domain->program->tables + domain->program->tallies;
+    const size_t count = domain->program->tables + domain->program->scatter_adds;
     if (!(domain->tables =
               gs_arena_allocate(p->plan->arena, placement->count * count * sizeof(char *))))
         return GS_NO_HOST_MEMORY;
@@ -195,8 +195,8 @@ static gs_status bring_tables(gs_planner *p, gs_domain *domain) {
 static bool is_worth_copying(const gs_array *array, int64_t elements) {
     const int last = array->ndim - 1;
     return elements >= GS_GPU_PASS_COST && elements / MIN_REUSE >= array->size && !array->is_host &&
-           !gs_array_is_positions(array) && array->shards == 1 && last >= 0 &&
-           array->shape[last] > 1 && array->shard->stride[last] != gs_dtype_size(array->dtype);
+           !gs_array_is_iota(array) && array->shards == 1 && last >= 0 && array->shape[last] > 1 &&
+           array->shard->stride[last] != gs_dtype_size(array->dtype);
 }
 
 gs_status gs_prepare_inputs(gs_planner *p, gs_domain *domain) {
@@ -209,7 +209,8 @@ gs_status gs_prepare_inputs(gs_planner *p, gs_domain *domain) {
         gs_array_release(array);
         GS_TRY(status);
     }
-    return domain->program->tables + domain->program->tallies ? bring_tables(p, domain) : GS_OK;
+    return domain->program->tables + domain->program->scatter_adds ? bring_tables(p, domain)
+                                                                   : GS_OK;
 }
 
 gs_status gs_close_inputs(gs_planner *p) {

@@ -19,7 +19,7 @@ typedef struct {
     bool cuts_rows; /* of a pass that needs them whole, so this plan is void */
 
     /* Of the pass that is being planned. */
-    gs_array *table[GS_MAX_TABLES], *tally[GS_MAX_FOLDS];
+    gs_array *table[GS_MAX_TABLES], *scatter_add[GS_MAX_REDUCERS];
     gs_temporary *copies; /* of its operands */
 } gs_planner;
 
@@ -48,8 +48,8 @@ GS_MUST_USE gs_status gs_open_inputs(gs_planner *p, gs_domain *domain);
 GS_MUST_USE gs_status gs_prepare_inputs(gs_planner *p, gs_domain *domain);
 GS_MUST_USE gs_status gs_close_inputs(gs_planner *p);
 
-/* In place of gs_plan_domain, for a program that has tallies: see tallies.c. */
-GS_MUST_USE gs_status gs_plan_tallies(gs_planner *p, gs_domain *domain);
+/* In place of gs_plan_domain, for a program that has scatter-adds: see scatter-adds.c. */
+GS_MUST_USE gs_status gs_plan_scatter_adds(gs_planner *p, gs_domain *domain);
 
 /* A new reference to the array if it is dense in C order and on the device; else to a temporary
  * that is, and which gets its values if the pass `reads` it. */

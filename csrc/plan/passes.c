@@ -3,7 +3,7 @@
 #include "array/views.h"
 #include "plan/inputs.h"
 
-/* Of all operands, in a pass with row folds: a piece must hold one. */
+/* Of all operands, in a pass with row reducers: a piece must hold one. */
 enum { MAX_ROW_BYTES = 512 << 10 };
 
 /* A result that waits in a temporary, because its destination overlaps what is still to be read. */
@@ -21,18 +21,18 @@ static gs_status plan_copy_pass(gs_plan *plan, gs_array *to, gs_array *from) {
 }
 
 /* Tables cannot be streamed, so a host call whose GPUs have no room for them runs on the host. So
- * does a put into host memory, which would otherwise cross the link both ways. */
+ * does a put into host memory, which would otherwise cross PCIe both ways. */
 static bool belongs_on_host(const gs_planner *p, const gs_domain *domain) {
-    const gs_routine *routine = p->encoding->routine;
-    if (routine && routine->kind == GS_ROUTINE_PUT)
+    const gs_library_op *library_op = p->encoding->library_op;
+    if (library_op && library_op->kind == GS_LIBRARY_OP_PUT)
         return p->encoding->sink[0]->output->array->is_host;
-    if (routine && routine->kind >= GS_ROUTINE_RANKS)
+    if (library_op && library_op->kind >= GS_LIBRARY_OP_RANKS)
         return false;
-    int64_t bytes = routine ? gs_node_bytes(p->encoding->sink[0]->node) : 0;
+    int64_t bytes = library_op ? gs_node_bytes(p->encoding->sink[0]->node) : 0;
     for (int t = 0; t < domain->program->tables; t++)
         bytes += p->table[t]->is_host ? gs_array_bytes(p->table[t]) : 0;
-    for (int t = 0; t < domain->program->tallies; t++)
-        bytes += gs_node_bytes(p->encoding->tally[t]->node);
+    for (int t = 0; t < domain->program->scatter_adds; t++)
+        bytes += gs_node_bytes(p->encoding->scatter_add[t]->node);
     return bytes && !p->request->has_arrays &&
            !gs_has_room(p, bytes * domain->placement.count, &domain->placement);
 }
@@ -55,7 +55,7 @@ static void place_pass(const gs_planner *p, gs_domain *domain, const gs_encoding
     for (int t = 0; !anchor && t < program->tables; t++)
         table = !p->table[t]->is_host && (!table || p->table[t]->size > table->size) ? p->table[t]
                                                                                      : table;
-    for (int i = gs_program_first_fold(program) - 1; i >= program->inputs; i--) {
+    for (int i = gs_program_first_reducer(program) - 1; i >= program->inputs; i--) {
         const gs_output *output = encoding->sink[i]->output;
         anchor = output && output->array && !output->array->is_host ? output->array : anchor;
     }
@@ -68,9 +68,9 @@ static void place_pass(const gs_planner *p, gs_domain *domain, const gs_encoding
                         order);
         gs_align_to_chunks(domain);
     }
-    if (encoding->routine)
+    if (encoding->library_op)
         gs_placement_single(&domain->placement, domain->placement.device[0]);
-    if (program->tables + program->tallies && belongs_on_host(p, domain))
+    if (program->tables + program->scatter_adds && belongs_on_host(p, domain))
         gs_placement_single(&domain->placement, p->plan->host);
 }
 
@@ -90,7 +90,7 @@ static bool is_hazard(const gs_planner *p, const gs_domain *domain, const gs_sin
     }
     for (int i = 0; i < inputs; i++)
         if (gs_views_may_overlap(out, domain->operand[i]) &&
-            (sink->is_fold || !gs_views_coincide(out, domain->operand[i])))
+            (sink->is_reducer || !gs_views_coincide(out, domain->operand[i])))
             return true;
     return false;
 }
@@ -158,15 +158,16 @@ static gs_status open_sink(gs_planner *p, const gs_domain *domain, const gs_sink
     /* A host call's temporaries go to the host if its GPUs have no room. */
     const bool is_host_call = !p->request->has_arrays;
     const bool spills =
-        is_host_call && !(sink->is_tally ? gs_is_gpu(placement.device[0])
-                                         : gs_has_room(p, gs_node_bytes(sink->node), &placement));
+        is_host_call &&
+        !(sink->is_scatter_add ? gs_is_gpu(placement.device[0])
+                               : gs_has_room(p, gs_node_bytes(sink->node), &placement));
     if (spills)
         gs_placement_single(&placement, p->plan->host);
     const gs_node *node = sink->node;
     GS_TRY(gs_array_lay_out(array, gs_node_dtype(node), node->key.ndim, node->shape,
                             output ? output->order : node->order, &placement));
     (*array)->is_host = spills;
-    GS_TRY(output || sink->is_tally ? GS_OK : spill(p, array));
+    GS_TRY(output || sink->is_scatter_add ? GS_OK : spill(p, array));
     GS_TRY(gs_plan_node(p, sink->node, *array,
                         output                    ? GS_RESULT
                         : is_host_call && !spills ? GS_OPTIONAL
@@ -192,7 +193,7 @@ static gs_status open_and_count(gs_planner *p, const gs_domain *domain, const gs
 
 static bool has_whole_rows(const gs_domain *domain) {
     int64_t row_bytes = 0;
-    for (int i = 0; i < gs_program_first_fold(domain->program); i++)
+    for (int i = 0; i < gs_program_first_reducer(domain->program); i++)
         row_bytes += domain->shape[domain->ndim - 1] * gs_dtype_size(domain->operand[i]->dtype);
     gs_box all;
     gs_domain_box(domain, &all);
@@ -200,19 +201,20 @@ static bool has_whole_rows(const gs_domain *domain) {
            gs_cells_count(domain, &all, domain->reduced) == 1;
 }
 
-static gs_status plan_routine(gs_planner *p, const gs_domain *domain) {
-    const gs_routine *routine = p->encoding->routine;
+static gs_status plan_library_op(gs_planner *p, const gs_domain *domain) {
+    const gs_library_op *library_op = p->encoding->library_op;
     gs_device *device = domain->placement.device[0];
     gs_array *result = domain->operand[0], *dense = NULL;
-    gs_status status = gs_plan_dense(p, result, device, routine->kind == GS_ROUTINE_PUT, &dense);
-    const gs_routine_task task = {
-        *routine,
+    gs_status status =
+        gs_plan_dense(p, result, device, library_op->kind == GS_LIBRARY_OP_PUT, &dense);
+    const gs_library_op_task task = {
+        *library_op,
         {domain->tables[0], domain->program->tables > 1 ? domain->tables[1] : NULL},
         dense ? dense->shard->data : NULL};
     const gs_action action = {GS_ACTION_PERFORM, device,
-                              .routine = gs_arena_copy(p->plan->arena, &task, sizeof task)};
+                              .library_op = gs_arena_copy(p->plan->arena, &task, sizeof task)};
     if (status == GS_OK)
-        status = action.routine ? gs_plan_add(p->plan, action) : GS_NO_HOST_MEMORY;
+        status = action.library_op ? gs_plan_add(p->plan, action) : GS_NO_HOST_MEMORY;
     if (status == GS_OK && dense != result)
         status = gs_plan_copy(p->plan, result, dense);
     gs_array_release(dense);
@@ -227,18 +229,19 @@ static gs_status plan_pass(gs_planner *p, gs_domain *domain) {
     place_pass(p, domain, encoding);
     for (int i = program->inputs; i < gs_program_operands(program); i++)
         GS_TRY(open_and_count(p, domain, encoding->sink[i], &domain->operand[i]));
-    for (int t = 0; t < program->tallies; t++)
-        GS_TRY(open_and_count(p, domain, encoding->tally[t], &p->tally[t]));
+    for (int t = 0; t < program->scatter_adds; t++)
+        GS_TRY(open_and_count(p, domain, encoding->scatter_add[t], &p->scatter_add[t]));
     GS_TRY(gs_shape_size(domain->ndim, domain->shape, 1, &pass->elements));
-    const gs_sink *first = program->tallies ? encoding->tally[0] : encoding->sink[program->inputs];
+    const gs_sink *first =
+        program->scatter_adds ? encoding->scatter_add[0] : encoding->sink[program->inputs];
     pass->reads_arguments &=
-        !first->node->state.is_preparatory && !(first->output && first->output->is_chore);
-    p->cuts_rows = program->row_folds && pass->elements && !has_whole_rows(domain);
+        !first->node->state.is_preparatory && !(first->output && first->output->is_data_movement);
+    p->cuts_rows = program->row_reducers && pass->elements && !has_whole_rows(domain);
     if (pass->elements && !p->cuts_rows) {
         GS_TRY(gs_prepare_inputs(p, domain));
-        GS_TRY(encoding->routine  ? plan_routine(p, domain)
-               : program->tallies ? gs_plan_tallies(p, domain)
-                                  : gs_plan_domain(p->plan, domain, false));
+        GS_TRY(encoding->library_op    ? plan_library_op(p, domain)
+               : program->scatter_adds ? gs_plan_scatter_adds(p, domain)
+                                       : gs_plan_domain(p->plan, domain, false));
     }
     return gs_close_inputs(p);
 }
@@ -256,16 +259,17 @@ static gs_status plan_next_pass(gs_planner *p) {
     domain.cuts = NULL;
     memset(domain.operand, 0, sizeof domain.operand);
     memset(p->table, 0, sizeof p->table);
-    memset(p->tally, 0, sizeof p->tally);
+    memset(p->scatter_add, 0, sizeof p->scatter_add);
     p->copies = NULL;
-    GS_TRY(gs_plan_begin_pass(p->plan, p->encoding->routine ? GS_PASS_ROUTINE : GS_PASS_PROGRAM));
+    GS_TRY(gs_plan_begin_pass(p->plan,
+                              p->encoding->library_op ? GS_PASS_LIBRARY_OP : GS_PASS_PROGRAM));
     const gs_status status = plan_pass(p, &domain);
     for (int i = 0; i < gs_program_operands(program); i++)
         gs_array_release(domain.operand[i]);
     for (int t = 0; t < program->tables; t++)
         gs_array_release(p->table[t]);
-    for (int t = 0; t < program->tallies; t++)
-        gs_array_release(p->tally[t]);
+    for (int t = 0; t < program->scatter_adds; t++)
+        gs_array_release(p->scatter_add[t]);
     return status;
 }
 
@@ -280,7 +284,7 @@ static gs_status plan_passes(gs_planner *p) {
 }
 
 static gs_status make(gs_plan *plan, const gs_request *request, int64_t max_optional_bytes,
-                      bool folds_rows) {
+                      bool reduces_rows) {
     gs_graph *graph = request->graph;
     gs_plan_init(plan, &graph->arena, request->host, max_optional_bytes);
     for (gs_output *output = request->outputs; output < request->outputs + request->count;
@@ -296,8 +300,8 @@ static gs_status make(gs_plan *plan, const gs_request *request, int64_t max_opti
     gs_encoding encoding;
     if (!gs_encoding_init(p.encoding = &encoding, graph))
         return GS_NO_HOST_MEMORY;
-    const gs_keep_options options = {folds_rows, gs_is_gpu(devices->device[0]) ? GS_GPU_PASS_COST
-                                                                               : GS_CPU_PASS_COST};
+    const gs_keep_options options = {
+        reduces_rows, gs_is_gpu(devices->device[0]) ? GS_GPU_PASS_COST : GS_CPU_PASS_COST};
     GS_TRY(gs_schedule_make(&p.schedule, &encoding, request->outputs, request->count, options));
     const gs_status status = plan_passes(&p);
     for (const gs_node *node = graph->first; node; node = node->next)

@@ -87,24 +87,24 @@ static void lay_out(gs_piece *piece, gs_task *task, gs_piece_memory memory) {
     }
 }
 
-void gs_piece_cut(gs_piece *piece, gs_piece_orders *orders, const gs_pipeline *pipeline,
-                  const gs_order *whole, gs_job job, int64_t level, gs_piece_memory memory) {
+void gs_piece_cut(gs_piece *piece, gs_piece_work_items *items, const gs_pipeline *pipeline,
+                  const gs_work_item *whole, gs_job job, int64_t level, gs_piece_memory memory) {
     const bool is_last = level + 1 == job.stop, carries = job.stop - job.first > 1;
-    const uint32_t before_folds = (1u << gs_program_first_fold(whole->task->program)) - 1;
-    gs_task *task = &orders->task[0];
+    const uint32_t before_reducers = (1u << gs_program_first_reducer(whole->task->program)) - 1;
+    gs_task *task = &items->task[0];
     gs_task_assign(&piece->host, whole->task);
     gs_tiling_cut(&pipeline->tiling, whole->task, job, level, &piece->host);
     gs_task_assign(task, &piece->host);
-    piece->packed = is_last ? pipeline->on_host : pipeline->on_host & before_folds;
+    piece->packed = is_last ? pipeline->on_host : pipeline->on_host & before_reducers;
     piece->locked = pipeline->locked;
     lay_out(piece, task, memory);
 
-    orders->count = 1 + (carries && is_last);
-    for (int i = 0; i < orders->count; i++)
-        orders->order[i] = (gs_order){whole->device, whole->channel,          &orders->task[i],
-                                      whole->call,   i ? memory.carry : NULL, i};
+    items->count = 1 + (carries && is_last);
+    for (int i = 0; i < items->count; i++)
+        items->item[i] = (gs_work_item){whole->device, whole->channel,          &items->task[i],
+                                        whole->call,   i ? memory.carry : NULL, i};
     if (carries) {
-        gs_task_assign(&orders->task[1], task);
+        gs_task_assign(&items->task[1], task);
         gs_task_emit_partial(task, memory.carry,
                              level == job.first ? GS_EMIT_STATE : GS_EMIT_MERGED_STATE);
     }

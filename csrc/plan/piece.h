@@ -1,7 +1,7 @@
 /* One piece of a pipeline: where its host operands go in a channel's buffer, and what the GPU is
  * then to do. The buffer holds the inputs and, after them, the outputs:
  *
- *   | input 0 | span of inputs 1 and 2 | store 0 | fold 0 |
+ *   | input 0 | span of inputs 1 and 2 | store 0 | reducer 0 |
  *   0                            input_bytes          total_bytes
  */
 #pragma once
@@ -11,7 +11,7 @@
 /* Each operand starts on such a boundary in the buffer. */
 enum { GS_PIECE_ALIGNMENT = 256, GS_PIECE_PADDING = 2 * GS_PIECE_ALIGNMENT * GS_MAX_OPERANDS };
 
-/* Host memory that crosses the link as it lies. Either it holds overlapping views of one array,
+/* Host memory that crosses PCIe as it lies. Either it holds overlapping views of one array,
  * such as x[1:] and x[:-1], which so cross once; or it is page-locked, and needs no staging. */
 typedef struct {
     char *host;
@@ -30,12 +30,12 @@ typedef struct {
 } gs_piece;
 
 /* A job of several pieces carries its states on the device, and emits them after the last. So a
- * piece is one order, or two. */
+ * piece is one work item, or two. */
 typedef struct {
     int count;
-    gs_order order[2];
+    gs_work_item item[2];
     gs_task task[2];
-} gs_piece_orders;
+} gs_piece_work_items;
 
 /* Where a piece is on the device: the buffer or its copy, for inputs and for outputs; and the
  * carry.
@@ -44,6 +44,7 @@ typedef struct {
     char *inputs, *outputs, *carry;
 } gs_piece_memory;
 
-/* Lays out the piece at `level` of the job. `whole` is the order that the pipeline stands for. */
-void gs_piece_cut(gs_piece *piece, gs_piece_orders *orders, const gs_pipeline *pipeline,
-                  const gs_order *whole, gs_job job, int64_t level, gs_piece_memory memory);
+/* Lays out the piece at `level` of the job. `whole` is the work item that the pipeline stands for.
+ */
+void gs_piece_cut(gs_piece *piece, gs_piece_work_items *items, const gs_pipeline *pipeline,
+                  const gs_work_item *whole, gs_job job, int64_t level, gs_piece_memory memory);

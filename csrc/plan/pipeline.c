@@ -1,5 +1,5 @@
 /* Plans a task for a GPU although some of its operands are in host memory, at any size. The task is
- * cut into pieces that fit a pinned buffer, which execute/stream.c sends through the GPU. */
+ * cut into pieces that fit a pinned buffer, which execute/pipeline.c sends through the GPU. */
 #include "plan/planner.h"
 
 #include "plan/piece.h"
@@ -20,8 +20,8 @@ enum {
     PIECE_ELEMENTS_PER_BYTE = 1 << 7,
     LAUNCH_ELEMENTS_PER_BYTE = 1 << 15,
     FEW_COLUMNS = 8, /* that a block takes all of */
-    FOLD_DEPTH = 128,
-    FOLD_JOBS = 4096,
+    REDUCTION_DEPTH = 128,
+    REDUCTION_JOBS = 4096,
     MAX_PARTIALS_BYTES = 16 << 20,
     UNCACHED_BYTES = 32 << 20,
 };
@@ -43,20 +43,20 @@ bool gs_is_worth_uploading(const gs_device *device, const gs_task *task, int inp
            spread_bytes > gs_min(MIN_PIECE_BYTES, gs_max_piece_bytes / 4);
 }
 
-/* Whether a kernel would read the host inputs in long runs, as the link needs. */
+/* Whether a kernel would read the host inputs in long runs, as PCIe needs. */
 static bool is_read_in_order(const gs_task *task, uint32_t on_host) {
     const gs_program *program = task->program;
     const uint32_t host_inputs = on_host & ((1u << program->inputs) - 1);
-    const bool folds_many = gs_task_folds_columns(task) && task->axis[0].extent > FEW_COLUMNS;
-    return host_inputs && !folds_many && !program->row_folds && !gs_task_is_crosswise(task);
+    const bool reduces_many = gs_task_reduces_columns(task) && task->axis[0].extent > FEW_COLUMNS;
+    return host_inputs && !reduces_many && !program->row_reducers && !gs_task_is_crosswise(task);
 }
 
 static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task *task) {
     const gs_program *program = task->program;
     gs_tile_budget budget = {.output_bytes = gs_program_state_bytes(program),
                              .max_elements = gs_max_piece_bytes * PIECE_ELEMENTS_PER_BYTE,
-                             .depth = FOLD_DEPTH};
-    for (int i = 0; i < gs_program_first_fold(program); i++)
+                             .depth = REDUCTION_DEPTH};
+    for (int i = 0; i < gs_program_first_reducer(program); i++)
         budget.element_bytes += gs_has_bit(p->on_host, i) ? gs_task_item_bytes(task, i) : 0;
     const int64_t bytes =
         gs_task_elements(task) * budget.element_bytes + gs_task_outputs(task) * budget.output_bytes;
@@ -68,7 +68,8 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
     if (bytes < LONG_PASS_BYTES && is_read_in_order(task, p->on_host))
         budget.bytes = gs_min(budget.bytes, MAPPED_PIECE_BYTES);
     gs_tiling_choose(&p->tiling, task, &budget);
-    gs_tiling_split(&p->tiling, task, FOLD_JOBS, gs_min(MAX_PARTIALS_BYTES, device->capacity / 16));
+    gs_tiling_split(&p->tiling, task, REDUCTION_JOBS,
+                    gs_min(MAX_PARTIALS_BYTES, device->capacity / 16));
 
     const int64_t state_bytes = p->tiling.outputs * budget.output_bytes;
     const int64_t piece_bytes = p->tiling.elements * budget.element_bytes + state_bytes;
@@ -77,11 +78,12 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
     p->carry_bytes =
         p->tiling.height > p->tiling.splits ? gs_round_up(state_bytes, GS_PIECE_ALIGNMENT) : 0;
     p->workspace_bytes =
-        program->folds ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT)
-                       : 0;
+        program->reducers
+            ? gs_min(WORKSPACE_BYTES, largest / GS_PIECE_ALIGNMENT * GS_PIECE_ALIGNMENT)
+            : 0;
     p->can_be_mapped = piece_bytes <= MAPPED_PIECE_BYTES;
     p->maps_inputs = !p->locked && piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
-    p->maps_outputs = p->maps_inputs || (!program->stores && state_bytes <= MAPPED_RESULT_BYTES);
+    p->maps_outputs = p->maps_inputs || (!program->outputs && state_bytes <= MAPPED_RESULT_BYTES);
     /* A GPU is slow to read lines that a core holds. A long pass's pieces push each other out. */
     p->bypasses_cache =
         piece_bytes > CACHED_PIECE_BYTES && (p->maps_inputs || bytes < LONG_PASS_BYTES);
@@ -103,9 +105,9 @@ gs_status gs_plan_pipeline(gs_plan *plan, gs_device *device, const gs_task *task
         return GS_NO_HOST_MEMORY;
     pipeline->on_host = on_host;
     pipeline->locked = 0;
-    for (int i = 0; i < gs_program_first_fold(task->program); i++)
+    for (int i = 0; i < gs_program_first_reducer(task->program); i++)
         pipeline->locked |= (uint32_t)(gs_has_bit(on_host, i) && is_locked(device, task, i)) << i;
     choose_pieces(pipeline, device, task);
-    *action = (gs_action){GS_ACTION_STREAM, device, .task = task, .pipeline = pipeline};
+    *action = (gs_action){GS_ACTION_PIPELINE, device, .task = task, .pipeline = pipeline};
     return GS_OK;
 }

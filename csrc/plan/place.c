@@ -45,12 +45,13 @@ void gs_place_like(gs_domain *domain, const gs_array *anchor) {
 
 void gs_place_result(gs_placement *placement, const gs_domain *domain, const gs_sink *sink) {
     const int axis = domain->placement.axis;
-    if (axis < 0 || sink->is_tally || (sink->is_fold && gs_has_bit(domain->reduced, axis))) {
+    if (axis < 0 || sink->is_scatter_add ||
+        (sink->is_reducer && gs_has_bit(domain->reduced, axis))) {
         gs_placement_single(placement, domain->placement.device[0]);
         return;
     }
     *placement = domain->placement;
-    if (sink->is_fold && sink->node->key.ndim < domain->ndim)
+    if (sink->is_reducer && sink->node->key.ndim < domain->ndim)
         placement->axis -= __builtin_popcountll(domain->reduced & (((uint64_t)1 << axis) - 1));
 }
 

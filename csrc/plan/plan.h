@@ -45,21 +45,21 @@ typedef enum {
     GS_ACTION_ALLOCATE, /* a temporary */
     GS_ACTION_RELEASE,  /* a temporary and its siblings */
     GS_ACTION_RUN,      /* a task whose operands are on the device; or merge its partials */
-    GS_ACTION_STREAM,   /* a task through a pipeline */
+    GS_ACTION_PIPELINE, /* a task through a pipeline */
     GS_ACTION_SEND,     /* dense bytes from another GPU */
-    GS_ACTION_PERFORM,  /* a routine */
+    GS_ACTION_PERFORM,  /* a library op */
 } gs_action_kind;
 
 typedef struct gs_action {
     gs_action_kind kind;
     gs_device *device;
-    bool is_chore;  /* it moves an operand or a result, and is not the pass's own work */
-    int companions; /* so many of the actions after this one stream at the same time as it */
+    bool is_data_movement; /* it moves an operand or a result, and is not the pass's own work */
+    int companions;        /* so many of the actions after this one stream at the same time as it */
     const gs_task *task;
     union {
         gs_temporary *temporary;
         const gs_pipeline *pipeline;
-        const gs_routine_task *routine;
+        const gs_library_op_task *library_op;
         struct {
             char *partials;
             int64_t count;
@@ -74,16 +74,16 @@ typedef struct gs_action {
 } gs_action;
 
 /* What a back end is to do for an action that has a task. */
-GS_INLINE gs_order gs_action_order(const gs_action *a, const gs_call *call) {
+GS_INLINE gs_work_item gs_action_work_item(const gs_action *a, const gs_call *call) {
     const bool runs = a->kind == GS_ACTION_RUN;
-    return (gs_order){
+    return (gs_work_item){
         a->device, NULL, a->task, call, runs ? a->merge.partials : NULL, runs ? a->merge.count : 0};
 }
 
 typedef enum {
-    GS_PASS_PROGRAM, /* steps, stores and folds over the tiles of whole arrays */
-    GS_PASS_ROUTINE, /* see core/routine.h */
-    GS_PASS_COPY,    /* of a result from a temporary to where it belongs */
+    GS_PASS_PROGRAM,    /* steps, stores and reducers over the tiles of whole arrays */
+    GS_PASS_LIBRARY_OP, /* see core/library_op.h */
+    GS_PASS_COPY,       /* of a result from a temporary to where it belongs */
 } gs_pass_kind;
 
 typedef struct gs_pass {

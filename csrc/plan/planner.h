@@ -12,7 +12,8 @@ typedef struct {
     int ndim;
     const int64_t *shape; /* not empty */
     uint64_t reduced;     /* a bit for each axis */
-    /* Inputs broadcast to the shape. A fold's destination has the reduced axes as 1, or lacks them.
+    /* Inputs broadcast to the shape. A reducer's destination has the reduced axes as 1, or lacks
+     * them.
      */
     gs_array *operand[GS_MAX_OPERANDS];
     gs_placement placement; /* which device computes what */
@@ -23,9 +24,11 @@ typedef struct {
 /* The operand's axis that moves with the pass's `axis`, or -1 if none does. */
 int gs_domain_own_axis(const gs_domain *domain, int operand, int axis);
 
-/* The addresses of the program's tables, and then of its tallies', for a shard of the placement. */
+/* The addresses of the program's tables, and then of its scatter-adds', for a shard of the
+ * placement. */
 GS_INLINE char **gs_domain_tables(const gs_domain *domain, int shard) {
-    return domain->tables + (ptrdiff_t)shard * (domain->program->tables + domain->program->tallies);
+    return domain->tables +
+           (ptrdiff_t)shard * (domain->program->tables + domain->program->scatter_adds);
 }
 
 typedef struct {
@@ -68,8 +71,9 @@ bool gs_placement_is_on(const gs_placement *placement, const gs_devices *devices
 /* Whether the task must stream: it has host operands, or is too long for one launch. */
 bool gs_needs_pipeline(const gs_device *device, const gs_task *task, uint32_t on_host);
 
-/* `on_host` has a bit for each host operand; the destinations of folds are all there or all on the
- * device. The task is simplified. Gives the action, for the caller to add; its task is `task`. */
+/* `on_host` has a bit for each host operand; the destinations of reducers are all there or all on
+ * the device. The task is simplified. Gives the action, for the caller to add; its task is `task`.
+ */
 GS_MUST_USE gs_status gs_plan_pipeline(gs_plan *plan, gs_device *device, const gs_task *task,
                                        uint32_t on_host, gs_action *action);
 
@@ -101,5 +105,5 @@ void gs_align_to_chunks(gs_domain *domain);
 
 /* ---- rounds.c ---- */
 
-/* `is_chore` as in gs_action. */
-GS_MUST_USE gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_chore);
+/* `is_data_movement` as in gs_action. */
+GS_MUST_USE gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_data_movement);

@@ -9,13 +9,21 @@
 static const int64_t MAX_ROUND_PARTIALS_BYTES = 32 * GS_MIB;
 
 /* Before these come the temporaries, and the inputs that are fetched into them. */
-typedef enum { LAUNCH, STREAM, MERGE_PIECES, GATHER_PARTIALS, MERGE_CELLS, DELIVER, PHASES } phase;
+typedef enum {
+    LAUNCH,
+    PIPELINE,
+    MERGE_PIECES,
+    GATHER_PARTIALS,
+    MERGE_CELLS,
+    DELIVER,
+    PHASES
+} phase;
 
 typedef struct {
     gs_plan *plan;
     const gs_domain *domain;
     const gs_domain *sliced; /* the same, cut into slabs too; or NULL if it has no stores */
-    bool is_chore;
+    bool is_data_movement;
     gs_temporary *temporaries;
     gs_action *first[PHASES], **end[PHASES];
 } round_planner;
@@ -28,8 +36,8 @@ static void swap_phase(round_planner *r, phase p) {
 }
 
 static gs_status add(round_planner *r, phase p, gs_action action) {
-    action.is_chore = r->is_chore;
-    if (p == STREAM && r->first[p])
+    action.is_data_movement = r->is_data_movement;
+    if (p == PIPELINE && r->first[p])
         r->first[p]->companions++;
     swap_phase(r, p);
     const gs_status status = gs_plan_add(r->plan, action);
@@ -73,7 +81,7 @@ static gs_status move_directly(round_planner *r, gs_cell *cell) {
 /* The kinds of operand, as the device that computes a cell sees them. */
 typedef enum {
     LOCAL,    /* in its own memory */
-    STREAMED, /* in the host's: it crosses the link piece by piece */
+    STREAMED, /* in the host's: it crosses PCIe piece by piece */
     REMOTE,   /* in another device's: it gets a stand-in */
 } operand_kind;
 
@@ -81,10 +89,10 @@ static operand_kind kind_of(const gs_cell *cell, int operand) {
     const gs_program *program = cell->task.program;
     if (cell->home[operand] == cell->device)
         return LOCAL;
-    /* A pipeline takes the destinations of folds all on the host, or none. */
-    const int first_fold = gs_program_first_fold(program);
+    /* A pipeline takes the destinations of reducers all on the host, or none. */
+    const int first_reducer = gs_program_first_reducer(program);
     bool streams = !gs_is_gpu(cell->home[operand]);
-    for (int i = first_fold; operand >= first_fold && i < gs_program_operands(program); i++)
+    for (int i = first_reducer; operand >= first_reducer && i < gs_program_operands(program); i++)
         streams &= !gs_is_gpu(cell->home[i]);
     return streams ? STREAMED : REMOTE;
 }
@@ -92,17 +100,17 @@ static operand_kind kind_of(const gs_cell *cell, int operand) {
 /* Where the pieces are shared among threads along the reduced axes too, each share emits a partial.
  * Those gather where the results are wanted, and are merged there. */
 static gs_status stream_cell(round_planner *r, gs_cell *cell, uint32_t on_host) {
-    gs_action stream, merge;
-    GS_TRY(gs_plan_pipeline(r->plan, cell->device, &cell->task, on_host, &stream));
-    const int64_t splits = stream.pipeline->tiling.splits;
+    gs_action pipelined, merge;
+    GS_TRY(gs_plan_pipeline(r->plan, cell->device, &cell->task, on_host, &pipelined));
+    const int64_t splits = pipelined.pipeline->tiling.splits;
     if (splits > 1) {
-        const bool to_host = gs_has_bit(on_host, gs_program_first_fold(cell->task.program));
+        const bool to_host = gs_has_bit(on_host, gs_program_first_reducer(cell->task.program));
         GS_TRY(gs_plan_partials(r->plan, &r->temporaries, to_host ? r->plan->host : cell->device,
                                 &cell->task, splits, &merge));
         gs_task_emit_partial(&cell->task, merge.merge.partials, GS_EMIT_STATE);
         GS_TRY(add(r, MERGE_PIECES, merge));
     }
-    return add(r, STREAM, stream);
+    return add(r, PIPELINE, pipelined);
 }
 
 static gs_status plan_cell(round_planner *r, gs_cell *cell) {
@@ -141,9 +149,9 @@ static gs_status plan_cell(round_planner *r, gs_cell *cell) {
 static gs_status plan_merge(round_planner *r, gs_cell *cell, int64_t count, gs_action *merge) {
     const gs_program *program = r->domain->program;
     GS_TRY(gs_plan_stand_ins(r->plan, &r->temporaries, r->domain, &cell->task,
-                             gs_program_first_fold(program), gs_program_operands(program)));
-    cell->device = cell->home[gs_program_first_fold(program)];
-    for (int i = gs_program_first_fold(program); i < gs_program_operands(program); i++)
+                             gs_program_first_reducer(program), gs_program_operands(program)));
+    cell->device = cell->home[gs_program_first_reducer(program)];
+    for (int i = gs_program_first_reducer(program); i < gs_program_operands(program); i++)
         if (cell->home[i] != cell->device)
             GS_TRY(bring(r, cell, i));
     GS_TRY(gs_plan_partials(r->plan, &r->temporaries, cell->device, &cell->task, count, merge));
@@ -165,7 +173,7 @@ static gs_status emit_partial(round_planner *r, gs_cell *cell, const gs_action *
         partial = copy.from.data;
     }
     gs_task_emit_partial(&cell->task, partial, GS_EMIT_STATE);
-    for (int i = gs_program_first_fold(program); i < gs_program_operands(program); i++)
+    for (int i = gs_program_first_reducer(program); i < gs_program_operands(program); i++)
         cell->home[i] = home;
     return GS_OK;
 }
@@ -186,20 +194,20 @@ static gs_status end_round(const round_planner *r) {
 /* Each slab of a cell is a round of its own, and adds to the cell's partial if that has one. */
 static gs_status plan_slabs(const round_planner *outer, const gs_cell *cell, const gs_box *box) {
     const gs_domain *domain = outer->domain;
-    const int first_fold = gs_program_first_fold(domain->program);
+    const int first_reducer = gs_program_first_reducer(domain->program);
     const int operands = gs_program_operands(domain->program);
     gs_emit emit = cell->task.emit;
     gs_box at;
     gs_cells_begin(outer->sliced, box, &at);
     do {
-        round_planner r = {outer->plan, domain, .is_chore = outer->is_chore};
+        round_planner r = {outer->plan, domain, .is_data_movement = outer->is_data_movement};
         gs_cell slab;
         begin_round(&r);
         gs_cell_locate(&slab, domain, &at);
         GS_TRY(gs_plan_stand_ins(r.plan, &r.temporaries, domain, &slab.task, 0,
-                                 emit == GS_EMIT_RESULT ? operands : first_fold));
+                                 emit == GS_EMIT_RESULT ? operands : first_reducer));
         if (emit != GS_EMIT_RESULT) {
-            gs_task_emit_partial(&slab.task, cell->task.data[first_fold], emit);
+            gs_task_emit_partial(&slab.task, cell->task.data[first_reducer], emit);
             memcpy(slab.home, cell->home, sizeof slab.home);
             emit = GS_EMIT_MERGED_STATE;
         }
@@ -236,7 +244,8 @@ static gs_status plan_round(round_planner *r, const gs_box *box, int64_t partial
 }
 
 /* Halves the outputs until their partials fit a round. */
-static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box, bool is_chore) {
+static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box,
+                          bool is_data_movement) {
     const int64_t partials = domain->reduced ? gs_cells_count(domain, box, domain->reduced) : 1;
     int64_t bytes = partials > 1 ? partials * gs_program_state_bytes(domain->program) : 0;
     int axis = -1;
@@ -249,34 +258,36 @@ static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box, b
     }
     if (axis < 0 ||
         bytes <= gs_min(MAX_ROUND_PARTIALS_BYTES, domain->placement.device[0]->capacity / 8))
-        return plan_round(&(round_planner){.plan = plan, .domain = domain, .is_chore = is_chore},
-                          box, partials);
+        return plan_round(
+            &(round_planner){.plan = plan, .domain = domain, .is_data_movement = is_data_movement},
+            box, partials);
 
     const int64_t start = box->start[axis], stop = box->stop[axis];
     box->stop[axis] = start + (stop - start) / 2;
-    GS_TRY(plan_box(plan, domain, box, is_chore));
+    GS_TRY(plan_box(plan, domain, box, is_data_movement));
     box->start[axis] = box->stop[axis];
     box->stop[axis] = stop;
-    GS_TRY(plan_box(plan, domain, box, is_chore));
+    GS_TRY(plan_box(plan, domain, box, is_data_movement));
     box->start[axis] = start;
     return GS_OK;
 }
 
 /* With stores, a round has the outputs of one slab. */
-gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_chore) {
+gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_data_movement) {
     gs_box all, at;
     gs_domain sliced;
     gs_cut cuts[GS_MAX_DIMS];
     gs_domain_box(domain, &all);
     if (!gs_choose_slabs(&sliced, domain, cuts))
-        return plan_box(plan, domain, &all, is_chore);
+        return plan_box(plan, domain, &all, is_data_movement);
     const int64_t partials = gs_cells_count(domain, &all, domain->reduced);
     gs_cells_begin(&sliced, &all, &at);
     for (int a = 0; a < domain->ndim; a++)
         at.stop[a] = gs_has_bit(domain->reduced, a) ? all.stop[a] : at.stop[a];
     do
-        GS_TRY(plan_round(&(round_planner){plan, domain, &sliced, .is_chore = is_chore}, &at,
-                          partials));
+        GS_TRY(plan_round(
+            &(round_planner){plan, domain, &sliced, .is_data_movement = is_data_movement}, &at,
+            partials));
     while (gs_cells_advance(&sliced, &all, ~domain->reduced, &at));
     return GS_OK;
 }

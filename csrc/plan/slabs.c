@@ -117,7 +117,7 @@ gs_status gs_plan_stand_ins(gs_plan *plan, gs_temporary **group, const gs_domain
     return GS_OK;
 }
 
-/* The memory of a slab at the start of the domain: of its folds' states, and perhaps of the
+/* The memory of a slab at the start of the domain: of its reducers' states, and perhaps of the
  * stand-ins too. */
 static int64_t slab_bytes(const gs_domain *domain, bool has_stand_ins) {
     gs_box box;
@@ -193,7 +193,7 @@ static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64
     for (int i = domain->program->inputs; i < gs_program_operands(domain->program); i++)
         chunk_bytes = gs_max(chunk_bytes, chunk_bytes_of(domain, i));
     const int64_t limit = OVERSIZE * gs_max(budget, chunk_bytes);
-    const uint64_t whole = domain->program->row_folds ? domain->reduced : 0;
+    const uint64_t whole = domain->program->row_reducers ? domain->reduced : 0;
     for (int a = 0; a < domain->ndim; a++) {
         const gs_cut cut = cut_of(domain, lead, a);
         domain->cuts[a] = gs_has_bit(whole, a) ? (gs_cut){0, 0, 0}

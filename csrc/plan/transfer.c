@@ -10,7 +10,7 @@ static gs_status copy_locally(gs_plan *plan, gs_device *to, gs_device *from, con
     if (to != from)
         GS_TRY(gs_plan_pipeline(plan, gs_is_gpu(to) ? to : from, &task, gs_is_gpu(to) ? 1 : 2,
                                 &action));
-    action.is_chore = true;
+    action.is_data_movement = true;
     return gs_plan_add(plan, action);
 }
 

@@ -4,7 +4,7 @@
 #include "plan/plan.h"
 #include "trace/trace.h"
 
-enum { MAX_DEPTH = 6 }; /* of the aliases under a reshaped one */
+enum { MAX_DEPTH = 6 }; /* of the views under a reshaped one */
 
 void gs_trace_init(gs_trace *t, const gs_trace_owner *owner, gs_graph *graph,
                    gs_graph *next_graph) {
@@ -17,14 +17,14 @@ void gs_trace_init(gs_trace *t, const gs_trace_owner *owner, gs_graph *graph,
 void gs_trace_drop_arguments(gs_trace *t) {
     for (gs_variable *v; (v = GS_LIST_FIRST(gs_variable, &t->arguments, in_arguments));) {
         gs_list_remove(&v->in_arguments);
-        gs_alias_release(&v->whole);
+        gs_variable_view_release(&v->whole);
     }
 }
 
 static void set_captured(gs_trace *t, int64_t number, gs_variable *v) {
     gs_variable **place = &t->captured[number % GS_CAPTURED_KEPT], *old = *place;
     *place = v;
-    gs_alias_release(old ? &old->whole : NULL);
+    gs_variable_view_release(old ? &old->whole : NULL);
 }
 
 void gs_trace_drop_captured(gs_trace *t) {
@@ -39,23 +39,23 @@ static gs_variable *at_home_in(gs_trace *t, gs_array *array) {
     return v;
 }
 
-gs_status gs_trace_add_argument(gs_trace *t, gs_array *array, gs_alias **alias) {
+gs_status gs_trace_add_argument(gs_trace *t, gs_array *array, gs_variable_view **view) {
     gs_variable *v = at_home_in(t, array);
     if (!v)
         return GS_NO_HOST_MEMORY;
     v->is_from_arguments = v->is_borrowed = true;
     gs_list_append(&t->arguments, &v->in_arguments);
-    *alias = gs_alias_retain(&v->whole);
+    *view = gs_variable_view_retain(&v->whole);
     return GS_OK;
 }
 
-gs_status gs_trace_capture(gs_trace *t, gs_array *array, gs_alias **alias) {
+gs_status gs_trace_capture(gs_trace *t, gs_array *array, gs_variable_view **view) {
     gs_variable *v = NULL;
     for (int i = 0; i < GS_CAPTURED_KEPT; i++)
         v = t->captured[i] && gs_views_coincide(t->captured[i]->home, array) ? t->captured[i] : v;
     if (!v && (v = at_home_in(t, array)))
         set_captured(t, t->captures++, v);
-    *alias = v ? gs_alias_retain(&v->whole) : NULL;
+    *view = v ? gs_variable_view_retain(&v->whole) : NULL;
     return v ? GS_OK : GS_NO_HOST_MEMORY;
 }
 
@@ -80,9 +80,9 @@ gs_status gs_variable_send_home(gs_variable *v) {
     return GS_OK;
 }
 
-static gs_status pin(gs_variable *v) {
+static gs_status fix_memory(gs_variable *v) {
     GS_TRY(gs_variable_send_home(v));
-    v->is_pinned = true;
+    v->is_aliased = true;
     return GS_OK;
 }
 
@@ -90,7 +90,7 @@ gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_writte
     bool is_any_due = false;
     GS_FOR_EACH (gs_variable, v, &t->arguments, in_arguments) {
         if (gs_views_may_overlap(array, v->home)) {
-            GS_TRY(pin(v));
+            GS_TRY(fix_memory(v));
             is_any_due |= v->is_due;
         }
     }
@@ -104,37 +104,37 @@ gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_writte
     return is_any_due ? gs_trace_evaluate(t, GS_FOR_MEMORY, NULL) : GS_OK;
 }
 
-static gs_status store(gs_variable *v, gs_occasion occasion) {
+static gs_status materialize(gs_variable *v, gs_occasion occasion) {
     v->is_due = v->pending;
     return v->is_due ? gs_trace_evaluate(v->trace, occasion, NULL) : GS_OK;
 }
 
-gs_status gs_trace_read(gs_trace *t, gs_alias *const *aliases, int count, gs_node **nodes) {
+gs_status gs_trace_read(gs_trace *t, gs_variable_view *const *views, int count, gs_node **nodes) {
     for (int i = 0; i < count; i++)
-        if (aliases[i] && gs_alias_note_reading(aliases[i]))
-            GS_TRY(store(aliases[i]->variable, GS_FOR_MEMORY));
+        if (views[i] && gs_variable_view_note_reading(views[i]))
+            GS_TRY(materialize(views[i]->variable, GS_FOR_MEMORY));
     for (int i = 0; i < count; i++) {
-        if (aliases[i] && !(nodes[i] = gs_alias_node(aliases[i]))) {
+        if (views[i] && !(nodes[i] = gs_variable_view_node(views[i]))) {
             GS_TRY(t->graph->status);
-            GS_TRY(store(aliases[i]->variable, GS_FOR_MEMORY));
+            GS_TRY(materialize(views[i]->variable, GS_FOR_MEMORY));
             i = -1; /* the nodes so far are gone with their graph */
         }
     }
     return GS_OK;
 }
 
-gs_status gs_alias_memory(gs_alias *alias, gs_occasion occasion, gs_array **array) {
-    GS_TRY(store(alias->variable, occasion));
-    return gs_alias_view(array, alias, alias->variable->memory);
+gs_status gs_variable_view_memory(gs_variable_view *view, gs_occasion occasion, gs_array **array) {
+    GS_TRY(materialize(view->variable, occasion));
+    return gs_variable_view_apply(array, view, view->variable->memory);
 }
 
-gs_status gs_alias_pin(gs_alias *alias, gs_array **array) {
-    GS_TRY(gs_variable_claim(alias->variable));
-    GS_TRY(pin(alias->variable));
-    return gs_alias_memory(alias, GS_FOR_VALUE, array);
+gs_status gs_variable_view_fix_memory(gs_variable_view *view, gs_array **array) {
+    GS_TRY(gs_variable_claim(view->variable));
+    GS_TRY(fix_memory(view->variable));
+    return gs_variable_view_memory(view, GS_FOR_VALUE, array);
 }
 
-gs_status gs_trace_store_only_due(gs_trace *t, gs_occasion occasion) {
+gs_status gs_trace_materialize_only_due(gs_trace *t, gs_occasion occasion) {
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
         v->readings -= v->last_read == t->evaluations && v->readings;
     return gs_trace_evaluate(t, occasion, NULL);
@@ -142,12 +142,12 @@ gs_status gs_trace_store_only_due(gs_trace *t, gs_occasion occasion) {
 
 /* The view that it would be of new memory. The caller may now rely on the placement, which a plan
  * would otherwise be free to choose from any of the pass's operands. */
-static gs_status dense_layout(gs_alias *alias, gs_array **view) {
-    gs_variable *v = alias->variable;
+static gs_status dense_layout(gs_variable_view *view, gs_array **array_view) {
+    gs_variable *v = view->variable;
     gs_placement placement;
     gs_placement_single(&placement, &gs_cpu);
     while (!v->is_host && !gs_variable_placement(v, &placement))
-        GS_TRY(store(v, GS_FOR_MEMORY));
+        GS_TRY(materialize(v, GS_FOR_MEMORY));
     gs_array *base;
     GS_TRY(gs_array_lay_out(&base, v->whole.dtype, v->whole.ndim, v->whole.shape, v->order,
                             &placement));
@@ -155,56 +155,56 @@ static gs_status dense_layout(gs_alias *alias, gs_array **view) {
         base->shard[s].data = (char *)GS_FIRST_PLANNED_ADDRESS;
     if (v->trace->is_spread && !v->is_host && !v->memory && !v->promised)
         v->promised = gs_array_retain(base);
-    const gs_status status = gs_alias_view(view, alias, base);
+    const gs_status status = gs_variable_view_apply(array_view, view, base);
     gs_array_release(base);
     return status;
 }
 
-gs_status gs_alias_layout(gs_alias *alias, gs_array **array) {
-    const gs_variable *v = alias->variable;
-    gs_array *fixed = v->is_pinned && v->memory ? v->memory : v->home;
-    return fixed ? gs_alias_view(array, alias, fixed) : dense_layout(alias, array);
+gs_status gs_variable_view_layout(gs_variable_view *view, gs_array **array) {
+    const gs_variable *v = view->variable;
+    gs_array *fixed = v->is_aliased && v->memory ? v->memory : v->home;
+    return fixed ? gs_variable_view_apply(array, view, fixed) : dense_layout(view, array);
 }
 
-static gs_status is_view(gs_alias *alias, gs_status (*lay_out)(gs_alias *, gs_array **),
-                         bool *answer) {
-    gs_array *view;
-    GS_TRY(lay_out(alias, &view));
-    *answer = view;
-    gs_array_release(view);
+static gs_status is_view(gs_variable_view *view,
+                         gs_status (*lay_out)(gs_variable_view *, gs_array **), bool *answer) {
+    gs_array *array_view;
+    GS_TRY(lay_out(view, &array_view));
+    *answer = array_view;
+    gs_array_release(array_view);
     return GS_OK;
 }
 
 /* A variable of its own on the same memory. */
-static gs_status detach(gs_alias *alias, gs_alias **result) {
+static gs_status detach(gs_variable_view *view, gs_variable_view **result) {
     gs_array *array;
-    GS_TRY(gs_alias_pin(alias, &array));
-    gs_variable *v = gs_variable_of_array(alias->variable->trace, array);
+    GS_TRY(gs_variable_view_fix_memory(view, &array));
+    gs_variable *v = gs_variable_of_array(view->variable->trace, array);
     gs_array_release(array);
     if (!v)
         return GS_NO_HOST_MEMORY;
-    v->is_pinned = true;
-    v->is_exposed = alias->variable->is_exposed;
-    v->is_from_arguments = alias->variable->is_from_arguments;
+    v->is_aliased = true;
+    v->is_exposed = view->variable->is_exposed;
+    v->is_from_arguments = view->variable->is_from_arguments;
     *result = &v->whole;
     return GS_OK;
 }
 
-gs_status gs_alias_reshape(gs_alias *source, int ndim, const int64_t *shape, const int64_t *along,
-                           gs_alias **result) {
+gs_status gs_variable_view_reshape(gs_variable_view *source, int ndim, const int64_t *shape,
+                                   const int64_t *along, gs_variable_view **result) {
     gs_variable *v = source->variable;
-    gs_alias *alias = gs_alias_reshaped(source, ndim, shape, along);
-    if (!alias)
+    gs_variable_view *view = gs_variable_view_reshaped(source, ndim, shape, along);
+    if (!view)
         return GS_NO_HOST_MEMORY;
     bool is_view_now = false, stays_view = false;
-    gs_status status = is_view(alias, gs_alias_layout, &is_view_now);
-    if (is_view_now && alias->depth <= MAX_DEPTH &&
+    gs_status status = is_view(view, gs_variable_view_layout, &is_view_now);
+    if (is_view_now && view->depth <= MAX_DEPTH &&
         !(v->is_host && v->memory && v->memory->shards > 1))
-        status = is_view(alias, dense_layout, &stays_view);
-    *result = stays_view ? gs_alias_retain(alias) : NULL;
+        status = is_view(view, dense_layout, &stays_view);
+    *result = stays_view ? gs_variable_view_retain(view) : NULL;
     v->is_reshaped |= stays_view;
     if (status == GS_OK && is_view_now && !stays_view)
-        status = detach(alias, result);
-    gs_alias_release(alias);
+        status = detach(view, result);
+    gs_variable_view_release(view);
     return status;
 }

@@ -8,7 +8,7 @@
 
 /* Evaluates one copy, and leaves the graph as it is. */
 static gs_status copy(gs_trace *t, gs_array *to, gs_array *from, gs_occasion occasion) {
-    gs_output output = {gs_graph_leaf(t->graph, from), to, .is_chore = true};
+    gs_output output = {gs_graph_leaf(t->graph, from), to, .is_data_movement = true};
     return output.node ? t->owner->run(t, &output, 1, !from->is_host, occasion) : t->graph->status;
 }
 
@@ -69,7 +69,7 @@ gs_status gs_trace_protect_readers(gs_trace *t, const gs_array *array) {
 typedef struct {
     gs_trace *trace;
     gs_occasion occasion;
-    gs_variable **stored; /* each with a reference, and with the output of its number */
+    gs_variable **materialized; /* each with a reference, and with the output of its number */
     gs_output *outputs;
     int count;
     bool has_arrays;
@@ -78,7 +78,8 @@ typedef struct {
 /* At home only the box that was written needs storing. */
 static gs_status aim(const evaluation *e, gs_variable *v, gs_output *output) {
     gs_trace *t = e->trace;
-    *output = (gs_output){v->pending, .order = v->order, .is_chore = v->home && v->pending->leaf};
+    *output =
+        (gs_output){v->pending, .order = v->order, .is_data_movement = v->home && v->pending->leaf};
     if (!v->memory)
         return v->is_host || v->promised ? gs_variable_allocate(v, &output->array) : GS_OK;
     if (e->occasion != GS_FOR_RETURN && v->memory->is_host) {
@@ -104,14 +105,14 @@ static gs_status take_due(evaluation *e) {
         GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
             e->outputs[e->count].array = NULL;
             if (v->is_due)
-                e->stored[e->count++] = gs_alias_retain(&v->whole)->variable;
+                e->materialized[e->count++] = gs_variable_view_retain(&v->whole)->variable;
         }
         if (done == e->count)
             return GS_OK;
         for (int i = done; i < e->count; i++)
-            gs_list_remove(&e->stored[i]->in_pending);
+            gs_list_remove(&e->materialized[i]->in_pending);
         for (; done < e->count; done++) {
-            gs_variable *v = e->stored[done];
+            gs_variable *v = e->materialized[done];
             e->has_arrays |= !v->is_host;
             GS_TRY(aim(e, v, &e->outputs[done]));
             if (v->memory)
@@ -126,8 +127,8 @@ static void conclude(gs_variable *v, gs_output *output, bool has_run) {
         gs_variable_set_memory(v, &v->memory, output->array);
         gs_variable_set_memory(v, &v->spare, NULL);
     }
-    if (has_run && !v->is_pinned && (node->weight || node->is_folded))
-        node->stored = v->memory;
+    if (has_run && !v->is_aliased && (node->weight || node->follows_reducer))
+        node->materialized = v->memory;
     gs_variable_set_pending(v, has_run ? NULL : node);
 }
 
@@ -148,13 +149,13 @@ static gs_status carry_over(gs_trace *t) {
         t->next_graph = old;
     }
     for (gs_node *node = old->first; status != GS_OK && node; node = node->next) {
-        node->stored = NULL;
+        node->materialized = NULL;
         node->state = (struct gs_node_state){.is_kept = false};
     }
     gs_graph_free(t->next_graph);
     gs_graph_init(t->next_graph);
     t->carried.nodes = t->graph->count;
-    t->carried.folds = t->graph->folds;
+    t->carried.reducers = t->graph->reducers;
     t->carried.variables = variables;
     t->carried_in_all = variables ? t->carried_in_all + variables + t->graph->count : 0;
     if (!variables)
@@ -183,15 +184,15 @@ gs_status gs_trace_evaluate(gs_trace *t, gs_occasion occasion, const gs_writes *
     evaluation e = {t, occasion, .outputs = gs_host_allocate(bytes)};
     if (!e.outputs)
         return GS_FAIL_HOST_MEMORY(bytes);
-    e.stored = (gs_variable **)(e.outputs + most);
+    e.materialized = (gs_variable **)(e.outputs + most);
     const gs_status status = run(&e, writes);
     const bool has_run = status == GS_OK && !(t->is_explained && occasion == GS_FOR_RETURN);
     for (int i = 0; i < e.count; i++)
-        conclude(e.stored[i], &e.outputs[i], has_run);
+        conclude(e.materialized[i], &e.outputs[i], has_run);
     const gs_status carried = carry_over(t);
     for (int i = 0; i < e.count; i++) {
         gs_array_release(e.outputs[i].array);
-        gs_alias_release(&e.stored[i]->whole);
+        gs_variable_view_release(&e.materialized[i]->whole);
     }
     free(e.outputs);
     return status == GS_OK ? carried : status;

@@ -4,7 +4,8 @@
 
 enum {
     FULL_NODES = 2 * GS_MAX_STEPS,
-    FULL_FOLDS = 4 * GS_MAX_FOLDS, /* at first; a loop that goes on then gets one pass at a time */
+    FULL_REDUCTIONS =
+        4 * GS_MAX_REDUCERS, /* at first; a loop that goes on then gets one pass at a time */
     FULL_BORROWINGS = GS_MAX_OPERANDS,
     FULL_ORPHANS = 4,
     FULL_BYTES = 256 << 20, /* of orphans; fewer are no burden */
@@ -14,7 +15,7 @@ enum {
     COSTLY = 32,            /* in the units of an operation's cost */
 };
 
-static int64_t fullness_but_for_folds(const gs_trace *t) {
+static int64_t fullness_but_for_reducers(const gs_trace *t) {
     const gs_graph *g = t->graph;
     const int64_t no_burden =
         gs_min(FULL_BYTES, t->device ? 1 + t->device->capacity / 8 : FULL_BYTES);
@@ -25,9 +26,9 @@ static int64_t fullness_but_for_folds(const gs_trace *t) {
 }
 
 int64_t gs_trace_fullness(const gs_trace *t) {
-    const int64_t folds = t->graph->folds - t->carried.folds;
-    return gs_max(fullness_but_for_folds(t),
-                  t->is_long ? 100 * folds / GS_MAX_FOLDS : 100 * folds / FULL_FOLDS);
+    const int64_t reducers = t->graph->reducers - t->carried.reducers;
+    return gs_max(fullness_but_for_reducers(t),
+                  t->is_long ? 100 * reducers / GS_MAX_REDUCERS : 100 * reducers / FULL_REDUCTIONS);
 }
 
 /* Whether it is better computed again than stored: it is far larger than what it is made from, as
@@ -45,7 +46,7 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     /* Each evaluation pays for the nodes that it carries over, so those must not wait for ever. */
     const bool is_stale = t->carried_in_all > FULL_NODES;
     const bool is_crowded =
-        is_stale || (occasion == GS_FOR_ROOM && fullness_but_for_folds(t) >= 100);
+        is_stale || (occasion == GS_FOR_ROOM && fullness_but_for_reducers(t) >= 100);
     if (is_crowded)
         t->carried_in_all = t->borrowings = t->orphan_bytes = t->largest_orphan = 0;
     t->is_long |= occasion == GS_FOR_ROOM;
@@ -64,15 +65,15 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     }
 }
 
-bool gs_alias_note_reading(const gs_alias *alias) {
-    gs_variable *v = alias->variable;
+bool gs_variable_view_note_reading(const gs_variable_view *view) {
+    gs_variable *v = view->variable;
     const gs_node *node = v->pending;
-    const bool is_slice = v->memory && gs_array_store(v->memory) && alias->size < v->whole.size;
-    v->bytes_streamed += node || is_slice ? 0 : alias->size * gs_dtype_size(alias->dtype);
+    const bool is_slice = v->memory && gs_array_store(v->memory) && view->size < v->whole.size;
+    v->bytes_streamed += node || is_slice ? 0 : view->size * gs_dtype_size(view->dtype);
     v->readings += v->last_read != v->trace->evaluations;
     v->last_read = v->trace->evaluations;
     if (!node || is_bulky(v->trace, node))
         return false;
-    const bool is_costly = node->cost >= COSTLY || node->is_folded;
+    const bool is_costly = node->cost >= COSTLY || node->follows_reducer;
     return v->readings > (is_costly ? 1 : 2) && (is_costly || node->weight);
 }

@@ -74,7 +74,7 @@ static void retire(gs_variable *v) {
     gs_trace *t = v->trace;
     gs_list_remove(&v->in_pending);
     gs_list_remove(&v->in_arguments);
-    if (v->memory && v->memory->references > 1 && !v->is_pinned && !v->home) {
+    if (v->memory && v->memory->references > 1 && !v->is_aliased && !v->home) {
         t->orphan_bytes += gs_array_bytes(v->memory);
         t->largest_orphan = gs_max(t->largest_orphan, gs_array_bytes(v->memory));
     }
@@ -84,26 +84,26 @@ static void retire(gs_variable *v) {
     gs_array_release(v->promised);
 }
 
-void gs_alias_release(gs_alias *alias) {
-    while (alias && !--alias->references) {
-        gs_alias *source = alias->source;
+void gs_variable_view_release(gs_variable_view *view) {
+    while (view && !--view->references) {
+        gs_variable_view *source = view->source;
         if (!source)
-            retire(alias->variable);
-        free(alias);
-        alias = source;
+            retire(view->variable);
+        free(view);
+        view = source;
     }
 }
 
 bool gs_variable_may_move(gs_variable *v) {
-    if (v->is_pinned || v->is_alone || v->in_arguments.next == &v->in_arguments)
-        return !v->is_pinned;
+    if (v->is_aliased || v->is_alone || v->in_arguments.next == &v->in_arguments)
+        return !v->is_aliased;
     const gs_array *home = v->home;
     GS_FOR_EACH (gs_variable, other, &v->trace->arguments, in_arguments)
-        v->is_pinned |= other != v && !(v->is_read_only && other->is_read_only) &&
-                        gs_views_may_overlap(home, other->home);
+        v->is_aliased |= other != v && !(v->is_read_only && other->is_read_only) &&
+                         gs_views_may_overlap(home, other->home);
     for (int a = 0; a < home->ndim && !home->is_read_only; a++) /* it may overlap itself */
-        v->is_pinned |= home->shape[a] > 1 && !gs_array_shard_at(home, 0)->stride[a];
-    return v->is_alone = !v->is_pinned;
+        v->is_aliased |= home->shape[a] > 1 && !gs_array_shard_at(home, 0)->stride[a];
+    return v->is_alone = !v->is_aliased;
 }
 
 static gs_status allocate(const gs_variable *v, const gs_placement *placement, gs_array **array) {

@@ -1,13 +1,13 @@
 /* The memory of a fused function. A variable is what a NumPy array shares with all of its views,
- * and an alias is one way to see it. Aliases name no address, so a variable's values are free to
- * move:
+ * and a view is one way to see it. Variable views name no address, so a variable's values are free
+ * to move:
  *
  *   u[1:].real    u[1:]      u
- *     alias  -->  alias --> variable --+-- pending   a node, while they are not computed
+ *     view  -->  view --> variable --+-- pending   a node, while they are not computed
  *                                      +-- memory    where they are, or where they will go
  *                                      +-- home      where the caller expects them in the end
  *
- * Memory that has another name as well, as overlapping arguments do, is pinned: it stays at home,
+ * Memory that has another name as well, as overlapping arguments do, is aliased: it stays at home,
  * and each write to it happens at once. */
 #pragma once
 
@@ -18,30 +18,30 @@
 typedef struct gs_variable gs_variable;
 typedef struct gs_trace gs_trace;
 
-typedef struct gs_alias {
+typedef struct gs_variable_view {
     int references;
     enum { GS_WHOLE, GS_INDEXED, GS_RESHAPED, GS_WALKED, GS_REAL_PART, GS_IMAGINARY_PART } kind;
     gs_variable *variable;
-    struct gs_alias *source; /* NULL in the whole */
-    int depth;               /* of the chain of sources */
+    struct gs_variable_view *source; /* NULL in the whole */
+    int depth;                       /* of the chain of sources */
     gs_dtype dtype;
     int ndim;
     int64_t size;
     const int64_t *shape;
     const gs_index *index;
     const int64_t *along; /* as for gs_view_walk */
-} gs_alias;
+} gs_variable_view;
 
 struct gs_variable {
-    gs_alias whole; /* whose count is the variable's */
+    gs_variable_view whole; /* whose count is the variable's */
     gs_trace *trace;
     const int8_t *order; /* of its axes in memory; NULL for C order */
     bool is_host;        /* it stands for an ndarray, and lies wherever suits the trace */
     bool is_from_arguments, is_read_only;
-    bool is_pinned;
+    bool is_aliased;
     bool is_exposed;  /* to code whose writes are not seen, so no reader of it may wait */
     bool is_alone;    /* it has been found to overlap no other argument */
-    bool is_reshaped; /* by an alias, so it must stay in one shard */
+    bool is_reshaped; /* by a view, so it must stay in one shard */
     bool is_borrowed; /* its home is still the caller's own memory */
     bool is_due;      /* the next evaluation stores it */
     gs_node *pending;
@@ -51,7 +51,7 @@ struct gs_variable {
     int64_t *low, *high;     /* the box round all that was written since it left home */
     bool is_written;
     int64_t *latest;        /* the box of the last write: its low corner, then its high one */
-    bool spare_has_rim;     /* it equals the memory outside that box */
+    bool spare_has_border;  /* it equals the memory outside that box */
     int64_t bytes_streamed; /* from and to its memory on the host */
     int64_t last_read;      /* the evaluation before which it was */
     int readings;           /* the evaluations before which it was read while pending */
@@ -95,7 +95,7 @@ struct gs_trace {
 
     /* What has gathered since the last evaluation, or since the last that left nothing. */
     struct {
-        int64_t variables, nodes, folds;
+        int64_t variables, nodes, reducers;
     } carried;
     int64_t
         borrowings; /* of large arrays that are not its own, which their owners may have dropped */
@@ -114,8 +114,10 @@ gs_variable *gs_variable_new(gs_trace *trace, gs_dtype dtype, int ndim, const in
 gs_variable *gs_variable_of_node(gs_trace *trace, gs_node *node, bool is_host);
 gs_variable *gs_variable_of_array(gs_trace *trace, gs_array *array);
 
-GS_INLINE gs_alias *gs_alias_retain(gs_alias *alias) { return alias->references++, alias; }
-void gs_alias_release(gs_alias *alias); /* takes NULL */
+GS_INLINE gs_variable_view *gs_variable_view_retain(gs_variable_view *view) {
+    return view->references++, view;
+}
+void gs_variable_view_release(gs_variable_view *view); /* takes NULL */
 
 /* The node may be NULL, and so may the array, to which the variable takes a reference of its own.
  */
@@ -134,19 +136,21 @@ bool gs_variable_placement(const gs_variable *variable, gs_placement *placement)
 /* New memory for any variable; NULL if only a plan can tell where. */
 GS_MUST_USE gs_status gs_variable_allocate(gs_variable *variable, gs_array **array);
 
-/* ---- alias.c ---- */
+/* ---- view.c ---- */
 
 /* These give a new reference, or NULL as gs_variable_new does. */
-gs_alias *gs_alias_index(gs_alias *source, const gs_index *index);
-gs_alias *gs_alias_part(gs_alias *source, int part);
-gs_alias *gs_alias_reshaped(gs_alias *source, int ndim, const int64_t *shape, const int64_t *along);
+gs_variable_view *gs_variable_view_index(gs_variable_view *source, const gs_index *index);
+gs_variable_view *gs_variable_view_part(gs_variable_view *source, int part);
+gs_variable_view *gs_variable_view_reshaped(gs_variable_view *source, int ndim,
+                                            const int64_t *shape, const int64_t *along);
 
-bool gs_alias_is_read_only(const gs_alias *alias);
+bool gs_variable_view_is_read_only(const gs_variable_view *view);
 
 /* Its values now. NULL with the graph's status GS_OK if the variable must be stored first. */
-gs_node *gs_alias_node(const gs_alias *alias);
+gs_node *gs_variable_view_node(const gs_variable_view *view);
 
 /* The same view of `base`, which has the variable's form; NULL if its strides do not allow that. */
-GS_MUST_USE gs_status gs_alias_view(gs_array **view, const gs_alias *alias, gs_array *base);
+GS_MUST_USE gs_status gs_variable_view_apply(gs_array **array_view, const gs_variable_view *view,
+                                             gs_array *base);
 
-bool gs_aliases_coincide(const gs_alias *a, const gs_alias *b);
+bool gs_variable_views_coincide(const gs_variable_view *a, const gs_variable_view *b);

@@ -6,7 +6,7 @@
  *
  *       +---------+           +---------+
  *       |   old   |  ------>  |  +---+  |   the box from the node,
- *       |         |           |  |new|  |   and the rim from the old values
+ *       |         |           |  |new|  |   and the border from the old values
  *       +---------+           +--+---+--+
  *
  *   Otherwise it is made in place, at once. */
@@ -15,38 +15,38 @@
 #include "trace/trace.h"
 
 typedef struct {
-    gs_alias *alias;
-    gs_variable *variable; /* the alias's */
+    gs_variable_view *view;
+    gs_variable *variable; /* the view's */
     gs_variable *values; /* which outlast evaluations, as a bare node would not; NULL once taken */
-    /* For rebuilding: an alias of all of the variable, and the box of that which is written. */
-    const gs_alias *frame;
+    /* For rebuilding: a view of all of the variable, and the box of that which is written. */
+    const gs_variable_view *frame;
     int64_t low[GS_MAX_DIMS], high[GS_MAX_DIMS];
 } assignment;
 
-static void note_written(const gs_alias *alias) {
-    gs_variable *v = alias->variable;
+static void note_written(const gs_variable_view *view) {
+    gs_variable *v = view->variable;
     const int ndim = v->whole.ndim;
-    while (alias->depth > 1)
-        alias = alias->source;
+    while (view->depth > 1)
+        view = view->source;
     int64_t box[2 * GS_MAX_DIMS], *low = box, *high = box + ndim;
-    gs_index_bounds(alias->index, ndim, v->whole.shape, low, high);
+    gs_index_bounds(view->index, ndim, v->whole.shape, low, high);
     for (int a = 0; a < ndim; a++) {
         v->low[a] = v->is_written ? gs_min(v->low[a], low[a]) : low[a];
         v->high[a] = v->is_written ? gs_max(v->high[a], high[a]) : high[a];
     }
     v->is_written = true;
-    v->spare_has_rim &= !memcmp(v->latest, box, sizeof *box * 2 * ndim);
+    v->spare_has_border &= !memcmp(v->latest, box, sizeof *box * 2 * ndim);
     memcpy(v->latest, box, sizeof *box * 2 * ndim);
 }
 
 /* Whether the write is to a box that is most of the variable. */
 static bool find_frame(assignment *a) {
     const gs_variable *v = a->variable;
-    const gs_alias *frame = a->frame = a->alias->index ? a->alias->source : a->alias;
+    const gs_variable_view *frame = a->frame = a->view->index ? a->view->source : a->view;
     return frame->size == v->whole.size && frame->dtype == v->whole.dtype &&
-           (!frame->source || !v->pending) && 2 * a->alias->size >= frame->size &&
-           gs_index_bounds(a->alias->index, frame->ndim, frame->shape, a->low, a->high) ==
-               a->alias->size;
+           (!frame->source || !v->pending) && 2 * a->view->size >= frame->size &&
+           gs_index_bounds(a->view->index, frame->ndim, frame->shape, a->low, a->high) ==
+               a->view->size;
 }
 
 /* Whether what is computed from the node would be placed as what is computed from the variable. */
@@ -74,7 +74,7 @@ static gs_status is_read(gs_trace *t, const gs_array *array, const gs_variable *
 static gs_status is_still_needed(const assignment *a, bool *by_others, bool *by_the_write) {
     gs_trace *t = a->variable->trace;
     gs_array *target;
-    GS_TRY(gs_alias_view(&target, a->alias, a->variable->memory));
+    GS_TRY(gs_variable_view_apply(&target, a->view, a->variable->memory));
     const bool has_others = t->pending.next != t->pending.previous;
     gs_status status = has_others ? is_read(t, target, a->values, by_others) : GS_OK;
     status = status == GS_OK ? gs_graph_mark_readers(t->graph, target, true) : status;
@@ -107,15 +107,15 @@ static gs_status choose_memory(assignment *a, gs_array **memory, bool *has_reade
 }
 
 static gs_node *take_values(assignment *a) {
-    gs_node *node = gs_alias_node(&a->values->whole);
-    gs_alias_release(&a->values->whole);
+    gs_node *node = gs_variable_view_node(&a->values->whole);
+    gs_variable_view_release(&a->values->whole);
     a->values = NULL;
     return node;
 }
 
 /* Adds the boxes round the written one: two for each axis, each within those of the outer axes. */
-static gs_status add_rim(const assignment *a, gs_node *old, gs_array *new, gs_output *outputs,
-                         int *count) {
+static gs_status add_border(const assignment *a, gs_node *old, gs_array *new, gs_output *outputs,
+                            int *count) {
     gs_graph *graph = a->variable->trace->graph;
     int8_t order[GS_MAX_DIMS];
     gs_array_order(new, order);
@@ -129,7 +129,7 @@ static gs_status add_rim(const assignment *a, gs_node *old, gs_array *new, gs_ou
             if (!(box.axis[axis].length = edge[side + 1] - edge[side]))
                 continue;
             gs_output *output = &outputs[(*count)++];
-            *output = (gs_output){gs_graph_index(graph, old, &box), .is_chore = true};
+            *output = (gs_output){gs_graph_index(graph, old, &box), .is_data_movement = true};
             GS_TRY(output->node ? gs_view_index(&output->array, new, &box) : graph->status);
         }
         box.start[axis] = edge[1];
@@ -138,18 +138,19 @@ static gs_status add_rim(const assignment *a, gs_node *old, gs_array *new, gs_ou
     return GS_OK;
 }
 
-/* Stores the values, and if there are `old` ones, the rim too. */
-static gs_status store(assignment *a, bool rebuilds, gs_node *old) {
+/* Stores the values, and if there are `old` ones, the border too. */
+static gs_status materialize(assignment *a, bool rebuilds, gs_node *old) {
     gs_variable *v = a->variable;
     gs_trace *t = v->trace;
     gs_output outputs[1 + 2 * GS_MAX_AXES];
     outputs[0] = (gs_output){.node = take_values(a)};
     gs_writes writes = {outputs, 1, !v->is_host};
-    gs_status status =
-        outputs->node ? gs_alias_view(&outputs->array, a->alias, v->memory) : t->graph->status;
+    gs_status status = outputs->node ? gs_variable_view_apply(&outputs->array, a->view, v->memory)
+                                     : t->graph->status;
     gs_array *frame = NULL;
-    if (status == GS_OK && old && (status = gs_alias_view(&frame, a->frame, v->memory)) == GS_OK)
-        status = add_rim(a, old, frame, outputs, &writes.count);
+    if (status == GS_OK && old &&
+        (status = gs_variable_view_apply(&frame, a->frame, v->memory)) == GS_OK)
+        status = add_border(a, old, frame, outputs, &writes.count);
     gs_array_release(frame);
     if (status == GS_OK)
         status = gs_trace_protect_readers(t, rebuilds ? v->memory : outputs->array);
@@ -164,12 +165,12 @@ static gs_status store(assignment *a, bool rebuilds, gs_node *old) {
  * its readers. */
 static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
     gs_variable *v = a->variable;
-    gs_node *node = gs_alias_node(&v->whole), *frame = gs_alias_node(a->frame);
+    gs_node *node = gs_variable_view_node(&v->whole), *frame = gs_variable_view_node(a->frame);
     gs_variable *old = node && frame ? gs_variable_of_node(v->trace, node, v->is_host) : NULL;
     if (!old)
         return GS_NO_HOST_MEMORY;
     const bool is_plain = !v->pending && !a->frame->source;
-    const bool has_rim = is_plain && memory == v->spare && v->spare_has_rim;
+    const bool has_border = is_plain && memory == v->spare && v->spare_has_border;
     if (memory != v->memory) {
         const bool keeps = v->memory && v->memory->is_host == memory->is_host &&
                            (has_readers || v->home || ++v->rebuildings > 2);
@@ -177,24 +178,24 @@ static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
         gs_variable_set_memory(v, &v->memory, memory);
     }
     gs_variable_set_pending(v, NULL);
-    const gs_status status = store(a, true, has_rim ? NULL : frame);
-    v->spare_has_rim = is_plain && status == GS_OK;
+    const gs_status status = materialize(a, true, has_border ? NULL : frame);
+    v->spare_has_border = is_plain && status == GS_OK;
     if (status != GS_OK)
-        gs_variable_set_pending(v, gs_alias_node(&old->whole));
-    gs_alias_release(&old->whole);
+        gs_variable_set_pending(v, gs_variable_view_node(&old->whole));
+    gs_variable_view_release(&old->whole);
     return status;
 }
 
 static gs_status write_in_place(assignment *a) {
     gs_variable *v = a->variable;
     gs_array *whole;
-    GS_TRY(gs_alias_memory(&v->whole, GS_FOR_MEMORY, &whole));
+    GS_TRY(gs_variable_view_memory(&v->whole, GS_FOR_MEMORY, &whole));
     gs_array_release(whole);
     v->bytes_streamed +=
-        gs_array_store(v->memory) ? 0 : a->alias->size * gs_dtype_size(a->alias->dtype);
-    if (v->is_pinned && v->memory->is_host)
+        gs_array_store(v->memory) ? 0 : a->view->size * gs_dtype_size(a->view->dtype);
+    if (v->is_aliased && v->memory->is_host)
         gs_trace_drop_captured(v->trace);
-    return store(a, false, NULL);
+    return materialize(a, false, NULL);
 }
 
 static gs_status write_now(assignment *a) {
@@ -210,38 +211,38 @@ static gs_status write_now(assignment *a) {
     return status;
 }
 
-gs_status gs_alias_write(gs_alias *alias, gs_node *node) {
-    gs_variable *v = alias->variable;
+gs_status gs_variable_view_write(gs_variable_view *view, gs_node *node) {
+    gs_variable *v = view->variable;
     gs_graph *graph = v->trace->graph;
-    if (!alias->size)
+    if (!view->size)
         return GS_OK;
-    note_written(alias);
-    if (!alias->source && gs_variable_may_move(v) && can_stand_for(v, node)) {
-        if (!(node = gs_graph_broadcast(graph, node, alias->ndim, alias->shape)))
+    note_written(view);
+    if (!view->source && gs_variable_may_move(v) && can_stand_for(v, node)) {
+        if (!(node = gs_graph_broadcast(graph, node, view->ndim, view->shape)))
             return graph->status;
         gs_variable_set_pending(v, node);
         return GS_OK;
     }
-    assignment a = {alias, v, .values = gs_variable_of_node(v->trace, node, v->is_host)};
+    assignment a = {view, v, .values = gs_variable_of_node(v->trace, node, v->is_host)};
     if (!a.values)
         return GS_NO_HOST_MEMORY;
     const gs_status status = write_now(&a);
-    gs_alias_release(a.values ? &a.values->whole : NULL);
+    gs_variable_view_release(a.values ? &a.values->whole : NULL);
     return status;
 }
 
-gs_status gs_alias_open_for_writing(gs_alias *alias, gs_array **array) {
-    gs_variable *v = alias->variable;
+gs_status gs_variable_view_open_for_writing(gs_variable_view *view, gs_array **array) {
+    gs_variable *v = view->variable;
     gs_trace *t = v->trace;
     GS_TRY(gs_variable_claim(v));
-    GS_TRY(gs_alias_memory(alias, GS_FOR_MEMORY, array));
+    GS_TRY(gs_variable_view_memory(view, GS_FOR_MEMORY, array));
     gs_status status = gs_trace_protect_readers(t, *array);
     gs_array_release(*array);
     GS_TRY(status);
     GS_TRY(gs_trace_evaluate(t, GS_FOR_WRITE, &(gs_writes){NULL}));
-    if (alias->size)
-        note_written(alias);
-    if (v->is_pinned && v->memory->is_host)
+    if (view->size)
+        note_written(view);
+    if (v->is_aliased && v->memory->is_host)
         gs_trace_drop_captured(t);
-    return gs_alias_view(array, alias, v->memory);
+    return gs_variable_view_apply(array, view, v->memory);
 }

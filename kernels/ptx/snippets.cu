@@ -59,53 +59,55 @@ template <class T, int I = 0> GS_DEVICE void give(T value) {
     }
 GS_EACH_STEP
 
-// A and B are a term, C is the accumulator, and J is the element's offset or the fold's number.
-template <class Folder> GS_DEVICE auto term() {
-    typedef typename Folder::Tag::stored stored;
-    return Folder::term(argument::A<stored>(), argument::B<stored>());
+// A and B are a term, C is the accumulator, and J is the element's offset or the reducer's number.
+template <class Reducer> GS_DEVICE auto term() {
+    typedef typename Reducer::Tag::stored stored;
+    return Reducer::term(argument::A<stored>(), argument::B<stored>());
 }
-template <class Folder> GS_DEVICE auto accumulator() { return argument::C<typename Folder::acc>(); }
-template <class Folder> GS_DEVICE void add_term() {
-    auto acc = accumulator<Folder>();
-    Folder::add(&acc, term<Folder>(), argument::J<uint32_t>());
+template <class Reducer> GS_DEVICE auto accumulator() {
+    return argument::C<typename Reducer::acc>();
+}
+template <class Reducer> GS_DEVICE void add_term() {
+    auto acc = accumulator<Reducer>();
+    Reducer::add(&acc, term<Reducer>(), argument::J<uint32_t>());
     give(acc);
 }
 
-#define FOLD_SNIPPETS(T, name, family) FOLDER_SNIPPETS(name##_##T, folder_##name##_##T)
-#define FOLDER_SNIPPETS(kind, Folder)                                                    \
-    SNIPPET(start_##kind) { give(Folder::start(term<Folder>(), 0)); }                    \
-    SNIPPET(restart_##kind) { give(Folder::restart(accumulator<Folder>())); }            \
-    SNIPPET(add_##kind) { add_term<Folder>(); }                                          \
-    SNIPPET(close_##kind) {                                                              \
-        Folder::close_into_state(p.fold[argument::J<uint32_t>()], accumulator<Folder>(), \
-                                 argument::A<int64_t>(), p.position_stride);             \
+#define REDUCER_SNIPPETS(T, name, family) REDUCER_TYPE_SNIPPETS(name##_##T, reducer_##name##_##T)
+#define REDUCER_TYPE_SNIPPETS(kind, Reducer)                                                  \
+    SNIPPET(start_##kind) { give(Reducer::start(term<Reducer>(), 0)); }                       \
+    SNIPPET(restart_##kind) { give(Reducer::restart(accumulator<Reducer>())); }               \
+    SNIPPET(add_##kind) { add_term<Reducer>(); }                                              \
+    SNIPPET(close_##kind) {                                                                   \
+        Reducer::close_into_state(p.reducer[argument::J<uint32_t>()], accumulator<Reducer>(), \
+                                  argument::A<int64_t>(), p.position_stride);                 \
     }
-GS_FOLDS(FOLD_SNIPPETS)
-FOLD_SNIPPETS(F32, dot, )
+GS_REDUCERS(REDUCER_SNIPPETS)
+REDUCER_SNIPPETS(F32, dot, )
 
 // A is the destination, B whether this thread emits, and C the dtype of the result, which being
 // known removes the code for all others.
 #define FAMILY_SNIPPETS(F)                                                                 \
-    SNIPPET(clear_##F) { clear_state<family_##F>(p, p.fold[argument::J<uint32_t>()]); }    \
+    SNIPPET(clear_##F) { clear_state<family_##F>(p, p.reducer[argument::J<uint32_t>()]); } \
     SNIPPET(conclude_##F) {                                                                \
-        gs_strip_fold f = p.fold[argument::J<uint32_t>()];                                 \
-        f.fold.result = argument::C<uint32_t>();                                           \
+        gs_strip_reducer f = p.reducer[argument::J<uint32_t>()];                           \
+        f.reducer.result = argument::C<uint32_t>();                                        \
         conclude_strips<family_##F>(p, f, argument::B<uint32_t>(), argument::A<char *>()); \
     }
 GS_FIXED_FAMILIES(FAMILY_SNIPPETS)
 
-// A is the bin, B the amount, C the kind and whether its cells are a cache, and J the tally's
+// A is the bin, B the amount, C the kind and whether its cells are a cache, and J the scatter-add's
 // number.
-SNIPPET(tally) {
+SNIPPET(scatter_add) {
     const auto [kind, is_cache] = argument::C<pack<uint32_t, 2>>().item;
-    tally_element(p.tally[argument::J<uint32_t>()], kind, is_cache, argument::A<uint32_t>(),
-                  argument::B<uint64_t>());
+    scatter_add_element(p.scatter_add[argument::J<uint32_t>()], kind, is_cache,
+                        argument::A<uint32_t>(), argument::B<uint64_t>());
 }
-SNIPPET(begin_tallies) { clear_cells(p); }
-SNIPPET(end_tallies) { flush_cells(p); }
+SNIPPET(begin_scatter_adds) { clear_cells(p); }
+SNIPPET(end_scatter_adds) { flush_cells(p); }
 
 SNIPPET(row_result) {
-    give(shared<gs_scalar>(p.fold[argument::J<uint32_t>()].results +
+    give(shared<gs_scalar>(p.reducer[argument::J<uint32_t>()].results +
                            role_in_block(p).column * GS_PACK_BYTES));
 }
 
@@ -114,8 +116,8 @@ SNIPPET(row_result) {
 struct compiled_body {
     __device__ bool has_turns() const { return argument::J<uint32_t>(); }
     __device__ bool has_more_jobs() const { return argument::J<uint32_t>(); }
-    __device__ void run_stages(uint64_t job) {
-        asm volatile("//: mov.b64 {%%job0, %%job1}, %0;\n//@stages\n" ::"l"(job) : "memory");
+    __device__ void run_phases(uint64_t job) {
+        asm volatile("//: mov.b64 {%%job0, %%job1}, %0;\n//@phases\n" ::"l"(job) : "memory");
     }
     __device__ void rewind() { asm volatile("\n//@rewind\n"); }
     __device__ void move(uint32_t axis, int64_t index) {
@@ -143,8 +145,8 @@ SNIPPET(skeleton) {
     run_strips(p, body);
 }
 
-// A is the job, B the stage, and J whether there are turns.
-SNIPPET(stage) {
+// A is the job, B the phase, and J whether there are turns.
+SNIPPET(phase) {
     compiled_body body;
-    run_stage(p, body, argument::A<uint64_t>(), argument::B<uint32_t>());
+    run_phase(p, body, argument::A<uint64_t>(), argument::B<uint32_t>());
 }

@@ -18,7 +18,7 @@ from ._placement import devices_of
 from ._slabs import settle
 from ._sorting import sorted_lines
 
-MAX_RANKED = 4096  # as in core/routine.h
+MAX_RANKED = 4096  # as in core/library_op.h
 FEW_RANKS = 32  # that cost less to select than a sort does
 SMALL = 1 << 20  # elements, that cost less to sort than several passes do to start
 FIRST_BITS, LATER_BITS = 12, 20  # the first pass counts all keys, and so needs shared memory

@@ -21,7 +21,7 @@ from ._types import Launch
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
 
-# In the order of core/routine.h.
+# In the order of core/library_op.h.
 _OPERATIONS = ("add", "multiply", "minimum", "maximum", "and", "or", "xor")
 _ON_BOOLS = {"add": "or", "multiply": "and", "minimum": "and", "maximum": "or"}
 

@@ -1,5 +1,5 @@
-/* The tables of a pass's tallies. Each device clears and fills its own, and those of the others are
- * then merged into the first's, which is the result. */
+/* The tables of a pass's scatter-adds. Each device clears and fills its own, and those of the
+ * others are then merged into the first's, which is the result. */
 #include "plan/inputs.h"
 
 /* Programs of one step that stores a uint64: zero, or the sum or maximum of two inputs. */
@@ -40,25 +40,26 @@ static gs_status plan_with_tables(gs_planner *p, gs_domain *domain,
                                   gs_array *tables[][GS_MAX_SHARDS]) {
     const gs_program *program = domain->program;
     const int shards = domain->placement.count;
-    for (int t = 0; t < program->tallies; t++)
+    for (int t = 0; t < program->scatter_adds; t++)
         for (int s = 0; s < shards; s++)
             GS_TRY(open_table(p, domain, t, s, tables[t]));
     GS_TRY(gs_plan_domain(p->plan, domain, false));
-    for (int t = 0; t < program->tallies; t++)
+    for (int t = 0; t < program->scatter_adds; t++)
         for (int s = 1; s < shards; s++)
             if (tables[t][s])
                 GS_TRY(plan_step(p->plan,
-                                 program->tally[t].kind == GS_TALLY_MAX ? &raising : &adding,
+                                 program->scatter_add[t].kind == GS_SCATTER_ADD_MAX ? &raising
+                                                                                    : &adding,
                                  tables[t][0], tables[t][s]));
     return GS_OK;
 }
 
-gs_status gs_plan_tallies(gs_planner *p, gs_domain *domain) {
-    gs_array *tables[GS_MAX_FOLDS][GS_MAX_SHARDS] = {{NULL}};
-    for (int t = 0; t < domain->program->tallies; t++)
-        tables[t][0] = p->tally[t];
+gs_status gs_plan_scatter_adds(gs_planner *p, gs_domain *domain) {
+    gs_array *tables[GS_MAX_REDUCERS][GS_MAX_SHARDS] = {{NULL}};
+    for (int t = 0; t < domain->program->scatter_adds; t++)
+        tables[t][0] = p->scatter_add[t];
     const gs_status status = plan_with_tables(p, domain, tables);
-    for (int t = 0; t < domain->program->tallies; t++)
+    for (int t = 0; t < domain->program->scatter_adds; t++)
         for (int s = 1; s < domain->placement.count; s++)
             gs_array_release(tables[t][s]);
     return status;

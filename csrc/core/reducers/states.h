@@ -1,8 +1,8 @@
-/* The states of folds. Each family F has a type gs_F_state and three functions:
+/* The states of reducers. Each family F has a type gs_F_state and three functions:
  *
  *   gs_F_empty()                    the state of no elements
  *   gs_F_merge(a, b)                the state of both; threads, pieces and shards all meet here
- *   gs_F_finish(state, fold, out)   stores the result as fold->result
+ *   gs_F_finish(state, reducer, out)   stores the result as reducer->result
  */
 #pragma once
 
@@ -10,15 +10,15 @@
 
 /* One reduction in a program. */
 typedef struct {
-    uint8_t kind;      /* gs_fold_kind */
+    uint8_t kind;      /* gs_reducer_kind */
     uint8_t result;    /* gs_dtype */
     bool least;        /* extremes: the keys are inverted */
     bool root;         /* moments: a standard deviation */
     bool skips_nan;    /* moments */
     bool is_parity;    /* bits: exclusive or */
-    uint8_t unused[2]; /* leaves no padding, so that folds compare as bytes */
+    uint8_t unused[2]; /* leaves no padding, so that reducers compare as bytes */
     double divisor;    /* sums: what to divide by; moments: ddof */
-} gs_fold;
+} gs_reducer;
 
 GS_INLINE void gs_put_integer(gs_dtype dtype, char *out, uint64_t x) {
     switch (gs_dtype_unsigned(dtype)) {
@@ -46,8 +46,8 @@ GS_INLINE void gs_put_complex(gs_dtype dtype, char *out, gs_complex128 z) {
 }
 
 /* Most sums are no means, and a GPU's division costs dozens of instructions. */
-GS_INLINE double gs_divided(double sum, const gs_fold *fold) {
-    return fold->divisor == 1 ? sum : sum / fold->divisor;
+GS_INLINE double gs_divided(double sum, const gs_reducer *reducer) {
+    return reducer->divisor == 1 ? sum : sum / reducer->divisor;
 }
 
 /* Families whose state is one value of the dtype T, merged by an elementwise operation. */
@@ -59,22 +59,22 @@ GS_INLINE double gs_divided(double sum, const gs_fold *fold) {
     }
 
 GS_DEFINE_PLAIN_FAMILY(integer_sum, U64, add, 0)
-GS_INLINE void gs_integer_sum_finish(uint64_t sum, const gs_fold *fold, char *out) {
-    if (gs_is_inexact((gs_dtype)fold->result)) /* only narrow integers, whose sum cannot wrap */
-        gs_put_real((gs_dtype)fold->result, out, gs_divided((double)(int64_t)sum, fold));
+GS_INLINE void gs_integer_sum_finish(uint64_t sum, const gs_reducer *reducer, char *out) {
+    if (gs_is_inexact((gs_dtype)reducer->result)) /* only narrow integers, whose sum cannot wrap */
+        gs_put_real((gs_dtype)reducer->result, out, gs_divided((double)(int64_t)sum, reducer));
     else
-        gs_put_integer((gs_dtype)fold->result, out, sum);
+        gs_put_integer((gs_dtype)reducer->result, out, sum);
 }
 
 /* float64 has 29 bits to spare over float32, which is room for any order of summation. */
 GS_DEFINE_PLAIN_FAMILY(real_sum, F64, add, 0)
-GS_INLINE void gs_real_sum_finish(double sum, const gs_fold *fold, char *out) {
-    gs_put_real((gs_dtype)fold->result, out, gs_divided(sum, fold));
+GS_INLINE void gs_real_sum_finish(double sum, const gs_reducer *reducer, char *out) {
+    gs_put_real((gs_dtype)reducer->result, out, gs_divided(sum, reducer));
 }
 
 GS_DEFINE_PLAIN_FAMILY(integer_product, U64, multiply, 1)
-GS_INLINE void gs_integer_product_finish(uint64_t product, const gs_fold *fold, char *out) {
-    gs_put_integer((gs_dtype)fold->result, out, product);
+GS_INLINE void gs_integer_product_finish(uint64_t product, const gs_reducer *reducer, char *out) {
+    gs_put_integer((gs_dtype)reducer->result, out, product);
 }
 
 /* The bits that any element has, and those that an odd number have. */
@@ -86,8 +86,8 @@ GS_INLINE gs_bits_state gs_bits_empty(void) { return GS_MAKE(gs_bits_state, 0, 0
 GS_INLINE gs_bits_state gs_bits_merge(gs_bits_state a, gs_bits_state b) {
     return GS_MAKE(gs_bits_state, a.any | b.any, a.odd ^ b.odd);
 }
-GS_INLINE void gs_bits_finish(gs_bits_state bits, const gs_fold *fold, char *out) {
-    gs_put_integer((gs_dtype)fold->result, out, fold->is_parity ? bits.odd : bits.any);
+GS_INLINE void gs_bits_finish(gs_bits_state bits, const gs_reducer *reducer, char *out) {
+    gs_put_integer((gs_dtype)reducer->result, out, reducer->is_parity ? bits.odd : bits.any);
 }
 
 /* A product is `value` * 2^(600 * `scale`), so that no partial product overflows or underflows: the
@@ -129,15 +129,16 @@ GS_INLINE double gs_unscaled(double value, int64_t scale) {
     }
 
 GS_DEFINE_PRODUCT_FAMILY(real_product, F64)
-GS_INLINE void gs_real_product_finish(gs_real_product_state p, const gs_fold *fold, char *out) {
-    gs_put_real((gs_dtype)fold->result, out, gs_unscaled(p.value, p.scale));
+GS_INLINE void gs_real_product_finish(gs_real_product_state p, const gs_reducer *reducer,
+                                      char *out) {
+    gs_put_real((gs_dtype)reducer->result, out, gs_unscaled(p.value, p.scale));
 }
 
 GS_DEFINE_PRODUCT_FAMILY(complex_product, C128)
-GS_INLINE void gs_complex_product_finish(gs_complex_product_state p, const gs_fold *fold,
+GS_INLINE void gs_complex_product_finish(gs_complex_product_state p, const gs_reducer *reducer,
                                          char *out) {
     gs_put_complex(
-        (gs_dtype)fold->result, out,
+        (gs_dtype)reducer->result, out,
         gs_complex_C128(gs_unscaled(p.value.re, p.scale), gs_unscaled(p.value.im, p.scale)));
 }
 
@@ -167,8 +168,8 @@ GS_INLINE gs_pair_sum_state gs_pair_sum_merge(gs_pair_sum_state a, gs_pair_sum_s
 GS_INLINE double gs_pair_total(gs_pair_sum_state pair) {
     return gs_isfinite_F64(pair.error) ? pair.sum + pair.error : pair.sum;
 }
-GS_INLINE void gs_pair_sum_finish(gs_pair_sum_state pair, const gs_fold *fold, char *out) {
-    gs_real_sum_finish(gs_pair_total(pair), fold, out);
+GS_INLINE void gs_pair_sum_finish(gs_pair_sum_state pair, const gs_reducer *reducer, char *out) {
+    gs_real_sum_finish(gs_pair_total(pair), reducer, out);
 }
 
 typedef struct {
@@ -184,10 +185,11 @@ GS_INLINE gs_complex_sum_state gs_complex_sum_merge(gs_complex_sum_state a,
     a.im = gs_pair_sum_merge(a.im, b.im);
     return a;
 }
-GS_INLINE void gs_complex_sum_finish(gs_complex_sum_state state, const gs_fold *fold, char *out) {
-    gs_put_complex((gs_dtype)fold->result, out,
-                   gs_complex_C128(gs_divided(gs_pair_total(state.re), fold),
-                                   gs_divided(gs_pair_total(state.im), fold)));
+GS_INLINE void gs_complex_sum_finish(gs_complex_sum_state state, const gs_reducer *reducer,
+                                     char *out) {
+    gs_put_complex((gs_dtype)reducer->result, out,
+                   gs_complex_C128(gs_divided(gs_pair_total(state.re), reducer),
+                                   gs_divided(gs_pair_total(state.im), reducer)));
 }
 
 /* A mean of however many elements were not NaN. */
@@ -202,8 +204,8 @@ GS_INLINE gs_counted_state gs_counted_merge(gs_counted_state a, gs_counted_state
     a.count += b.count;
     return a;
 }
-GS_INLINE void gs_counted_finish(gs_counted_state state, const gs_fold *fold, char *out) {
-    gs_put_real((gs_dtype)fold->result, out, gs_pair_total(state.total) / state.count);
+GS_INLINE void gs_counted_finish(gs_counted_state state, const gs_reducer *reducer, char *out) {
+    gs_put_real((gs_dtype)reducer->result, out, gs_pair_total(state.total) / state.count);
 }
 
 /* Sums of deviations from a pivot, and of their squares. The pivot starts among the data, so that
@@ -240,16 +242,16 @@ GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state
     return gs_moments_join(a, b, 8192);
 }
 /* `spread` is the sum of squares about the mean, times `scale`. */
-GS_INLINE void gs_put_variance(const gs_fold *fold, char *out, double count, double spread,
+GS_INLINE void gs_put_variance(const gs_reducer *reducer, char *out, double count, double spread,
                                double scale) {
-    const double freedom = (count - fold->divisor) * scale;
-    const double none_left = fold->skips_nan ? (double)NAN : 0; /* as NumPy's nanvar and var */
+    const double freedom = (count - reducer->divisor) * scale;
+    const double none_left = reducer->skips_nan ? (double)NAN : 0; /* as NumPy's nanvar and var */
     const double variance = (spread < 0 ? 0 : spread) / (freedom > 0 ? freedom : none_left);
-    gs_put_real((gs_dtype)fold->result, out, fold->root ? sqrt(variance) : variance);
+    gs_put_real((gs_dtype)reducer->result, out, reducer->root ? sqrt(variance) : variance);
 }
 /* Squares of float32 are far from overflowing, so one division will do. */
-GS_INLINE void gs_moments_finish(gs_moments_state s, const gs_fold *fold, char *out) {
-    gs_put_variance(fold, out, s.count, s.square * s.count - s.linear * s.linear, s.count);
+GS_INLINE void gs_moments_finish(gs_moments_state s, const gs_reducer *reducer, char *out) {
+    gs_put_variance(reducer, out, s.count, s.square * s.count - s.linear * s.linear, s.count);
 }
 
 /* The same for float64 results, which have no bits to spare: the sum of squares keeps the rounding
@@ -277,11 +279,12 @@ GS_INLINE gs_fine_moments_state gs_fine_moments_merge(gs_fine_moments_state a,
     a.error = square.error;
     return a;
 }
-GS_INLINE void gs_fine_moments_finish(gs_fine_moments_state state, const gs_fold *fold, char *out) {
+GS_INLINE void gs_fine_moments_finish(gs_fine_moments_state state, const gs_reducer *reducer,
+                                      char *out) {
     const gs_moments_state s = state.moments;
     const double square = gs_pair_total(GS_MAKE(gs_pair_sum_state, s.square, state.error));
     const double excess = isinf(square) ? 0 : s.linear * (s.linear / s.count);
-    gs_put_variance(fold, out, s.count, square - excess, 1);
+    gs_put_variance(reducer, out, s.count, square - excess, 1);
 }
 
 /* Extremes of every dtype share one state: a key that sorts as the values do, inverted for a
@@ -295,9 +298,9 @@ GS_INLINE uint64_t gs_real_key(double x) {
 }
 
 GS_DEFINE_PLAIN_FAMILY(extreme, U64, maximum, 0)
-GS_INLINE void gs_extreme_finish(uint64_t key, const gs_fold *fold, char *out) {
-    const gs_dtype dtype = (gs_dtype)fold->result;
-    key = fold->least ? ~key : key;
+GS_INLINE void gs_extreme_finish(uint64_t key, const gs_reducer *reducer, char *out) {
+    const gs_dtype dtype = (gs_dtype)reducer->result;
+    key = reducer->least ? ~key : key;
     if (gs_is_inexact(dtype)) {
         const double x = gs_double_from_bits(key & GS_KEY_SIGN ? key ^ GS_KEY_SIGN : ~key);
         gs_put_real(dtype, out, gs_isnan_F64(x) ? (double)NAN : x);
@@ -316,8 +319,8 @@ GS_INLINE gs_ranked_state gs_ranked_empty(void) { return GS_MAKE(gs_ranked_state
 GS_INLINE gs_ranked_state gs_ranked_merge(gs_ranked_state a, gs_ranked_state b) {
     return b.key > a.key || (b.key == a.key && b.position < a.position) ? b : a;
 }
-GS_INLINE void gs_ranked_finish(gs_ranked_state state, const gs_fold *fold, char *out) {
-    gs_put_integer((gs_dtype)fold->result, out, (uint64_t)state.position);
+GS_INLINE void gs_ranked_finish(gs_ranked_state state, const gs_reducer *reducer, char *out) {
+    gs_put_integer((gs_dtype)reducer->result, out, (uint64_t)state.position);
 }
 
 /* clang-format off */

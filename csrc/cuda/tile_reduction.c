@@ -1,4 +1,4 @@
-/* How the threads of a block share the folding of a tile. See kernels/view.cuh. */
+/* How the threads of a block share the reduction of a tile. See kernels/view.cuh. */
 #include "cuda/geometry.h"
 
 enum {
@@ -52,7 +52,7 @@ static gs_kernel_lines describe_lines(const gs_geometry *g, const gs_tile_argume
     const int64_t packs = g->length[a->along] * term_bytes(task) / GS_PACK_BYTES;
     const int64_t starts =
         a->pitch[a->kept[0]] | a->pitch[a->kept[1]] | a->pitch[a->across] | a->skew_mask;
-    const bool masks_ends = task->program->fold[0].kind == GS_FOLD_sum_U8;
+    const bool masks_ends = task->program->reducer[0].kind == GS_REDUCER_sum_U8;
     const bool are_packed =
         a->pitch[a->along] == 1 && (starts * term_bytes(task) % GS_PACK_BYTES == 0 ||
                                     packs >= (masks_ends ? 1 : MIN_RAGGED_SHARE_PACKS * lanes));
@@ -67,8 +67,8 @@ static gs_kernel_lines describe_lines(const gs_geometry *g, const gs_tile_argume
                                            g->tiling.outputs > MANY_OUTPUTS};
 }
 
-void gs_geometry_share_folding(gs_geometry *g, gs_tile_arguments *a, const gs_task *task,
-                               int64_t max_lanes, bool block_is_fixed) {
+void gs_geometry_share_reduction(gs_geometry *g, gs_tile_arguments *a, const gs_task *task,
+                                 int64_t max_lanes, bool block_is_fixed) {
     assign_axes(g, a, task);
     const int64_t threads = g->block.x;
     const int64_t spare = gs_clamp(threads / g->tiling.outputs, 1, max_lanes);

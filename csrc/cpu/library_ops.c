@@ -1,4 +1,4 @@
-#include "cpu/routines.h"
+#include "cpu/library_ops.h"
 
 #include "cpu/blas_threads.h"
 #include "cpu/numpy.h"
@@ -10,37 +10,37 @@ gs_numpy_loop gs_product_loops[GS_DTYPE_COUNT];
 
 /* Each element is written, and only those that are selected advance the end, which spares a branch
  * that could not be predicted. */
-GS_INLINE void select_stretch(const gs_routine_task *t, int64_t first, int64_t stop, int64_t *count,
-                              size_t bytes) {
+GS_INLINE void select_stretch(const gs_library_op_task *t, int64_t first, int64_t stop,
+                              int64_t *count, size_t bytes) {
     const char *mask = t->table[0], *values = t->table[1];
     char *result = t->result;
     int64_t at = *count;
-    for (int64_t i = first; i < stop && at < t->routine.size; at += mask[i++] != 0)
+    for (int64_t i = first; i < stop && at < t->library_op.size; at += mask[i++] != 0)
         memcpy(result + at * bytes, values ? values + i * bytes : (char *)&i, values ? bytes : 8);
     *count = at;
 }
 
-GS_INLINE void put_stretch(const gs_routine_task *t, int64_t first, int64_t stop, size_t bytes) {
+GS_INLINE void put_stretch(const gs_library_op_task *t, int64_t first, int64_t stop, size_t bytes) {
     const int64_t *position = (const int64_t *)t->table[0];
-    const size_t step = t->routine.table_size[1] > 1 ? bytes : 0;
+    const size_t step = t->library_op.table_size[1] > 1 ? bytes : 0;
     for (int64_t i = first; i < stop; i++)
-        if (position[i] >= 0 && position[i] < t->routine.size)
+        if (position[i] >= 0 && position[i] < t->library_op.size)
             memcpy(t->result + position[i] * bytes, t->table[1] + i * step, bytes);
 }
 
-static gs_status move_elements(const gs_routine_task *t, gs_monitor *monitor) {
-    const int64_t all = t->routine.table_size[0];
+static gs_status move_elements(const gs_library_op_task *t, gs_monitor *monitor) {
+    const int64_t all = t->library_op.table_size[0];
     for (int64_t first = 0, count = 0; first < all; first += STRETCH) {
         GS_TRY(gs_monitor_check(monitor));
         const int64_t stop = gs_min(all, first + STRETCH);
 #define SIZE_CASE(bytes)                                   \
     case bytes:                                            \
-        if (t->routine.kind == GS_ROUTINE_PUT)             \
+        if (t->library_op.kind == GS_LIBRARY_OP_PUT)       \
             put_stretch(t, first, stop, bytes);            \
         else                                               \
             select_stretch(t, first, stop, &count, bytes); \
         break;
-        switch (gs_dtype_size(t->routine.dtype)) {
+        switch (gs_dtype_size(t->library_op.dtype)) {
             SIZE_CASE(1) SIZE_CASE(2) SIZE_CASE(4) SIZE_CASE(8) SIZE_CASE(16)
         }
     }
@@ -48,10 +48,10 @@ static gs_status move_elements(const gs_routine_task *t, gs_monitor *monitor) {
 }
 
 /* Takes several small matrices at a time, or some rows of a large one. */
-static gs_status multiply(const gs_routine_task *t, gs_monitor *monitor) {
-    const gs_routine *r = &t->routine;
+static gs_status multiply(const gs_library_op_task *t, gs_monitor *monitor) {
+    const gs_library_op *r = &t->library_op;
     const int64_t bytes = gs_dtype_size(r->dtype), row_bytes = r->columns * bytes;
-    const gs_matrix_strides a = gs_routine_strides(r, 0), b = gs_routine_strides(r, 1);
+    const gs_matrix_strides a = gs_library_op_strides(r, 0), b = gs_library_op_strides(r, 1);
     const intptr_t strides[] = {a.matrix * bytes, b.matrix * bytes, r->rows * row_bytes,
                                 a.row * bytes,    a.column * bytes, b.row * bytes,
                                 b.column * bytes, row_bytes,        bytes};
@@ -71,21 +71,21 @@ static gs_status multiply(const gs_routine_task *t, gs_monitor *monitor) {
     return GS_OK;
 }
 
-static gs_status multiply_on_threads(const gs_routine_task *t, const gs_call *call) {
+static gs_status multiply_on_threads(const gs_library_op_task *t, const gs_call *call) {
     const int before = gs_blas_limit_threads(call->threads);
     const gs_status status = multiply(t, call->monitor);
     gs_blas_restore_threads(before);
     return status;
 }
 
-gs_status gs_cpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
+gs_status gs_cpu_perform(gs_device *device, const gs_library_op_task *task, const gs_call *call,
                          gs_launch_list *launches) {
-    switch (launches ? GS_ROUTINE_NONE : task->routine.kind) {
-    case GS_ROUTINE_NONE: return GS_OK;
-    case GS_ROUTINE_SELECT:
-    case GS_ROUTINE_PUT: return move_elements(task, call->monitor);
-    case GS_ROUTINE_PRODUCT: return multiply_on_threads(task, call);
-    case GS_ROUTINE_SCAN: return gs_cpu_scan(task, call);
+    switch (launches ? GS_LIBRARY_OP_NONE : task->library_op.kind) {
+    case GS_LIBRARY_OP_NONE: return GS_OK;
+    case GS_LIBRARY_OP_SELECT:
+    case GS_LIBRARY_OP_PUT: return move_elements(task, call->monitor);
+    case GS_LIBRARY_OP_PRODUCT: return multiply_on_threads(task, call);
+    case GS_LIBRARY_OP_SCAN: return gs_cpu_scan(task, call);
     default: return GS_FAIL(GS_BAD_VALUE, "this routine is for GPUs");
     }
 }

@@ -1,5 +1,5 @@
-// Tallies in the strip kernel. A block gathers its elements in cells of shared memory, and adds
-// those to the table once, at its end. How bins get cells depends on the room:
+// Scatter-adds in the strip kernel. A block gathers its elements in cells of shared memory, and
+// adds those to the table once, at its end. How bins get cells depends on the room:
 //
 //   few bins    | 0 0 0 0 | 1 1 1 1 | ...    several copies, so that a warp's lanes seldom collide
 //   too many    | 7 | 912 | . | 40 | ...     a cache: a cell belongs to the first bin that hashes
@@ -12,9 +12,10 @@
 
 typedef unsigned long long table_entry; // as CUDA's atomics spell uint64_t
 
-GS_DEVICE void add_to_table(const gs_strip_tally &t, uint32_t kind, uint32_t bin, uint64_t amount) {
-    table_entry *entry = in_global_memory((table_entry *)t.tally.table + bin);
-    if (kind == GS_TALLY_MAX)
+GS_DEVICE void add_to_table(const gs_strip_scatter_add &t, uint32_t kind, uint32_t bin,
+                            uint64_t amount) {
+    table_entry *entry = in_global_memory((table_entry *)t.scatter_add.table + bin);
+    if (kind == GS_SCATTER_ADD_MAX)
         atomicMax(entry, amount);
     else
         atomicAdd(entry, amount);
@@ -22,17 +23,18 @@ GS_DEVICE void add_to_table(const gs_strip_tally &t, uint32_t kind, uint32_t bin
 
 // Shared memory adds only 32 bits at once. So the cells of a sum are its low words and then its
 // high ones, and those of a count have no high words: a block takes fewer than 2^32 elements.
-GS_DEVICE uint32_t &cell_word(const gs_strip_tally &t, uint32_t word) {
+GS_DEVICE uint32_t &cell_word(const gs_strip_scatter_add &t, uint32_t word) {
     return shared<uint32_t>(t.start + 4 * word);
 }
-GS_DEVICE uint32_t &cell_owner(const gs_strip_tally &t, uint32_t cell) { // its bin plus one
+GS_DEVICE uint32_t &cell_owner(const gs_strip_scatter_add &t, uint32_t cell) { // its bin plus one
     return shared<uint32_t>(t.owners + 4 * cell);
 }
 
-GS_DEVICE void add_to_cell(const gs_strip_tally &t, uint32_t kind, uint32_t cell, uint64_t amount) {
-    if (kind == GS_TALLY_COUNT) {
+GS_DEVICE void add_to_cell(const gs_strip_scatter_add &t, uint32_t kind, uint32_t cell,
+                           uint64_t amount) {
+    if (kind == GS_SCATTER_ADD_COUNT) {
         atomicAdd(&cell_word(t, cell), 1u);
-    } else if (kind == GS_TALLY_MAX) {
+    } else if (kind == GS_SCATTER_ADD_MAX) {
         table_entry &most = shared<table_entry>(t.start + 8 * cell);
         if (amount > *(volatile table_entry *)&most)
             atomicMax(&most, amount);
@@ -44,17 +46,17 @@ GS_DEVICE void add_to_cell(const gs_strip_tally &t, uint32_t kind, uint32_t cell
 }
 
 // Compiled code passes `kind` and `is_cache` as constants.
-GS_DEVICE void tally_element(const gs_strip_tally &t, uint32_t kind, bool is_cache, uint32_t bin,
-                             uint64_t amount) {
+GS_DEVICE void scatter_add_element(const gs_strip_scatter_add &t, uint32_t kind, bool is_cache,
+                                   uint32_t bin, uint64_t amount) {
     // The hardware combines a warp's increments of one cell, but not its other sums. Lanes of the
-    // interpreter can meet here on their way to different tallies.
-    if (kind == GS_TALLY_SUM && whole_warp_has(bin) && whole_warp_has(t.start)) {
+    // interpreter can meet here on their way to different scatter-adds.
+    if (kind == GS_SCATTER_ADD_SUM && whole_warp_has(bin) && whole_warp_has(t.start)) {
 #pragma unroll 1
         for (uint32_t distance = 1; distance < WARP; distance *= 2)
             amount += shuffle_down(amount, distance);
         bin = threadIdx.x % WARP ? UINT32_MAX : bin;
     }
-    if (bin >= t.tally.bins)
+    if (bin >= t.scatter_add.bins)
         return;
     if (!is_cache)
         return add_to_cell(t, kind, bin * t.copies + (threadIdx.x & (t.copies - 1)), amount);
@@ -63,40 +65,43 @@ GS_DEVICE void tally_element(const gs_strip_tally &t, uint32_t kind, bool is_cac
     owner = owner ? owner : atomicCAS(&cell_owner(t, cell), 0u, bin + 1);
     if (!owner || owner == bin + 1)
         add_to_cell(t, kind, cell, amount);
-    else if (kind == GS_TALLY_COUNT || amount)
-        add_to_table(t, kind, bin, kind == GS_TALLY_COUNT ? 1 : amount);
+    else if (kind == GS_SCATTER_ADD_COUNT || amount)
+        add_to_table(t, kind, bin, kind == GS_SCATTER_ADD_COUNT ? 1 : amount);
 }
 
 GS_DEVICE void clear_cells(const gs_strip_arguments &p) {
 #pragma unroll 1
-    for (uint32_t at = p.tally[p.all_folds].start + 4 * threadIdx.x; at < p.cells_end;
+    for (uint32_t at = p.scatter_add[p.all_reducers].start + 4 * threadIdx.x; at < p.cells_end;
          at += 4 * blockDim.x)
         shared<uint32_t>(at) = 0;
     __syncthreads();
 }
 
-GS_DEVICE uint64_t cell_value(const gs_strip_tally &t, uint32_t cell) {
-    if (t.tally.kind == GS_TALLY_MAX)
+GS_DEVICE uint64_t cell_value(const gs_strip_scatter_add &t, uint32_t cell) {
+    if (t.scatter_add.kind == GS_SCATTER_ADD_MAX)
         return shared<uint64_t>(t.start + 8 * cell);
-    const uint64_t high = t.tally.kind == GS_TALLY_SUM ? cell_word(t, t.cells + cell) : 0;
+    const uint64_t high =
+        t.scatter_add.kind == GS_SCATTER_ADD_SUM ? cell_word(t, t.cells + cell) : 0;
     return high << 32 | cell_word(t, cell);
 }
 
 GS_DEVICE void flush_cells(const gs_strip_arguments &p) {
     __syncthreads();
 #pragma unroll 1
-    for (int number = p.all_folds; number < p.all_folds + p.tallies; number++) {
-        const gs_strip_tally *t = &p.tally[number];
+    for (int number = p.all_reducers; number < p.all_reducers + p.scatter_adds; number++) {
+        const gs_strip_scatter_add *t = &p.scatter_add[number];
 #pragma unroll 1
         for (uint32_t i = threadIdx.x; i * t->copies < t->cells; i += blockDim.x) {
             uint64_t total = 0;
 #pragma unroll 1
             for (uint32_t copy = 0; copy < t->copies; copy++) {
                 const uint64_t value = cell_value(*t, i * t->copies + (i + copy) % t->copies);
-                total = t->tally.kind == GS_TALLY_MAX ? max(total, value) : total + value;
+                total =
+                    t->scatter_add.kind == GS_SCATTER_ADD_MAX ? max(total, value) : total + value;
             }
             if (total)
-                add_to_table(*t, t->tally.kind, t->is_cache ? cell_owner(*t, i) - 1 : i, total);
+                add_to_table(*t, t->scatter_add.kind, t->is_cache ? cell_owner(*t, i) - 1 : i,
+                             total);
         }
     }
 }

@@ -9,7 +9,7 @@
  * in shared memory at full speed. */
 #pragma once
 
-#include "core/folds/states.h"
+#include "core/reducers/states.h"
 
 typedef struct {
     int words;  /* in each of the two sums: the range of a term, and 2^64 terms */
@@ -130,7 +130,7 @@ GS_INLINE void gs_exact_flush(gs_expansion sum, uint32_t *superacc, gs_superacc_
     gs_superacc_deposit(superacc, format, sum.low, 0);
 }
 
-/* One element of each exact fold. A complex "product" is a.re * b.re + a.im * b.im. */
+/* One element of each exact reducer. A complex "product" is a.re * b.re + a.im * b.im. */
 #define GS_EXACT_TERM_sum_F32(sum, superacc, format, a, b) \
     gs_exact_add(sum, superacc, format, (double)(a))
 #define GS_EXACT_TERM_sum_F64(sum, superacc, format, a, b) gs_exact_add(sum, superacc, format, a)

@@ -1,18 +1,18 @@
-/* The inner loops of folds. One thread takes a short stretch of elements, at most GS_MAX_TILE, into
- * an accumulator of the cheapest type that will do, and then closes that into the family's state.
- * For each fold N and dtype T there are
+/* The inner loops of reducers. One thread takes a short stretch of elements, at most GS_MAX_TILE,
+ * into an accumulator of the cheapest type that will do, and then closes that into the family's
+ * state. For each reducer N and dtype T there are
  *
  *   gs_N_accumulator_T            the type
  *   gs_N_start_T(x, j)            an empty one; x is its first element, or one before that
  *   gs_N_add_T(&acc, x, j)        takes element number j; j rises
  *   gs_N_close_T(acc, at, step)   the state, given that element j is at position at + j * step
  *
- * Some folds read their elements twice. Between the two readings comes gs_N_restart_T(acc), which
- * gives an empty accumulator that knows something of the data.
+ * Some reducers read their elements twice. Between the two readings comes gs_N_restart_T(acc),
+ * which gives an empty accumulator that knows something of the data.
  */
 #pragma once
 
-#include "core/folds/states.h"
+#include "core/reducers/states.h"
 
 enum { GS_MAX_TILE = 1 << 15 }; /* elements; so many 16-bit integers cannot overflow 32 bits */
 
@@ -143,5 +143,5 @@ GS_DEFINE_ACCUMULATOR(var, U8, fine_moments, gs_byte_moments, GS_MAKE(gs_byte_mo
                       (acc->count++, acc->linear += x, acc->square += (uint32_t)x * x),
                       gs_byte_moments_close(acc))
 
-#define GS_TEMPLATE "core/folds/extremes.h"
+#define GS_TEMPLATE "core/reducers/extremes.h"
 #include "core/instantiate.h"

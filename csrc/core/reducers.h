@@ -1,13 +1,14 @@
-/* The table of folds. A row yields the CPU's loops and the kernel's case; the arithmetic is under
- * core/folds/. Dtypes that have no row here are cast to one that has: see graph/reduce.c. */
+/* The table of reducers. A row yields the CPU's loops and the kernel's case; the arithmetic is
+ * under core/reducers/. Dtypes that have no row here are cast to one that has: see graph/reduce.c.
+ */
 #pragma once
 
-#include "core/folds/accumulators.h"
-#include "core/folds/exact.h"
+#include "core/reducers/accumulators.h"
+#include "core/reducers/exact.h"
 
 /* X(dtype, name, family) */
 /* clang-format off */
-#define GS_FOLDS(X) \
+#define GS_REDUCERS(X) \
     GS_BITS(X, sum, integer_sum) \
     X(I8, sum, integer_sum) X(I16, sum, integer_sum) X(I32, sum, integer_sum) \
     X(F16, sum, real_sum) X(F32, sum, real_sum) X(F64, sum, pair_sum) \
@@ -22,23 +23,23 @@
     GS_ORDERED(X, argmin, ranked) GS_ORDERED(X, argmax, ranked)
 
 /* X(dtype, name, whether the terms are products). The state of each is a superacc. */
-#define GS_EXACT_FOLDS(X) X(F32, sum, false) X(F64, sum, false) X(F64, dot, true) X(C128, dot, true)
+#define GS_EXACT_REDUCERS(X) X(F32, sum, false) X(F64, sum, false) X(F64, dot, true) X(C128, dot, true)
 
-#define GS_FOLD_NAMES(X) \
+#define GS_REDUCER_NAMES(X) \
     X(sum) X(prod) X(nanmean) X(var) X(nanvar) X(min) X(max) X(nanmin) X(nanmax) X(argmin) \
     X(argmax) X(bits) X(dot) X(exact_sum) X(exact_dot)
 /* clang-format on */
 
-#define GS_FOLD_ENUMERATOR(T, name, family) GS_FOLD_##name##_##T,
-#define GS_EXACT_FOLD_ENUMERATOR(T, name, products) GS_FOLD_exact_##name##_##T,
+#define GS_REDUCER_ENUMERATOR(T, name, family) GS_REDUCER_##name##_##T,
+#define GS_EXACT_REDUCER_ENUMERATOR(T, name, products) GS_REDUCER_exact_##name##_##T,
 typedef enum {
-    GS_FOLDS(GS_FOLD_ENUMERATOR) GS_EXACT_FOLDS(GS_EXACT_FOLD_ENUMERATOR)
-        GS_FOLD_dot_F32, /* takes two slots, as widened products would halve the tile */
-    GS_FOLD_KINDS
-} gs_fold_kind;
+    GS_REDUCERS(GS_REDUCER_ENUMERATOR) GS_EXACT_REDUCERS(GS_EXACT_REDUCER_ENUMERATOR)
+        GS_REDUCER_dot_F32, /* takes two slots, as widened products would halve the tile */
+    GS_REDUCER_KINDS
+} gs_reducer_kind;
 
-#define GS_FOLD_NAME_ENUMERATOR(name) GS_FOLD_##name,
-typedef enum { GS_FOLD_NAMES(GS_FOLD_NAME_ENUMERATOR) } gs_fold_name;
+#define GS_REDUCER_NAME_ENUMERATOR(name) GS_REDUCER_##name,
+typedef enum { GS_REDUCER_NAMES(GS_REDUCER_NAME_ENUMERATOR) } gs_reducer_name;
 
 /* A superaccumulator's size depends on its dtype, so each back end writes out its loops. */
 #define GS_FAMILIES(X) GS_FIXED_FAMILIES(X) X(superacc)
@@ -49,7 +50,7 @@ typedef enum { GS_FAMILIES(GS_FAMILY_ENUMERATOR) } gs_family;
 /* As with rare steps, only the strip kernel has these: the tile kernel has no register to spare. */
 #define GS_IS_RARE_FAMILY(family) ((family) == GS_FAMILY_bits)
 
-/* What a fold leaves at its destination. */
+/* What a reducer leaves at its destination. */
 typedef enum {
     GS_EMIT_RESULT,
     GS_EMIT_STATE,
@@ -57,19 +58,19 @@ typedef enum {
 } gs_emit;
 
 typedef struct {
-    uint8_t name;   /* gs_fold_name */
+    uint8_t name;   /* gs_reducer_name */
     uint8_t dtype;  /* gs_dtype of the elements */
     uint8_t family; /* gs_family */
     uint8_t readings;
     uint16_t state_bytes;
     /* On a GPU: what each thread keeps, and what all those that share an output keep together. */
     uint16_t thread_bytes, common_bytes;
-    gs_superacc_format format; /* of an exact fold */
-} gs_fold_info;
+    gs_superacc_format format; /* of an exact reducer */
+} gs_reducer_info;
 
 #ifndef __cplusplus
-gs_fold_info gs_fold_describe(gs_fold_kind kind);
+gs_reducer_info gs_reducer_describe(gs_reducer_kind kind);
 
-/* Returns GS_FOLD_KINDS where the table has no such row. */
-gs_fold_kind gs_fold_find(gs_fold_name name, gs_dtype dtype);
+/* Returns GS_REDUCER_KINDS where the table has no such row. */
+gs_reducer_kind gs_reducer_find(gs_reducer_name name, gs_dtype dtype);
 #endif

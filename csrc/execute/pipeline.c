@@ -1,6 +1,6 @@
 /* Sends the pieces of a pipeline through a GPU.
  *
- * One core copies a fifth of what the link carries, so a team of threads feeds it. Each has a
+ * One core copies a fifth of what PCIe carries, so a team of threads feeds it. Each has a
  * channel, and packs one piece while its last is uploaded, computed and downloaded. */
 #include "execute/execute.h"
 
@@ -18,7 +18,7 @@ enum {
 
 typedef struct {
     const gs_pipeline *pipeline;
-    const gs_order *order;
+    const gs_work_item *item;
     int64_t jobs_per_share;
     /* A copy engine idles between two copies for a fifth of a piece's time. So page-locked inputs
      * go up for so many pieces in one copy, each to an image of its own. */
@@ -49,7 +49,7 @@ static bool advance(const gs_tiling *tiling, cursor *at) {
 /* One thread of the team. */
 typedef struct {
     const gs_pipeline *pipeline;
-    gs_order whole; /* on its channel */
+    gs_work_item whole; /* on its channel */
     char *scratch;
     int batch, uploaded, sent; /* the most pieces in a batch; those in this one; and so far */
     gs_piece piece[2];
@@ -118,14 +118,14 @@ static bool continues(const gs_piece *first, const gs_piece *next, int count, in
     return is_alike;
 }
 
-/* How many pieces from `first` on can go up in the same copies. It overwrites `orders`. Inlined,
+/* How many pieces from `first` on can go up in the same copies. It overwrites `items`. Inlined,
  * its piece would lie on the stack under each launch. */
 static __attribute__((noinline)) int count_batch(const feeder *f, const gs_piece *first,
-                                                 gs_piece_orders *orders, cursor at,
+                                                 gs_piece_work_items *items, cursor at,
                                                  gs_piece_memory memory, int64_t *pitch) {
     int count = 1;
     for (gs_piece next; count < f->batch && advance(&f->pipeline->tiling, &at); count++) {
-        gs_piece_cut(&next, orders, f->pipeline, &f->whole, at.job, at.level, memory);
+        gs_piece_cut(&next, items, f->pipeline, &f->whole, at.job, at.level, memory);
         if (!continues(first, &next, count, pitch))
             break;
     }
@@ -171,19 +171,19 @@ static gs_status send_piece(feeder *f, cursor at) {
                                     p->maps_outputs ? buffer : image,
                                     f->scratch + f->batch * p->piece_bytes};
     gs_piece *piece = &f->piece[which];
-    gs_piece_orders orders;
-    gs_piece_cut(piece, &orders, p, &f->whole, at.job, at.level, memory);
+    gs_piece_work_items items;
+    gs_piece_cut(piece, &items, p, &f->whole, at.job, at.level, memory);
     int64_t pitch[GS_MAX_OPERANDS] = {0};
     if (!f->sent && f->batch > 1) {
-        f->uploaded = count_batch(f, piece, &orders, at, memory, pitch);
-        gs_piece_cut(piece, &orders, p, &f->whole, at.job, at.level, memory);
+        f->uploaded = count_batch(f, piece, &items, at, memory, pitch);
+        gs_piece_cut(piece, &items, p, &f->whole, at.job, at.level, memory);
     }
     fill(p, piece, buffer);
     if (!f->sent++ && !p->maps_inputs)
         GS_TRY(f->uploaded > 1 ? upload_batch(f, piece, image, pitch)
                                : transfer(f, piece, buffer, image, true));
-    for (int i = 0; i < orders.count; i++)
-        GS_TRY(backend->run(&orders.order[i]));
+    for (int i = 0; i < items.count; i++)
+        GS_TRY(backend->run(&items.item[i]));
     if (!p->maps_outputs)
         GS_TRY(transfer(f, piece, buffer, memory.outputs, false));
     f->in_flight[which] = true;
@@ -205,15 +205,15 @@ static gs_status send_jobs(feeder *f, gs_team *team, int64_t jobs_per_share) {
 static gs_status feed(void *context, gs_team *team, int member) {
     const pipeline_run *s = context;
     const gs_pipeline *p = s->pipeline;
-    gs_device *device = s->order->device;
+    gs_device *device = s->item->device;
     gs_channel *channel;
     GS_TRY(member ? device->backend->channel_acquire(device, &channel)
-                  : gs_channel_wait_for(device, s->order->call->monitor, &channel));
+                  : gs_channel_wait_for(device, s->item->call->monitor, &channel));
     if (!channel)
         return GS_OK;
     feeder f; /* whose pieces are too large to clear */
     f.pipeline = p;
-    f.whole = (gs_order){device, channel, s->order->task, s->order->call, NULL, 0};
+    f.whole = (gs_work_item){device, channel, s->item->task, s->item->call, NULL, 0};
     f.scratch = p->maps_inputs ? channel->buffer[0] : s->scratch + member * scratch_bytes(s);
     f.batch = s->batch;
     f.uploaded = 1;
@@ -227,36 +227,35 @@ static gs_status feed(void *context, gs_team *team, int member) {
 }
 
 static gs_status run_team(pipeline_run *s, int threads) {
-    const gs_order *order = s->order;
+    const gs_work_item *item = s->item;
     /* Channels are not ordered with the main stream, where device memory is made and written. */
-    if (s->scratch || order->task->tables ||
-        s->pipeline->on_host != (1u << gs_program_operands(order->task->program)) - 1)
-        GS_TRY(order->device->backend->synchronize(order->device, order->call->monitor));
+    if (s->scratch || item->task->tables ||
+        s->pipeline->on_host != (1u << gs_program_operands(item->task->program)) - 1)
+        GS_TRY(item->device->backend->synchronize(item->device, item->call->monitor));
     /* Threads that write neighbouring pieces of a new result would each clear one huge page. */
     const gs_tiling *tiling = &s->pipeline->tiling;
     const int64_t jobs = gs_tiling_jobs(tiling);
-    const int64_t most = order->task->program->stores ? MAX_JOBS_PER_SHARE : 1;
+    const int64_t most = item->task->program->outputs ? MAX_JOBS_PER_SHARE : 1;
     s->jobs_per_share = gs_max(gs_clamp(jobs / threads / MIN_SHARES_PER_THREAD, 1, most),
                                s->batch * tiling->splits / tiling->height);
-    return gs_pool_run(feed, s, gs_ceil_div(jobs, s->jobs_per_share), threads,
-                       order->call->monitor);
+    return gs_pool_run(feed, s, gs_ceil_div(jobs, s->jobs_per_share), threads, item->call->monitor);
 }
 
-static int choose_batch(const gs_pipeline *p, const gs_order *order) {
-    const uint32_t inputs = p->on_host & ((1u << order->task->program->inputs) - 1);
+static int choose_batch(const gs_pipeline *p, const gs_work_item *item) {
+    const uint32_t inputs = p->on_host & ((1u << item->task->program->inputs) - 1);
     const int64_t pieces = p->tiling.stacks * p->tiling.height;
     return inputs && !(inputs & ~p->locked) ? (int)gs_clamp(pieces / MIN_BATCHES, 1, MAX_BATCH) : 1;
 }
 
-gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
-    pipeline_run s = {p, order, .batch = choose_batch(p, order)};
-    gs_device *device = order->device;
+gs_status gs_pipeline_run(const gs_pipeline *p, const gs_work_item *item) {
+    pipeline_run s = {p, item, .batch = choose_batch(p, item)};
+    gs_device *device = item->device;
     int threads =
-        (int)gs_min(gs_tiling_jobs(&p->tiling), gs_min(order->call->threads, GS_MAX_CHANNELS));
+        (int)gs_min(gs_tiling_jobs(&p->tiling), gs_min(item->call->threads, GS_MAX_CHANNELS));
     if (p->maps_inputs)
         return run_team(&s, threads);
     const uint32_t staged = p->on_host & ~p->locked;
-    if (s.batch > 1 && !(staged & ((1u << gs_program_first_fold(order->task->program)) - 1)))
+    if (s.batch > 1 && !(staged & ((1u << gs_program_first_reducer(item->task->program)) - 1)))
         threads = (int)gs_min(threads, DIRECT_THREADS);
     /* Fewer threads and images change nothing but the time, so a shortage of memory costs only
      * that. */
@@ -270,7 +269,7 @@ gs_status gs_stream(const gs_pipeline *p, const gs_order *order) {
         gs_pipeline mapped = *p;
         mapped.maps_inputs = mapped.maps_outputs = true;
         mapped.locked = 0;
-        return run_team(&(pipeline_run){&mapped, order, .batch = 1}, 1);
+        return run_team(&(pipeline_run){&mapped, item, .batch = 1}, 1);
     }
     GS_TRY(status);
     status = run_team(&s, threads);

@@ -1,4 +1,4 @@
-// Folds a tile in shared memory into the states of its lanes, along any of its axes.
+// Reduces a tile in shared memory into the states of its lanes, along any of its axes.
 #pragma once
 
 #include <type_traits>
@@ -7,7 +7,7 @@
 #include "steps.cuh"
 #include "view.cuh"
 
-// The terms of a fold: one slot's elements, or pairs from two slots that `Term` combines.
+// The terms of a reducer: one slot's elements, or pairs from two slots that `Term` combines.
 struct any_term {
     static const bool SUMS_BYTES = false;
 };
@@ -47,7 +47,7 @@ template <class Tag, class Term> struct line {
     uint32_t lead; // how many elements into a pack it starts
     uint32_t packs_start, packs_stop;
 
-    __device__ line(const gs_kernel_fold &f, const fold_tile &t, uint32_t element)
+    __device__ line(const gs_kernel_reducer &f, const reduce_tile &t, uint32_t element)
         : start(shared_memory + f.values[0] + element * BYTES),
           to_second(f.values[1] - f.values[0]), lead(element % N),
           packs_start(t.lines.are_packed ? min((0 - element) % N, t.length) : t.length),
@@ -101,7 +101,7 @@ template <class Tag, class Term> struct line {
     // This lane's share, in rising order. `take_packs` may take the first of its packs by other
     // means, and returns where it ended.
     template <bool IS_UNROLLED, class Visit, class TakePacks>
-    __device__ __forceinline__ void each(const fold_tile &t, Visit visit,
+    __device__ __forceinline__ void each(const reduce_tile &t, Visit visit,
                                          TakePacks take_packs) const {
         uint32_t single = t.lane_in_line, stop = packs_start;
 #pragma unroll 1
@@ -125,7 +125,7 @@ template <class Tag, class Term> struct line {
     }
 
     template <class Visit>
-    __device__ __forceinline__ void each(const fold_tile &t, Visit visit) const {
+    __device__ __forceinline__ void each(const reduce_tile &t, Visit visit) const {
         each<IS_COMMON>(t, visit, [&](uint32_t j) {
             if constexpr (IS_COMMON && (N <= 4 || Term::SUMS_BYTES))
                 return sweep<N, 4>(j, packs_stop, t.lines.lanes * N, 1, visit);
@@ -140,7 +140,7 @@ template <class Family> constexpr bool SPANS_LINES = Family::NAME != GS_FAMILY_r
 
 // Many outputs of few elements each: a thread takes several at once, to have reads to overlap.
 template <class Tag, class Family, class Acc, class Term>
-GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t) {
+GS_DEVICE void accumulate_abreast(const gs_kernel_reducer &f, const reduce_tile &t) {
     typedef typename Family::state state;
     const line<Tag, Term> slot(f, t, 0);
     const uint32_t spacing = abreast_spacing(t.outputs);
@@ -184,7 +184,7 @@ GS_DEVICE void accumulate_abreast(const gs_kernel_fold &f, const fold_tile &t) {
 }
 
 template <class Tag, class Family, class Acc, class Term = single_term<Tag>>
-GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t) {
+GS_DEVICE void accumulate(const gs_kernel_reducer &f, const reduce_tile &t) {
     typedef typename Family::state state;
     if constexpr (line<Tag, Term>::IS_COMMON && sizeof(state) <= 16 && Acc::READINGS == 1)
         if (t.lines.go_abreast && (SPANS_LINES<Family> || t.across_length == 1))
@@ -224,7 +224,7 @@ GS_DEVICE void accumulate(const gs_kernel_fold &f, const fold_tile &t) {
     }
 }
 
-GS_DEVICE void clear_superaccs(const gs_kernel_fold &f, const fold_tile &t) {
+GS_DEVICE void clear_superaccs(const gs_kernel_reducer &f, const reduce_tile &t) {
     const uint32_t words = t.outputs * gs_superacc_words(f.info.format);
     for (uint32_t word = thread_number(); word < words; word += thread_count())
         superacc_of(f, 0)[word] = 0;
@@ -254,7 +254,7 @@ GS_DEVICE bool try_to_add(gs_expansion &sum, pack<float, 4> terms) {
 }
 
 template <class Tag, bool PRODUCTS, class Add>
-GS_DEVICE void accumulate_exactly(const gs_kernel_fold &f, const fold_tile &t, Add add_term) {
+GS_DEVICE void accumulate_exactly(const gs_kernel_reducer &f, const reduce_tile &t, Add add_term) {
     typedef line<Tag, both_factors<Tag>> factors;
     if (t.is_first)
         clear_superaccs(f, t);
@@ -301,30 +301,30 @@ GS_DEVICE void accumulate_exactly(const gs_kernel_fold &f, const fold_tile &t, A
             return gs_##name##_close_##T(r, at, step);                                           \
         }                                                                                        \
     };
-GS_FOLDS(GS_DEFINE_ACCUMULATOR_TYPE)
+GS_REDUCERS(GS_DEFINE_ACCUMULATOR_TYPE)
 GS_DEFINE_ACCUMULATOR_TYPE(F64, dot, real_sum)
 
-GS_DEVICE void fold_tile_into_states(const gs_kernel_fold &f, const fold_tile &t) {
-#define FOLD_CASE(T, name, family)                                                                \
-    case GS_FOLD_##name##_##T:                                                                    \
-        if constexpr (GS_FOLD_##name##_##T == GS_FOLD_sum_U8)                                     \
+GS_DEVICE void reduce_tile_into_states(const gs_kernel_reducer &f, const reduce_tile &t) {
+#define REDUCER_CASE(T, name, family)                                                             \
+    case GS_REDUCER_##name##_##T:                                                                 \
+        if constexpr (GS_REDUCER_##name##_##T == GS_REDUCER_sum_U8)                               \
             return accumulate<tag_U8, family_integer_sum, accumulator_sum_U16, byte_sum_term>(f,  \
                                                                                               t); \
         else if constexpr (!GS_IS_RARE_FAMILY(GS_FAMILY_##family))                                \
             return accumulate<tag_##T, family_##family, accumulator_##name##_##T>(f, t);          \
         break;
 #define EXACT_CASE(T, name, products)                                                            \
-    case GS_FOLD_exact_##name##_##T:                                                             \
+    case GS_REDUCER_exact_##name##_##T:                                                          \
         return accumulate_exactly<tag_##T, products>(                                            \
             f, t, [](gs_expansion *sum, uint32_t *superacc, gs_value_##T a, gs_value_##T b) {    \
                 GS_EXACT_TERM_##name##_##T(                                                      \
                     sum, superacc, GS_MAKE(gs_superacc_format, GS_SUPERACC_FORMAT(T, products)), \
                     a, b);                                                                       \
             });
-    switch (f.fold.kind) {
-        GS_FOLDS(FOLD_CASE)
-        GS_EXACT_FOLDS(EXACT_CASE)
-    case GS_FOLD_dot_F32:
+    switch (f.reducer.kind) {
+        GS_REDUCERS(REDUCER_CASE)
+        GS_EXACT_REDUCERS(EXACT_CASE)
+    case GS_REDUCER_dot_F32:
         return accumulate<tag_F32, family_real_sum, accumulator_dot_F64, product_term>(f, t);
     }
 }

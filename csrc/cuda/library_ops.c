@@ -1,12 +1,13 @@
-/* Launches the routines. The kernels of those along lines are in scan.cu, ranks.cu and sort.cu. */
-#include "cuda/routines.h"
+/* Launches the library ops. The kernels of those along lines are in scan.cu, ranks.cu and sort.cu.
+ */
+#include "cuda/library_ops.h"
 
 enum { RANKS_THREADS = 128, RANKS_SHARED_BYTES = 32 << 10, KEYS_PER_THREAD = 16 };
 
 /* A tile is a warp wide, so that it moves in whole cache lines; or as wide as the array, if that is
  * less; or as it takes to fill it with all the rows that there are. */
 static void choose_scan_tile(gs_scan_arguments *a, int64_t elements) {
-    const gs_lines lines = a->task.routine.lines;
+    const gs_lines lines = a->task.library_op.lines;
     const int64_t wanted =
         gs_max(GS_WARP, elements / gs_power_of_two_from(lines.outer * lines.length));
     const int64_t width =
@@ -27,8 +28,8 @@ static gs_status scan(gs_performance *p) {
         const void *(*kernel)(void);
         int64_t item_bytes, state_bytes;
     } kinds[] = {GS_SCANS(SCAN_ROW)};
-    const gs_lines lines = p->task->routine.lines;
-    const struct kind *k = &kinds[gs_scan_kind_of(&p->task->routine)];
+    const gs_lines lines = p->task->library_op.lines;
+    const struct kind *k = &kinds[gs_scan_kind_of(&p->task->library_op)];
     const int64_t rows = GS_SCAN_ROWS(k->item_bytes);
     gs_scan_arguments a = {.task = *p->task};
     choose_scan_tile(&a, GS_SCAN_THREADS * rows);
@@ -53,7 +54,7 @@ static gs_status scan(gs_performance *p) {
 }
 
 static gs_status select_ranks(gs_performance *p) {
-    const gs_routine *r = &p->task->routine;
+    const gs_library_op *r = &p->task->library_op;
     const int64_t lanes =
         gs_min(GS_WARP, gs_power_of_two_from(gs_ceil_div(r->lines.length, KEYS_PER_THREAD)));
     const int64_t bytes = gs_ceil_div(r->lines.length, lanes) * gs_dtype_size(r->dtype);
@@ -69,14 +70,14 @@ static gs_status select_ranks(gs_performance *p) {
 
 /* Where only the values are wanted, the sorted keys come first in the scratch memory. */
 static gs_status sort(gs_performance *p) {
-    const gs_routine_task *t = p->task;
+    const gs_library_op_task *t = p->task;
     gs_sort s = {t->table[0],
                  t->result,
                  (const uint32_t *)t->table[1],
                  (uint32_t *)t->result,
-                 t->routine.size,
-                 gs_dtype_size(t->routine.source),
-                 t->routine.options,
+                 t->library_op.size,
+                 gs_dtype_size(t->library_op.source),
+                 t->library_op.options,
                  NULL,
                  gs_gpu_stream(p->gpu, NULL)};
     const int64_t keys_bytes = s.values ? gs_round_up(s.count * s.key_bytes, 256) : 0;
@@ -93,11 +94,11 @@ static gs_status sort(gs_performance *p) {
 
 /* The libraries' launches are not ours to describe. */
 static gs_status perform(gs_performance *p) {
-    switch (p->task->routine.kind) {
-    case GS_ROUTINE_SCAN: return scan(p);
-    case GS_ROUTINE_RANKS: return select_ranks(p);
-    case GS_ROUTINE_SORT: return p->launches ? GS_OK : sort(p);
-    case GS_ROUTINE_PRODUCT: return p->launches ? GS_OK : gs_blas_multiply(p->gpu, p->task);
+    switch (p->task->library_op.kind) {
+    case GS_LIBRARY_OP_SCAN: return scan(p);
+    case GS_LIBRARY_OP_RANKS: return select_ranks(p);
+    case GS_LIBRARY_OP_SORT: return p->launches ? GS_OK : sort(p);
+    case GS_LIBRARY_OP_PRODUCT: return p->launches ? GS_OK : gs_blas_multiply(p->gpu, p->task);
     default: return gs_move_elements(p);
     }
 }
@@ -109,9 +110,9 @@ static gs_status perform_and_release(gs_performance *p) {
     return status;
 }
 
-gs_status gs_gpu_perform(gs_device *device, const gs_routine_task *task, const gs_call *call,
+gs_status gs_gpu_perform(gs_device *device, const gs_library_op_task *task, const gs_call *call,
                          gs_launch_list *launches) {
-    const gs_call own = gs_call_for_chores(call);
+    const gs_call own = gs_call_for_data_movement(call);
     gs_performance p = {gs_gpu_of(device), task, {device, .call = &own}, .launches = launches};
     GS_RETURN_ON_GPU(p.gpu, perform_and_release(&p));
 }
