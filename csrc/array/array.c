@@ -1,3 +1,4 @@
+/* Describes, allocates and releases arrays. */
 #include "array/array.h"
 
 #include <stdio.h>
@@ -32,11 +33,17 @@ bool gs_array_placed_alike(const gs_array *a, const gs_array *b) {
 
 gs_shape_text gs_shape_format(int ndim, const int64_t *shape) {
     gs_shape_text result;
-    const int room = (int)sizeof result.text - 32; /* for one more number, and the end */
+    /* The margin leaves room for one more number and the ending. */
+    const int room = (int)sizeof result.text - 32;
     int length = sprintf(result.text, "("), a = 0;
     for (; a < ndim && length < room; a++)
         length += sprintf(result.text + length, a ? ", %lld" : "%lld", (long long)shape[a]);
-    sprintf(result.text + length, "%s)", a < ndim ? ", ..." : ndim == 1 ? "," : "");
+    const char *ending = "";
+    if (a < ndim)
+        ending = ", ...";
+    else if (ndim == 1)
+        ending = ",";
+    sprintf(result.text + length, "%s)", ending);
     return result;
 }
 
@@ -51,7 +58,8 @@ gs_status gs_shape_size(int ndim, const int64_t *shape, int item_bytes, int64_t 
             return GS_FAIL(GS_BAD_VALUE, "an array of shape %s is too big",
                            gs_shape_format(ndim, shape).text);
         *size *= shape[a];
-        long_axes += shape[a] > 1;
+        if (shape[a] > 1)
+            long_axes++;
     }
     if (long_axes > GS_MAX_AXES)
         return GS_FAIL(GS_BAD_VALUE, "shape %s has more than %d axes longer than 1",
@@ -84,6 +92,7 @@ gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const i
     return GS_OK;
 }
 
+/* Gives the shard a copy of `buffer` on the heap. */
 static gs_status own(gs_shard *shard, gs_buffer buffer) {
     shard->buffer = gs_host_allocate(sizeof buffer);
     if (!shard->buffer)
@@ -140,12 +149,16 @@ gs_status gs_array_allocate(gs_array **result, gs_dtype dtype, int ndim, const i
                             const int8_t *order, const gs_placement *placement) {
     GS_TRY(gs_array_lay_out(result, dtype, ndim, shape, order, placement));
     gs_array *array = *result;
-    gs_status status = GS_OK;
-    for (gs_shard *s = array->shard; status == GS_OK && s < array->shard + array->shards; s++)
-        status = gs_shard_bytes(array, s) ? gs_shard_allocate(s, gs_shard_bytes(array, s)) : GS_OK;
-    gs_array_release(status == GS_OK ? NULL : array);
-    *result = status == GS_OK ? array : NULL;
-    return status;
+    for (gs_shard *shard = array->shard; shard < array->shard + array->shards; shard++) {
+        const int64_t bytes = gs_shard_bytes(array, shard);
+        const gs_status status = bytes ? gs_shard_allocate(shard, bytes) : GS_OK;
+        if (status != GS_OK) {
+            gs_array_release(array);
+            *result = NULL;
+            return status;
+        }
+    }
+    return GS_OK;
 }
 
 gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data, gs_dtype dtype, int ndim,
@@ -178,7 +191,8 @@ gs_array *gs_array_retain(gs_array *array) {
 static void release_buffer(gs_buffer *buffer) {
     if (!buffer || --buffer->references)
         return;
-    /* Neither allocator knows the other library's streams, and would hand the memory out again. */
+    /* The allocator does not know about the other library's streams, and could hand the memory
+     * out again while they still use it. */
     if (buffer->is_shared && gs_is_gpu(buffer->device))
         buffer->device->backend->quiesce(buffer->device);
     if (buffer->disown)

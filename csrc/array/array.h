@@ -1,5 +1,6 @@
-/* Arrays as the engine sees them: host operands, and data on one device or split over several.
- * The description is immutable and counted; functions that yield one give a new reference. */
+/* Arrays as the engine sees them: host operands, and data that is on one device or split over
+ * several. A gs_array is an immutable, reference-counted description. A function that yields one
+ * gives a new reference. */
 #pragma once
 
 #include "array/backing.h"
@@ -8,36 +9,42 @@
 #include "backend/backend.h"
 #include "core/dtype.h"
 
+/* One allocation, which all the views of it share. */
 typedef struct {
     atomic_int references;
     gs_device *device;
     char *data;
     int64_t bytes;
-    void (*disown)(void *owner); /* for memory that another library allocated */
+    /* If another library allocated the memory, this function gives it back to `owner`. */
+    void (*disown)(void *owner);
     void *owner;
-    const gs_store *store; /* that the addresses stand for, if they are no memory */
-    int64_t writes;        /* how many calls have had it as an output */
-    atomic_bool is_shared; /* with another library, whose streams may still be using it */
+    const gs_store *store; /* The store that the addresses stand for, or NULL for real memory. */
+    int64_t writes;        /* The number of calls that have had this buffer as an output. */
+    /* Another library has seen the memory, and its streams may still use it. */
+    atomic_bool is_shared;
 } gs_buffer;
 
+/* The part of an array that is on one device. */
 typedef struct {
-    gs_buffer *buffer; /* NULL where there is nothing to own */
+    gs_buffer *buffer; /* This is NULL if the shard owns no memory. */
     gs_device *device;
     char *data;
-    int64_t start, length; /* along the split axis */
-    int64_t *stride;       /* in bytes */
+    int64_t start, length; /* The shard's range along the split axis. */
+    int64_t *stride;       /* The strides in bytes. */
 } gs_shard;
 
 typedef struct {
     atomic_int references;
     gs_dtype dtype;
-    bool is_host; /* a host operand: it goes where a call runs, and has no say in where that is */
+    /* The array is a host operand: it is sent to wherever a call runs, and has no say in where
+     * that is. */
+    bool is_host;
     bool is_swapped, is_read_only;
-    int ndim, shards, split_axis; /* the last is -1 for one shard */
+    int ndim, shards, split_axis; /* `split_axis` is -1 if there is only one shard. */
     int64_t size;
     int64_t *shape;
-    /* The strides that NumPy's array would have. They differ from a shard's own if the array is, or
-     * is a view of, one that is split along an inner axis. */
+    /* The strides that the equivalent NumPy array would have. They differ from a shard's own
+     * strides if the array is split along an inner axis, or is a view of such an array. */
     int64_t *layout;
     gs_backing backing;
     gs_shard shard[];
@@ -48,7 +55,8 @@ typedef struct {
     gs_device *device[GS_MAX_SHARDS];
 } gs_devices;
 
-/* Shard i is [start[i], start[i + 1]) along `axis`, which is -1 for one shard. */
+/* A placement says which device has which part of an array. Shard i covers [start[i], start[i +
+ * 1]) along `axis`, which is -1 if there is only one shard. */
 typedef struct {
     int count, axis;
     gs_device *device[GS_MAX_SHARDS];
@@ -59,7 +67,8 @@ void gs_placement_single(gs_placement *placement, gs_device *device);
 void gs_placement_of(gs_placement *placement, const gs_array *array);
 bool gs_array_placed_alike(const gs_array *a, const gs_array *b);
 
-/* Fails if the shape has too many long axes, or its bytes would overflow. */
+/* Computes the number of elements. Fails if the shape has too many axes longer than 1, or if its
+ * size in bytes would overflow. */
 GS_MUST_USE gs_status gs_shape_size(int ndim, const int64_t *shape, int item_bytes, int64_t *size);
 
 typedef struct {
@@ -67,11 +76,11 @@ typedef struct {
 } gs_shape_text;
 gs_shape_text gs_shape_format(int ndim, const int64_t *shape);
 
-/* Only the description: the caller fills in the shards. */
+/* Allocates only the description of an array. The caller fills in the shards. */
 GS_MUST_USE gs_status gs_array_describe(gs_array **array, gs_dtype dtype, int ndim,
                                         const int64_t *shape, int shards);
 
-/* The description of a dense array, still without memory. `order` lists the axes from the outermost
+/* Describes a dense array, but gives it no memory yet. `order` lists the axes from the outermost
  * in memory; NULL is C order. */
 GS_MUST_USE gs_status gs_array_lay_out(gs_array **array, gs_dtype dtype, int ndim,
                                        const int64_t *shape, const int8_t *order,
@@ -79,12 +88,13 @@ GS_MUST_USE gs_status gs_array_lay_out(gs_array **array, gs_dtype dtype, int ndi
 int64_t gs_shard_bytes(const gs_array *array, const gs_shard *shard);
 GS_MUST_USE gs_status gs_shard_allocate(gs_shard *shard, int64_t bytes);
 
-/* Those together. */
+/* Lays out a dense array, and allocates each of its shards. */
 GS_MUST_USE gs_status gs_array_allocate(gs_array **array, gs_dtype dtype, int ndim,
                                         const int64_t *shape, const int8_t *order,
                                         const gs_placement *placement);
 
-/* The numbers 0, 1, ... in C order, which take no memory. It may be split along axis 0 only. */
+/* Makes an iota: the numbers 0, 1, ... in C order, which take no memory. The placement may split
+ * it along axis 0 only. */
 GS_MUST_USE gs_status gs_array_iota(gs_array **array, int ndim, const int64_t *shape,
                                     const gs_placement *placement);
 GS_INLINE bool gs_array_is_iota(const gs_array *a) { return gs_is_iota_address(a->shard->data); }
@@ -98,11 +108,12 @@ GS_MUST_USE gs_status gs_array_borrow(gs_array **array, gs_device *device, char 
                                       gs_dtype dtype, int ndim, const int64_t *shape,
                                       const int64_t *stride);
 
-/* Makes a borrowed array call `disown` when its last view is gone. On failure it will not. */
+/* Makes a borrowed array call `disown(owner)` when its last view is gone. If this function
+ * fails, `disown` is never called. */
 GS_MUST_USE gs_status gs_array_adopt(gs_array *array, void (*disown)(void *), void *owner);
 
 gs_array *gs_array_retain(gs_array *array);
-void gs_array_release(gs_array *array); /* takes NULL */
+void gs_array_release(gs_array *array); /* The array may be NULL. */
 
 GS_INLINE int64_t gs_array_bytes(const gs_array *a) { return a->size * gs_dtype_size(a->dtype); }
 GS_INLINE int64_t gs_shard_extent(const gs_array *array, const gs_shard *shard, int axis) {
@@ -113,7 +124,7 @@ GS_INLINE void gs_shard_shape(int64_t *shape, const gs_array *array, const gs_sh
         shape[a] = gs_shard_extent(array, shard, a);
 }
 
-/* The shard that holds `position` along the split axis. */
+/* Returns the shard that holds `position` along the split axis. */
 const gs_shard *gs_array_shard_at(const gs_array *array, int64_t position);
 
 /* Finds the order of the axes in memory, and returns false if that is C order. */

@@ -1,3 +1,4 @@
+/* Makes, compares and composes indices. */
 #include "array/index.h"
 
 #include <string.h>
@@ -26,8 +27,13 @@ int64_t gs_index_bounds(const gs_index *index, int ndim, const int64_t *shape, i
     }
     for (int a = 0; index && a < index->ndim; a++) {
         const struct gs_index_axis walk = index->axis[a];
-        if (walk.source != GS_NEW_AXIS)
-            (walk.step > 0 ? high : low)[walk.source] += (walk.length - 1) * walk.step;
+        if (walk.source == GS_NEW_AXIS)
+            continue;
+        const int64_t distance = (walk.length - 1) * walk.step;
+        if (walk.step > 0)
+            high[walk.source] += distance;
+        else
+            low[walk.source] += distance;
     }
     int64_t size = 1;
     for (int a = 0; a < ndim; a++)
@@ -36,11 +42,12 @@ int64_t gs_index_bounds(const gs_index *index, int ndim, const int64_t *shape, i
 }
 
 bool gs_index_keeps_axes(const gs_index *index, int ndim, const int64_t *shape) {
-    bool same = true;
-    for (int a = 0; same && a < ndim; a++)
-        same = index->axis[a].source == a && index->axis[a].length == shape[a] &&
-               index->axis[a].step == 1;
-    return same;
+    for (int a = 0; a < ndim; a++) {
+        const struct gs_index_axis axis = index->axis[a];
+        if (axis.source != a || axis.length != shape[a] || axis.step != 1)
+            return false;
+    }
+    return true;
 }
 
 bool gs_indices_equal(const gs_index *a, const gs_index *b, int source_ndim) {

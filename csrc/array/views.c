@@ -1,3 +1,4 @@
+/* Makes views of arrays, by working out new strides and addresses for each shard. */
 #include "array/views.h"
 
 static gs_status describe_like(gs_array **view, const gs_array *array, gs_dtype dtype, int ndim,
@@ -10,7 +11,7 @@ static gs_status describe_like(gs_array **view, const gs_array *array, gs_dtype 
     return GS_OK;
 }
 
-/* Leaves the strides, `start` and `length` to the caller. */
+/* Makes `to` refer to the memory of `from`. The caller sets the strides, `start` and `length`. */
 static void share(gs_shard *to, const gs_shard *from) {
     to->buffer = from->buffer;
     to->device = from->device;
@@ -31,7 +32,7 @@ static void index_strides(int64_t *to, const int64_t *from, const gs_index *inde
     }
 }
 
-/* How many of the walk's elements come before it crosses `edge`. */
+/* Returns how many elements the axis `walk` takes, from `start`, before it crosses `edge`. */
 static int64_t elements_before(struct gs_index_axis walk, int64_t start, int64_t edge) {
     const int64_t distance = walk.step > 0 ? edge - start : start - edge + 1;
     return distance <= 0 ? 0 : gs_min(walk.length, gs_ceil_div(distance, gs_abs(walk.step)));
@@ -54,8 +55,8 @@ gs_status gs_view_index(gs_array **result, const gs_array *array, const gs_index
     int split_axis = -1;
     for (int a = 0; a < index->ndim; a++) {
         shape[a] = index->axis[a].length;
-        split_axis =
-            array->shards > 1 && index->axis[a].source == array->split_axis ? a : split_axis;
+        if (array->shards > 1 && index->axis[a].source == array->split_axis)
+            split_axis = a;
     }
     GS_TRY(describe_like(result, array, array->dtype, index->ndim, shape,
                          split_axis < 0 ? 1 : array->shards));
@@ -114,7 +115,8 @@ gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int 
         shape[a] = a == axis ? 0 : first->shape[a];
     for (int s = 0; s < count; s++) {
         shape[axis] += shards[s]->shape[axis];
-        largest = shards[s]->size > largest->size ? shards[s] : largest;
+        if (shards[s]->size > largest->size)
+            largest = shards[s];
     }
     GS_TRY(describe_like(view, first, first->dtype, first->ndim, shape, count));
     (*view)->split_axis = count > 1 ? axis : -1;
@@ -124,20 +126,25 @@ gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int 
     else
         gs_dense_strides((*view)->layout, gs_dtype_size(first->dtype), first->ndim, shape,
                          gs_array_order(largest, order) ? order : NULL);
-    for (int64_t s = 0, start = 0; s < count; start += shards[s++]->shape[axis]) {
+    int64_t start = 0;
+    for (int s = 0; s < count; s++) {
         share(&(*view)->shard[s], shards[s]->shard);
         copy_strides((*view)->shard[s].stride, shards[s]->shard->stride, first->ndim);
         (*view)->shard[s].start = start;
         (*view)->shard[s].length = shards[s]->shape[axis];
+        start += shards[s]->shape[axis];
     }
     return GS_OK;
 }
 
-/* Deals the new axes, from the innermost, out of runs of old axes that continue each other. */
+/* Finds the strides of a reshaped view, or returns false if there are none. Old axes that
+ * continue each other form a run, and the new axes are cut from those runs, from the innermost
+ * outward. */
 static bool restride(const gs_array *array, const int64_t *old_stride, int ndim,
                      const int64_t *shape, int64_t *stride) {
     int old = array->ndim - 1;
-    int64_t left = 1, step = gs_dtype_size(array->dtype); /* of the current run */
+    /* The elements that are left in the current run, and their stride. */
+    int64_t left = 1, step = gs_dtype_size(array->dtype);
     for (int a = ndim - 1; a >= 0; a--) {
         for (; array->size && left % shape[a]; old--) {
             if (array->shape[old] == 1)
@@ -167,7 +174,8 @@ gs_status gs_view_reshape(gs_array **result, const gs_array *array, int ndim,
     const bool is_view = gs_layout_reshape(view->layout, array, ndim, shape) &&
                          restride(array, array->shard->stride, ndim, shape, view->shard->stride);
     *result = is_view ? view : NULL;
-    gs_array_release(*result ? NULL : view);
+    if (!is_view)
+        gs_array_release(view);
     return GS_OK;
 }
 
@@ -190,87 +198,19 @@ gs_status gs_view_walk(gs_array **view, const gs_array *array, int ndim, const i
     return GS_OK;
 }
 
-typedef struct {
-    int64_t low, bytes;
-} span;
-
-/* The addresses that a shard touches, counted from `zero`, ignoring axes whose stride is a multiple
- * of `period`. */
-static span span_of(const gs_array *array, const gs_shard *shard, intptr_t zero, int64_t period) {
-    span s = {(intptr_t)shard->data - zero, gs_dtype_size(array->dtype)};
-    for (int a = 0; a < array->ndim; a++) {
-        const int64_t extent = gs_shard_extent(array, shard, a);
-        if (!extent)
-            return (span){0, 0};
-        if (period && shard->stride[a] % period == 0)
-            continue;
-        s.low += gs_min(0, (extent - 1) * shard->stride[a]);
-        s.bytes += (extent - 1) * gs_abs(shard->stride[a]);
-    }
-    return s;
-}
-
-/* How much higher the same bytes lie in `b`, if the two are memory maps of one file. */
-static intptr_t shift_between(const gs_array *a, const gs_array *b) {
-    return gs_map_the_same_file(&a->backing, &b->backing) ? b->backing.start - a->backing.start : 0;
-}
-
-static bool shards_may_overlap(const gs_array *a, const gs_shard *in_a, const gs_array *b,
-                               const gs_shard *in_b) {
-    const intptr_t shift = shift_between(a, b);
-    span first = span_of(a, in_a, 0, 0), second = span_of(b, in_b, shift, 0);
-    if (first.low >= second.low + second.bytes || second.low >= first.low + first.bytes)
-        return false;
-    /* Columns of one matrix, or fields of one record, interleave but keep apart modulo a stride. */
-    for (int axis = 0; axis < a->ndim; axis++) {
-        const int64_t period = gs_abs(in_a->stride[axis]);
-        if (!period)
-            continue;
-        first = span_of(a, in_a, 0, period);
-        second = span_of(b, in_b, shift, period);
-        const int64_t distance = ((second.low - first.low) % period + period) % period;
-        if (distance >= first.bytes && distance + second.bytes <= period)
-            return false;
-    }
-    return true;
-}
-
-bool gs_views_may_overlap(const gs_array *a, const gs_array *b) {
-    if (gs_are_different_handles(&a->backing, &b->backing) &&
-        !gs_map_the_same_file(&a->backing, &b->backing))
-        return a->size && b->size && !gs_are_known_apart(&a->backing, &b->backing);
-    for (const gs_shard *in_a = a->shard; in_a < a->shard + a->shards; in_a++)
-        for (const gs_shard *in_b = b->shard; in_b < b->shard + b->shards; in_b++)
-            if (in_a->device == in_b->device && shards_may_overlap(a, in_a, b, in_b))
-                return true;
-    return false;
-}
-
-bool gs_views_coincide(const gs_array *a, const gs_array *b) {
-    if (a->dtype != b->dtype || a->is_swapped != b->is_swapped || a->ndim != b->ndim ||
-        !gs_array_placed_alike(a, b))
-        return false;
-    for (int s = 0; s < a->shards; s++) {
-        if ((intptr_t)b->shard[s].data - (intptr_t)a->shard[s].data != shift_between(a, b))
-            return false;
-        for (int axis = 0; axis < a->ndim; axis++)
-            if (a->shape[axis] != b->shape[axis] ||
-                (a->shape[axis] > 1 && a->shard[s].stride[axis] != b->shard[s].stride[axis]))
-                return false;
-    }
-    return true;
-}
-
 gs_status gs_view_moved(gs_array **view, const gs_array *array, const gs_array *from,
                         gs_array *to) {
-    *view = gs_views_coincide(array, from) ? gs_array_retain(to) : NULL;
-    bool lies_alike = !*view && from->shard->buffer &&
-                      array->shard->buffer == from->shard->buffer && from->shards == 1 &&
-                      to->shards == 1;
-    for (int a = 0; lies_alike && a < from->ndim; a++)
-        lies_alike = from->shape[a] == 1 || from->shard->stride[a] == to->shard->stride[a];
-    if (!lies_alike)
+    if (gs_views_coincide(array, from)) {
+        *view = gs_array_retain(to);
         return GS_OK;
+    }
+    *view = NULL;
+    const bool shares_buffer = from->shard->buffer && array->shard->buffer == from->shard->buffer;
+    if (!shares_buffer || from->shards != 1 || to->shards != 1)
+        return GS_OK;
+    for (int a = 0; a < from->ndim; a++)
+        if (from->shape[a] != 1 && from->shard->stride[a] != to->shard->stride[a])
+            return GS_OK;
     GS_TRY(describe_like(view, to, array->dtype, array->ndim, array->shape, 1));
     share((*view)->shard, to->shard);
     copy_strides((*view)->shard->stride, array->shard->stride, array->ndim);

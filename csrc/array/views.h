@@ -1,43 +1,42 @@
-/* Views of arrays. None of these moves data. */
+/* Makes views of arrays. None of these functions moves data. */
 #pragma once
 
 #include "array/array.h"
+#include "array/overlap.h"
 
-/* A split array keeps all of its shards, some perhaps empty, unless its split axis is indexed away.
- */
+/* Applies an index. A split array keeps all of its shards, though some may become empty, unless
+ * the index removes its split axis. */
 GS_MUST_USE gs_status gs_view_index(gs_array **view, const gs_array *array, const gs_index *index);
 
-/* The real (0) or imaginary (1) parts of a complex array. */
+/* Views the real parts (0) or the imaginary parts (1) of a complex array. */
 GS_MUST_USE gs_status gs_view_part(gs_array **view, const gs_array *array, int part);
 
 GS_MUST_USE gs_status gs_view_shard(gs_array **view, const gs_array *array, int shard);
 
-/* Arrays of one shard each, of shapes that agree off `axis`, as one that is split along it.
- * Without a `layout` it counts as dense, with its axes in the order that the shards have. */
+/* Joins arrays of one shard each into one array that is split along `axis`. Their shapes must
+ * agree on the other axes. If `layout` is NULL, the result counts as dense, with its axes in the
+ * order that the shards have. */
 GS_MUST_USE gs_status gs_view_join(gs_array **view, gs_array *const *shards, int count, int axis,
                                    const int64_t *layout);
 
-/* Whether NumPy's array would take this shape as a view; and if so, sets that view's strides. */
+/* Returns whether NumPy could give the array this shape as a view, and if so sets that view's
+ * strides. */
 bool gs_layout_reshape(int64_t *layout, const gs_array *array, int ndim, const int64_t *shape);
 
-/* An array of one shard in another shape of its size, in C order. `*view` is NULL if its strides
- * cannot say that, or if NumPy's could not. */
+/* Views an array of one shard in another shape of the same size, in C order. Sets `*view` to
+ * NULL if the shard's strides cannot express that, or if the strides of NumPy's array could not. */
 GS_MUST_USE gs_status gs_view_reshape(gs_array **view, const gs_array *array, int ndim,
                                       const int64_t *shape);
 
-/* A read-only view of an array of one shard, each of whose axes walks along any number of the
- * array's at once: `along` has a bit for each. None makes a broadcast, two make a diagonal, and two
- * axes along one make sliding windows. */
+/* Makes a walk: a read-only view of an array of one shard, in which each axis steps along any
+ * number of the array's axes at once. `along[a]` has a bit for each array axis that axis `a`
+ * steps along. No bits make a broadcast, two bits make a diagonal, and two axes with the same
+ * bit make sliding windows. */
 GS_MUST_USE gs_status gs_view_walk(gs_array **view, const gs_array *array, int ndim,
                                    const int64_t *shape, const int64_t *along);
 
-/* What `array` is of `from`, but of `to`, which holds the same values. `*view` is NULL if it is no
- * view of `from`, or if that cannot be told from its strides. */
+/* Given that `array` is a view of `from`, makes the same view of `to`, which holds the same
+ * values. Sets `*view` to NULL if `array` is not a view of `from`, or if the strides cannot show
+ * that it is. */
 GS_MUST_USE gs_status gs_view_moved(gs_array **view, const gs_array *array, const gs_array *from,
                                     gs_array *to);
-
-/* False only if the two certainly share no byte. */
-bool gs_views_may_overlap(const gs_array *a, const gs_array *b);
-
-/* Whether each element of one is the same bytes, read the same way, as that of the other. */
-bool gs_views_coincide(const gs_array *a, const gs_array *b);

@@ -1,3 +1,4 @@
+/* Helpers that all back ends share. */
 #include "backend/backend.h"
 
 #include <unistd.h>
@@ -7,7 +8,8 @@ gs_status gs_launch_list_add(gs_launch_list *list, const gs_launch *launch) {
     for (; *link; link = &(*link)->next)
         if (!memcmp((const char *)*link, (const char *)launch, offsetof(gs_launch, next)))
             return GS_OK;
-    return (*link = gs_arena_copy(list->arena, launch, sizeof *launch)) ? GS_OK : GS_NO_HOST_MEMORY;
+    *link = gs_arena_copy(list->arena, launch, sizeof *launch);
+    return *link ? GS_OK : GS_NO_HOST_MEMORY;
 }
 
 gs_status gs_work_item_run_split(const gs_work_item *item, int64_t splits,
@@ -48,6 +50,6 @@ gs_status gs_device_check_launch(const gs_device *device, const char *what, int6
     gs_set_message("%s=%lld is refused: it must be from 1 to the device's limit of %lld. Leave it "
                    "out to have one chosen",
                    what, (long long)value, (long long)limit);
-    /* What CUDA itself would say; the CPU imitates it. */
+    /* This is the error that CUDA itself would give. The CPU imitates it. */
     return gs_with_details(GS_BAD_LAUNCH, 9, "cudaErrorInvalidConfiguration", device->index);
 }

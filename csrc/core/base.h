@@ -13,7 +13,7 @@
 #define GS_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
-/* A struct's value from those of its members. */
+/* Makes a struct value from the values of its members, in C and in C++ alike. */
 #ifdef __cplusplus
 #define GS_MAKE(Type, ...) (Type{__VA_ARGS__})
 #else
@@ -29,9 +29,9 @@
 #define GS_APPLY(macro, ...) macro(__VA_ARGS__)
 
 enum {
-    GS_MAX_DIMS = 64,  /* of an array, as in NumPy */
-    GS_MAX_AXES = 32,  /* of those, how many may be longer than 1 */
-    GS_MAX_SHARDS = 64 /* of an array, and devices in one call */
+    GS_MAX_DIMS = 64,  /* The most axes in an array, as in NumPy. */
+    GS_MAX_AXES = 32,  /* The most axes in an array that are longer than 1. */
+    GS_MAX_SHARDS = 64 /* The most shards in an array, and the most devices in one call. */
 };
 
 #define GS_MIB ((int64_t)1 << 20)
@@ -61,7 +61,7 @@ GS_INLINE int gs_count_ones(uint64_t bits) {
 
 GS_INLINE bool gs_has_bit(uint64_t mask, int bit) { return (mask >> bit) & 1; }
 
-/* Where share `index` begins when `total` is dealt into `shares` as np.array_split deals it. */
+/* Returns the start of share `index` when `total` items are divided as np.array_split does. */
 GS_INLINE int64_t gs_share_start(int64_t total, int64_t shares, int64_t index) {
     return total / shares * index + gs_min(index, total % shares);
 }

@@ -1,10 +1,11 @@
-/* The fourteen dtypes. Each tag T has a type in memory, gs_stored_T, a type for arithmetic,
- * gs_value_T, and gs_load_T and gs_store_T between them. */
+/* The fourteen dtypes. Macros name a dtype by a tag, such as F32. Each tag T has a type in
+ * memory, gs_stored_T, and a type for arithmetic, gs_value_T. gs_load_T and gs_store_T convert
+ * between the two. */
 #pragma once
 
 #include "core/half.h"
 
-/* Lists of tags: X(tag, ...) for each. */
+/* Each of these lists expands X(tag, ...) once for every dtype of its kind. */
 #define GS_BOOLEAN(X, ...) X(BOOL, __VA_ARGS__)
 #define GS_UNSIGNED(X, ...) \
     X(U8, __VA_ARGS__) X(U16, __VA_ARGS__) X(U32, __VA_ARGS__) X(U64, __VA_ARGS__)
@@ -32,7 +33,7 @@ typedef struct {
     typedef Value gs_value_##T;                              \
     GS_INLINE Value gs_load_##T(Stored x) { return loaded; } \
     GS_INLINE Stored gs_store_##T(Value x) { return stored; }
-GS_DEFINE_DTYPE(BOOL, uint8_t, uint8_t, x != 0, x) /* any byte but zero is true */
+GS_DEFINE_DTYPE(BOOL, uint8_t, uint8_t, x != 0, x) /* Any byte but zero is true. */
 GS_DEFINE_DTYPE(U8, uint8_t, uint8_t, x, x)
 GS_DEFINE_DTYPE(U16, uint16_t, uint16_t, x, x)
 GS_DEFINE_DTYPE(U32, uint32_t, uint32_t, x, x)
@@ -63,7 +64,7 @@ GS_DEFINE_DTYPE(C128, gs_complex128, gs_complex128, x, x)
 #define GS_PART_C64 F32
 #define GS_PART_C128 F64
 
-/* For templates. */
+/* Properties of each dtype, which core/instantiate.h looks up by pasting the tag. */
 #define GS_UNSIGNED_I8 U8
 #define GS_UNSIGNED_I16 U16
 #define GS_UNSIGNED_I32 U32
@@ -82,7 +83,7 @@ GS_DEFINE_DTYPE(C128, gs_complex128, gs_complex128, x, x)
 #define GS_CUDA_MATH(T, name) (GS_PASTE(gs_value_, T)) gs_host_##name
 #endif
 
-/* One element of any dtype, in its first bytes. */
+/* Holds one element of any dtype, starting at the first byte. */
 typedef union {
     uint64_t word[2];
     unsigned char byte[16];
@@ -95,10 +96,14 @@ GS_INLINE bool gs_is_complex(gs_dtype t) { return t >= GS_C64; }
 
 /* The dtype of `t`'s real part. */
 GS_INLINE gs_dtype gs_dtype_part(gs_dtype t) {
-    return t == GS_C64 ? GS_F32 : t == GS_C128 ? GS_F64 : t;
+    if (t == GS_C64)
+        return GS_F32;
+    if (t == GS_C128)
+        return GS_F64;
+    return t;
 }
 
-/* The unsigned dtype with the bits of a signed `t`; any other `t` itself. */
+/* Returns the unsigned dtype of the same size if `t` is a signed integer, and otherwise `t`. */
 GS_INLINE gs_dtype gs_dtype_unsigned(gs_dtype t) {
     return gs_is_signed(t) ? (gs_dtype)(t - GS_I8 + GS_U8) : t;
 }
@@ -110,7 +115,7 @@ GS_INLINE int gs_dtype_size(gs_dtype t) {
     return sizes[t];
 }
 
-/* Both the alignment that `t` needs and the unit in which its bytes are swapped. */
+/* Returns the alignment that `t` needs, which is also the unit in which its bytes are swapped. */
 GS_INLINE int gs_dtype_alignment(gs_dtype t) { return gs_dtype_size(gs_dtype_part(t)); }
 
 GS_INLINE const char *gs_dtype_name(gs_dtype t) {

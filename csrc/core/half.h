@@ -1,4 +1,5 @@
-/* Bit patterns of floats, and IEEE binary16, which is stored as such but computed as float. */
+/* Bit patterns of floats, and conversions of IEEE binary16 (float16). A float16 takes 16 bits in
+ * memory, but its arithmetic is done in float. */
 #pragma once
 
 #include <math.h>
@@ -17,7 +18,8 @@ GS_DEFINE_BIT_CAST(gs_double_bits, uint64_t, double)
 GS_DEFINE_BIT_CAST(gs_float_from_bits, float, uint32_t)
 GS_DEFINE_BIT_CAST(gs_double_from_bits, double, uint64_t)
 
-/* The host's versions choose with masks, not branches, so that loops over them vectorise. */
+/* Returns `a` if `first` is true, and otherwise `b`. The host's conversions choose with masks
+ * instead of branches, so that the compiler can vectorise loops over them. */
 GS_INLINE uint32_t gs_choose_bits(bool first, uint32_t a, uint32_t b) {
     const uint32_t mask = 0u - first;
     return (a & mask) | (b & ~mask);
@@ -45,7 +47,7 @@ GS_INLINE uint16_t gs_float_to_half(float value) {
     return half;
 #else
     const uint32_t bits = gs_float_bits(value), magnitude = bits & 0x7fffffffu;
-    /* One ulp of 0.5f is one subnormal half, so the addition does the rounding. */
+    /* One ulp of 0.5f equals the smallest subnormal float16, so the addition does the rounding. */
     const uint32_t subnormal = gs_float_bits(fabsf(value) + 0.5f) - gs_float_bits(0.5f);
     const uint32_t to_even = 0xfffu + ((magnitude >> 13) & 1);
     const uint32_t normal = (magnitude - ((127u - 15u) << 23) + to_even) >> 13;
@@ -56,8 +58,9 @@ GS_INLINE uint16_t gs_float_to_half(float value) {
 #endif
 }
 
-/* Narrows so that a second rounding, to half, gives what one rounding of `value` would: an
- * inexact result is made odd, and so can never be taken for a tie. */
+/* Narrows a double to a float so that a second rounding, to float16, gives the same result as
+ * rounding `value` once. An inexact result gets an odd last bit, so it can never look like a
+ * tie. */
 GS_INLINE float gs_round_to_odd(double value) {
     const float nearest = (float)value;
     const uint32_t toward_zero = gs_float_bits(nearest) - (fabs((double)nearest) > fabs(value));

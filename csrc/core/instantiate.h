@@ -4,7 +4,8 @@
  * macro that is true. With floats and complex numbers come the real type R, its PART_FN(name), and
  * its functions of the maths library: MATH(name), or CUDA_MATH(name) if C lacks it. */
 
-#ifdef TAG /* one instance: this file includes itself for each */
+/* This branch is one instance. The other branch includes this file once for each dtype. */
+#ifdef TAG
 #include GS_TEMPLATE
 #undef TAG
 #else

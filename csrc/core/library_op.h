@@ -1,33 +1,41 @@
-/* A library op: work that is no loop over tiles, and that each back end does in its own way. It
- * reads whole tables and writes one array, all dense, in C order and on one device. */
+/* A library op is work that is not a loop over tiles, such as a matrix product or a sort. Each
+ * back end does it in its own way. It reads one or two whole arrays, its tables, and writes one
+ * array. All of them are dense, in C order and on one device. */
 #pragma once
 
 #include "core/dtype.h"
 
 typedef enum {
     GS_LIBRARY_OP_NONE,
-    /* (mask, values): the values where the mask is true; without values, their positions. */
+    /* Takes (mask, values), and gives the values where the mask is true. Without values, it
+     * gives the positions where the mask is true. */
     GS_LIBRARY_OP_SELECT,
-    /* (positions, values): writes each value, or the only one, at its position in the result, which
-     * keeps its other elements. Negative positions are skipped, and of equal ones the last wins. */
+    /* Takes (positions, values), and writes each value at its position in the result. A single
+     * value goes to every position. The result keeps its other elements. Negative positions are
+     * skipped, and the last of several equal positions wins. */
     GS_LIBRARY_OP_PUT,
-    /* (a, b): the products of two stacks of matrices, of which either may have just one. */
+    /* Takes (a, b), two stacks of matrices, and gives their products. Either stack may hold just
+     * one matrix. */
     GS_LIBRARY_OP_PRODUCT,
-    /* (values): each joined with all before it in its line. See core/scan.h for the dtypes. */
+    /* Takes (values), and combines each with all the values before it in its line. core/scan.h
+     * lists the dtypes. */
     GS_LIBRARY_OP_SCAN,
 
-    /* The CPU has NumPy for the rest. Their keys are uint32 or uint64. */
-    /* (keys, ranks): for each rank in turn, the key that has it in each line. The ranks are int64,
-     * for all lines or for each. A line has at most GS_MAX_RANKED keys. */
+    /* The remaining kinds are for GPUs only, because the CPU uses NumPy for them. Their keys are
+     * uint32 or uint64. */
+    /* Takes (keys, ranks). For each rank in turn, gives the key that has that rank in each line.
+     * The ranks are int64, either shared by all lines or given for each. A line has at most
+     * GS_MAX_RANKED keys. */
     GS_LIBRARY_OP_RANKS,
-    /* (keys, values): the uint32 values in the stable order of the keys; without values, the keys.
-     * The option is how many low bits of the keys count. */
+    /* Takes (keys, values), and gives the uint32 values stably sorted by their keys. Without
+     * values, it gives the sorted keys. The option is the number of low bits of a key that
+     * count. */
     GS_LIBRARY_OP_SORT,
 } gs_library_op_kind;
 
 enum { GS_MAX_RANKED = 4096 };
 
-/* The option of a scan. Extremes take the items as signed. */
+/* The operation of a scan, given as its option. Minimum and maximum treat integers as signed. */
 enum {
     GS_SCAN_ADD,
     GS_SCAN_MULTIPLY,
@@ -38,30 +46,32 @@ enum {
     GS_SCAN_XOR
 };
 
-/* An array as three axes, of which the middle one is worked along. */
+/* An array seen as three axes. A line is the elements along the middle axis. */
 typedef struct {
     int64_t outer, length, inner;
 } gs_lines;
 
-/* The options of a put, and of a product. */
+/* Option bits. The first is for a put, and the other two are for a product. */
 enum { GS_POSITIONS_DIFFER = 1, GS_A_IS_TRANSPOSED = 1, GS_B_IS_TRANSPOSED = 2 };
 
 typedef struct {
     uint8_t kind, options;
-    uint8_t dtype, source;       /* of the result, and of the first table */
-    int64_t size, table_size[2]; /* in elements; a product has the next four instead of the first */
+    uint8_t dtype, source; /* The dtypes of the result and of the first table. */
+    /* The number of elements in the result and in each table. A product describes its result by
+     * the next four fields instead of by `size`. */
+    int64_t size, table_size[2];
     int64_t matrices, rows, columns, depth;
-    gs_lines lines; /* of the first table */
+    gs_lines lines; /* How the first table divides into lines. */
 } gs_library_op;
 
-/* With its addresses. */
+/* A library op together with the addresses of its tables and its result. */
 typedef struct {
     gs_library_op library_op;
     const char *table[2];
     char *result;
 } gs_library_op_task;
 
-/* The strides of a product's operand, in elements: between matrices, rows and columns. */
+/* The strides of a product's operand in elements, between matrices, rows and columns. */
 typedef struct {
     int64_t matrix, row, column;
 } gs_matrix_strides;

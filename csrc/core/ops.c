@@ -1,3 +1,4 @@
+/* Looks up operations and steps in tables that are generated from core/ops/table.h. */
 #include "core/ops.h"
 
 gs_op_info gs_op_describe(gs_op op) {

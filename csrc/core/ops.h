@@ -1,4 +1,5 @@
-/* Operations, and steps: an operation at a dtype. All of it is made from core/ops/table.h. */
+/* Elementwise operations (gs_op), and the steps that apply an operation at one dtype. Everything
+ * here is generated from the table in core/ops/table.h. */
 #pragma once
 
 #include "core/dtype.h"
@@ -18,9 +19,10 @@ typedef enum {
     GS_PROMOTE_NONE
 } gs_promotion;
 
-/* A kernel has a function for each group, as compile time grows with the square of a function's
- * size. A row's group holds for float32 and float64. At other dtypes all but COMMON steps are rare,
- * and only the strip kernel has those: they are not worth their code and registers twice. */
+/* Steps are divided into groups, and a kernel has one function for each group, because compile
+ * time grows with the square of a function's size. The group in the table applies to float32 and
+ * float64. At other dtypes, every step outside COMMON is called rare. Only the strip kernel has
+ * the rare steps, because they are not worth their code and registers in both kernels. */
 #define GS_TILE_GROUPS(X) X(COMMON) X(PLAIN) X(MATHS) X(POWERS) X(ANGLES) X(SPECIAL)
 #define GS_RARE_GROUPS(X) X(RARE) X(COMPLEX)
 #define GS_GROUP_ENUMERATOR(name) GS_GROUP_##name,
@@ -32,7 +34,7 @@ typedef enum { GS_TILE_GROUPS(GS_GROUP_ENUMERATOR) GS_RARE_GROUPS(GS_GROUP_ENUME
 
 #define GS_OPS(X) GS_NUMPY_OPS(X) GS_SPECIAL_OPS(X) GS_HELPER_OPS(X)
 
-/* Signatures: the arity, then the dtypes of the result and of three arguments. */
+/* Each signature lists the arity, the dtype of the result, and the dtypes of three arguments. */
 #define GS_SIGNATURE_UNARY(T) 1, T, T, T, T
 #define GS_SIGNATURE_BINARY(T) 2, T, T, T, T
 #define GS_SIGNATURE_PREDICATE(T) 1, BOOL, T, T, T
@@ -56,7 +58,8 @@ typedef enum { GS_TILE_GROUPS(GS_GROUP_ENUMERATOR) GS_RARE_GROUPS(GS_GROUP_ENUME
 #define GS_NORMALS_U64 C64
 #define GS_NORMALS_C128 C128
 
-/* Casts, X(destination): a second list of the tags, as a macro cannot expand inside itself. */
+/* Expands X(destination) for each cast. The tags are listed a second time here, because a macro
+ * cannot expand inside itself. */
 /* clang-format off */
 #define GS_CASTS(X) \
     X(BOOL) X(U8) X(U16) X(U32) X(U64) X(I8) X(I16) X(I32) X(I64) X(F16) X(F32) X(F64) \
@@ -85,12 +88,12 @@ GS_CASTS_TO(C64, COMPLEX) GS_CASTS_TO(C128, COMPLEX)
 typedef enum { GS_OPS(GS_OP_ENUMERATOR) GS_CASTS(GS_CAST_ENUMERATOR) GS_OP_COUNT } gs_op;
 /* clang-format on */
 
-/* A step's code names an operation at a dtype. */
+/* A step's code is one number that identifies both its operation and its dtype. */
 #define GS_STEP_CODE(op, dtype) ((int)(op) * (int)GS_DTYPE_COUNT + (int)(dtype))
 enum { GS_STEP_CODES = GS_STEP_CODE(GS_OP_COUNT, 0) };
 
-/* Expands GS_STEP(name, dtype, group, arity, Result, A, B, C), which the user of this macro
- * defines, for every step that exists. */
+/* GS_EACH_STEP expands GS_STEP(name, dtype, group, arity, Result, A, B, C) for every step that
+ * exists. The file that uses it must define GS_STEP. */
 #define GS_EACH_STEP GS_OPS(GS_STEPS_OF_OP) GS_CAST_PAIRS(GS_STEP_OF_CAST)
 #define GS_STEPS_OF_OP(name, signature, dtypes, signedness, promotion, ulps, cost, group, ...) \
     dtypes(GS_STEP_OF_OP, name, GS_SIGNATURE_##signature, GS_GROUP_##group)
@@ -106,9 +109,9 @@ enum { GS_STEP_CODES = GS_STEP_CODE(GS_OP_COUNT, 0) };
 #ifndef __cplusplus
 typedef struct {
     uint16_t code;
-    uint8_t arity; /* 0 where the operation is not defined for the dtype */
+    uint8_t arity; /* This is 0 if the operation is not defined for the dtype. */
     uint8_t group;
-    gs_dtype result, second; /* the latter of its second argument */
+    gs_dtype result, second; /* The dtypes of the result and of the second argument. */
 } gs_step_info;
 
 typedef struct {
@@ -117,8 +120,10 @@ typedef struct {
 } gs_op_info;
 
 gs_op_info gs_op_describe(gs_op op);
-int gs_step_cost(int code); /* its operation's, which wide dtypes multiply */
+/* Returns the cost of the step's operation, multiplied by a factor for wide and complex dtypes. */
+int gs_step_cost(int code);
 gs_group gs_step_group(int code);
+/* Returns the step that applies `op` at `dtype`. A signed dtype may get the unsigned step. */
 gs_step_info gs_step_find(gs_op op, gs_dtype dtype);
 GS_INLINE gs_op gs_cast_op(gs_dtype to) { return (gs_op)(GS_OP_to_BOOL + to); }
 #endif

@@ -1,3 +1,4 @@
+/* Simple programs, and the allocation of a program's slots, which is like register allocation. */
 #include "core/program.h"
 
 const gs_program *gs_copy_program(gs_dtype dtype) {
@@ -15,23 +16,30 @@ bool gs_program_is_copy(const gs_program *program) {
 }
 
 typedef struct {
-    uint16_t *home;       /* of each value: its last use until it has a new slot, then that slot */
-    uint16_t *busy_until; /* of each new slot: a step, or GS_MAX_STEPS for the end */
+    /* For each value, the step that last uses it. Once the value is placed, its new slot
+     * instead. */
+    uint16_t *home;
+    /* For each new slot, the step that last uses its value, or GS_MAX_STEPS if that lasts to the
+     * end. */
+    uint16_t *busy_until;
     int slots;
 } allocator;
 
-/* A step may overwrite its own argument, since each element is read before it is written. That
- * holds only between values of one size, so a slot never changes its size. */
+/* Gives `value`, which `step` computes, the first free slot of its size. A step may overwrite
+ * its own argument, since each element is read before it is written. That is safe only between
+ * values of one size, so a slot never changes its size. */
 static uint16_t place(allocator *a, const gs_program *program, uint8_t *bytes, int value,
                       int step) {
     int slot = 0;
     while (slot < a->slots &&
            (bytes[slot] != program->slot_bytes[value] || a->busy_until[slot] > step))
         slot++;
-    a->slots += slot == a->slots;
+    if (slot == a->slots)
+        a->slots++;
     bytes[slot] = program->slot_bytes[value];
     a->busy_until[slot] = a->home[value];
-    return a->home[value] = slot;
+    a->home[value] = slot;
+    return slot;
 }
 
 static void find_last_uses(uint16_t *last_use, const gs_program *program) {

@@ -1,3 +1,4 @@
+/* Looks up reducers in a table that is generated from core/reducers.h. */
 #include "core/reducers.h"
 
 /* clang-format off */

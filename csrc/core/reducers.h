@@ -1,12 +1,12 @@
-/* The table of reducers. A row yields the CPU's loops and the kernel's case; the arithmetic is
- * under core/reducers/. Dtypes that have no row here are cast to one that has: see graph/reduce.c.
- */
+/* The table of reducers. Each row yields the CPU's loops and the kernels' case for one reducer
+ * at one dtype. The arithmetic is in core/reducers/. graph/reduce.c casts a dtype that has no
+ * row to one that has. */
 #pragma once
 
 #include "core/reducers/accumulators.h"
 #include "core/reducers/exact.h"
 
-/* X(dtype, name, family) */
+/* The rows are X(dtype, name, family). A family is the reducers that share one type of state. */
 /* clang-format off */
 #define GS_REDUCERS(X) \
     GS_BITS(X, sum, integer_sum) \
@@ -22,7 +22,8 @@
     GS_FLOATS(X, nanmin, extreme) GS_FLOATS(X, nanmax, extreme) \
     GS_ORDERED(X, argmin, ranked) GS_ORDERED(X, argmax, ranked)
 
-/* X(dtype, name, whether the terms are products). The state of each is a superacc. */
+/* The rows are X(dtype, name, whether the terms are products). The state of an exact reducer is
+ * a superaccumulator; see core/reducers/exact.h. */
 #define GS_EXACT_REDUCERS(X) X(F32, sum, false) X(F64, sum, false) X(F64, dot, true) X(C128, dot, true)
 
 #define GS_REDUCER_NAMES(X) \
@@ -34,38 +35,43 @@
 #define GS_EXACT_REDUCER_ENUMERATOR(T, name, products) GS_REDUCER_exact_##name##_##T,
 typedef enum {
     GS_REDUCERS(GS_REDUCER_ENUMERATOR) GS_EXACT_REDUCERS(GS_EXACT_REDUCER_ENUMERATOR)
-        GS_REDUCER_dot_F32, /* takes two slots, as widened products would halve the tile */
+    /* The float32 dot product reads its two factors from two slots, because a slot of
+     * float64 products would halve the tile. */
+    GS_REDUCER_dot_F32,
     GS_REDUCER_KINDS
 } gs_reducer_kind;
 
 #define GS_REDUCER_NAME_ENUMERATOR(name) GS_REDUCER_##name,
 typedef enum { GS_REDUCER_NAMES(GS_REDUCER_NAME_ENUMERATOR) } gs_reducer_name;
 
-/* A superaccumulator's size depends on its dtype, so each back end writes out its loops. */
+/* All families. A superaccumulator's size depends on its dtype, so it is not a fixed family, and
+ * each back end has separate loops for it. */
 #define GS_FAMILIES(X) GS_FIXED_FAMILIES(X) X(superacc)
 
 #define GS_FAMILY_ENUMERATOR(family) GS_FAMILY_##family,
 typedef enum { GS_FAMILIES(GS_FAMILY_ENUMERATOR) } gs_family;
 
-/* As with rare steps, only the strip kernel has these: the tile kernel has no register to spare. */
+/* Only the strip kernel has the rare families, because the tile kernel has no register to spare. */
 #define GS_IS_RARE_FAMILY(family) ((family) == GS_FAMILY_bits)
 
-/* What a reducer leaves at its destination. */
+/* What a reducer writes to its destination: the final result, or its state for a later merge. */
 typedef enum {
     GS_EMIT_RESULT,
     GS_EMIT_STATE,
-    GS_EMIT_MERGED_STATE, /* merged with the state that is already there */
+    GS_EMIT_MERGED_STATE, /* The state is merged with the one that is already there. */
 } gs_emit;
 
 typedef struct {
-    uint8_t name;   /* gs_reducer_name */
-    uint8_t dtype;  /* gs_dtype of the elements */
-    uint8_t family; /* gs_family */
+    uint8_t name;   /* A gs_reducer_name. */
+    uint8_t dtype;  /* The gs_dtype of the elements. */
+    uint8_t family; /* A gs_family. */
+    /* How many times the reducer reads its elements: once or twice. */
     uint8_t readings;
     uint16_t state_bytes;
-    /* On a GPU: what each thread keeps, and what all those that share an output keep together. */
+    /* On a GPU, the bytes that each thread keeps, and the bytes that all the threads of one
+     * output element keep in common. */
     uint16_t thread_bytes, common_bytes;
-    gs_superacc_format format; /* of an exact reducer */
+    gs_superacc_format format; /* Only exact reducers have a format. */
 } gs_reducer_info;
 
 #ifndef __cplusplus

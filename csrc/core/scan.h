@@ -12,7 +12,7 @@
 #include "core/library_op.h"
 #include "core/reducers/states.h"
 
-/* X(kind, the dtype of its items) */
+/* The kinds of scan, as X(kind, the dtype of its items). */
 #define GS_SCANS(X)     \
     X(single_scan, F32) \
     X(double_scan, F64) X(integer_scan, U64) X(real_scan, F64) X(complex_scan, C128)
@@ -21,14 +21,16 @@
 typedef enum { GS_SCANS(GS_SCAN_ENUMERATOR) } gs_scan_kind;
 
 GS_INLINE gs_scan_kind gs_scan_kind_of(const gs_library_op *r) {
-    return !gs_is_inexact((gs_dtype)r->dtype) ? GS_SCAN_integer_scan
-           : r->dtype == GS_C128              ? GS_SCAN_complex_scan
-           : r->options != GS_SCAN_ADD        ? GS_SCAN_real_scan
-           : r->dtype == GS_F32               ? GS_SCAN_single_scan
-                                              : GS_SCAN_double_scan;
+    if (!gs_is_inexact((gs_dtype)r->dtype))
+        return GS_SCAN_integer_scan;
+    if (r->dtype == GS_C128)
+        return GS_SCAN_complex_scan;
+    if (r->options != GS_SCAN_ADD)
+        return GS_SCAN_real_scan;
+    return r->dtype == GS_F32 ? GS_SCAN_single_scan : GS_SCAN_double_scan;
 }
 
-/* The bodies see `op`, `a`, `b` and `x`, as above. */
+/* Defines one kind of scan. The expressions may use `op`, `a`, `b` and `x`, as described above. */
 #define GS_DEFINE_SCAN(S, Item, State, empty, merge, add, result)              \
     typedef Item gs_##S##_item;                                                \
     typedef State gs_##S##_state;                                              \
@@ -37,7 +39,7 @@ GS_INLINE gs_scan_kind gs_scan_kind_of(const gs_library_op *r) {
     GS_INLINE State gs_##S##_add(int op, State a, Item x) { return add; }      \
     GS_INLINE Item gs_##S##_result(int op, State a) { return result; }
 
-/* Only -0 leaves the sign of every zero as it is. */
+/* Sums start from -0, because adding it leaves the sign of every zero as it is. */
 GS_DEFINE_SCAN(single_scan, float, double, -0.0, a + b, a + (double)x, (float)a)
 GS_DEFINE_SCAN(double_scan, double, gs_pair_sum_state, gs_pair_of(-0.0), gs_pair_sum_merge(a, b),
                (gs_pair_add(&a, x), a), a.error == 0 ? a.sum : gs_pair_total(a))
@@ -65,7 +67,7 @@ GS_INLINE uint64_t gs_integers_joined(int op, uint64_t a, uint64_t b) {
 GS_DEFINE_SCAN(integer_scan, uint64_t, uint64_t, gs_integer_identity(op),
                gs_integers_joined(op, a, b), gs_integers_joined(op, a, x), a)
 
-/* Products, and extremes, which leave the scale at 0. */
+/* Joins two states of a product, minimum or maximum. The last two leave the scale at 0. */
 GS_INLINE gs_real_product_state gs_reals_joined(int op, gs_real_product_state a,
                                                 gs_real_product_state b) {
     if (op == GS_SCAN_MULTIPLY)
@@ -96,7 +98,7 @@ GS_DEFINE_SCAN(complex_scan, gs_complex128, gs_complex_product_state, gs_complex
                gs_complex_C128(gs_product_part(a.value.re, a.scale),
                                gs_product_part(a.value.im, a.scale)))
 
-/* X(dtype, kind) for the dtypes in memory that each kind converts its items from, and to. */
+/* These expand X(dtype, kind) for each dtype in memory that a kind of scan can read and write. */
 #define GS_SOURCES_single_scan(X) X(F32, single_scan)
 #define GS_SOURCES_double_scan(X) X(F64, double_scan)
 #define GS_SOURCES_integer_scan(X) GS_BOOLEAN(X, integer_scan) GS_INTEGERS(X, integer_scan)

@@ -1,3 +1,4 @@
+/* Keeps the details of each thread's latest failure. */
 #include "core/status.h"
 
 #include <stdarg.h>
@@ -13,7 +14,7 @@ void gs_set_message(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
-    last_error = error; /* last, since an argument may be the previous message */
+    last_error = error; /* This comes last, because an argument may be the previous message. */
 }
 
 gs_status gs_with_details(gs_status status, int code, const char *name, int device) {

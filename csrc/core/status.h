@@ -1,4 +1,5 @@
-/* How the engine fails: a status goes up the stack, and its details wait in the failing thread. */
+/* How the engine reports failure. A function returns a gs_status, and leaves the details in a
+ * thread-local gs_error. */
 #pragma once
 
 #include "core/base.h"
@@ -8,7 +9,7 @@ typedef enum {
     GS_BAD_VALUE,
     GS_BAD_TYPE,
     GS_NO_HOST_MEMORY,
-    GS_INTERRUPTED, /* the monitor asked to stop, and knows why */
+    GS_INTERRUPTED, /* The monitor asked the call to stop, and the monitor's owner knows why. */
     GS_CUDA_FAILED,
     GS_BAD_LAUNCH,
     GS_NO_DEVICE_MEMORY,
@@ -17,30 +18,32 @@ typedef enum {
 
 typedef struct {
     char message[480];
-    /* The rest is set for GS_CUDA_FAILED and the statuses after it. */
-    const char *name; /* static, such as "cudaErrorIllegalAddress" */
+    /* The remaining fields are set only for GS_CUDA_FAILED and the statuses after it. */
+    const char *name; /* A static string, such as "cudaErrorIllegalAddress". */
     int code;
-    int device; /* negative where no GPU is at fault */
+    int device; /* The index of the GPU at fault, or negative if there is none. */
+    /* The error has spoiled the CUDA context, so later calls fail too. */
     bool sticky;
-    bool is_refusal; /* the allocator had no room, and nothing else went wrong */
+    bool is_refusal; /* The allocator had no room, and nothing else went wrong. */
 } gs_error;
 
-/* The details of this thread's latest failure. */
+/* Returns the details of this thread's latest failure. */
 gs_error *gs_last_error(void);
 
 /* Writes this thread's message and clears the other details. */
 __attribute__((format(printf, 1, 2), cold)) void gs_set_message(const char *format, ...);
 
-/* Adds CUDA's details to that message, and passes `status` on. */
+/* Adds CUDA's details to this thread's message, and returns `status`. */
 gs_status gs_with_details(gs_status status, int code, const char *name, int device);
 
-/* An expression: records the message and yields `status`. */
+/* An expression that records the message and has the value `status`. */
 #define GS_FAIL(status, ...) (gs_set_message(__VA_ARGS__), (status))
 
 #define GS_FAIL_HOST_MEMORY(bytes) \
     GS_FAIL(GS_NO_HOST_MEMORY, "cannot allocate %lld bytes of host memory", (long long)(bytes))
 
-/* Passes a failure on. Only for functions that have nothing to clean up. */
+/* Returns from the enclosing function if `call` fails. Use it only where nothing needs cleaning
+ * up. */
 #define GS_TRY(call)                      \
     do {                                  \
         const gs_status status_ = (call); \

@@ -1,9 +1,14 @@
+/* Measures tasks, simplifies their axes, and redirects their operands. */
 #include "core/task.h"
 
 void gs_dense_strides(int64_t *stride, int64_t item_bytes, int ndim, const int64_t *shape,
                       const int8_t *order) {
-    for (int i = ndim - 1; i >= 0; item_bytes *= gs_max(1, shape[order ? order[i] : i]), i--)
-        stride[order ? order[i] : i] = item_bytes;
+    int64_t next_stride = item_bytes;
+    for (int i = ndim - 1; i >= 0; i--) {
+        const int axis = order ? order[i] : i;
+        stride[axis] = next_stride;
+        next_stride *= gs_max(1, shape[axis]);
+    }
 }
 
 bool gs_sort_axes(int8_t *order, int count, const int64_t *key) {
@@ -64,9 +69,13 @@ int64_t gs_task_footprint(const gs_task *task, int operand) {
 
 gs_bounds gs_task_bounds(const gs_task *task, int operand) {
     gs_bounds r = {task->data[operand], task->data[operand] + gs_task_item_bytes(task, operand)};
-    for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++)
-        *(axis->stride[operand] < 0 ? &r.low : &r.high) +=
-            (axis->extent - 1) * axis->stride[operand];
+    for (const gs_axis *axis = task->axis; axis < task->axis + task->rank; axis++) {
+        const int64_t distance = (axis->extent - 1) * axis->stride[operand];
+        if (distance < 0)
+            r.low += distance;
+        else
+            r.high += distance;
+    }
     return r;
 }
 
@@ -113,17 +122,23 @@ bool gs_task_is_crosswise(const gs_task *task) {
     return false;
 }
 
-/* Positive if `a` should lie inside `b`. Operands that move along both vote with their width. */
+/* Returns a positive number if axis `a` should lie inside axis `b`, and a negative one if
+ * outside. Each operand that moves along both axes has as many votes as its item has bytes. */
 static int inwardness(const gs_task *task, const gs_axis *a, const gs_axis *b) {
     int votes = 0;
     for (int i = 0; i < gs_program_first_reducer(task->program); i++) {
         const int64_t along_a = gs_abs(a->stride[i]), along_b = gs_abs(b->stride[i]);
-        if (along_a && along_b)
-            votes += ((along_a < along_b) - (along_a > along_b)) * gs_task_item_bytes(task, i);
+        if (!along_a || !along_b)
+            continue;
+        if (along_a < along_b)
+            votes += gs_task_item_bytes(task, i);
+        else if (along_a > along_b)
+            votes -= gs_task_item_bytes(task, i);
     }
     return votes;
 }
 
+/* Puts the axes in the order that most operands have in memory, by an insertion sort. */
 static void sort_axes(gs_task *task) {
     for (int a = 1; a < task->rank; a++) {
         int to = a;
@@ -131,7 +146,8 @@ static void sort_axes(gs_task *task) {
             const int votes = inwardness(task, &task->axis[a], &task->axis[other]);
             if (votes < 0)
                 break;
-            to = votes > 0 ? other : to;
+            if (votes > 0)
+                to = other;
         }
         if (to != a) {
             const gs_axis moved = task->axis[a];
@@ -141,6 +157,7 @@ static void sort_axes(gs_task *task) {
     }
 }
 
+/* Returns whether `outer` takes up where `inner` ends, so that the two can be one axis. */
 static bool continues(const gs_task *task, const gs_axis *inner, const gs_axis *outer) {
     if (inner->reduced != outer->reduced ||
         inner->position_stride * inner->extent != outer->position_stride)
@@ -156,10 +173,13 @@ static void join_axes(gs_task *task) {
     for (int a = 0; a < task->rank; a++) {
         if (task->axis[a].extent == 1)
             continue;
-        if (rank && continues(task, &task->axis[rank - 1], &task->axis[a]))
+        if (rank && continues(task, &task->axis[rank - 1], &task->axis[a])) {
             task->axis[rank - 1].extent *= task->axis[a].extent;
-        else if (rank++ != a)
-            task->axis[rank - 1] = task->axis[a];
+            continue;
+        }
+        if (rank != a)
+            task->axis[rank] = task->axis[a];
+        rank++;
     }
     task->rank = rank;
 }

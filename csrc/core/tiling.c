@@ -1,33 +1,37 @@
+/* Chooses a tile by growing it from one element, an axis at a time, until it fills the budget. */
 #include "core/tiling.h"
 
 enum {
-    PACK_BYTES = 16,  /* the widest load; tiles should start on one */
-    LINE_BYTES = 128, /* and preferably on a cache line */
+    PACK_BYTES = 16,  /* This is the widest load, so tiles should start on a multiple of it. */
+    LINE_BYTES = 128, /* Starting on a cache line is better still. */
+    /* A split task must read this many bytes for each byte of its partials. */
     READ_PER_PARTIAL_BYTE = 48,
 };
 
+/* A tile that is being grown, and the limits on it. */
 typedef struct {
     const gs_task *task;
     gs_tiling *tiling;
     int64_t max_elements, max_outputs, max_span;
-    int narrowest;    /* item among the inputs and stores, in bytes */
-    int axes_left[2]; /* kept, reduced */
+    int narrowest;    /* The smallest item size among the inputs and outputs, in bytes. */
+    int axes_left[2]; /* How many more kept axes, and reduced axes, the tile may extend along. */
 } grower;
 
-/* Shortens a cut of `length` so that tiles start aligned and the last is not a sliver. `inner` is
- * the number of elements in one step along the axis, or 0 where alignment is of no use. */
+/* Shortens a tile's `length` along an axis, so that tiles start aligned and the last is not a
+ * sliver. `inner` is the number of elements in one step along the axis, or 0 if alignment is of
+ * no use. */
 static int64_t tidy_cut(const grower *g, int64_t extent, int64_t length, int64_t inner) {
     const int64_t aligned_bytes = gs_alignment(inner * g->narrowest, LINE_BYTES);
     int64_t unit = LINE_BYTES / aligned_bytes;
-    /* Alignment may cost a quarter of the length if it wins whole packs, or is along the innermost
-     * axis; otherwise an eighth. */
+    /* Alignment may cost a quarter of the length if it wins whole packs or is along the
+     * innermost axis. Otherwise it may cost an eighth. */
     while (length % unit * (inner == 1 || unit * aligned_bytes <= PACK_BYTES ? 4 : 8) > length)
         unit /= 2;
     const int64_t tiles = gs_ceil_div(extent, length / unit * unit);
     return gs_round_up(gs_ceil_div(extent, tiles), unit);
 }
 
-/* The longest that the tile can be along axis `a` without spanning too much of any operand. */
+/* Returns the longest that the tile can be along axis `a` without exceeding `max_span`. */
 static int64_t reach(const grower *g, int a) {
     const gs_task *task = g->task;
     int64_t length = INT64_MAX;
@@ -56,15 +60,18 @@ static void grow(grower *g, int a, int64_t wanted, int64_t inner) {
     length = length >= axis->extent ? axis->extent : tidy_cut(g, axis->extent, length, inner);
     if (length <= before)
         return;
-    g->axes_left[axis->reduced] -= before == 1;
+    if (before == 1)
+        g->axes_left[axis->reduced]--;
     t->extent[a] = length;
     t->elements = t->elements / before * length;
-    t->outputs = axis->reduced ? t->outputs : t->outputs / before * length;
+    if (!axis->reduced)
+        t->outputs = t->outputs / before * length;
 }
 
-/* Gives a transposed operand runs of about half the square root of the tile, so that all touch
- * whole cache lines; the others, which include the stores, get more. An axis that is not much
- * longer than its share is taken whole, since runs then join up. */
+/* Grows the tile for a transposed operand, whose contiguous runs get about half the square root
+ * of the tile's size. Every operand then touches whole cache lines, and the untransposed ones,
+ * which include the outputs, get longer runs. An axis that is not much longer than its share is
+ * taken whole, because runs then join up. */
 static void grow_crosswise(grower *g, int operand) {
     const gs_task *task = g->task;
     int64_t side = 1;
@@ -78,7 +85,7 @@ static void grow_crosswise(grower *g, int operand) {
         const int64_t extent = task->axis[axes[i]].extent;
         const int64_t share = gs_ceil_div(side, run);
         const bool fits_whole = extent * run * 2 * side <= gs_max(g->max_elements, 2 * side * side);
-        /* Where rows start anywhere, even cuts are worth more than aligned ones. */
+        /* If rows can start at any address, even cuts are worth more than aligned ones. */
         grow(g, axes[i], fits_whole ? extent : share, extent % share ? 0 : run);
         if (g->tiling->extent[axes[i]] < extent)
             break;
@@ -114,7 +121,8 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
     for (int a = 0; a < task->rank; a++)
         t->extent[a] = 1;
     for (int a = 0; program->row_reducers && a < task->rank; a++) {
-        if (task->axis[a].reduced) { /* whatever the budget */
+        /* A row reducer needs whole rows, whatever the budget. */
+        if (task->axis[a].reduced) {
             t->elements = t->extent[a] = task->axis[a].extent;
             g.max_elements = gs_max(g.max_elements, t->elements);
         }
@@ -124,12 +132,16 @@ void gs_tiling_choose(gs_tiling *t, const gs_task *task, const gs_tile_budget *b
             grow_crosswise(&g, i);
     int64_t inner = 1;
     for (int a = 0; a < task->rank; a++) {
-        /* A transposed operand's tidy runs are not stretched for the sake of a little room. */
+        /* Runs that were sized for a transposed operand are not stretched just to use a little
+         * spare room. */
         if (inner || t->extent[a] == 1 || t->elements * 2 <= g.max_elements)
             grow(&g, a, INT64_MAX, inner);
         inner = t->extent[a] == task->axis[a].extent && inner ? inner * t->extent[a] : 0;
         t->count[a] = gs_ceil_div(task->axis[a].extent, t->extent[a]);
-        *(task->axis[a].reduced ? &t->height : &t->stacks) *= t->count[a];
+        if (task->axis[a].reduced)
+            t->height *= t->count[a];
+        else
+            t->stacks *= t->count[a];
     }
 }
 

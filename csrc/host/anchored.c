@@ -1,3 +1,4 @@
+/* Keeps a list of the anchored blocks, and copies them for the child when the process forks. */
 #include "host/anchored.h"
 
 #include <pthread.h>
@@ -8,7 +9,7 @@
 typedef struct block {
     char *data;
     size_t bytes;
-    char *copy; /* for the child, while the process forks */
+    char *copy; /* The child's copy, which exists only while the process forks. */
     struct block *next;
 } block;
 
@@ -23,7 +24,8 @@ static char *map_pages(size_t bytes) {
     return data;
 }
 
-/* Without memory for a copy, the child has to share the pages in the usual way. */
+/* Copies each block for the child. If there is no memory for a copy, the child has to share the
+ * block's pages in the usual way. */
 static void before_fork(void) {
     pthread_mutex_lock(&lock);
     for (block *b = blocks; b; b = b->next) {

@@ -8,6 +8,7 @@
 
 #include "core/base.h"
 
-/* `bytes` is a multiple of the page size. Returns NULL if there is no memory. */
+/* Allocates `bytes`, which must be a multiple of the page size. Returns NULL if there is no
+ * memory. */
 char *gs_anchored_allocate(size_t bytes);
 void gs_anchored_free(char *data);

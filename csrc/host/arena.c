@@ -1,3 +1,4 @@
+/* An arena takes its memory from the heap in blocks, once the part inside the struct is used up. */
 #include "host/arena.h"
 
 #include <stdlib.h>

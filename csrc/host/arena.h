@@ -1,5 +1,5 @@
-/* Memory that is all freed at once. The first few KiB are inside the struct, so that an ordinary
- * call, whose arena is on the stack, never reaches malloc. */
+/* An arena hands out memory that is all freed at once. The first few KiB are inside the struct,
+ * so an ordinary call, whose arena is on the stack, never reaches malloc. */
 #pragma once
 
 #include <stdalign.h>
@@ -8,7 +8,8 @@
 
 typedef struct {
     char *next, *end;
-    void *blocks; /* each starts with a pointer to the one before */
+    /* The latest block on the heap. Each block starts with a pointer to the one before. */
+    void *blocks;
     alignas(16) char first[8192];
 } gs_arena;
 
@@ -18,6 +19,7 @@ void gs_arena_free(gs_arena *arena);
 /* Returns zeroed memory, or NULL with the message for GS_NO_HOST_MEMORY set. */
 void *gs_arena_allocate(gs_arena *arena, size_t bytes);
 
-/* The same, but not cleared; or filled from `from`. */
+/* These allocate as gs_arena_allocate does. The first leaves the memory uninitialised, and the
+ * second fills it from `from`. */
 void *gs_arena_reserve(gs_arena *arena, size_t bytes);
 void *gs_arena_copy(gs_arena *arena, const void *from, size_t bytes);

@@ -1,3 +1,5 @@
+/* Strided copies on the host. Contiguous axes are joined first, and then a loop is chosen for
+ * the size of the items. */
 #include "host/copy.h"
 
 #ifdef __SSE2__
@@ -7,10 +9,10 @@
 enum { LINE_BYTES = 64, PAGE_BYTES = 4096, SHORT_AXIS = 8, BLOCK_ROWS = 256 };
 
 typedef struct {
-    int64_t count, to, from; /* the latter two are strides */
+    int64_t count, to, from; /* A length, and the strides of the destination and the source. */
 } dimension;
 
-/* A copy with its contiguous axes joined; what is contiguous on both sides is one item. */
+/* A copy with its contiguous axes joined. Bytes that are contiguous on both sides are one item. */
 typedef struct {
     int64_t item_bytes;
     bool swap, bypass_cache;
@@ -24,7 +26,7 @@ static void copy_bypassing_cache(char *to, const char *from, int64_t bytes) {
     done = (int64_t)(-(uintptr_t)to % LINE_BYTES);
     memcpy(to, from, done);
     for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
-        /* Hardware prefetching stops at each page. */
+        /* Prefetch a page ahead, because hardware prefetching stops at each page boundary. */
         __builtin_prefetch((const void *)((uintptr_t)from + done + PAGE_BYTES), 0, 2);
         for (int i = 0; i < LINE_BYTES; i += sizeof(__m128i))
             _mm_stream_si128((__m128i *)(to + done + i),
@@ -40,7 +42,8 @@ static void replicate(char *to, int64_t item_bytes, int64_t count) {
         memcpy(to + done * item_bytes, to, gs_min(done, count - done) * item_bytes);
 }
 
-/* Inlined with a constant size, each memcpy is one move that needs no alignment. */
+/* When this is inlined with a constant size, each memcpy becomes one move that needs no
+ * alignment. */
 GS_INLINE void move_items(char *to, const char *from, dimension d, int64_t bytes) {
     for (int64_t i = 0; i < d.count; i++)
         memcpy(to + i * d.to, from + i * d.from, bytes);
@@ -55,7 +58,8 @@ GS_INLINE void swap_items(char *to, const char *from, dimension d, int bytes) {
     }
 }
 
-/* The hardware takes a few lines to notice each row, so the rows to come are asked for. */
+/* Copies items of a cache line or more. The hardware prefetcher takes a few lines to notice each
+ * new row, so the coming rows are prefetched here. */
 static void move_rows(const layout *l, char *to, const char *from, dimension d) {
     const int64_t ahead = gs_ceil_div(PAGE_BYTES, l->item_bytes);
     for (int64_t i = 0; i < d.count; i++) {
@@ -75,11 +79,14 @@ static void copy_line(const layout *l, char *to, const char *from, dimension d) 
         replicate(to, l->item_bytes, d.count);
     } else if (l->item_bytes >= LINE_BYTES) {
         move_rows(l, to, from, d);
+    } else if (l->swap && l->item_bytes == 2) {
+        swap_items(to, from, d, 2);
+    } else if (l->swap && l->item_bytes == 4) {
+        swap_items(to, from, d, 4);
+    } else if (l->swap && l->item_bytes == 8) {
+        swap_items(to, from, d, 8);
     } else {
-        switch (l->swap ? -l->item_bytes : l->item_bytes) {
-        case -2: swap_items(to, from, d, 2); break;
-        case -4: swap_items(to, from, d, 4); break;
-        case -8: swap_items(to, from, d, 8); break;
+        switch (l->item_bytes) {
         case 1: move_items(to, from, d, 1); break;
         case 2: move_items(to, from, d, 2); break;
         case 4: move_items(to, from, d, 4); break;
@@ -96,7 +103,8 @@ static void copy_box(const layout *l, int rank, char *to, const char *from) {
     if (rank == 1) {
         copy_line(l, to, from, inner);
     } else if (rank == 2 && inner.count < SHORT_AXIS && outer.count > SHORT_AXIS) {
-        /* Run along the long axis instead, in blocks that stay in the cache. */
+        /* The inner axis is short, so loop along the long axis instead, in blocks that stay in
+         * the cache. */
         for (int64_t row = 0; row < outer.count; row += BLOCK_ROWS)
             for (int64_t i = 0; i < inner.count; i++)
                 copy_line(l, to + row * outer.to + i * inner.to,
@@ -108,6 +116,7 @@ static void copy_box(const layout *l, int rank, char *to, const char *from) {
     }
 }
 
+/* Adds the next outer axis, joining it to the item or to the last axis where it can. */
 static void add_dimension(layout *l, dimension d) {
     dimension *last = l->rank ? &l->dim[l->rank - 1] : NULL;
     if (d.count == 1)
@@ -134,6 +143,8 @@ void gs_host_copy(const gs_copy *copy, bool bypass_cache) {
     copy_box(&l, l.rank, copy->to.data, copy->from.data);
 #ifdef __SSE2__
     if (l.bypass_cache)
-        _mm_sfence(); /* such stores are not ordered with the one that will announce them */
+        /* Non-temporal writes need a fence, or the write that announces them to another thread
+         * could overtake them. */
+        _mm_sfence();
 #endif
 }

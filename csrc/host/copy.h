@@ -3,6 +3,6 @@
 
 #include "core/task.h"
 
-/* `bypass_cache` is for a destination that this core will not read: writing round the cache spares
- * memory the read of each line that an ordinary store begins with. */
+/* Performs the copy. Set `bypass_cache` if this core will not read the destination. An ordinary
+ * write first reads its cache line from memory, and a non-temporal write spares that read. */
 void gs_host_copy(const gs_copy *copy, bool bypass_cache);

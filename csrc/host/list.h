@@ -1,5 +1,5 @@
-/* A circular list, whose links are members of its items. A link that is in no list points to
- * itself. */
+/* An intrusive circular list: each link is a member of its item. A link that is in no list
+ * points to itself. */
 #pragma once
 
 #include "core/base.h"
@@ -22,14 +22,14 @@ GS_INLINE void gs_list_append(gs_list *list, gs_list *link) {
     list->previous = link;
 }
 
-/* The item after `link`, whose own link is `offset` bytes into it; or NULL at the end. */
+/* Returns the item after `link`, or NULL at the end. An item's link is `offset` bytes into it. */
 GS_INLINE void *gs_list_after(const gs_list *list, const gs_list *link, size_t offset) {
     return link->next == list ? NULL : (char *)link->next - offset;
 }
 #define GS_LIST_FIRST(Type, list, member) \
     ((Type *)gs_list_after(list, list, offsetof(Type, member)))
 
-/* The body must leave the item in the list. */
+/* Loops over a list. The loop's body must leave the current item in the list. */
 #define GS_FOR_EACH(Type, item, list, member)                  \
     for (Type *item = GS_LIST_FIRST(Type, list, member); item; \
          item = gs_list_after(list, &(item)->member, offsetof(Type, member)))

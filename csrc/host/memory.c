@@ -1,3 +1,4 @@
+/* Allocates host memory on huge pages, and keeps a few freed blocks for reuse. */
 #include "host/memory.h"
 
 #include <malloc.h>
@@ -7,10 +8,11 @@
 #include <unistd.h>
 
 enum { MAX_BLOCKS = 4, HUGE_PAGE_BYTES = 2 << 20 };
-static const int64_t MAX_KEPT_BYTES = 2064 * GS_MIB; /* two of 1 GiB, with malloc's slack */
+/* This is room for two blocks of 1 GiB, with malloc's slack. */
+static const int64_t MAX_KEPT_BYTES = 2064 * GS_MIB;
 
 static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *kept[MAX_BLOCKS]; /* oldest first */
+static void *kept[MAX_BLOCKS]; /* The oldest block is first. */
 static int kept_count;
 
 static void lock(void) { pthread_mutex_lock(&kept_lock); }
@@ -21,9 +23,11 @@ __attribute__((constructor)) static void hold_lock_in_forks(void) {
 
 static int64_t capacity_of(void *block) { return (int64_t)malloc_usable_size(block); }
 
+/* Removes a block from the kept ones, and returns it. The caller holds the lock. */
 static void *take(int index) {
     void *block = kept[index];
-    for (kept_count--; index < kept_count; index++)
+    kept_count--;
+    for (; index < kept_count; index++)
         kept[index] = kept[index + 1];
     return block;
 }
@@ -66,7 +70,8 @@ void *gs_host_reuse(size_t bytes) {
 
 void gs_host_keep(void *block) {
     int64_t total = capacity_of(block);
-    /* The system may take these pages back whenever it is short. It needs them to be whole. */
+    /* MADV_FREE lets the system take the pages back whenever it is short of memory. It applies
+     * only to whole pages. */
     if (total < GS_MIN_KEPT_BYTES || total > MAX_KEPT_BYTES ||
         madvise(block, total / getpagesize() * getpagesize(), MADV_FREE) != 0) {
         free(block);

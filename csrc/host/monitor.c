@@ -1,3 +1,4 @@
+/* Polls a call's monitor at intervals, and counts the call's progress. */
 #include "host/monitor.h"
 
 #include <time.h>

@@ -1,4 +1,4 @@
-/* Lets the caller watch and stop a long call. */
+/* A monitor lets the caller follow the progress of a long call, and stop it. */
 #pragma once
 
 #include <pthread.h>
@@ -10,13 +10,15 @@
 #define GS_POLL_NS 50000000
 
 typedef struct gs_monitor {
-    /* Called on the owner's thread only, every GS_POLL_NS. Returns false to stop the call. */
+    /* This is called every GS_POLL_NS, on the owner's thread only. It returns false to stop the
+     * call. */
     bool (*poll)(struct gs_monitor *monitor);
     pthread_t owner;
     int64_t next_poll_ns;
     atomic_bool stopped;
 
-    /* Progress, in bytes of host data. A pass's share is spread evenly over its elements. */
+    /* Progress is counted in bytes of host data. A pass's bytes are spread evenly over its
+     * elements. */
     int64_t bytes_total, bytes_before_pass, pass_bytes, pass_elements;
     _Atomic int64_t pass_elements_done;
 } gs_monitor;
@@ -25,7 +27,8 @@ int64_t gs_now_ns(void);
 
 void gs_monitor_init(gs_monitor *monitor, bool (*poll)(gs_monitor *));
 
-/* Any thread may call this, and should between two units of work. */
+/* Returns GS_INTERRUPTED if the call is to stop. Any thread may call this, and each should do so
+ * between two units of work. */
 GS_MUST_USE gs_status gs_monitor_check(gs_monitor *monitor);
 
 void gs_monitor_begin_pass(gs_monitor *monitor, int64_t bytes, int64_t elements);

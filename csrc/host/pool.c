@@ -1,18 +1,20 @@
+/* The thread pool. A caller opens a team with some vacancies, and idle helper threads fill them. */
 #include "host/pool.h"
 
 #include <time.h>
 
-/* Waking a sleeper takes about this long, so spinning for it at most doubles the cost. */
+/* Waking a sleeping thread takes about this long, so spinning first at most doubles the cost. */
 enum { SPIN_NS = 100000 };
 
 struct gs_team {
     gs_worker worker;
     void *context;
     int64_t items;
-    int forks; /* in a child forked since, the team and its helpers are gone */
+    /* The fork count when the team opened. In a child forked since then, the helpers are gone. */
+    int forks;
     _Atomic int64_t next_item;
-    atomic_int helpers; /* at work now */
-    /* Under the pool's lock: */
+    atomic_int helpers; /* The number of helpers that are at work now. */
+    /* The pool's lock guards the remaining fields. */
     int members, next_member;
     gs_status status;
     gs_error error;
@@ -28,7 +30,9 @@ static struct {
 } pool;
 
 static void reset_pool(void) {
-    pthread_mutexattr_t adaptive; /* spins a little first: all helpers arrive at once */
+    /* An adaptive mutex spins a little before it sleeps, which helps because all helpers arrive
+     * at once. */
+    pthread_mutexattr_t adaptive;
     pthread_mutexattr_init(&adaptive);
 #ifdef __GLIBC__
     pthread_mutexattr_settype(&adaptive, PTHREAD_MUTEX_ADAPTIVE_NP);
@@ -44,7 +48,7 @@ static void reset_pool(void) {
     pool.vacancies = 0;
 }
 
-/* A forked child has none of the threads, and starts again from nothing. */
+/* A forked child has none of the pool's threads, so it starts again with an empty pool. */
 __attribute__((constructor)) static void set_up_pool(void) {
     reset_pool();
     pthread_atfork(NULL, NULL, reset_pool);
@@ -59,7 +63,7 @@ static void spin_until(atomic_int *value, bool nonzero) {
     }
 }
 
-/* Returns with the pool's lock held. */
+/* Runs the worker, and records the team's first failure. Returns with the pool's lock held. */
 static void work_then_lock(gs_team *team, int member) {
     const gs_status status = team->worker(team->context, team, member);
     pthread_mutex_lock(&pool.lock);
@@ -70,6 +74,7 @@ static void work_then_lock(gs_team *team, int member) {
     }
 }
 
+/* The main loop of a helper thread. */
 static void *help(void *unused) {
     for (;;) {
         spin_until(&pool.vacancies, true);
@@ -88,13 +93,15 @@ static void *help(void *unused) {
         gs_work_begin(&work);
         work_then_lock(team, member);
         gs_work_end(&work);
-        if (--team->helpers == 0) /* the team may be gone from here on */
+        /* Once the count reaches 0, the caller may return and the team may no longer exist. */
+        if (--team->helpers == 0)
             pthread_cond_broadcast(&pool.helper_left);
         pthread_mutex_unlock(&pool.lock);
     }
     return unused;
 }
 
+/* Offers the team's vacancies to the helpers, and starts more threads if too few exist. */
 static void open_team(gs_team *team) {
     pthread_mutex_lock(&pool.lock);
     team->next = pool.teams;
@@ -106,14 +113,15 @@ static void open_team(gs_team *team) {
     wanted = (int)gs_min(wanted, gs_max(team->members - 1, GS_MAX_SHARDS));
     for (pthread_t thread; pool.threads < wanted; pool.threads++) {
         if (pthread_create(&thread, NULL, help, NULL))
-            break; /* those there are will do */
+            break; /* The threads that already exist will do. */
         pthread_detach(thread);
     }
     pthread_mutex_unlock(&pool.lock);
     pthread_cond_broadcast(&pool.vacancy_opened);
 }
 
-/* Takes the lock held, and releases it. */
+/* Withdraws the team's vacancies and waits for its helpers. It is called with the pool's lock
+ * held, and releases it. */
 static void close_team(gs_team *team, gs_monitor *monitor) {
     gs_team **link = &pool.teams;
     while (*link && *link != team)
@@ -132,7 +140,8 @@ static void close_team(gs_team *team, gs_monitor *monitor) {
         if (team->helpers)
             pthread_cond_timedwait(&pool.helper_left, &pool.lock, &deadline);
         pthread_mutex_unlock(&pool.lock);
-        if (gs_monitor_check(monitor) != GS_OK) /* the helpers see that too, and must be awaited */
+        /* The helpers see a request to stop too, and must still be waited for. */
+        if (gs_monitor_check(monitor) != GS_OK)
             continue;
     }
 }

@@ -1,11 +1,12 @@
+/* Counts forks and working threads, and sets the floating-point modes of a thread at work. */
 #include "host/process.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* Work stops within milliseconds, or seconds if the driver is compiling, unless it is stuck on a
- * GPU or a disk that does not answer. */
+/* How long exit waits for work to stop. Work stops within milliseconds, or within seconds if the
+ * driver is compiling, unless it is stuck on a GPU or a disk that does not answer. */
 enum { EXIT_PATIENCE_MS = 60000 };
 
 #ifndef FE_DFL_MODE

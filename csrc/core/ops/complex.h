@@ -1,4 +1,5 @@
-/* The complex half of core/ops/elementwise.h. */
+/* The operations on complex numbers. core/ops/elementwise.h includes this for each complex
+ * dtype. */
 
 GS_INLINE T FN(complex)(R re, R im) { return GS_MAKE(T, re, im); }
 GS_INLINE R FN(real)(T a) { return a.re; }
@@ -15,13 +16,13 @@ GS_INLINE bool FN(isnan)(T a) { return FN(not_equal)(a, a); }
 GS_INLINE bool FN(isfinite)(T a) { return isfinite(a.re) && isfinite(a.im); }
 GS_INLINE bool FN(isinf)(T a) { return isinf(a.re) || isinf(a.im); }
 
-/* The real parts decide first, but a NaN in any part leaves no order. */
+/* The real parts are compared first. If any part is NaN, neither number is less than the other. */
 GS_INLINE bool FN(less)(T a, T b) {
     return a.re == b.re ? a.im < b.im : a.re < b.re && a.im == a.im && b.im == b.im;
 }
 GS_INLINE bool FN(less_equal)(T a, T b) { return FN(less)(a, b) | FN(equal)(a, b); }
 
-/* The textbook formula, with no recovery of infinities, as in NumPy. */
+/* Uses the textbook formula and does not recover infinities, as in NumPy. */
 GS_INLINE T FN(multiply)(T a, T b) {
     return FN(complex)(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
 }
@@ -31,7 +32,8 @@ GS_INLINE T FN(square)(T a) { return FN(multiply)(a, a); }
 GS_INLINE T FN(divide)(T a, T b) {
     if (b.re == 0 && b.im == 0)
         return FN(complex)(a.re / MATH(fabs)(b.re), a.im / MATH(fabs)(b.im));
-    if (MATH(fabs)(b.re) < MATH(fabs)(b.im)) { /* turn both by a right angle */
+    /* Rotate both numbers by a right angle, which leaves the quotient as it is. */
+    if (MATH(fabs)(b.re) < MATH(fabs)(b.im)) {
         a = FN(complex)(a.im, -a.re);
         b = FN(complex)(b.im, -b.re);
     }

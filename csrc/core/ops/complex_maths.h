@@ -1,8 +1,8 @@
-/* Transcendental functions of complex128, in which complex64 computes them too. The sign of a zero
- * picks the side of a branch cut, as in C11's annex G. The inverse functions and tanh use the
- * formulas of Kahan's "Branch cuts for complex elementary functions". */
+/* Transcendental functions of complex128. complex64 is widened to use them too. The sign of a
+ * zero picks the side of a branch cut, as in C11's annex G. The inverse functions and tanh use
+ * the formulas of Kahan's "Branch cuts for complex elementary functions". */
 
-/* Inlining each use of these would double the time to compile all steps. */
+/* These helpers are not inlined, because that would double the time to compile all the steps. */
 #define SHARED(name) \
     GS_OUTLINED R FN(real_##name)(R x) { return name(x); }
 /* clang-format off */
@@ -16,7 +16,7 @@ GS_OUTLINED T FN(shared_exp)(T a) { return FN(exp)(a); }
 GS_INLINE T FN(scaled)(T a, R factor) { return FN(complex)(a.re * factor, a.im * factor); }
 GS_INLINE T FN(swapped)(T a) { return FN(complex)(a.im, a.re); }
 
-/* Whether squaring a part might overflow. */
+/* Returns whether squaring the real or imaginary part might overflow. */
 GS_INLINE bool FN(is_huge)(T a) { return fabs(a.re) > 0x1p500 || fabs(a.im) > 0x1p500; }
 
 GS_OUTLINED R FN(log_abs)(T a) {
@@ -46,7 +46,8 @@ GS_INLINE T FN(expm1)(T a) {
         fabs(a.re) < 1 ? expm1(a.re) * FN(real_cos)(a.im) - 2 * half * half : z.re - 1, z.im);
 }
 
-/* Starting from the first factor, not from one, keeps 0 * inf out of the product. */
+/* Raises `base` to a positive integer power. Starting from the first factor, instead of from
+ * one, keeps 0 * inf out of the product. */
 GS_INLINE T FN(whole_power)(T base, uint64_t bits) {
     for (; !(bits & 1); bits >>= 1)
         base = FN(square)(base);
@@ -58,8 +59,9 @@ GS_INLINE T FN(whole_power)(T base, uint64_t bits) {
     return result;
 }
 
-/* A whole exponent is reached by multiplications, which keep small integers exact; but not through
- * the reciprocal of what has overflowed. */
+/* An integer exponent is applied by multiplications, which keep small integers exact. If the
+ * exponent is negative and the product overflows, its reciprocal is useless, so exp and log are
+ * used. */
 GS_INLINE T FN(power)(T base, T exponent) {
     const T one = FN(complex)(1, 0);
     if (exponent.re == 0 && exponent.im == 0)
@@ -74,13 +76,15 @@ GS_INLINE T FN(power)(T base, T exponent) {
     return FN(shared_exp)(FN(multiply)(exponent, FN(log)(base)));
 }
 
-/* A zero factor prevails over an infinite or unknown one. */
+/* Multiplies two reals, but gives zero if either is zero, even when the other is infinite or
+ * NaN. */
 GS_INLINE R FN(product)(R a, R b) {
     return a == 0 || b == 0 ? copysign(0.0, a) * copysign(1.0, b) : a * b;
 }
 
 GS_OUTLINED T FN(hyperbolic)(T a, bool is_sine) {
-    if (fabs(a.re) > 700) { /* half of e^|x|, which may fit where all of that would not */
+    /* Compute e^|x| / 2 directly, because it may fit where e^|x| would overflow. */
+    if (fabs(a.re) > 700) {
         const T z = FN(scaled)(FN(shared_exp)(FN(complex)(fabs(a.re) - 1, a.im)), M_E / 2);
         return a.re > 0 ? z : is_sine ? FN(complex)(-z.re, z.im) : FN(conj)(z);
     }
@@ -104,7 +108,8 @@ GS_OUTLINED T FN(tanh)(T a) {
 }
 GS_INLINE T FN(tan)(T a) { return FN(swapped)(FN(tanh)(FN(swapped)(a))); }
 
-/* The real part of the arcsine or of the arccosine, with the imaginary part of the arcsine. */
+/* Returns the real part of the arcsine or of the arccosine, with the imaginary part of the
+ * arcsine. */
 GS_OUTLINED T FN(arc)(T a, bool is_sine) {
     R x = a.re, y = fabs(a.im), height;
     if (FN(is_huge)(a)) {

@@ -1,10 +1,11 @@
-/* What each operation does to one element, for the CPU and the GPU alike. A template: see
- * core/instantiate.h. Signed integers borrow the unsigned function wherever the bits agree, which
- * also makes overflow wrap. */
+/* What each operation does to one element, on the CPU and the GPU alike. core/instantiate.h
+ * includes this file once for each dtype. Signed integers use the unsigned function wherever the
+ * bits agree, which also makes overflow wrap. */
 
 GS_INLINE T FN(where)(uint8_t condition, T a, T b) { return condition ? a : b; }
 
-/* The table's address is a constant, and so is its last offset, which keeps any bits in bounds. */
+/* Reads an element of a table. The table's address and its last offset are constants of the
+ * program. Clamping to the last offset keeps the read in bounds, whatever bits `offset` holds. */
 GS_INLINE T FN(lookup)(uint64_t offset, uint64_t table, uint64_t last) {
     return FN(load)(((const GS_PASTE(gs_stored_, TAG) *)table)[offset < last ? offset : last]);
 }

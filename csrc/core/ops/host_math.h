@@ -1,21 +1,22 @@
-/* What CUDA's maths library has and C's lacks. The host computes it in float64. */
+/* Host versions of the functions that CUDA's maths library has and C's lacks, all in float64. */
 #pragma once
 
 #include "core/half.h"
 
 GS_INLINE double gs_host_lgamma(double x) {
-    int sign; /* lgamma itself would race to write a global */
+    int sign; /* Threads that called plain lgamma would race to write the global signgam. */
     return lgamma_r(x, &sign);
 }
 
-/* In the far tail erfc magnifies the rounding of its argument, by the slope -2t of its log. */
+/* In the far tail, erfc magnifies the rounding error of its argument t by the slope of its
+ * logarithm, -2t. The last factor corrects for that. */
 GS_INLINE double gs_host_normcdf(double x) {
     const double low_part_of_root = -0x1.bdd3413b26456p-55;
     const double t = -x * M_SQRT1_2, error = fma(-x, M_SQRT1_2, -t) - x * low_part_of_root;
     return erfc(t) / 2 * (t > 1 && t < 30 ? 1 - 2 * t * error : 1);
 }
 
-/* For |y| up to a half, by Newton's method. */
+/* Computes erfinv for |y| up to a half, by Newton's method. */
 GS_INLINE double gs_host_small_erfinv(double y) {
     double x = y / M_2_SQRTPI * (1 + y * y * M_PI / 12);
     for (int i = 0; i < 3; i++)
@@ -23,8 +24,8 @@ GS_INLINE double gs_host_small_erfinv(double y) {
     return x;
 }
 
-/* For y below a half, by Newton's method on the log. Where erfc would underflow, its asymptotic
- * series is solved for x instead. */
+/* Computes erfcinv for y below a half, by Newton's method on the logarithm. Where erfc would
+ * underflow, its asymptotic series is solved for x instead. */
 GS_INLINE double gs_host_small_erfcinv(double y) {
     const double depth = -log(y);
     double x = sqrt(depth - log(M_PI * depth) / 2);

@@ -1,5 +1,5 @@
-/* Division, shifts and divisors of integers, for core/ops/elementwise.h. Nothing here may trap:
- * as in NumPy, dividing by zero gives zero, and the least integer over -1 wraps. */
+/* Division, shifts and divisors of integers, for core/ops/elementwise.h. Nothing here may trap.
+ * As in NumPy, dividing by zero gives zero, and dividing the least integer by -1 wraps. */
 
 #if KIND_UNSIGNED
 GS_INLINE T FN(floor_divide)(T a, T b) { return b ? a / b : 0; }
@@ -24,14 +24,15 @@ GS_INLINE T FN(lcm)(T a, T b) { return FN(multiply)(FN(floor_divide)(a, FN(gcd)(
 GS_INLINE T FN(abs)(T a) { return a < 0 ? (T)UNSIGNED_FN(negative)(a) : a; }
 GS_INLINE T FN(fmod)(T a, T b) { return b == 0 || b == -1 ? 0 : a % b; }
 
-/* Whether C's quotient, which is rounded toward zero, was rounded up. */
+/* Returns whether C's quotient, which is rounded toward zero, is above the true quotient. */
 GS_INLINE bool FN(rounds_up)(T a, T b) { return FN(fmod)(a, b) && (a < 0) != (b < 0); }
 GS_INLINE T FN(remainder)(T a, T b) { return FN(fmod)(a, b) + (FN(rounds_up)(a, b) ? b : 0); }
 GS_INLINE T FN(floor_divide)(T a, T b) {
     return b == 0 ? 0 : b == -1 ? (T)UNSIGNED_FN(negative)(a) : a / b - FN(rounds_up)(a, b);
 }
 
-/* NumPy divides as floats, and x86-64 casts the infinity to the least integer of 32 or 64 bits. */
+/* NumPy computes 1 / 0 in floating point, and x86-64 casts the infinity to the least integer of
+ * 32 or 64 bits. This function gives the same result. */
 GS_INLINE T FN(reciprocal)(T a) {
     return a == 0 ? (T)((uint64_t)1 << (sizeof a == 8 ? 63 : 31)) : a == 1 || a == -1 ? a : 0;
 }

@@ -1,5 +1,5 @@
 /* The steps of gs.random. A block of 128 random bits travels as a complex128, which is only ever
- * moved and taken apart. Neighbouring elements share one: see python/gridstride/random.py. */
+ * moved and taken apart. Neighbouring elements share one block, as gridstride.random explains. */
 #pragma once
 
 #include "core/dtype.h"
@@ -8,7 +8,8 @@ GS_INLINE gs_complex128 gs_block_of(uint64_t low, uint64_t high) {
     return GS_MAKE(gs_complex128, gs_double_from_bits(low), gs_double_from_bits(high));
 }
 
-/* Left to itself, nvcc adds a product with the high word, which is zero. */
+/* Multiplies 32 by 32 bits into 64. From plain C, nvcc adds a needless product with the high
+ * word, which is zero. */
 GS_INLINE uint64_t gs_wide_product(uint32_t a, uint32_t b) {
 #ifdef __CUDA_ARCH__
     uint64_t product;
@@ -33,7 +34,8 @@ GS_INLINE gs_complex128 gs_philox_U64(uint64_t low, uint64_t high, uint64_t key)
     return gs_block_of((uint64_t)b << 32 | a, (uint64_t)d << 32 | c);
 }
 
-/* The number of the pair that a position is in; and the half of some bits that falls to it. */
+/* Elements take their random bits in pairs. gs_pair_of gives the number of an element's pair,
+ * and gs_half gives the element's half of the pair's bits. */
 GS_INLINE uint64_t gs_pair_of_U64(uint64_t position) { return position >> 1; }
 GS_INLINE uint32_t gs_half_U64(uint64_t bits, uint64_t position) {
     return (uint32_t)(position & 1 ? bits >> 32 : bits);
@@ -42,7 +44,7 @@ GS_INLINE uint64_t gs_half_C128(gs_complex128 block, uint64_t position) {
     return gs_double_bits(position & 1 ? block.im : block.re);
 }
 
-/* The high bits as a fraction, from 0 up to but not including 1. */
+/* These turn the high bits into a fraction, from 0 up to but not including 1. */
 GS_INLINE float gs_unit_U32(uint32_t bits) { return (float)(bits >> 8) * 0x1p-24f; }
 GS_INLINE double gs_unit_U64(uint64_t bits) { return (double)(bits >> 11) * 0x1p-53; }
 
@@ -50,15 +52,17 @@ GS_INLINE uint64_t gs_high_product(uint64_t a, uint64_t b) {
     return (uint64_t)((unsigned __int128)a * b >> 64);
 }
 
-/* The block as a fraction, times `count`, for which 0 stands for 2^64. With 128 bits no integer is
- * favoured by more than 2^-64, so none need be rejected. */
+/* Returns a random integer below `count`, where a count of 0 stands for 2^64. The block is read
+ * as a fraction and multiplied by `count`. With 128 bits, no integer is favoured by more than
+ * 2^-64, so no draw need be rejected. */
 GS_INLINE uint64_t gs_below_C128(gs_complex128 block, uint64_t count) {
     const uint64_t low = gs_double_bits(block.re), high = gs_double_bits(block.im);
     const uint64_t carry = high * count + gs_high_product(low, count) < high * count;
     return count ? gs_high_product(high, count) + carry : high;
 }
 
-/* For a positive normal number, which spares a GPU the branch for the others. */
+/* Returns the square root of a positive normal number. Leaving out the other cases spares a GPU
+ * a branch. */
 GS_INLINE double gs_plain_root(double x) {
 #ifdef __CUDA_ARCH__
     double inverse;
@@ -70,12 +74,14 @@ GS_INLINE double gs_plain_root(double x) {
 #endif
 }
 
-/* Two independent normal deviates, by the Box-Muller transform: the first half of the bits gives a
- * radius, which reaches 9.4 deviations, and the second a direction. That is within an eighth of a
- * turn of an axis, so its sine and cosine need no reduction, only their Taylor series. */
+/* Returns two independent normal deviates, by the Box-Muller transform. The first half of the
+ * bits gives a radius, which reaches 9.4 standard deviations, and the second half gives a
+ * direction. The angle is measured from the nearest axis, so it is at most an eighth of a turn,
+ * and a Taylor series gives its sine without any argument reduction. */
 GS_INLINE gs_complex128 gs_normals_C128(gs_complex128 block) {
     const uint64_t turn = gs_double_bits(block.im);
-    const double u = fma((double)gs_double_bits(block.re), 0x1p-64 - 0x1p-117, 0x1p-65); /* < 1 */
+    /* The factor keeps u below 1. */
+    const double u = fma((double)gs_double_bits(block.re), 0x1p-64 - 0x1p-117, 0x1p-65);
     const double radius = gs_plain_root(-2 * log(u));
     const double x = (double)(int64_t)(turn << 2) * (M_PI * 0x1p-65), square = x * x;
     const double terms[] = {-1 / 6.0,        1 / 120.0,        -1 / 5040.0,         1 / 362880.0,
@@ -90,9 +96,10 @@ GS_INLINE gs_complex128 gs_normals_C128(gs_complex128 block) {
                            length * (is_upright ? cosine : sine));
 }
 
-/* The same with half the bits, which reach 6.7 deviations. A GPU's own functions are good to 2^-21
- * and take a tenth of the instructions; but near u = 1 the root would magnify the error of the
- * logarithm, so there a series stands in. */
+/* Returns two float32 normal deviates from 64 bits, which reach 6.7 standard deviations. A GPU's
+ * hardware approximations are good to 2^-21 and take a tenth of the instructions. But near u = 1
+ * the square root would magnify the error of the logarithm, so a series replaces the logarithm
+ * there. */
 GS_INLINE gs_complex64 gs_normals_U64(uint64_t bits) {
     const float u = fmaf((float)(uint32_t)bits, 0x1p-32f, 0x1p-33f);
     const float angle = (float)(int32_t)(bits >> 32) * (float)(M_PI * 0x1p-31);

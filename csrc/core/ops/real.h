@@ -40,7 +40,7 @@ GS_INLINE int32_t FN(exponent)(T a) {
     return FN(isfinite)(a) ? exponent : 0;
 }
 
-#if WIDTH == 2 /* whose neighbours are not those of the float that holds it */
+#if WIDTH == 2 /* The neighbours of a float16 are not those of the float that holds it. */
 GS_INLINE T FN(nextafter)(T a, T b) {
     const uint16_t bits = gs_store_F16(a == 0 ? copysignf(0, b) : a);
     const T next = gs_load_F16(a == 0 || (a < b) == (a > 0) ? bits + 1 : bits - 1);
@@ -52,9 +52,10 @@ GS_INLINE T FN(nextafter)(T a, T b) { return a == b ? b : MATH(nextafter)(a, b);
 GS_INLINE T FN(spacing)(T a) { return FN(nextafter)(a, a < 0 ? -(T)INFINITY : (T)INFINITY) - a; }
 #endif
 
-/* Python's rules, which NumPy follows: the remainder has the sign of the divisor. NumPy gets both
- * results from fmod, which is slow. While the quotient is well within the floats' integers, one
- * division gives the same bits: it can only have rounded up to an integer, which the rest shows. */
+/* Division follows Python's rules, as NumPy does: the remainder has the sign of the divisor.
+ * NumPy gets both results from fmod, which is slow. While the quotient is well within the
+ * integers that a float holds exactly, one division gives the same bits. That division can only
+ * err by rounding up to an integer, and then the sign of the remainder shows it. */
 GS_INLINE bool FN(is_beyond)(T rest, T b) { return rest != 0 && (rest < 0) != (b < 0); }
 GS_INLINE bool FN(try_to_divide)(T a, T b, T *quotient) {
     const T guess = MATH(floor)(a / b), rest = MATH(fma)(-guess, b, a);
@@ -71,21 +72,22 @@ GS_INLINE T FN(floor_divide)(T a, T b) {
     T quotient;
     if (FN(try_to_divide)(a, b, &quotient))
         return quotient;
-    /* The quotient of an exact multiple is whole but for its rounding. */
+    /* a - rest is an exact multiple of b, so the quotient is an integer but for rounding. */
     const T rest = MATH(fmod)(a, b);
     quotient = (a - rest) / b - FN(is_beyond)(rest, b);
     const T below = MATH(floor)(quotient);
     return b == 0 || quotient == 0 ? a / b : below + (quotient - below > (T)0.5);
 }
 
-/* CUDA's hypot may round the largest number up to infinity, so a negligible side bypasses it. */
+/* CUDA's hypot may round the largest number up to infinity, so it is bypassed when one side is
+ * negligible. */
 GS_INLINE T FN(hypot)(T a, T b) {
     const T x = MATH(fabs)(a), y = MATH(fabs)(b), sum = x + y;
     return sum == x || sum == y ? sum : MATH(hypot)(x, y);
 }
 
-/* Programs count digits by these, so a power of the base must give a whole number. CUDA's may not.
- */
+/* Users count digits with log2 and log10, so a power of the base must give a whole number.
+ * CUDA's functions do not promise that. */
 GS_INLINE T FN(log2)(T a) {
     const T result = MATH(log2)(a);
     return FN(mantissa)(a) == (T)0.5 ? MATH(rint)(result) : result;
@@ -100,8 +102,9 @@ GS_INLINE T FN(log10)(T a) {
     return a == (T)(whole < 0 ? 1 / power : power) ? whole : result;
 }
 
-/* 2 ** gap or e ** gap, for a gap up to 0. In float32 a GPU's own is 2 ulp off, too much for what
- * follows. So a series gives it, and adds to `*lost` what its last rounding took from the gap. */
+/* Returns 2 ** gap or e ** gap, for a gap of at most 0. In float32 a GPU's own function is 2 ulp
+ * off, which is too much for logaddexp. So a series is used, and the error of its last rounding
+ * is added to `*lost`, as a correction to the gap. */
 GS_INLINE T FN(ratio_of_gap)(T gap, bool is_binary, T *lost) {
 #if WIDTH == 8
     return is_binary ? exp2(gap) : exp(gap);
@@ -119,17 +122,19 @@ GS_INLINE T FN(ratio_of_gap)(T gap, bool is_binary, T *lost) {
 #endif
 }
 
-/* The exponential magnifies what the rounding of the gap loses, so that is added back. */
+/* Computes logaddexp or logaddexp2. The exponential magnifies the rounding error of the gap
+ * between `a` and `b`, so that error is added back. */
 GS_INLINE T FN(log_of_sum)(T a, T b, bool is_binary) {
     const bool is_a_higher = a > b || FN(isnan)(a);
     const T high = is_a_higher ? a : b, low = is_a_higher ? b : a;
     T lost = low - (low - high) - high;
     lost = MATH(fabs)(lost) < 1 ? lost : 0;
-    /* Two infinities have no difference. */
+    /* Equal infinities would have NaN for their difference, so equal values get a gap of 0. */
     const T ratio = FN(ratio_of_gap)(a == b ? 0 : low - high, is_binary, &lost);
     if (!is_binary)
         return MATH(fma)(ratio, lost, high) + MATH(log1p)(ratio);
-    /* Near a tie, half of the sum has the smaller log, and so the smaller error. */
+    /* When `a` and `b` are close, take the logarithm of half the sum, which is smaller and so
+     * has the smaller error. */
     const bool is_near = ratio > (T)0.5;
     const T rest_of_log2e = (T)(WIDTH == 8 ? 0x1.777d0ffda0d24p-56 : 0x1.4ae0cp-26);
     const T start =
@@ -139,9 +144,9 @@ GS_INLINE T FN(log_of_sum)(T a, T b, bool is_binary) {
 GS_INLINE T FN(logaddexp)(T a, T b) { return FN(log_of_sum)(a, b, false); }
 GS_INLINE T FN(logaddexp2)(T a, T b) { return FN(log_of_sum)(a, b, true); }
 
-/* CUDA's pow may miss by an ulp even where the result can be represented, as that of 4 ** -2 can.
- * Such a whole power is reached by multiplications that are all exact, so those are tried first.
- * For most bases even the square rounds, which rules it out. */
+/* CUDA's pow may miss by an ulp even where the result can be represented, as with 4 ** -2. Such
+ * an integer power can be reached by multiplications that are all exact, so those are tried
+ * first. For most bases even the square is inexact, which quickly rules that out. */
 GS_INLINE T FN(power)(T a, T b) {
     const T approximate = MATH(pow)(a, b);
     if (b != MATH(trunc)(b))
@@ -172,7 +177,7 @@ GS_INLINE T FN(expit)(T a) {
     const T small = MATH(exp)(-MATH(fabs)(a));
     return (a < 0 ? small : 1) / (1 + small);
 }
-/* Near a half the log is small, and the rounding of the odds must be made good. */
+/* Near p = 0.5 the logarithm is small, so the rounding error of the odds must be added back. */
 GS_INLINE T FN(logit)(T p) {
     const T odds = p / (1 - p), lost = MATH(fma)(odds, p, p - odds);
     return MATH(log)(odds) + (p > (T)0.39 && p < (T)0.61 ? 2 * lost : 0);

@@ -130,7 +130,7 @@
     X(logit,         UNARY,     GS_REALS,           OWN,  DOUBLE,    4,  42, SPECIAL,  "log(x / (1 - x))",     "[0.5]", "[0.]") \
     X(xlogy,         BINARY,    GS_REALS,           OWN,  DOUBLE,    4,  28, SPECIAL,  "x1 * log(x2), or 0",   "[0], 0", "[0.]")
 
-/* Those that only the engine and the package use. */
+/* These operations are used only inside the engine and the package. */
 #define GS_HELPER_OPS(X) \
     X(where,         CHOICE,    GS_SIGNLESS,        TWIN, NONE,      0,   1, COMMON, ) \
     X(real,          PART,      GS_COMPLEX,         OWN,  NONE,      0,   0, COMMON, ) \
@@ -148,7 +148,8 @@
     X(below,         HALF,      GS_C128_ONLY,       OWN,  NONE,      0,   8, SPECIAL,) \
     X(normals,       NORMALS,   GS_BLOCKS,          OWN,  NONE,      0,  60, SPECIAL,)
 
-/* X(from, to) for the casts that have code. graph/rewrite.c makes the rest of these. */
+/* Expands X(from, to) for the casts that have code. graph/rewrite.c composes the rest from
+ * these. */
 #define GS_CAST_PAIRS(X) \
     GS_BITS(X, BOOL) GS_INEXACT(X, BOOL) \
     GS_BITS(X, U8)  GS_REALS(X, U8)  GS_REALS(X, I8) \

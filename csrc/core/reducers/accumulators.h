@@ -1,22 +1,23 @@
-/* The inner loops of reducers. One thread takes a short stretch of elements, at most GS_MAX_TILE,
- * into an accumulator of the cheapest type that will do, and then closes that into the family's
- * state. For each reducer N and dtype T there are
+/* The inner loops of reducers. One thread takes a short stretch of elements, at most
+ * GS_MAX_TILE, into an accumulator of the cheapest type that will do. It then closes the
+ * accumulator, which converts it to the state of the reducer's family. Each reducer N and dtype
+ * T have:
  *
- *   gs_N_accumulator_T            the type
- *   gs_N_start_T(x, j)            an empty one; x is its first element, or one before that
- *   gs_N_add_T(&acc, x, j)        takes element number j; j rises
+ *   gs_N_accumulator_T            the accumulator's type
+ *   gs_N_start_T(x, j)            an empty accumulator; x is its first element, or an earlier one
+ *   gs_N_add_T(&acc, x, j)        takes element number j, where j rises from call to call
  *   gs_N_close_T(acc, at, step)   the state, given that element j is at position at + j * step
  *
  * Some reducers read their elements twice. Between the two readings comes gs_N_restart_T(acc),
- * which gives an empty accumulator that knows something of the data.
- */
+ * which gives an empty accumulator that keeps what the first reading learned, such as the mean. */
 #pragma once
 
 #include "core/reducers/states.h"
 
-enum { GS_MAX_TILE = 1 << 15 }; /* elements; so many 16-bit integers cannot overflow 32 bits */
+enum { GS_MAX_TILE = 1 << 15 }; /* A sum of this many 16-bit integers cannot overflow 32 bits. */
 
-/* The bodies see `acc`, `x`, `j`, `at` and `step`, as above. */
+/* These define an accumulator. The expressions may use `acc`, `x`, `j`, `at` and `step`, as
+ * above. */
 #define GS_DEFINE_ACCUMULATOR(N, T, F, Acc, start, add, close) \
     GS_DEFINE_READINGS(N, T, F, Acc, 1, start, add, acc, close)
 #define GS_DEFINE_READINGS(N, T, F, Acc, readings, start, add, restart, close)                  \
@@ -44,7 +45,7 @@ GS_DEFINE_ACCUMULATOR(sum, F32, real_sum, double, 0, *acc += (double)x, acc)
 GS_DEFINE_ACCUMULATOR(sum, F64, pair_sum, gs_pair_sum_state, gs_pair_of(0), gs_pair_add(acc, x),
                       acc)
 
-/* Of products of float32, which float64 holds exactly. */
+/* This sums products of float32 values, which float64 holds exactly. */
 GS_DEFINE_ACCUMULATOR(dot, F64, real_sum, double, 0, *acc += x, acc)
 
 GS_DEFINE_ACCUMULATOR(sum, C64, complex_sum, gs_complex128, gs_complex_C128(0, 0),
@@ -62,7 +63,7 @@ GS_DEFINE_ACCUMULATOR(prod, U64, integer_product, uint64_t, 1, *acc *= x, acc)
                           *acc = gs_##F##_merge(*acc, gs_##F##_of(x)), acc)
 GS_DEFINE_ACCUMULATOR(prod, F32, real_product, gs_real_product_state, gs_real_product_empty(),
                       acc->value = gs_rescaled_F64(acc->value * (double)x, &acc->scale),
-                      acc) /* x is in range as it is */
+                      acc) /* A float32 x needs no rescaling. */
 GS_DEFINE_PRODUCT(F64, real_product)
 GS_DEFINE_PRODUCT(C128, complex_product)
 
@@ -82,10 +83,11 @@ GS_INLINE void gs_moments_add(gs_moments_state *acc, double x, bool counts) {
     acc->square += deviation * deviation;
 }
 
-/* The pivot is the first element. If that is an outlier, an accumulator of n elements loses a
- * factor of up to n * n in precision, which float64 can spare for a float32 result. */
+/* Accumulates deviations from a pivot, which is the first element. If the pivot is an outlier, n
+ * elements lose a factor of up to n * n in precision, which float64 can spare for a float32
+ * result. */
 typedef struct {
-    int64_t count; /* which an unrolled loop then adds to only once */
+    int64_t count; /* The count is an integer, so that an unrolled loop adds to it only once. */
     double pivot, linear, square;
 } gs_float_moments;
 GS_INLINE void gs_float_moments_add(gs_float_moments *acc, float x) {
@@ -107,8 +109,8 @@ GS_DEFINE_ACCUMULATOR(nanvar, F32, moments, gs_moments_state, gs_moments_empty()
                        gs_moments_add(acc, (double)x, !gs_isnan_F32(x))),
                       acc)
 
-/* For float64, a first reading finds the mean and the second takes that as its pivot. The
- * squares then also overflow no sooner than the variance's own sum would. */
+/* For float64, a first reading finds the mean, and the second reading takes the mean as its
+ * pivot. The squares then also overflow no sooner than the variance's own sum would. */
 GS_INLINE gs_fine_moments_state gs_fine_moments_about_mean(gs_fine_moments_state acc) {
     const gs_moments_state m = acc.moments;
     return gs_fine_moments_of(gs_moments_about(m.pivot + (m.count ? m.linear / m.count : 0)));
@@ -116,12 +118,13 @@ GS_INLINE gs_fine_moments_state gs_fine_moments_about_mean(gs_fine_moments_state
 GS_INLINE void gs_fine_moments_add(gs_fine_moments_state *acc, double x, bool counts) {
     const double before = acc->moments.square, deviation = counts ? x - acc->moments.pivot : 0;
     gs_moments_add(&acc->moments, x, counts);
-    acc->error += (before - acc->moments.square) + deviation * deviation; /* Kahan's correction */
+    /* This is Kahan's correction. */
+    acc->error += (before - acc->moments.square) + deviation * deviation;
 }
 GS_DEFINE_READINGS(var, F64, fine_moments, gs_fine_moments_state, 2,
                    gs_fine_moments_of(gs_moments_about(x)), gs_fine_moments_add(acc, x, true),
                    gs_fine_moments_about_mean(acc), acc)
-/* Until it has met a number, the pivot is NaN. */
+/* The pivot is NaN until the accumulator has met a number. */
 GS_DEFINE_READINGS(nanvar, F64, fine_moments, gs_fine_moments_state, 2,
                    gs_fine_moments_of(gs_moments_about((double)NAN)),
                    (acc->moments.pivot = gs_isnan_F64(acc->moments.pivot) ? x : acc->moments.pivot,

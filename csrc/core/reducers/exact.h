@@ -1,19 +1,20 @@
-/* Exact sums. A thread adds into an expansion: two doubles, which between them hold about 106 bits
- * without error. What they cannot hold spills into a superaccumulator, `superacc` for short: a
- * fixed-point number wide enough for any sum. Those are integers, so they merge to the same bits in
- * any order, and are rounded once.
+/* Exact sums. A thread adds into an expansion: two doubles, which between them hold about 106
+ * bits without error. What the expansion cannot hold spills into a superaccumulator, `superacc`
+ * for short, which is a fixed-point number wide enough for any sum. Superaccumulators are
+ * integers, so they merge to the same bits in any order. The result is rounded once, at the end.
  *
- *   | flags | padding | the sum of the positive terms | the sum of the negative ones |
+ *   | flags | padding | the sum of the positive terms | the sum of the negative terms |
  *
- * Two unsigned sums keep carries short. The words have 32 bits, which is what a GPU adds atomically
- * in shared memory at full speed. */
+ * Keeping two unsigned sums keeps carries short. The words have 32 bits, because a GPU adds
+ * words of that size atomically in shared memory at full speed. */
 #pragma once
 
 #include "core/reducers/states.h"
 
 typedef struct {
-    int words;  /* in each of the two sums: the range of a term, and 2^64 terms */
-    int lowest; /* the exponent of the last bit */
+    /* The words in each of the two sums. They cover the range of a term, times 2^64 terms. */
+    int words;
+    int lowest; /* The exponent of the least significant bit. */
 } gs_superacc_format;
 
 enum { GS_SUPERACC_HEADER = 2 };
@@ -27,7 +28,8 @@ GS_INLINE int gs_superacc_words(gs_superacc_format format) {
     return GS_SUPERACC_HEADER + 2 * format.words;
 }
 
-/* Adds to one word and returns the carry. A block's threads share a superacc. */
+/* Adds to one word and returns the carry. On a GPU the addition is atomic, because the threads
+ * of a block share a superacc. */
 GS_INLINE uint32_t gs_add_carrying(uint32_t *word, uint32_t amount) {
 #ifdef __CUDA_ARCH__
     const uint32_t before = atomicAdd(word, amount);
@@ -51,7 +53,7 @@ GS_INLINE void gs_superacc_flag(uint32_t *superacc, uint32_t flags) {
 #endif
 }
 
-/* Merges one word of another superacc. */
+/* Merges word number `index` of another superacc into this one. Word 0 holds the flags. */
 GS_INLINE void gs_superacc_merge_word(uint32_t *superacc, int index, uint32_t word) {
     if (index)
         gs_superacc_add_word(superacc, index, word);
@@ -80,7 +82,7 @@ GS_INLINE void gs_superacc_deposit(uint32_t *superacc, gs_superacc_format format
     }
     const int index = GS_SUPERACC_HEADER + (x < 0 ? format.words : 0) + (shift >> 5);
     const uint64_t upper = mantissa >> (32 - (shift & 31));
-    /* The top word has at most 21 bits, so it can take the carries from below with it. */
+    /* The top word has at most 21 bits, so the carries from below can be added along with it. */
     const uint32_t low_carry =
         gs_add_carrying(superacc + index, (uint32_t)mantissa << (shift & 31));
     const uint64_t middle = (uint64_t)(uint32_t)upper + low_carry;
@@ -89,7 +91,8 @@ GS_INLINE void gs_superacc_deposit(uint32_t *superacc, gs_superacc_format format
                          (uint32_t)((upper >> 32) + (middle >> 32)) + middle_carry);
 }
 
-/* Below this, 2^63 terms cannot overflow an expansion. Infinities and NaN fail the test too. */
+/* Even 2^63 terms below this limit cannot overflow an expansion. Infinities and NaN fail the
+ * test. */
 GS_INLINE bool gs_fits_expansion(double x) { return fabs(x) < 0x1p960; }
 
 typedef struct {
@@ -115,7 +118,8 @@ GS_INLINE void gs_exact_add_product(gs_expansion *sum, uint32_t *superacc,
         gs_exact_add(sum, superacc, format, fma(a, b, -product));
     } else if (!gs_isfinite_F64(a) || !gs_isfinite_F64(b)) {
         gs_superacc_deposit(superacc, format, product, 0);
-    } else if (a != 0 && b != 0) { /* the product or its error may be out of float64's range */
+        /* Here the product, or its rounding error, may be outside float64's range. */
+    } else if (a != 0 && b != 0) {
         int scale_a, scale_b;
         a = frexp(a, &scale_a);
         b = frexp(b, &scale_b);
@@ -130,7 +134,7 @@ GS_INLINE void gs_exact_flush(gs_expansion sum, uint32_t *superacc, gs_superacc_
     gs_superacc_deposit(superacc, format, sum.low, 0);
 }
 
-/* One element of each exact reducer. A complex "product" is a.re * b.re + a.im * b.im. */
+/* These add one term for each exact reducer. The complex "product" is a.re * b.re + a.im * b.im. */
 #define GS_EXACT_TERM_sum_F32(sum, superacc, format, a, b) \
     gs_exact_add(sum, superacc, format, (double)(a))
 #define GS_EXACT_TERM_sum_F64(sum, superacc, format, a, b) gs_exact_add(sum, superacc, format, a)
@@ -148,14 +152,15 @@ GS_INLINE double gs_round_words(const uint32_t *words, int top, int lowest, gs_d
     (void)frexp((double)words[top], &zeros);
     zeros = 32 - zeros;
 
-    /* The leading 64 bits, with the last one set if anything follows them. */
+    /* Take the leading 64 bits, and set the last of them if any nonzero bit follows. */
     const uint64_t second = top > 0 ? words[top - 1] : 0, third = top > 1 ? words[top - 2] : 0;
     uint64_t leading = ((uint64_t)words[top] << 32 | second) << zeros | third << zeros >> 32;
     leading |= (uint32_t)(third << zeros) != 0;
     for (int i = 0; i < top - 2; i++)
         leading |= words[i] != 0;
 
-    const int exponent = lowest + 32 * (top - 1) - zeros; /* of the last of those bits */
+    /* This is the exponent of the last of the leading bits. */
+    const int exponent = lowest + 32 * (top - 1) - zeros;
     const int dropped = (int)gs_max(64 - precision, smallest - exponent);
     if (dropped > 64)
         return 0;
@@ -164,7 +169,7 @@ GS_INLINE double gs_round_words(const uint32_t *words, int top, int lowest, gs_d
     return ldexp((double)(kept + up), exponent + dropped);
 }
 
-/* Stores the superacc's value as `dtype`, and leaves the superacc in disorder. */
+/* Writes the superacc's value to `out` as `dtype`. This destroys the superacc's contents. */
 GS_INLINE void gs_superacc_finish(uint32_t *superacc, gs_superacc_format format, gs_dtype dtype,
                                   char *out) {
     uint32_t *positive = superacc + GS_SUPERACC_HEADER, *negative = positive + format.words;

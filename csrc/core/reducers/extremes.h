@@ -1,8 +1,10 @@
-/* The accumulators of min, max and their relatives. A template: see core/instantiate.h. */
+/* The accumulators of min, max and their relatives. core/instantiate.h includes this file once
+ * for each dtype. */
 
 #if !KIND_COMPLEX
 
-/* The key of `x` when looking for the least or the greatest; `nan` stands in for NaN. */
+/* Returns the key of `x` in a search for the least or the greatest value, or `nan` if `x` is
+ * NaN. core/reducers/states.h explains the keys. */
 GS_INLINE uint64_t FN(key)(T x, bool least, uint64_t nan) {
 #if KIND_FLOAT
     const uint64_t key = gs_real_key((double)x);
@@ -31,7 +33,7 @@ typedef struct {
     int32_t j;
 } FN(leader);
 
-/* The first NaN wins, and stays. */
+/* Makes `x` the best so far, unless the present best `holds`. The first NaN wins, and stays. */
 GS_INLINE void FN(challenge)(FN(leader) * acc, T x, int32_t j, bool holds) {
     const bool stays = holds | FN(isnan)(acc->best);
     acc->best = stays ? acc->best : x;
@@ -39,7 +41,7 @@ GS_INLINE void FN(challenge)(FN(leader) * acc, T x, int32_t j, bool holds) {
 }
 
 GS_INLINE gs_ranked_state FN(rank)(FN(leader) acc, bool least, int64_t at, int64_t step) {
-    const T best = acc.best == 0 ? (T)0 : acc.best; /* the two zeros tie */
+    const T best = acc.best == 0 ? (T)0 : acc.best; /* Positive and negative zero must tie. */
     return GS_MAKE(gs_ranked_state, FN(key)(best, least, GS_KEY_FIRST), at + acc.j * step);
 }
 

@@ -1,23 +1,23 @@
-/* The states of reducers. Each family F has a type gs_F_state and three functions:
+/* The states of reducers. A family is the reducers that share one type of state. Each family F
+ * has a type gs_F_state and three functions:
  *
- *   gs_F_empty()                    the state of no elements
- *   gs_F_merge(a, b)                the state of both; threads, pieces and shards all meet here
- *   gs_F_finish(state, reducer, out)   stores the result as reducer->result
- */
+ *   gs_F_empty()                       returns the state of no elements
+ *   gs_F_merge(a, b)                   joins two states, of threads, pieces or shards alike
+ *   gs_F_finish(state, reducer, out)   writes the result to `out`, in the dtype reducer->result */
 #pragma once
 
 #include "core/ops.h"
 
-/* One reduction in a program. */
+/* One reducer in a program, with its settings. */
 typedef struct {
-    uint8_t kind;      /* gs_reducer_kind */
-    uint8_t result;    /* gs_dtype */
-    bool least;        /* extremes: the keys are inverted */
-    bool root;         /* moments: a standard deviation */
-    bool skips_nan;    /* moments */
-    bool is_parity;    /* bits: exclusive or */
-    uint8_t unused[2]; /* leaves no padding, so that reducers compare as bytes */
-    double divisor;    /* sums: what to divide by; moments: ddof */
+    uint8_t kind;      /* A gs_reducer_kind. */
+    uint8_t result;    /* The gs_dtype of the result. */
+    bool least;        /* An extreme is a minimum, so its keys are inverted. */
+    bool root;         /* A variance is finished as a standard deviation. */
+    bool skips_nan;    /* A variance leaves out NaN. */
+    bool is_parity;    /* The bits reducer gives the exclusive or instead of the or. */
+    uint8_t unused[2]; /* This fills the padding, so that reducers can be compared as bytes. */
+    double divisor;    /* For a sum, the number to divide it by. For a variance, ddof. */
 } gs_reducer;
 
 GS_INLINE void gs_put_integer(gs_dtype dtype, char *out, uint64_t x) {
@@ -45,12 +45,13 @@ GS_INLINE void gs_put_complex(gs_dtype dtype, char *out, gs_complex128 z) {
         *(gs_complex128 *)out = z;
 }
 
-/* Most sums are no means, and a GPU's division costs dozens of instructions. */
+/* Divides only if it must, because most sums are not means, and a division costs a GPU dozens of
+ * instructions. */
 GS_INLINE double gs_divided(double sum, const gs_reducer *reducer) {
     return reducer->divisor == 1 ? sum : sum / reducer->divisor;
 }
 
-/* Families whose state is one value of the dtype T, merged by an elementwise operation. */
+/* Defines a family whose state is one value of the dtype T, merged by an elementwise operation. */
 #define GS_DEFINE_PLAIN_FAMILY(F, T, operation, identity)                              \
     typedef gs_value_##T gs_##F##_state;                                               \
     GS_INLINE gs_##F##_state gs_##F##_empty(void) { return gs_to_##T##_U8(identity); } \
@@ -60,7 +61,8 @@ GS_INLINE double gs_divided(double sum, const gs_reducer *reducer) {
 
 GS_DEFINE_PLAIN_FAMILY(integer_sum, U64, add, 0)
 GS_INLINE void gs_integer_sum_finish(uint64_t sum, const gs_reducer *reducer, char *out) {
-    if (gs_is_inexact((gs_dtype)reducer->result)) /* only narrow integers, whose sum cannot wrap */
+    /* Only narrow integers, whose sum cannot wrap, get a floating-point result here. */
+    if (gs_is_inexact((gs_dtype)reducer->result))
         gs_put_real((gs_dtype)reducer->result, out, gs_divided((double)(int64_t)sum, reducer));
     else
         gs_put_integer((gs_dtype)reducer->result, out, sum);
@@ -77,7 +79,7 @@ GS_INLINE void gs_integer_product_finish(uint64_t product, const gs_reducer *red
     gs_put_integer((gs_dtype)reducer->result, out, product);
 }
 
-/* The bits that any element has, and those that an odd number have. */
+/* The bits that are set in any element, and the bits that are set in an odd number of elements. */
 typedef struct {
     uint64_t any, odd;
 } gs_bits_state;
@@ -90,11 +92,13 @@ GS_INLINE void gs_bits_finish(gs_bits_state bits, const gs_reducer *reducer, cha
     gs_put_integer((gs_dtype)reducer->result, out, reducer->is_parity ? bits.odd : bits.any);
 }
 
-/* A product is `value` * 2^(600 * `scale`), so that no partial product overflows or underflows: the
- * order of the factors cannot then turn a zero into NaN, or a finite result into infinity.
+/* A product is kept as `value` * 2^(600 * `scale`), so that no partial product overflows or
+ * underflows. The order of the factors then cannot turn a zero into NaN, or a finite result into
+ * infinity.
  *
- * This is the factor that brings any nonzero magnitude to within 2^-474 and 2^424. Two such values
- * multiply without leaving float64's range, and scaling by a power of two is exact. */
+ * This function returns the factor that brings any nonzero magnitude between 2^-474 and 2^424,
+ * and updates the scale. Two such values multiply without leaving float64's range, and scaling
+ * by a power of two is exact. */
 GS_INLINE double gs_rescaling(double magnitude, int64_t *scale) {
     const bool is_large = magnitude > 0x1p400, is_small = magnitude < 0x1p-400;
     *scale += (int)is_large - (int)is_small;
@@ -149,7 +153,7 @@ GS_INLINE double gs_two_sum(double *sum, double x) {
     return (before - (after - taken)) + (x - taken);
 }
 
-/* A float64 sum, with the rounding errors that it has shed. */
+/* A float64 sum, together with the total of the rounding errors made in computing it. */
 typedef struct {
     double sum, error;
 } gs_pair_sum_state;
@@ -164,7 +168,7 @@ GS_INLINE gs_pair_sum_state gs_pair_sum_merge(gs_pair_sum_state a, gs_pair_sum_s
     a.error += b.error;
     return a;
 }
-/* An infinite sum has NaN for its error, and must stay infinite. */
+/* Returns the corrected sum. An infinite sum has NaN for its error, and must stay infinite. */
 GS_INLINE double gs_pair_total(gs_pair_sum_state pair) {
     return gs_isfinite_F64(pair.error) ? pair.sum + pair.error : pair.sum;
 }
@@ -192,7 +196,7 @@ GS_INLINE void gs_complex_sum_finish(gs_complex_sum_state state, const gs_reduce
                                    gs_divided(gs_pair_total(state.im), reducer)));
 }
 
-/* A mean of however many elements were not NaN. */
+/* The state of nanmean: the sum and the count of the elements that are not NaN. */
 typedef struct {
     gs_pair_sum_state total;
     double count;
@@ -208,8 +212,9 @@ GS_INLINE void gs_counted_finish(gs_counted_state state, const gs_reducer *reduc
     gs_put_real((gs_dtype)reducer->result, out, gs_pair_total(state.total) / state.count);
 }
 
-/* Sums of deviations from a pivot, and of their squares. The pivot starts among the data, so that
- * data far from zero loses nothing, and merging moves it to the mean. */
+/* The state of a variance: the sums of the deviations from a pivot, and of their squares. The
+ * pivot starts among the data, so data far from zero loses no precision. Merging moves the pivot
+ * to the mean. */
 typedef struct {
     double count, pivot, linear, square;
 } gs_moments_state;
@@ -220,7 +225,8 @@ GS_INLINE void gs_moments_absorb(gs_moments_state *into, gs_moments_state from) 
     into->linear += from.linear + from.count * shift;
     into->square += from.square + shift * (2 * from.linear + from.count * shift);
 }
-/* Up to `few` elements keep their pivot, which spares a division. */
+/* Merges two states. If they have at most `few` elements together, the first keeps its pivot,
+ * which spares a division. */
 GS_INLINE gs_moments_state gs_moments_join(gs_moments_state a, gs_moments_state b, double few) {
     if (a.count == 0 || b.count == 0)
         return a.count == 0 ? b : a;
@@ -236,26 +242,28 @@ GS_INLINE gs_moments_state gs_moments_join(gs_moments_state a, gs_moments_state 
     gs_moments_absorb(&both, b);
     return both;
 }
-/* A pivot that is an outlier costs a factor of up to few * few, which a float32 result can spare.
- */
+/* If the pivot is an outlier, keeping it costs a factor of up to few * few in precision, which a
+ * float32 result can spare. */
 GS_INLINE gs_moments_state gs_moments_merge(gs_moments_state a, gs_moments_state b) {
     return gs_moments_join(a, b, 8192);
 }
-/* `spread` is the sum of squares about the mean, times `scale`. */
+/* Writes a variance, given `spread`: the sum of squares about the mean, multiplied by `scale`. */
 GS_INLINE void gs_put_variance(const gs_reducer *reducer, char *out, double count, double spread,
                                double scale) {
     const double freedom = (count - reducer->divisor) * scale;
-    const double none_left = reducer->skips_nan ? (double)NAN : 0; /* as NumPy's nanvar and var */
+    /* With no degrees of freedom left, NumPy's nanvar gives NaN and its var divides by zero. */
+    const double none_left = reducer->skips_nan ? (double)NAN : 0;
     const double variance = (spread < 0 ? 0 : spread) / (freedom > 0 ? freedom : none_left);
     gs_put_real((gs_dtype)reducer->result, out, reducer->root ? sqrt(variance) : variance);
 }
-/* Squares of float32 are far from overflowing, so one division will do. */
+/* Squares of float32 are far from overflowing, so the count is multiplied through to save a
+ * division. */
 GS_INLINE void gs_moments_finish(gs_moments_state s, const gs_reducer *reducer, char *out) {
     gs_put_variance(reducer, out, s.count, s.square * s.count - s.linear * s.linear, s.count);
 }
 
-/* The same for float64 results, which have no bits to spare: the sum of squares keeps the rounding
- * errors that it has shed. */
+/* The state of a variance with a float64 result, which has no bits to spare. It also keeps the
+ * rounding errors of the sum of squares. */
 typedef struct {
     gs_moments_state moments;
     double error;
@@ -272,7 +280,7 @@ GS_INLINE gs_fine_moments_state gs_fine_moments_merge(gs_fine_moments_state a,
     gs_pair_sum_state square = {a.moments.square, a.error + b.error};
     gs_pair_add(&square, b.moments.square);
     a.moments.square = b.moments.square =
-        0; /* so that merging gives only what the new pivot adds */
+        0; /* Clearing the squares makes the join give only what the change of pivot adds. */
     a.moments = gs_moments_join(a.moments, b.moments, 0);
     gs_pair_add(&square, a.moments.square);
     a.moments.square = square.sum;
@@ -287,8 +295,9 @@ GS_INLINE void gs_fine_moments_finish(gs_fine_moments_state state, const gs_redu
     gs_put_variance(reducer, out, s.count, square - excess, 1);
 }
 
-/* Extremes of every dtype share one state: a key that sorts as the values do, inverted for a
- * minimum, so that the largest key always wins. Both ends of its range decode to NaN. */
+/* Extremes of every dtype share one state, a uint64 key that sorts as the values do. The key is
+ * inverted for a minimum, so that the largest key always wins. Both ends of the keys' range
+ * decode to NaN. */
 #define GS_KEY_SIGN ((uint64_t)1 << 63)
 #define GS_KEY_FIRST (~(uint64_t)0)
 
@@ -309,7 +318,8 @@ GS_INLINE void gs_extreme_finish(uint64_t key, const gs_reducer *reducer, char *
     }
 }
 
-/* An extreme and its index. Ties go to the lower index, whatever the order of merging. */
+/* The state of argmin and argmax: an extreme's key and its index. Ties go to the lower index,
+ * whatever the order of merging. */
 typedef struct {
     uint64_t key;
     int64_t position;
