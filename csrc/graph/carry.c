@@ -1,7 +1,7 @@
+/* Marks the readers of an array, redirects leaves, and copies nodes from one graph to another. */
 #include "graph/carry.h"
 
 #include "array/views.h"
-#include "graph/nodes.h"
 
 gs_status gs_graph_mark_readers(gs_graph *graph, const gs_array *array, bool only_shifted) {
     for (gs_node *node = graph->first; node; node = node->next) {
@@ -10,7 +10,8 @@ gs_status gs_graph_mark_readers(gs_graph *graph, const gs_array *array, bool onl
         node->is_marked = read && gs_views_may_overlap(array, read) &&
                           !(only_shifted && gs_views_coincide(array, read));
         for (int i = 0; !read && i < 3 && node->key.input[i]; i++)
-            node->is_marked |= node->key.input[i]->is_marked;
+            if (node->key.input[i]->is_marked)
+                node->is_marked = true;
         gs_array_release(read);
     }
     return GS_OK;
@@ -24,7 +25,8 @@ gs_status gs_graph_move_leaves(gs_graph *graph, const gs_array *from, gs_array *
         if (!moved)
             continue;
         for (gs_node *user = node; user; user = user->next)
-            user->anchor = user->anchor == node->leaf ? moved : user->anchor;
+            if (user->anchor == node->leaf)
+                user->anchor = moved;
         gs_array_release(node->leaf);
         node->leaf = moved;
     }
@@ -46,8 +48,12 @@ gs_status gs_graph_carry(gs_graph *to, gs_graph *from) {
     for (gs_node *node = from->last; node; node = node->previous)
         for (int i = 0; node->is_marked && !node->materialized && i < 3 && node->key.input[i]; i++)
             node->key.input[i]->is_marked = true;
-    for (gs_node *node = from->first; node; node = node->next)
-        if (node->is_marked && !(node->successor = carry_node(to, node)))
+    for (gs_node *node = from->first; node; node = node->next) {
+        if (!node->is_marked)
+            continue;
+        node->successor = carry_node(to, node);
+        if (!node->successor)
             return to->status;
+    }
     return GS_OK;
 }

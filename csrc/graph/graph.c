@@ -1,11 +1,13 @@
+/* The builders of nodes. Each works out a node's shape and memory order in a draft, and has
+ * graph/nodes.c find or create the node that equals the draft. */
 #include "graph/graph.h"
 
 #include "array/views.h"
 #include "cpu/loops.h"
-#include "graph/nodes.h"
 
-/* Slicing an expression slices its operands instead, and so costs no pass. Beyond this many steps
- * the copies would outweigh one, as in a stencil that is applied again and again. */
+/* Slicing an expression slices its operands instead, and so costs no pass. But that copies the
+ * steps, and beyond this many the copies would cost more than a pass, as in a stencil that is
+ * applied again and again. */
 enum { MAX_SLICED_WEIGHT = 64 };
 
 static void begin_draft(gs_node *draft, gs_node_kind kind, gs_dtype dtype, int ndim,
@@ -26,7 +28,7 @@ gs_node *gs_graph_constant(gs_graph *graph, gs_dtype dtype, gs_scalar value, int
     return gs_graph_intern(graph, &draft);
 }
 
-/* One element of host memory travels with the launch. */
+/* Reads one element of host memory as a constant, which then travels with the launch. */
 static gs_node *read_constant(gs_graph *graph, const gs_array *array, const int64_t *position,
                               int ndim, const int64_t *shape) {
     const char *data = array->shard->data;
@@ -34,9 +36,12 @@ static gs_node *read_constant(gs_graph *graph, const gs_array *array, const int6
         data += position[a] * array->shard->stride[a];
     const int swap = array->is_swapped ? gs_dtype_alignment(array->dtype) - 1 : 0;
     gs_scalar value = {{0}};
-    value.word[0] = gs_is_iota_address(data) ? gs_iota_value_at(data) : 0;
-    for (int i = 0; !gs_is_iota_address(data) && i < gs_dtype_size(array->dtype); i++)
-        value.byte[i] = data[i ^ swap];
+    if (gs_is_iota_address(data)) {
+        value.word[0] = gs_iota_value_at(data);
+    } else {
+        for (int i = 0; i < gs_dtype_size(array->dtype); i++)
+            value.byte[i] = data[i ^ swap]; /* The exclusive or reverses the bytes of each part. */
+    }
     return gs_graph_constant(graph, array->dtype, value, ndim, shape);
 }
 
@@ -71,7 +76,8 @@ static gs_status broadcast(int *ndim, int64_t shape[GS_MAX_DIMS], const gs_node 
     return GS_OK;
 }
 
-/* A result takes the memory order of its full-sized inputs if they agree, as in NumPy. */
+/* Returns the memory order of the full-sized inputs if they agree, which a result takes as in
+ * NumPy. Otherwise returns NULL, for C order. */
 static const int8_t *agreed_order(gs_node *const *inputs, int count, int ndim,
                                   const int64_t *shape) {
     const int8_t *order = NULL;
@@ -120,7 +126,8 @@ int gs_reduced_shape(int64_t *result, int ndim, const int64_t *shape, uint64_t a
     return kept;
 }
 
-/* The memory order of a node whose axis a is `source[a]` of `from`; NULL if that is C order. */
+/* Derives a node's memory order from that of its source, given that the node's axis `a` is the
+ * source's axis `source[a]`. Returns `order`, or NULL if it is C order. */
 static const int8_t *follow_order(int8_t *order, int ndim, const int64_t *source, int from_ndim,
                                   const int8_t *from_order) {
     int count = 0;
@@ -133,7 +140,8 @@ static const int8_t *follow_order(int8_t *order, int ndim, const int64_t *source
         for (int a = 0; a < ndim; a++) {
             if (source[a] == (from_order ? from_order[i] : i)) {
                 order[count++] = (int8_t)a;
-                is_c_order &= a > latest;
+                if (a <= latest)
+                    is_c_order = false;
                 latest = a;
             }
         }
@@ -147,8 +155,11 @@ static bool take_domain(gs_graph *graph, gs_node *draft, gs_node *a, gs_node *b,
     draft->key.input[1] = b;
     draft->domain = domain;
     gs_status status = broadcast(&draft->domain_ndim, domain, a);
-    status = status == GS_OK ? broadcast(&draft->domain_ndim, domain, b) : status;
-    return status == GS_OK || gs_graph_fail(graph, status);
+    if (status == GS_OK)
+        status = broadcast(&draft->domain_ndim, domain, b);
+    if (status != GS_OK)
+        gs_graph_fail(graph, status);
+    return status == GS_OK;
 }
 
 gs_node *gs_graph_apply_reducer(gs_graph *graph, gs_reducer reducer, gs_node *a, gs_node *b,
@@ -179,15 +190,16 @@ gs_node *gs_graph_scatter_add(gs_graph *graph, gs_scatter_add_kind kind, gs_node
     int64_t domain[GS_MAX_DIMS];
     begin_draft(&draft, GS_NODE_SCATTER_ADD, GS_U64, 1, &bins);
     draft.key.code = kind;
-    return bin && amount && take_domain(graph, &draft, bin, amount, domain)
-               ? gs_graph_intern(graph, &draft)
-               : NULL;
+    if (!bin || !amount || !take_domain(graph, &draft, bin, amount, domain))
+        return NULL;
+    return gs_graph_intern(graph, &draft);
 }
 
 gs_node *gs_graph_table(gs_graph *graph, gs_node *node) {
     gs_node draft;
     begin_draft(&draft, GS_NODE_TABLE, GS_U64, 0, NULL);
-    return (draft.key.input[0] = node) ? gs_graph_intern(graph, &draft) : NULL;
+    draft.key.input[0] = node;
+    return node ? gs_graph_intern(graph, &draft) : NULL;
 }
 
 gs_node *gs_graph_library_op(gs_graph *graph, const gs_library_op *library_op,
@@ -202,34 +214,37 @@ gs_node *gs_graph_library_op(gs_graph *graph, const gs_library_op *library_op,
     return gs_graph_intern(graph, &draft);
 }
 
-/* Rebuilds a step on operands that `rearrange` gives. The steps behind it are laid out as a tree,
- * each before its inputs, and are rebuilt from the end. */
+/* Rebuilds an expression on new operands, which `rearrange` makes from the old ones. The steps
+ * are first listed as a tree, each before its inputs, and are then rebuilt from the end of the
+ * list. */
 static gs_node *rearrange_operands(gs_graph *graph, gs_node *root, const gs_index *how,
                                    gs_node *(*rearrange)(gs_graph *, gs_node *operand,
                                                          const gs_node *root, const gs_index *)) {
     gs_node *tree[1 + 3 * MAX_SLICED_WEIGHT] = {root};
     uint8_t first_input[GS_COUNT_OF(tree) + 1];
     int count = 1;
-    for (int at = 0; at < count; first_input[++at] = count) {
+    for (int at = 0; at < count; at++) {
         first_input[at] = count;
         for (int i = 0; tree[at]->key.kind == GS_NODE_STEP && i < 3 && tree[at]->key.input[i]; i++)
             tree[count++] = tree[at]->key.input[i];
+        first_input[at + 1] = count;
     }
     for (int at = count - 1; at >= 0; at--) {
         gs_node *node = tree[at];
-        tree[at] =
-            node->key.kind == GS_NODE_STEP
-                ? gs_graph_apply(graph, node->key.code, gs_node_dtype(node), &tree[first_input[at]],
-                                 first_input[at + 1] - first_input[at])
-            : node->key.kind == GS_NODE_TABLE ? node
-                                              : rearrange(graph, node, root, how);
+        if (node->key.kind == GS_NODE_STEP)
+            tree[at] =
+                gs_graph_apply(graph, node->key.code, gs_node_dtype(node), &tree[first_input[at]],
+                               first_input[at + 1] - first_input[at]);
+        else if (node->key.kind != GS_NODE_TABLE)
+            tree[at] = rearrange(graph, node, root, how);
         if (!tree[at])
             return NULL;
     }
     return tree[0];
 }
 
-/* Whether the index only gives a reducer of rows its last axis back, as in x.sum(1)[:, None]. */
+/* Returns whether the index only gives a row reduction its last axis back, as in x.sum(1)[:,
+ * None]. */
 static bool restores_row_axis(const gs_node *node, const gs_index *index) {
     const int ndim = node->key.ndim;
     return gs_node_reduces_rows(node) && index->ndim == ndim + 1 &&
@@ -241,7 +256,7 @@ static bool is_identity(const gs_node *node, const gs_index *index) {
     return index->ndim == node->key.ndim && gs_index_keeps_axes(index, node->key.ndim, node->shape);
 }
 
-/* Indexes the node's own values, and not its operands. */
+/* Indexes the node's own values instead of its operands. */
 static gs_node *view_of(gs_graph *graph, gs_node *node, const gs_index *index) {
     gs_index both;
     if (node->key.kind == GS_NODE_VIEW) {
@@ -260,7 +275,8 @@ static gs_node *view_of(gs_graph *graph, gs_node *node, const gs_index *index) {
     for (int a = 0; a < index->ndim; a++) {
         shape[a] = index->axis[a].length;
         source[a] = index->axis[a].source;
-        is_one_element &= shape[a] == 1;
+        if (shape[a] != 1)
+            is_one_element = false;
     }
     if (node->key.kind == GS_NODE_CONSTANT)
         return gs_graph_constant(graph, gs_node_dtype(node), node->key.value, index->ndim, shape);
@@ -318,8 +334,10 @@ static gs_node *reshape_operand(gs_graph *graph, gs_node *operand, const gs_node
 }
 
 gs_node *gs_graph_reshape(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape) {
-    if (!node || node->weight > MAX_SLICED_WEIGHT)
-        return node ? gs_graph_fail(graph, GS_OK) : NULL;
+    if (!node)
+        return NULL;
+    if (node->weight > MAX_SLICED_WEIGHT)
+        return gs_graph_fail(graph, GS_OK);
     gs_index wanted;
     gs_index_identity(&wanted, ndim, shape);
     return rearrange_operands(graph, node, &wanted, reshape_operand);
@@ -330,7 +348,9 @@ gs_node *gs_graph_squeeze_to(gs_graph *graph, gs_node *node, int ndim) {
         return NULL;
     gs_index index;
     gs_index_identity(&index, node->key.ndim, node->shape);
-    while (index.ndim > ndim && index.axis[0].length == 1)
-        memmove(index.axis, index.axis + 1, --index.ndim * sizeof index.axis[0]);
+    while (index.ndim > ndim && index.axis[0].length == 1) {
+        index.ndim--;
+        memmove(index.axis, index.axis + 1, index.ndim * sizeof index.axis[0]);
+    }
     return gs_graph_index(graph, node, &index);
 }

@@ -1,13 +1,15 @@
+/* A node is kept if it must be in memory to be used, if it is costly and then broadcast, or if a
+ * program would otherwise be too long. */
 #include "graph/keep.h"
 
-/* A step is computed before it is broadcast if it then has this many times fewer elements, and if
- * it costs more than reading its result would. */
+/* A step is kept before it is broadcast if it has MIN_BROADCAST times fewer elements than its
+ * user, and costs more than reading its result would. */
 enum { MIN_BROADCAST = 8, MIN_KEPT_COST = 8 };
 
 static int domain_ndim(const gs_node *n) { return n->domain ? n->domain_ndim : n->key.ndim; }
 static const int64_t *domain_of(const gs_node *n) { return n->domain ? n->domain : n->shape; }
 
-/* Whether the sinks for two nodes could be in one pass. */
+/* Returns whether the sinks for two nodes could be in one pass. */
 static bool share_domain(const gs_node *a, const gs_node *b) {
     bool same = domain_ndim(a) == domain_ndim(b) &&
                 (a->key.kind != GS_NODE_REDUCER || b->key.kind != GS_NODE_REDUCER ||
@@ -17,11 +19,13 @@ static bool share_domain(const gs_node *a, const gs_node *b) {
     return same;
 }
 
-/* NULL stands for a reader whose domain is not known. */
+/* Records that `node` is used in the domain of `reader`. NULL means that the domain is not
+ * known. */
 static void add_reader(gs_node *node, const gs_node *reader) {
     struct gs_node_state *state = &node->state;
     state->users++;
-    state->has_many_readers |= !reader || (state->reader && !share_domain(state->reader, reader));
+    if (!reader || (state->reader && !share_domain(state->reader, reader)))
+        state->has_many_readers = true;
     if (!state->reader || (reader && reader->key.kind == GS_NODE_REDUCER))
         state->reader = reader;
 }
@@ -37,6 +41,8 @@ static bool can_be_row_reducer(const gs_node *node) {
            !info.common_bytes;
 }
 
+/* Walks from the outputs back to the leaves. It counts each node's users, chooses the row
+ * reducers, and keeps the nodes that must be in memory. */
 static void find_readers(gs_graph *graph, const gs_output *outputs, int count, bool reduces_rows) {
     for (gs_node *node = graph->first; node; node = node->next)
         node->state = (struct gs_node_state){.is_kept = false};
@@ -46,9 +52,10 @@ static void find_readers(gs_graph *graph, const gs_output *outputs, int count, b
         const bool has_own_shape =
             !array || (array->size == node->size && array->ndim == node->key.ndim);
         add_reader(output->node, node->key.kind == GS_NODE_STEP && has_own_shape ? node : NULL);
-        int axes = 0; /* the output may be broadcast to more than any node has */
+        int axes = 0; /* The output may be broadcast to more axes than any node has. */
         for (int a = 0; array && a < array->ndim; a++)
-            axes += array->shape[a] > 1;
+            if (array->shape[a] > 1)
+                axes++;
         graph->max_axes = (int)gs_max(graph->max_axes, axes);
     }
     for (gs_node *node = graph->last; node; node = node->previous) {
@@ -58,28 +65,33 @@ static void find_readers(gs_graph *graph, const gs_output *outputs, int count, b
         const bool is_view = node->key.kind == GS_NODE_VIEW || node->key.kind == GS_NODE_TABLE,
                    is_reducer = node->key.kind == GS_NODE_REDUCER;
         state->is_row_reducer = is_reducer && reduces_rows && can_be_row_reducer(node);
-        state->is_kept |= (node->domain && !state->is_row_reducer) || node->library_op;
-        const gs_node *reader = is_reducer || state->is_kept ? node
-                                : state->has_many_readers    ? NULL
-                                                             : state->reader;
+        if ((node->domain && !state->is_row_reducer) || node->library_op)
+            state->is_kept = true;
+        const gs_node *reader = NULL;
+        if (is_reducer || state->is_kept)
+            reader = node;
+        else if (!state->has_many_readers)
+            reader = state->reader;
         for (int i = 0; i < 3 && node->key.input[i]; i++)
             add_reader(node->key.input[i], is_view ? NULL : reader);
-        if (is_view)
-            node->key.input[0]->state.is_kept |=
-                !node->key.input[0]->leaf && !node->key.input[0]->index;
+        gs_node *source = node->key.input[0];
+        if (is_view && !source->leaf && !source->index)
+            source->state.is_kept = true;
     }
 }
 
-/* Keeps costly steps on a small operand, as in a + tanh(a[0]), to compute them once. */
+/* Keeps costly steps on a small operand, as in a + tanh(a[0]), so that they are computed only
+ * once. */
 static void keep_before_broadcasts(gs_graph *graph, int64_t pass_cost) {
     for (gs_node *node = graph->first; node; node = node->next) {
         node->state.has_row_reducer = node->state.is_row_reducer;
-        for (int i = 0;
-             node->state.users && node->key.kind == GS_NODE_STEP && i < 3 && node->key.input[i];
-             i++) {
+        if (!node->state.users || node->key.kind != GS_NODE_STEP)
+            continue;
+        for (int i = 0; i < 3 && node->key.input[i]; i++) {
             struct gs_node_state *state = &node->key.input[i]->state;
             const gs_node *input = node->key.input[i];
-            node->state.has_row_reducer |= state->has_row_reducer && !state->is_kept;
+            if (state->has_row_reducer && !state->is_kept)
+                node->state.has_row_reducer = true;
             if (input->cost >= MIN_KEPT_COST && !state->has_row_reducer &&
                 input->size <= node->size / MIN_BROADCAST && node->size >= pass_cost / input->cost)
                 state->is_kept = state->is_preparatory = true;
@@ -87,9 +99,9 @@ static void keep_before_broadcasts(gs_graph *graph, int64_t pass_cost) {
     }
 }
 
-/* Splits what is too long for one program, by keeping the heaviest input of the first node that
- * does not fit. Returns whether it kept any, which can cost a node already tried one more operand.
- */
+/* Splits an expression that is too long for one program, by keeping the heaviest input of the
+ * first node that does not fit. Returns whether it kept any. The caller must then try again,
+ * because a node that fitted before may now need one more operand. */
 static bool split_long_programs(gs_encoding *encoding) {
     bool changed = false, is_fresh = true;
     for (gs_node *node = encoding->graph->first; node; node = node->next) {
@@ -102,15 +114,19 @@ static bool split_long_programs(gs_encoding *encoding) {
                 if (!input->state.is_kept && input->weight > (heaviest ? heaviest->weight : 0))
                     heaviest = input;
             }
-            if (heaviest) /* there is one if it failed alone: three inputs and a store always fit */
-                changed = heaviest->state.is_kept = true;
+            /* If the node failed in a fresh program, it has such an input, because three inputs
+             * and an output always fit. */
+            if (heaviest) {
+                heaviest->state.is_kept = true;
+                changed = true;
+            }
         }
         is_fresh = false;
     }
     return changed;
 }
 
-/* Whether each sink fits a program as things stand. */
+/* Returns whether each sink fits in a program, given the nodes that are kept so far. */
 static bool all_fit(gs_encoding *encoding, const gs_output *outputs, int count) {
     for (gs_node *node = encoding->graph->first; node; node = node->next) {
         gs_sink trial = gs_sink_that_keeps(node);
@@ -134,7 +150,8 @@ void gs_choose_kept_nodes(gs_encoding *encoding, const gs_output *outputs, int c
     if (graph->count < gs_min(gs_graph_max_operands(graph), 2 * GS_MAX_REDUCERS) ||
         all_fit(encoding, outputs, count))
         return;
-    /* Splitting would put nodes in passes of other shapes, where a row reducer has no rows. */
+    /* Start again without row reducers. Splitting puts nodes in passes of other shapes, where a
+     * row reducer would not have its rows. */
     find_readers(graph, outputs, count, false);
     keep_before_broadcasts(graph, options.pass_cost);
     while (split_long_programs(encoding))

@@ -1,3 +1,5 @@
+/* Owns the nodes of a graph. A hash table finds the node that equals a draft, so a repeated
+ * subexpression is computed only once. */
 #include "graph/nodes.h"
 
 #include "array/views.h"
@@ -71,7 +73,7 @@ static bool make_room(gs_graph *graph) {
     return true;
 }
 
-/* Copies `bytes` from `from`, if that is not NULL, to the end of the node. */
+/* Copies `bytes` from `from` to the free space at `*end`, and returns the copy. NULL gives NULL. */
 static const void *append(char **end, const void *from, size_t bytes) {
     if (!from)
         return NULL;
@@ -79,6 +81,18 @@ static const void *append(char **end, const void *from, size_t bytes) {
     return memcpy(*end - bytes, from, bytes);
 }
 
+/* Returns whether the node should take the anchor of this input in place of its present one. A
+ * table that a step only looks into cannot displace another anchor. */
+static bool gives_anchor(const gs_node *node, const gs_node *input) {
+    if (!node->anchor)
+        return true;
+    if (!input->anchor || (node->key.kind == GS_NODE_STEP && input->key.kind == GS_NODE_TABLE))
+        return false;
+    return input->anchor->size > node->anchor->size ||
+           (input->anchor == node->anchor && !input->is_rearranged);
+}
+
+/* Sets the fields that sum up what the node is made from: its anchor, weight, cost and flags. */
 static void inherit(gs_node *node) {
     node->is_from_data = node->leaf;
     node->is_from_store = node->leaf && gs_array_store(node->leaf);
@@ -92,13 +106,13 @@ static void inherit(gs_node *node) {
     node->largest_input = has_memory ? node->size : 0;
     for (int i = 0; i < 3 && node->key.input[i]; i++) {
         const gs_node *input = node->key.input[i];
-        node->is_from_data |= input->is_from_data && !node->domain;
-        node->is_from_store |= input->is_from_store && !node->domain && !node->library_op;
-        node->follows_reducer |= input->follows_reducer;
-        const bool has_say = input->anchor && !(is_step && input->key.kind == GS_NODE_TABLE);
-        if (!node->anchor ||
-            (has_say && (input->anchor->size > node->anchor->size ||
-                         (input->anchor == node->anchor && !input->is_rearranged)))) {
+        if (input->is_from_data && !node->domain)
+            node->is_from_data = true;
+        if (input->is_from_store && !node->domain && !node->library_op)
+            node->is_from_store = true;
+        if (input->follows_reducer)
+            node->follows_reducer = true;
+        if (gives_anchor(node, input)) {
             node->anchor = input->anchor;
             node->is_rearranged = !is_step || input->is_rearranged;
         }
@@ -140,14 +154,20 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
 
     int axes = 0;
     for (int a = 0; a < ndim; a++)
-        axes += node->shape[a] > 1;
+        if (node->shape[a] > 1)
+            axes++;
     graph->max_axes = (int)gs_max(graph->max_axes, axes);
     node->previous = graph->last;
-    *(graph->last ? &graph->last->next : &graph->first) = node;
+    if (graph->last)
+        graph->last->next = node;
+    else
+        graph->first = node;
     graph->last = node;
     graph->count++;
-    graph->reducers += node->key.kind == GS_NODE_REDUCER;
-    graph->leaves += node->leaf != NULL;
+    if (node->key.kind == GS_NODE_REDUCER)
+        graph->reducers++;
+    if (node->leaf)
+        graph->leaves++;
     file_in_bucket(graph, node);
     return node;
 }

@@ -1,3 +1,5 @@
+/* Builds each of NumPy's reductions: it chooses the dtype to accumulate in, and the reducer and
+ * steps that give NumPy's result. */
 #include "graph/reduce.h"
 
 #include "cpu/cpu.h"
@@ -7,8 +9,8 @@ typedef struct {
     gs_graph *graph;
     gs_reduce_options options;
     int ndim;
-    int64_t shape[GS_MAX_DIMS]; /* of the result */
-    int64_t count;              /* of elements for each output */
+    int64_t shape[GS_MAX_DIMS]; /* The shape of the result. */
+    int64_t count;              /* The number of elements that go into each output element. */
 } reduction_builder;
 
 static void begin(reduction_builder *r, gs_graph *graph, gs_reduce_options options, int ndim,
@@ -21,7 +23,7 @@ static void begin(reduction_builder *r, gs_graph *graph, gs_reduce_options optio
         r->count *= gs_has_bit(options.axes, a) ? shape[a] : 1;
 }
 
-/* Reduces `a` with the row of the table for its dtype. `empty` is the result of no elements. */
+/* Adds the reducer `name` at the dtype of `a`. `empty` is the result if there are no elements. */
 static gs_node *apply_reducer(const reduction_builder *r, gs_reducer_name name, gs_reducer settings,
                               gs_node *a, gs_node *b, double empty) {
     if (!a || !b)
@@ -44,18 +46,20 @@ static gs_node *reduce_as(const reduction_builder *r, gs_reducer_name name, gs_r
     return apply_reducer(r, name, settings, x, x, empty);
 }
 
-/* Whether every value of `from` is also one of the inexact dtype `to`. */
+/* Returns whether the inexact dtype `to` can hold every value of `from`. */
 static bool is_held_by(gs_dtype from, gs_dtype to) {
     if (gs_is_complex(from) != gs_is_complex(to))
         return false;
-    return from == GS_BOOL || gs_dtype_size(from) + !gs_is_inexact(from) <= gs_dtype_size(to);
+    if (gs_is_inexact(from))
+        return gs_dtype_size(from) <= gs_dtype_size(to);
+    return from == GS_BOOL || gs_dtype_size(from) < gs_dtype_size(to);
 }
 
-/* The narrowest of float32 and float64 that a reducer can take in place of `dtype`. */
+/* Returns float32 if that holds every value of `dtype`, and otherwise float64. */
 static gs_dtype float_for(gs_dtype dtype) { return is_held_by(dtype, GS_F32) ? GS_F32 : GS_F64; }
 
-/* Casts `x` to the inexact `dtype`, unless that would change no value: reducers take it as it is.
- */
+/* Casts `x` to the inexact `dtype`, unless that would change no value. A reducer can then read
+ * `x` as it is. */
 static gs_node *with_values_of(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
     return !x || is_held_by(gs_node_dtype(x), dtype) ? x : gs_graph_cast(r->graph, x, dtype);
 }
@@ -75,7 +79,7 @@ static gs_node *replace_nan(const reduction_builder *r, gs_node *tested, gs_node
                           gs_graph_number(r->graph, gs_node_dtype(x), value), x);
 }
 
-/* A part of `z`, which is NaN wherever either part is. */
+/* Returns the real or imaginary part of `z`, but with NaN wherever either part is NaN. */
 static gs_node *part_or_nan(const reduction_builder *r, gs_node *z, bool imaginary) {
     return replace_nan(r, z, part(r, z, imaginary), NAN);
 }
@@ -84,8 +88,9 @@ static bool is_wide_integer(const gs_node *x) {
     return gs_dtype_unsigned(gs_node_dtype(x)) == GS_U64;
 }
 
-/* float64 cannot hold every 64-bit integer, but holds its upper 53 bits and its lower 11. This puts
- * the two side by side along the `axis` of a domain of `ndim` axes, for a sum to run over too. */
+/* float64 cannot hold every 64-bit integer, but it holds the upper 53 bits and the lower 11 bits
+ * separately. This puts those two terms side by side along a new `axis` of a domain of `ndim`
+ * axes, which the sum then reduces as well. */
 static gs_node *in_two_terms(gs_graph *graph, gs_node *x, int axis, int ndim) {
     static const uint64_t masks[2] = {~(uint64_t)0x7ff, 0x7ff};
     int64_t shape[GS_MAX_DIMS];
@@ -128,8 +133,8 @@ static bool is_never_negative(const gs_node *x) {
            (op == GS_OP_multiply && x->key.input[0] == x->key.input[1]);
 }
 
-/* Terms that cannot cancel need no wider dtype, which on a GPU would cost more than all the rest.
- */
+/* Sums by unrolling. Terms that are never negative cannot cancel, so they need no float64, which
+ * on a GPU would cost more than all the rest. */
 static gs_node *sum_unrolled(const reduction_builder *r, gs_node *x, gs_dtype dtype,
                              double divisor) {
     gs_graph *graph = r->graph;
@@ -138,14 +143,16 @@ static gs_node *sum_unrolled(const reduction_builder *r, gs_node *x, gs_dtype dt
     const gs_dtype wide = gs_is_inexact(dtype) && !is_plain ? GS_F64 : dtype;
     gs_node *total =
         gs_graph_unroll(graph, GS_OP_add, wide, x, r->options.axes, r->options.keepdims);
-    if (wide == GS_F64 && !is_never_negative(x)) /* a sum starts from zero, so is never -0 */
+    /* NumPy's sum starts from zero, so it is never -0. */
+    if (wide == GS_F64 && !is_never_negative(x))
         total = gs_graph_binary(graph, GS_OP_add, total, gs_graph_number(graph, wide, 0));
     if (divisor != 1)
         total = gs_graph_binary(graph, GS_OP_divide, total, gs_graph_number(graph, wide, divisor));
     return gs_graph_cast(graph, total, dtype);
 }
 
-/* The sum of `x`, whose values are settled, over `divisor`. */
+/* Sums `x` and divides by `divisor`. Any cast that would change the values of `x` is already
+ * done. */
 static gs_node *sum_values(const reduction_builder *r, gs_node *x, gs_dtype dtype, double divisor) {
     if (!x)
         return NULL;
@@ -153,15 +160,16 @@ static gs_node *sum_values(const reduction_builder *r, gs_node *x, gs_dtype dtyp
         return sum_unrolled(r, x, dtype, divisor);
     gs_dtype from = gs_node_dtype(x);
     if (gs_is_inexact(dtype) && !gs_is_inexact(from) && gs_dtype_size(from) > 2)
-        from = GS_F64; /* a sum of such integers might wrap */
+        from = GS_F64; /* A sum of such wide integers might wrap. */
     else if (dtype == GS_F64 && gs_is_inexact(from))
-        from = GS_F64; /* only that reducer keeps an error term */
+        from = GS_F64; /* Only the float64 reducer keeps an error term. */
     else if (dtype == GS_C128)
         from = GS_C128;
     gs_node *sum = reduce_as(r, GS_REDUCER_sum, (gs_reducer){.result = dtype, .divisor = divisor},
                              x, from, 0 / divisor);
     if (sum && divisor == 0 && gs_is_complex(dtype))
-        return gs_graph_binary(r->graph, GS_OP_multiply, sum, sum); /* NaN in both parts */
+        /* Squaring puts NaN in both parts. */
+        return gs_graph_binary(r->graph, GS_OP_multiply, sum, sum);
     return sum;
 }
 
@@ -170,7 +178,8 @@ static gs_node *sum(const reduction_builder *r, gs_node *x, gs_dtype dtype, doub
         return NULL;
     if (dtype == GS_BOOL)
         return any_or_all(r, x, false);
-    if (gs_is_integer(dtype)) /* wrapping at the end gives the bits of wrapping all along */
+    /* Wrapping once at the end gives the same bits as wrapping after each addition. */
+    if (gs_is_integer(dtype))
         return sum_values(
             r, gs_is_inexact(gs_node_dtype(x)) ? gs_graph_cast(r->graph, x, dtype) : x, dtype, 1);
     if (r->options.exact)
@@ -185,9 +194,11 @@ static gs_node *product(const reduction_builder *r, gs_node *x, gs_dtype dtype) 
         x = with_values_of(r, x, dtype);
     else if (gs_is_inexact(gs_node_dtype(x)))
         x = gs_graph_cast(r->graph, x, dtype);
-    const gs_dtype wide = gs_is_complex(dtype)        ? GS_C128
-                          : gs_is_inexact(dtype) && x ? float_for(gs_node_dtype(x))
-                                                      : GS_U64;
+    gs_dtype wide = GS_U64;
+    if (gs_is_complex(dtype))
+        wide = GS_C128;
+    else if (gs_is_inexact(dtype) && x)
+        wide = float_for(gs_node_dtype(x));
     return reduce_as(r, GS_REDUCER_prod, (gs_reducer){.result = dtype}, x, wide, 1);
 }
 
@@ -201,7 +212,8 @@ static gs_node *mean(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
 }
 
 static gs_node *nanmean(const reduction_builder *r, gs_node *x, gs_dtype dtype) {
-    if (!(x = with_values_of(r, x, dtype)))
+    x = with_values_of(r, x, dtype);
+    if (!x)
         return NULL;
     const gs_dtype real = gs_dtype_part(dtype);
     if (gs_is_complex(dtype))
@@ -230,9 +242,11 @@ static gs_node *variance(const reduction_builder *r, gs_node *x, gs_dtype dtype,
                                  .root = root,
                                  .skips_nan = skips_nan,
                                  .divisor = r->options.ddof};
-    const gs_dtype taken = from == GS_U8 || from == GS_BOOL       ? GS_U8
-                           : wanted == GS_F16 || wanted == GS_F32 ? float_for(from)
-                                                                  : GS_F64;
+    gs_dtype taken = GS_F64;
+    if (from == GS_U8 || from == GS_BOOL)
+        taken = GS_U8;
+    else if (wanted == GS_F16 || wanted == GS_F32)
+        taken = float_for(from);
     if (taken == GS_F32 && !skips_nan && gs_is_worth_unrolling_variance(x, r->options.axes)) {
         gs_node *v = gs_graph_unroll_variance(graph, x, r->options.axes, r->options.keepdims,
                                               r->options.ddof);
@@ -251,7 +265,8 @@ static gs_node *extreme(const reduction_builder *r, gs_node *x, gs_reducer_name 
         return gs_graph_fail(r->graph,
                              GS_FAIL(GS_BAD_TYPE, "%s values have no order to take a %simum by",
                                      gs_dtype_name(gs_node_dtype(x)), what));
-    if (!r->count) { /* Dask recognises NumPy's words */
+    /* The messages are NumPy's own, because Dask recognises them. */
+    if (!r->count) {
         gs_set_message(is_ranked
                            ? "attempt to get arg%s of an empty sequence"
                            : "zero-size array to reduction operation %simum which has no identity",
@@ -272,9 +287,9 @@ gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
     case GS_REDUCE_sum:
     case GS_REDUCE_nansum:
     case GS_REDUCE_prod:
-        return gs_is_inexact(input)                      ? input
-               : input == GS_BOOL || gs_is_signed(input) ? GS_I64
-                                                         : GS_U64;
+        if (gs_is_inexact(input))
+            return input;
+        return input == GS_BOOL || gs_is_signed(input) ? GS_I64 : GS_U64;
     case GS_REDUCE_mean:
     case GS_REDUCE_nanmean: return gs_is_inexact(input) ? input : GS_F64;
     case GS_REDUCE_var:
@@ -293,10 +308,10 @@ static bool rounds_once(gs_reduce_options options) {
     return options.exact && gs_is_inexact(options.dtype);
 }
 
-/* The exact sum of `a`, or of its products with `b`, where either is of 64-bit integers. */
+/* Builds the exact sum of `a`, or of its products with `b`, when either has 64-bit integers. */
 static gs_node *sum_wide_integers(gs_graph *graph, gs_node *a, gs_node *b,
                                   gs_reduce_options options) {
-    enum { ADDED = 2 }; /* leading axes, one for each operand */
+    enum { ADDED = 2 }; /* The number of leading axes that are added, one for each operand. */
     const int ndim = (int)gs_max(a->key.ndim, b ? b->key.ndim : 0) + ADDED;
     if (ndim > GS_MAX_DIMS)
         return gs_graph_fail(graph, GS_FAIL(GS_BAD_VALUE,
@@ -304,10 +319,13 @@ static gs_node *sum_wide_integers(gs_graph *graph, gs_node *a, gs_node *b,
                                             GS_MAX_DIMS - ADDED));
     options.axes = options.axes << ADDED | gs_all_axes(ADDED);
     gs_node *x[2] = {a, b};
-    for (int i = 0; i < 2; i++)
-        if (x[i] && is_wide_integer(x[i]) &&
-            !(x[i] = gs_graph_cast(graph, in_two_terms(graph, x[i], i, ndim), GS_F64)))
+    for (int i = 0; i < 2; i++) {
+        if (!x[i] || !is_wide_integer(x[i]))
+            continue;
+        x[i] = gs_graph_cast(graph, in_two_terms(graph, x[i], i, ndim), GS_F64);
+        if (!x[i])
             return NULL;
+    }
     gs_node *total = b ? gs_graph_dot(graph, x[0], x[1], options)
                        : gs_graph_reduce(graph, GS_REDUCE_sum, x[0], options);
     return options.keepdims ? gs_graph_squeeze_to(graph, total, ndim - ADDED) : total;
@@ -352,23 +370,29 @@ gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
     }
 }
 
-/* The products in a dtype where they cannot overflow sooner than float64 would. Those of float16
- * and float32 are exact there. */
+/* Multiplies in a dtype where the products overflow no sooner than in float64. Products of
+ * float16 and of float32 are exact in it. */
 static gs_node *wide_products(gs_graph *graph, gs_node *a, gs_node *b) {
     const gs_dtype dtype = gs_node_dtype(a);
-    const gs_dtype wide = dtype == GS_F16 ? GS_F32 : dtype == GS_C64 ? GS_C128 : dtype;
+    gs_dtype wide = dtype;
+    if (dtype == GS_F16)
+        wide = GS_F32;
+    else if (dtype == GS_C64)
+        wide = GS_C128;
     return gs_graph_binary(graph, dtype == GS_F32 ? GS_OP_widening_multiply : GS_OP_multiply,
                            gs_graph_cast(graph, a, wide), gs_graph_cast(graph, b, wide));
 }
 
-/* A dtype that exact reducers take, and that holds every value of both. */
+/* Returns a dtype that the exact reducers take, and that holds every value of both dtypes. */
 static gs_dtype holder_of(gs_dtype a, gs_dtype b) {
     if (gs_is_complex(a) || gs_is_complex(b))
         return GS_C128;
     return float_for(a) == GS_F32 ? float_for(b) : GS_F64;
 }
 
-/* The complex reducer adds a.re * b.re + a.im * b.im, which is either part of a * b for some b. */
+/* Builds an exact dot product. The complex reducer sums a.re * b.re + a.im * b.im. That gives
+ * the real part of a * b if `b` is conjugated, and the imaginary part if the parts of `b` are
+ * swapped. */
 static gs_node *dot_exactly(const reduction_builder *r, gs_node *a, gs_node *b, gs_dtype dtype) {
     const gs_reducer settings = {.result = gs_dtype_part(dtype)};
     if (!gs_is_complex(gs_node_dtype(a)))

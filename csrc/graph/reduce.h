@@ -1,4 +1,4 @@
-/* NumPy's reductions, written as steps and the reducers that exist. */
+/* Expresses NumPy's reductions as steps and the reducers of core/reducers.h. */
 #pragma once
 
 #include "graph/rewrite.h"
@@ -15,16 +15,19 @@ typedef enum { GS_REDUCTIONS(GS_REDUCTION_ENUMERATOR) GS_REDUCTION_COUNT } gs_re
 typedef struct {
     uint64_t axes;
     bool keepdims, exact;
-    gs_dtype dtype; /* NumPy's dtype=, or gs_reduction_dtype where that is not given */
+    /* NumPy's dtype= argument, or the result of gs_reduction_dtype if that was not given. */
+    gs_dtype dtype;
     double ddof;
 } gs_reduce_options;
 
 GS_INLINE uint64_t gs_all_axes(int ndim) { return ndim ? ~(uint64_t)0 >> (64 - ndim) : 0; }
 
+/* Returns the dtype that NumPy gives the reduction by default. */
 gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input);
 
 gs_node *gs_graph_reduce(gs_graph *graph, gs_reduction reduction, gs_node *x,
                          gs_reduce_options options);
 
-/* The sum of products. The nodes have one dtype, unless the sum is exact and rounded to a float. */
+/* Adds the sum of the products of `a` and `b`. The two must have the same dtype, unless the sum
+ * is exact and is rounded to a float. */
 gs_node *gs_graph_dot(gs_graph *graph, gs_node *a, gs_node *b, gs_reduce_options options);

@@ -1,7 +1,8 @@
+/* Finds the step for an operation or a cast, and composes it from other steps if it has no code. */
 #include "graph/rewrite.h"
 
-/* Signed integers have the bits of unsigned ones, but where they are widened or come from floats.
- */
+/* Finds the step for a cast. Signed integers can use the casts of unsigned ones, except when
+ * they are widened or are converted to or from floats. */
 static gs_step_info find_cast(gs_dtype from, gs_dtype to) {
     const bool keeps_bits = !gs_is_inexact(from) && !gs_is_inexact(to);
     const bool is_widened = gs_dtype_size(to) > gs_dtype_size(from);
@@ -16,13 +17,14 @@ gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype to) {
     const gs_step_info step = find_cast(from, to);
     if (step.arity)
         return gs_graph_apply(graph, step.code, to, &node, 1);
-    const gs_dtype by_way_of = gs_is_complex(to)          ? gs_dtype_part(to)
-                               : gs_dtype_size(from) == 8 ? GS_F64
-                                                          : GS_F32;
-    return gs_graph_cast(graph,
-                         gs_is_complex(from) ? gs_graph_unary(graph, GS_OP_real, node)
-                                             : gs_graph_cast(graph, node, by_way_of),
-                         to);
+    if (gs_is_complex(from))
+        return gs_graph_cast(graph, gs_graph_unary(graph, GS_OP_real, node), to);
+    gs_dtype by_way_of = GS_F32;
+    if (gs_is_complex(to))
+        by_way_of = gs_dtype_part(to);
+    else if (gs_dtype_size(from) == 8)
+        by_way_of = GS_F64;
+    return gs_graph_cast(graph, gs_graph_cast(graph, node, by_way_of), to);
 }
 
 gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value) {
@@ -34,14 +36,21 @@ gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value) {
 /* Computes in a wider dtype, and rounds the result. */
 static gs_node *widen(gs_graph *graph, gs_op op, gs_dtype dtype, gs_dtype wide, gs_node *a,
                       gs_node *b) {
-    if (b && gs_node_dtype(b) == dtype && !(b = gs_graph_cast(graph, b, wide)))
-        return NULL;
+    if (b && gs_node_dtype(b) == dtype) {
+        b = gs_graph_cast(graph, b, wide);
+        if (!b)
+            return NULL;
+    }
     gs_node *result = gs_graph_step(graph, op, wide, gs_graph_cast(graph, a, wide), b, NULL);
     return result && gs_node_dtype(result) == wide ? gs_graph_cast(graph, result, dtype) : result;
 }
 
 static gs_node *rewrite(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b) {
-    const gs_dtype wide = dtype == GS_F16 ? GS_F32 : dtype == GS_C64 ? GS_C128 : dtype;
+    gs_dtype wide = dtype;
+    if (dtype == GS_F16)
+        wide = GS_F32;
+    else if (dtype == GS_C64)
+        wide = GS_C128;
     if (gs_step_find(op, wide).arity)
         return widen(graph, op, dtype, wide, a, b);
     switch (op) {
@@ -49,7 +58,7 @@ static gs_node *rewrite(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, g
     case GS_OP_greater_equal: return gs_graph_binary(graph, GS_OP_less_equal, b, a);
     case GS_OP_float_power: return gs_graph_binary(graph, GS_OP_power, a, b);
     case GS_OP_fabs: return gs_graph_unary(graph, GS_OP_abs, a);
-    /* The rest come here for integers, or for any real number. */
+    /* The remaining operations have no code for integers, or for any real number. */
     case GS_OP_fmin: return gs_graph_binary(graph, GS_OP_minimum, a, b);
     case GS_OP_fmax: return gs_graph_binary(graph, GS_OP_maximum, a, b);
     case GS_OP_isfinite: return gs_graph_binary(graph, GS_OP_equal, a, a);

@@ -1,5 +1,5 @@
-/* Adds steps to a graph. One that has no code in core/ops/table.h is expressed in those that have,
- * which keeps the kernels small. */
+/* Adds steps to a graph. A step that has no code in core/ops/table.h is rewritten as steps that
+ * do, which keeps the kernels small. */
 #pragma once
 
 #include "graph/graph.h"
@@ -7,18 +7,20 @@
 gs_node *gs_graph_number(gs_graph *graph, gs_dtype dtype, double value);
 gs_node *gs_graph_cast(gs_graph *graph, gs_node *node, gs_dtype dtype);
 
-/* The arguments already have the dtypes that `op` takes at `dtype`. */
+/* Adds `op` at `dtype`. The arguments must already have the dtypes that this step takes. */
 gs_node *gs_graph_step(gs_graph *graph, gs_op op, gs_dtype dtype, gs_node *a, gs_node *b,
                        gs_node *c);
 
-/* The same, at the dtype of the last argument. */
+/* These add `op` at the dtype of the last argument. */
 gs_node *gs_graph_unary(gs_graph *graph, gs_op op, gs_node *a);
 gs_node *gs_graph_binary(gs_graph *graph, gs_op op, gs_node *a, gs_node *b);
 gs_node *gs_graph_where(gs_graph *graph, gs_node *condition, gs_node *a, gs_node *b);
 
-/* A table of any node's values; and its elements at offsets in C order, which stop at the last. */
+/* Adds a table of the values of any node, even one that has no memory. */
 gs_node *gs_graph_tabulate(gs_graph *graph, gs_node *node);
+/* Looks up the node's elements at `offsets` in C order. Offsets past the end give the last
+ * element. */
 gs_node *gs_graph_lookup(gs_graph *graph, gs_node *node, gs_node *offsets);
 
-/* The node must broadcast to the shape. */
+/* Broadcasts the node to `shape`, which must be compatible with the node's shape. */
 gs_node *gs_graph_broadcast(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape);

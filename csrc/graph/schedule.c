@@ -1,3 +1,5 @@
+/* Makes a sink for each kept node and each output, and puts sinks that can run together in one
+ * pass. */
 #include "graph/schedule.h"
 
 #include <stdlib.h>
@@ -18,11 +20,14 @@ static gs_sink *add_sink(sinks *all, gs_sink draft) {
     *sink = draft;
     sink->pass = UNSCHEDULED;
     sink->number = all->count;
-    return all->sink[all->count++] = sink;
+    all->sink[all->count++] = sink;
+    return sink;
 }
 
-/* A reducer writes results as they come, in native form and its own shape. Other destinations, and
- * results that are read again, go by way of a temporary. The planner sees to a library op's. */
+/* Returns whether the sink that materializes `node` can write straight into `array`. A reducer
+ * writes its results aligned, in native byte order and in its own shape. Other destinations, and
+ * results that are read again, go through a temporary. The planner makes any copy that a library
+ * op's destination needs. */
 static bool can_write_into(const gs_node *node, const gs_array *array) {
     uintptr_t bits = 0;
     for (const gs_shard *shard = array->shard; shard < array->shard + array->shards; shard++) {
@@ -36,16 +41,20 @@ static bool can_write_into(const gs_node *node, const gs_array *array) {
 }
 
 static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
-    for (gs_node *node = all->graph->first; node; node = node->next)
-        if (node->state.is_kept && !(node->state.sink = add_sink(all, gs_sink_that_keeps(node))))
+    for (gs_node *node = all->graph->first; node; node = node->next) {
+        if (!node->state.is_kept)
+            continue;
+        node->state.sink = add_sink(all, gs_sink_that_keeps(node));
+        if (!node->state.sink)
             return GS_NO_HOST_MEMORY;
+    }
     for (gs_output *output = outputs; output < outputs + count; output++) {
         gs_sink *sink = output->node->state.sink;
         if (!sink || sink->output ||
             (output->array && !can_write_into(output->node, output->array))) {
             gs_node *node = output->node;
-            if (!(sink =
-                      add_sink(all, (gs_sink){node, .ndim = node->key.ndim, .shape = node->shape})))
+            sink = add_sink(all, (gs_sink){node, .ndim = node->key.ndim, .shape = node->shape});
+            if (!sink)
                 return GS_NO_HOST_MEMORY;
             if (output->array) {
                 sink->ndim = output->array->ndim;
@@ -57,7 +66,7 @@ static gs_status make_sinks(sinks *all, gs_output *outputs, int count) {
     return GS_OK;
 }
 
-/* Counts the passes that must still follow each sink. */
+/* Sets `passes_after` in each sink, and records what each sink reads. */
 static void count_passes_after(const sinks *all) {
     for (int s = all->count - 1; s >= 0; s--) {
         gs_sink *sink = all->sink[s];
@@ -88,6 +97,8 @@ static bool is_library_op(const gs_sink *sink) {
     return sink->node->library_op && sink->node->state.sink == sink;
 }
 
+/* Returns whether `sink` can be in the pass that starts with `first`. The two must agree in
+ * shape, reduced axes and placement, and all that `sink` reads must come from earlier passes. */
 static bool can_join(const gs_sink *first, const gs_sink *sink) {
     if (sink->pass != UNSCHEDULED || is_library_op(first) || is_library_op(sink) ||
         sink->ndim != first->ndim ||
@@ -106,8 +117,9 @@ static bool can_join(const gs_sink *first, const gs_sink *sink) {
     return here && there ? gs_array_placed_alike(here, there) : here == there;
 }
 
-/* Starts each pass with the sink that most others wait for, and takes along whatever is ready. The
- * rest wait, and so get the chance to share a later pass over the same data. */
+/* Starts each pass with the sink that has the longest chain of passes waiting for it, and adds
+ * whichever other sinks are ready. The rest wait, and so get the chance to share a later pass
+ * over the same data. */
 static void form_passes(gs_schedule *schedule, const sinks *all) {
     count_passes_after(all);
     qsort(all->sink, all->count, sizeof(gs_sink *), most_awaited_first);
@@ -127,7 +139,8 @@ static void form_passes(gs_schedule *schedule, const sinks *all) {
             last = last->next_in_pass;
             last->pass = first->pass;
         }
-        schedule->pass[schedule->count++] = first; /* overwrites only entries already passed */
+        /* This is the array of sinks too, but the loop is past this entry. */
+        schedule->pass[schedule->count++] = first;
     }
 }
 
@@ -140,7 +153,7 @@ gs_status gs_schedule_make(gs_schedule *schedule, gs_encoding *encoding, gs_outp
     if (!all.sink)
         return GS_NO_HOST_MEMORY;
     GS_TRY(make_sinks(&all, outputs, count));
-    *schedule = (gs_schedule){all.count == 1, all.sink};
+    *schedule = (gs_schedule){.count = all.count == 1 ? 1 : 0, .pass = all.sink};
     if (all.count > 1)
         form_passes(schedule, &all);
     return GS_OK;

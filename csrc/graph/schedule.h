@@ -1,11 +1,11 @@
-/* Groups the nodes that go to memory into as few passes as it can. */
+/* Groups the sinks of a graph into as few passes as it can. */
 #pragma once
 
 #include "graph/keep.h"
 
 typedef struct {
     int count;
-    gs_sink **pass; /* the first sink of each, in an order in which they can run */
+    gs_sink **pass; /* The first sink of each pass, in an order in which the passes can run. */
 } gs_schedule;
 
 /* The schedule lives in the graph's arena. */

@@ -1,3 +1,4 @@
+/* Decides which short reductions to unroll, and builds their steps. */
 #include "graph/unroll.h"
 
 enum {
@@ -6,10 +7,11 @@ enum {
     MAX_INPUTS = GS_MAX_OPERANDS - 2,
     MIN_EXPANSION = 4,
     MAX_LINE_BYTES = 10,
-    MIN_SIZE = 1 << 15, /* below which a reducer is sooner done than the slices are made */
+    /* With fewer elements than this, a reducer finishes sooner than the slices can be built. */
+    MIN_SIZE = 1 << 15,
 };
 
-/* Adds the distinct nodes in memory that `node` is made from, as far as there is room. */
+/* Collects the distinct nodes in memory that `node` is made from, up to MAX_INPUTS of them. */
 static void collect_inputs(const gs_node *node, const gs_node **inputs, int *count) {
     if (node->key.kind == GS_NODE_STEP) {
         for (int i = 0; i < 3 && node->key.input[i]; i++)
@@ -19,7 +21,8 @@ static void collect_inputs(const gs_node *node, const gs_node **inputs, int *cou
         while (known < *count && inputs[known] != node)
             known++;
         inputs[known] = node;
-        *count += known == *count;
+        if (known == *count)
+            (*count)++;
     }
 }
 
@@ -33,7 +36,7 @@ static bool is_split_along(const gs_node *x, int axis) {
     return anchor && anchor->shards > 1 && anchor->split_axis + x->key.ndim - anchor->ndim == axis;
 }
 
-/* Returns how many inputs it found, or 0 if the reduction cannot become steps. */
+/* Collects the inputs and returns their number, or 0 if the reduction cannot be unrolled. */
 static int find_inputs(const gs_node *x, uint64_t axes, const gs_node **inputs) {
     if (x->key.kind > GS_NODE_STEP || x->weight > MAX_WEIGHT || __builtin_popcountll(axes) != 1)
         return 0;
@@ -54,15 +57,16 @@ bool gs_is_worth_unrolling(const gs_node *x, uint64_t axes, gs_dtype result) {
     const int64_t length = x->shape[__builtin_ctzll(axes)];
     const bool expands =
         x->key.kind == GS_NODE_STEP && x->size / length >= MIN_EXPANSION * x->largest_input;
-    /* Each slice of a store would read its chunks again. */
+    /* Stores are left out, because each slice of a store would read its chunks again. */
     bool has_narrow_lines = x->size >= MIN_SIZE && !x->is_from_store && is_narrow(result, length);
     for (int i = 0; i < count; i++)
-        has_narrow_lines &= is_narrow(gs_node_dtype(inputs[i]), length);
+        if (!is_narrow(gs_node_dtype(inputs[i]), length))
+            has_narrow_lines = false;
     return expands || has_narrow_lines;
 }
 
-/* Steps cannot share a pass with a reducer beside them, such as the mean. So this is only for
- * Arrays, which are cheap to read twice. */
+/* The unrolled steps cannot share a pass with a reducer of the same data, such as the mean. So
+ * variances are unrolled only for Arrays, which are cheap to read twice. */
 bool gs_is_worth_unrolling_variance(const gs_node *x, uint64_t axes) {
     const gs_node *inputs[MAX_INPUTS];
     return x->anchor && !x->is_from_store && x->size >= MIN_SIZE && find_inputs(x, axes, inputs);
@@ -73,9 +77,11 @@ static gs_node *slice(gs_graph *graph, gs_node *x, int axis, int64_t at, bool ke
     gs_index_identity(&index, x->key.ndim, x->shape);
     index.start[axis] = at;
     index.axis[axis].length = 1;
-    if (!keepdims)
+    if (!keepdims) {
+        index.ndim--;
         memmove(&index.axis[axis], &index.axis[axis + 1],
-                (--index.ndim - axis) * sizeof index.axis[0]);
+                (index.ndim - axis) * sizeof index.axis[0]);
+    }
     return gs_graph_index(graph, x, &index);
 }
 

@@ -26,7 +26,7 @@ static int placement_shard_at(const gs_placement *placement, int64_t position) {
     return s;
 }
 
-/* The first edge of a shard after `position`, but at most `stop`. */
+/* Returns the first edge of a shard or a slab after `position`, but at most `stop`. */
 static int64_t next_edge(const gs_domain *domain, int axis, int64_t position, int64_t stop) {
     if (domain->cuts && domain->cuts[axis].span)
         stop = gs_min(stop, gs_cut_after(domain->cuts[axis], position));
@@ -83,7 +83,8 @@ static void locate_operand(gs_cell *cell, const gs_domain *domain, const gs_box 
     const gs_array *array = domain->operand[i];
     int64_t position = 0;
     for (int a = 0; array->shards > 1 && a < domain->ndim; a++)
-        position = gs_domain_own_axis(domain, i, a) == array->split_axis ? box->start[a] : position;
+        if (gs_domain_own_axis(domain, i, a) == array->split_axis)
+            position = box->start[a];
     const gs_shard *shard = gs_array_shard_at(array, position);
 
     gs_task *task = &cell->task;
@@ -96,7 +97,8 @@ static void locate_operand(gs_cell *cell, const gs_domain *domain, const gs_box 
             task->axis[rank++].stride[i] = stride;
     }
     task->data[i] = shard->data + offset;
-    task->swapped |= (uint32_t)array->is_swapped << i;
+    if (array->is_swapped)
+        task->swapped |= 1u << i;
     cell->home[i] = gs_has_bit(domain->program->iota_inputs, i) ? cell->device : shard->device;
 }
 
@@ -106,12 +108,13 @@ void gs_cell_locate(gs_cell *cell, const gs_domain *domain, const gs_box *box) {
         placement->axis < 0 ? 0 : placement_shard_at(placement, box->start[placement->axis]);
     cell->device = placement->device[shard];
 
-    /* Positions count the reduced axes in C order. They can keep axes from joining, so they stay 0
-     * unless a reducer reports one. */
+    /* The positions that argmin and argmax report count along the reduced axes in C order.
+     * Position strides can keep axes from joining, so they stay 0 unless a reducer needs them. */
     const gs_program *program = domain->program;
     int64_t position_stride = 0;
     for (int f = 0; f < program->reducers; f++)
-        position_stride |= gs_reducer_describe(program->reducer[f].kind).family == GS_FAMILY_ranked;
+        if (gs_reducer_describe(program->reducer[f].kind).family == GS_FAMILY_ranked)
+            position_stride = 1;
 
     gs_task *task = &cell->task;
     gs_task_init(task, program);

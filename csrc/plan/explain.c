@@ -1,3 +1,4 @@
+/* Walks a pass's actions as the executor would, but only counts bytes and lists launches. */
 #include "plan/explain.h"
 
 #include "plan/piece.h"
@@ -18,7 +19,8 @@ static gs_status explain_pieces(const gs_pipeline *pipeline, gs_work_item whole,
             traffic->bytes_uploaded += piece.input_bytes;
             traffic->bytes_downloaded += piece.total_bytes - piece.input_bytes;
             for (const gs_span *s = piece.span; s < piece.span + piece.spans; s++)
-                traffic->bytes_direct += s->is_direct ? s->bytes * s->count : 0;
+                if (s->is_direct)
+                    traffic->bytes_direct += s->bytes * s->count;
             for (int i = 0; i < items.count; i++)
                 GS_TRY(whole.device->backend->describe(&items.item[i], launches));
         }
@@ -45,8 +47,8 @@ gs_status gs_explain_pass(const gs_pass *pass, const gs_call *call, gs_traffic *
             GS_TRY(explain_pieces(action->pipeline, item, traffic, launches));
             break;
         case GS_ACTION_RUN:
-            traffic->pieces +=
-                !item.partials && (!action->is_data_movement || pass->kind == GS_PASS_COPY);
+            if (!item.partials && (!action->is_data_movement || pass->kind == GS_PASS_COPY))
+                traffic->pieces++;
             GS_TRY(action->device->backend->describe(&item, launches));
         }
     }

@@ -4,7 +4,7 @@
 #include "plan/plan.h"
 
 typedef struct {
-    int64_t pieces; /* that are streamed, and cells that are not */
+    int64_t pieces; /* The pieces of pipelines, plus the cells that run without a pipeline. */
     int64_t bytes_uploaded, bytes_downloaded, bytes_between_gpus, bytes_direct;
 } gs_traffic;
 

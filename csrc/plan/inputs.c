@@ -1,12 +1,14 @@
+/* Finds the arrays that a pass reads, and plans the uploads and dense copies that they need. */
 #include "plan/inputs.h"
 
 #include "array/views.h"
 
 enum {
-    /* Views of one host array that start so close together, as those of a stencil on short rows do,
-     * share their pieces, at the price of a small halo. */
+    /* Views of one host array that start this close together share their pieces, at the price of
+     * a small halo. The views of a stencil on short rows do. */
     NEAR_BYTES = 4 << 10,
-    MIN_REUSE = 1 << 12, /* of each element of a strided operand, for a dense copy to pay */
+    /* A dense copy of a strided operand pays only if each element is read this many times. */
+    MIN_REUSE = 1 << 12,
 };
 
 gs_status gs_plan_copy(gs_plan *plan, gs_array *to, gs_array *from) {
@@ -33,7 +35,8 @@ gs_status gs_plan_memory(gs_plan *plan, gs_array *array, gs_purpose why, gs_temp
 }
 
 gs_status gs_plan_node(gs_planner *p, gs_node *node, gs_array *array, gs_purpose why) {
-    p->room -= why == GS_OPTIONAL ? gs_node_bytes(node) / array->shards : 0;
+    if (why == GS_OPTIONAL)
+        p->room -= gs_node_bytes(node) / array->shards;
     gs_temporary *kept_by_result = NULL;
     return gs_plan_memory(p->plan, array, why,
                           why == GS_RESULT ? &kept_by_result : &node->state.memory);
@@ -48,7 +51,7 @@ static bool is_host_leaf(gs_node *node) {
     return node->leaf && node->leaf->is_host && !gs_node_is_iota(node);
 }
 
-/* Where an input begins in the memory of its leaf. */
+/* Returns the offset in bytes at which an input begins in the memory of its leaf. */
 static int64_t offset_of(gs_node *input) {
     const gs_array *leaf = gs_node_base(input)->leaf;
     int64_t offset = 0;
@@ -57,26 +60,30 @@ static int64_t offset_of(gs_node *input) {
     return offset;
 }
 
-/* The bytes of host leaves that a pass reads, counting overlapping views of one only once. If
- * `scatter_adds`, each leaf's total rises by what streaming it would send. */
-static int64_t host_bytes(const gs_encoding *encoding, bool scatter_adds) {
+/* Returns the bytes of host leaves that a pass reads, counting overlapping views of a leaf only
+ * once. If `is_survey` is set, each leaf's `bytes_streamed` also rises by what a pipeline would
+ * send. */
+static int64_t host_bytes(const gs_encoding *encoding, bool is_survey) {
     int64_t total = 0;
     for (int i = 0; i < encoding->program.inputs; i++) {
         gs_node *input = encoding->input[i], *base = gs_node_base(input);
+        if (!is_host_leaf(base))
+            continue;
         int64_t earlier = 0;
         bool is_near = true;
-        for (int j = 0; is_host_leaf(base) && j < i; j++) {
+        for (int j = 0; j < i; j++) {
             if (gs_node_base(encoding->input[j]) == base) {
                 earlier += gs_node_bytes(encoding->input[j]);
-                is_near &= gs_abs(offset_of(input) - offset_of(encoding->input[j])) <= NEAR_BYTES;
+                if (gs_abs(offset_of(input) - offset_of(encoding->input[j])) > NEAR_BYTES)
+                    is_near = false;
             }
         }
-        const int64_t bytes = is_host_leaf(base)
-                                  ? gs_clamp(gs_node_bytes(base) - earlier, 0, gs_node_bytes(input))
-                                  : 0;
-        base->state.bytes_streamed += !scatter_adds ? 0 : is_near ? bytes : gs_node_bytes(input);
-        const gs_store *store = bytes ? gs_array_store(base->leaf) : NULL;
-        total += !store || store->counts_progress ? bytes : 0;
+        const int64_t bytes = gs_clamp(gs_node_bytes(base) - earlier, 0, gs_node_bytes(input));
+        if (is_survey)
+            base->state.bytes_streamed += is_near ? bytes : gs_node_bytes(input);
+        const gs_store *store = gs_array_store(base->leaf);
+        if (!store || store->counts_progress)
+            total += bytes;
     }
     return total;
 }
@@ -90,7 +97,8 @@ void gs_survey_inputs(gs_planner *p) {
     }
 }
 
-/* Host data that would cross PCIe more than once is uploaded whole, if there is room. */
+/* Finds the array of a leaf. Host data that would cross PCIe more than once is uploaded whole,
+ * if there is room. */
 static gs_status open_leaf(gs_planner *p, gs_node *node) {
     if (is_host_leaf(node) && !p->request->has_arrays &&
         node->state.bytes_streamed > gs_node_bytes(node) + gs_node_bytes(node) / 8) {
@@ -125,8 +133,10 @@ gs_status gs_open_inputs(gs_planner *p, gs_domain *domain) {
     for (int i = 0; i < gs_encoding_reads(p->encoding); i++) {
         gs_node *input = p->encoding->input[i];
         GS_TRY(open_input(p, input, i < inputs ? &domain->operand[i] : &p->table[i - inputs]));
-        pass->reads_arguments |= input->is_from_data;
-        pass->bytes_read += gs_node_is_iota(input) ? 0 : gs_node_bytes(input);
+        if (input->is_from_data)
+            pass->reads_arguments = true;
+        if (!gs_node_is_iota(input))
+            pass->bytes_read += gs_node_bytes(input);
     }
     return GS_OK;
 }
@@ -144,11 +154,15 @@ static gs_status plan_dense_copy(gs_planner *p, gs_array *array, gs_device *devi
 
 static bool is_dense_on(const gs_array *array, const gs_device *device) {
     int64_t stride = gs_dtype_size(array->dtype);
-    bool is_dense = array->shards == 1 && array->shard->device == device && !array->is_swapped &&
-                    !gs_array_store(array) && (uintptr_t)array->shard->data % stride == 0;
-    for (int a = array->ndim - 1; a >= 0; stride *= array->shape[a--])
-        is_dense &= array->shape[a] == 1 || array->shard->stride[a] == stride;
-    return is_dense;
+    if (array->shards != 1 || array->shard->device != device || array->is_swapped ||
+        gs_array_store(array) || (uintptr_t)array->shard->data % stride != 0)
+        return false;
+    for (int a = array->ndim - 1; a >= 0; a--) {
+        if (array->shape[a] != 1 && array->shard->stride[a] != stride)
+            return false;
+        stride *= array->shape[a];
+    }
+    return true;
 }
 
 gs_status gs_plan_dense(gs_planner *p, gs_array *array, gs_device *device, bool reads,
@@ -159,15 +173,17 @@ gs_status gs_plan_dense(gs_planner *p, gs_array *array, gs_device *device, bool 
     return GS_OK;
 }
 
-/* A table is read in no order, so it is copied if the pass writes to any of it. */
+/* Gives a device a dense version of a table. A pass reads a table in no fixed order, so the
+ * table is copied if the pass writes to any part of it. */
 static gs_status bring_table(gs_planner *p, const gs_domain *domain, gs_array *table,
                              gs_device *device, char **address) {
     bool is_written = false;
     for (int i = domain->program->inputs; i < gs_program_operands(domain->program); i++)
-        is_written |= gs_views_may_overlap(domain->operand[i], table);
+        if (gs_views_may_overlap(domain->operand[i], table))
+            is_written = true;
     gs_array *dense = NULL;
-    const gs_status status =
-        (is_written ? plan_dense_copy : gs_plan_dense)(p, table, device, true, &dense);
+    const gs_status status = is_written ? plan_dense_copy(p, table, device, true, &dense)
+                                        : gs_plan_dense(p, table, device, true, &dense);
     *address = dense ? dense->shard->data : NULL;
     gs_array_release(dense);
     return status;
@@ -176,8 +192,8 @@ static gs_status bring_table(gs_planner *p, const gs_domain *domain, gs_array *t
 static gs_status bring_tables(gs_planner *p, gs_domain *domain) {
     const gs_placement *placement = &domain->placement;
     const size_t count = domain->program->tables + domain->program->scatter_adds;
-    if (!(domain->tables =
-              gs_arena_allocate(p->plan->arena, placement->count * count * sizeof(char *))))
+    domain->tables = gs_arena_allocate(p->plan->arena, placement->count * count * sizeof(char *));
+    if (!domain->tables)
         return GS_NO_HOST_MEMORY;
     for (int s = 0; s < placement->count; s++) {
         const int same = gs_placement_first_on(placement, placement->device[s]);
@@ -191,7 +207,8 @@ static gs_status bring_tables(gs_planner *p, gs_domain *domain) {
     return GS_OK;
 }
 
-/* A small strided operand that is read again and again is copied, so that it moves in packs. */
+/* A small strided operand that is read again and again is worth copying, so that the kernel can
+ * load it in packs. */
 static bool is_worth_copying(const gs_array *array, int64_t elements) {
     const int last = array->ndim - 1;
     return elements >= GS_GPU_PASS_COST && elements / MIN_REUSE >= array->size && !array->is_host &&

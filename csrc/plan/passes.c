@@ -1,9 +1,12 @@
+/* Plans each pass of a schedule in turn: where it runs, where its outputs go, and whether an
+ * output must wait in a temporary because it overlaps an input. */
 #include "plan/passes.h"
 
 #include "array/views.h"
 #include "plan/inputs.h"
 
-/* Of all operands, in a pass with row reducers: a piece must hold one. */
+/* The most bytes in one row of all operands together, in a pass with row reducers. A piece must
+ * hold a whole row. */
 enum { MAX_ROW_BYTES = 512 << 10 };
 
 /* A result that waits in a temporary, because its destination overlaps what is still to be read. */
@@ -20,8 +23,9 @@ static gs_status plan_copy_pass(gs_plan *plan, gs_array *to, gs_array *from) {
     return gs_plan_copy(plan, to, from);
 }
 
-/* Tables cannot be streamed, so a host call whose GPUs have no room for them runs on the host. So
- * does a put into host memory, which would otherwise cross PCIe both ways. */
+/* Returns whether the pass should run on the host. A table cannot go through a pipeline, so a
+ * host call whose GPUs have no room for its tables runs on the host. So does a put into host
+ * memory, which would otherwise cross PCIe both ways. */
 static bool belongs_on_host(const gs_planner *p, const gs_domain *domain) {
     const gs_library_op *library_op = p->encoding->library_op;
     if (library_op && library_op->kind == GS_LIBRARY_OP_PUT)
@@ -30,15 +34,16 @@ static bool belongs_on_host(const gs_planner *p, const gs_domain *domain) {
         return false;
     int64_t bytes = library_op ? gs_node_bytes(p->encoding->sink[0]->node) : 0;
     for (int t = 0; t < domain->program->tables; t++)
-        bytes += p->table[t]->is_host ? gs_array_bytes(p->table[t]) : 0;
+        if (p->table[t]->is_host)
+            bytes += gs_array_bytes(p->table[t]);
     for (int t = 0; t < domain->program->scatter_adds; t++)
         bytes += gs_node_bytes(p->encoding->scatter_add[t]->node);
     return bytes && !p->request->has_arrays &&
            !gs_has_room(p, bytes * domain->placement.count, &domain->placement);
 }
 
-/* A pass runs where its Array `out` is, else where its largest Array is. In a host call,
- * a temporary on the GPUs is the anchor only if nothing on the host is larger. */
+/* Decides where a pass runs: where its output Array is, or else where its largest input Array
+ * is. In a host call, a temporary on the GPUs is the anchor only if no host input is larger. */
 static void place_pass(const gs_planner *p, gs_domain *domain, const gs_encoding *encoding) {
     const gs_program *program = &encoding->program;
     const gs_array *anchor = NULL;
@@ -51,13 +56,14 @@ static void place_pass(const gs_planner *p, gs_domain *domain, const gs_encoding
             order = array->ndim == domain->ndim ? encoding->input[i]->order : NULL;
         }
     }
-    const gs_array *table = NULL; /* which decides only if no other Array does */
+    const gs_array *table = NULL; /* A table decides only if no other Array does. */
     for (int t = 0; !anchor && t < program->tables; t++)
-        table = !p->table[t]->is_host && (!table || p->table[t]->size > table->size) ? p->table[t]
-                                                                                     : table;
+        if (!p->table[t]->is_host && (!table || p->table[t]->size > table->size))
+            table = p->table[t];
     for (int i = gs_program_first_reducer(program) - 1; i >= program->inputs; i--) {
         const gs_output *output = encoding->sink[i]->output;
-        anchor = output && output->array && !output->array->is_host ? output->array : anchor;
+        if (output && output->array && !output->array->is_host)
+            anchor = output->array;
     }
     if (anchor && !anchor->is_host)
         gs_place_like(domain, anchor);
@@ -74,8 +80,8 @@ static void place_pass(const gs_planner *p, gs_domain *domain, const gs_encoding
         gs_placement_single(&domain->placement, p->plan->host);
 }
 
-/* Whether writing `out` in this pass could change something that is yet to be read. A store may
- * write where its pass reads, but only element for element. */
+/* Returns whether writing the sink's output in this pass could change something that is yet to
+ * be read. An output may overwrite an input of its own pass, but only element for element. */
 static bool is_hazard(const gs_planner *p, const gs_domain *domain, const gs_sink *sink) {
     const gs_array *out = sink->output->array;
     const int inputs = domain->program->inputs;
@@ -84,7 +90,8 @@ static bool is_hazard(const gs_planner *p, const gs_domain *domain, const gs_sin
             continue;
         int later = node->state.passes_left;
         for (int i = 0; i < gs_encoding_reads(p->encoding); i++)
-            later -= gs_node_base(p->encoding->input[i]) == node;
+            if (gs_node_base(p->encoding->input[i]) == node)
+                later--;
         if (later > 0)
             return true;
     }
@@ -102,7 +109,7 @@ static bool overwrites_leaves(const gs_planner *p, const gs_array *out) {
     return false;
 }
 
-/* Replaces a temporary on the host that has no memory yet, if it is too large to have any. */
+/* Replaces a host temporary that has no memory yet by a store, if it is too large for memory. */
 static gs_status spill(const gs_planner *p, gs_array **array) {
     const gs_request *request = p->request;
     gs_array *like = *array;
@@ -114,6 +121,8 @@ static gs_status spill(const gs_planner *p, gs_array **array) {
     return status;
 }
 
+/* Gives the pass a temporary to write in place of `out`. A copy at the end of the plan delivers
+ * it. */
 static gs_status defer(gs_planner *p, gs_array *out, gs_array **temporary) {
     gs_placement placement;
     int8_t order[GS_MAX_DIMS];
@@ -122,7 +131,8 @@ static gs_status defer(gs_planner *p, gs_array *out, gs_array **temporary) {
         !p->request->has_arrays && gs_has_room(p, gs_array_bytes(out), &placement);
     if (!p->request->has_arrays && !is_optional)
         gs_placement_single(&placement, p->plan->host);
-    p->room -= is_optional ? gs_array_bytes(out) / placement.count : 0;
+    if (is_optional)
+        p->room -= gs_array_bytes(out) / placement.count;
     gs_array_order(out, order);
     GS_TRY(gs_array_lay_out(temporary, out->dtype, out->ndim, out->shape, order, &placement));
     (*temporary)->is_host = p->request->has_arrays ? out->is_host : !is_optional;
@@ -137,6 +147,7 @@ static gs_status defer(gs_planner *p, gs_array *out, gs_array **temporary) {
                           is_optional ? GS_OPTIONAL : GS_NEEDED, &until_the_end);
 }
 
+/* Finds or plans the array that a sink writes. */
 static gs_status open_sink(gs_planner *p, const gs_domain *domain, const gs_sink *sink,
                            gs_array **array) {
     gs_output *output = sink->output;
@@ -151,7 +162,8 @@ static gs_status open_sink(gs_planner *p, const gs_domain *domain, const gs_sink
     if (output && output->array) {
         if (is_hazard(p, domain, sink))
             return defer(p, output->array, array);
-        p->plan->last->overwrites_inputs |= overwrites_leaves(p, output->array);
+        if (overwrites_leaves(p, output->array))
+            p->plan->last->overwrites_inputs = true;
         *array = gs_array_retain(output->array);
         return GS_OK;
     }
@@ -167,11 +179,14 @@ static gs_status open_sink(gs_planner *p, const gs_domain *domain, const gs_sink
     GS_TRY(gs_array_lay_out(array, gs_node_dtype(node), node->key.ndim, node->shape,
                             output ? output->order : node->order, &placement));
     (*array)->is_host = spills;
-    GS_TRY(output || sink->is_scatter_add ? GS_OK : spill(p, array));
-    GS_TRY(gs_plan_node(p, sink->node, *array,
-                        output                    ? GS_RESULT
-                        : is_host_call && !spills ? GS_OPTIONAL
-                                                  : GS_NEEDED));
+    if (!output && !sink->is_scatter_add)
+        GS_TRY(spill(p, array));
+    gs_purpose purpose = GS_NEEDED;
+    if (output)
+        purpose = GS_RESULT;
+    else if (is_host_call && !spills)
+        purpose = GS_OPTIONAL;
+    GS_TRY(gs_plan_node(p, sink->node, *array, purpose));
     if (output) {
         output->array = gs_array_retain(*array);
         output->is_made = true;
@@ -186,8 +201,8 @@ static gs_status open_and_count(gs_planner *p, const gs_domain *domain, const gs
     GS_TRY(open_sink(p, domain, sink, array));
     gs_pass *pass = p->plan->last;
     pass->bytes_written += gs_array_bytes(*array);
-    pass->temporary_bytes +=
-        sink->output && sink->output->array == *array ? 0 : gs_array_bytes(*array);
+    if (!sink->output || sink->output->array != *array)
+        pass->temporary_bytes += gs_array_bytes(*array);
     return GS_OK;
 }
 
@@ -234,14 +249,17 @@ static gs_status plan_pass(gs_planner *p, gs_domain *domain) {
     GS_TRY(gs_shape_size(domain->ndim, domain->shape, 1, &pass->elements));
     const gs_sink *first =
         program->scatter_adds ? encoding->scatter_add[0] : encoding->sink[program->inputs];
-    pass->reads_arguments &=
-        !first->node->state.is_preparatory && !(first->output && first->output->is_data_movement);
+    if (first->node->state.is_preparatory || (first->output && first->output->is_data_movement))
+        pass->reads_arguments = false;
     p->cuts_rows = program->row_reducers && pass->elements && !has_whole_rows(domain);
     if (pass->elements && !p->cuts_rows) {
         GS_TRY(gs_prepare_inputs(p, domain));
-        GS_TRY(encoding->library_op    ? plan_library_op(p, domain)
-               : program->scatter_adds ? gs_plan_scatter_adds(p, domain)
-                                       : gs_plan_domain(p->plan, domain, false));
+        if (encoding->library_op)
+            GS_TRY(plan_library_op(p, domain));
+        else if (program->scatter_adds)
+            GS_TRY(gs_plan_scatter_adds(p, domain));
+        else
+            GS_TRY(gs_plan_domain(p->plan, domain, false));
     }
     return gs_close_inputs(p);
 }
@@ -249,7 +267,7 @@ static gs_status plan_pass(gs_planner *p, gs_domain *domain) {
 static gs_status plan_next_pass(gs_planner *p) {
     gs_sink *first = p->schedule.pass[p->next_pass++];
     gs_encode(p->encoding, first);
-    gs_domain domain; /* whose placement is too large to clear */
+    gs_domain domain; /* This is not initialised, because its placement is too large to clear. */
     const gs_program *program = domain.program = gs_encoding_keep(p->encoding);
     if (!program)
         return GS_NO_HOST_MEMORY;
@@ -275,7 +293,7 @@ static gs_status plan_next_pass(gs_planner *p) {
 
 static gs_status plan_passes(gs_planner *p) {
     if (p->schedule.count > 1 || (!p->request->has_arrays && p->graph->count > 4))
-        gs_survey_inputs(p); /* a smaller graph reads nothing twice */
+        gs_survey_inputs(p); /* A smaller graph reads nothing twice, and needs no survey. */
     while (p->next_pass < p->schedule.count && !p->cuts_rows)
         GS_TRY(plan_next_pass(p));
     for (const deferral *d = p->deferrals; d; d = d->next)
@@ -283,14 +301,17 @@ static gs_status plan_passes(gs_planner *p) {
     return GS_OK;
 }
 
+/* Makes the plan. If it turns out that rows would be cut, it starts again without row reducers. */
 static gs_status make(gs_plan *plan, const gs_request *request, int64_t max_optional_bytes,
                       bool reduces_rows) {
     gs_graph *graph = request->graph;
     gs_plan_init(plan, &graph->arena, request->host, max_optional_bytes);
     for (gs_output *output = request->outputs; output < request->outputs + request->count;
          output++) {
-        gs_array_release(output->is_made ? output->array : NULL);
-        output->array = output->is_made ? NULL : output->array;
+        if (output->is_made) {
+            gs_array_release(output->array);
+            output->array = NULL;
+        }
     }
     const gs_devices *devices = &request->devices;
     gs_planner p = {.plan = plan,
@@ -298,7 +319,8 @@ static gs_status make(gs_plan *plan, const gs_request *request, int64_t max_opti
                     .request = request,
                     .room = gs_room_on(devices, request->held_bytes)};
     gs_encoding encoding;
-    if (!gs_encoding_init(p.encoding = &encoding, graph))
+    p.encoding = &encoding;
+    if (!gs_encoding_init(&encoding, graph))
         return GS_NO_HOST_MEMORY;
     const gs_keep_options options = {
         reduces_rows, gs_is_gpu(devices->device[0]) ? GS_GPU_PASS_COST : GS_CPU_PASS_COST};

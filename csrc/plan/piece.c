@@ -1,10 +1,11 @@
+/* Lays out one piece in a channel's buffer, and makes the work items that compute it. */
 #include "plan/piece.h"
 
-/* Below this a copy engine spends more on starting a row than on moving it. */
+/* With shorter rows than this, a copy engine spends more on starting a row than on moving it. */
 enum { MIN_ROW_BYTES = 512 };
 
-/* Finds the inputs that overlap `first`, if the memory that they span is less than they are when
- * packed. */
+/* Returns the inputs that overlap input `first`, and sets `all` to the memory that they span.
+ * Returns 0 if that span is larger than the inputs would be when packed separately. */
 static uint32_t find_sharers(const gs_task *task, uint32_t candidates, int first, gs_bounds *all) {
     uint32_t sharers = 0;
     int64_t packed_bytes = 0;
@@ -25,10 +26,11 @@ static uint32_t find_sharers(const gs_task *task, uint32_t candidates, int first
     return pays ? sharers : 0;
 }
 
-/* Returns where in the buffer the span ends. */
+/* Adds a span for inputs that share memory, and returns where in the buffer the span ends. */
 static int64_t add_span(gs_piece *piece, gs_task *task, uint32_t sharers, gs_bounds all,
                         char *inputs, int64_t offset) {
-    /* Keeps each aligned, but lets no more of the host's address through to shape the tiles. */
+    /* Keep each input aligned. No more of the host address may show in the offset, because the
+     * offset shapes the tiles. */
     uintptr_t alignment = 1;
     for (int i = 0; i < task->program->inputs; i++)
         if (gs_has_bit(sharers, i))
@@ -83,7 +85,8 @@ static void lay_out(gs_piece *piece, gs_task *task, gs_piece_memory memory) {
                 add_rows(piece, i, &copy, is_input ? &copy.from : &copy.to);
             piece->total_bytes = offset + gs_task_footprint(task, i);
         }
-        piece->input_bytes = is_input ? piece->total_bytes : piece->input_bytes;
+        if (is_input)
+            piece->input_bytes = piece->total_bytes;
     }
 }
 
@@ -99,10 +102,13 @@ void gs_piece_cut(gs_piece *piece, gs_piece_work_items *items, const gs_pipeline
     piece->locked = pipeline->locked;
     lay_out(piece, task, memory);
 
-    items->count = 1 + (carries && is_last);
-    for (int i = 0; i < items->count; i++)
-        items->item[i] = (gs_work_item){whole->device, whole->channel,          &items->task[i],
-                                        whole->call,   i ? memory.carry : NULL, i};
+    items->item[0] = (gs_work_item){whole->device, whole->channel, task, whole->call, NULL, 0};
+    items->count = 1;
+    if (carries && is_last) { /* The second item merges the one carried partial into the results. */
+        items->item[1] = (gs_work_item){whole->device, whole->channel, &items->task[1],
+                                        whole->call,   memory.carry,   1};
+        items->count = 2;
+    }
     if (carries) {
         gs_task_assign(&items->task[1], task);
         gs_task_emit_partial(task, memory.carry,

@@ -1,25 +1,27 @@
-/* Plans a task for a GPU although some of its operands are in host memory, at any size. The task is
- * cut into pieces that fit a pinned buffer, which execute/pipeline.c sends through the GPU. */
+/* Plans a GPU task that has operands in host memory, of any size. The task is cut into pieces
+ * that fit a pinned buffer, and execute/pipeline.c sends the pieces through the GPU. */
 #include "plan/planner.h"
 
 #include "plan/piece.h"
 
 enum {
     MIN_PIECE_BYTES = 384 << 10,
-    ONE_PIECE_BYTES = 512 << 10,  /* less than this is done before a second thread would wake */
-    PIECES = 4 * GS_MAX_CHANNELS, /* to aim for, between those bounds and the largest piece */
-    /* Up to here the kernel reads and writes the pinned buffer itself, which spares two copies'
-     * latency. Only in a long pass do larger pieces and the copy engines make up for that. */
+    ONE_PIECE_BYTES = 512 << 10, /* A smaller task is done before a second thread would wake. */
+    /* The number of pieces to aim for, within the limits on a piece's size. */
+    PIECES = 4 * GS_MAX_CHANNELS,
+    /* With pieces up to this size, the kernel reads and writes the pinned buffer itself, which
+     * spares the latency of two copies. Only in a long pass do larger pieces and the copy
+     * engines make up for that latency. */
     MAPPED_PIECE_BYTES = 768 << 10,
     LONG_PASS_BYTES = 384 << 20,
     CACHED_PIECE_BYTES = 64 << 10,
     MAPPED_RESULT_BYTES = 4 << 10,
     WORKSPACE_BYTES = 256 << 10,
     /* Broadcasts can make a task far longer than its data, and a launch cannot be interrupted.
-     * These limit a piece to 2^28 elements, and what runs as one launch to 2^36. */
+     * These two factors limit a piece to 2^28 elements, and a task without a pipeline to 2^36. */
     PIECE_ELEMENTS_PER_BYTE = 1 << 7,
     LAUNCH_ELEMENTS_PER_BYTE = 1 << 15,
-    FEW_COLUMNS = 8, /* that a block takes all of */
+    FEW_COLUMNS = 8, /* One block takes all the columns of a reduction this narrow. */
     REDUCTION_DEPTH = 128,
     REDUCTION_JOBS = 4096,
     MAX_PARTIALS_BYTES = 16 << 20,
@@ -43,7 +45,7 @@ bool gs_is_worth_uploading(const gs_device *device, const gs_task *task, int inp
            spread_bytes > gs_min(MIN_PIECE_BYTES, gs_max_piece_bytes / 4);
 }
 
-/* Whether a kernel would read the host inputs in long runs, as PCIe needs. */
+/* Returns whether a kernel would read the host inputs in long runs, as PCIe needs. */
 static bool is_read_in_order(const gs_task *task, uint32_t on_host) {
     const gs_program *program = task->program;
     const uint32_t host_inputs = on_host & ((1u << program->inputs) - 1);
@@ -57,7 +59,8 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
                              .max_elements = gs_max_piece_bytes * PIECE_ELEMENTS_PER_BYTE,
                              .depth = REDUCTION_DEPTH};
     for (int i = 0; i < gs_program_first_reducer(program); i++)
-        budget.element_bytes += gs_has_bit(p->on_host, i) ? gs_task_item_bytes(task, i) : 0;
+        if (gs_has_bit(p->on_host, i))
+            budget.element_bytes += gs_task_item_bytes(task, i);
     const int64_t bytes =
         gs_task_elements(task) * budget.element_bytes + gs_task_outputs(task) * budget.output_bytes;
     const int64_t largest =
@@ -84,13 +87,15 @@ static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task
     p->can_be_mapped = piece_bytes <= MAPPED_PIECE_BYTES;
     p->maps_inputs = !p->locked && piece_bytes <= gs_min(MAPPED_PIECE_BYTES, largest / 2);
     p->maps_outputs = p->maps_inputs || (!program->outputs && state_bytes <= MAPPED_RESULT_BYTES);
-    /* A GPU is slow to read lines that a core holds. A long pass's pieces push each other out. */
+    /* A GPU is slow to read lines that are in a core's cache. In a long pass that does not
+     * matter, because the pieces push each other out of the cache. */
     p->bypasses_cache =
         piece_bytes > CACHED_PIECE_BYTES && (p->maps_inputs || bytes < LONG_PASS_BYTES);
     p->is_large = bytes >= UNCACHED_BYTES;
 }
 
-/* A small operand is staged sooner than a copy engine starts. */
+/* Returns whether to treat the operand as page-locked. A small one never is, because staging it
+ * takes less time than starting a copy engine. */
 static bool is_locked(gs_device *device, const gs_task *task, int operand) {
     const gs_bounds range = gs_task_bounds(task, operand);
     return gs_task_footprint(task, operand) >= gs_min(ONE_PIECE_BYTES, gs_max_piece_bytes) &&
@@ -106,7 +111,8 @@ gs_status gs_plan_pipeline(gs_plan *plan, gs_device *device, const gs_task *task
     pipeline->on_host = on_host;
     pipeline->locked = 0;
     for (int i = 0; i < gs_program_first_reducer(task->program); i++)
-        pipeline->locked |= (uint32_t)(gs_has_bit(on_host, i) && is_locked(device, task, i)) << i;
+        if (gs_has_bit(on_host, i) && is_locked(device, task, i))
+            pipeline->locked |= 1u << i;
     choose_pieces(pipeline, device, task);
     *action = (gs_action){GS_ACTION_PIPELINE, device, .task = task, .pipeline = pipeline};
     return GS_OK;

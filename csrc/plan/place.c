@@ -1,4 +1,4 @@
-/* Where passes run and where their results live. */
+/* Decides where passes run and where their results live. */
 #include "plan/planner.h"
 
 void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndim,
@@ -12,7 +12,8 @@ void gs_place_evenly(gs_placement *placement, const gs_devices *devices, int ndi
          i < ndim && shape[axis] < even_enough && (shape[axis] % devices->count || !shape[axis]);
          i++) {
         const int inner = order ? order[i] : i;
-        axis = shape[inner] > shape[axis] ? inner : axis;
+        if (shape[inner] > shape[axis])
+            axis = inner;
     }
     placement->count = devices->count;
     placement->axis = axis;
@@ -27,7 +28,8 @@ int64_t gs_room_on(const gs_devices *devices, int64_t held_bytes) {
     for (int d = 0; d < devices->count; d++) {
         int repeats = 1;
         for (int other = 0; other < d; other++)
-            repeats += devices->device[other] == devices->device[d];
+            if (devices->device[other] == devices->device[d])
+                repeats++;
         room = gs_min(room, devices->device[d]->capacity / 2 / repeats);
     }
     return room - held_bytes / devices->count;

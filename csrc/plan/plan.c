@@ -1,6 +1,7 @@
+/* Appends passes, actions and temporaries to a plan. */
 #include "plan/plan.h"
 
-enum { ADDRESS_ALIGNMENT = 512 }; /* as real allocations have */
+enum { ADDRESS_ALIGNMENT = 512 }; /* Planned addresses are aligned as real allocations are. */
 
 void gs_plan_init(gs_plan *plan, gs_arena *arena, gs_device *host, int64_t max_optional_bytes) {
     *plan = (gs_plan){arena, host, max_optional_bytes, .next_address = GS_FIRST_PLANNED_ADDRESS};
@@ -10,20 +11,30 @@ gs_status gs_plan_begin_pass(gs_plan *plan, gs_pass_kind kind) {
     gs_pass *pass = gs_arena_copy(plan->arena, &(gs_pass){.kind = kind}, sizeof *pass);
     if (!pass)
         return GS_NO_HOST_MEMORY;
-    *(plan->last ? &plan->last->next : &plan->first) = pass;
+    if (plan->last)
+        plan->last->next = pass;
+    else
+        plan->first = pass;
     plan->last = pass;
     plan->end = &pass->first;
     return GS_OK;
 }
 
+/* Points the action at a copy of its task in the plan's arena. Returns false if there is no
+ * memory. */
 static bool keep_task(gs_plan *plan, gs_action *action) {
     const gs_task *task = action->task;
-    return !task || (action->task = gs_arena_copy(plan->arena, task, gs_task_size(task)));
+    if (!task)
+        return true;
+    action->task = gs_arena_copy(plan->arena, task, gs_task_size(task));
+    return action->task != NULL;
 }
 
 gs_status gs_plan_add(gs_plan *plan, gs_action action) {
-    if (!keep_task(plan, &action) ||
-        !(*plan->end = gs_arena_copy(plan->arena, &action, sizeof action)))
+    if (!keep_task(plan, &action))
+        return GS_NO_HOST_MEMORY;
+    *plan->end = gs_arena_copy(plan->arena, &action, sizeof action);
+    if (!*plan->end)
         return GS_NO_HOST_MEMORY;
     plan->end = &(*plan->end)->next;
     return GS_OK;
@@ -34,7 +45,8 @@ gs_status gs_plan_allocate(gs_plan *plan, gs_temporary **group, gs_device *devic
     plan->next_address += gs_round_up(bytes, ADDRESS_ALIGNMENT);
     if (plan->next_address > INT64_MAX)
         return GS_FAIL(GS_BAD_VALUE, "the temporaries of this call are too big");
-    if (!(*group = gs_arena_copy(plan->arena, &draft, sizeof draft)))
+    *group = gs_arena_copy(plan->arena, &draft, sizeof draft);
+    if (!*group)
         return GS_NO_HOST_MEMORY;
     return gs_plan_add(plan, (gs_action){GS_ACTION_ALLOCATE, device, .temporary = *group});
 }

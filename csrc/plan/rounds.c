@@ -1,14 +1,15 @@
-/* Plans the actions of a pass: each cell on its device, with operands brought to it and results
- * sent home.
+/* Plans the actions of a pass. Each cell runs on its device, with its operands brought there and
+ * its results sent to where they belong.
  *
- * A round plans a box of the domain, in phases. Each is queued on every device before the next
- * begins, because a copy waits for all that its two streams hold, and one queued behind a kernel
- * would make a GPU wait for its neighbour's work. */
+ * A round is the cells whose partials are held at one time, which is usually the whole pass. A
+ * round has phases, and each phase is queued on every device before the next begins. The reason
+ * is that a copy between GPUs waits for all the work in both of their streams, so a copy queued
+ * behind a kernel would make a GPU wait for its neighbour's work. */
 #include "plan/planner.h"
 
 static const int64_t MAX_ROUND_PARTIALS_BYTES = 32 * GS_MIB;
 
-/* Before these come the temporaries, and the inputs that are fetched into them. */
+/* The phases of a round. Before all of them, temporaries are allocated and inputs are fetched. */
 typedef enum {
     LAUNCH,
     PIPELINE,
@@ -22,13 +23,14 @@ typedef enum {
 typedef struct {
     gs_plan *plan;
     const gs_domain *domain;
-    const gs_domain *sliced; /* the same, cut into slabs too; or NULL if it has no stores */
+    /* The same domain cut into slabs as well, or NULL if it has no stores. */
+    const gs_domain *sliced;
     bool is_data_movement;
     gs_temporary *temporaries;
     gs_action *first[PHASES], **end[PHASES];
 } round_planner;
 
-/* Directs the actions that follow to a phase, until it is called again with the same phase. */
+/* Directs the actions that follow into a phase, until it is called again with the same phase. */
 static void swap_phase(round_planner *r, phase p) {
     gs_action **end = r->plan->end;
     r->plan->end = r->end[p];
@@ -53,7 +55,7 @@ static gs_status add_transfer(round_planner *r, phase p, gs_device *to, gs_devic
     return status;
 }
 
-/* Gives an operand that lives elsewhere a dense stand-in on the cell's device. */
+/* Gives an operand that is on another device a dense copy on the cell's device. */
 static gs_status bring(round_planner *r, gs_cell *cell, int operand) {
     GS_TRY(gs_plan_allocate(r->plan, &r->temporaries, cell->device,
                             gs_task_footprint(&cell->task, operand)));
@@ -64,7 +66,7 @@ static gs_status bring(round_planner *r, gs_cell *cell, int operand) {
     return add_transfer(r, DELIVER, cell->home[operand], cell->device, &copy);
 }
 
-/* Moving data from one GPU to another needs no stand-in. */
+/* Plans a copy from one GPU to another, which needs no temporary on a third. */
 static gs_status move_directly(round_planner *r, gs_cell *cell) {
     gs_task *task = &cell->task;
     gs_task_simplify(task);
@@ -80,25 +82,26 @@ static gs_status move_directly(round_planner *r, gs_cell *cell) {
 
 /* The kinds of operand, as the device that computes a cell sees them. */
 typedef enum {
-    LOCAL,    /* in its own memory */
-    STREAMED, /* in the host's: it crosses PCIe piece by piece */
-    REMOTE,   /* in another device's: it gets a stand-in */
+    LOCAL,    /* The operand is in the device's own memory. */
+    STREAMED, /* The operand is in host memory, and crosses PCIe piece by piece. */
+    REMOTE,   /* The operand is on another device, and gets a dense copy here. */
 } operand_kind;
 
 static operand_kind kind_of(const gs_cell *cell, int operand) {
     const gs_program *program = cell->task.program;
     if (cell->home[operand] == cell->device)
         return LOCAL;
-    /* A pipeline takes the destinations of reducers all on the host, or none. */
+    /* A pipeline needs the destinations of the reducers to be all on the host, or none of them. */
     const int first_reducer = gs_program_first_reducer(program);
     bool streams = !gs_is_gpu(cell->home[operand]);
     for (int i = first_reducer; operand >= first_reducer && i < gs_program_operands(program); i++)
-        streams &= !gs_is_gpu(cell->home[i]);
+        if (gs_is_gpu(cell->home[i]))
+            streams = false;
     return streams ? STREAMED : REMOTE;
 }
 
-/* Where the pieces are shared among threads along the reduced axes too, each share emits a partial.
- * Those gather where the results are wanted, and are merged there. */
+/* Plans a cell's pipeline. If threads share the pieces along the reduced axes too, each share
+ * emits a partial. The partials are gathered where the results are wanted, and are merged there. */
 static gs_status stream_cell(round_planner *r, gs_cell *cell, uint32_t on_host) {
     gs_action pipelined, merge;
     GS_TRY(gs_plan_pipeline(r->plan, cell->device, &cell->task, on_host, &pipelined));
@@ -136,7 +139,8 @@ static gs_status plan_cell(round_planner *r, gs_cell *cell) {
             gs_task_footprint(task, i) <= r->plan->max_optional_bytes) {
             GS_TRY(bring(r, cell, i));
             r->temporaries->is_optional = true;
-            if (!(on_host &= ~(1u << i)))
+            on_host &= ~(1u << i);
+            if (!on_host)
                 gs_task_simplify(task);
         }
     }
@@ -145,7 +149,8 @@ static gs_status plan_cell(round_planner *r, gs_cell *cell) {
                : add(r, LAUNCH, (gs_action){GS_ACTION_RUN, cell->device, .task = task});
 }
 
-/* Cells that share their outputs emit partials, which are merged where those outputs live. */
+/* Plans the merge for cells that share their output elements. Each cell emits a partial, and the
+ * partials are merged on the device that holds the outputs. */
 static gs_status plan_merge(round_planner *r, gs_cell *cell, int64_t count, gs_action *merge) {
     const gs_program *program = r->domain->program;
     GS_TRY(gs_plan_stand_ins(r->plan, &r->temporaries, r->domain, &cell->task,
@@ -186,12 +191,14 @@ static void begin_round(round_planner *r) {
 static gs_status end_round(const round_planner *r) {
     for (phase p = 0; p < PHASES; p++) {
         *r->plan->end = r->first[p];
-        r->plan->end = r->first[p] ? r->end[p] : r->plan->end;
+        if (r->first[p])
+            r->plan->end = r->end[p];
     }
     return gs_plan_release(r->plan, r->temporaries);
 }
 
-/* Each slab of a cell is a round of its own, and adds to the cell's partial if that has one. */
+/* Plans each slab of a cell as a round of its own. If the cell emits a partial, each slab adds
+ * to it. */
 static gs_status plan_slabs(const round_planner *outer, const gs_cell *cell, const gs_box *box) {
     const gs_domain *domain = outer->domain;
     const int first_reducer = gs_program_first_reducer(domain->program);
@@ -217,7 +224,7 @@ static gs_status plan_slabs(const round_planner *outer, const gs_cell *cell, con
     return GS_OK;
 }
 
-/* `partials` is the number of cells along the reduced axes. */
+/* Plans one round. `partials` is the number of cells along the reduced axes. */
 static gs_status plan_round(round_planner *r, const gs_box *box, int64_t partials) {
     const gs_domain *domain = r->domain;
     const bool merges =
@@ -243,7 +250,7 @@ static gs_status plan_round(round_planner *r, const gs_box *box, int64_t partial
     return end_round(r);
 }
 
-/* Halves the outputs until their partials fit a round. */
+/* Plans a box of the domain, halving it along unreduced axes until its partials fit one round. */
 static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box,
                           bool is_data_movement) {
     const int64_t partials = domain->reduced ? gs_cells_count(domain, box, domain->reduced) : 1;
@@ -272,7 +279,7 @@ static gs_status plan_box(gs_plan *plan, const gs_domain *domain, gs_box *box,
     return GS_OK;
 }
 
-/* With stores, a round has the outputs of one slab. */
+/* If the domain has stores, each round covers the output elements of one slab. */
 gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_data_movement) {
     gs_box all, at;
     gs_domain sliced;
@@ -283,7 +290,8 @@ gs_status gs_plan_domain(gs_plan *plan, const gs_domain *domain, bool is_data_mo
     const int64_t partials = gs_cells_count(domain, &all, domain->reduced);
     gs_cells_begin(&sliced, &all, &at);
     for (int a = 0; a < domain->ndim; a++)
-        at.stop[a] = gs_has_bit(domain->reduced, a) ? all.stop[a] : at.stop[a];
+        if (gs_has_bit(domain->reduced, a))
+            at.stop[a] = all.stop[a];
     do
         GS_TRY(plan_round(
             &(round_planner){plan, domain, &sliced, .is_data_movement = is_data_movement}, &at,

@@ -1,8 +1,8 @@
-/* The tables of a pass's scatter-adds. Each device clears and fills its own, and those of the
- * others are then merged into the first's, which is the result. */
+/* Plans the tables of a pass's scatter-adds. Each device clears and fills a table of its own.
+ * The other tables are then merged into the first device's table, which is the result. */
 #include "plan/inputs.h"
 
-/* Programs of one step that stores a uint64: zero, or the sum or maximum of two inputs. */
+/* These programs have one step and one uint64 output: zero, or the sum or maximum of two inputs. */
 #define ONE_STEP(count, op, first, second)                                                         \
     {                                                                                              \
         count, 1, .steps = 1, .constants = !(count), .slots = 2, .cost = 1,                        \
@@ -21,7 +21,8 @@ static gs_status plan_step(gs_plan *plan, const gs_program *program, gs_array *t
     return gs_plan_domain(plan, &domain, true);
 }
 
-/* `tables` has one for the first shard on each device. */
+/* Gives one shard its table for scatter-add `t`. Shards on the same device share a table, so
+ * `tables` has an entry only for the first shard on each device. */
 static gs_status open_table(gs_planner *p, gs_domain *domain, int t, int shard, gs_array **tables) {
     const gs_placement *all = &domain->placement;
     const int same = gs_placement_first_on(all, all->device[shard]);

@@ -1,13 +1,18 @@
-/* Cuts a pass over stores into slabs, and gives each slab memory that stands in for them.
+/* Cuts a pass over stores into slabs, and plans the memory that stands in for each slab.
  *
- * A slab is a whole number of chunks along each axis, so that a pass reads each chunk once. Where
- * the operands' chunks differ it is a whole number of each, if memory allows. */
+ * A slab is a whole number of chunks along each axis, so that a pass reads each chunk once. If
+ * the operands' chunks differ, a slab is a whole number of each, as far as memory allows. The
+ * largest store, called the lead, has the first say. */
 #include "plan/planner.h"
 
 enum {
-    SLABS = 32,     /* to aim for, so that most of them are read while another is computed */
-    RUN_SHARE = 32, /* of a slab, that is contiguous before it grows along the reduced axes */
-    OVERSIZE = 4,   /* how much larger it may be to suit the chunks of all operands */
+    /* The number of slabs to aim for, so that most of them are read while another is computed. */
+    SLABS = 32,
+    /* A slab first grows contiguously to 1 / RUN_SHARE of its budget, and then along the reduced
+     * axes. */
+    RUN_SHARE = 32,
+    /* How many times its budget a slab may take, to suit the chunks of all operands. */
+    OVERSIZE = 4,
 };
 
 typedef struct {
@@ -16,41 +21,52 @@ typedef struct {
 } bounds;
 
 static int64_t gcd(int64_t a, int64_t b) { return b ? gcd(b, a % b) : gs_abs(a); }
-static int64_t floor_div(int64_t a, int64_t b) { return (a - (a < 0) * (b - 1)) / b; }
+static int64_t floor_div(int64_t a, int64_t b) { return (a < 0 ? a - (b - 1) : a) / b; }
 
-/* How far a distance in bytes goes along one axis of the store. */
+/* Returns how many positions along one axis of the store a distance in bytes amounts to. */
 static int64_t digit(const gs_store *store, int64_t bytes, int axis) {
     const int64_t steps = bytes / store->item_bytes / store->stride[axis];
     return axis ? steps % store->shape[axis] : steps;
 }
 
-/* The box of the store round some operands of a task. One that runs off the end of an axis, as a
- * flattened view does, takes all of that axis and carries into the next. */
+/* Finds the smallest box of the store that holds the given operands of a task. An operand may
+ * run off the end of an axis, as a flattened view does. The box then takes all of that axis, and
+ * the excess carries into the next axis outward. */
 static void bound(bounds *b, const gs_store *store, const gs_task *task, uint32_t operands) {
     b->elements = 1;
     int64_t carry_low = 0, carry_high = 0;
     for (int axis = store->ndim - 1; axis >= 0; axis--) {
         const int64_t length = store->shape[axis];
         const int64_t first = digit(store, task->data[__builtin_ctz(operands)] - store->base, axis);
-        int64_t low = first, high = first, step = carry_low || carry_high;
+        int64_t low = first, high = first, step = carry_low || carry_high ? 1 : 0;
         for (int i = 0; operands >> i; i++) {
             if (!gs_has_bit(operands, i))
                 continue;
             const int64_t origin = digit(store, task->data[i] - store->base, axis);
-            int64_t reach[2] = {origin, origin};
+            int64_t lowest = origin, highest = origin;
             step = gcd(step, origin - first);
             for (const gs_axis *a = task->axis; a < task->axis + task->rank; a++) {
                 const int64_t move = digit(store, a->stride[i], axis);
-                reach[move > 0] += move * (a->extent - 1);
+                if (move > 0)
+                    highest += move * (a->extent - 1);
+                else
+                    lowest += move * (a->extent - 1);
                 step = gcd(step, move);
             }
-            low = gs_min(low, reach[0]), high = gs_max(high, reach[1]);
+            low = gs_min(low, lowest);
+            high = gs_max(high, highest);
         }
-        low += carry_low, high += carry_high, step = gs_max(step, 1);
-        carry_low = floor_div(low, length), carry_high = floor_div(high, length);
-        if (carry_low || carry_high)
-            low = axis ? 0 : gs_max(low, 0), high = gs_min(axis ? length : high, length - 1),
+        low += carry_low;
+        high += carry_high;
+        step = gs_max(step, 1);
+        carry_low = floor_div(low, length);
+        carry_high = floor_div(high, length);
+        if (carry_low || carry_high) {
+            /* The outermost axis has nothing to carry into, so it is only clamped. */
+            low = axis ? 0 : gs_max(low, 0);
+            high = axis ? length - 1 : gs_min(high, length - 1);
             step = 1;
+        }
         b->range[axis] = (gs_range){low, (high - low) / step + 1, step};
         b->elements *= b->range[axis].count;
     }
@@ -68,23 +84,26 @@ static uint32_t find_sharers(bounds *b, const gs_domain *domain, const gs_task *
         bounds own, joint;
         bound(&own, store, task, 1u << i);
         bound(&joint, store, task, sharers | 1u << i);
-        if (joint.elements <= b->elements + own.elements)
-            *b = joint, sharers |= 1u << i;
+        if (joint.elements <= b->elements + own.elements) {
+            *b = joint;
+            sharers |= 1u << i;
+        }
     }
     return sharers;
 }
 
-/* Points an operand at the slab's memory. */
+/* Points operand `i` at the slab's memory, and converts its strides. */
 static void redirect(gs_task *task, int i, const gs_slab *slab, char *memory) {
     const gs_store *store = slab->store;
     const int64_t offset = task->data[i] - store->base;
     int64_t stride[GS_MAX_AXES] = {0}, unit = store->item_bytes;
-    task->data[i] = memory + offset % unit; /* of an imaginary part */
-    for (int axis = store->ndim - 1; axis >= 0; unit *= slab->range[axis--].count) {
+    task->data[i] = memory + offset % unit; /* The remainder is nonzero for an imaginary part. */
+    for (int axis = store->ndim - 1; axis >= 0; axis--) {
         const gs_range range = slab->range[axis];
         task->data[i] += (digit(store, offset, axis) - range.start) / range.step * unit;
         for (int a = 0; a < task->rank; a++)
             stride[a] += digit(store, task->axis[a].stride[i], axis) / range.step * unit;
+        unit *= range.count;
     }
     for (int a = 0; a < task->rank; a++)
         task->axis[a].stride[i] = stride[a];
@@ -117,8 +136,8 @@ gs_status gs_plan_stand_ins(gs_plan *plan, gs_temporary **group, const gs_domain
     return GS_OK;
 }
 
-/* The memory of a slab at the start of the domain: of its reducers' states, and perhaps of the
- * stand-ins too. */
+/* Returns the memory that the first slab of the domain needs: for its reducers' states, and for
+ * the slabs of its stores as well if `has_stand_ins` is set. */
 static int64_t slab_bytes(const gs_domain *domain, bool has_stand_ins) {
     gs_box box;
     gs_domain_box(domain, &box);
@@ -140,7 +159,7 @@ static int64_t slab_bytes(const gs_domain *domain, bool has_stand_ins) {
     return bytes;
 }
 
-/* Doubles the slab along the axes, from the innermost, while it stays within so many bytes. */
+/* Doubles the slab along `axes`, from the innermost, while it takes at most `bytes`. */
 static void grow(gs_domain *domain, const int8_t *order, uint64_t axes, int64_t bytes) {
     for (int i = domain->ndim - 1; i >= 0; i--) {
         gs_cut *cut = &domain->cuts[order[i]];
@@ -164,9 +183,10 @@ static gs_cut cut_of(const gs_domain *domain, int operand, int axis) {
                              : (gs_cut){0, 0, 0};
 }
 
+/* Returns after how many positions the pattern of the cut's chunk boundaries repeats. */
 static int64_t period_of(gs_cut cut) { return cut.span / gcd(cut.span, cut.step); }
 
-/* The largest store among the operands, or -1. */
+/* Returns the operand number of the largest store, or -1 if there is no store. */
 static int find_lead(const gs_domain *domain) {
     int lead = -1;
     for (int i = 0; i < gs_program_operands(domain->program); i++)
@@ -186,8 +206,9 @@ static int64_t chunk_bytes_of(const gs_domain *domain, int operand) {
     return bytes;
 }
 
-/* The least slab that suits the lead's chunks, and those of the others as far as there is room.
- * There is always room for an output's, as writing part of a chunk rewrites all of it. */
+/* Chooses the smallest slab that suits the lead's chunks, and the other operands' chunks as far
+ * as there is room. There is always room for an output's chunk, because writing part of a chunk
+ * rewrites all of it. */
 static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64_t budget) {
     int64_t chunk_bytes = chunk_bytes_of(domain, lead);
     for (int i = domain->program->inputs; i < gs_program_operands(domain->program); i++)
@@ -196,14 +217,18 @@ static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64
     const uint64_t whole = domain->program->row_reducers ? domain->reduced : 0;
     for (int a = 0; a < domain->ndim; a++) {
         const gs_cut cut = cut_of(domain, lead, a);
-        domain->cuts[a] = gs_has_bit(whole, a) ? (gs_cut){0, 0, 0}
-                          : cut.span           ? cut
-                                               : (gs_cut){0, 1, 1};
+        if (gs_has_bit(whole, a))
+            domain->cuts[a] = (gs_cut){0, 0, 0};
+        else if (cut.span)
+            domain->cuts[a] = cut;
+        else
+            domain->cuts[a] = (gs_cut){0, 1, 1};
     }
-    for (int a = 0; a < domain->ndim; a++)
-        for (gs_cut *cut = &domain->cuts[order[a]];
-             cut->span > cut->step && slab_bytes(domain, true) > limit;)
+    for (int a = 0; a < domain->ndim; a++) {
+        gs_cut *cut = &domain->cuts[order[a]];
+        while (cut->span > cut->step && slab_bytes(domain, true) > limit)
             cut->span /= 2;
+    }
     for (int i = 0; i < gs_program_operands(domain->program); i++) {
         for (int a = 0; a < domain->ndim; a++) {
             const gs_cut other = cut_of(domain, i, a);
@@ -213,8 +238,11 @@ static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64
             const int64_t span = cut->span, own = gs_ceil_div(span, cut->step);
             int64_t times = gs_min(period_of(other) / gcd(period_of(other), period_of(*cut)),
                                    gs_ceil_div(domain->shape[a], own) + 1);
-            for (cut->span = span * times; times > 1 && slab_bytes(domain, true) > limit;)
-                cut->span = span * (times /= 2);
+            cut->span = span * times;
+            while (times > 1 && slab_bytes(domain, true) > limit) {
+                times /= 2;
+                cut->span = span * times;
+            }
         }
     }
 }
@@ -234,8 +262,8 @@ bool gs_choose_slabs(gs_domain *sliced, const gs_domain *domain, gs_cut *cuts) {
                                     gs_max_slab_bytes / 4, gs_max_slab_bytes);
     choose_least(sliced, lead, order, budget);
     grow(sliced, order, UINT64_MAX, budget / RUN_SHARE);
-    /* Each slab is merged into the states of all its outputs, which should not be most of the work.
-     */
+    /* Each slab is merged into the states of all its output elements. Grow it along the reduced
+     * axes, so that merging is not most of the work. */
     const int64_t states = slab_bytes(sliced, false);
     grow(sliced, order, domain->reduced, budget + states + OVERSIZE * gs_min(states, budget));
     for (int i = domain->ndim - 1; i >= 0; i--)

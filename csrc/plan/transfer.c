@@ -1,11 +1,13 @@
 /* Plans strided copies between any two memories. */
 #include "plan/planner.h"
 
-/* A copy that one device can do: within its memory, or between that and the host's. */
+/* Plans a copy that one device can do alone: within its memory, or between its memory and the
+ * host's. */
 static gs_status copy_locally(gs_plan *plan, gs_device *to, gs_device *from, const gs_copy *copy) {
     gs_task task;
     gs_task_init_copy(&task, copy);
-    task.swapped = (uint32_t)copy->swap << gs_is_gpu(from);
+    const uint32_t host_side = gs_is_gpu(from) ? 2 : 1; /* The bit of the operand on the host. */
+    task.swapped = copy->swap ? host_side : 0;
     gs_action action = {GS_ACTION_RUN, to, .task = &task};
     if (to != from)
         GS_TRY(gs_plan_pipeline(plan, gs_is_gpu(to) ? to : from, &task, gs_is_gpu(to) ? 1 : 2,
@@ -22,11 +24,14 @@ gs_status gs_plan_transfer(gs_plan *plan, gs_device *to, gs_device *from, const 
     if (to == from || !gs_is_gpu(to) || !gs_is_gpu(from))
         return copy_locally(plan, to, from, copy);
 
-    /* Only dense blocks go from GPU to GPU, so a side that is not one is packed where it is. */
+    /* Only dense blocks go from GPU to GPU, so a side that is not dense is packed on its own
+     * device. */
     gs_copy pack = *copy, unpack = *copy;
     int64_t bytes = copy->item_bytes;
-    for (int a = 0; a < copy->rank; bytes *= copy->extent[a++])
+    for (int a = 0; a < copy->rank; a++) {
         pack.to.stride[a] = unpack.from.stride[a] = bytes;
+        bytes *= copy->extent[a];
+    }
     const bool unpacks = !has_strides(copy, &copy->to, &unpack.from);
     gs_action send = {GS_ACTION_SEND, to, .send = {from, copy->to.data, copy->from.data, bytes}};
     gs_temporary *blocks = NULL;
