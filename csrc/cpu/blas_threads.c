@@ -1,3 +1,4 @@
+/* Finds the functions that get and set the number of threads in whichever BLAS NumPy uses. */
 #include "cpu/blas_threads.h"
 
 #include <dlfcn.h>
@@ -8,10 +9,12 @@
 static int (*get_threads)(void);
 static void (*set_threads)(int);
 
-/* A search in NumPy's extension module also covers the libraries that it is linked with. */
+/* Looks the functions up in NumPy's extension module. That search also covers the libraries that
+ * the module is linked with. */
 static void find_functions(void) {
     static const char *const names[][2] = {
-        {"scipy_openblas_get_num_threads64_", "scipy_openblas_set_num_threads64_"}, /* wheels */
+        /* These are the names in NumPy's wheels. */
+        {"scipy_openblas_get_num_threads64_", "scipy_openblas_set_num_threads64_"},
         {"openblas_get_num_threads", "openblas_set_num_threads"},
         {"MKL_Get_Max_Threads", "MKL_Set_Num_Threads"},
     };

@@ -1,3 +1,5 @@
+/* The CPU back end. It cuts a task into tiles that fit a core's cache, and shares them among
+ * threads. */
 #include "cpu/cpu.h"
 
 #include <stdlib.h>
@@ -10,18 +12,24 @@
 #include "host/pool.h"
 
 enum {
-    TILE_BYTES = 48 << 10,   /* about a first-level cache */
-    MIN_TILE_ELEMENTS = 256, /* over which to spread the cost of starting a step */
+    TILE_BYTES = 48 << 10, /* This is about the size of a first-level cache. */
+    /* A tile needs this many elements to spread the cost of starting each step. */
+    MIN_TILE_ELEMENTS = 256,
     REDUCTION_DEPTH = 32,
     FEW_STEPS = 8,
-    /* Fixed, not taken from the number of threads, so that sums do not depend on that. */
+    /* This is fixed instead of following the number of threads, so that sums do not depend on
+     * that number. */
     REDUCTION_JOBS = 256,
     MAX_PARTIALS_BYTES = 32 << 20,
     MAX_SHARE_BYTES = 8 << 20,
-    MIN_TEAM_EFFORT = 1 << 20, /* bytes or cost; one core does less while others would wake */
+    /* With fewer bytes or less cost than this, one core finishes before other threads would
+     * wake. */
+    MIN_TEAM_EFFORT = 1 << 20,
     MERGE_BYTES = 16 << 10,
-    MAX_TEAM_BINS = 16 << 20, /* in the tables of all threads */
-    ELEMENTS_PER_BIN = 4,     /* of a thread at least, to pay for its table */
+    /* The most bins in the private scatter-add tables of all threads together. */
+    MAX_TEAM_BINS = 16 << 20,
+    /* A thread needs this many elements for each bin, to pay for its private table. */
+    ELEMENTS_PER_BIN = 4,
 };
 
 static gs_status allocate(gs_device *device, int64_t bytes, char **data) {
@@ -31,6 +39,7 @@ static gs_status allocate(gs_device *device, int64_t bytes, char **data) {
 
 static void release(gs_device *device, char *data, int64_t bytes) { free(data); }
 
+/* Merges the partials of a work item, and emits the results. */
 static gs_status merge(const gs_work_item *item) {
     const gs_task *task = item->task;
     const int64_t outputs = gs_task_outputs(task), partial_bytes = gs_task_partial_bytes(task);
@@ -99,8 +108,9 @@ static gs_status run_shares(void *context, gs_team *team, int member) {
     return status;
 }
 
-/* A share is the jobs that a thread claims at once. It is long, so that a thread streams
- * through memory and faults in whole huge pages, but there are several for each thread. */
+/* Chooses the tiling, the shares and the number of threads. A share is the jobs that a thread
+ * claims at once. It is long, so that a thread moves steadily through memory and faults in whole
+ * huge pages, but there are several shares for each thread. */
 static void choose_shares(schedule *s) {
     const gs_program *p = s->task->program;
     gs_tile_budget budget = {.bytes = TILE_BYTES,
@@ -112,7 +122,8 @@ static void choose_shares(schedule *s) {
     const int64_t bytes = gs_min(gs_task_elements(s->task), INT64_MAX >> 22) *
                           gs_max(gs_program_element_bytes(p), p->cost / GS_CPU_COST_PER_BYTE);
     budget.bytes = gs_max(budget.bytes, MIN_TILE_ELEMENTS * budget.element_bytes);
-    /* Tiles are larger if nothing is read twice, or their rows would be too short to stream. */
+    /* If nothing is read twice, a tile need not stay in the cache. Larger tiles then keep the
+     * rows long enough to read at full speed. */
     if (!p->outputs && p->steps <= (gs_task_reduces_columns(s->task) ? FEW_STEPS : 0))
         budget.bytes *= 8;
     gs_tiling_choose(&s->tiling, s->task, &budget);

@@ -1,4 +1,4 @@
-/* Chooses among the builds of loops.c. */
+/* Chooses among the builds of loops.c, by the instruction sets that the processor has. */
 #include "cpu/loops.h"
 #include "host/process.h"
 

@@ -1,3 +1,5 @@
+/* Interprets a program on one tile. Each step is one call of a vectorised loop over the tile.
+ * Operands that already lie as a slot would are used in place, and the others are copied. */
 #include "cpu/interpreter.h"
 
 #include <stdlib.h>
@@ -13,13 +15,15 @@ enum {
     LINE_BYTES = 64,
     STRETCH = 256,
     FAR_BYTES = 8 << 20,
-    MAX_READ_AHEAD_STEPS = 32, /* beyond which memory is no bound */
+    /* A program with more steps than this is not limited by memory, so it does not prefetch. */
+    MAX_READ_AHEAD_STEPS = 32,
     MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state),
 };
 
 /* Results larger than a last-level cache would only push the operands out of it. */
 static const int64_t BYPASS_CACHE_BYTES = 64 * GS_MIB;
 
+/* Takes the next `bytes` from a block, and keeps the rest aligned for vectors. */
 static char *carve(char **next, int64_t bytes) {
     char *start = *next;
     *next += gs_round_up(bytes, VECTOR_BYTES);
@@ -46,6 +50,7 @@ int64_t gs_interpreter_output_bytes(const gs_program *p) {
            (p->row_reducers ? MAX_ROW_STATE_BYTES + sizeof(gs_scalar) : 0);
 }
 
+/* Fills a slot with constant number `c`, and returns the slot. */
 static char *spread(char *slot, const gs_program *p, int c, int64_t elements) {
     const gs_scalar constant = p->constant[c];
     for (int64_t at = 0; at < elements * p->constant_bytes[c]; at += sizeof constant)
@@ -59,7 +64,7 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
     const int64_t bytes =
         tiling->elements * gs_interpreter_element_bytes(p) +
         tiling->outputs * gs_interpreter_output_bytes(p) + p->slots * 2 * sizeof(char *) +
-        is_in_team * gs_cpu_scatter_add_bins(p) * sizeof(uint64_t) +
+        (is_in_team ? gs_cpu_scatter_add_bins(p) * sizeof(uint64_t) : 0) +
         (int64_t)VECTOR_BYTES * (4 + p->slots + constant_slots(p) + p->reducers + p->scatter_adds);
     in->memory = gs_host_allocate(bytes);
     if (!in->memory)
@@ -88,19 +93,25 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
 
     in->unusable = task->swapped | p->iota_inputs;
     for (int i = 0; i < gs_program_first_reducer(p); i++)
-        in->unusable |= (uint32_t)!gs_task_is_aligned(task, i) << i;
+        if (!gs_task_is_aligned(task, i))
+            in->unusable |= 1u << i;
     in->loops = gs_cpu_loops();
     in->far = 0;
     for (int i = 0; i < p->inputs && p->steps < MAX_READ_AHEAD_STEPS; i++)
-        in->far |= (uint32_t)(gs_task_footprint(task, i) >= FAR_BYTES) << i;
+        if (gs_task_footprint(task, i) >= FAR_BYTES)
+            in->far |= 1u << i;
     uint32_t overwritten = 0;
     for (int i = 0; i < p->inputs; i++)
         for (int output = p->inputs; output < gs_program_first_reducer(p); output++)
-            overwritten |= (uint32_t)(task->data[i] == task->data[output]) << i;
-    /* An input that one store overwrites may be what another stores or reduces afterwards. */
-    in->unusable |= p->outputs + p->reducers + p->scatter_adds > 1 ? overwritten : 0;
-    in->bypass_cache = p->outputs && !overwritten && /* which is in the cache already */
-                       gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
+            if (task->data[i] == task->data[output])
+                overwritten |= 1u << i;
+    /* If a program has several sinks, one output may overwrite an input that another sink has
+     * yet to read. Such an input must be copied into its slot. */
+    if (p->outputs + p->reducers + p->scatter_adds > 1)
+        in->unusable |= overwritten;
+    /* An output that overwrites an input is in the cache already. */
+    in->bypass_cache =
+        p->outputs && !overwritten && gs_task_footprint(task, p->inputs) >= BYPASS_CACHE_BYTES;
     return GS_OK;
 }
 
@@ -111,7 +122,7 @@ void gs_interpreter_end(gs_interpreter *in, const gs_program *p) {
     free(in->memory);
 }
 
-/* Whether the operand already lies in memory as it would in a slot. */
+/* Returns whether the operand already lies in memory as it would in a slot. */
 static bool lies_as_slot(const gs_interpreter *in, const gs_task *tile, int operand) {
     int64_t stride = gs_task_item_bytes(tile, operand);
     for (const gs_axis *axis = tile->axis; axis < tile->axis + tile->rank; axis++) {
@@ -127,7 +138,7 @@ static void slot_strides(const gs_task *tile, int64_t item_bytes, int64_t *strid
         stride[a] = a ? stride[a - 1] * tile->axis[a - 1].extent : item_bytes;
 }
 
-/* Copies an input into a slot, or a slot out to a store. */
+/* Copies an input into a slot, or a slot out to an output. */
 static void exchange(const gs_task *tile, int operand, char *slot, bool bypass_cache) {
     gs_copy copy;
     const bool is_input = operand < tile->program->inputs;
@@ -147,15 +158,18 @@ static void exchange(const gs_task *tile, int operand, char *slot, bool bypass_c
     gs_host_copy(&copy, bypass_cache);
 }
 
-/* Writes the positions along the tile's first `rank` axes, and returns where they end. */
+/* Writes the values of an iota along the tile's first `rank` axes, and returns where they end. */
 static int64_t *count_out(const gs_task *tile, int operand, int rank, int64_t first,
                           int64_t *slot) {
     const int64_t extent = rank ? tile->axis[rank - 1].extent : 1;
     const int64_t step = rank ? tile->axis[rank - 1].stride[operand] / 8 : 0;
-    for (int64_t i = 0; rank > 1 && i < extent; i++)
-        slot = count_out(tile, operand, rank - 1, first + i * step, slot);
-    for (int64_t i = 0; rank <= 1 && i < extent; i++)
-        *slot++ = first + i * step;
+    if (rank > 1) {
+        for (int64_t i = 0; i < extent; i++)
+            slot = count_out(tile, operand, rank - 1, first + i * step, slot);
+    } else {
+        for (int64_t i = 0; i < extent; i++)
+            *slot++ = first + i * step;
+    }
     return slot;
 }
 
@@ -187,6 +201,7 @@ static void reduce_rows(const gs_interpreter *in, const gs_task *tile, const gs_
     gs_host_copy(&copy, false);
 }
 
+/* Returns the memory that holds argument `i` of the step. */
 static const char *argument(const gs_interpreter *in, const gs_program *p, gs_step step, int i,
                             int64_t elements) {
     const int c = step.argument[i] - GS_CONSTANT_SLOT;
@@ -197,13 +212,13 @@ static const char *argument(const gs_interpreter *in, const gs_program *p, gs_st
                      : spread(in->constant[GS_RESIDENT_CONSTANTS + i], p, c, elements);
 }
 
-/* While steps run on a tile that is in the cache, memory would be idle. So between short stretches
- * of each step, a few lines of the next tile are asked for. */
+/* While steps run on a tile that is in the cache, memory would be idle. So each step is done in
+ * short stretches, and a few lines of the next tile are prefetched between them. */
 typedef struct {
     int count;
     struct {
         uintptr_t next;
-        int64_t lines; /* for each stretch */
+        int64_t lines; /* The cache lines to prefetch for each stretch. */
     } range[GS_MAX_OPERANDS];
 } read_ahead;
 
@@ -237,7 +252,8 @@ static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step
     }
 }
 
-/* Reducers take strides, so a lone input with nothing to compute need not pass through a slot. */
+/* Reduces a lone input straight from its memory if the program has nothing else to do, and
+ * returns whether it did. Reducers accept any strides, so no slot is needed. */
 static bool reduce_in_place(const gs_interpreter *in, const gs_task *tile) {
     const gs_program *p = tile->program;
     if (p->inputs != 1 || p->steps || p->outputs || p->scatter_adds || in->unusable)
@@ -273,7 +289,8 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
                       p->steps * gs_ceil_div(elements, STRETCH));
     }
 
-    /* A lone store is the last step's result, which that step can write where it belongs. */
+    /* A lone output is the last step's result, so that step can write straight to the output's
+     * memory. */
     const bool writes_through = p->outputs == 1 && !p->reducers && !p->scatter_adds &&
                                 !in->bypass_cache && lies_as_slot(in, tile, p->inputs);
     if (writes_through && ahead.count)

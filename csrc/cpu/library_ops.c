@@ -1,15 +1,16 @@
+/* The CPU's select, put and matrix product. Scans are in cpu/scan.c. */
 #include "cpu/library_ops.h"
 
 #include "cpu/blas_threads.h"
 #include "cpu/numpy.h"
 
-/* What is done between two looks for Ctrl-C. */
+/* These limit how much is done between two checks for Ctrl-C. */
 static const int64_t STRETCH = 1 << 20, PRODUCT_TERMS = (int64_t)1 << 32, MIN_ROWS = 64;
 
 gs_numpy_loop gs_product_loops[GS_DTYPE_COUNT];
 
-/* Each element is written, and only those that are selected advance the end, which spares a branch
- * that could not be predicted. */
+/* Selects from the elements [first, stop). Every element is written, but only a selected one
+ * advances the end of the result. That spares a branch that could not be predicted. */
 GS_INLINE void select_stretch(const gs_library_op_task *t, int64_t first, int64_t stop,
                               int64_t *count, size_t bytes) {
     const char *mask = t->table[0], *values = t->table[1];
@@ -47,7 +48,8 @@ static gs_status move_elements(const gs_library_op_task *t, gs_monitor *monitor)
     return GS_OK;
 }
 
-/* Takes several small matrices at a time, or some rows of a large one. */
+/* Multiplies with NumPy's matmul loop, several small matrices or some rows of a large one at a
+ * time. */
 static gs_status multiply(const gs_library_op_task *t, gs_monitor *monitor) {
     const gs_library_op *r = &t->library_op;
     const int64_t bytes = gs_dtype_size(r->dtype), row_bytes = r->columns * bytes;
@@ -80,7 +82,9 @@ static gs_status multiply_on_threads(const gs_library_op_task *t, const gs_call 
 
 gs_status gs_cpu_perform(gs_device *device, const gs_library_op_task *task, const gs_call *call,
                          gs_launch_list *launches) {
-    switch (launches ? GS_LIBRARY_OP_NONE : task->library_op.kind) {
+    if (launches)
+        return GS_OK; /* The CPU has no launches to list. */
+    switch (task->library_op.kind) {
     case GS_LIBRARY_OP_NONE: return GS_OK;
     case GS_LIBRARY_OP_SELECT:
     case GS_LIBRARY_OP_PUT: return move_elements(task, call->monitor);

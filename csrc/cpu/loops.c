@@ -38,9 +38,9 @@ typedef vector unaligned __attribute__((aligned(1), may_alias));
 
 enum { BATCH = 8, VECTOR_BYTES = sizeof(vector), BATCH_BYTES = BATCH * VECTOR_BYTES };
 
-/* Several vectors are loaded before any is stored. Two arrays from malloc often lie a few bytes
- * apart within their pages, and a load then waits for the last store as if it were the same memory.
- */
+/* Loads several vectors before it writes any. Two arrays from malloc often lie only a few bytes
+ * apart within their pages, and a load then waits for the last write as if it were to the same
+ * memory. */
 GS_INLINE void map_batch(gs_vector_function f, int arity, char *result, const char *a,
                          const char *b, int count) {
     const unaligned *x = (const unaligned *)a, *y = (const unaligned *)b;
@@ -52,7 +52,7 @@ GS_INLINE void map_batch(gs_vector_function f, int arity, char *result, const ch
         ((unaligned *)result)[k] = v[k];
 }
 
-/* The last elements get a whole vector too, so that no result depends on its position. */
+/* The last few elements are padded to a whole vector, so that no result depends on its position. */
 static void map(gs_vector_function f, int arity, char *result, const char *a, const char *b,
                 int64_t bytes) {
     int64_t at = 0;
@@ -62,7 +62,8 @@ static void map(gs_vector_function f, int arity, char *result, const char *a, co
     if (!rest)
         return;
     vector x[BATCH], y[BATCH];
-    x[count - 1] = y[count - 1] = (vector){0} + 0.75f; /* on which few are slow, even in a double */
+    /* Few functions are slow on this padding, even when its bits are read as a double. */
+    x[count - 1] = y[count - 1] = (vector){0} + 0.75f;
     memcpy(x, a + at, rest);
     memcpy(y, b + at, arity == 2 ? rest : 0);
     map_batch(f, arity, (char *)x, (char *)x, (char *)y, count);
@@ -79,8 +80,8 @@ GS_INLINE bool has_any_lane(int64_lanes lanes) {
     return any;
 }
 
-/* Sets the lanes whose magnitude is 1 to 4 ulp from 1. Neighbouring floats have neighbouring bits.
- */
+/* Sets the lanes whose magnitude is 1 to 4 ulp away from 1. This compares integers, since
+ * neighbouring floats have neighbouring bits. */
 GS_INLINE int64_lanes is_almost_one(vector v, int item_bytes) {
     const int32_lanes narrow = ((int32_lanes)v & INT32_MAX) - 0x3f800000;
     const int64_lanes wide = ((int64_lanes)v & INT64_MAX) - 0x3ff0000000000000;
@@ -88,7 +89,8 @@ GS_INLINE int64_lanes is_almost_one(vector v, int item_bytes) {
                                        : (wide > -5) & (wide < 5) & (wide != 0);
 }
 
-/* A quick test that no such element passes. Of a float64 it reads only the high word. */
+/* A quick test, which fails if any element is within 4 ulp of 1 in magnitude. It reads only the
+ * high word of a float64. */
 GS_INLINE bool are_well_below_one(const vector *y, int item_bytes) {
     const int64_t magnitude = item_bytes == sizeof(float) ? 0x7fffffff7fffffff : 0x7fffffff00000000;
     const int32_t limit = item_bytes == sizeof(float) ? 0x3f800000 - 5 : 0x3ff00000 - 2;
@@ -105,8 +107,10 @@ GS_INLINE void map_bounded_batch(gs_vector_function f, gs_step_loop plain, int i
         y[k] = ((vector(*)(vector))f)(((const unaligned *)a)[k]);
     if (!are_well_below_one(y, item_bytes)) {
         int64_lanes is_doubtful[BATCH], in_any_vector = {0};
-        for (int k = 0; k < BATCH; k++)
-            in_any_vector |= is_doubtful[k] = is_almost_one(y[k], item_bytes);
+        for (int k = 0; k < BATCH; k++) {
+            is_doubtful[k] = is_almost_one(y[k], item_bytes);
+            in_any_vector |= is_doubtful[k];
+        }
         for (int at = 0; has_any_lane(in_any_vector) && at < BATCH_BYTES; at += item_bytes)
             if (((const char *)is_doubtful)[at])
                 plain((char *)y + at, a + at, NULL, NULL, 1);
@@ -133,22 +137,23 @@ static void map_bounded(gs_vector_function f, gs_step_loop plain, int item_bytes
 
 enum { PREFETCH_ROWS = 16, ROWS_AT_ONCE = 8, LINE_BYTES = 64 };
 
-/* Hardware prefetching stops at each page. Past the last row lies the next tile, or else nothing,
- * which a prefetch may ask for. */
+/* Prefetches a row, because hardware prefetching stops at each page. Past the last row lies the
+ * next tile or unmapped memory, and a prefetch of either is harmless. */
 GS_INLINE void prefetch_row(const gs_reducer_matrix *m, int64_t row) {
     const uintptr_t start = (uintptr_t)m->values[0] + row * m->row_stride;
     for (int64_t at = 0; at < m->columns * m->column_stride; at += LINE_BYTES)
         __builtin_prefetch((const void *)(start + at), 0, 2);
 }
 
-/* The term in column c, `offset` bytes into the matrix m. */
+/* These give the term in column c, `offset` bytes into the matrix m. */
 #define SINGLE(T, m, offset, c) ELEMENT(T, (m).values[0] + (offset), c)
 #define PRODUCT(T, m, offset, c) \
     gs_widening_multiply_F32(SINGLE(F32, m, offset, c), ELEMENT(F32, (m).values[1] + (offset), c))
 
 #define EACH_READING(name, T) for (int reading = 0; reading < gs_##name##_readings_##T; reading++)
 
-/* An accumulator of several fields is costly to shuffle into vectors, so it takes several rows. */
+/* Adds `count` rows to the accumulators. An accumulator of several fields is costly to shuffle
+ * into vectors, so it takes several rows each time that it is loaded. */
 #define ADD_ROWS(T, name, TERM, count)                                                   \
     {                                                                                    \
         for (int32_t i = r; i < r + (count); i++)                                        \
@@ -224,7 +229,8 @@ GS_INLINE uint32_t *superacc_of(const gs_reducer_matrix *m, gs_superacc_format f
     }
 GS_EXACT_REDUCERS(DEFINE_EXACT_WALK)
 
-/* gs_exact_add without its branches: what a row spills is set aside, and is usually nothing. */
+/* Does the work of gs_exact_add without its branches. Whatever a row spills is set aside and
+ * deposited afterward, and is usually nothing. */
 GS_INLINE void sweep_exact(const gs_reducer_matrix *matrix, gs_dtype dtype,
                            gs_superacc_format format) {
     const gs_reducer_matrix m = *matrix;

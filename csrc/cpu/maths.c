@@ -1,3 +1,4 @@
+/* Finds each operation's vector function in libmvec or NumPy, and works around their flaws. */
 #include "cpu/maths.h"
 
 #include <dlfcn.h>
@@ -6,7 +7,8 @@
 
 gs_numpy_loop gs_maths_loops[GS_OP_COUNT];
 
-/* In libmvec, whose pow is no faster than the plain one. */
+/* The names of the functions in libmvec. Its pow is left out, being no faster than the plain
+ * one. */
 static const char *const names[GS_OP_COUNT] = {
     [GS_OP_exp] = "exp",       [GS_OP_expm1] = "expm1",   [GS_OP_log] = "log",
     [GS_OP_log1p] = "log1p",   [GS_OP_sin] = "sin",       [GS_OP_cos] = "cos",
@@ -18,38 +20,47 @@ static const char *const names[GS_OP_COUNT] = {
     [GS_OP_log2] = "log2",     [GS_OP_log10] = "log10",   [GS_OP_cbrt] = "cbrt",
 };
 
-/* Programs expect exact powers and roots, which libmvec misses by an ulp. */
+/* Users expect exact powers and roots from these operations, and libmvec misses them by an ulp. */
 static bool must_be_exact(gs_op op) {
     return op == GS_OP_exp2 || op == GS_OP_log2 || op == GS_OP_log10 || op == GS_OP_cbrt ||
            op == GS_OP_power;
 }
 
-/* NumPy's are exact, or else faster; but it has them in vectors only for AVX-512. */
+/* NumPy's loops for these operations are exact, or else faster than libmvec's. But NumPy
+ * vectorises them only for AVX-512. */
 bool gs_cpu_prefers_numpy(gs_op op) {
     return gs_cpu_loops()->vector_bytes == 64 &&
            (must_be_exact(op) || op == GS_OP_exp || op == GS_OP_log || op == GS_OP_tanh);
 }
 
-static gs_vector_step steps[GS_OP_COUNT][2]; /* of float32, and of float64 */
+/* Each operation's step for float32, and for float64. */
+static gs_vector_step steps[GS_OP_COUNT][2];
 
 /* The x86 vector ABI names a function by its instruction set, its lanes and its arguments. */
 static gs_vector_function find(void *library, const char *name, int arity, gs_dtype dtype) {
     if (!library || !name)
         return NULL;
     const int bytes = gs_cpu_loops()->vector_bytes;
+    char instruction_set = 'b'; /* SSE */
+    if (bytes == 32)
+        instruction_set = 'd'; /* AVX2 */
+    else if (bytes == 64)
+        instruction_set = 'e'; /* AVX-512 */
     char symbol[32];
-    snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", "bde"[bytes / 32],
+    snprintf(symbol, sizeof symbol, "_ZGV%cN%d%s_%s%s", instruction_set,
              bytes / gs_dtype_size(dtype), arity == 1 ? "v" : "vv", name,
              dtype == GS_F32 ? "f" : "");
     return (gs_vector_function)dlsym(library, symbol);
 }
 
-/* It is opened, not linked, so that a wheel runs with an older glibc than it was built with. */
+/* libmvec is opened at run time instead of being linked, so that a wheel runs with an older
+ * glibc than it was built with. */
 static void find_functions(void) {
     void *library = dlopen("libmvec.so.1", RTLD_LAZY);
     for (gs_op op = 0; op < GS_OP_COUNT; op++) {
         const int arity = gs_op_describe(op).arity;
-        /* By way of float64, float32 is exact; and a diagonal's angle is 45 degrees. */
+        /* Computing float32 in float64 gives the exact results, and makes the angle of a
+         * diagonal exactly 45 degrees. */
         const bool widens = must_be_exact(op) || op == GS_OP_arctan2;
         const gs_vector_function wide =
             gs_maths_loops[op] ? NULL : find(library, names[op], arity, GS_F64);
@@ -64,7 +75,7 @@ const gs_vector_step *gs_cpu_vector_step(int code) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const gs_dtype dtype = code % GS_DTYPE_COUNT;
     if ((dtype != GS_F32 && dtype != GS_F64) || gs_step_group(code) == GS_GROUP_COMMON)
-        return NULL; /* so arithmetic alone opens nothing */
+        return NULL; /* Returning early means that plain arithmetic never opens the library. */
     pthread_once(&once, find_functions);
     const gs_vector_step *step = &steps[code / GS_DTYPE_COUNT][dtype - GS_F32];
     const bool is_wide = dtype == GS_F64 || step->widens;
@@ -73,7 +84,8 @@ const gs_vector_step *gs_cpu_vector_step(int code) {
 
 enum { CHUNK = 256 };
 
-/* For arrays that merely touch, NumPy before 2.0.2 takes another algorithm, with other bits. */
+/* Calls NumPy's loop. If the input and the result are adjacent in memory, NumPy before 2.0.2
+ * takes another algorithm with other bits, so the loop then runs in place on a copy. */
 static void run_numpy(gs_op op, char *result, const char *a, const char *b, intptr_t count) {
     const intptr_t size = sizeof(double), bytes = count * size;
     if (gs_abs((intptr_t)result - (intptr_t)a) == bytes)
@@ -82,7 +94,7 @@ static void run_numpy(gs_op op, char *result, const char *a, const char *b, intp
     gs_maths_loops[op](data, &count, (intptr_t[]){size, size, size}, NULL);
 }
 
-/* From the power of the base's magnitude. */
+/* Returns base ** exponent, given `power`, which is |base| ** exponent. */
 static double signed_power(double power, double base, double exponent) {
     const bool is_small = fabs(exponent) < 0x1p62;
     const int64_t whole = is_small ? (int64_t)exponent : 0;
@@ -91,9 +103,10 @@ static double signed_power(double power, double base, double exponent) {
     return whole & 1 ? copysign(power, base) : power;
 }
 
-/* NumPy's loop is twenty times slower for a negative base, so it is given none. */
+/* NumPy's loop is twenty times slower for a negative base, so it is given only magnitudes. */
 static void run_power(double *result, const double *a, const double *b, int64_t count) {
-    double padded[CHUNK + 2], *power = padded + 1; /* which thus cannot touch `b` */
+    /* The padding keeps `power` from being adjacent to `b`. */
+    double padded[CHUNK + 2], *power = padded + 1;
     uint64_t signs = 0;
     for (int64_t i = 0; i < count; i++) {
         power[i] = fabs(a[i]);
@@ -107,8 +120,8 @@ static void run_power(double *result, const double *a, const double *b, int64_t 
 
 static void run_chunk(const gs_vector_step *step, void *result, const void *a, const void *b,
                       int64_t count) {
-    /* libmvec's sines and cosines can be a few ulp above 1, which makes NaN of their arcsines, or
-     * below it where the answer is 1. */
+    /* libmvec's sines and cosines can be a few ulp above 1, which makes their arcsines NaN. They
+     * can also be below 1 where the answer is exactly 1. map_bounded corrects both. */
     const int code = GS_STEP_CODE(step->op, step->item_bytes == sizeof(float) ? GS_F32 : GS_F64);
     if (step->op == GS_OP_sin || step->op == GS_OP_cos)
         gs_cpu_loops()->map_bounded(step->function, gs_cpu_loops()->step[code], step->item_bytes,

@@ -1,4 +1,5 @@
-/* NumPy's own inner loops, which need no interpreter. The binding fills these in. */
+/* NumPy's own inner loops, which can run without the Python interpreter. The binding fills them
+ * in. */
 #pragma once
 
 #include "core/ops.h"
@@ -6,5 +7,7 @@
 typedef void (*gs_numpy_loop)(char **data, const intptr_t *lengths, const intptr_t *strides,
                               void *unused);
 
-extern gs_numpy_loop gs_product_loops[GS_DTYPE_COUNT]; /* of matmul, which call its BLAS */
-extern gs_numpy_loop gs_maths_loops[GS_OP_COUNT];      /* of float64, if gs_cpu_prefers_numpy */
+/* The loops of matmul, which call NumPy's BLAS. */
+extern gs_numpy_loop gs_product_loops[GS_DTYPE_COUNT];
+/* The float64 loops of the operations for which gs_cpu_prefers_numpy is true. */
+extern gs_numpy_loop gs_maths_loops[GS_OP_COUNT];

@@ -1,3 +1,4 @@
+/* Presents a tile to the reducers' loops as matrices, and clears, merges and emits their states. */
 #include "cpu/reduce.h"
 
 #include "cpu/loops.h"
@@ -22,7 +23,7 @@ enum {
     }                                                                                            \
     static void finish_##F(const gs_reducer *reducer, char *states, int64_t count, char *out,    \
                            int64_t stride) {                                                     \
-        const gs_reducer local = *reducer; /* which no store through `out` can change */         \
+        const gs_reducer local = *reducer; /* Writing to `out` cannot change a copy. */          \
         for (int64_t i = 0; i < count; i++)                                                      \
             gs_##F##_finish(((gs_##F##_state *)states)[i], &local, out + i * stride);            \
     }
@@ -57,10 +58,12 @@ const gs_family_loops *gs_cpu_family(const gs_reducer *reducer) {
 static void emit_line(const gs_reducer *reducer, gs_emit emit, char *states, int64_t count,
                       char *out, int64_t stride) {
     const int state_bytes = gs_reducer_describe(reducer->kind).state_bytes;
-    if (emit == GS_EMIT_RESULT)
+    if (emit == GS_EMIT_RESULT) {
         gs_cpu_family(reducer)->finish(reducer, states, count, out, stride);
+        return;
+    }
     const int64_t run = stride == state_bytes ? count : 1;
-    for (int64_t i = 0; emit != GS_EMIT_RESULT && i < count; i += run)
+    for (int64_t i = 0; i < count; i += run)
         if (emit == GS_EMIT_STATE)
             memcpy(out + i * stride, states + i * state_bytes, run * state_bytes);
         else
@@ -91,7 +94,8 @@ void gs_cpu_emit_states(const gs_task *task, int f, char *states, int64_t first,
     }
 }
 
-/* Reduces a dense matrix of few columns as one of many, by laying several rows side by side. */
+/* Reduces a dense matrix of few columns as if it had many, by laying `together` rows side by
+ * side. */
 static void reduce_narrow(const gs_reducer_loops *loops, gs_reducer_matrix m, int64_t together) {
     gs_reducer_matrix wide = m;
     wide.rows = m.rows / together;
@@ -109,17 +113,19 @@ static void reduce_narrow(const gs_reducer_loops *loops, gs_reducer_matrix m, in
         loops->walk(&m);
 }
 
-/* Chooses the loop that reads this matrix in vectors, if any does. */
+/* Reduces a matrix with a loop that reads it in vectors, if any loop can. */
 static void reduce_matrix(const gs_reducer *reducer, gs_reducer_matrix m) {
     const gs_reducer_info info = gs_reducer_describe(reducer->kind);
     const gs_reducer_loops *loops = &gs_cpu_loops()->reducer[reducer->kind];
     const int64_t item_bytes = gs_dtype_size(info.dtype);
     const bool adjacent = m.column_stride == item_bytes && m.columns > 1;
 
-    /* How many columns go together: all of a dense matrix, one where each is contiguous. */
+    /* The columns are taken `width` at a time: all together if they are adjacent, and one by one
+     * if each column is contiguous. */
     int64_t width = adjacent ? gs_min(m.columns, GS_MAX_SWEEP_COLUMNS) : 1;
     int64_t together = 1;
-    /* Each column is merged into its output afterward, which for moments takes a division. */
+    /* Each column is merged into its output afterward. For a variance that takes a division, so
+     * large states get fewer columns. */
     const int64_t most =
         info.state_bytes > CHEAP_STATE_BYTES ? NARROW_SWEEP_COLUMNS / 4 : NARROW_SWEEP_COLUMNS;
     if (m.row_stride == width * item_bytes)
@@ -149,14 +155,20 @@ typedef struct {
 void gs_cpu_reduce_tile(const gs_task *tile, const gs_reducer *reducer,
                         const gs_reducer_source *source, char *states) {
     line kept[2] = {{1, 0, 0}, {1, 0, 0}}, reduced[2] = {{1, 0, 0}, {1, 0, 0}};
-    line *next[2] = {kept, reduced};
-    for (int a = 0; a < tile->rank; a++)
-        if (tile->axis[a].extent > 1)
-            *next[tile->axis[a].reduced]++ =
-                (line){tile->axis[a].extent, source->stride[a], tile->axis[a].position_stride};
+    int kept_axes = 0, reduced_axes = 0;
+    for (int a = 0; a < tile->rank; a++) {
+        if (tile->axis[a].extent <= 1)
+            continue;
+        const line axis = {tile->axis[a].extent, source->stride[a], tile->axis[a].position_stride};
+        if (tile->axis[a].reduced)
+            reduced[reduced_axes++] = axis;
+        else
+            kept[kept_axes++] = axis;
+    }
     const bool along_outer = reduced[0].extent < MIN_SWEEP_COLUMNS * MIN_SWEEP_ROWS &&
                              reduced[1].extent > reduced[0].extent;
-    const line rows = reduced[along_outer], across = reduced[!along_outer];
+    const line rows = along_outer ? reduced[1] : reduced[0];
+    const line across = along_outer ? reduced[0] : reduced[1];
 
     const int64_t line_bytes = kept[0].extent * gs_reducer_describe(reducer->kind).state_bytes;
     for (int64_t k = 0; k < kept[1].extent; k++) {

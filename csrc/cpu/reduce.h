@@ -1,15 +1,16 @@
-/* Reducing on the CPU: tiles into states, and states into results. */
+/* Reductions on the CPU. Tiles are reduced into states, and states are finished into results. */
 #pragma once
 
 #include "core/task.h"
 
-/* Where a tile's values are: strides in bytes, for each axis of the tile. */
+/* Where a tile's values are, with a stride in bytes for each axis of the tile. */
 typedef struct {
     const char *values[2];
     int64_t stride[GS_MAX_AXES];
 } gs_reducer_source;
 
-/* `states` is always dense over the outputs of the tile or task, in the order of its axes. */
+/* The loops of one family. Here and below, `states` has one state for each output element of the
+ * tile or task, densely and in the order of its axes. */
 typedef struct {
     void (*clear)(const gs_reducer *reducer, char *states, int64_t count);
     void (*merge)(const gs_reducer *reducer, char *states, const char *others, int64_t count);
@@ -22,6 +23,6 @@ const gs_family_loops *gs_cpu_family(const gs_reducer *reducer);
 void gs_cpu_reduce_tile(const gs_task *tile, const gs_reducer *reducer,
                         const gs_reducer_source *source, char *states);
 
-/* Emits outputs [first, first + count) of the task, whose states begin at `states`. */
+/* Emits the output elements [first, first + count) of the task, whose states begin at `states`. */
 void gs_cpu_emit_states(const gs_task *task, int reducer, char *states, int64_t first,
                         int64_t count);

@@ -1,5 +1,6 @@
-/* Scans on the CPU. A job is some whole lines, which one thread walks in order: either several that
- * lie end to end, or a band of those that lie side by side. */
+/* Scans on the CPU. A job is some whole lines, which one thread walks in order. A sheet is the
+ * `length` by `inner` elements at one outer index, and a band is up to BAND lines that lie side
+ * by side in a sheet. A job takes one band of one or more sheets. */
 #include "core/scan.h"
 
 #include "cpu/library_ops.h"
@@ -10,10 +11,10 @@ enum { BAND = 1024, JOB_ELEMENTS = 1 << 16, ELEMENTS_BETWEEN_CHECKS = 1 << 22 };
 typedef struct {
     const gs_library_op_task *task;
     gs_monitor *monitor;
-    int64_t bands, sheets; /* in each sheet of `length` by `inner`, and for each job */
+    int64_t bands, sheets; /* The bands in each sheet, and the sheets in each job. */
 } scan;
 
-/* A buffer holds consecutive elements as items. */
+/* These convert consecutive elements to and from a buffer of the scan's items. */
 #define READ_CASE(T, S)                                                           \
     case GS_##T:                                                                  \
         for (int64_t i = 0; i < count; i++)                                       \
@@ -34,7 +35,7 @@ typedef struct {
                           int64_t count) {                                                     \
         switch (t->library_op.dtype) { GS_SOURCES_##S(WRITE_CASE) }                            \
     }                                                                                          \
-    /* Takes `count` rows of a band. If they are whole, they follow each other in memory. */   \
+    /* Scans `count` rows of a band, which must follow each other in memory. */                \
     static void take_rows_##S(const gs_library_op_task *t, gs_##S##_state *states, int64_t at, \
                               int64_t row, int64_t count, int64_t width) {                     \
         const int op = t->library_op.options;                                                  \
@@ -54,7 +55,8 @@ typedef struct {
             for (int64_t r = 0; width > 1 && r < rows; r++)                                    \
                 for (int64_t c = 0; c < width; c++, x++)                                       \
                     *x = gs_##S##_result(op, states[c] = gs_##S##_add(op, states[c], *x));     \
-            if (!(count -= rows))                                                              \
+            count -= rows;                                                                     \
+            if (!count)                                                                        \
                 write_##S(t, items, at, x - items);                                            \
         }                                                                                      \
     }

@@ -1,15 +1,18 @@
-/* The commonest calls have a plan of one action: arithmetic on whole arrays that lie alike on one
- * device, and reading a small result. Writing that down would cost half as much as the launch. */
+/* Shortcuts for the commonest calls, whose plan would be a single action: arithmetic on whole
+ * arrays that are laid out alike on one device, and reading a small result. Making that plan
+ * would cost half as much as the launch. */
 #include "execute/execute.h"
 
 #include "array/views.h"
 
-/* Whether the array is one run in C order. */
+/* Returns whether the array is one contiguous block in C order. */
 static bool is_dense(const gs_array *array) {
     int64_t stride = gs_dtype_size(array->dtype);
-    for (int a = array->ndim - 1; a >= 0; stride *= array->shape[a--])
+    for (int a = array->ndim - 1; a >= 0; a--) {
         if (array->shape[a] > 1 && array->shard->stride[a] != stride)
             return false;
+        stride *= array->shape[a];
+    }
     return array->shards == 1;
 }
 
@@ -23,7 +26,8 @@ static bool lies_like(const gs_array *array, const gs_array *model) {
            array->shard->device == model->shard->device && is_plain(array);
 }
 
-/* What all operands must lie like: the largest Array, or the result of a host call on the CPU. */
+/* Returns the array that all operands must be laid out like: the largest Array, or the result of
+ * a host call on the CPU. */
 static const gs_array *model_of(const gs_request *request) {
     const bool is_on_host = !request->has_arrays && !request->reports_progress &&
                             request->devices.count == 1 &&
@@ -46,7 +50,8 @@ gs_status gs_direct_read(const gs_request *request, const gs_call *call, bool *i
 
 bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
     const gs_output *output = request->outputs;
-    if (request->count != 1 || request->demanded || output->is_made /* by an earlier plan */)
+    /* If an output is made or a node is kept, an earlier plan has already worked on this graph. */
+    if (request->count != 1 || request->demanded || output->is_made)
         return false;
     gs_node *result = output->node;
     const gs_array *model = model_of(request), *out = output->array;
@@ -55,7 +60,7 @@ bool gs_direct_encode(gs_encoding *encoding, const gs_request *request) {
         return false;
     for (const gs_node *node = request->graph->first; node; node = node->next) {
         const gs_array *leaf = node->leaf;
-        if (node->key.kind > GS_NODE_STEP || node->state.is_kept /* by an earlier plan */ ||
+        if (node->key.kind > GS_NODE_STEP || node->state.is_kept ||
             (leaf && !lies_like(leaf, model)) ||
             (leaf && out && !gs_views_coincide(out, leaf) && gs_views_may_overlap(out, leaf)))
             return false;

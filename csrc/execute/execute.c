@@ -1,19 +1,24 @@
+/* Walks the actions of a plan. It allocates temporaries, replaces planned addresses by real
+ * ones, gives work items to the back ends, and reads the slabs of stores ahead of their use. */
 #include "execute/execute.h"
 
 #include "host/pool.h"
 
 typedef struct {
     gs_call call;
-    gs_temporary *live;     /* the latest first */
-    gs_temporary *released; /* slabs that have yet to be closed */
-    int64_t optional_bytes; /* of the largest optional temporary that has been asked for */
-    bool is_committed;      /* an input may have been overwritten */
+    gs_temporary *live;     /* The temporaries that exist now, with the latest first. */
+    gs_temporary *released; /* Slabs that are released but not yet closed. */
+    /* The size of the largest optional temporary that has been asked for. */
+    int64_t optional_bytes;
+    bool is_committed; /* An input may have been overwritten, so the call cannot start again. */
     const gs_pass *pass;
-    const gs_action *action; /* that is being carried out */
-    const gs_action *stop;   /* the next that opens a slab, or NULL */
-    gs_temporary *closing;   /* those that were released before the last such one */
+    const gs_action *action; /* The action that is being carried out. */
+    const gs_action *stop;   /* The next action that opens a slab, or NULL. */
+    /* The released slabs that are being closed while the actions up to `stop` run. */
+    gs_temporary *closing;
 } executor;
 
+/* Translates a planned address into a real one. Any other address is returned as it is. */
 static char *real_address(const executor *e, const char *address) {
     for (const gs_temporary *t = e->live; t && (uintptr_t)address >= GS_FIRST_PLANNED_ADDRESS;
          t = t->next_live)
@@ -24,10 +29,14 @@ static char *real_address(const executor *e, const char *address) {
 
 static gs_status allocate(executor *e, gs_temporary *t) {
     e->optional_bytes = gs_max(e->optional_bytes, t->is_optional ? t->bytes : 0);
-    GS_TRY(t->slab     ? GS_OK /* it is open by now */
-           : t->result ? gs_shard_allocate(t->result, t->bytes)
-                       : t->device->backend->allocate(t->device, t->bytes, &t->data));
-    t->data = t->slab ? t->slab->data : t->result ? t->result->data : t->data;
+    if (t->slab) {
+        t->data = t->slab->data; /* The slab is open by now. */
+    } else if (t->result) {
+        GS_TRY(gs_shard_allocate(t->result, t->bytes));
+        t->data = t->result->data;
+    } else {
+        GS_TRY(t->device->backend->allocate(t->device, t->bytes, &t->data));
+    }
     t->next_live = e->live;
     e->live = t;
     return GS_OK;
@@ -45,10 +54,13 @@ static void release(executor *e, gs_temporary *t) {
         t->device->backend->release(t->device, t->data, t->bytes);
 }
 
-/* Runs or streams the task of one of `concurrent` actions, which divide the call's threads. */
+/* Runs an action's task, directly or through its pipeline. `concurrent` actions run at once, and
+ * divide the call's threads among them. */
 static gs_status run_task(const executor *e, const gs_action *action, int concurrent) {
     gs_call call = action->is_data_movement ? gs_call_for_data_movement(&e->call) : e->call;
-    call.threads = (int)gs_max(1, (call.threads - (e->stop != NULL)) / concurrent); /* one reads */
+    /* While there are slabs to come, one thread is left out to read them. */
+    const int readers = e->stop ? 1 : 0;
+    call.threads = (int)gs_max(1, (call.threads - readers) / concurrent);
     gs_task task;
     gs_task_assign(&task, action->task);
     for (int i = 0; i < gs_program_operands(task.program); i++)
@@ -95,7 +107,8 @@ static gs_status stream_concurrently(void *context, gs_team *team, int member) {
     return GS_OK;
 }
 
-/* Launches return at once, but streaming holds a thread: each device then needs its own. */
+/* Runs the current action and its companions. A launch returns at once, but a pipeline occupies
+ * a thread, so each device's pipeline needs its own. */
 static gs_status run_tasks(executor *e) {
     const int count = 1 + e->action->companions;
     if (count == 1)
@@ -126,46 +139,58 @@ static gs_slab *slab_of(const gs_action *a) {
     return a && a->kind == GS_ACTION_ALLOCATE ? a->temporary->slab : NULL;
 }
 
+/* Carries out the actions up to `e->stop`. */
 static gs_status proceed(executor *e) {
     for (; e->action != e->stop; e->action = e->action->next) {
         const gs_action *a = e->action;
-        e->is_committed |= e->pass->overwrites_inputs && a->task &&
-                           (e->pass->kind == GS_PASS_COPY || !a->is_data_movement);
+        const bool is_own_work = e->pass->kind == GS_PASS_COPY || !a->is_data_movement;
+        if (e->pass->overwrites_inputs && a->task && is_own_work)
+            e->is_committed = true;
         GS_TRY(carry_out(e, a));
-        e->is_committed |= e->pass->overwrites_inputs && a->kind == GS_ACTION_PERFORM;
+        if (e->pass->overwrites_inputs && a->kind == GS_ACTION_PERFORM)
+            e->is_committed = true;
     }
     return GS_OK;
 }
 
-/* After a failure it only lets go of them. */
+/* Closes a list of slabs, and returns the first failure. After a failure, nothing is written
+ * back. */
 static gs_status close_slabs(gs_temporary *list, gs_monitor *monitor, gs_status status) {
     for (; list; list = list->next_live) {
-        list->slab->writes &= status == GS_OK;
+        if (status != GS_OK)
+            list->slab->writes = false;
         const gs_status closed = list->slab->store->close(list->slab, monitor);
-        status = status == GS_OK ? closed : status;
+        if (status == GS_OK)
+            status = closed;
     }
     return status;
 }
 
-/* Opens the slabs of consecutive actions. One that is read in order to be written back must not be
- * opened `early`, as an earlier one may overlap it. */
+/* Opens the slabs of consecutive actions. A slab that is read in order to be written back must
+ * not be opened `early`, because an earlier slab that overlaps it may not be written yet. */
 static gs_status open_slabs(const gs_action *a, gs_monitor *monitor, bool early) {
-    for (gs_slab *slab; (slab = slab_of(a)); a = a->next)
+    for (; slab_of(a); a = a->next) {
+        gs_slab *slab = slab_of(a);
         if (!slab->handle && !(early && slab->reads && slab->writes))
             GS_TRY(slab->store->open(slab, monitor));
+    }
     return GS_OK;
 }
 
-/* Stores may be used only on the caller's thread. So that closes the last slabs and opens the next,
- * and a helper works on the present ones. */
+/* Overlaps file access with computing. Stores may be used only on the caller's thread, so that
+ * thread closes the previous slabs and opens the next, while a helper computes on the present
+ * ones. */
 static gs_status overlap(void *context, gs_team *team, int member) {
     executor *e = context;
-    gs_status status = GS_OK;
-    if (!member && (status = close_slabs(e->closing, e->call.monitor, GS_OK)) == GS_OK)
-        status = open_slabs(e->stop, e->call.monitor, true);
-    for (int64_t claimed; status == GS_OK && gs_team_claim(team, &claimed);)
-        status = claimed ? GS_OK : proceed(e);
-    return status;
+    if (member == 0) {
+        GS_TRY(close_slabs(e->closing, e->call.monitor, GS_OK));
+        GS_TRY(open_slabs(e->stop, e->call.monitor, true));
+    }
+    /* Item 0 is the computing. Item 1 exists only to make the pool invite a helper. */
+    for (int64_t claimed; gs_team_claim(team, &claimed);)
+        if (claimed == 0)
+            GS_TRY(proceed(e));
+    return GS_OK;
 }
 
 static gs_status close_released(executor *e, gs_status status) {
@@ -181,20 +206,24 @@ static gs_status run_pass(executor *e) {
             e->stop = e->stop->next;
         e->closing = e->released;
         e->released = NULL;
-        GS_TRY(e->closing || (e->stop && e->stop != e->action)
-                   ? gs_pool_run(overlap, e, 2, 2, e->call.monitor)
-                   : proceed(e));
+        if (e->closing || (e->stop && e->stop != e->action))
+            GS_TRY(gs_pool_run(overlap, e, 2, 2, e->call.monitor));
+        else
+            GS_TRY(proceed(e));
         if (!e->stop)
             return close_released(e, GS_OK);
         bool are_open = true;
         for (; slab_of(e->stop); e->stop = e->stop->next)
-            are_open &= slab_of(e->stop)->handle != NULL;
-        GS_TRY(are_open ? GS_OK : close_released(e, GS_OK));
+            if (!slab_of(e->stop)->handle)
+                are_open = false;
+        if (!are_open)
+            GS_TRY(close_released(e, GS_OK));
         GS_TRY(open_slabs(e->action, e->call.monitor, false));
     }
 }
 
-/* Lets go of all that a plan still holds, which after a failure includes slabs opened ahead. */
+/* Releases all that a plan still holds. After a failure, that includes slabs that were opened
+ * ahead. */
 static void clean_up(executor *e) {
     while (e->live)
         release(e, e->live);

@@ -1,7 +1,9 @@
 /* Sends the pieces of a pipeline through a GPU.
  *
- * One core copies a fifth of what PCIe carries, so a team of threads feeds it. Each has a
- * channel, and packs one piece while its last is uploaded, computed and downloaded. */
+ * One core copies only a fifth of what PCIe carries, so a team of threads feeds the GPU. Each
+ * thread has a channel, and packs one piece while its previous piece is uploaded, computed and
+ * downloaded. A share is the jobs that a thread claims at once, and an image is the device's
+ * copy of a buffer. */
 #include "execute/execute.h"
 
 #include "host/copy.h"
@@ -13,17 +15,19 @@ enum {
     MIN_SHARES_PER_THREAD = 16,
     MAX_BATCH = 8,
     MIN_BATCHES = 8,
-    DIRECT_THREADS = 4, /* if they copy nothing; more only make the copy engines switch streams */
+    /* The number of threads if they copy nothing themselves. More would only make the copy
+     * engines switch between CUDA streams. */
+    DIRECT_THREADS = 4,
 };
 
 typedef struct {
     const gs_pipeline *pipeline;
     const gs_work_item *item;
     int64_t jobs_per_share;
-    /* A copy engine idles between two copies for a fifth of a piece's time. So page-locked inputs
-     * go up for so many pieces in one copy, each to an image of its own. */
+    /* A copy engine idles between two copies for a fifth of a piece's time. So page-locked
+     * inputs are uploaded for this many pieces in one copy, each piece to its own image. */
     int batch;
-    /* On the device, unless pieces are mapped: for each thread, images, carry and workspace. */
+    /* Device memory for each thread's images, carry and workspace. Mapped pieces need none. */
     char *scratch;
 } pipeline_run;
 
@@ -32,12 +36,13 @@ static int64_t scratch_bytes(const pipeline_run *s) {
     return s->batch * p->piece_bytes + p->carry_bytes + p->workspace_bytes;
 }
 
-/* A place among the pieces of a share. */
+/* A position among the pieces of a share. */
 typedef struct {
     int64_t number, stop, level;
     gs_job job;
 } cursor;
 
+/* Moves the cursor to the next piece, and returns false after the last one of the share. */
 static bool advance(const gs_tiling *tiling, cursor *at) {
     if (++at->level >= at->job.stop) {
         at->job = gs_tiling_job(tiling, ++at->number);
@@ -46,18 +51,21 @@ static bool advance(const gs_tiling *tiling, cursor *at) {
     return at->number < at->stop;
 }
 
-/* One thread of the team. */
+/* The state of one thread of the team. */
 typedef struct {
     const gs_pipeline *pipeline;
-    gs_work_item whole; /* on its channel */
+    gs_work_item whole; /* The whole work item, on this thread's channel. */
     char *scratch;
-    int batch, uploaded, sent; /* the most pieces in a batch; those in this one; and so far */
+    /* The most pieces in a batch, the pieces in the current batch, and how many of those are
+     * sent. */
+    int batch, uploaded, sent;
     gs_piece piece[2];
     bool in_flight[2];
     int turn;
 } feeder;
 
-/* Copies the packed operands from `first` to `stop` into the buffer, or out of it. */
+/* Copies the packed operands [first, stop) into the buffer if they are inputs, or else out of
+ * it. */
 static void copy_operands(gs_piece *piece, char *buffer, int first, int stop, bool bypass_cache) {
     for (int i = first; i < stop; i++) {
         if (gs_has_bit(piece->packed, i)) {
@@ -68,6 +76,7 @@ static void copy_operands(gs_piece *piece, char *buffer, int first, int stop, bo
     }
 }
 
+/* Copies a piece's host inputs into the pinned buffer. */
 static void fill(const gs_pipeline *pipeline, gs_piece *piece, char *buffer) {
     for (const gs_span *span = piece->span; span < piece->span + piece->spans; span++)
         if (!span->is_direct)
@@ -85,7 +94,8 @@ static gs_status cross(const feeder *f, gs_span s, char *image, bool is_upward) 
     return s.bytes ? f->whole.device->backend->channel_copy(f->whole.channel, rows) : GS_OK;
 }
 
-/* The inputs go up, or the outputs down: each direct span, and the buffer's parts between those. */
+/* Uploads a piece's inputs or downloads its outputs. Each direct span is one copy, and so is
+ * each part of the buffer between those spans. */
 static gs_status transfer(const feeder *f, const gs_piece *piece, char *buffer, char *image,
                           bool is_upward) {
     int64_t at = is_upward ? 0 : piece->input_bytes;
@@ -102,15 +112,17 @@ static gs_status transfer(const feeder *f, const gs_piece *piece, char *buffer, 
     return cross(f, (gs_span){buffer + at, at, stop - at, .count = 1}, image, is_upward);
 }
 
-/* Whether all inputs of `next` are single direct spans like those of `first`, and `count` pitches
- * further on. The second piece sets the pitches. */
+/* Returns whether `next` can join the batch of `first`. All its inputs must be single direct
+ * spans like those of `first`, and lie `count` pitches further on. The second piece sets the
+ * pitches. */
 static bool continues(const gs_piece *first, const gs_piece *next, int count, int64_t *pitch) {
     const uint32_t inputs = (1u << first->host.program->inputs) - 1;
     bool is_alike = !((first->packed | next->packed) & inputs) && first->spans == next->spans;
     for (int i = 0; is_alike && i < first->spans && first->span[i].offset < first->input_bytes;
          i++) {
         const gs_span a = first->span[i], b = next->span[i];
-        pitch[i] = count == 1 ? b.host - a.host : pitch[i];
+        if (count == 1)
+            pitch[i] = b.host - a.host;
         is_alike = a.is_direct && b.is_direct && a.count * b.count == 1 && a.bytes == b.bytes &&
                    a.offset == b.offset && b.host == a.host + count * pitch[i] &&
                    pitch[i] >= a.bytes && pitch[i] < INT32_MAX;
@@ -118,8 +130,9 @@ static bool continues(const gs_piece *first, const gs_piece *next, int count, in
     return is_alike;
 }
 
-/* How many pieces from `first` on can go up in the same copies. It overwrites `items`. Inlined,
- * its piece would lie on the stack under each launch. */
+/* Returns how many pieces, from `first` on, can be uploaded in the same copies. This overwrites
+ * `items`. It is not inlined, because its large gs_piece would then lie on the stack under each
+ * launch. */
 static __attribute__((noinline)) int count_batch(const feeder *f, const gs_piece *first,
                                                  gs_piece_work_items *items, cursor at,
                                                  gs_piece_memory memory, int64_t *pitch) {
@@ -179,7 +192,9 @@ static gs_status send_piece(feeder *f, cursor at) {
         gs_piece_cut(piece, &items, p, &f->whole, at.job, at.level, memory);
     }
     fill(p, piece, buffer);
-    if (!f->sent++ && !p->maps_inputs)
+    const bool starts_batch = f->sent == 0;
+    f->sent++;
+    if (starts_batch && !p->maps_inputs)
         GS_TRY(f->uploaded > 1 ? upload_batch(f, piece, image, pitch)
                                : transfer(f, piece, buffer, image, true));
     for (int i = 0; i < items.count; i++)
@@ -201,7 +216,8 @@ static gs_status send_jobs(feeder *f, gs_team *team, int64_t jobs_per_share) {
     return retire(f, (f->turn + 1) % 2);
 }
 
-/* Only the caller waits for a channel; a helper that finds none leaves the work to the others. */
+/* The work of one thread. Only the caller waits for a channel; a helper that finds none free
+ * leaves the work to the others. */
 static gs_status feed(void *context, gs_team *team, int member) {
     const pipeline_run *s = context;
     const gs_pipeline *p = s->pipeline;
@@ -211,7 +227,7 @@ static gs_status feed(void *context, gs_team *team, int member) {
                   : gs_channel_wait_for(device, s->item->call->monitor, &channel));
     if (!channel)
         return GS_OK;
-    feeder f; /* whose pieces are too large to clear */
+    feeder f; /* This is not initialised as a whole, because its pieces are too large to clear. */
     f.pipeline = p;
     f.whole = (gs_work_item){device, channel, s->item->task, s->item->call, NULL, 0};
     f.scratch = p->maps_inputs ? channel->buffer[0] : s->scratch + member * scratch_bytes(s);
@@ -228,11 +244,12 @@ static gs_status feed(void *context, gs_team *team, int member) {
 
 static gs_status run_team(pipeline_run *s, int threads) {
     const gs_work_item *item = s->item;
-    /* Channels are not ordered with the main stream, where device memory is made and written. */
+    /* Channels do not wait for the main stream, where device memory is allocated and written. */
     if (s->scratch || item->task->tables ||
         s->pipeline->on_host != (1u << gs_program_operands(item->task->program)) - 1)
         GS_TRY(item->device->backend->synchronize(item->device, item->call->monitor));
-    /* Threads that write neighbouring pieces of a new result would each clear one huge page. */
+    /* Each thread claims several neighbouring pieces. If different threads wrote neighbouring
+     * pieces of a new result, each would clear the same huge page. */
     const gs_tiling *tiling = &s->pipeline->tiling;
     const int64_t jobs = gs_tiling_jobs(tiling);
     const int64_t most = item->task->program->outputs ? MAX_JOBS_PER_SHARE : 1;
@@ -257,14 +274,19 @@ gs_status gs_pipeline_run(const gs_pipeline *p, const gs_work_item *item) {
     const uint32_t staged = p->on_host & ~p->locked;
     if (s.batch > 1 && !(staged & ((1u << gs_program_first_reducer(item->task->program)) - 1)))
         threads = (int)gs_min(threads, DIRECT_THREADS);
-    /* Fewer threads and images change nothing but the time, so a shortage of memory costs only
-     * that. */
+    /* Using fewer threads and images changes nothing but the time, so do that if memory is
+     * short. */
     threads = (int)gs_clamp(device->capacity / 4 / scratch_bytes(&s), 1, threads);
     gs_status status;
-    while ((status = device->backend->allocate(device, threads * scratch_bytes(&s), &s.scratch)) ==
-               GS_NO_DEVICE_MEMORY &&
-           threads * s.batch > 1)
-        *(s.batch > 1 ? &s.batch : &threads) /= 2;
+    for (;;) {
+        status = device->backend->allocate(device, threads * scratch_bytes(&s), &s.scratch);
+        if (status != GS_NO_DEVICE_MEMORY || threads * s.batch <= 1)
+            break;
+        if (s.batch > 1)
+            s.batch /= 2;
+        else
+            threads /= 2;
+    }
     if (status == GS_NO_DEVICE_MEMORY && gs_last_error()->is_refusal && p->can_be_mapped) {
         gs_pipeline mapped = *p;
         mapped.maps_inputs = mapped.maps_outputs = true;

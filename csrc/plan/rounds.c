@@ -163,6 +163,7 @@ static gs_status plan_merge(round_planner *r, gs_cell *cell, int64_t count, gs_a
     return add(r, MERGE_CELLS, *merge);
 }
 
+/* Makes the cell write partial `number` of the merge, through a local temporary if it must. */
 static gs_status emit_partial(round_planner *r, gs_cell *cell, const gs_action *merge,
                               int64_t number) {
     const gs_program *program = r->domain->program;

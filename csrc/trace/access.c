@@ -1,10 +1,11 @@
-/* The ways into a trace's variables, but for writes. */
+/* All access to a trace's variables except writing: adding them, reading them, and asking for
+ * their memory or layout. */
 #include "array/views.h"
 #include "cpu/cpu.h"
 #include "plan/plan.h"
 #include "trace/trace.h"
 
-enum { MAX_DEPTH = 6 }; /* of the views under a reshaped one */
+enum { MAX_DEPTH = 6 }; /* The longest chain of views that a reshaped view may be made from. */
 
 void gs_trace_init(gs_trace *t, const gs_trace_owner *owner, gs_graph *graph,
                    gs_graph *next_graph) {
@@ -15,7 +16,10 @@ void gs_trace_init(gs_trace *t, const gs_trace_owner *owner, gs_graph *graph,
 }
 
 void gs_trace_drop_arguments(gs_trace *t) {
-    for (gs_variable *v; (v = GS_LIST_FIRST(gs_variable, &t->arguments, in_arguments));) {
+    for (;;) {
+        gs_variable *v = GS_LIST_FIRST(gs_variable, &t->arguments, in_arguments);
+        if (!v)
+            return;
         gs_list_remove(&v->in_arguments);
         gs_variable_view_release(&v->whole);
     }
@@ -52,11 +56,17 @@ gs_status gs_trace_add_argument(gs_trace *t, gs_array *array, gs_variable_view *
 gs_status gs_trace_capture(gs_trace *t, gs_array *array, gs_variable_view **view) {
     gs_variable *v = NULL;
     for (int i = 0; i < GS_CAPTURED_KEPT; i++)
-        v = t->captured[i] && gs_views_coincide(t->captured[i]->home, array) ? t->captured[i] : v;
-    if (!v && (v = at_home_in(t, array)))
+        if (t->captured[i] && gs_views_coincide(t->captured[i]->home, array))
+            v = t->captured[i];
+    *view = NULL;
+    if (!v) {
+        v = at_home_in(t, array);
+        if (!v)
+            return GS_NO_HOST_MEMORY;
         set_captured(t, t->captures++, v);
-    *view = v ? gs_variable_view_retain(&v->whole) : NULL;
-    return v ? GS_OK : GS_NO_HOST_MEMORY;
+    }
+    *view = gs_variable_view_retain(&v->whole);
+    return GS_OK;
 }
 
 gs_status gs_variable_send_home(gs_variable *v) {
@@ -71,7 +81,8 @@ gs_status gs_variable_send_home(gs_variable *v) {
     }
     if (needs_home) {
         GS_TRY(t->owner->allocate_on_host(t, v, &v->home));
-        v->is_written = false; /* so that all of it is stored */
+        /* This makes the evaluation write all of the variable to its new home. */
+        v->is_written = false;
     }
     if (is_away)
         gs_variable_set_memory(v, &v->memory, v->home);
@@ -80,6 +91,7 @@ gs_status gs_variable_send_home(gs_variable *v) {
     return GS_OK;
 }
 
+/* Sends the variable home and marks it as aliased, so that it never moves again. */
 static gs_status fix_memory(gs_variable *v) {
     GS_TRY(gs_variable_send_home(v));
     v->is_aliased = true;
@@ -91,13 +103,15 @@ gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_writte
     GS_FOR_EACH (gs_variable, v, &t->arguments, in_arguments) {
         if (gs_views_may_overlap(array, v->home)) {
             GS_TRY(fix_memory(v));
-            is_any_due |= v->is_due;
+            if (v->is_due)
+                is_any_due = true;
         }
     }
     if (will_be_written) {
         GS_TRY(gs_trace_protect_readers(t, array));
         GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
-            is_any_due |= v->is_due;
+            if (v->is_due)
+                is_any_due = true;
     }
     if (will_be_written && array->is_host)
         gs_trace_drop_captured(t);
@@ -114,10 +128,13 @@ gs_status gs_trace_read(gs_trace *t, gs_variable_view *const *views, int count, 
         if (views[i] && gs_variable_view_note_reading(views[i]))
             GS_TRY(materialize(views[i]->variable, GS_FOR_MEMORY));
     for (int i = 0; i < count; i++) {
-        if (views[i] && !(nodes[i] = gs_variable_view_node(views[i]))) {
+        if (!views[i])
+            continue;
+        nodes[i] = gs_variable_view_node(views[i]);
+        if (!nodes[i]) {
             GS_TRY(t->graph->status);
             GS_TRY(materialize(views[i]->variable, GS_FOR_MEMORY));
-            i = -1; /* the nodes so far are gone with their graph */
+            i = -1; /* The nodes so far went with the old graph, so start again. */
         }
     }
     return GS_OK;
@@ -136,12 +153,14 @@ gs_status gs_variable_view_fix_memory(gs_variable_view *view, gs_array **array) 
 
 gs_status gs_trace_materialize_only_due(gs_trace *t, gs_occasion occasion) {
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
-        v->readings -= v->last_read == t->evaluations && v->readings;
+        if (v->last_read == t->evaluations && v->readings)
+            v->readings--;
     return gs_trace_evaluate(t, occasion, NULL);
 }
 
-/* The view that it would be of new memory. The caller may now rely on the placement, which a plan
- * would otherwise be free to choose from any of the pass's operands. */
+/* Gives the view as it would be in newly allocated memory. The caller may then rely on the
+ * placement, so it is promised. A plan could otherwise choose it from any of the pass's
+ * operands. */
 static gs_status dense_layout(gs_variable_view *view, gs_array **array_view) {
     gs_variable *v = view->variable;
     gs_placement placement;
@@ -175,7 +194,7 @@ static gs_status is_view(gs_variable_view *view,
     return GS_OK;
 }
 
-/* A variable of its own on the same memory. */
+/* Fixes the view's memory, and makes a separate variable on that memory. */
 static gs_status detach(gs_variable_view *view, gs_variable_view **result) {
     gs_array *array;
     GS_TRY(gs_variable_view_fix_memory(view, &array));
@@ -202,7 +221,8 @@ gs_status gs_variable_view_reshape(gs_variable_view *source, int ndim, const int
         !(v->is_host && v->memory && v->memory->shards > 1))
         status = is_view(view, dense_layout, &stays_view);
     *result = stays_view ? gs_variable_view_retain(view) : NULL;
-    v->is_reshaped |= stays_view;
+    if (stays_view)
+        v->is_reshaped = true;
     if (status == GS_OK && is_view_now && !stays_view)
         status = detach(view, result);
     gs_variable_view_release(view);

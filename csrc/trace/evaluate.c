@@ -1,4 +1,5 @@
-/* One evaluation of a trace: choose what to store, run it, and carry the rest to a new graph. */
+/* One evaluation of a trace. It chooses what to materialize, runs that, and carries the rest
+ * over to a new graph. */
 #include <stdlib.h>
 
 #include "array/views.h"
@@ -6,7 +7,7 @@
 #include "host/memory.h"
 #include "trace/trace.h"
 
-/* Evaluates one copy, and leaves the graph as it is. */
+/* Performs one copy at once, without replacing the graph. */
 static gs_status copy(gs_trace *t, gs_array *to, gs_array *from, gs_occasion occasion) {
     gs_output output = {gs_graph_leaf(t->graph, from), to, .is_data_movement = true};
     return output.node ? t->owner->run(t, &output, 1, !from->is_host, occasion) : t->graph->status;
@@ -14,13 +15,16 @@ static gs_status copy(gs_trace *t, gs_array *to, gs_array *from, gs_occasion occ
 
 gs_status gs_variable_claim(gs_variable *v) {
     gs_trace *t = v->trace;
-    if (!t->is_explained || !v->is_borrowed || gs_array_store(v->home) /* which sees to that */)
+    /* A store needs no private home, because an explained call never writes to a store. */
+    if (!t->is_explained || !v->is_borrowed || gs_array_store(v->home))
         return GS_OK;
-    gs_variable_may_move(v); /* while its home still shows what it overlaps */
+    /* Check for aliasing now, while the variable's home still shows what it overlaps. */
+    gs_variable_may_move(v);
     gs_array *own = NULL;
     GS_TRY(v->is_host ? t->owner->allocate_on_host(t, v, &own) : gs_variable_allocate(v, &own));
     gs_status status = copy(t, own, v->home, GS_FOR_PRIVACY);
-    status = status == GS_OK ? gs_graph_move_leaves(t->graph, v->home, own) : status;
+    if (status == GS_OK)
+        status = gs_graph_move_leaves(t->graph, v->home, own);
     if (status == GS_OK) {
         gs_variable_set_memory(v, &v->memory, v->memory == v->home ? own : v->memory);
         gs_variable_set_memory(v, &v->home, own);
@@ -40,7 +44,8 @@ static gs_status upload(gs_variable *v) {
     if (!resident)
         return GS_OK;
     gs_status status = copy(v->trace, resident, v->memory, GS_FOR_MEMORY);
-    status = status == GS_OK ? gs_graph_move_leaves(v->trace->graph, v->memory, resident) : status;
+    if (status == GS_OK)
+        status = gs_graph_move_leaves(v->trace->graph, v->memory, resident);
     if (status == GS_OK) {
         gs_variable_set_memory(v, &v->memory, resident);
         gs_variable_set_memory(v, &v->spare, NULL);
@@ -62,20 +67,24 @@ gs_status gs_trace_protect_readers(gs_trace *t, const gs_array *array) {
         return GS_OK;
     GS_TRY(gs_graph_mark_readers(t->graph, array, false));
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
-        v->is_due |= v->pending->is_marked;
+        if (v->pending->is_marked)
+            v->is_due = true;
     return GS_OK;
 }
 
 typedef struct {
     gs_trace *trace;
     gs_occasion occasion;
-    gs_variable **materialized; /* each with a reference, and with the output of its number */
+    /* The variables that are being materialized. Each holds a reference, and has the output of
+     * the same number. */
+    gs_variable **materialized;
     gs_output *outputs;
     int count;
     bool has_arrays;
 } evaluation;
 
-/* At home only the box that was written needs storing. */
+/* Sets up the output that materializes the variable, and chooses the memory that it goes to. At
+ * home, only the box that was written needs to be materialized. */
 static gs_status aim(const evaluation *e, gs_variable *v, gs_output *output) {
     gs_trace *t = e->trace;
     *output =
@@ -89,16 +98,18 @@ static gs_status aim(const evaluation *e, gs_variable *v, gs_output *output) {
     }
     if (e->occasion != GS_FOR_RETURN && v->memory == v->home)
         GS_TRY(gs_variable_claim(v));
-    if (v->memory != v->home || !v->is_written)
-        return output->array = gs_array_retain(v->memory), GS_OK;
+    if (v->memory != v->home || !v->is_written) {
+        output->array = gs_array_retain(v->memory);
+        return GS_OK;
+    }
     gs_index box;
     gs_index_box(&box, v->whole.ndim, v->low, v->high);
     output->node = gs_graph_index(t->graph, v->pending, &box);
     return output->node ? gs_view_index(&output->array, v->memory, &box) : t->graph->status;
 }
 
-/* Takes the variables that are due off the pending list. Storing one where it was before makes its
- * readers due in turn. */
+/* Takes the variables that are due off the pending list, and gives each an output. If a variable
+ * is materialized over its old values, the readers of those values become due in turn. */
 static gs_status take_due(evaluation *e) {
     gs_trace *t = e->trace;
     for (int done = 0;;) {
@@ -113,7 +124,8 @@ static gs_status take_due(evaluation *e) {
             gs_list_remove(&e->materialized[i]->in_pending);
         for (; done < e->count; done++) {
             gs_variable *v = e->materialized[done];
-            e->has_arrays |= !v->is_host;
+            if (!v->is_host)
+                e->has_arrays = true;
             GS_TRY(aim(e, v, &e->outputs[done]));
             if (v->memory)
                 GS_TRY(gs_trace_protect_readers(t, e->outputs[done].array));
@@ -121,6 +133,7 @@ static gs_status take_due(evaluation *e) {
     }
 }
 
+/* Updates a variable after the evaluation. If that did not run, the variable is pending again. */
 static void conclude(gs_variable *v, gs_output *output, bool has_run) {
     gs_node *node = v->pending;
     if (has_run && (!v->memory || v->memory->is_host != output->array->is_host)) {
@@ -132,6 +145,8 @@ static void conclude(gs_variable *v, gs_output *output, bool has_run) {
     gs_variable_set_pending(v, has_run ? NULL : node);
 }
 
+/* Copies the nodes of the variables that are still pending to the other graph, and frees the
+ * rest. */
 static gs_status carry_over(gs_trace *t) {
     gs_graph *old = t->graph, *new = t->next_graph;
     for (gs_node *node = old->first; node; node = node->next)

@@ -1,18 +1,20 @@
-/* When pending values are stored. Waiting fuses more, but a value may then be computed twice, and a
- * long loop would hoard nodes and memory. None of this changes a result. */
+/* Decides when pending values are materialized. Waiting fuses more, but a value may then be
+ * computed twice, and a long loop would hoard nodes and memory. None of this changes a result. */
 #include "trace/trace.h"
 
 enum {
     FULL_NODES = 2 * GS_MAX_STEPS,
-    FULL_REDUCTIONS =
-        4 * GS_MAX_REDUCERS, /* at first; a loop that goes on then gets one pass at a time */
+    /* This many reducers fill a trace the first time. A loop that goes on then gets one pass at
+     * a time. */
+    FULL_REDUCTIONS = 4 * GS_MAX_REDUCERS,
     FULL_BORROWINGS = GS_MAX_OPERANDS,
     FULL_ORPHANS = 4,
-    FULL_BYTES = 256 << 20, /* of orphans; fewer are no burden */
-    SMALL = 4096,           /* elements, that it costs nothing to store */
-    MANY = 256,             /* variables, too many to carry along whatever they would take */
-    DEEP = 16,              /* steps */
-    COSTLY = 32,            /* in the units of an operation's cost */
+    FULL_BYTES = 256 << 20, /* Fewer bytes of orphans than this are no burden. */
+    SMALL = 4096,           /* Materializing this many elements costs next to nothing. */
+    /* More variables than this are too many to carry along, whatever memory they would take. */
+    MANY = 256,
+    DEEP = 16,   /* An expression of this many steps is deep. */
+    COSTLY = 32, /* An expression is costly from here on, in the units of an operation's cost. */
 };
 
 static int64_t fullness_but_for_reducers(const gs_trace *t) {
@@ -31,37 +33,44 @@ int64_t gs_trace_fullness(const gs_trace *t) {
                   t->is_long ? 100 * reducers / GS_MAX_REDUCERS : 100 * reducers / FULL_REDUCTIONS);
 }
 
-/* Whether it is better computed again than stored: it is far larger than what it is made from, as
- * an outer product or a constant is, or it would go to a file. */
+/* Returns whether the node is better computed again than materialized. Either it is far larger
+ * than what it is made from, as an outer product or a constant is, or it would go to a file. */
 static bool is_bulky(const gs_trace *t, const gs_node *node) {
     return (node->size > SMALL && node->size > 2 * node->largest_input) ||
            (node->is_from_store && gs_node_bytes(node) > t->spill_bytes);
 }
 
+/* Returns whether the node is computed from the results of reducers alone. */
 static bool is_reduced(const gs_node *node) { return !node->is_from_data && node->largest_input; }
 
 void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     if (occasion == GS_FOR_MEMORY || occasion == GS_FOR_SUMMARY || occasion == GS_FOR_RETURN)
         return;
-    /* Each evaluation pays for the nodes that it carries over, so those must not wait for ever. */
+    /* Each evaluation pays for the nodes that it carries over, so those nodes must not wait for
+     * ever. */
     const bool is_stale = t->carried_in_all > FULL_NODES;
     const bool is_crowded =
         is_stale || (occasion == GS_FOR_ROOM && fullness_but_for_reducers(t) >= 100);
     if (is_crowded)
         t->carried_in_all = t->borrowings = t->orphan_bytes = t->largest_orphan = 0;
-    t->is_long |= occasion == GS_FOR_ROOM;
+    if (occasion == GS_FOR_ROOM)
+        t->is_long = true;
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending) {
         const gs_node *node = v->pending;
         const bool was_read = v->last_read == t->evaluations;
+        bool is_worth_it;
         if (is_bulky(t, node))
-            v->is_due |= node->weight > GS_MAX_STEPS / 2 || t->carried.variables > MANY;
-        else if (is_crowded || occasion == GS_FOR_ROOM)
-            v->is_due |=
-                is_crowded || is_reduced(node) || node->size <= SMALL || node->weight >= DEEP;
+            is_worth_it = node->weight > GS_MAX_STEPS / 2 || t->carried.variables > MANY;
+        else if (is_crowded)
+            is_worth_it = true;
+        else if (occasion == GS_FOR_ROOM)
+            is_worth_it = is_reduced(node) || node->size <= SMALL || node->weight >= DEEP;
         else if (occasion == GS_FOR_VALUE)
-            v->is_due |= is_reduced(node) || (was_read && node->weight);
+            is_worth_it = is_reduced(node) || (was_read && node->weight);
         else
-            v->is_due |= was_read && is_reduced(node) && node->size <= SMALL;
+            is_worth_it = was_read && is_reduced(node) && node->size <= SMALL;
+        if (is_worth_it)
+            v->is_due = true;
     }
 }
 
@@ -69,8 +78,10 @@ bool gs_variable_view_note_reading(const gs_variable_view *view) {
     gs_variable *v = view->variable;
     const gs_node *node = v->pending;
     const bool is_slice = v->memory && gs_array_store(v->memory) && view->size < v->whole.size;
-    v->bytes_streamed += node || is_slice ? 0 : view->size * gs_dtype_size(view->dtype);
-    v->readings += v->last_read != v->trace->evaluations;
+    if (!node && !is_slice)
+        v->bytes_streamed += view->size * gs_dtype_size(view->dtype);
+    if (v->last_read != v->trace->evaluations)
+        v->readings++;
     v->last_read = v->trace->evaluations;
     if (!node || is_bulky(v->trace, node))
         return false;

@@ -1,46 +1,51 @@
-/* One call of a fused function. Its statements only add nodes to a graph, until one of these makes
- * it evaluate some: a write to part of a variable, a need for a value, a graph that has grown
- * large, or the end. Whatever still reads memory that an evaluation overwrites is stored by the
- * same one, and that is all that keeps program order.
+/* A trace is one call of a fused function. The function's statements only add nodes to a graph,
+ * until something forces an evaluation: a write to part of a variable, a need for a value, a
+ * graph that has grown large, or the end of the call. If an evaluation overwrites memory that a
+ * pending variable still reads, it materializes that variable too. That rule alone keeps the
+ * program's order.
  *
- * Each evaluation replaces the graph, so no node outlasts a call that takes the trace or a view.
- */
+ * Each evaluation replaces the graph, so no node outlasts a call that takes the trace or a view. */
 #pragma once
 
 #include "trace/variable.h"
 
 /* ---- evaluate.c ---- */
 
-/* Outputs that are not whole variables. The caller has protected their readers. */
+/* Extra outputs of an evaluation, which write to parts of variables. The caller must already
+ * have protected their readers. */
 typedef struct {
     const gs_output *outputs;
     int count;
     bool has_arrays;
 } gs_writes;
 
-/* Stores the variables that are due, and those that suit the occasion. `writes` may be NULL. */
+/* Materializes the variables that are due, and any others that suit the occasion. `writes` may
+ * be NULL. */
 GS_MUST_USE gs_status gs_trace_evaluate(gs_trace *trace, gs_occasion occasion,
                                         const gs_writes *writes);
 
-/* Makes due whatever reads `array`. */
+/* Marks as due every pending variable that reads `array`. */
 GS_MUST_USE gs_status gs_trace_protect_readers(gs_trace *trace, const gs_array *array);
 
-/* Sends to the GPUs the host variables of which half has been asked for, if they fit. */
+/* Uploads to the GPUs each host variable that fits, once half of its bytes have been read or
+ * written. */
 GS_MUST_USE gs_status gs_trace_upload(gs_trace *trace);
 
-/* Before its memory is written: in a trace that is only explained, gives it a home of its own. */
+/* Call this before writing a variable's memory. If the trace is only being explained, it gives
+ * the variable a private home, so that the caller's array does not change. */
 GS_MUST_USE gs_status gs_variable_claim(gs_variable *variable);
 
 /* ---- pace.c ---- */
 
-/* In percent. From 100 on the trace should be evaluated for room, at a convenient moment. */
+/* Returns how full the trace is, in percent. From 100 on, it should be evaluated at a convenient
+ * moment to make room. */
 int64_t gs_trace_fullness(const gs_trace *trace);
 
-/* Makes due the pending variables that are better stored on this occasion. */
+/* Marks as due the pending variables that are better materialized on this occasion. */
 void gs_trace_choose_due(gs_trace *trace, gs_occasion occasion);
 
-/* Notes that it is read, and returns whether it should be stored first, not to be computed again.
- */
+/* Notes that the view is being read. Returns whether its variable should be materialized first,
+ * so as not to be computed yet again. */
 bool gs_variable_view_note_reading(const gs_variable_view *view);
 
 /* ---- access.c ---- */
@@ -48,47 +53,54 @@ bool gs_variable_view_note_reading(const gs_variable_view *view);
 void gs_trace_init(gs_trace *trace, const gs_trace_owner *owner, gs_graph *graph,
                    gs_graph *next_graph);
 
-/* These let go of the variables that it holds itself. */
+/* These release the trace's own references to its arguments, and to its captured ndarrays. */
 void gs_trace_drop_arguments(gs_trace *trace);
 void gs_trace_drop_captured(gs_trace *trace);
 
-/* These give a new reference: to the caller's array; and to an ndarray that will not change. */
+/* These give a new reference to a view of a whole variable. An argument's home is the caller's
+ * array. A captured array is an ndarray that will not change. */
 GS_MUST_USE gs_status gs_trace_add_argument(gs_trace *trace, gs_array *array,
                                             gs_variable_view **view);
 GS_MUST_USE gs_status gs_trace_capture(gs_trace *trace, gs_array *array, gs_variable_view **view);
 
-/* Before memory is used by its address: pins the arguments that it overlaps. Before it is written
- * by anything but the trace, also stores whatever reads it. */
+/* Call this before using memory by its address. It fixes the memory of the arguments that
+ * overlap the array. If something other than the trace will write the array, it also
+ * materializes the variables that read it. */
 GS_MUST_USE gs_status gs_trace_reach(gs_trace *trace, const gs_array *array, bool will_be_written);
 
-/* The values of some views, of which any may be NULL. */
+/* Gives the nodes for the current values of some views. Any of the views may be NULL. */
 GS_MUST_USE gs_status gs_trace_read(gs_trace *trace, gs_variable_view *const *views, int count,
                                     gs_node **nodes);
 
-/* Stores the variable, and gives the view's memory; pinning makes that last. */
+/* These materialize the view's variable and give the view's memory. The second also fixes the
+ * memory: the variable becomes aliased, and never moves again. */
 GS_MUST_USE gs_status gs_variable_view_memory(gs_variable_view *view, gs_occasion occasion,
                                               gs_array **array);
 GS_MUST_USE gs_status gs_variable_view_fix_memory(gs_variable_view *view, gs_array **array);
 
-/* Stores the variables that are due and no other: what they read will be computed again. */
+/* Materializes only the variables that are due. The pending values that they read will be
+ * computed again when needed. */
 GS_MUST_USE gs_status gs_trace_materialize_only_due(gs_trace *trace, gs_occasion occasion);
 
-/* The strides and placement that it has for the user. The addresses mean nothing. */
+/* Gives an array with the strides and placement that the view has for the user. Its addresses
+ * mean nothing. */
 GS_MUST_USE gs_status gs_variable_view_layout(gs_variable_view *view, gs_array **array);
 
-/* For a view of one shard; NULL where that takes a copy. With `along`, it is a walk. */
+/* Reshapes a view of one shard, or sets `*result` to NULL if that takes a copy. With `along`,
+ * the result is a walk, as in gs_view_walk. */
 GS_MUST_USE gs_status gs_variable_view_reshape(gs_variable_view *view, int ndim,
                                                const int64_t *shape, const int64_t *along,
                                                gs_variable_view **result);
 
-/* Makes the next evaluation bring it home, or to new memory on the host if it is a host variable
- * without one. */
+/* Makes the next evaluation bring the variable to its home. A host variable that has no home
+ * gets new memory on the host. */
 GS_MUST_USE gs_status gs_variable_send_home(gs_variable *variable);
 
 /* ---- write.c ---- */
 
-/* The node has the view's dtype, and broadcasts to its shape. */
+/* Assigns the node's values to the view. The node has the view's dtype, and broadcasts to its
+ * shape. */
 GS_MUST_USE gs_status gs_variable_view_write(gs_variable_view *view, gs_node *node);
 
-/* Gives its memory for something else to write. */
+/* Gives the view's memory, for something other than the trace to write. */
 GS_MUST_USE gs_status gs_variable_view_open_for_writing(gs_variable_view *view, gs_array **array);

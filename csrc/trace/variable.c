@@ -1,4 +1,4 @@
-/* The life of variables, and where their memory comes from. */
+/* Creates and frees variables, and allocates their memory. */
 #include "trace/variable.h"
 
 #include <stdlib.h>
@@ -11,11 +11,17 @@ gs_variable *gs_variable_new(gs_trace *trace, gs_dtype dtype, int ndim, const in
                              const int8_t *order, bool is_host) {
     const size_t bytes = sizeof(gs_variable) + ndim * (5 * sizeof(int64_t) + 1);
     gs_variable *v = gs_host_allocate(bytes);
-    if (!v)
-        return (void)GS_FAIL_HOST_MEMORY(bytes), NULL;
+    if (!v) {
+        (void)GS_FAIL_HOST_MEMORY(bytes);
+        return NULL;
+    }
+    /* After the struct come the shape, `low`, `high`, the two corners of `latest`, and the order.
+     */
     int64_t *own_shape = (int64_t *)(v + 1), size = 1;
-    for (int a = 0; a < ndim; a++)
-        size *= own_shape[a] = shape[a];
+    for (int a = 0; a < ndim; a++) {
+        own_shape[a] = shape[a];
+        size *= shape[a];
+    }
     *v = (gs_variable){
         .whole = {1, GS_WHOLE, v, .dtype = dtype, .ndim = ndim, .size = size, .shape = own_shape},
         .trace = trace,
@@ -70,6 +76,7 @@ void gs_variable_set_memory(gs_variable *v, gs_array **member, gs_array *array) 
     gs_array_release(old);
 }
 
+/* Releases all that a dead variable holds. */
 static void retire(gs_variable *v) {
     gs_trace *t = v->trace;
     gs_list_remove(&v->in_pending);
@@ -99,11 +106,15 @@ bool gs_variable_may_move(gs_variable *v) {
         return !v->is_aliased;
     const gs_array *home = v->home;
     GS_FOR_EACH (gs_variable, other, &v->trace->arguments, in_arguments)
-        v->is_aliased |= other != v && !(v->is_read_only && other->is_read_only) &&
-                         gs_views_may_overlap(home, other->home);
-    for (int a = 0; a < home->ndim && !home->is_read_only; a++) /* it may overlap itself */
-        v->is_aliased |= home->shape[a] > 1 && !gs_array_shard_at(home, 0)->stride[a];
-    return v->is_alone = !v->is_aliased;
+        if (other != v && !(v->is_read_only && other->is_read_only) &&
+            gs_views_may_overlap(home, other->home))
+            v->is_aliased = true;
+    /* An array with a stride of 0 overlaps itself. */
+    for (int a = 0; a < home->ndim && !home->is_read_only; a++)
+        if (home->shape[a] > 1 && !gs_array_shard_at(home, 0)->stride[a])
+            v->is_aliased = true;
+    v->is_alone = !v->is_aliased;
+    return v->is_alone;
 }
 
 static gs_status allocate(const gs_variable *v, const gs_placement *placement, gs_array **array) {
@@ -119,7 +130,8 @@ gs_status gs_variable_allocate_resident(gs_variable *v, gs_array **array) {
     if (!gs_is_gpu(devices.device[0]) || !gs_variable_may_move(v))
         return GS_OK;
     const int64_t room = gs_room_on(&devices, t->held_bytes);
-    devices.count = v->is_reshaped ? 1 : devices.count;
+    if (v->is_reshaped)
+        devices.count = 1;
     gs_placement placement;
     gs_place_evenly(&placement, &devices, v->whole.ndim, v->whole.shape, v->order);
     if (v->whole.size * gs_dtype_size(v->whole.dtype) / placement.count > room)
@@ -129,7 +141,9 @@ gs_status gs_variable_allocate_resident(gs_variable *v, gs_array **array) {
 }
 
 bool gs_variable_placement(const gs_variable *v, gs_placement *placement) {
-    const gs_array *model = v->memory ? v->memory : v->promised ? v->promised : v->pending->anchor;
+    const gs_array *model = v->memory;
+    if (!model)
+        model = v->promised ? v->promised : v->pending->anchor;
     if (model)
         gs_placement_of(placement, model);
     else

@@ -1,14 +1,14 @@
-/* The memory of a fused function. A variable is what a NumPy array shares with all of its views,
- * and a view is one way to see it. Variable views name no address, so a variable's values are free
- * to move:
+/* The memory of a fused function. A variable is the memory that a NumPy array shares with all of
+ * its views, and a gs_variable_view is one way to see it. A view holds no address, so a
+ * variable's values are free to move:
  *
  *   u[1:].real    u[1:]      u
- *     view  -->  view --> variable --+-- pending   a node, while they are not computed
- *                                      +-- memory    where they are, or where they will go
+ *      view  -->  view  --> variable --+-- pending   a node, while the values are not computed
+ *                                      +-- memory    where the values are, or where they will go
  *                                      +-- home      where the caller expects them in the end
  *
- * Memory that has another name as well, as overlapping arguments do, is aliased: it stays at home,
- * and each write to it happens at once. */
+ * A variable is aliased if its memory can also be reached in another way, as with overlapping
+ * arguments. An aliased variable stays at home, and each write to it happens at once. */
 #pragma once
 
 #include "graph/keep.h"
@@ -22,58 +22,71 @@ typedef struct gs_variable_view {
     int references;
     enum { GS_WHOLE, GS_INDEXED, GS_RESHAPED, GS_WALKED, GS_REAL_PART, GS_IMAGINARY_PART } kind;
     gs_variable *variable;
-    struct gs_variable_view *source; /* NULL in the whole */
-    int depth;                       /* of the chain of sources */
+    /* The view that this one is made from, or NULL for the whole variable. */
+    struct gs_variable_view *source;
+    int depth; /* The length of the chain of sources. */
     gs_dtype dtype;
     int ndim;
     int64_t size;
     const int64_t *shape;
     const gs_index *index;
-    const int64_t *along; /* as for gs_view_walk */
+    const int64_t *along; /* The axes of a walk, as in gs_view_walk. */
 } gs_variable_view;
 
 struct gs_variable {
-    gs_variable_view whole; /* whose count is the variable's */
+    /* The view of the whole variable. Its reference count is the variable's. */
+    gs_variable_view whole;
     gs_trace *trace;
-    const int8_t *order; /* of its axes in memory; NULL for C order */
-    bool is_host;        /* it stands for an ndarray, and lies wherever suits the trace */
+    const int8_t *order; /* The order of the axes in memory, or NULL for C order. */
+    bool is_host; /* The variable stands for an ndarray, and lies wherever suits the trace. */
     bool is_from_arguments, is_read_only;
     bool is_aliased;
-    bool is_exposed;  /* to code whose writes are not seen, so no reader of it may wait */
-    bool is_alone;    /* it has been found to overlap no other argument */
-    bool is_reshaped; /* by a view, so it must stay in one shard */
-    bool is_borrowed; /* its home is still the caller's own memory */
-    bool is_due;      /* the next evaluation stores it */
+    /* Code that the trace cannot see may write the memory, so no reader of it may stay pending. */
+    bool is_exposed;
+    bool is_alone;    /* The variable is known to overlap no other argument. */
+    bool is_reshaped; /* Some view reshapes the variable, so it must stay in one shard. */
+    bool is_borrowed; /* The variable's home is still the caller's own memory. */
+    bool is_due;      /* The next evaluation will materialize the variable. */
     gs_node *pending;
-    gs_array *memory, *home; /* either may be NULL */
-    gs_array *spare;         /* its memory before the last, which the next rebuilding takes */
-    gs_array *promised;      /* with no memory: the placement that the function has been told of */
-    int64_t *low, *high;     /* the box round all that was written since it left home */
+    gs_array *memory, *home; /* Either may be NULL. */
+    /* The variable's previous memory, which the next rebuilding reuses; see write.c. */
+    gs_array *spare;
+    /* The placement that the function has been told the variable has. This array has no memory. */
+    gs_array *promised;
+    /* The corners of the box that holds all that was written since the variable left home. */
+    int64_t *low, *high;
     bool is_written;
-    int64_t *latest;        /* the box of the last write: its low corner, then its high one */
-    bool spare_has_border;  /* it equals the memory outside that box */
-    int64_t bytes_streamed; /* from and to its memory on the host */
-    int64_t last_read;      /* the evaluation before which it was */
-    int readings;           /* the evaluations before which it was read while pending */
+    int64_t *latest; /* The box of the last write: its low corner, followed by its high corner. */
+    /* The spare has the same values as the memory everywhere outside that box. */
+    bool spare_has_border;
+    /* The bytes that have been read from and written to the variable's memory on the host. */
+    int64_t bytes_streamed;
+    int64_t last_read; /* The trace's count of evaluations when the variable was last read. */
+    int readings; /* The number of evaluations before which the variable was read while pending. */
     int rebuildings;
-    int holders; /* for the trace's owner to count with */
+    int holders; /* A counter for the trace's owner to use. */
     gs_list in_pending, in_arguments;
 };
 
+/* The reason for an evaluation, which decides what else is worth materializing. */
 typedef enum {
     GS_FOR_WRITE,
-    GS_FOR_VALUE,   /* that the function needs now */
-    GS_FOR_MEMORY,  /* of some variables, and nothing else */
-    GS_FOR_SUMMARY, /* likewise, of those that follow from results alone and not from the data */
-    GS_FOR_ROOM,    /* much is pending */
-    GS_FOR_PRIVACY, /* of a trace that is only explained; this is no part of its plan */
+    GS_FOR_VALUE,  /* The function needs a value now. */
+    GS_FOR_MEMORY, /* Some variables must be materialized, and nothing else need be. */
+    /* As GS_FOR_MEMORY, for variables that follow from results alone and not from the data. */
+    GS_FOR_SUMMARY,
+    GS_FOR_ROOM, /* Too much is pending. */
+    /* A trace that is only being explained copies an argument. The copy is not part of the
+     * reported plan. */
+    GS_FOR_PRIVACY,
     GS_FOR_RETURN,
 } gs_occasion;
 
-/* What the owner of a trace does for it. */
+/* The functions that the owner of a trace provides for it. */
 typedef struct {
     gs_status (*run)(gs_trace *, gs_output *outputs, int count, bool has_arrays, gs_occasion);
-    gs_status (*find_devices)(gs_trace *, gs_devices *devices); /* where host variables may lie */
+    /* Finds the devices on which host variables may lie. */
+    gs_status (*find_devices)(gs_trace *, gs_devices *devices);
     gs_status (*allocate_on_host)(gs_trace *, const gs_variable *, gs_array **array);
 } gs_trace_owner;
 
@@ -82,63 +95,78 @@ enum { GS_CAPTURED_KEPT = 16 };
 struct gs_trace {
     const gs_trace_owner *owner;
     gs_graph *graph,
-        *next_graph;   /* what outlives an evaluation moves to the second, which is empty */
-    gs_device *device; /* of the first Array; work on none goes there */
-    bool is_spread;    /* over more devices than one, by its Arrays */
-    bool is_explained; /* so it must leave its arguments as they are */
-    gs_list pending, arguments;              /* variables; the trace holds the arguments */
-    gs_list placeholders;                    /* the owner's */
-    gs_variable *captured[GS_CAPTURED_KEPT]; /* the latest ndarrays, which it holds too */
+        /* The second graph is empty. Nodes that outlive an evaluation move to it, and the two
+         * swap. */
+        *next_graph;
+    gs_device *device; /* The device of the first Array. Work that involves no Array goes there. */
+    bool is_spread;    /* The trace's Arrays are on more than one device. */
+    /* The trace is only being explained, so it must leave its arguments unchanged. */
+    bool is_explained;
+    /* Two lists of variables. The trace holds a reference to each argument. */
+    gs_list pending, arguments;
+    gs_list placeholders; /* This list belongs to the owner. */
+    /* The latest captured ndarrays, to which the trace also holds references. */
+    gs_variable *captured[GS_CAPTURED_KEPT];
     int64_t captures, evaluations;
-    int64_t held_bytes;  /* of host variables on GPUs */
-    int64_t spill_bytes; /* beyond which a host variable is a store; 0 unless an argument is one */
+    int64_t held_bytes; /* The bytes of host variables that are on GPUs. */
+    /* A host variable larger than this becomes a store. It is 0 unless some argument is a store. */
+    int64_t spill_bytes;
 
-    /* What has gathered since the last evaluation, or since the last that left nothing. */
+    /* How much the last evaluation carried over to the present graph. */
     struct {
         int64_t variables, nodes, reducers;
     } carried;
-    int64_t
-        borrowings; /* of large arrays that are not its own, which their owners may have dropped */
-    int64_t orphan_bytes, largest_orphan; /* of dead variables, that pending ones still read */
-    int64_t carried_in_all; /* nodes and variables, by all evaluations since nothing was */
-    bool is_long;           /* it has been full before */
+    /* The number of large arrays that the graph has borrowed, which their owners may have
+     * dropped since. This count and the next two start again when an evaluation leaves nothing
+     * pending. */
+    int64_t borrowings;
+    /* An orphan is the memory of a dead variable that pending variables still read. */
+    int64_t orphan_bytes, largest_orphan;
+    /* The nodes and variables that all evaluations have carried over, since the last one that
+     * carried none. */
+    int64_t carried_in_all;
+    bool is_long; /* The trace has been full before. */
 };
 
 /* ---- variable.c ---- */
 
-/* Without values, or memory. Returns NULL with the message for GS_NO_HOST_MEMORY set. */
+/* Makes a variable that has no values or memory. On failure it returns NULL, with the message
+ * for GS_NO_HOST_MEMORY set. */
 gs_variable *gs_variable_new(gs_trace *trace, gs_dtype dtype, int ndim, const int64_t *shape,
                              const int8_t *order, bool is_host);
 
-/* For the values of a node, or those in memory. */
+/* These make a variable for the values of a node, and for values that are in memory. */
 gs_variable *gs_variable_of_node(gs_trace *trace, gs_node *node, bool is_host);
 gs_variable *gs_variable_of_array(gs_trace *trace, gs_array *array);
 
 GS_INLINE gs_variable_view *gs_variable_view_retain(gs_variable_view *view) {
-    return view->references++, view;
+    view->references++;
+    return view;
 }
-void gs_variable_view_release(gs_variable_view *view); /* takes NULL */
+void gs_variable_view_release(gs_variable_view *view); /* The view may be NULL. */
 
-/* The node may be NULL, and so may the array, to which the variable takes a reference of its own.
- */
+/* Makes the variable stand for the node, or with NULL, makes it no longer pending. */
 void gs_variable_set_pending(gs_variable *variable, gs_node *node);
+/* Sets `*member`, which is the variable's memory, home or spare, to a new reference to `array`
+ * or to NULL. */
 void gs_variable_set_memory(gs_variable *variable, gs_array **member, gs_array *array);
 
-/* Whether its values may be anywhere but at home. */
+/* Returns whether the variable's values may be anywhere other than at home. */
 bool gs_variable_may_move(gs_variable *variable);
 
-/* New memory on GPUs for a host variable; NULL if it has no place there. */
+/* Allocates memory on GPUs for a host variable, or sets `*array` to NULL if it has no place
+ * there. */
 GS_MUST_USE gs_status gs_variable_allocate_resident(gs_variable *variable, gs_array **array);
 
-/* Where the variable lies, or would. False if only a plan can tell. */
+/* Finds where the variable lies, or where it would lie. Returns false if only a plan can tell. */
 bool gs_variable_placement(const gs_variable *variable, gs_placement *placement);
 
-/* New memory for any variable; NULL if only a plan can tell where. */
+/* Allocates memory for any variable, or sets `*array` to NULL if only a plan can tell where. */
 GS_MUST_USE gs_status gs_variable_allocate(gs_variable *variable, gs_array **array);
 
 /* ---- view.c ---- */
 
-/* These give a new reference, or NULL as gs_variable_new does. */
+/* These give a new reference to a view of `source`, or fail as gs_variable_new does. */
 gs_variable_view *gs_variable_view_index(gs_variable_view *source, const gs_index *index);
 gs_variable_view *gs_variable_view_part(gs_variable_view *source, int part);
 gs_variable_view *gs_variable_view_reshaped(gs_variable_view *source, int ndim,
@@ -146,10 +174,12 @@ gs_variable_view *gs_variable_view_reshaped(gs_variable_view *source, int ndim,
 
 bool gs_variable_view_is_read_only(const gs_variable_view *view);
 
-/* Its values now. NULL with the graph's status GS_OK if the variable must be stored first. */
+/* Returns the node for the view's current values. If the variable must be materialized first, it
+ * returns NULL and the graph's status is GS_OK. */
 gs_node *gs_variable_view_node(const gs_variable_view *view);
 
-/* The same view of `base`, which has the variable's form; NULL if its strides do not allow that. */
+/* Takes the same view of `base`, which has the variable's shape and dtype. The result is NULL if
+ * the strides of `base` do not allow that. */
 GS_MUST_USE gs_status gs_variable_view_apply(gs_array **array_view, const gs_variable_view *view,
                                              gs_array *base);
 

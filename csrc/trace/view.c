@@ -1,4 +1,5 @@
-/* Variable views, and what they stand for at the moment: a node, or a view of memory. */
+/* Makes views of variables, and finds what a view stands for at the moment: a node, or a view of
+ * memory. */
 #include "array/views.h"
 #include "host/memory.h"
 #include "trace/variable.h"
@@ -8,23 +9,30 @@ static gs_variable_view *derive(gs_variable_view *source, int kind, int ndim, co
     const size_t bytes =
         sizeof(gs_variable_view) + sizeof *shape * 2 * ndim + (index ? sizeof *index : 0);
     gs_variable_view *view = gs_host_allocate(bytes);
-    if (!view)
-        return (void)GS_FAIL_HOST_MEMORY(bytes), NULL;
+    if (!view) {
+        (void)GS_FAIL_HOST_MEMORY(bytes);
+        return NULL;
+    }
     int64_t *own_shape = (int64_t *)(view + 1), size = 1;
-    for (int a = 0; a < ndim; a++)
-        size *= own_shape[a] = index ? index->axis[a].length : shape[a];
-    *view =
-        (gs_variable_view){1,
-                           kind,
-                           source->variable,
-                           gs_variable_view_retain(source),
-                           source->depth + 1,
-                           kind >= GS_REAL_PART ? gs_dtype_part(source->dtype) : source->dtype,
-                           ndim,
-                           size,
-                           own_shape,
-                           index ? memcpy(own_shape + ndim, index, sizeof *index) : NULL,
-                           along ? memcpy(own_shape + ndim, along, ndim * sizeof *along) : NULL};
+    for (int a = 0; a < ndim; a++) {
+        own_shape[a] = index ? index->axis[a].length : shape[a];
+        size *= own_shape[a];
+    }
+    *view = (gs_variable_view){
+        .references = 1,
+        .kind = kind,
+        .variable = source->variable,
+        .source = gs_variable_view_retain(source),
+        .depth = source->depth + 1,
+        .dtype = kind >= GS_REAL_PART ? gs_dtype_part(source->dtype) : source->dtype,
+        .ndim = ndim,
+        .size = size,
+        .shape = own_shape,
+    };
+    if (index)
+        view->index = memcpy(own_shape + ndim, index, sizeof *index);
+    if (along)
+        view->along = memcpy(own_shape + ndim, along, ndim * sizeof *along);
     return view;
 }
 
@@ -50,7 +58,8 @@ gs_variable_view *gs_variable_view_reshaped(gs_variable_view *source, int ndim,
                                             const int64_t *shape, const int64_t *along) {
     if (along)
         return derive(source, GS_WALKED, ndim, shape, NULL, along);
-    source = source->kind == GS_RESHAPED ? source->source : source;
+    if (source->kind == GS_RESHAPED)
+        source = source->source;
     return ndim == source->ndim && (!ndim || !memcmp(shape, source->shape, ndim * sizeof *shape))
                ? gs_variable_view_retain(source)
                : derive(source, GS_RESHAPED, ndim, shape, NULL, NULL);
@@ -68,23 +77,30 @@ static bool needs_strides(const gs_variable_view *view) {
 
 gs_status gs_variable_view_apply(gs_array **array_view, const gs_variable_view *view,
                                  gs_array *base) {
-    if (!view->source)
-        return *array_view = gs_array_retain(base), GS_OK;
+    if (!view->source) {
+        *array_view = gs_array_retain(base);
+        return GS_OK;
+    }
     gs_array *source;
     *array_view = NULL;
     GS_TRY(gs_variable_view_apply(&source, view->source, base));
-    const gs_status status =
-        !source || (needs_strides(view) && source->shards > 1) ? GS_OK
-        : view->along ? gs_view_walk(array_view, source, view->ndim, view->shape, view->along)
-        : view->kind == GS_INDEXED ? gs_view_index(array_view, source, view->index)
-        : view->kind == GS_RESHAPED
-            ? gs_view_reshape(array_view, source, view->ndim, view->shape)
-            : gs_view_part(array_view, source, (int)view->kind - GS_REAL_PART);
+    gs_status status;
+    if (!source || (needs_strides(view) && source->shards > 1))
+        status = GS_OK;
+    else if (view->along)
+        status = gs_view_walk(array_view, source, view->ndim, view->shape, view->along);
+    else if (view->kind == GS_INDEXED)
+        status = gs_view_index(array_view, source, view->index);
+    else if (view->kind == GS_RESHAPED)
+        status = gs_view_reshape(array_view, source, view->ndim, view->shape);
+    else
+        status = gs_view_part(array_view, source, (int)view->kind - GS_REAL_PART);
     gs_array_release(source);
     return status;
 }
 
-/* A walk needs strides, which a pending value lacks unless it is a mere copy of a store. */
+/* Takes a walk of a pending value. A walk needs strides, which a pending value lacks unless it
+ * is a mere copy of a store. */
 static gs_node *walk_node(gs_graph *graph, const gs_node *source, const gs_variable_view *view) {
     gs_array *array_view = NULL;
     const gs_status status =
@@ -101,8 +117,8 @@ gs_node *gs_variable_view_node(const gs_variable_view *view) {
     gs_graph *graph = v->trace->graph;
     if (!view->source)
         return v->pending ? v->pending : gs_graph_leaf(graph, v->memory);
-    /* Views of a host variable stay nodes, by which the planner sees that they share their memory.
-     */
+    /* Other views of a host variable stay view nodes, so the planner sees that they share
+     * memory. */
     if (!v->pending && (!v->is_host || needs_strides(view))) {
         gs_array *array_view;
         const gs_status status = gs_variable_view_apply(&array_view, view, v->memory);

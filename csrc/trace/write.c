@@ -1,28 +1,33 @@
-/* A write takes one of three ways.
+/* Writes to variables. A write is done in one of three ways:
  *
- *   It waits, if it is to all of a variable: the variable then stands for the new node.
- *   It rebuilds the variable in other memory, if it is to most of one whose old values are still to
- * be read. So a stencil takes one pass, and not one to a temporary and one back:
+ * 1. A write to all of a variable waits. The variable then stands for the new node.
+ *
+ * 2. A write to most of a variable whose old values are still to be read rebuilds the variable
+ * in other memory. A stencil then takes one pass, instead of one to a temporary and one back:
  *
  *       +---------+           +---------+
- *       |   old   |  ------>  |  +---+  |   the box from the node,
- *       |         |           |  |new|  |   and the border from the old values
+ *       |   old   |  ------>  |  +---+  |   The box comes from the node,
+ *       |         |           |  |new|  |   and the border from the old values.
  *       +---------+           +--+---+--+
  *
- *   Otherwise it is made in place, at once. */
+ * 3. Any other write is made in place, at once. */
 #include "array/views.h"
 #include "graph/carry.h"
 #include "trace/trace.h"
 
 typedef struct {
     gs_variable_view *view;
-    gs_variable *variable; /* the view's */
-    gs_variable *values; /* which outlast evaluations, as a bare node would not; NULL once taken */
-    /* For rebuilding: a view of all of the variable, and the box of that which is written. */
+    gs_variable *variable; /* The variable that the view belongs to. */
+    /* The values to write. They are held in a variable, because a bare node would not outlast an
+     * evaluation. This is NULL once they are taken. */
+    gs_variable *values;
+    /* For rebuilding, the frame is a view of all of the variable. `low` and `high` bound the box
+     * of the frame that is written. */
     const gs_variable_view *frame;
     int64_t low[GS_MAX_DIMS], high[GS_MAX_DIMS];
 } assignment;
 
+/* Extends the variable's box of written elements, and records the box of this write. */
 static void note_written(const gs_variable_view *view) {
     gs_variable *v = view->variable;
     const int ndim = v->whole.ndim;
@@ -35,11 +40,13 @@ static void note_written(const gs_variable_view *view) {
         v->high[a] = v->is_written ? gs_max(v->high[a], high[a]) : high[a];
     }
     v->is_written = true;
-    v->spare_has_border &= !memcmp(v->latest, box, sizeof *box * 2 * ndim);
+    if (memcmp(v->latest, box, sizeof *box * 2 * ndim) != 0)
+        v->spare_has_border = false;
     memcpy(v->latest, box, sizeof *box * 2 * ndim);
 }
 
-/* Whether the write is to a box that is most of the variable. */
+/* Sets the frame and the box, and returns whether the write is to a box that is most of the
+ * variable. */
 static bool find_frame(assignment *a) {
     const gs_variable *v = a->variable;
     const gs_variable_view *frame = a->frame = a->view->index ? a->view->source : a->view;
@@ -49,7 +56,8 @@ static bool find_frame(assignment *a) {
                a->view->size;
 }
 
-/* Whether what is computed from the node would be placed as what is computed from the variable. */
+/* Returns whether the variable can simply stand for the node. It can if work on the node would
+ * be placed on the same devices as work on the variable. */
 static bool can_stand_for(const gs_variable *v, const gs_node *node) {
     const gs_array *anchor = node->anchor, *memory = v->memory;
     if (v->is_host || !memory)
@@ -61,29 +69,33 @@ static bool can_stand_for(const gs_variable *v, const gs_node *node) {
             (!node->is_rearranged && anchor->size == memory->size && anchor->ndim == memory->ndim));
 }
 
-/* Whether any pending variable but `ignored` reads the array. */
+/* Finds out whether any pending variable other than `ignored` reads the array. */
 static gs_status is_read(gs_trace *t, const gs_array *array, const gs_variable *ignored,
                          bool *answer) {
     GS_TRY(gs_graph_mark_readers(t->graph, array, false));
     *answer = false;
     GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
-        *answer |= v != ignored && v->pending->is_marked;
+        if (v != ignored && v->pending->is_marked)
+            *answer = true;
     return GS_OK;
 }
 
+/* Finds out whether the elements about to be overwritten are still to be read: by other pending
+ * variables, or by the write itself at other positions. */
 static gs_status is_still_needed(const assignment *a, bool *by_others, bool *by_the_write) {
     gs_trace *t = a->variable->trace;
     gs_array *target;
     GS_TRY(gs_variable_view_apply(&target, a->view, a->variable->memory));
     const bool has_others = t->pending.next != t->pending.previous;
     gs_status status = has_others ? is_read(t, target, a->values, by_others) : GS_OK;
-    status = status == GS_OK ? gs_graph_mark_readers(t->graph, target, true) : status;
+    if (status == GS_OK)
+        status = gs_graph_mark_readers(t->graph, target, true);
     *by_the_write = a->values->pending && a->values->pending->is_marked;
     gs_array_release(target);
     return status;
 }
 
-/* The memory in which to rebuild; NULL to write in place. */
+/* Chooses the memory in which to rebuild the variable, or NULL to write in place. */
 static gs_status choose_memory(assignment *a, gs_array **memory, bool *has_readers) {
     gs_variable *v = a->variable;
     *memory = NULL;
@@ -102,7 +114,8 @@ static gs_status choose_memory(assignment *a, gs_array **memory, bool *has_reade
     else if (v->spare)
         *memory = gs_array_retain(v->spare);
     else if (gs_variable_allocate(v, memory) != GS_OK)
-        *memory = NULL; /* in place takes no more memory, and fails in its turn if it must */
+        /* Writing in place needs no more memory, and will fail by itself if it must. */
+        *memory = NULL;
     return GS_OK;
 }
 
@@ -113,7 +126,8 @@ static gs_node *take_values(assignment *a) {
     return node;
 }
 
-/* Adds the boxes round the written one: two for each axis, each within those of the outer axes. */
+/* Adds the outputs that copy the border around the written box. There are two boxes for each
+ * axis, which span only the written range of the axes further out. */
 static gs_status add_border(const assignment *a, gs_node *old, gs_array *new, gs_output *outputs,
                             int *count) {
     gs_graph *graph = a->variable->trace->graph;
@@ -126,7 +140,8 @@ static gs_status add_border(const assignment *a, gs_node *old, gs_array *new, gs
         const int64_t edge[] = {0, a->low[axis], a->high[axis], new->shape[axis]};
         for (int side = 0; side < 4; side += 2) {
             box.start[axis] = edge[side];
-            if (!(box.axis[axis].length = edge[side + 1] - edge[side]))
+            box.axis[axis].length = edge[side + 1] - edge[side];
+            if (!box.axis[axis].length)
                 continue;
             gs_output *output = &outputs[(*count)++];
             *output = (gs_output){gs_graph_index(graph, old, &box), .is_data_movement = true};
@@ -138,7 +153,7 @@ static gs_status add_border(const assignment *a, gs_node *old, gs_array *new, gs
     return GS_OK;
 }
 
-/* Stores the values, and if there are `old` ones, the border too. */
+/* Materializes the written values. If `old` is not NULL, the border is copied from it as well. */
 static gs_status materialize(assignment *a, bool rebuilds, gs_node *old) {
     gs_variable *v = a->variable;
     gs_trace *t = v->trace;
@@ -148,21 +163,23 @@ static gs_status materialize(assignment *a, bool rebuilds, gs_node *old) {
     gs_status status = outputs->node ? gs_variable_view_apply(&outputs->array, a->view, v->memory)
                                      : t->graph->status;
     gs_array *frame = NULL;
-    if (status == GS_OK && old &&
-        (status = gs_variable_view_apply(&frame, a->frame, v->memory)) == GS_OK)
+    if (status == GS_OK && old)
+        status = gs_variable_view_apply(&frame, a->frame, v->memory);
+    if (status == GS_OK && old)
         status = add_border(a, old, frame, outputs, &writes.count);
     gs_array_release(frame);
     if (status == GS_OK)
         status = gs_trace_protect_readers(t, rebuilds ? v->memory : outputs->array);
-    status = status == GS_OK ? gs_trace_evaluate(t, GS_FOR_WRITE, &writes) : status;
+    if (status == GS_OK)
+        status = gs_trace_evaluate(t, GS_FOR_WRITE, &writes);
     for (int i = 0; i < writes.count; i++)
         gs_array_release(outputs[i].array);
     return status;
 }
 
-/* The memory before is kept for the next time if it must last anyway, or the time is likely to
- * come. That also bounds how many old states pending values can hold on to: taking the spare stores
- * its readers. */
+/* Rebuilds the variable in `memory`. The previous memory is kept as the spare if it must last
+ * anyway, or if another rebuilding is likely. That also bounds how many old states pending
+ * values can hold on to, because reusing the spare materializes its readers. */
 static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
     gs_variable *v = a->variable;
     gs_node *node = gs_variable_view_node(&v->whole), *frame = gs_variable_view_node(a->frame);
@@ -172,8 +189,11 @@ static gs_status rebuild(assignment *a, gs_array *memory, bool has_readers) {
     const bool is_plain = !v->pending && !a->frame->source;
     const bool has_border = is_plain && memory == v->spare && v->spare_has_border;
     if (memory != v->memory) {
-        const bool keeps = v->memory && v->memory->is_host == memory->is_host &&
-                           (has_readers || v->home || ++v->rebuildings > 2);
+        bool keeps = v->memory && v->memory->is_host == memory->is_host;
+        if (keeps && !has_readers && !v->home) {
+            v->rebuildings++;
+            keeps = v->rebuildings > 2;
+        }
         gs_variable_set_memory(v, &v->spare, keeps ? v->memory : NULL);
         gs_variable_set_memory(v, &v->memory, memory);
     }
@@ -191,8 +211,8 @@ static gs_status write_in_place(assignment *a) {
     gs_array *whole;
     GS_TRY(gs_variable_view_memory(&v->whole, GS_FOR_MEMORY, &whole));
     gs_array_release(whole);
-    v->bytes_streamed +=
-        gs_array_store(v->memory) ? 0 : a->view->size * gs_dtype_size(a->view->dtype);
+    if (!gs_array_store(v->memory))
+        v->bytes_streamed += a->view->size * gs_dtype_size(a->view->dtype);
     if (v->is_aliased && v->memory->is_host)
         gs_trace_drop_captured(v->trace);
     return materialize(a, false, NULL);
@@ -218,7 +238,8 @@ gs_status gs_variable_view_write(gs_variable_view *view, gs_node *node) {
         return GS_OK;
     note_written(view);
     if (!view->source && gs_variable_may_move(v) && can_stand_for(v, node)) {
-        if (!(node = gs_graph_broadcast(graph, node, view->ndim, view->shape)))
+        node = gs_graph_broadcast(graph, node, view->ndim, view->shape);
+        if (!node)
             return graph->status;
         gs_variable_set_pending(v, node);
         return GS_OK;
