@@ -8,9 +8,10 @@
      sizeof(gs_##F##_state), sizeof(gs_##F##_state), 0, {0, 0}},
 #define BYTES(T, products) 4 * (GS_SUPERACC_HEADER + 2 * GS_SUPERACC_WORDS(T, products))
 #define EXACT_ROW(T, name, products) \
-    {GS_REDUCER_exact_##name, GS_##T, GS_FAMILY_superacc, 1, BYTES(T, products), sizeof(gs_expansion), \
-     BYTES(T, products), {GS_SUPERACC_FORMAT(T, products)}},
-static const gs_reducer_info reducers[] = {GS_REDUCERS(ROW) GS_EXACT_REDUCERS(EXACT_ROW) ROW(F32, dot, real_sum)};
+    {GS_REDUCER_exact_##name, GS_##T, GS_FAMILY_superacc, 1, BYTES(T, products), \
+     sizeof(gs_expansion), BYTES(T, products), {GS_SUPERACC_FORMAT(T, products)}},
+static const gs_reducer_info reducers[] = {
+    GS_REDUCERS(ROW) GS_EXACT_REDUCERS(EXACT_ROW) ROW(F32, dot, real_sum)};
 /* clang-format on */
 
 gs_reducer_info gs_reducer_describe(gs_reducer_kind kind) { return reducers[kind]; }

@@ -24,7 +24,8 @@
 
 /* The rows are X(dtype, name, whether the terms are products). The state of an exact reducer is
  * a superaccumulator; see core/reducers/exact.h. */
-#define GS_EXACT_REDUCERS(X) X(F32, sum, false) X(F64, sum, false) X(F64, dot, true) X(C128, dot, true)
+#define GS_EXACT_REDUCERS(X) X(F32, sum, false) X(F64, sum, false) \
+    X(F64, dot, true) X(C128, dot, true)
 
 #define GS_REDUCER_NAMES(X) \
     X(sum) X(prod) X(nanmean) X(var) X(nanvar) X(min) X(max) X(nanmin) X(nanmax) X(argmin) \

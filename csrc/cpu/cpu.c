@@ -15,7 +15,9 @@ enum {
     TILE_BYTES = 48 << 10, /* This is about the size of a first-level cache. */
     /* A tile needs this many elements to spread the cost of starting each step. */
     MIN_TILE_ELEMENTS = 256,
+    /* The elements that a tile should reduce into each output element; see gs_tile_budget. */
     REDUCTION_DEPTH = 32,
+    /* A reduction down columns with at most this many steps still gets large tiles. */
     FEW_STEPS = 8,
     /* This is fixed instead of following the number of threads, so that sums do not depend on
      * that number. */
@@ -25,6 +27,7 @@ enum {
     /* With fewer bytes or less cost than this, one core finishes before other threads would
      * wake. */
     MIN_TEAM_EFFORT = 1 << 20,
+    /* Partials are merged this many bytes at a time, on the stack. */
     MERGE_BYTES = 16 << 10,
     /* The most bins in the private scatter-add tables of all threads together. */
     MAX_TEAM_BINS = 16 << 20,
@@ -86,6 +89,7 @@ static gs_status run_job(const schedule *s, const gs_interpreter *in, gs_task *t
     return GS_OK;
 }
 
+/* The work of one thread, which claims shares until there are none left. */
 static gs_status run_shares(void *context, gs_team *team, int member) {
     const schedule *s = context;
     const int64_t jobs = gs_tiling_jobs(&s->tiling);

@@ -13,7 +13,9 @@
 enum {
     VECTOR_BYTES = 64,
     LINE_BYTES = 64,
+    /* The elements that a step computes between two rounds of prefetching. */
     STRETCH = 256,
+    /* An input this large is taken not to be in the caches. */
     FAR_BYTES = 8 << 20,
     /* A program with more steps than this is not limited by memory, so it does not prefetch. */
     MAX_READ_AHEAD_STEPS = 32,

@@ -166,6 +166,7 @@ GS_INLINE void prefetch_row(const gs_reducer_matrix *m, int64_t row) {
         }                                                                                \
     }
 
+/* Defines a reducer's two loops, which gs_reducer_loops describes. */
 #define DEFINE_REDUCER(T, name, family) DEFINE_REDUCER_OF(T, name, family, SINGLE)
 #define DEFINE_REDUCER_OF(T, name, family, TERM)                                                   \
     static void sweep_##name##_##T(const gs_reducer_matrix *matrix) {                              \

@@ -4,8 +4,10 @@
 #include "cpu/loops.h"
 
 enum {
+    /* A sweep of fewer columns than this would not fill its vectors. */
     MIN_SWEEP_COLUMNS = 8,
     MIN_SWEEP_ROWS = 4,
+    /* The most columns that reduce_narrow makes by laying rows side by side. */
     NARROW_SWEEP_COLUMNS = 64,
     CHEAP_STATE_BYTES = 24
 };
@@ -55,6 +57,7 @@ const gs_family_loops *gs_cpu_family(const gs_reducer *reducer) {
     return &families[gs_reducer_describe(reducer->kind).family];
 }
 
+/* Emits `count` states to output elements that lie `stride` bytes apart. */
 static void emit_line(const gs_reducer *reducer, gs_emit emit, char *states, int64_t count,
                       char *out, int64_t stride) {
     const int state_bytes = gs_reducer_describe(reducer->kind).state_bytes;

@@ -70,7 +70,7 @@ static gs_status run_task(const executor *e, const gs_action *action, int concur
     item.partials = real_address(e, item.partials);
     gs_program linked;
     gs_scalar constants[task.tables ? task.program->constants + 1 : 1];
-    if (task.tables) {
+    if (task.tables) { /* Write the tables' real addresses into a copy of the program. */
         linked = *task.program;
         linked.constant = memcpy(constants, linked.constant, linked.constants * sizeof *constants);
         for (int t = 0; t < linked.tables; t++) {
@@ -95,6 +95,7 @@ static gs_status perform(const executor *e, const gs_action *action) {
     return action->device->backend->perform(action->device, &task, &e->call, NULL);
 }
 
+/* A worker that runs the pipelines of the current action and its companions. */
 static gs_status stream_concurrently(void *context, gs_team *team, int member) {
     const executor *e = context;
     const int threads = (int)gs_min(1 + e->action->companions, GS_MAX_SHARDS);
@@ -199,6 +200,8 @@ static gs_status close_released(executor *e, gs_status status) {
     return close_slabs(list, e->call.monitor, status);
 }
 
+/* Runs a pass in stretches. Each stretch ends at an action that opens slabs, and overlaps with
+ * reading those slabs. */
 static gs_status run_pass(executor *e) {
     e->stop = e->action = e->pass->first;
     for (;;) {

@@ -169,6 +169,8 @@ static gs_status retire(feeder *f, int which) {
     return GS_OK;
 }
 
+/* Packs one piece, and queues its upload, its kernels and its download. The thread's two buffers
+ * take turns. */
 static gs_status send_piece(feeder *f, cursor at) {
     const gs_pipeline *p = f->pipeline;
     const gs_backend *backend = f->whole.device->backend;
@@ -258,6 +260,7 @@ static gs_status run_team(pipeline_run *s, int threads) {
     return gs_pool_run(feed, s, gs_ceil_div(jobs, s->jobs_per_share), threads, item->call->monitor);
 }
 
+/* Returns how many pieces to upload at once. Only inputs that are all page-locked are batched. */
 static int choose_batch(const gs_pipeline *p, const gs_work_item *item) {
     const uint32_t inputs = p->on_host & ((1u << item->task->program->inputs) - 1);
     const int64_t pieces = p->tiling.stacks * p->tiling.height;

@@ -10,6 +10,8 @@
  * applied again and again. */
 enum { MAX_SLICED_WEIGHT = 64 };
 
+/* Starts a draft. Only the fields before `anchor` are cleared, because gs_graph_intern reads no
+ * others. */
 static void begin_draft(gs_node *draft, gs_node_kind kind, gs_dtype dtype, int ndim,
                         const int64_t *shape) {
     memset(draft, 0, offsetof(gs_node, anchor));
@@ -313,6 +315,8 @@ gs_status gs_node_memory(gs_array **array, const gs_node *node) {
     return base ? gs_view_index(array, base, node->index) : GS_OK;
 }
 
+/* Reshapes one operand of `root` to the lengths in `wanted`. A partly broadcast one cannot be
+ * reshaped. */
 static gs_node *reshape_operand(gs_graph *graph, gs_node *operand, const gs_node *root,
                                 const gs_index *wanted) {
     int64_t shape[GS_MAX_DIMS];

@@ -5,6 +5,7 @@
 #include "cpu/cpu.h"
 #include "graph/unroll.h"
 
+/* The reduction that is being built. */
 typedef struct {
     gs_graph *graph;
     gs_reduce_options options;
@@ -72,6 +73,7 @@ static gs_node *join(const reduction_builder *r, gs_dtype dtype, gs_node *re, gs
     return gs_graph_step(r->graph, GS_OP_complex, dtype, re, im, NULL);
 }
 
+/* Returns `x`, but with `value` wherever `tested` is NaN. */
 static gs_node *replace_nan(const reduction_builder *r, gs_node *tested, gs_node *x, double value) {
     if (!x || !gs_is_inexact(gs_node_dtype(x)))
         return x;
@@ -223,6 +225,8 @@ static gs_node *nanmean(const reduction_builder *r, gs_node *x, gs_dtype dtype) 
                      NAN);
 }
 
+/* Builds a variance, or with `root` a standard deviation. A complex variance is the sum of the
+ * variances of the two parts. */
 static gs_node *variance(const reduction_builder *r, gs_node *x, gs_dtype dtype, bool root,
                          bool skips_nan) {
     if (!x)
@@ -258,6 +262,7 @@ static gs_node *variance(const reduction_builder *r, gs_node *x, gs_dtype dtype,
         dtype);
 }
 
+/* Builds a minimum or maximum, or the index of one. */
 static gs_node *extreme(const reduction_builder *r, gs_node *x, gs_reducer_name name, bool least) {
     const bool is_ranked = name == GS_REDUCER_argmin || name == GS_REDUCER_argmax;
     const char *what = least ? "min" : "max";
@@ -304,6 +309,7 @@ gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {
     }
 }
 
+/* Returns whether the sum is exact, with a single rounding to a float at the end. */
 static bool rounds_once(gs_reduce_options options) {
     return options.exact && gs_is_inexact(options.dtype);
 }

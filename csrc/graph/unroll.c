@@ -2,10 +2,15 @@
 #include "graph/unroll.h"
 
 enum {
+    /* The longest axis that is unrolled. */
     MAX_LENGTH = 8,
+    /* The most steps in an operand, since they are copied for each slice. */
     MAX_WEIGHT = 32,
     MAX_INPUTS = GS_MAX_OPERANDS - 2,
+    /* A broadcast is unrolled if the result is still this many times larger than its largest
+     * input. */
     MIN_EXPANSION = 4,
+    /* The most bytes of narrow integers that are unrolled for one output element. */
     MAX_LINE_BYTES = 10,
     /* With fewer elements than this, a reducer finishes sooner than the slices can be built. */
     MIN_SIZE = 1 << 15,

@@ -54,6 +54,7 @@ __attribute__((constructor)) static void set_up_pool(void) {
     pthread_atfork(NULL, NULL, reset_pool);
 }
 
+/* Spins for at most SPIN_NS, until the value is nonzero or is zero, as `nonzero` asks. */
 static void spin_until(atomic_int *value, bool nonzero) {
     const int64_t deadline = gs_now_ns() + SPIN_NS;
     while ((*value != 0) != nonzero && gs_now_ns() < deadline) {

@@ -189,6 +189,7 @@ static gs_status bring_table(gs_planner *p, const gs_domain *domain, gs_array *t
     return status;
 }
 
+/* Gives each device of the pass its tables, and records their addresses in the domain. */
 static gs_status bring_tables(gs_planner *p, gs_domain *domain) {
     const gs_placement *placement = &domain->placement;
     const size_t count = domain->program->tables + domain->program->scatter_adds;

@@ -206,6 +206,7 @@ static gs_status open_and_count(gs_planner *p, const gs_domain *domain, const gs
     return GS_OK;
 }
 
+/* Returns whether each row lies in one cell and fits in a piece, as row reducers need. */
 static bool has_whole_rows(const gs_domain *domain) {
     int64_t row_bytes = 0;
     for (int i = 0; i < gs_program_first_reducer(domain->program); i++)

@@ -14,7 +14,9 @@ enum {
      * engines make up for that latency. */
     MAPPED_PIECE_BYTES = 768 << 10,
     LONG_PASS_BYTES = 384 << 20,
+    /* A piece up to this size is packed with ordinary, cached writes. */
     CACHED_PIECE_BYTES = 64 << 10,
+    /* The kernel writes reducer results up to this size straight to the pinned buffer. */
     MAPPED_RESULT_BYTES = 4 << 10,
     WORKSPACE_BYTES = 256 << 10,
     /* Broadcasts can make a task far longer than its data, and a launch cannot be interrupted.
@@ -22,9 +24,12 @@ enum {
     PIECE_ELEMENTS_PER_BYTE = 1 << 7,
     LAUNCH_ELEMENTS_PER_BYTE = 1 << 15,
     FEW_COLUMNS = 8, /* One block takes all the columns of a reduction this narrow. */
+    /* The elements that a piece should reduce into each output element; see gs_tile_budget. */
     REDUCTION_DEPTH = 128,
+    /* The number of jobs that a long reduction is split into, memory allowing. */
     REDUCTION_JOBS = 4096,
     MAX_PARTIALS_BYTES = 16 << 20,
+    /* The results of a pass this large would not stay in the host's cache. */
     UNCACHED_BYTES = 32 << 20,
 };
 _Static_assert(2 * MAPPED_PIECE_BYTES + GS_PIECE_PADDING + WORKSPACE_BYTES <=
@@ -53,6 +58,7 @@ static bool is_read_in_order(const gs_task *task, uint32_t on_host) {
     return host_inputs && !reduces_many && !program->row_reducers && !gs_task_is_crosswise(task);
 }
 
+/* Chooses the size of the pieces, and whether the kernel uses the pinned buffer directly. */
 static void choose_pieces(gs_pipeline *p, const gs_device *device, const gs_task *task) {
     const gs_program *program = task->program;
     gs_tile_budget budget = {.output_bytes = gs_program_state_bytes(program),

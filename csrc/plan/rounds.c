@@ -116,6 +116,7 @@ static gs_status stream_cell(round_planner *r, gs_cell *cell, uint32_t on_host) 
     return add(r, PIPELINE, pipelined);
 }
 
+/* Plans one cell: it brings the remote operands, and then adds a launch or a pipeline. */
 static gs_status plan_cell(round_planner *r, gs_cell *cell) {
     gs_task *task = &cell->task;
     if (gs_program_is_copy(task->program) && gs_is_gpu(cell->home[0]) &&
@@ -189,6 +190,7 @@ static void begin_round(round_planner *r) {
         r->end[p] = &r->first[p];
 }
 
+/* Appends the round's phases to the plan in turn, and releases the round's temporaries. */
 static gs_status end_round(const round_planner *r) {
     for (phase p = 0; p < PHASES; p++) {
         *r->plan->end = r->first[p];

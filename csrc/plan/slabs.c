@@ -15,6 +15,7 @@ enum {
     OVERSIZE = 4,
 };
 
+/* A box of a store, with its number of elements. */
 typedef struct {
     gs_range range[GS_MAX_DIMS];
     int64_t elements;
@@ -174,6 +175,7 @@ static void grow(gs_domain *domain, const int8_t *order, uint64_t axes, int64_t 
     }
 }
 
+/* Returns where an operand's chunks cut an axis of the domain. The span is 0 if they do not. */
 static gs_cut cut_of(const gs_domain *domain, int operand, int axis) {
     const gs_array *array = domain->operand[operand];
     const gs_store *store = gs_array_store(array);

@@ -10,8 +10,7 @@ static gs_status copy_locally(gs_plan *plan, gs_device *to, gs_device *from, con
     task.swapped = copy->swap ? host_side : 0;
     gs_action action = {GS_ACTION_RUN, to, .task = &task};
     if (to != from)
-        GS_TRY(gs_plan_pipeline(plan, gs_is_gpu(to) ? to : from, &task, gs_is_gpu(to) ? 1 : 2,
-                                &action));
+        GS_TRY(gs_plan_pipeline(plan, gs_is_gpu(to) ? to : from, &task, host_side, &action));
     action.is_data_movement = true;
     return gs_plan_add(plan, action);
 }

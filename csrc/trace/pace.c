@@ -8,6 +8,7 @@ enum {
      * a time. */
     FULL_REDUCTIONS = 4 * GS_MAX_REDUCERS,
     FULL_BORROWINGS = GS_MAX_OPERANDS,
+    /* Orphans fill a trace once they take this many times the bytes of the largest of them. */
     FULL_ORPHANS = 4,
     FULL_BYTES = 256 << 20, /* Fewer bytes of orphans than this are no burden. */
     SMALL = 4096,           /* Materializing this many elements costs next to nothing. */

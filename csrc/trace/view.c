@@ -4,6 +4,8 @@
 #include "host/memory.h"
 #include "trace/variable.h"
 
+/* Makes a view of `source`. Its shape, and its `index` or `along`, are copied into the same
+ * allocation. */
 static gs_variable_view *derive(gs_variable_view *source, int kind, int ndim, const int64_t *shape,
                                 const gs_index *index, const int64_t *along) {
     const size_t bytes =
