@@ -107,7 +107,7 @@ static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTI
 /* X(name, builder, its `which`) */
 /* clang-format off */
 #define PRIMITIVES(X) \
-    X(lookup, build_lookup, 0) X(reinterpret, build_reinterpret, 0) X(scatter_add, build_scatter_add, 0) \
+    X(lookup, build_lookup, 0) X(reinterpret, build_reinterpret, 0) X(tally, build_scatter_add, 0) \
     X(select, build_library_op, GS_LIBRARY_OP_SELECT) X(put, build_library_op, GS_LIBRARY_OP_PUT) \
     X(product, build_library_op, GS_LIBRARY_OP_PRODUCT) X(scan, build_library_op, GS_LIBRARY_OP_SCAN) \
     X(ranks, build_library_op, GS_LIBRARY_OP_RANKS) X(sort, build_library_op, GS_LIBRARY_OP_SORT)
