@@ -217,6 +217,7 @@ static bool has_whole_rows(const gs_domain *domain) {
            gs_cells_count(domain, &all, domain->reduced) == 1;
 }
 
+/* Plans a library op, through a dense temporary if its result is not dense on the device. */
 static gs_status plan_library_op(gs_planner *p, const gs_domain *domain) {
     const gs_library_op *library_op = p->encoding->library_op;
     gs_device *device = domain->placement.device[0];

@@ -185,6 +185,7 @@ gs_status gs_variable_view_layout(gs_variable_view *view, gs_array **array) {
     return fixed ? gs_variable_view_apply(array, view, fixed) : dense_layout(view, array);
 }
 
+/* Finds out whether strides can express the view, in the layout that `lay_out` gives. */
 static gs_status is_view(gs_variable_view *view,
                          gs_status (*lay_out)(gs_variable_view *, gs_array **), bool *answer) {
     gs_array *array_view;
