@@ -1,7 +1,7 @@
 """Calls of the functions that are written in Python, as text: `xp` is NumPy or gridstride."""
 
 import numpy as np
-from support import values
+from support.data import values
 
 
 def calls_in(text):
@@ -191,6 +191,7 @@ xp.bincount(n); xp.bincount(n, w, 9); xp.bincount(m[0]); xp.bincount(u[0], i[0])
 xp.ravel_multi_index((n, n // 2), (5, 3)); xp.ravel_multi_index((k, 1), (4, 3), "wrap", "F")
 xp.bincount(n * 2000, minlength=3); xp.bincount(u.ravel() % 9, s.ravel())
 """
+
 CALLS = calls_in(CALLS)
 
 REFUSED = {

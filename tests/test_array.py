@@ -10,25 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices
-from support import (
-    DTYPES,
-    assert_same,
-    broadcasting_to,
-    dtypes,
-    on_host,
-    placed,
-    scattered,
-    shapes,
-    values,
-)
+from support.comparisons import assert_same, shard_lengths
+from support.data import DTYPES, values
+from support.strategies import RESIDENT, broadcasting_to, dtypes, on_host, placed, scattered, shapes
 
 import gridstride as gs
-
-RESIDENT = ("resident", "view", "split")
-
-
-def lengths(x):
-    return [shard.shape[x.split_axis] for shard in x.shards]
 
 
 @given(data=st.data())
@@ -58,7 +44,7 @@ def test_shards(backend):
         assert_same(shard, want)
     x.shards[3][...] = 0
     assert not gs.gather(x)[8:].any()
-    assert lengths(gs.scatter(a, backend.four, axis=-1)) == [1, 1, 1, 0]
+    assert shard_lengths(gs.scatter(a, backend.four, axis=-1)) == [1, 1, 1, 0]
     assert gs.scatter(a).device == gs.Device(backend.device)  # the default that was set
     for sizes in ([5, 5], [5, 5, 1, 0], [11, -1, 0, 0]):
         with pytest.raises(ValueError, match="sizes"):
@@ -76,10 +62,13 @@ def test_where_results_are_placed(backend):
         gs.scatter(a, backend.four[::-1], axis=1),
     )
     assert (
-        lengths(rows + columns) == lengths(a + rows) == lengths(columns[0] + rows) == [1, 0, 6, 5]
+        shard_lengths(rows + columns)
+        == shard_lengths(a + rows)
+        == shard_lengths(columns[0] + rows)
+        == [1, 0, 6, 5]
     )
     assert ((columns + rows).devices, (columns + rows).split_axis) == (columns.devices, 1)
-    assert lengths(rows.sum(axis=1)) == [1, 0, 6, 5]
+    assert shard_lengths(rows.sum(axis=1)) == [1, 0, 6, 5]
     assert (columns.sum(axis=0).split_axis, rows.T.split_axis, rows[None].split_axis) == (0, 1, 1)
     assert rows.sum(axis=0).split_axis is rows[7].split_axis is None
     assert (rows.sum().shape, rows[7].device) == ((), rows.devices[3])
@@ -302,7 +291,7 @@ def test_like_forms_keep_the_placement(backend):
         np.full_like(x, 2.5),
         x.astype("f8"),
     ):
-        assert (made.devices, lengths(made)) == (x.devices, [2, 0, 3, 4])
+        assert (made.devices, shard_lengths(made)) == (x.devices, [2, 0, 3, 4])
     assert_same(gs.full_like(x, 2.5), np.full((3, 9), 2, "i2"))
     assert gs.zeros_like(x, device="cpu").device == gs.Device("cpu")
 
@@ -375,7 +364,7 @@ def test_pickling_and_copying(backend):
     a = values((5, 7), "c8")
     x = gs.scatter(a, backend.four, axis=1, sizes=[0, 3, 3, 1])
     for twin in (pickle.loads(pickle.dumps(x)), copy.copy(x), copy.deepcopy(x)):
-        assert (twin.devices, lengths(twin)) == (x.devices, [0, 3, 3, 1])
+        assert (twin.devices, shard_lengths(twin)) == (x.devices, [0, 3, 3, 1])
         twin += 1
         assert_same(twin, a + 1)
     assert_same(x, a)
@@ -383,7 +372,7 @@ def test_pickling_and_copying(backend):
 
 def test_a_pickle_of_format_1_opens_even_without_its_gpus(backend):
     x = pickle.loads((Path(__file__).parent / "data" / "array-format-1.pickle").read_bytes())
-    assert (x.devices, lengths(x)) == ((gs.Device(backend.device),) * 2, [1, 2])
+    assert (x.devices, shard_lengths(x)) == ((gs.Device(backend.device),) * 2, [1, 2])
     assert_same(x, np.arange(6, dtype="i2").reshape(2, 3))
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import HARD_DATA, assert_same, placed, quietly, values
+from support.comparisons import assert_same, quietly
+from support.data import HARD_DATA, values
+from support.strategies import placed
 
 import gridstride as gs
 

@@ -6,7 +6,7 @@ import runpy
 from pathlib import Path
 
 import pytest
-from support import run_python
+from support.processes import run_python
 
 from gridstride._cores import usable_cores
 

@@ -3,7 +3,7 @@ test_processes.py and test_simulated.py."""
 
 import numpy as np
 import pytest
-from support import assert_same
+from support.comparisons import assert_same
 
 import gridstride as gs
 

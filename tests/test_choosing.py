@@ -7,7 +7,10 @@ import pytest
 import simulator
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same, dtypes, in_child, on_host, shapes, values
+from support.comparisons import assert_same
+from support.data import values
+from support.processes import in_child
+from support.strategies import dtypes, on_host, shapes
 
 import gridstride as gs
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from support import in_child, run_python, values
+from support.data import values
+from support.processes import in_child, run_python
 
 
 def run(backend, *arguments):

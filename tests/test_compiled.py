@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import simulator
-from formulas import generate
-from support import assert_same, in_child, run_python, values
+from support.comparisons import assert_same
+from support.data import values
+from support.formulas import random_formula
+from support.processes import in_child, run_python
 
 import gridstride as gs
 
@@ -47,7 +49,7 @@ def bits(x):
 def test_no_bit_depends_on_the_tier(backend, place, mode, batch, request):
     examples, compiled = request.config.getoption("examples"), 0
     for seed in range(batch * examples, (batch + 1) * examples):
-        formula, operands, options = generate(seed, backend.many, place)
+        formula, operands, options = random_formula(seed, backend.many, place)
         mode("off")
         interpreted = formula(*operands, **options)
         mode("wait")
@@ -168,10 +170,9 @@ assert "being compiled" in str(gs.explain(chain, x))
 
 
 EVERYTHING = """
-from formulas import generate
-from support import DTYPES
-from test_elementwise import UFUNCS
-from test_reductions import REDUCTIONS
+from support.data import DTYPES
+from support.engine import REDUCTIONS, UFUNCS
+from support.formulas import random_formula
 
 def all_that_work(calls, *operands):
     results = []
@@ -185,7 +186,7 @@ def all_that_work(calls, *operands):
 def ufunc(name):
     return lambda a, b: getattr(gs, name)(*[a, b][: getattr(np, name).nin])
 
-def fold(name):
+def reduction(name):
     pair = name in {"dot", "vecdot"}
     return lambda a, b: getattr(gs, name)(*[a * b * b * b * b, b][: 1 + pair])
 
@@ -201,14 +202,14 @@ for dtype in DTYPES:
               for f in gs.special.__all__]
     steps += [lambda a, b, f=f: f(size=40, dtype=a.dtype) for f in draws]
     steps += [lambda a, b: rng.integers(9, size=40)]
-    for calls, most in (steps, 12), ([*map(fold, REDUCTIONS)], 4):
+    for calls, most in (steps, 12), ([*map(reduction, REDUCTIONS)], 4):
         for first in range(0, len(calls), most):
             gs.fuse(lambda a, b: [a, *all_that_work(calls[first : first + most], a, b)])(a, b)
 for groups in 5, 50_000:
     labels = gs.arange(groups)
     gs.bincount(labels), gs.bincount(labels, labels / 3), gs.histogram(labels, groups)
 for seed in range(40):
-    formula, operands, options = generate(seed, 3000, gs.asarray)
+    formula, operands, options = random_formula(seed, 3000, gs.asarray)
     formula(*operands, **options)
 """
 

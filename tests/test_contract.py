@@ -13,7 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import steppers
-from support import assert_same, in_child, values
+from support.comparisons import assert_same
+from support.data import values
+from support.processes import in_child
 
 import gridstride as gs
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from support import child_environment, values
+from support.data import values
+from support.processes import child_environment
 
 import gridstride as gs
 

@@ -4,7 +4,8 @@ import pickle
 
 import numpy as np
 import pytest
-from support import in_child, values
+from support.data import values
+from support.processes import in_child
 
 import gridstride as gs
 

@@ -4,24 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (
-    DTYPES,
-    assert_same,
-    assert_within,
-    broadcasting_to,
-    dtypes,
-    edges,
-    extended,
-    launch_options,
-    placed,
-    quietly,
-    shapes,
-    values,
-)
+from support.comparisons import assert_same, assert_within, extended, quietly
+from support.data import DTYPES, edges, values
+from support.engine import UFUNCS
+from support.strategies import broadcasting_to, dtypes, launch_options, placed, shapes
 
 import gridstride as gs
-
-UFUNCS = [name for name, item in vars(gs._core).items() if isinstance(item, gs._core._Ufunc)]
 
 
 def scale_of_error(name, operands, result):

@@ -9,7 +9,11 @@ import pytest
 from everyday import CALLS, MADE, OPERANDS, REFUSED, calls_in
 from hypothesis import given
 from hypothesis import strategies as st
-from support import IS_NUMPY_2_0, Stored, assert_same, placed, quietly, values
+from support.comparisons import assert_same, quietly
+from support.data import values
+from support.marks import IS_NUMPY_2_0
+from support.stores import Stored
+from support.strategies import placed
 
 import gridstride as gs
 

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same, launch_options, placed, quietly, values
+from support.comparisons import assert_same, quietly
+from support.data import values
+from support.strategies import launch_options, placed
 
 import gridstride as gs
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_same, values
+from support.comparisons import assert_same
+from support.data import DTYPES, values
 
 import gridstride as gs
 

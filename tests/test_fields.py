@@ -2,7 +2,7 @@
 
 import numpy
 import pytest
-from support import values
+from support.data import values
 
 import gridstride as gs
 

@@ -10,7 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices
-from support import assert_same, in_child, launch_options, placed, values
+from support.comparisons import assert_same
+from support.data import values
+from support.processes import in_child
+from support.strategies import launch_options, placed
 
 import gridstride as gs
 

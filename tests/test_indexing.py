@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
-from support import DTYPES, IS_NUMPY_2_0, assert_same, dtypes, placed, shapes, values
+from support.comparisons import assert_same
+from support.data import DTYPES, values
+from support.marks import IS_NUMPY_2_0, plain_and_fused
+from support.strategies import RESIDENT, dtypes, placed, shapes
 
 import gridstride as gs
-
-RESIDENT = ("resident", "view", "split")
 
 
 @st.composite
@@ -120,7 +121,7 @@ def test_the_last_of_repeated_indices_wins(backend, place, length):
 
 
 @pytest.mark.parametrize("bad", [50, -51, 2**40, -(2**63)])
-@pytest.mark.parametrize("fuse", [lambda f: f, gs.fuse], ids=["plain", "fused"])
+@plain_and_fused
 def test_a_bad_index_is_named_and_nothing_is_written(backend, place, fuse, bad):
     x, indices = place(np.arange(50)), np.zeros(9000, int)
     indices[-1] = bad
@@ -130,7 +131,7 @@ def test_a_bad_index_is_named_and_nothing_is_written(backend, place, fuse, bad):
     assert_same(x + 0, np.arange(50))
 
 
-@pytest.mark.parametrize("fuse", [lambda f: f, gs.fuse], ids=["plain", "fused"])
+@plain_and_fused
 def test_a_write_may_use_what_it_overwrites(backend, place, fuse):
     if IS_NUMPY_2_0 and place is np.asarray and fuse is not gs.fuse:
         pytest.skip("this is NumPy alone, and 2.0 reads an index that it is overwriting")

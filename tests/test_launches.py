@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from support import assert_same, values
+from support.comparisons import assert_same
+from support.data import values
 
 import gridstride as gs
 

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from support import assert_same
+from support.comparisons import assert_same
 
 import gridstride as gs
 

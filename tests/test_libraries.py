@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from support import quietly, values
+from support.comparisons import quietly
+from support.data import values
 
 import gridstride as gs
 
@@ -10,9 +11,9 @@ special, stats = (pytest.importorskip(f"scipy.{name}") for name in ("special", "
 sklearn = pytest.importorskip("sklearn")
 metrics, preprocessing = (pytest.importorskip(f"sklearn.{n}") for n in ("metrics", "preprocessing"))
 xr = pytest.importorskip("xarray")
-
 ROWS, COLUMNS = 120, 6
 X, Y = values((ROWS, COLUMNS), "f8"), values((ROWS, COLUMNS), "f8", 1)
+
 INPUTS = {
     "x": X,
     "y": Y,
@@ -50,6 +51,7 @@ SCIPY = [
     "stats.pearsonr(x, y).statistic",
     "stats.yeojohnson_llf(0.5, x)",
 ]
+
 SKLEARN = [
     "preprocessing.StandardScaler().fit_transform(x)",
     "preprocessing.StandardScaler().fit(holed).inverse_transform(y)",
@@ -75,6 +77,7 @@ SKLEARN = [
     "metrics.pairwise.chi2_kernel(p, q), metrics.pairwise.paired_euclidean_distances(x, y)",
     "metrics.pairwise_distances(x, y)",
 ]
+
 XARRAY = [
     "x * y + 1, np.exp(-abs(x)), x - x.mean('time'), x.T + y",
     "x.where(x > 0), holed.fillna(0), x.clip(-1, 1), x.round(1), holed.isnull(), x.astype('f4')",

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from formulas import generate
-from support import assert_same, quietly, values
+from support.comparisons import assert_same, quietly
+from support.data import values
+from support.formulas import random_formula
 
 import gridstride as gs
 
@@ -122,7 +123,7 @@ def test_shifted_views_cross_the_link_once(backend, shape):
 def test_random_formulas_agree_with_the_cpu(backend, place, request):
     """Errors grow without bound in a few elements, so it is enough that most are close."""
     for seed in range(2 * request.config.getoption("examples")):
-        formula, operands, options = generate(seed, backend.many // 10, place)
+        formula, operands, options = random_formula(seed, backend.many // 10, place)
         results = formula(*operands, **options)
         gs.set_default_device("cpu")
         wanted = formula(*map(np.asarray, operands))

@@ -6,7 +6,9 @@ import re
 import numpy as np
 import pytest
 from everyday import calls_in
-from support import Stored, assert_same, quietly, values
+from support.comparisons import assert_same, quietly
+from support.data import values
+from support.stores import Stored
 
 import gridstride as gs
 
@@ -43,6 +45,7 @@ def test_masks_are_never_ignored(backend, kind, dtype, tmp_path, request):
 
 
 GAPS = values((9, 6), "?", 1) & values((9, 6), "?", 2) | (np.arange(6) == 4)
+
 OPERANDS = {
     "a": np.ma.array(np.where(GAPS, np.nan, values((9, 6), "f8")), mask=GAPS),
     "b": np.ma.array(values((9, 6), "f4", 3), mask=GAPS[::-1]),
@@ -50,6 +53,7 @@ OPERANDS = {
     "z": np.ma.array(values((9, 6), "c16", 5), mask=GAPS),
     "v": values(6, "f8", 6),
 }
+
 CALLS = calls_in("""
 xp.add(a, b); xp.multiply(i, i); xp.less(v, a); xp.exp(b); xp.abs(z); xp.clip(i, -5, 9)
 xp.maximum(a, v); xp.round(a, 1); xp.angle(z); xp.diff(i); xp.sum(a); xp.sum(i, 0); xp.prod(b, 1)

@@ -7,17 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import assert_same, edges, extended, quietly
+from support.comparisons import assert_same, extended, quietly
+from support.data import edges
 
 import gridstride as gs
 
 mpmath = pytest.importorskip("mpmath")
 scipy_special = pytest.importorskip("scipy.special")
-
 FUNCTIONS = {**vars(gs._core), **vars(gs.special)}
+
 ULPS = {
     name: f._ulps for name, f in FUNCTIONS.items() if isinstance(f, gs._core._Ufunc) and f._ulps
 }
+
 COMPLEX = [n for n in ULPS if n not in gs.special.__all__ and "D->D" in getattr(np, n).types]
 
 

@@ -5,7 +5,7 @@ import decimal
 import numpy as np
 import pytest
 from everyday import calls_in
-from support import assert_same, quietly
+from support.comparisons import assert_same, quietly
 
 import gridstride as gs
 

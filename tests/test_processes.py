@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import assert_same, in_child
+from support.comparisons import assert_same
+from support.processes import in_child
 
 import gridstride as gs
 

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same, dtypes, in_child, placed, quietly, values
+from support.comparisons import assert_same, quietly
+from support.data import values
+from support.processes import in_child
+from support.strategies import dtypes, placed
 
 import gridstride as gs
 

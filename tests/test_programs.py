@@ -6,8 +6,9 @@ import random
 
 import numpy as np
 import pytest
-from programs import MaskedWriter, Writer, arguments, generate, in_memory, plain
-from support import quietly
+from support.comparisons import quietly
+from support.marks import plain_and_fused, unchanged
+from support.programs import MaskedWriter, Writer, arguments, in_memory, plain, random_program
 
 import gridstride as gs
 
@@ -24,7 +25,7 @@ def assert_equal(got, want, message):
 
 
 def check(seed, place, fuse, xp, kind=Writer, hold=plain, compare=assert_equal):
-    source, recipe, bases = generate(seed, 20, kind, hold)
+    source, recipe, bases = random_program(seed, 20, kind, hold)
     names = {}
     exec(source, names)
     wanted = outcome(functools.partial(names["program"], np), recipe, hold(bases))
@@ -38,14 +39,7 @@ def seeds(backend, request):
     return range(request.config.getoption("examples") * (1 if backend.is_simulated else 4))
 
 
-def unchanged(x):
-    return x
-
-
-both_ways = pytest.mark.parametrize("fuse", [unchanged, gs.fuse], ids=["plain", "fused"])
-
-
-@both_ways
+@plain_and_fused
 def test_random_programs_on_one_device(backend, fuse, request):
     for seed in seeds(backend, request):
         check(seed, gs.asarray, fuse, (gs, np)[seed % 2])
@@ -60,7 +54,7 @@ def test_random_programs_on_host_arrays(backend, devices, request):
         check(seed, unchanged, fuse, (gs, np)[seed % 2])
 
 
-@both_ways
+@plain_and_fused
 def test_random_programs_on_arrays_that_are_split_differently(backend, fuse, request, monkeypatch):
     def split(a):
         return gs.scatter(a, backend.four[: rng.randint(2, 4)], axis=rng.randrange(a.ndim))

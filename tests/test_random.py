@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import assert_same
+from support.comparisons import assert_same
 
 import gridstride as gs
 

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import HARD_DATA, assert_same, dtypes, placed, quietly, shapes, values
+from support.comparisons import assert_same, quietly
+from support.data import HARD_DATA, values
+from support.strategies import dtypes, placed, shapes
 
 import gridstride as gs
 

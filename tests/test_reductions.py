@@ -1,27 +1,14 @@
-from inspect import signature
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (
-    DTYPES,
-    assert_same,
-    assert_within,
-    broadcasting_to,
-    dtypes,
-    extended,
-    launch_options,
-    placed,
-    public_functions,
-    quietly,
-    shapes,
-    values,
-)
+from support.comparisons import assert_same, assert_within, extended, quietly
+from support.data import DTYPES, values
+from support.engine import REDUCTIONS
+from support.strategies import broadcasting_to, dtypes, launch_options, placed, shapes
 
 import gridstride as gs
 
-REDUCTIONS = [n for n in public_functions() if "axis=None" in str(signature(getattr(gs, n)))]
 ORDERING = {"min", "max", "nanmin", "nanmax", "argmin", "argmax"}
 
 

@@ -6,14 +6,13 @@ import pickle
 
 import numpy as np
 import pytest
-from support import assert_same
+from support.comparisons import assert_same
+from support.marks import plain_and_fused
 
 import gridstride as gs
 
-both_ways = pytest.mark.parametrize("fuse", [lambda f: f, gs.fuse], ids=["plain", "fused"])
 
-
-@both_ways
+@plain_and_fused
 @pytest.mark.parametrize(
     "make",
     [
@@ -42,7 +41,7 @@ def test_a_running_total_keeps_its_history(place, fuse, make):
     assert list(map(float, fuse(totals)(place(a)))) == totals(a)
 
 
-@both_ways
+@plain_and_fused
 def test_an_array_with_no_axes_still_changes_in_place(backend, fuse):
     def accumulate(x):
         for total in gs.zeros(()), x[0, ...], gs.asarray(x.sum()), gs.where(True, x[1], 0):
@@ -54,7 +53,7 @@ def test_an_array_with_no_axes_still_changes_in_place(backend, fuse):
     assert x.tolist() == [2, 1, 1]
 
 
-@both_ways
+@plain_and_fused
 @pytest.mark.parametrize(
     "write",
     [
@@ -75,7 +74,7 @@ def test_a_scalar_cannot_be_written(place, fuse, write):
     assert not x.any()
 
 
-@both_ways
+@plain_and_fused
 def test_arrays_made_from_a_scalar_are_copies(place, fuse):
     def work(x):
         element = x[0]

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same, assert_within, extended, placed, shapes, values
+from support.comparisons import assert_same, assert_within, extended
+from support.data import values
+from support.strategies import placed, shapes
 
 import gridstride as gs
 

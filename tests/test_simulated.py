@@ -8,7 +8,9 @@ import sys
 import numpy as np
 import pytest
 import simulator
-from support import assert_same, in_child, values
+from support.comparisons import assert_same
+from support.data import values
+from support.processes import in_child
 
 import gridstride as gs
 
@@ -27,6 +29,7 @@ def scenarios():
         "gather": (lambda: gs.gather(x), a),
     }
 """
+
 exec(SCENARIOS)
 NAMES = ["multiply", "host sum", "split sum", "scatter", "gather"]
 CLEAN_UP = {"cudaEventDestroy", "cudaFreeAsync", "cudaFree", "cudaStreamSynchronize"}

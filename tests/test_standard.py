@@ -4,7 +4,7 @@ import inspect
 
 import numpy as np
 import pytest
-from support import assert_same
+from support.comparisons import assert_same
 
 import gridstride as gs
 

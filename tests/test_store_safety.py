@@ -4,7 +4,9 @@ import operator
 
 import numpy as np
 import pytest
-from support import Stored, assert_same, values
+from support.comparisons import assert_same
+from support.data import values
+from support.stores import Stored
 
 import gridstride as gs
 

@@ -9,7 +9,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import Stored, assert_same, dtypes, shapes, values
+from support.comparisons import assert_same
+from support.data import values
+from support.stores import Stored
+from support.strategies import dtypes, shapes
 
 import gridstride as gs
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from support import assert_same, extended, in_child, quietly, run_python
+from support.comparisons import assert_same, extended, quietly
+from support.processes import in_child, run_python
 
 import gridstride as gs
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_same, quietly, scattered
+from support.comparisons import assert_same, quietly
+from support.marks import plain_and_fused
+from support.strategies import scattered
 
 import gridstride as gs
 
-both_ways = pytest.mark.parametrize("fuse", [lambda f: f, gs.fuse], ids=["plain", "fused"])
 sliding_window_view = np.lib.stride_tricks.sliding_window_view
 
 REARRANGEMENTS = [
@@ -23,7 +24,7 @@ REARRANGEMENTS = [
 ]
 
 
-@both_ways
+@plain_and_fused
 @given(data=st.data())
 def test_rearranged_views_share_what_numpys_do(backend, fuse, data):
     shape = data.draw(st.lists(st.sampled_from([1, 2, 3, 4, 6]), min_size=1, max_size=3))
@@ -70,7 +71,7 @@ def test_a_reshape_across_shards_refuses_writes_and_follows_its_source(backend):
     assert own.sum() == 48 and x.sum() == 24
 
 
-@both_ways
+@plain_and_fused
 def test_windows_across_shards_follow_their_source(backend, fuse):
     def work(x):
         windows = sliding_window_view(x, 3)
@@ -83,7 +84,7 @@ def test_windows_across_shards_follow_their_source(backend, fuse):
         assert_same(got, want)
 
 
-@both_ways
+@plain_and_fused
 @pytest.mark.parametrize(
     "make",
     [
@@ -127,7 +128,7 @@ def test_new_arrays_have_the_order_that_is_asked_for(backend):
         assert gs._core._strides(make(gs)) == make(np).strides
 
 
-@both_ways
+@plain_and_fused
 @pytest.mark.parametrize(
     "shuffle", [np.random.default_rng(0).shuffle, np.random.RandomState(0).shuffle]
 )

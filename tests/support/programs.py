@@ -10,7 +10,8 @@ import random
 import re
 
 import numpy as np
-from support import quietly
+
+from support.comparisons import quietly
 
 DTYPES = ["?", "u1", "i2", "i4", "i8", "f4", "f8"]
 SHAPES = [(6,), (4, 6), (6, 6), (3, 4, 6), (4, 1)]
@@ -263,7 +264,7 @@ def is_tame(value):
     return 0 < value.size < 2000 and bool(np.all((abs(value) < 2000) & (value * 2 % 1 == 0)))
 
 
-def generate(seed, statements, kind=Writer, hold=plain):
+def random_program(seed, statements, kind=Writer, hold=plain):
     """The source of a program that returns some of its variables; and what `arguments` takes."""
     writer = kind(seed, hold)
     while len(writer.lines) < statements:

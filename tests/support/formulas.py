@@ -3,13 +3,25 @@
 import random
 
 import numpy as np
-from support import DTYPES, values
 
 import gridstride as gs
+from support.data import DTYPES, values
 
 UNARY = ["exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "negative", "square"]
 BINARY = ["add", "subtract", "multiply", "multiply", "divide", "maximum", "minimum", "power"]
-FOLDS = ["sum", "sum", "mean", "max", "min", "argmax", "argmin", "var", "prod", "any", "nansum"]
+REDUCERS = [
+    "sum",
+    "sum",
+    "mean",
+    "max",
+    "min",
+    "argmax",
+    "argmin",
+    "var",
+    "prod",
+    "any",
+    "nansum",
+]
 LENGTHS = [1, 2, 3, 5, 16, 33, 64, 100, 257, 1024, 3001, 8192, 40_000, 300_001]
 
 
@@ -44,13 +56,13 @@ def random_statement(rng, known):
     if kind < 0.3:
         return gs.where(a > b, a * 0.5, rng.choice(known))
     if kind < 0.36:
-        return a - getattr(gs, rng.choice(FOLDS))(b, axis=-1, keepdims=True)
+        return a - getattr(gs, rng.choice(REDUCERS))(b, axis=-1, keepdims=True)
     name, other = rng.choice(BINARY), rng.choice([b, b, rng.uniform(0.5, 2), 3])
     is_refused = name == "power" and other is b and b.dtype.kind in "iu"  # if it is negative
     return getattr(gs, name)(a, 3 if is_refused else other)
 
 
-def generate(seed, most, place):
+def random_formula(seed, most, place):
     """A fused function, with operands of up to `most` elements and options for its launches."""
     rng = random.Random(seed)
     shape = random_shape(rng, most)
@@ -66,9 +78,9 @@ def generate(seed, most, place):
                 known.append(known[-1] * 1.5)
         results = []
         for value in [known[-1], *rng.sample(known, rng.choice([0, 0, 1, 2]))]:
-            fold = rng.choice(FOLDS[:3] if np.dtype(value.dtype).kind == "c" else FOLDS)
+            name = rng.choice(REDUCERS[:3] if np.dtype(value.dtype).kind == "c" else REDUCERS)
             axis = rng.choice([None, *range(value.ndim)])
-            results.append(value * 1 if rng.random() < 0.4 else getattr(gs, fold)(value, axis=axis))
+            results.append(value * 1 if rng.random() < 0.4 else getattr(gs, name)(value, axis=axis))
         return results
 
     options = rng.choice(
