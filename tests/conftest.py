@@ -1,12 +1,16 @@
 """One set of tests for the CPU, simulated GPUs (--simulate) and real GPUs."""
 
 import gc
+import inspect
 import os
 import sys
 
 import hypothesis
 import pytest
 import simulator
+from support.source import lambda_source
+
+pytest.register_assert_rewrite("support.beside_numpy")
 
 SIMULATED_PIECE_BYTES = 24 << 10
 
@@ -46,6 +50,13 @@ def pytest_generate_tests(metafunc):
         only_gpu = config.getoption("simulate") and not config.getoption("sanitize")
         wanted = only_gpu or metafunc.definition.get_closest_marker("gpu")
         metafunc.parametrize("backend", ["gpu"] if wanted else ["cpu", "gpu"], indirect=True)
+
+
+def pytest_make_parametrize_id(val):
+    """Names a lambda by its source text, and leaves other parameters to pytest."""
+    if inspect.isfunction(val) and val.__name__ == "<lambda>":
+        return lambda_source(val)
+    return None
 
 
 def pytest_runtest_setup(item):
@@ -112,6 +123,16 @@ def place(request, backend):
         "resident": gs.asarray,
         "split": lambda a: gs.scatter(a, backend.four),
     }[request.param]
+
+
+@pytest.fixture(params=["resident", "split"])
+def make_array(request, backend):
+    """Makes an Array, on one device or split over four."""
+    import gridstride as gs
+
+    if request.param == "resident":
+        return gs.asarray
+    return lambda a: gs.scatter(a, backend.four)
 
 
 @pytest.fixture

@@ -1,0 +1,31 @@
+"""Unique elements and membership."""
+
+from support.beside_numpy import beside_numpy
+from support.calls import needs_numpy_2_1, prepares_operands
+
+# Each call is run beside NumPy's. Its parameters pick from OPERANDS in support/beside_numpy.py.
+CALLS = [
+    lambda xp, s: xp.unique(s),
+    prepares_operands(lambda xp, i: xp.unique(i // 9, True, True, True)),
+    lambda xp, m: xp.unique(m),
+    lambda xp, e: xp.unique(e),
+    lambda xp, gaps: xp.unique(gaps, True, True, True),
+    lambda xp, gaps: xp.unique(gaps, equal_nan=False),
+    prepares_operands(lambda xp, z: xp.unique(z.round(), True)),
+    needs_numpy_2_1(prepares_operands(lambda xp, m: xp.unique(m[:, :3], True, True, True, 0))),
+    prepares_operands(lambda xp, u: xp.unique(u // 60, axis=1)),
+    lambda xp, e: xp.unique(e, axis=0),
+    lambda xp, e: xp.unique(e, True, True, True),
+    lambda xp, a: xp.unique_values(a),
+    prepares_operands(lambda xp, gaps: tuple(xp.unique_counts(gaps.round()))),
+    lambda xp, u: tuple(xp.unique_inverse(u)),
+    lambda xp, k: tuple(xp.unique_all(k)),
+    lambda xp, i, u: xp.isin(i, u),
+    prepares_operands(lambda xp, s: xp.isin(s, s[0], invert=True)),
+    lambda xp, k: xp.isin(k, [5, 2.5, -1]),
+    lambda xp, a, e: xp.isin(a, e),
+    prepares_operands(lambda xp, z: xp.isin(z, z[3])),
+    lambda xp, k: xp.isin(3, k),
+]
+
+TestBesideNumPy = beside_numpy(CALLS)
