@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import itertools
 import os
 import sys
 
@@ -45,6 +46,7 @@ def pytest_configure(config):
 
 
 def pytest_generate_tests(metafunc):
+    """Chooses the back ends. A simulated run leaves out the CPU, unless it has sanitizers."""
     if "backend" in metafunc.fixturenames:
         config = metafunc.config
         only_gpu = config.getoption("simulate") and not config.getoption("sanitize")
@@ -78,7 +80,7 @@ class Backend:
         self.is_gpu, self.is_simulated = bool(gpus), simulated and bool(gpus)
         self.device = "cuda:0" if gpus else "cpu"
         self.four = [i % gpus for i in range(4)] if gpus else ["cpu"] * 4
-        # Elements enough for many tiles, pieces and threads.
+        # This many elements are enough to span many tiles, pieces and threads.
         self.many = 60_000 if self.is_simulated else 3_000_000
 
     def __repr__(self):
@@ -87,6 +89,7 @@ class Backend:
 
 @pytest.fixture
 def backend(request):
+    """Runs a test on the CPU and on a GPU, and restores the global settings afterwards."""
     import gridstride as gs
 
     gpus = len(gs.devices()) if request.param == "gpu" else 0
@@ -94,7 +97,7 @@ def backend(request):
         pytest.skip("needs a GPU; --simulate provides some")
     found = Backend(gpus, request.config.getoption("simulate"))
     if request.node.get_closest_marker("gpu"):
-        gc.collect()  # these count memory, which Arrays left in cycles would take
+        gc.collect()  # These tests count memory, which Arrays left in cycles would hold.
     gs.set_default_device(found.device)
     threads = gs._core._build_info()[3]
     gs.set_num_threads(max(4, threads))
@@ -137,7 +140,7 @@ def make_array(request, backend):
 
 @pytest.fixture
 def mode():
-    """A function that sets the mode of compilation, until the test ends."""
+    """Gives a function that sets the mode of compilation until the test ends."""
     import gridstride as gs
 
     before = gs._core._set_compilation(0)
@@ -147,7 +150,10 @@ def mode():
 
 @pytest.fixture
 def small_slabs(monkeypatch):
-    """Of host data, and of stores. The value is a function that makes them smaller still."""
+    """Shrinks the slabs in which host data and stores are streamed, so small arrays span many.
+
+    It gives a function that sets another number of elements for a slab.
+    """
     import gridstride as gs
 
     def shrink(elements):
@@ -164,7 +170,7 @@ def small_slabs(monkeypatch):
 def in_file(request, tmp_path):
     """Makes a store of an ndarray. It is compressed or chunked if its name says so."""
     name, _, option = request.param.partition(" ")
-    library, count = pytest.importorskip(name), iter(range(99))
+    library, count = pytest.importorskip(name), itertools.count()
     if name != "zarr":
         file = (library.File if name == "h5py" else library.Dataset)(tmp_path / "file", "w")
         request.addfinalizer(file.close)

@@ -63,4 +63,6 @@ def test_a_number_that_does_not_fit_is_refused_where_numpy_refuses_it(place, cal
             return "refused"
 
     want = outcome(np, np.ones((4, 4), "i1"))
-    assert outcome(gs, place(np.ones((4, 4), "i1"))) in (want, "refused" if value != 2.5 else want)
+    got = outcome(gs, place(np.ones((4, 4), "i1")))
+    # gridstride may also refuse a number that NumPy wraps round, but never a mere fraction.
+    assert got == want or (got == "refused" and value != 2.5)

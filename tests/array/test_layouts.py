@@ -14,7 +14,11 @@ widths = pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
 
 
 def offset_pair(shape, dtype, offset, seed=0):
-    """Small whole numbers, which sum exactly, on both sides. All round them is unlike them."""
+    """Returns an ndarray and an equal Array, each `offset` elements into its allocation.
+
+    They hold small whole numbers, which sum exactly. The elements around them hold 77, so that a
+    read beyond either end shows.
+    """
     size = math.prod(shape)
     whole = np.full(size + offset + 32, 77, dtype)
     whole[offset : offset + size] = np.random.default_rng(seed).integers(1, 12, size)
@@ -24,11 +28,17 @@ def offset_pair(shape, dtype, offset, seed=0):
 @widths
 @pytest.mark.parametrize("shape", [(9001,), (61, 1031), (5, 9003), (1301, 3), (7, 13, 277)])
 def test_reductions_at_every_offset(backend, dtype, shape):
-    for offset in range(0, max(2, 16 // np.dtype(dtype).itemsize), 1 + 2 * (dtype == "u1")):
+    pack = max(2, 16 // np.dtype(dtype).itemsize)
+    axes = [None, *range(len(shape))]
+    if len(shape) == 3:
+        axes.append((0, 2))
+    for offset in range(0, pack, 3 if dtype == "u1" else 1):
         a, x = offset_pair(shape, dtype, offset)
-        for axis in [None, *range(len(shape)), *[(0, 2)] * (len(shape) == 3)]:
+        for axis in axes:
             assert_same(x.sum(axis), a.sum(axis))
-        for axis in range(len(shape) * (dtype != "c16")):
+        if dtype == "c16":  # argmax does not take complex numbers.
+            continue
+        for axis in range(len(shape)):
             assert_same(x[..., 1:-1].argmax(axis), a[..., 1:-1].argmax(axis))
 
 
@@ -110,7 +120,7 @@ def test_lanes_share_the_lines_of_an_output(backend, shape, block):
 def test_strips_read_narrow_operands_that_start_anywhere(backend, mode, dtype, shape):
     @gs.fuse
     def work(a, b):
-        return a // b + b  # which no tile runs
+        return a // b + b  # No tile kernel has floor division, so this runs in strips.
 
     for tier, offset in itertools.product(["off", "wait"], [0, 1, 6]):
         mode(tier)
@@ -124,7 +134,7 @@ def test_strips_read_narrow_operands_that_start_anywhere(backend, mode, dtype, s
 def test_very_many_columns_are_taken_in_bands(backend, mode, shape):
     a, x = offset_pair(shape, "u1", 1)
     b, y = offset_pair(shape[::-1], "u1", 2, seed=1)
-    for tier in "off", "wait":  # in place, so that an element that is taken twice shows
+    for tier in "off", "wait":  # The work is in place, so an element that is taken twice shows.
         mode(tier)
         a -= a // b.T
         gs.fuse(lambda x, y: gs.subtract(x, x // y, out=x))(x, y.T)

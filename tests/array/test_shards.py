@@ -39,7 +39,7 @@ def test_shards(backend):
     x.shards[3][...] = 0
     assert not gs.gather(x)[8:].any()
     assert shard_lengths(gs.scatter(a, backend.four, axis=-1)) == [1, 1, 1, 0]
-    assert gs.scatter(a).device == gs.Device(backend.device)  # the default that was set
+    assert gs.scatter(a).device == gs.Device(backend.device)  # This is the default device.
     for sizes in ([5, 5], [5, 5, 1, 0], [11, -1, 0, 0]):
         with pytest.raises(ValueError, match="sizes"):
             gs.scatter(a, backend.four, sizes=sizes)

@@ -162,7 +162,7 @@ def test_reshape_is_a_view_where_it_can_be(backend):
     for x in (gs.zeros((8, 6)), gs.zeros((8, 6), device=backend.four)):
         x.reshape(4, 2, -1)[3, 1, 5] = 1
         x.reshape(-1)[0] = 2
-        x.T.reshape(-1)[...] = 9  # a copy
+        x.T.reshape(-1)[...] = 9  # This writes to a copy.
         assert (x[7, 5].item(), x[0, 0].item(), x.sum().item()) == (1, 2, 3)
         with pytest.raises(ValueError, match="size 48"):
             x.reshape(5, -1)

@@ -28,7 +28,8 @@ def inverse_of_ndtr(p):
     return mpmath.findroot(lambda x: mpmath.log(mpmath.ncdf(x) / p), (start, start + 1e-9))
 
 
-# Each with the bounds of its domain, or of the part of it where the result is not constant.
+# Each function has a reference and the bounds between which it is tested. They are those of its
+# domain, or of the part of it where the result is not constant.
 SPECIAL = {
     "erf": (mpmath.erf, -7, 7),
     "erfc": (mpmath.erfc, -7, 28),
@@ -43,7 +44,7 @@ SPECIAL = {
 
 
 def arguments(dtype, count, seed):
-    """Of all magnitudes, of ordinary ones, and close to 1."""
+    """Returns 4 * count numbers: some of all magnitudes, some ordinary, and some close to 1."""
     rng, info = np.random.default_rng(seed), np.finfo(dtype)
     sizes = [
         np.exp2(rng.uniform(info.minexp - info.nmant, info.maxexp - 1, count)),
@@ -91,14 +92,14 @@ def test_gammaln_of_negative_numbers(backend, dtype):
 
 @pytest.mark.parametrize("name", SPECIAL)
 def test_special_functions_at_the_edges_and_through_scipy(backend, name):
-    theirs = inspect.unwrap(getattr(scipy_special, name))  # the ufunc, not the array API's way
+    theirs = inspect.unwrap(getattr(scipy_special, name))  # This finds SciPy's bare ufunc.
     for dtype in ("f4", "f8"):
         operands = np.meshgrid(*[edges(dtype)] * theirs.nin)
         with quietly():
             want = theirs(*operands)
         got = theirs(*map(gs.asarray, operands))
         assert isinstance(got, gs.Array) and got.dtype == want.dtype
-        if name == "gammaln":  # which SciPy lets overflow for a subnormal
+        if name == "gammaln":  # SciPy's overflows for a subnormal.
             want = np.where(np.isinf(want) & (abs(operands[0]) < 1e-300), got, want)
         info = np.finfo(dtype)
         np.testing.assert_allclose(gs.gather(got), want, 64 * info.eps, info.tiny)
@@ -118,7 +119,7 @@ def test_complex_error_and_branch_cuts(backend, name, dtype):
     with quietly():
         wide = extended(z)
         want = getattr(np, name)(wide)
-        if name == "log1p":  # NumPy's loses what is small
+        if name == "log1p":  # NumPy's is inaccurate near zero.
             small = np.log1p(wide.real * (2 + wide.real) + wide.imag**2) / 2
             want.real = np.where(abs(z) < 0.5, small, want.real)
         fits = np.isfinite(want.astype(dtype))

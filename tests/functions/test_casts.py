@@ -11,7 +11,8 @@ import gridstride as gs
 @pytest.mark.parametrize("source", DTYPES, ids=str)
 def test_every_cast(backend, source):
     for target in DTYPES:
-        exact = source.kind in "biu" or target.kind in "bfc"  # else out of range is unspecified
+        # The cast of a float that is out of an integer's range is unspecified.
+        exact = source.kind in "biu" or target.kind in "bfc"
         a = values(200, source, special=exact)
         a = a if exact or target.kind == "i" else np.abs(a).astype(source)
         with quietly():

@@ -17,7 +17,7 @@ FLOATS = [np.dtype(code) for code in ("f2", "f4", "f8")]
 
 
 def rounded(total, dtype):
-    """A Fraction rounded once, to nearest even."""
+    """Rounds a Fraction to the dtype once, with ties to even."""
     info, size = np.finfo(dtype), abs(total)
     if not size:
         return dtype.type(0)
@@ -25,11 +25,9 @@ def rounded(total, dtype):
     exponent -= size < Fraction(2) ** exponent
     unit = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
     size = round(size / unit) * unit
-    return dtype.type(
-        math.copysign(
-            math.inf if size > Fraction(float(info.max)) else size, 1 if total > 0 else -1
-        )
-    )
+    if size > Fraction(float(info.max)):
+        size = math.inf
+    return dtype.type(math.copysign(size, 1 if total > 0 else -1))
 
 
 def fractions(a):
@@ -38,7 +36,7 @@ def fractions(a):
 
 @st.composite
 def hard_terms(draw, dtype, size=None):
-    """Terms of any magnitude, many cancelled by others, with a tie and a nudge among them."""
+    """Draws terms of any magnitude that often cancel, with half an ulp and a subnormal added."""
     floats = st.floats(width=8 * dtype.itemsize, allow_nan=False, allow_infinity=False)
     terms = draw(st.lists(floats, min_size=1, max_size=12))
     terms += [-x for x in terms[: draw(st.integers(0, len(terms)))]]
@@ -76,7 +74,7 @@ def test_dot_sums_the_true_products(backend, dtype, data):
 
 @pytest.mark.parametrize("dtype", FLOATS[1:], ids=str)
 @given(data=st.data())
-def test_complex(backend, dtype, data):
+def test_complex_sums_and_products(backend, dtype, data):
     parts = [data.draw(hard_terms(dtype, 20)) for _ in range(4)]
     a, b = (
         np.stack(pair, axis=-1).view(f"c{2 * dtype.itemsize}")[:, 0]
@@ -96,10 +94,8 @@ def test_complex(backend, dtype, data):
 def test_any_axis(backend, data):
     shape = data.draw(st.sampled_from([(300, 7), (3, 700), (40, 50), (6, 70, 5), (2, 2)]))
     dtype = data.draw(st.sampled_from(FLOATS))
-    a = (
-        values(shape, "f8")
-        * 2.0 ** values(shape, "f8", 1).clip(-3, 3).__mul__(dtype.itemsize**2 // 2)
-    ).astype(dtype)
+    exponents = values(shape, "f8", 1).clip(-3, 3) * (dtype.itemsize**2 // 2)
+    a = (values(shape, "f8") * 2.0**exponents).astype(dtype)
     axis = data.draw(st.lists(st.integers(0, a.ndim - 1), unique=True, min_size=1).map(tuple))
     operand = data.draw(placed(a, backend))
     got = gs.sum(operand, axis, exact=True, **data.draw(launch_options(backend, operand)))
@@ -145,7 +141,7 @@ BIG, TINY = np.finfo(float).max, 5e-324
         ([np.nan, np.inf], np.nan),
     ],
 )
-def test_edges(backend, terms, total):
+def test_ties_overflows_and_infinities(backend, terms, total):
     a = np.array(terms, float)
     assert_same(gs.sum(a, exact=True), total)
     assert_same(gs.sum(gs.scatter(a, backend.four), exact=True), total)

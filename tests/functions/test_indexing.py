@@ -99,7 +99,7 @@ TestBesideNumPy = beside_numpy(CALLS, REFUSED)
 
 @st.composite
 def keys(draw, shape):
-    """An index for the shape, mostly a valid one, with at least one array in it."""
+    """Draws an index for the shape, mostly a valid one, with at least one array in it."""
     rng, items, axis = np.random.default_rng(draw(st.integers(0, 99))), [], 0
     common = draw(st.sampled_from([(5,), (1,), (3, 4), (), (0,), (70,)]))
     kinds = ["array", "array", "mask", "slice", "int", "new", "truth"]
@@ -117,14 +117,16 @@ def keys(draw, shape):
         axis += item.ndim if kind == "mask" else kind not in ("new", "truth")
     if draw(st.booleans()):
         items.insert(draw(st.sampled_from([len(items)] * 3 + list(range(len(items))))), ...)
-    return (*items, *[True] * (not any(isinstance(item, np.ndarray) for item in items)))
+    if not any(isinstance(item, np.ndarray) for item in items):
+        items.append(True)  # NumPy treats a bool as a mask with no axes.
+    return tuple(items)
 
 
 def case(data, backend):
-    """An ndarray and an index; the same somewhere else; and a way to call a function on those."""
+    """Draws an ndarray, an index, placed copies of both, and a way to run a function on those."""
     a = values(data.draw(shapes(600, min_ndim=1)), data.draw(dtypes))
     key, fuses = data.draw(keys(a.shape)), data.draw(st.booleans())
-    x = data.draw(placed(a.copy(), backend, RESIDENT + ("host",) * fuses))
+    x = data.draw(placed(a.copy(), backend, (*RESIDENT, "host") if fuses else RESIDENT))
     items = [data.draw(placed(i, backend)) if isinstance(i, np.ndarray) else i for i in key]
     small = data.draw(st.sampled_from([0, 1 << 24]))
 
@@ -141,7 +143,7 @@ def test_getting(backend, batch, data):
     a, key, x, items, run = case(data, backend)
     try:
         want = a[key]
-    except DeprecationWarning:  # older NumPy lets some indices that are out of bounds pass
+    except DeprecationWarning:  # Older NumPy only warns of some indices that are out of bounds.
         reject()
     except IndexError:
         with pytest.raises(IndexError):
@@ -168,7 +170,9 @@ def test_setting(backend, batch, data):
         shape = [data.draw(st.sampled_from([n, n, 1])) for n in targets.shape]
         new = values(shape[data.draw(st.sampled_from([0, 0, 1, 9])) :], a.dtype, 1)
         run(assign, x, items, data.draw(placed(new, backend)))
-        for target, value in np.broadcast(targets, new):  # NumPy promises no order
+        for target, value in np.broadcast(
+            targets, new
+        ):  # NumPy itself promises no order of writes.
             a.flat[target] = value
     assert_same(np.asarray(x).astype(a.dtype), a)
 
@@ -181,8 +185,9 @@ def test_a_long_mask(backend, place, dtype, share):
     x, m = place(a.copy()), place(mask)
     assert_same(gs.fuse(lambda x, m: x[m])(x, m), a[mask])
     assert_same(gs.flatnonzero(m), np.flatnonzero(mask))
-    for y, key in ((a, mask), (x, m)):
-        (assign if y is a else gs.fuse(assign))(y, key, values(mask.sum(), dtype, 1))
+    new = values(mask.sum(), dtype, 1)
+    assign(a, mask, new)
+    gs.fuse(assign)(x, m, new)
     assert_same(x, a)
 
 

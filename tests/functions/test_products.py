@@ -115,7 +115,7 @@ TestBesideNumPy = beside_numpy(CALLS, REFUSED)
 
 
 def whole_numbers(shape, dtype, seed):
-    """So small that no order of adding their products can round."""
+    """Returns numbers so small that their products sum exactly in any order."""
     parts = values((2, *shape), "i1", seed) % 3
     with quietly():
         return (parts[0] + 1j * parts[1]).astype(dtype)

@@ -28,7 +28,7 @@ DRAWS = {
 
 @pytest.mark.parametrize(
     ("counter", "key", "want"),
-    [  # Random123's known answers for Philox4x32-10
+    [  # These are Random123's known answers for Philox4x32-10.
         ("0 0 0 0", "0 0", "6627e8d5 e169c58d bc57ac4c 9b00dbd8"),
         ("ffffffff " * 4, "ffffffff " * 2, "408f276d 41c83b0e a20bc7c6 6d5451fd"),
         (

@@ -74,9 +74,10 @@ ORDERING = {"min", "max", "nanmin", "nanmax", "argmin", "argmax"}
 
 
 def data_for(name, shape, dtype, special):
+    """Returns data on which a mistake in this reduction would show."""
     a = values(shape, dtype, special=special and (dtype.kind in "iu" or name in ORDERING))
     rng = np.random.default_rng(5)
-    if name == "prod":  # near 1, or odd, so that long products stay informative
+    if name == "prod":  # Factors are near 1, or odd, so that long products stay informative.
         a = (1 + a / 3000).astype(dtype) if dtype.kind in "fc" else a | dtype.type(1)
     if name in ("any", "all"):
         a = np.where(rng.random(shape) < 0.02, a, name == "all").astype(dtype)
@@ -86,6 +87,7 @@ def data_for(name, shape, dtype, special):
 
 
 def check(name, operand, a, options=None, **keywords):
+    """Compares gs.name(operand) with NumPy's result, or exception, for the ndarray `a`."""
     ours, theirs = getattr(gs, name), getattr(np, name)
     options = options or {}
     if a.dtype.kind == "c" and name in ORDERING:
@@ -111,7 +113,7 @@ def check(name, operand, a, options=None, **keywords):
         reference = theirs(extended(a), **keywords)
         if "sum" in name or "mean" in name:
             bound = 8 * eps * theirs(np.abs(extended(a)), **keywords)
-        else:  # float64 loses a little with each factor or square
+        else:  # A float64 accumulator loses a little with each factor or square.
             bound = (2 * eps + a.size / max(1, want.size) * 4e-16) * np.abs(reference)
     assert_within(got, reference, want.dtype, bound)
 
@@ -258,7 +260,7 @@ def test_short_lines_of_narrow_elements_need_no_reduction_stage(backend, place, 
         for keepdims in False, True:
             want = getattr(np, name)(a, axis, keepdims=keepdims)
             assert_same(getattr(gs, name)(x, axis, keepdims=keepdims), want)
-    if getattr(x, "split_axis", None) == axis:  # then the result is not split, at any size
+    if getattr(x, "split_axis", None) == axis:  # The result is then not split, at any size.
         assert len(gs.max(x, axis, keepdims=True).devices) == 1
     else:
         assert not any(stage.folds for stage in gs.explain(gs.max, x, axis).stages)

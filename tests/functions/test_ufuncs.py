@@ -45,12 +45,12 @@ TestBesideNumPy = beside_numpy(CALLS, REFUSED)
 
 
 def scale_of_error(name, operands, result):
-    """What docs/accuracy.md measures an error by."""
+    """Returns the magnitude by which docs/accuracy.md measures the error of this function."""
     if name.startswith("logaddexp"):
         return np.maximum(abs(result), abs(np.maximum(*operands)))
     if not np.iscomplexobj(result):
         return abs(result)
-    if name == "log1p":  # NumPy's loses what is small; test_accuracy.py has a closer reference
+    if name == "log1p":  # NumPy's is poor near zero. test_accuracy.py has a closer reference.
         return 2 * np.maximum(abs(result), 1)
     if name == "expm1":
         return 2 * np.maximum(abs(result), np.minimum(abs(operands[0]), 1))
@@ -69,16 +69,15 @@ def check(name, operands, plain, **options):
         with pytest.raises(kind):
             ours(*operands, **options)
         return
-    if name == "nextafter" and want.dtype == "f2":  # before 2.5 NumPy keeps the first of two zeros
+    if name == "nextafter" and want.dtype == "f2":  # Before 2.5, NumPy keeps the first zero.
         with quietly():
             want = np.where(np.equal(*plain), plain[1], want).astype("f2")[()]
     is_complex = any(map(np.iscomplexobj, plain))
     got = ours(*operands, **options)
-    assert (
-        isinstance(got, gs.Array)
-        if any(isinstance(x, gs.Array) for x in operands)
-        else type(got) is type(want)
-    )
+    if any(isinstance(x, gs.Array) for x in operands):
+        assert isinstance(got, gs.Array)
+    else:
+        assert type(got) is type(want)
     if want.dtype.kind in "fc" and (ours._ulps or is_complex):
         with quietly():
             precise = [
@@ -88,11 +87,11 @@ def check(name, operands, plain, **options):
             finite = np.isfinite(want) & np.isfinite(sum(precise)) if is_complex else True
             bound = 4 * np.finfo(want.dtype).eps * scale_of_error(name, precise, reference)
         if "power" in name and not is_complex and np.size(plain[1]) == 1 and plain[1] == 0.5:
-            finite = ~np.isinf(plain[0])  # NumPy takes a square root for some shapes and dtypes
+            finite = ~np.isinf(plain[0])  # NumPy takes a square root for some shapes and dtypes.
         got = np.asarray(got)
         assert (got.shape, got.dtype) == (want.shape, want.dtype)
         assert_within(np.where(finite, got, 0), np.where(finite, reference, 0), want.dtype, bound)
-    elif name in ("minimum", "maximum", "fmin", "fmax"):  # either zero
+    elif name in ("minimum", "maximum", "fmin", "fmax"):  # The sign of a zero is unspecified.
         np.testing.assert_array_equal(np.asarray(got), want, strict=True)
     else:
         assert_same(got, want)
@@ -146,7 +145,7 @@ def test_any_shape_layout_and_placement(backend, name, data):
 def test_python_and_numpy_scalars(backend, name):
     scalars = [True, 0, 2, -1, 0.5, 300, -129, 2**63 + 4, 2.5, np.float64(3), np.int8(2), 1e300]
     if name.startswith("logical"):
-        scalars.remove(2**63 + 4)  # which NumPy cannot take the truth of
+        scalars.remove(2**63 + 4)  # NumPy cannot take the truth of this number.
     for dtype, scalar in itertools.product(["?", "u1", "i1", "u8", "i8", "f2", "f4"], scalars):
         a = values(9, dtype)
         if dtype == "?" and scalar == 2**63 + 4:
@@ -270,9 +269,8 @@ def test_whole_arrays_that_overlap_their_out(backend):
 @given(data=st.data())
 def test_at_with_any_key_dtype_and_placement(backend, data):
     name = data.draw(st.sampled_from(["add", "minimum", "maximum"]))
-    dtype = data.draw(
-        st.sampled_from(["?", "i1", "u8", "i4", "f4", "f8", *["c16"] * (name == "add")])
-    )
+    real = ["?", "i1", "u8", "i4", "f4", "f8"]
+    dtype = data.draw(st.sampled_from([*real, "c16"] if name == "add" else real))
     a = values((data.draw(st.sampled_from([5, 900])), 4), dtype)
     rows, columns = np.array([0, -1, 3, 3, 0, 3]), np.array([1, 1, 2, 2, 0, -2])
     keys = [
@@ -288,12 +286,12 @@ def test_at_with_any_key_dtype_and_placement(backend, data):
     if name != "add" and b.dtype.kind == "f" and b.ndim:
         b.flat[:1] = np.nan
     x = data.draw(placed(a, backend))
-    at = getattr(gs, name).at
-    (
-        gs.fuse(lambda x, b: at(x, key, b))
-        if data.draw(st.booleans())
-        else lambda x, b: at(x, key, b)
-    )(x, b)
+
+    def update(x, b):
+        getattr(gs, name).at(x, key, b)
+
+    run = gs.fuse(update) if data.draw(st.booleans()) else update
+    run(x, b)
     with quietly():
         getattr(np, name).at(a, key, np.broadcast_to(b, a[key].shape).copy())
     if a.dtype.kind in "fc":

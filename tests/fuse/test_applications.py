@@ -1,4 +1,4 @@
-"""Whole programs from six fields. Each gets `gridstride` in place of `np`, plain and fused."""
+"""Programs from six fields of science, run with gridstride in place of `np`, plain and fused."""
 
 import numpy
 import pytest
@@ -85,8 +85,14 @@ def back_test(np, shocks):
     if np.issubdtype(drawdown.dtype, np.floating) and isinstance(drawdown, np.ndarray):
         drawdown = drawdown.astype(np.dtype("float32"))
     worst = np.unravel_index(returns.argmin(), returns.shape)
-    folds = [part.std() for part in np.array_split(profit, 3)]
-    return drawdown.max(), np.quantile(profit, 0.05), np.array(folds), *worst, np.size(wealth)
+    volatilities = [part.std() for part in np.array_split(profit, 3)]
+    return (
+        drawdown.max(),
+        np.quantile(profit, 0.05),
+        np.array(volatilities),
+        *worst,
+        np.size(wealth),
+    )
 
 
 def segment(np, noise):

@@ -66,7 +66,7 @@ def test_a_parameter_named_like_a_keyword_is_the_functions_own(backend):
     assert_same(out, np.arange(3.0))
 
 
-def test_other_misuse(backend):
+def test_escaped_placeholders_negative_powers_and_extra_outs_are_refused(backend):
     escaped = []
     gs.fuse(escaped.append)(np.ones(3))
     with pytest.raises(TypeError, match="outlived"):
@@ -156,7 +156,7 @@ def test_sizes_and_ends_may_be_computed(backend):
 def test_python_treats_fused_values_as_numpys(backend):
     def program(a, k):
         row = a[np.array(0)]
-        row += 1  # a copy, as the index is an array
+        row += 1  # The row is a copy, since its index is an array.
         a[k.argmin()] += 1
         rows = [float(each[0]) for each in reversed(a)]
         rounded = round(a.sum()), float(round(a.mean(), 2)), math.trunc(-a[1, 1])

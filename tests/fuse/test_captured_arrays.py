@@ -67,7 +67,7 @@ def test_threads_that_capture_one_table(backend):
             y = x + part
             both.wait()
             if threading.current_thread().name.endswith("1"):
-                time.sleep(0.1)  # so that the other ends first
+                time.sleep(0.1)  # This lets the other thread end first.
                 assert part is not table or not table.flags.writeable
             return y
 
@@ -86,7 +86,7 @@ def test_captured_arrays_are_written_in_order(backend):
     def f(x):
         nonlocal total
         before = field + x
-        x += 1  # which is the field
+        x += 1  # The argument is `field` itself.
         field[1:] += field[:-1]
         total += gs.gather(x)
         return before, x * 1

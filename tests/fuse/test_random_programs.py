@@ -14,6 +14,7 @@ import gridstride as gs
 
 
 def outcome(program, recipe, bases):
+    """Runs a program, and returns its results and all that it left in its arguments."""
     given = arguments(recipe, bases)
     with quietly():
         results = program(*given)
@@ -65,7 +66,7 @@ def test_random_programs_on_arrays_that_are_split_differently(backend, fuse, req
         monkeypatch.setattr(gs._indexing, "SMALL_BYTES", rng.choice([0, 1 << 20]))
         try:
             check(seed, split, fuse, (gs, np)[seed % 2])
-        except ValueError as error:  # a write to a reshape that has crossed shards
+        except ValueError as error:  # A write to a reshape that crosses shards is refused.
             assert "copied between shards" in str(error), seed
             refused.append(seed)
     assert len(refused) <= len(seeds(backend, request)) // 3

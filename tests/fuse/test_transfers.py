@@ -27,7 +27,7 @@ def test_data_crosses_the_link_once_where_it_can(backend):
 
 @pytest.mark.gpu
 def test_host_data_is_streamed_again_when_it_cannot_stay(backend):
-    """In a new process, where nothing else counts against the limit."""
+    """This runs in a new process, where nothing else counts against the limit."""
     code = """
         x = np.random.default_rng(0).random((512, 512), "f4")
         centre = gs.fuse(lambda x: x - x.max(axis=0))
@@ -37,7 +37,7 @@ def test_host_data_is_streamed_again_when_it_cannot_stay(backend):
         gs.set_memory_limit(8 * x.nbytes)
         ballast = gs.empty(x.size * 15 // 2, "f4")
         assert np.array_equal(centre(x), x - x.max(axis=0))
-        # Room for the upload but for nothing beside it; and shards of which some are empty.
+        # Now the upload fits, but nothing beside it does. Some shards of the cube are empty.
         del ballast
         ballast = gs.empty(x.size * 7, "f4")
         assert np.array_equal(centre(x), x - x.max(axis=0))
@@ -48,9 +48,10 @@ def test_host_data_is_streamed_again_when_it_cannot_stay(backend):
 
 
 def traffic(plan):
-    return tuple(
-        sum(getattr(s, f"bytes_{way}loaded") for s in plan.stages) for way in ("up", "down")
-    )
+    """Returns the bytes that a plan uploads, and those that it downloads."""
+    up = sum(stage.bytes_uploaded for stage in plan.stages)
+    down = sum(stage.bytes_downloaded for stage in plan.stages)
+    return up, down
 
 
 @pytest.mark.gpu

@@ -37,7 +37,7 @@ def write_through_reshapes(x, y):
     flat[::5] = 0
     t[1] += 1
     x.reshape(2, 3, 8)[1] = flat.reshape(2, 3, 8)[0]
-    x.T.reshape(-1)[:] = 99  # a copy
+    x.T.reshape(-1)[:] = 99  # This writes to a copy.
     for _ in range(5):
         flat = flat.reshape(-1, 1)[1:].reshape(-1)
     flat[:3] = 7

@@ -107,7 +107,8 @@ def compare(got, want):
     if want is np.ma.masked or type(want) is bool:
         assert got is want
         return
-    assert isinstance(got, np.ma.MaskedArray) >= isinstance(want, np.ma.MaskedArray)
+    if isinstance(want, np.ma.MaskedArray):
+        assert isinstance(got, np.ma.MaskedArray)
     assert_same(np.ma.getmaskarray(got), np.ma.getmaskarray(want))
     np.testing.assert_allclose(np.ma.filled(got, 0), np.ma.filled(want, 0), 1e-5, strict=True)
 
@@ -184,7 +185,8 @@ def test_writes_keep_the_mask(backend):
         a[a > 4] = np.ma.masked
 
     got, want, b = OPERANDS["a"].copy(), OPERANDS["a"].copy(), OPERANDS["b"]
-    gs.fuse(step)(got, b), step(want, b)
+    gs.fuse(step)(got, b)
+    step(want, b)
     compare(got, want)
     for out in np.ma.zeros((9, 6)), Stored(np.ma.zeros((9, 6))):
         assert gs.multiply(b, 2, out=out) is out
@@ -216,6 +218,7 @@ def test_a_store_with_nothing_masked_gives_a_plain_ndarray(backend):
 
 
 def outcome(function, a):
+    """Calls the function on a copy, and returns its result and what it left in that copy."""
     a = a.copy()
     result = function(a)
     return [x.tolist() if hasattr(x, "tolist") else x for x in (result, a)]

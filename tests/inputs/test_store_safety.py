@@ -83,7 +83,7 @@ def test_what_numpy_would_not_write_to_a_store_is_refused(backend, write):
     params=["zarr", "zarr relative", "netCDF4", "h5py astype", "h5py link", "memmap", "mixed"]
 )
 def two_handles(request, tmp_path, monkeypatch):
-    """To one array in one file: the first for reading, and the second for writing."""
+    """Gives two handles to one array in one file: the first to read, and the second to write."""
     kind, path = request.param, tmp_path / "file"
     if kind.startswith("zarr"):
         zarr = pytest.importorskip("zarr")
@@ -201,7 +201,7 @@ def test_indexing_follows_the_library(backend, in_file, key):
     def outcome(function, store):
         try:
             return [np.asarray(x).tolist() for x in (function(store), store[...])]
-        except (TypeError, IndexError) as error:  # no library takes every index
+        except (TypeError, IndexError) as error:  # No library takes every index.
             return str(error)
 
     def assign(t):

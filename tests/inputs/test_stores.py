@@ -36,7 +36,8 @@ def test_real_files(backend, small_slabs, in_file):
 
 def test_a_diagonal_is_set_alone_and_a_store_can_be_returned(backend, in_file):
     x, want = in_file(A[0]), A[0].copy()
-    gs.fill_diagonal(x, 7), np.fill_diagonal(want, 7)
+    gs.fill_diagonal(x, 7)
+    np.fill_diagonal(want, 7)
     assert_same(np.asarray(x[...]), want)
     assert gs.fuse(lambda x: {"x": x})(x)["x"] is x
 
@@ -102,7 +103,8 @@ def test_any_view_in_any_chunks(backend, small_slabs, data):
         x[key] = x[key][(slice(None, None, -1),) * a.ndim]
 
     want = a.copy()
-    gs.fuse(write)(stores[0], device=devices), write(want)
+    gs.fuse(write)(stores[0], device=devices)
+    write(want)
     assert_same(a, want)
 
 
@@ -225,11 +227,17 @@ def test_several_gpus_share_the_slabs(backend):
 
 
 def test_what_is_wrong_with_a_store_is_named(backend):
-    short = type("Short", (Stored,), {"__getitem__": lambda self, box: A[box][1:]})
+    class Short(Stored):
+        def __getitem__(self, box):
+            return A[box][1:]
+
+    class Fixed:
+        shape, dtype = A.shape, A.dtype
+
+        def __getitem__(self, box):
+            return A[box]
+
     with pytest.raises(ValueError, match="slicing this Short gave shape"):
-        gs.sum(short(A))
-    fixed = type(
-        "Fixed", (), {"shape": A.shape, "dtype": A.dtype, "__getitem__": lambda _, k: A[k]}
-    )
+        gs.sum(Short(A))
     with pytest.raises(ValueError, match="read-only"):
-        gs.negative(A, out=fixed())
+        gs.negative(A, out=Fixed())

@@ -12,7 +12,7 @@ import gridstride as gs
 
 @pytest.fixture(params=["astropy", "pint"])
 def of(request):
-    """Gives numbers a unit."""
+    """Gives the library's Quantity: `of(numbers, "km")` attaches a unit."""
     if request.param == "pint":
         return pytest.importorskip("pint").get_application_registry().Quantity
     return pytest.importorskip("astropy.units").Quantity
@@ -214,7 +214,7 @@ def test_nan_is_skipped_where_numpys_function_skips_it(backend, name, kind):
             else pd.Series(a, dtype="Float64" if kind == "nullable" else None)
         )
         with quietly():
-            if kind == "DataArray" and name in ("argmin", "argmax", "ptp"):  # NumPy's calls fail
+            if kind == "DataArray" and name in ("argmin", "argmax", "ptp"):  # NumPy's calls fail.
                 want = getattr(x, name)("dim_0") if name != "ptp" else np.ptp(a)
             else:
                 want = getattr(np, name)(x)

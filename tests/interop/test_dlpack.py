@@ -94,7 +94,7 @@ def test_pytorch_with_work_pending_on_a_side_stream():
     torch = pytest.importorskip("torch")
     with torch.cuda.stream(torch.cuda.Stream()):
         t = torch.zeros(2**23, device="cuda")
-        for _ in range(2):  # the first round loads kernels, which waits for everything
+        for _ in range(2):  # The first round loads kernels, which waits for all pending work.
             t.zero_()
             torch.cuda._sleep(10**8)
             t += 2

@@ -147,7 +147,7 @@ XARRAY = [
 
 @pytest.fixture(params=["resident", "split"])
 def arrays(request, backend, monkeypatch):
-    """The inputs as Arrays, which then refuse to give NumPy more than a few numbers."""
+    """Gives the inputs as Arrays, and forbids any Array to hand NumPy more than a few numbers."""
     devices = backend.four[:3] if request.param == "split" else backend.device
     download = gs.Array.__array__
 

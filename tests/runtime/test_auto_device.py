@@ -13,7 +13,7 @@ CPU, GPU = gs.Device("cpu"), gs.Device(0)
 
 @gs.fuse
 def long_formula(x):
-    """No CPU has logaddexp in vectors, so the estimates are much the same on all."""
+    """No CPU vectorises logaddexp, so this formula's estimated cost is much the same on all."""
     for _ in range(12):
         x = gs.logaddexp(gs.logaddexp(x, 1), 0.9)
     return x
@@ -37,7 +37,7 @@ def test_cheap_work_stays_on_the_cpu_and_costly_work_does_not(backend):
         (gs.sum, large, CPU),
         (gs.negative, large, CPU),
         (long_formula, large[:16], CPU),
-        (long_formula, large[:1500], GPU),  # too little for more than a few threads
+        (long_formula, large[:1500], GPU),  # The CPU would use only a few threads for this.
         (long_formula, large, GPU),
     ]:
         found = choice(function, operand)

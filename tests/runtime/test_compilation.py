@@ -17,6 +17,7 @@ from support.processes import in_child, run_python
 
 import gridstride as gs
 
+# This code starts the children below. `chain` is a program of adjustable length.
 CHAIN = """
 import os, signal, threading, time
 @gs.fuse
@@ -37,8 +38,11 @@ def test_an_unknown_mode_is_refused():
 
 
 def bits(x):
-    """But for which NaN it is. Of two, float64 arithmetic passes on the one that is in a certain
-    register, and the driver may swap the operands of a sum or product."""
+    """Returns the bytes of an array, with every NaN made the same.
+
+    Given two NaNs, float64 arithmetic passes on the one in a certain register, and the driver may
+    swap the operands of a sum or a product.
+    """
     x = np.array(x, order="C", ndmin=1)
     parts = x.view(x.real.dtype)
     if parts.dtype.kind == "f":
@@ -159,7 +163,7 @@ assert compilations() == 300 and simulator.counter("libraries") == 256
 @pytest.mark.simulated
 def test_ctrl_c_fork_and_exit_during_a_compile():
     code = """
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores SIGINT.
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 raises(KeyboardInterrupt, lambda: chain(x))
 gs.set_compilation("background")
@@ -172,6 +176,7 @@ assert "being compiled" in str(gs.explain(chain, x))
     assert "simulator: compiled" in with_compiler(code, "wait", "compile_ms=3000").stderr
 
 
+# This code makes the generator write PTX for every operation and dtype.
 EVERYTHING = """
 from support.data import DTYPES
 from support.engine import REDUCTIONS, UFUNCS

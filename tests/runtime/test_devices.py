@@ -61,7 +61,7 @@ def test_properties(backend):
         2**31 - 1,
     )
     assert gpu.total_memory == gs.memory_info(0).total
-    assert "<GPU>" not in gpu._repr_html_()  # the simulator's name for it
+    assert "<GPU>" not in gpu._repr_html_()  # The simulator's name holds this, to be escaped.
     assert "multiprocessors" in gpu._repr_html_()
 
 

@@ -91,7 +91,7 @@ def test_references_are_given_back(backend):
                 bad()
 
     def references():
-        gc.collect()  # other tests' garbage holds the dtype too
+        gc.collect()  # The garbage of other tests refers to the dtype too.
         return [sys.getrefcount(item) for item in (a, x, a.dtype)]
 
     calls()

@@ -22,6 +22,7 @@ def pinned(a):
 
 
 def direct_share(function, *args, **kwargs):
+    """Returns the share of the bytes to and from the GPU that move without being staged."""
     stages = gs.explain(function, *args, **kwargs).stages
     crossing = sum(stage.bytes_uploaded + stage.bytes_downloaded for stage in stages)
     return sum(stage.bytes_direct for stage in stages) / crossing

@@ -14,6 +14,7 @@ import gridstride as gs
 
 pytestmark = [pytest.mark.simulated, pytest.mark.gpu]
 
+# This is text because child processes run it too.
 SCENARIOS = """
 def scenarios():
     a = np.arange(6000, dtype="i4").reshape(60, 100)
@@ -34,6 +35,7 @@ CLEAN_UP = {"cudaEventDestroy", "cudaFreeAsync", "cudaFree", "cudaStreamSynchron
 
 
 def holdings():
+    """Returns the memory that is still held after all that can be released has been."""
     gc.collect(0)
     gs.release_memory()
     gs.synchronize()
@@ -83,7 +85,7 @@ def test_each_call_fails_in_turn(backend, name, error):
 @pytest.mark.parametrize("error", [simulator.UNKNOWN, simulator.ILLEGAL_ADDRESS])
 @pytest.mark.parametrize("name", NAMES)
 def test_each_call_fails_in_turn_from_a_cold_start(name, error):
-    """Each in a fork made before CUDA starts, since nothing else undoes a sticky error."""
+    """Each attempt runs in a fork made before CUDA starts, as nothing undoes a sticky error."""
     code = f"""import itertools, os, traceback{SCENARIOS}
 gs._core._set_piece_bytes(12000)
 def attempt(nth):

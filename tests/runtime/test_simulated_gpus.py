@@ -47,7 +47,7 @@ def test_work_on_one_gpu_leaves_the_others_alone():
 
 def test_no_gpu_waits_for_anothers_kernel(backend):
     x, row = gs.scatter(values((400, 50), "f4"), [0, 2]), gs.ones(50, "f4")
-    x * row  # tries the pair
+    x * row  # The first copy between two GPUs tests their peer access.
     for waiting, other in ((0, 2), (2, 0)):
         gs.synchronize()
         before = simulator.counter(f"kernels_run_on_{other}")
@@ -112,8 +112,8 @@ def test_a_foreign_array_is_asked_for_with_its_own_gpu_current(backend, kind):
 
 
 def test_no_wait_holds_the_gil(backend):
-    """A host callback that is pending on the GPU may need it."""
-    for device in (0, 1):  # the second has no memory pool
+    """A host callback that is pending on the GPU may need the GIL, and would deadlock."""
+    for device in (0, 1):  # The second has no memory pool.
         shared = gs.from_dlpack(gs.ones(2**19, device=device))
         capsule = shared.__dlpack__()
         del shared, capsule
@@ -133,7 +133,7 @@ def test_explain_counts_the_bytes_between_gpus(backend):
         (lambda x: x + x[::-1], x.nbytes),
     ]:
         fused = gs.fuse(function)
-        fused(x), fused(x)  # these try the pairs
+        fused(x), fused(x)  # The first copies between two GPUs test their peer access.
         before = simulator.counter("peer_bytes")
         plan = gs.explain(fused, x)
         assert (plan.bytes_between_gpus, "between GPUs" in str(plan)) == (nbytes, nbytes > 0)

@@ -1,8 +1,8 @@
-"""For child processes, which start faster without pytest."""
+"""Helpers for the code that in_child runs, which starts faster without pytest."""
 
 
 def raises(kind, function, *args, **kwargs):
-    """Returns the exception, which must be of this kind."""
+    """Calls the function, which must raise an exception of this kind, and returns that."""
     try:
         function(*args, **kwargs)
     except kind as error:

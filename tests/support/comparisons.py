@@ -8,14 +8,14 @@ import numpy as np
 
 @contextlib.contextmanager
 def quietly():
-    """For NumPy's side of a comparison: gridstride must raise none of these warnings."""
+    """Silences the warnings of NumPy's side of a comparison. Elsewhere a warning is an error."""
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         yield
 
 
 def assert_same(got, want):
-    """Shape, dtype and every bit but a NaN's payload."""
+    """Compares the shape, the dtype and every bit, except for the sign and payload of a NaN."""
     got, want = np.asarray(got), np.asarray(want)
     np.testing.assert_array_equal(got, want, strict=True)
     if want.dtype.kind == "f":
@@ -25,7 +25,10 @@ def assert_same(got, want):
 
 
 def assert_within(got, reference, dtype, bound):
-    """`reference` is more precise than `dtype`. What overflows that must overflow too."""
+    """Checks that a result of `dtype` is within `bound` of a more precise reference.
+
+    A result also passes if it is the reference rounded to `dtype`, which may be infinite or NaN.
+    """
     got = np.asarray(got)
     assert (got.shape, got.dtype) == (np.shape(reference), dtype)
     with quietly():
@@ -36,6 +39,7 @@ def assert_within(got, reference, dtype, bound):
 
 
 def extended(a):
+    """Converts to long double, in which references are computed."""
     return np.asarray(a).astype(np.clongdouble if np.iscomplexobj(a) else np.longdouble)
 
 

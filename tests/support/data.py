@@ -9,7 +9,7 @@ DTYPES = [
 
 
 def values(shape, dtype, seed=0, special=False):
-    """Random data. `special` mixes in extremes, zeros, subnormals, infinities and NaN."""
+    """Returns random data. `special` mixes in extremes, zeros, subnormals, infinities and NaN."""
     rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
     if dtype.kind == "c":
         part = np.finfo(dtype).dtype
@@ -32,6 +32,7 @@ def values(shape, dtype, seed=0, special=False):
 
 
 def _wide(size, dtype):
+    """Returns values whose magnitudes span many powers of ten."""
     decades = min(100, np.finfo(dtype).maxexp // 4)
     return (values(size, "f8") * 10.0 ** np.linspace(-decades, decades, size)).astype(dtype)
 
@@ -40,7 +41,7 @@ def _mostly_nan(size, dtype):
     return np.where(values(size, dtype, 1) > 5, values(size, dtype), np.nan)
 
 
-# Each takes a size and a dtype.
+# These distributions are hard for sorts and histograms. Each function takes a size and a dtype.
 HARD_DATA = {
     "one value": lambda size, dtype: np.full(size, 0.7, dtype),
     "sorted": lambda size, dtype: np.sort(values(size, dtype)),
@@ -51,7 +52,7 @@ HARD_DATA = {
 
 
 def edges(dtype):
-    """The values at which arithmetic has its exceptions."""
+    """Returns the values at which arithmetic has its exceptions."""
     dtype = np.dtype(dtype)
     if dtype.kind == "b":
         return np.array([False, True])

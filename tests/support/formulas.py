@@ -34,7 +34,7 @@ def random_shape(rng, most):
 
 
 def random_operand(rng, shape, place):
-    """Placed, and then perhaps an offset, strided or transposed view."""
+    """Returns a placed operand, which may be an offset, strided or transposed view."""
     dtype = rng.choice(["f4", "f8"] * 8 + [dtype for dtype in DTYPES if dtype.kind != "b"])
     steps = [rng.choice([1] * 8 + [2, -1]) for _ in shape]
     margins = [rng.choice([0] * 5 + [1]) for _ in shape]
@@ -58,12 +58,13 @@ def random_statement(rng, known):
     if kind < 0.36:
         return a - getattr(gs, rng.choice(REDUCERS))(b, axis=-1, keepdims=True)
     name, other = rng.choice(BINARY), rng.choice([b, b, rng.uniform(0.5, 2), 3])
-    is_refused = name == "power" and other is b and b.dtype.kind in "iu"  # if it is negative
+    # An array of integer exponents would be refused if one of them were negative.
+    is_refused = name == "power" and other is b and b.dtype.kind in "iu"
     return getattr(gs, name)(a, 3 if is_refused else other)
 
 
 def random_formula(seed, most, place):
-    """A fused function, with operands of up to `most` elements and options for its launches."""
+    """Returns a fused function, its operands of up to `most` elements, and launch options."""
     rng = random.Random(seed)
     shape = random_shape(rng, most)
     broadcast = [[rng.choice([n, n, 1]) for n in shape] for _ in range(rng.randrange(3))]
@@ -74,7 +75,7 @@ def random_formula(seed, most, place):
         for _ in range(rng.choice([2, 5, 5, 12, 40])):
             try:
                 known.append(random_statement(rng, known))
-            except (TypeError, ValueError):  # not for these dtypes
+            except (TypeError, ValueError):  # The operation does not take these dtypes.
                 known.append(known[-1] * 1.5)
         results = []
         for value in [known[-1], *rng.sample(known, rng.choice([0, 0, 1, 2]))]:

@@ -20,12 +20,15 @@ ALIASES = ["b", "b", "b", "b", "a", "a[::-1]", "a.T", "a[1:]", "a[0, ...]"]
 
 
 def in_memory(value):
-    """A store's contents; or the value itself."""
+    """Returns the contents of a store, and any other value as it is."""
     return value if hasattr(value, "astype") and hasattr(value, "T") else value[...]
 
 
 def arguments(recipe, bases):
-    """Those of a program, from four arrays. The second may share the memory of the first."""
+    """Makes a program's arguments from four arrays.
+
+    `recipe` is one of ALIASES, and gives the second, which may share the memory of the first.
+    """
     a, b, c, d = bases
     return a, eval(recipe, {"a": a, "b": b}), c, {"d": d}
 
@@ -35,7 +38,10 @@ def plain(bases):
 
 
 class Writer:
-    """`hold` makes what the program is given from the four arrays, such as copies or stores."""
+    """Grows a random program. Most methods return a random piece of source text.
+
+    `hold` turns the four base arrays into what the program is given, such as copies or stores.
+    """
 
     def __init__(self, seed, hold):
         self.random, self.hold = random.Random(seed), hold
@@ -64,7 +70,7 @@ class Writer:
         return self.pick(list(self.values))
 
     def array(self):
-        """The name of something that has axes."""
+        """Returns the name of a variable that has axes."""
         return self.pick([name for name, value in self.values.items() if value.ndim])
 
     def element(self, name):
@@ -93,7 +99,7 @@ class Writer:
         return f"{name}.{function}(axis={axis}, keepdims={self.pick([False, False, True])})"
 
     def key(self, name):
-        """With a mask or integers, which may be out of bounds."""
+        """Indexes a variable with a mask or with integers, which may be out of bounds."""
         other, lead = self.array(), self.pick(["", "", "..., ", ":, ", "0, "])
         indices = f"abs({other}).astype(int) % 5 - 2"
         mask = self.pick([f"{name} > 1", f"{other} < 3"])
@@ -118,8 +124,10 @@ class Writer:
         )
 
     def rearrangement(self):
-        """A view or a copy, depending on the strides. It is of an argument or a copy, as the layout
-        of other results is NumPy's own choice."""
+        """Ravels or reshapes a variable, which gives a view or a copy depending on its strides.
+
+        Only arguments and copies are used, since NumPy chooses the layout of other results freely.
+        """
         name = self.pick([name for name in self.values if name in self.known_layouts])
         source = self.view(name) if self.values[name].ndim else name
         return source + self.pick(
@@ -129,7 +137,7 @@ class Writer:
 
     @property
     def known_layouts(self):
-        """The arguments that have not been assigned to, and the copies."""
+        """Names the arguments that have not been assigned to, and the copies."""
         assigned = re.findall(r"(v\d+) = (\S+\.copy\(\)$)?", "\n".join(self.lines), re.M)
         known = {"v0": True, "v1": True, "v2": True} | {name: bool(c) for name, c in assigned}
         return [name for name, is_known in known.items() if is_known]
@@ -158,7 +166,8 @@ class Writer:
     def statement(self):
         new, name, operator = f"v{3 + 2 * len(self.lines)}", self.array(), self.pick(ARITHMETIC)
         following, any_name = f"v{4 + 2 * len(self.lines)}", self.pick([new, new, self.name()])
-        other = self.array()  # but a negative float has no value as an unsigned integer
+        other = self.array()
+        # Floats and unsigned integers are not swapped, since a negative float has no such value.
         kinds = {self.values[each].dtype.kind for each in (name, other)}
         first, second = self.element(name), self.element(name if kinds == {"u", "f"} else other)
         anywhere = [
@@ -213,7 +222,7 @@ class Writer:
 
 
 class MaskedWriter(Writer):
-    """Keeps to what masked values take in a fused function."""
+    """Writes only the operations that masked values support in a fused function."""
 
     def base(self, numbers):
         data = super().base(numbers)
@@ -221,7 +230,7 @@ class MaskedWriter(Writer):
         return np.ma.array(data, mask=self.pick([mask, mask, mask, np.ma.nomask]))
 
     def accepts(self, values):
-        """np.ma now and then lets two arrays share only their masks, or only their data."""
+        """Rejects a state in which np.ma lets two arrays share only their masks or their data."""
         arrays = [x for x in (*values, *self.held) if np.ma.isMA(x) and x.ndim]
         return super().accepts(values) and all(
             np.shares_memory(a.data, b.data) == np.shares_memory(a.mask, b.mask)
@@ -250,14 +259,12 @@ class MaskedWriter(Writer):
         name = self.array()
         own = [f"{self.key(name)} = xp.ma.masked", f"{name} /= {self.operand()}"]
         line = self.pick([super().statement()] * 8 + own)
-        return (
-            self.statement()
-            if re.search(r"zeros_like|concatenate|out=|int\(|= xp.where\(.*\)$", line)
-            else line
-        )
+        is_unsupported = re.search(r"zeros_like|concatenate|out=|int\(|= xp.where\(.*\)$", line)
+        return self.statement() if is_unsupported else line
 
 
 def is_tame(value):
+    """Tells whether a value is so small and so round that arithmetic on it is exact."""
     value = np.ma.getdata(value)
     if value.dtype.kind != "f":
         return 0 < value.size < 2000 and abs(value.astype(float)).max() < 2**15
@@ -265,7 +272,7 @@ def is_tame(value):
 
 
 def random_program(seed, statements, kind=Writer, hold=plain):
-    """The source of a program that returns some of its variables; and what `arguments` takes."""
+    """Returns a program's source, and the recipe and the bases that `arguments` takes."""
     writer = kind(seed, hold)
     while len(writer.lines) < statements:
         writer.grow()

@@ -1,16 +1,20 @@
 """A store in memory, which stands in for an array in a file."""
 
+import math
 import threading
 
 import numpy as np
 
 
 class Stored:
-    """The least that is a store. It counts how often each chunk is read, and notes the threads."""
+    """Wraps an ndarray in the least that a store needs: a shape, a dtype and slicing.
+
+    It counts how often each chunk is read, and notes which threads use it.
+    """
 
     def __init__(self, a, chunks=None):
         self._a, self.shape, self.dtype, self.chunks = a, a.shape, a.dtype, chunks
-        grid = [-(-n // c) for n, c in zip(a.shape, chunks or a.shape, strict=True)]
+        grid = [math.ceil(n / c) for n, c in zip(a.shape, chunks or a.shape, strict=True)]
         self.reads, self.elements_read, self.threads = np.zeros(grid, int), 0, set()
 
     def __getitem__(self, box):
@@ -19,7 +23,8 @@ class Stored:
         self.elements_read += block.size
         if self.chunks and block.size and box is not ...:
             spans = zip(box, self.shape, self.chunks, strict=True)
-            self.reads[np.ix_(*(np.unique(np.arange(n)[s] // c) for s, n, c in spans))] += 1
+            touched = [np.unique(np.arange(n)[span] // chunk) for span, n, chunk in spans]
+            self.reads[np.ix_(*touched)] += 1
         return block
 
     def __setitem__(self, box, block):
