@@ -108,6 +108,9 @@ def check(name, operand, a, options=None, **keywords):
     if want.dtype.kind not in "fc" or name in ORDERING:
         np.testing.assert_array_equal(np.asarray(got), want, strict=True)
         return
+    if a.dtype.kind in "iu" and name.endswith(("var", "std")):
+        # NumPy converts integers to float64 first, which makes neighbours above 2**53 equal.
+        a = a.astype("f8")
     eps = np.finfo(want.dtype).eps
     with quietly():
         reference = theirs(extended(a), **keywords)
