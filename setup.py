@@ -20,7 +20,7 @@ from gridstride_ptx import source as snippets_source
 from gridstride_toolkit import Toolkit, code_flags, reason_for_cpu_only
 
 OBJECTS = Path("build/objects")
-CORES = runpy.run_path("python/gridstride/_cores.py")["usable_cores"]()
+CORES = runpy.run_path("python/gridstride/_runtime/cores.py")["usable_cores"]()
 CC = shlex.split(os.environ.get("CC", "cc"))
 
 # No contraction and no fast-math, so that results match NumPy's bit for bit. Ignoring errno and
@@ -88,8 +88,8 @@ def engine_jobs(architectures: list[int]) -> list[Job]:
         (Path("csrc/cpu/loops.c"), [*CC, *C_FLAGS, f"-DGS_INSTRUCTION_SET={name}", *allowed])
         for name, allowed in loops.items()
     ] + [
-        (source, [*CC, *C_FLAGS, *flags.get(source.parent.name, [])])
-        for source in sorted(Path("csrc").glob("*/*.c"))
+        (source, [*CC, *C_FLAGS, *flags.get(source.parts[1], [])])
+        for source in sorted(Path("csrc").rglob("*.c"))
         if source.parent.name != "cuda"
     ]
 

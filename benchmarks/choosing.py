@@ -48,7 +48,7 @@ def page_locked() -> Iterator[Row]:
 
 
 def cpu_maths() -> Iterator[Row]:
-    torch, threads = installed("torch"), gs._core._build_info()[3]
+    torch, threads = installed("torch"), gs._core.build_info()[3]
     for count, size in (threads, 2**26), (1, 2**22):
         gs.set_num_threads(count)
         for dtype in "float32", "float64":

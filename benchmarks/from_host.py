@@ -169,7 +169,7 @@ def cpu() -> Iterator[Row]:
         installed("torch"),
         installed("numexpr"),
     )
-    threads, out = gs._core._build_info()[3], np.ones_like(a)
+    threads, out = gs._core.build_info()[3], np.ones_like(a)
     check_close("multiply", gs.multiply(a, b, device="cpu"), a * b)
     check_close("sum", gs.sum(a, device="cpu"), a.sum(dtype="f8"), 1e-7)
     cases = {

@@ -132,7 +132,7 @@ def beside_plain() -> Iterator[Row]:
 
 
 def cpu_steppers() -> Iterator[Row]:
-    threads = gs._core._build_info()[3]
+    threads = gs._core.build_info()[3]
     gs.set_num_threads(1)
     for stepper in STEPPERS:
         ours, theirs = stepper.make(CELLS), stepper.make(CELLS)

@@ -95,7 +95,7 @@ def scans() -> Iterator[Row]:
 def cpu_ordering() -> Iterator[Row]:
     a = host_operand(0)[: 1 << 24]
     labels, stack = (a * 999 - 499).astype("i4"), a.reshape(32, -1)
-    threads = gs._core._build_info()[3]
+    threads = gs._core.build_info()[3]
     gs.set_num_threads(1)
     for title, name, arguments in [
         ("histogram", "histogram", (a, 256, (0.5, 1.5))),

@@ -99,14 +99,14 @@ def backend(request):
     if request.node.get_closest_marker("gpu"):
         gc.collect()  # These tests count memory, which Arrays left in cycles would hold.
     gs.set_default_device(found.device)
-    threads = gs._core._build_info()[3]
+    threads = gs._core.build_info()[3]
     gs.set_num_threads(max(4, threads))
-    piece_bytes = gs._core._set_piece_bytes(SIMULATED_PIECE_BYTES)
+    piece_bytes = gs._core.set_piece_bytes(SIMULATED_PIECE_BYTES)
     if not found.is_simulated:
-        gs._core._set_piece_bytes(piece_bytes)
+        gs._core.set_piece_bytes(piece_bytes)
     yield found
     gs.synchronize()
-    gs._core._set_piece_bytes(piece_bytes)
+    gs._core.set_piece_bytes(piece_bytes)
     gs.set_num_threads(threads)
     if gpus and request.node.get_closest_marker("gpu"):
         gs.set_memory_limit(None)
@@ -143,9 +143,9 @@ def mode():
     """Gives a function that sets the mode of compilation until the test ends."""
     import gridstride as gs
 
-    before = gs._core._set_compilation(0)
+    before = gs._core.set_compilation(0)
     yield gs.set_compilation
-    gs._core._set_compilation(before)
+    gs._core.set_compilation(before)
 
 
 @pytest.fixture
@@ -157,13 +157,13 @@ def small_slabs(monkeypatch):
     import gridstride as gs
 
     def shrink(elements):
-        monkeypatch.setattr(gs._slabs, "MAX_SLAB", elements)
-        monkeypatch.setattr(gs._scratch, "MIN_CHUNK_BYTES", elements)
-        return gs._core._set_slab_bytes(16 * elements)
+        monkeypatch.setattr(gs._fuse.parts, "MAX_SLAB", elements)
+        monkeypatch.setattr(gs._inputs.scratch, "MIN_CHUNK_BYTES", elements)
+        return gs._core.set_slab_bytes(16 * elements)
 
     before = shrink(10_000)
     yield shrink
-    gs._core._set_slab_bytes(before)
+    gs._core.set_slab_bytes(before)
 
 
 @pytest.fixture(params=["h5py", "h5py gzip", "zarr", "zarr raw", "netCDF4", "netCDF4 zlib"])

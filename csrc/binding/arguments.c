@@ -44,16 +44,14 @@ static bool parse_keywords(gs_arguments *arguments, const gs_signature *signatur
     return true;
 }
 
-bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature, PyObject *self,
+bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature,
                         PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
-    const int first = self != NULL;
-    if (first + nargs > signature->positional)
+    if (nargs > signature->positional)
         return GS_REFUSE(PyExc_TypeError,
                          "%s() takes at most %d positional arguments, but %zd were given",
-                         arguments->function, signature->positional - first, nargs);
-    arguments->value[signature->order[0]] = self;
+                         arguments->function, signature->positional, nargs);
     for (int i = 0; i < nargs; i++)
-        arguments->value[signature->order[first + i]] = args[i];
+        arguments->value[signature->order[i]] = args[i];
     if (kwnames && !parse_keywords(arguments, signature, args + nargs, kwnames))
         return false;
 

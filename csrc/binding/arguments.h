@@ -3,12 +3,14 @@
 
 #include "binding/python.h"
 
-/* Those up to `max` are operands. Those that begin with _ are not public. */
+/* Those up to `max` are operands. Those that begin with _ are not public. The last row has the
+ * options of primitives.c. */
 /* clang-format off */
 #define GS_PARAMETERS(X) \
     X(a) X(b) X(_c) X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) \
-    X(exact) X(correction) X(where) X(initial) X(_option) X(device) X(block) X(grid) X(progress) \
-    X(_explain) X(_in_place) X(_to_host)
+    X(exact) X(correction) X(where) X(initial) X(device) X(block) X(grid) X(progress) \
+    X(_explain) X(_in_place) X(_to_host) \
+    X(kind) X(count) X(bits) X(are_distinct) X(transposes_a) X(transposes_b)
 /* clang-format on */
 
 #define GS_PARAMETER_ENUMERATOR(name) GS_P_##name,
@@ -18,7 +20,6 @@ typedef enum { GS_PARAMETERS(GS_PARAMETER_ENUMERATOR) GS_PARAMETER_COUNT } gs_pa
 #define GS_LAUNCH_KEYWORDS                                                              \
     (GS_KEYWORD(device) | GS_KEYWORD(block) | GS_KEYWORD(grid) | GS_KEYWORD(progress) | \
      GS_KEYWORD(_explain))
-#define GS_LAUNCH_DOC "device=None, block=None, grid=None, progress=None"
 
 typedef struct {
     int required; /* the first so many positional parameters */
@@ -36,8 +37,7 @@ typedef struct {
 
 bool gs_init_parameters(void);
 
-/* `self` is a method's first operand, else NULL. */
-bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature, PyObject *self,
+bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature,
                         PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames);
 
 const char *gs_parameter_name(gs_parameter parameter);

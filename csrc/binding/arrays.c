@@ -1,6 +1,6 @@
 /* The primitives from which the package makes, inspects and rearranges Arrays. */
 #include "array/views.h"
-#include "binding/tracer.h"
+#include "binding/tracer/tracer.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 #include "cpu/cpu.h"
@@ -30,7 +30,7 @@ static bool parse_form(PyObject *shape_object, PyObject *order_object, int *ndim
     return true;
 }
 
-/* _allocate(shape, dtype, order, devices, split axis or -1, the edges of the shards along it) */
+/* allocate(shape, dtype, order, devices, split axis or -1, the edges of the shards along it) */
 static PyObject *allocate(PyObject *module, PyObject *args) {
     PyObject *shape_object, *order_object, *edges;
     gs_dtype dtype;
@@ -54,7 +54,7 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
     return !gs_succeeded(status) ? NULL : t ? gs_tracer_adopt(t, array) : gs_wrap_array(array);
 }
 
-/* _traced_like(model, shape, dtype, order): zeros that take no memory yet; or None, unless the
+/* pending_like(model, shape, dtype, order): zeros that take no memory yet; or None, unless the
  * model is a placeholder whose placement the trace would choose anyway. */
 static PyObject *traced_like(PyObject *module, PyObject *args) {
     PyObject *model, *shape_object, *order_object;
@@ -89,7 +89,7 @@ static PyObject *traced_like(PyObject *module, PyObject *args) {
     return zeros ? gs_wrap_variable_view(v ? &v->whole : NULL) : NULL;
 }
 
-/* _positions(shape, devices or None): a placeholder for 0, 1, ... in C order, split evenly along
+/* iota(shape, devices or None): a placeholder for 0, 1, ... in C order, split evenly along
  * the first axis. Without devices it stands for an ndarray, and so has no say in where work runs.
  */
 static PyObject *iota(PyObject *module, PyObject *args) {
@@ -123,16 +123,17 @@ static PyObject *iota(PyObject *module, PyObject *args) {
     return result;
 }
 
-/* _empty_ndarray(shape, dtype) */
+/* empty_ndarray(shape, dtype, order) */
 static PyObject *empty_ndarray(PyObject *module, PyObject *args) {
-    PyObject *shape_object;
+    PyObject *shape_object, *order_object;
     gs_dtype dtype;
     int ndim;
     int64_t shape[GS_MAX_DIMS], size;
-    return PyArg_ParseTuple(args, "OO&", &shape_object, gs_parse_dtype, &dtype) &&
-                   gs_parse_integers(shape_object, shape, GS_MAX_DIMS, &ndim) &&
+    int8_t order[GS_MAX_DIMS];
+    return PyArg_ParseTuple(args, "OO&O", &shape_object, gs_parse_dtype, &dtype, &order_object) &&
+                   parse_form(shape_object, order_object, &ndim, shape, order) &&
                    gs_succeeded(gs_shape_size(ndim, shape, gs_dtype_size(dtype), &size))
-               ? gs_new_ndarray(dtype, ndim, shape, NULL)
+               ? gs_new_ndarray(dtype, ndim, shape, order)
                : NULL;
 }
 
@@ -148,7 +149,7 @@ static gs_array *layout_of(PyObject *object) {
                : NULL;
 }
 
-/* _placement(x): (split axis or -1, devices, lengths along that axis) */
+/* placement(x): (split axis or -1, devices, lengths along that axis) */
 static PyObject *placement_of(PyObject *module, PyObject *object) {
     gs_array *array = layout_of(object);
     if (!array)
@@ -165,7 +166,7 @@ static PyObject *placement_of(PyObject *module, PyObject *object) {
     return result;
 }
 
-/* _strides(x): those that NumPy's array would have, in bytes */
+/* strides(x): those that NumPy's array would have, in bytes */
 static PyObject *strides_of(PyObject *module, PyObject *object) {
     gs_array *array = layout_of(object);
     PyObject *result = array ? gs_integers_tuple(array->layout, array->ndim) : NULL;
@@ -173,7 +174,7 @@ static PyObject *strides_of(PyObject *module, PyObject *object) {
     return result;
 }
 
-/* _memory_strides(x): those of the first shard that has elements */
+/* memory_strides(x): those of the first shard that has elements */
 static PyObject *memory_strides_of(PyObject *module, PyObject *object) {
     gs_array *array = layout_of(object);
     PyObject *result =
@@ -182,7 +183,7 @@ static PyObject *memory_strides_of(PyObject *module, PyObject *object) {
     return result;
 }
 
-/* _reshaped_strides(x, shape): those of NumPy's view in that shape, or None where it would copy */
+/* reshaped_strides(x, shape): those of NumPy's view in that shape, or None where it would copy */
 static PyObject *reshaped_strides(PyObject *module, PyObject *args) {
     PyObject *x, *shape_object;
     int ndim;
@@ -202,7 +203,7 @@ static PyObject *wrap_view(PyObject *base, gs_status status, gs_array *const *vi
                                  : Py_NewRef(Py_None);
 }
 
-/* _shard(Array, number) */
+/* shard(Array, number) */
 static PyObject *shard(PyObject *module, PyObject *args) {
     gs_array *array, *view;
     int number;
@@ -213,7 +214,7 @@ static PyObject *shard(PyObject *module, PyObject *args) {
     return wrap_view(PyTuple_GET_ITEM(args, 0), gs_view_shard(&view, array, number), &view);
 }
 
-/* _part(x, whether the imaginary one). A real dtype is its own real part. */
+/* part(x, whether the imaginary one). A real dtype is its own real part. */
 static PyObject *part(PyObject *module, PyObject *args) {
     gs_value *x;
     gs_form form;
@@ -228,7 +229,7 @@ static PyObject *part(PyObject *module, PyObject *args) {
                    : wrap_view((PyObject *)x, gs_view_part(&view, x->array, number), &view);
 }
 
-/* _join(tuple of shards, axis[, the strides that NumPy's array would have]) */
+/* join(tuple of shards, axis[, the strides that NumPy's array would have]) */
 static PyObject *join(PyObject *module, PyObject *args) {
     PyObject *shards, *strides = NULL;
     int axis, ndim;
@@ -249,8 +250,8 @@ static PyObject *join(PyObject *module, PyObject *args) {
                : NULL;
 }
 
-/* _reshape(x, shape[, along]): a view of one shard, or None where that takes a copy. With `along`,
- * it is a walk: see gs_view_walk. */
+/* reshape(x, shape): a view of one shard, or None where that takes a copy
+ * walk(x, shape, along): a read-only view of one shard, as gs_view_walk makes it */
 static PyObject *reshape(PyObject *module, PyObject *args) {
     gs_value *x;
     gs_form form;
@@ -281,7 +282,7 @@ static PyObject *reshape(PyObject *module, PyObject *args) {
                       : Py_NewRef(Py_None);
 }
 
-/* _transpose(Array or placeholder, axes) */
+/* transpose(Array or placeholder, axes) */
 static PyObject *transpose(PyObject *module, PyObject *args) {
     PyObject *value, *axes_object;
     gs_form form;
@@ -297,19 +298,20 @@ static PyObject *transpose(PyObject *module, PyObject *args) {
 }
 
 PyMethodDef gs_array_functions[] = {
-    {"_register", gs_register_classes, METH_VARARGS, NULL},
-    {"_allocate", allocate, METH_VARARGS, NULL},
-    {"_empty_ndarray", empty_ndarray, METH_VARARGS, NULL},
-    {"_traced_like", traced_like, METH_VARARGS, NULL},
-    {"_positions", iota, METH_VARARGS, NULL},
-    {"_strides", strides_of, METH_O, NULL},
-    {"_memory_strides", memory_strides_of, METH_O, NULL},
-    {"_reshaped_strides", reshaped_strides, METH_VARARGS, NULL},
-    {"_placement", placement_of, METH_O, NULL},
-    {"_shard", shard, METH_VARARGS, NULL},
-    {"_part", part, METH_VARARGS, NULL},
-    {"_join", join, METH_VARARGS, NULL},
-    {"_reshape", reshape, METH_VARARGS, NULL},
-    {"_transpose", transpose, METH_VARARGS, NULL},
+    {"register_classes", gs_register_classes, METH_VARARGS, NULL},
+    {"allocate", allocate, METH_VARARGS, NULL},
+    {"empty_ndarray", empty_ndarray, METH_VARARGS, NULL},
+    {"pending_like", traced_like, METH_VARARGS, NULL},
+    {"iota", iota, METH_VARARGS, NULL},
+    {"strides", strides_of, METH_O, NULL},
+    {"memory_strides", memory_strides_of, METH_O, NULL},
+    {"reshaped_strides", reshaped_strides, METH_VARARGS, NULL},
+    {"placement", placement_of, METH_O, NULL},
+    {"shard", shard, METH_VARARGS, NULL},
+    {"part", part, METH_VARARGS, NULL},
+    {"join", join, METH_VARARGS, NULL},
+    {"reshape", reshape, METH_VARARGS, NULL},
+    {"walk", reshape, METH_VARARGS, NULL},
+    {"transpose", transpose, METH_VARARGS, NULL},
     {NULL},
 };

@@ -203,17 +203,13 @@ static const gs_signature clip_signature = {
 static const gs_signature copy_signature = {
     1, 1, 2, {GS_P_a, GS_P_out}, GS_KEYWORD(dtype) | GS_KEYWORD(_to_host) | GS_KEYWORD(_in_place)};
 
-GS_DEFINE_FUNCTION(call_where, "where", 0, &where_signature, build_where, NULL)
-GS_DEFINE_FUNCTION(call_clip, "clip", 0, &clip_signature, build_clip, NULL)
-GS_DEFINE_FUNCTION(call_copy, "copy", 0, &copy_signature, gs_build_copy, NULL)
+GS_DEFINE_FUNCTION(call_where, "where", 0, &where_signature, build_where)
+GS_DEFINE_FUNCTION(call_clip, "clip", 0, &clip_signature, build_clip)
+GS_DEFINE_FUNCTION(call_copy, "copy", 0, &copy_signature, gs_build_copy)
 
 PyMethodDef gs_elementwise_functions[] = {
-    GS_FUNCTION_ROW(call_where, "_where", NULL),
-    GS_FUNCTION_ROW(call_clip, "clip",
-                    "clip(a, min=None, max=None, out=None, *, a_min=None, a_max=None, "
-                    "dtype=None, " GS_LAUNCH_DOC ")\n--\n\n"
-                    "Limit each element to an interval, as numpy.clip does.\n\n"
-                    ">>> gs.clip([1, 5, 9], 2, 7)\narray([2, 5, 7])\n"),
-    GS_FUNCTION_ROW(call_copy, "_copy", NULL),
+    GS_FUNCTION_ROW(call_where, "where"),
+    GS_FUNCTION_ROW(call_clip, "clip"),
+    GS_FUNCTION_ROW(call_copy, "copy"),
     {NULL},
 };

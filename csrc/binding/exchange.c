@@ -43,7 +43,7 @@ static void mark_shared(const gs_array *array) {
         array->shard->buffer->is_shared = true;
 }
 
-/* _to_capsule(x, versioned, copied), for one shard */
+/* to_capsule(x, versioned, copied), for one shard */
 static PyObject *to_capsule(PyObject *module, PyObject *args) {
     gs_array *array;
     int versioned, copied;
@@ -83,7 +83,7 @@ static PyObject *to_capsule(PyObject *module, PyObject *args) {
     return capsule;
 }
 
-/* _lend_address(x): (address, read-only), for one shard */
+/* lend_address(x): (address, read-only), for one shard */
 static PyObject *lend_address(PyObject *module, PyObject *object) {
     gs_array *array;
     if (!gs_parse_array(object, &array))
@@ -159,7 +159,7 @@ static PyObject *adopt_tensor(const dl_tensor *tensor, bool is_read_only, void (
     return adopt(device, data, form, tensor->strides ? stride : NULL, is_read_only, disown, owner);
 }
 
-/* _from_capsule(capsule). One that is refused stays unconsumed, so its own destructor frees it. */
+/* from_capsule(capsule). One that is refused stays unconsumed, so its own destructor frees it. */
 static PyObject *from_capsule(PyObject *module, PyObject *capsule) {
     const bool is_versioned = PyCapsule_IsValid(capsule, VERSIONED);
     void *managed = PyCapsule_GetPointer(capsule, is_versioned ? VERSIONED : LEGACY);
@@ -178,7 +178,7 @@ static PyObject *from_capsule(PyObject *module, PyObject *capsule) {
     return result;
 }
 
-/* _from_address(owner, address, shape, strides or None, dtype, read-only) */
+/* from_address(owner, address, shape, strides or None, dtype, read-only) */
 static PyObject *from_address(PyObject *module, PyObject *args) {
     PyObject *owner, *shape_object, *stride_object;
     unsigned long long address;
@@ -202,7 +202,7 @@ static PyObject *from_address(PyObject *module, PyObject *args) {
     return result;
 }
 
-/* _stream(gpu): the handle of its main stream */
+/* stream(gpu): the handle of its main stream */
 static PyObject *own_stream(PyObject *module, PyObject *index) {
     gs_device *device;
     uintptr_t stream;
@@ -211,7 +211,7 @@ static PyObject *own_stream(PyObject *module, PyObject *index) {
                : NULL;
 }
 
-/* _order_streams(gpu, first, second) */
+/* order_streams(gpu, first, second) */
 static PyObject *order_streams(PyObject *module, PyObject *args) {
     gs_device *device;
     unsigned long long first, second;
@@ -222,11 +222,11 @@ static PyObject *order_streams(PyObject *module, PyObject *args) {
 }
 
 PyMethodDef gs_exchange_functions[] = {
-    {"_to_capsule", to_capsule, METH_VARARGS, NULL},
-    {"_from_capsule", from_capsule, METH_O, NULL},
-    {"_lend_address", lend_address, METH_O, NULL},
-    {"_from_address", from_address, METH_VARARGS, NULL},
-    {"_stream", own_stream, METH_O, NULL},
-    {"_order_streams", order_streams, METH_VARARGS, NULL},
+    {"to_capsule", to_capsule, METH_VARARGS, NULL},
+    {"from_capsule", from_capsule, METH_O, NULL},
+    {"lend_address", lend_address, METH_O, NULL},
+    {"from_address", from_address, METH_VARARGS, NULL},
+    {"stream", own_stream, METH_O, NULL},
+    {"order_streams", order_streams, METH_VARARGS, NULL},
     {NULL},
 };

@@ -1,5 +1,6 @@
 #include "binding/expression.h"
 
+#include "binding/hooks.h"
 #include "binding/value.h"
 
 void gs_expression_init(gs_expression *e) {
@@ -50,8 +51,7 @@ PyObject *gs_expression_convert(gs_expression *e, PyObject *object) {
         return gs_expression_hold(e, Py_NewRef(object));
     if (PyArray_IsAnyScalar(object))
         return gs_expression_hold(e, PyArray_FROM_O(object));
-    return gs_expression_take(e,
-                              gs_call_python("gridstride._operands", "as_operand", "(O)", object));
+    return gs_expression_take(e, gs_call_hook(GS_HOOK_as_operand, "(O)", object));
 }
 
 gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
@@ -103,7 +103,7 @@ bool gs_result_type(const gs_operand *operands, int count, gs_dtype *dtype) {
     }
     PyObject *descr =
         alike ? Py_NewRef(kinds[0])
-              : gs_call_python("numpy", "result_type", "(OOO)", kinds[0], kinds[1], kinds[2]);
+              : gs_call_hook(GS_HOOK_result_type, "(OOO)", kinds[0], kinds[1], kinds[2]);
     const bool ok = descr && gs_parse_dtype(descr, dtype);
     Py_XDECREF(descr);
     return ok;
@@ -120,7 +120,7 @@ bool gs_check_same_kind(const char *function, gs_dtype from, gs_dtype to) {
 bool gs_warn_of_cast(gs_dtype from, gs_dtype to) {
     if (!gs_is_complex(from) || gs_is_complex(to) || to == GS_BOOL)
         return true;
-    PyObject *result = gs_call_python("gridstride._errors", "warn_of_discarding", "()");
+    PyObject *result = gs_call_hook(GS_HOOK_warn_of_discarding, "()");
     Py_XDECREF(result);
     return result;
 }
@@ -128,7 +128,7 @@ bool gs_warn_of_cast(gs_dtype from, gs_dtype to) {
 PyObject *gs_convert_out(gs_expression *e, PyObject *out) {
     if (gs_is_value(out) || PyArray_CheckExact(out))
         return out;
-    return gs_expression_take(e, gs_call_python("gridstride._operands", "as_out", "(O)", out));
+    return gs_expression_take(e, gs_call_hook(GS_HOOK_as_out, "(O)", out));
 }
 
 gs_node *gs_fit_to_out(gs_expression *e, gs_node *node, PyObject *out) {

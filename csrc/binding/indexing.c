@@ -1,5 +1,6 @@
 /* Basic indexing of Array and of placeholders, and assignment to slices. */
 #include "array/views.h"
+#include "binding/hooks.h"
 #include "binding/invoke.h"
 #include "binding/value.h"
 
@@ -142,14 +143,14 @@ static bool check_row_swap(PyObject *self, PyObject *key, PyObject *source) {
     if (!latest_row || !PyLong_CheckExact(key) || PyLong_AsSsize_t(key) + 1 != latest_row ||
         !gs_is_value(source) || ((gs_value *)source)->row_of != self)
         return true;
-    PyObject *none = gs_call_python("gridstride._errors", "refuse_swap_by_compiled_code", "()");
+    PyObject *none = gs_call_hook(GS_HOOK_refuse_swap_by_compiled_code, "()");
     Py_XDECREF(none);
     return none;
 }
 
 static PyObject *get_item(PyObject *self, PyObject *key) {
     if (has_advanced(key))
-        return gs_call_python("gridstride._indexing", "get_item", "(OO)", self, key);
+        return gs_call_hook(GS_HOOK_get_item, "(OO)", self, key);
     PyObject *result = subscript(self, key);
     note_row(self, key, result);
     return result;
@@ -161,9 +162,9 @@ static PyObject *as_assigned(PyObject *source, PyObject *target) {
     if (gs_is_value(source) || PyArray_CheckExact(source) || PyLong_Check(source) ||
         PyFloat_CheckExact(source))
         return Py_NewRef(source);
-    return gs_out_dtype(target, &dtype) ? gs_call_python("gridstride._operands", "as_assigned",
-                                                         "(OO)", source, gs_descr(dtype))
-                                        : NULL;
+    return gs_out_dtype(target, &dtype)
+               ? gs_call_hook(GS_HOOK_as_assigned, "(OO)", source, gs_descr(dtype))
+               : NULL;
 }
 
 /* x[i] += y ends by assigning the slice to itself. */
@@ -182,8 +183,7 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
     if (!gs_check_writeable(self))
         return -1;
     if (has_advanced(key)) {
-        PyObject *none =
-            gs_call_python("gridstride._indexing", "set_item", "(OOO)", self, key, source);
+        PyObject *none = gs_call_hook(GS_HOOK_set_item, "(OOO)", self, key, source);
         Py_XDECREF(none);
         return none ? 0 : -1;
     }

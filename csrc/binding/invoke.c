@@ -1,7 +1,8 @@
 #include "binding/invoke.h"
 
 #include "binding/compute.h"
-#include "binding/tracing.h"
+#include "binding/hooks.h"
+#include "binding/tracer/tracing.h"
 #include "binding/value.h"
 
 /* Lets the package refuse a call whose operands have units or labels that would change its numbers.
@@ -20,9 +21,9 @@ static PyObject *check_metadata(const gs_arguments *arguments) {
     }
     if (is_plain)
         Py_RETURN_NONE;
-    return gs_call_python("gridstride._keywords", "inspect", "(s(OOOOOOO)O)", arguments->function,
-                          given[GS_P_a], given[GS_P_b], given[GS_P__c], given[GS_P_a_min],
-                          given[GS_P_min], given[GS_P_a_max], given[GS_P_max], given[GS_P_out]);
+    return gs_call_hook(GS_HOOK_inspect_operands, "(s(OOOOOOO)O)", arguments->function,
+                        given[GS_P_a], given[GS_P_b], given[GS_P__c], given[GS_P_a_min],
+                        given[GS_P_a_max], given[GS_P_min], given[GS_P_max], given[GS_P_out]);
 }
 
 /* The tracer of this thread; or for a helper thread, that of a placeholder among the operands. */
@@ -56,18 +57,6 @@ static PyObject *dispatch(gs_builder builder, gs_arguments *arguments) {
     return result;
 }
 
-/* The package composes where=, initial= and masks from calls without them. */
-static PyObject *call_with_keywords(const gs_arguments *arguments) {
-    PyObject *keywords = PyDict_New();
-    for (gs_parameter p = 0; keywords && p < GS_PARAMETER_COUNT; p++)
-        if (arguments->value[p] &&
-            PyDict_SetItemString(keywords, gs_parameter_name(p), arguments->value[p]) < 0)
-            Py_CLEAR(keywords);
-    return keywords ? gs_call_python("gridstride._keywords", "call", "(sN)", arguments->function,
-                                     keywords)
-                    : NULL;
-}
-
 static bool refresh_operands(const gs_arguments *arguments) {
     for (gs_parameter p = 0; p <= GS_P_max; p++)
         if (arguments->value[p] && !gs_refresh(arguments->value[p]))
@@ -89,14 +78,12 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
         out = arguments->value[GS_P_out] =
             PyTuple_GET_ITEM(out, 0) == Py_None ? NULL : PyTuple_GET_ITEM(out, 0);
     if (arguments->value[GS_P_where] || arguments->value[GS_P_initial])
-        return call_with_keywords(arguments);
+        Py_RETURN_NOTIMPLEMENTED;
     const bool is_explained = arguments->value[GS_P__explain];
     PyObject *first = arguments->value[GS_P_a];
     PyObject *metadata = refresh_operands(arguments) ? check_metadata(arguments) : NULL;
-    if (metadata == Py_NotImplemented) {
-        Py_DECREF(metadata);
-        return call_with_keywords(arguments);
-    }
+    if (metadata == Py_NotImplemented)
+        return metadata;
     PyObject *result = metadata ? dispatch(builder, arguments) : NULL;
     if (result && out && !is_explained)
         Py_SETREF(result, Py_NewRef(out));

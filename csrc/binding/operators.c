@@ -1,4 +1,5 @@
 /* Python's operators, for Array and for placeholders. */
+#include "binding/hooks.h"
 #include "binding/invoke.h"
 #include "binding/value.h"
 
@@ -20,8 +21,8 @@ static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
     if (op == GS_OP_multiply && (repeats(a, b) || repeats(b, a)))
         Py_RETURN_NOTIMPLEMENTED;
     if (b && (is_other_type(a) || is_other_type(b))) /* which may have to be given its turn */
-        return gs_call_python("gridstride._dispatch", "run_operator", "(sOOO)",
-                              gs_op_describe(op).name, a, b, out ? out : Py_None);
+        return gs_call_hook(GS_HOOK_run_operator, "(sOOO)", gs_op_describe(op).name, a, b,
+                            out ? out : Py_None);
     gs_arguments arguments = {
         gs_op_describe(op).name, op, {[GS_P_a] = a, [GS_P_b] = b, [GS_P_out] = out}};
     return gs_invoke(gs_build_elementwise, &arguments);

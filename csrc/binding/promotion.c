@@ -1,5 +1,7 @@
 #include "binding/promotion.h"
 
+#include "binding/hooks.h"
+
 /* An operand is of a dtype, or a Python int, float or complex. */
 enum { KINDS = GS_DTYPE_COUNT + 3 };
 
@@ -34,9 +36,8 @@ bool gs_promote(gs_op op, const gs_operand *operands, PyObject *dtype, gs_loop *
         *loop = known->loop;
         return true;
     }
-    PyObject *dtypes =
-        gs_call_python("gridstride._dispatch", "resolve_dtypes", "(sOOO)", gs_op_describe(op).name,
-                       type_of(first), type_of(last), dtype ? dtype : Py_None);
+    PyObject *dtypes = gs_call_hook(GS_HOOK_resolve_dtypes, "(sOOO)", gs_op_describe(op).name,
+                                    type_of(first), type_of(last), dtype ? dtype : Py_None);
     const bool ok = dtypes && PyArg_ParseTuple(dtypes, "O&O&O&", gs_parse_dtype, &loop->argument[0],
                                                gs_parse_dtype, &loop->argument[1], gs_parse_dtype,
                                                &loop->result);

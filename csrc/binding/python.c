@@ -1,24 +1,10 @@
 #include "binding/python.h"
 
+#include "binding/hooks.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 
 static PyArray_Descr *descrs[GS_DTYPE_COUNT];
-
-PyObject *gs_call_python(const char *module_name, const char *function_name, const char *format,
-                         ...) {
-    va_list list;
-    va_start(list, format);
-    PyObject *arguments = Py_VaBuildValue(format, list);
-    va_end(list);
-    PyObject *module = arguments ? PyImport_ImportModule(module_name) : NULL;
-    PyObject *function = module ? PyObject_GetAttrString(module, function_name) : NULL;
-    PyObject *result = function ? PyObject_CallObject(function, arguments) : NULL;
-    Py_XDECREF(function);
-    Py_XDECREF(module);
-    Py_XDECREF(arguments);
-    return result;
-}
 
 bool gs_succeeded(gs_status status) {
     const gs_error *error = status == GS_OK ? NULL : gs_last_error();
@@ -36,9 +22,8 @@ bool gs_succeeded(gs_status status) {
     }
     if (PyErr_Occurred()) /* an interruption came first */
         return false;
-    PyObject *exception =
-        gs_call_python("gridstride._errors", "build", "(ssisii)", class_name, error->message,
-                       error->code, error->name, error->device, error->sticky);
+    PyObject *exception = gs_call_hook(GS_HOOK_cuda_error, "(ssisii)", class_name, error->message,
+                                       error->code, error->name, error->device, error->sticky);
     if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
@@ -129,7 +114,7 @@ static bool find_backing(PyArrayObject *ndarray, gs_backing *backing) {
     if (!base || strcmp(Py_TYPE(base)->tp_name, "mmap.mmap") != 0)
         return true;
     backing->handle = base;
-    PyObject *found = gs_call_python("gridstride._identity", "of_memory_map", "(O)", ndarray);
+    PyObject *found = gs_call_hook(GS_HOOK_identify_memory_map, "(O)", ndarray);
     const bool ok = found && PyArg_ParseTuple(found, "Kn", &backing->file, &backing->start);
     Py_XDECREF(found);
     return ok;

@@ -27,9 +27,6 @@ bool gs_succeeded(gs_status status);
 #define GS_REFUSE(...) gs_refused(PyErr_Format(__VA_ARGS__))
 GS_INLINE bool gs_refused(PyObject *null) { return false; }
 
-/* Calls a function of a module, with arguments as for Py_BuildValue in parentheses. */
-PyObject *gs_call_python(const char *module, const char *function, const char *format, ...);
-
 PyArray_Descr *gs_descr(gs_dtype dtype); /* borrowed */
 bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype);
 
@@ -54,9 +51,10 @@ bool gs_init_dtypes(void);
 
 /* What the other files add to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
-    gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_table_functions[],
-    gs_store_functions[], gs_result_functions[], gs_sharing_functions[];
-bool gs_add_ufuncs(PyObject *module);
+    gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_primitive_functions[],
+    gs_store_functions[], gs_result_functions[], gs_sharing_functions[], gs_hook_functions[];
+bool gs_add_function_type(PyObject *module);
+bool gs_add_ops(PyObject *module);
 bool gs_lend_loops(void);
 
 /* ---- system.c ---- */

@@ -1,4 +1,5 @@
-/* The reductions, as functions and as methods: NumPy's rules for their axes, dtypes and `out`. */
+/* Builds the reductions, with NumPy's rules for their axes, dtypes and `out`. */
+#include "binding/hooks.h"
 #include "binding/invoke.h"
 #include "binding/promotion.h"
 #include "binding/value.h"
@@ -12,7 +13,7 @@ static bool parse_axis(PyObject *object, int ndim, int *axis) {
         *axis += *axis < 0 ? ndim : 0;
         return true;
     }
-    PyObject *error = gs_call_python("numpy.exceptions", "AxisError", "(ii)", *axis, ndim);
+    PyObject *error = gs_call_hook(GS_HOOK_axis_error, "(ii)", *axis, ndim);
     if (error)
         PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_XDECREF(error);
@@ -196,13 +197,6 @@ static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
 }
 
 /* clang-format off */
-#define TAIL_EXACT "axis=None, dtype=None, out=None, keepdims=False, initial=None, where=None, *, exact=False, "
-#define TAIL_TYPED "axis=None, dtype=None, out=None, keepdims=False, initial=None, where=None, *, "
-#define TAIL_PLAIN "axis=None, out=None, keepdims=False, initial=None, where=None, *, "
-#define TAIL_MEAN "axis=None, dtype=None, out=None, keepdims=False, *, where=None, "
-#define TAIL_TRUTH "axis=None, out=None, keepdims=False, *, where=None, "
-#define TAIL_SPREAD "axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=None, correction=None, "
-#define TAIL_POSITION "axis=None, out=None, *, keepdims=False, "
 #define TYPED_ORDER GS_P_a, GS_P_axis, GS_P_dtype, GS_P_out
 #define PLAIN_ORDER GS_P_a, GS_P_axis, GS_P_out, GS_P_keepdims
 static const gs_signature
@@ -216,60 +210,29 @@ static const gs_signature
     VECDOT = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out},
               GS_KEYWORD(axis) | GS_KEYWORD(dtype) | GS_KEYWORD(keepdims) | GS_KEYWORD(exact)};
 
-/* X(name, signature, summary, example's operand, example's result) */
-#define METHODS(X) \
-    X(sum,     EXACT,    "The sum",                         "[1, 2, 6]",          "np.int64(9)") \
-    X(prod,    TYPED,    "The product",                     "[1, 2, 6]",          "np.int64(12)") \
-    X(min,     PLAIN,    "The least element",               "[1, 2, 6]",          "np.int64(1)") \
-    X(max,     PLAIN,    "The greatest element",            "[1, 2, 6]",          "np.int64(6)") \
-    X(mean,    MEAN,     "The mean",                        "[1, 2, 6]",          "np.float64(3.0)") \
-    X(var,     SPREAD,   "The variance",                    "[1, 5]",             "np.float64(4.0)") \
-    X(std,     SPREAD,   "The standard deviation",          "[1, 5]",             "np.float64(2.0)") \
-    X(argmin,  POSITION, "The index of the first minimum",  "[3, 1, 1]",          "np.int64(1)") \
-    X(argmax,  POSITION, "The index of the first maximum",  "[1, 6, 6]",          "np.int64(1)") \
-    X(any,     TRUTH,    "Whether any element is true",     "[0, 2]",             "np.True_") \
-    X(all,     TRUTH,    "Whether every element is true",   "[0, 2]",             "np.False_")
-#define FUNCTIONS(X) METHODS(X) \
-    X(nansum,  EXACT,    "The sum of all but NaN",          "[1, np.nan, 5]",     "np.float64(6.0)") \
-    X(nanmean, MEAN,     "The mean of all but NaN",         "[1, np.nan, 5]",     "np.float64(3.0)") \
-    X(nanmin,  PLAIN,    "The least element but for NaN",   "[1, np.nan, 5]",     "np.float64(1.0)") \
-    X(nanmax,  PLAIN,    "The greatest element but for NaN", "[1, np.nan, 5]",    "np.float64(5.0)") \
-    X(nanvar,  SPREAD,   "The variance of all but NaN",     "[1, np.nan, 5]",     "np.float64(4.0)") \
-    X(nanstd,  SPREAD,   "The deviation of all but NaN",    "[1, np.nan, 5]",     "np.float64(2.0)")
+/* X(name, signature) */
+#define REDUCTIONS(X) \
+    X(sum, EXACT) X(nansum, EXACT) X(prod, TYPED) \
+    X(min, PLAIN) X(max, PLAIN) X(nanmin, PLAIN) X(nanmax, PLAIN) \
+    X(mean, MEAN) X(nanmean, MEAN) \
+    X(var, SPREAD) X(std, SPREAD) X(nanvar, SPREAD) X(nanstd, SPREAD) \
+    X(argmin, POSITION) X(argmax, POSITION) X(any, TRUTH) X(all, TRUTH)
 /* clang-format on */
 
-#define DEFINE_FUNCTION(name, signature, ...) \
-    GS_DEFINE_FUNCTION(call_##name, #name, GS_REDUCE_##name, &(signature), build_reduction, NULL)
-#define DEFINE_METHOD(name, signature, ...) \
-    GS_DEFINE_FUNCTION(method_##name, #name, GS_REDUCE_##name, &(signature), build_reduction, self)
-FUNCTIONS(DEFINE_FUNCTION)
-METHODS(DEFINE_METHOD)
-GS_DEFINE_FUNCTION(call_any_bits, "reduce", GS_REDUCE__any_bits, &TRUTH, build_reduction, NULL)
-GS_DEFINE_FUNCTION(call_odd_bits, "reduce", GS_REDUCE__odd_bits, &TRUTH, build_reduction, NULL)
-GS_DEFINE_FUNCTION(call_dot, "dot", true, &VECDOT, build_dot, NULL)
-GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot, NULL)
+#define DEFINE_REDUCTION(name, signature) \
+    GS_DEFINE_FUNCTION(call_##name, #name, GS_REDUCE_##name, &(signature), build_reduction)
+REDUCTIONS(DEFINE_REDUCTION)
+GS_DEFINE_FUNCTION(call_any_bits, "reduce", GS_REDUCE__any_bits, &TRUTH, build_reduction)
+GS_DEFINE_FUNCTION(call_odd_bits, "reduce", GS_REDUCE__odd_bits, &TRUTH, build_reduction)
+GS_DEFINE_FUNCTION(call_dot, "dot", true, &VECDOT, build_dot)
+GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot)
 
-#define FUNCTION_ROW(name, signature, summary, example, result)                  \
-    GS_FUNCTION_ROW(call_##name, #name,                                          \
-                    #name "(a, " TAIL_##signature GS_LAUNCH_DOC                  \
-                    ")\n--\n\n" summary ", over the given axes, as numpy." #name \
-                    ".\n\n>>> gs." #name "(" example ")\n" result "\n"),
-#define METHOD_ROW(name, signature, summary, ...)                      \
-    GS_FUNCTION_ROW(method_##name, #name,                              \
-                    #name "($self, /, " TAIL_##signature GS_LAUNCH_DOC \
-                    ")\n--\n\n" summary ": see gridstride." #name "."),
-
+#define REDUCTION_ROW(name, signature) GS_FUNCTION_ROW(call_##name, #name),
 PyMethodDef gs_reduction_functions[] = {
-    FUNCTIONS(FUNCTION_ROW) /* and those of other forms */
-    GS_FUNCTION_ROW(call_any_bits, "_any_bits", NULL),
-    GS_FUNCTION_ROW(call_odd_bits, "_odd_bits", NULL),
-    GS_FUNCTION_ROW(call_dot, "_dot", NULL), /* vecdot without the conjugate */
-    GS_FUNCTION_ROW(call_vecdot, "vecdot",
-                    "vecdot(x1, x2, /, out=None, *, axis=-1, dtype=None, keepdims=False, "
-                    "exact=False, " GS_LAUNCH_DOC ")\n--\n\n"
-                    "The sum of conj(x1) * x2 along an axis, as numpy.vecdot.\n\n"
-                    ">>> gs.vecdot([[1, 2], [3, 4]], [1, 10])\narray([21, 43])\n"),
+    REDUCTIONS(REDUCTION_ROW)                   /* and those that NumPy has under other names */
+    GS_FUNCTION_ROW(call_any_bits, "any_bits"), /* bitwise_or.reduce */
+    GS_FUNCTION_ROW(call_odd_bits, "odd_bits"), /* bitwise_xor.reduce */
+    GS_FUNCTION_ROW(call_dot, "dot"),           /* vecdot without the conjugate */
+    GS_FUNCTION_ROW(call_vecdot, "vecdot"),
     {NULL},
 };
-
-PyMethodDef gs_value_reductions[] = {METHODS(METHOD_ROW){NULL}};

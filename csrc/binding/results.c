@@ -57,7 +57,7 @@ static void free_locked(PyObject *capsule) {
     gs_cuda_free_locked(PyCapsule_GetContext(capsule), PyCapsule_GetPointer(capsule, LOCKED));
 }
 
-/* _locked_bytes(gpu, count): an ndarray of so many bytes, at least one, in page-locked memory */
+/* locked_bytes(gpu, count): an ndarray of so many bytes, at least one, in page-locked memory */
 static PyObject *locked_bytes(PyObject *module, PyObject *args) {
     gs_device *device;
     npy_intp count;
@@ -82,4 +82,4 @@ static PyObject *locked_bytes(PyObject *module, PyObject *args) {
     return result;
 }
 
-PyMethodDef gs_result_functions[] = {{"_locked_bytes", locked_bytes, METH_VARARGS, NULL}, {NULL}};
+PyMethodDef gs_result_functions[] = {{"locked_bytes", locked_bytes, METH_VARARGS, NULL}, {NULL}};

@@ -1,7 +1,7 @@
 /* What arrays share: whether two overlap, and the copies that stand in for views across shards. */
 #include "array/views.h"
 #include "binding/compute.h"
-#include "binding/tracer.h"
+#include "binding/tracer/tracer.h"
 #include "binding/value.h"
 
 /* A converter for "O&", of an ndarray, Array or store to a new reference to its description. */
@@ -26,17 +26,17 @@ static PyObject *compare(PyObject *args, bool (*relation)(const gs_array *, cons
     return PyBool_FromLong(holds);
 }
 
-/* _may_overlap(a, b): false only if they certainly share no element, in memory or in a file */
+/* may_overlap(a, b): false only if they certainly share no element, in memory or in a file */
 static PyObject *may_overlap(PyObject *module, PyObject *args) {
     return compare(args, gs_views_may_overlap);
 }
 
-/* _coincide(a, b): whether each element of one is the same bytes as that of the other */
+/* coincide(a, b): whether each element of one is the same bytes as that of the other */
 static PyObject *coincide(PyObject *module, PyObject *args) {
     return compare(args, gs_views_coincide);
 }
 
-/* _write_count(Array): a number that rises whenever its memory is written. Writes that a fused
+/* write_count(Array): a number that rises whenever its memory is written. Writes that a fused
  * function has put off are made first. */
 static PyObject *write_count(PyObject *module, PyObject *object) {
     gs_array *array;
@@ -52,7 +52,7 @@ static PyObject *write_count(PyObject *module, PyObject *object) {
     return ok ? PyLong_FromLongLong(writes) : NULL;
 }
 
-/* _with_mirror(Array, mirror): a read-only view, which calls mirror.refresh() before it is read */
+/* with_mirror(Array, mirror): a read-only view, which calls mirror.refresh() before it is read */
 static PyObject *with_mirror(PyObject *module, PyObject *args) {
     gs_array *array, *view;
     PyObject *mirror;
@@ -69,13 +69,13 @@ static PyObject *with_mirror(PyObject *module, PyObject *args) {
     return result;
 }
 
-/* _mirror_of(x): its mirror, or None */
+/* mirror_of(x): its mirror, or None */
 static PyObject *mirror_of(PyObject *module, PyObject *x) {
     PyObject *mirror = gs_is_value(x) ? ((gs_value *)x)->mirror : NULL;
     return Py_NewRef(mirror ? mirror : Py_None);
 }
 
-/* _check_writeable(an ndarray or value): raises the error that writing to it would */
+/* check_writeable(an ndarray or value): raises the error that writing to it would */
 static PyObject *check_writeable(PyObject *module, PyObject *x) {
     if (!gs_is_value(x) && !PyArray_Check(x))
         return PyErr_Format(PyExc_TypeError, "expected an array, not %s", Py_TYPE(x)->tp_name);
@@ -83,11 +83,11 @@ static PyObject *check_writeable(PyObject *module, PyObject *x) {
 }
 
 PyMethodDef gs_sharing_functions[] = {
-    {"_may_overlap", may_overlap, METH_VARARGS, NULL},
-    {"_coincide", coincide, METH_VARARGS, NULL},
-    {"_write_count", write_count, METH_O, NULL},
-    {"_with_mirror", with_mirror, METH_VARARGS, NULL},
-    {"_mirror_of", mirror_of, METH_O, NULL},
-    {"_check_writeable", check_writeable, METH_O, NULL},
+    {"may_overlap", may_overlap, METH_VARARGS, NULL},
+    {"coincide", coincide, METH_VARARGS, NULL},
+    {"write_count", write_count, METH_O, NULL},
+    {"with_mirror", with_mirror, METH_VARARGS, NULL},
+    {"mirror_of", mirror_of, METH_O, NULL},
+    {"check_writeable", check_writeable, METH_O, NULL},
     {NULL},
 };

@@ -1,4 +1,5 @@
 /* Stores, whose slabs the package's class Store opens and closes. */
+#include "binding/hooks.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 #include "cpu/cpu.h"
@@ -49,7 +50,7 @@ static void disown(void *store) {
     free(store);
 }
 
-/* _store(a Store, address, shape, chunks, dtype, (file, library, item), is writeable, counts as
+/* store(a Store, address, shape, chunks, dtype, (file, library, item), is writeable, counts as
  * progress): a placeholder that belongs to no fused call. */
 static PyObject *describe_store(PyObject *module, PyObject *args) {
     gs_store draft = {open_slab, close_slab, .identity = NULL};
@@ -88,9 +89,6 @@ static PyObject *describe_store(PyObject *module, PyObject *args) {
     return gs_wrap_array(array);
 }
 
-/* _is_store(x): whether it is what _store gave, or a view of that */
-static PyObject *is_store(PyObject *module, PyObject *x) { return PyBool_FromLong(gs_is_store(x)); }
-
 /* The store that has the most say in a node's values and lies as they do, or NULL. */
 static gs_status find_source(gs_array **array, const gs_node *node) {
     for (const gs_node *step = NULL; node != step && node->key.kind == GS_NODE_STEP;) {
@@ -103,7 +101,7 @@ static gs_status find_source(gs_array **array, const gs_node *node) {
     return gs_node_memory(array, node);
 }
 
-/* _chunks(x): for each axis, how far it goes in a chunk; or None, unless x is read from a store */
+/* chunks(x): for each axis, how far it goes in a chunk; or None, unless x is read from a store */
 static PyObject *chunks_of(PyObject *module, PyObject *object) {
     const gs_value *x = (gs_value *)object;
     gs_array *array = gs_is_store(object) ? gs_array_retain(x->array) : NULL;
@@ -126,13 +124,12 @@ static PyObject *chunks_of(PyObject *module, PyObject *object) {
 }
 
 PyObject *gs_new_scratch(gs_dtype dtype, int ndim, const int64_t *shape) {
-    return gs_call_python("gridstride._stores", "scratch", "(NO)", gs_integers_tuple(shape, ndim),
-                          gs_descr(dtype));
+    return gs_call_hook(GS_HOOK_scratch_store, "(NO)", gs_integers_tuple(shape, ndim),
+                        gs_descr(dtype));
 }
 
 PyMethodDef gs_store_functions[] = {
-    {"_store", describe_store, METH_VARARGS, NULL},
-    {"_is_store", is_store, METH_O, NULL},
-    {"_chunks", chunks_of, METH_O, NULL},
+    {"store", describe_store, METH_VARARGS, NULL},
+    {"chunks", chunks_of, METH_O, NULL},
     {NULL},
 };

@@ -1,5 +1,6 @@
 /* Devices, memory and settings. */
 
+#include "binding/hooks.h"
 #include "binding/watch.h"
 #include "cpu/cpu.h"
 #include "cpu/loops.h"
@@ -29,8 +30,7 @@ bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
         memcpy(devices->device, default_devices.device, devices->count * sizeof(gs_device *));
         return true;
     }
-    PyObject *indices =
-        gs_call_python("gridstride._devices", "for_call", "(O)", device ? device : Py_None);
+    PyObject *indices = gs_call_hook(GS_HOOK_devices_for_call, "(O)", device ? device : Py_None);
     const bool ok = indices && (!PyObject_IsTrue(indices) || gs_parse_devices(indices, devices));
     Py_XDECREF(indices);
     if (ok && !device)
@@ -110,7 +110,7 @@ static void call_in_place(void *callable) {
     *(PyObject **)callable = PyObject_CallNoArgs(*(PyObject **)callable);
 }
 
-/* _with_current(gpu, function, times): calls the function with that GPU current. Gives its result,
+/* with_current(gpu, function, times): calls the function with that GPU current. Gives its result,
  * or the seconds that the GPU spends on what it queues. */
 static PyObject *with_current(PyObject *module, PyObject *args) {
     gs_device *device;
@@ -126,22 +126,19 @@ static PyObject *with_current(PyObject *module, PyObject *args) {
 }
 
 PyMethodDef gs_system_functions[] = {
-    {"synchronize", synchronize, METH_NOARGS,
-     "synchronize()\n--\n\nWait for the work queued on every GPU, and raise any error from it."},
-    {"release_memory", release_memory, METH_NOARGS,
-     "release_memory()\n--\n\nGive back all memory that is only cached: on the GPUs, pinned for "
-     "staging, and kept for results."},
-    {"_forget_default", forget_default, METH_NOARGS, NULL},
-    {"_gpu_count", gpu_count, METH_NOARGS, NULL},
-    {"_properties", properties, METH_O, NULL},
-    {"_memory_info", memory_info, METH_O, NULL},
-    {"_set_memory_limit", set_memory_limit, METH_O, NULL},
-    {"_set_compilation", set_compilation, METH_O, NULL},
-    {"_set_threads", set_threads, METH_O, NULL},
-    {"_set_piece_bytes", set_piece_bytes, METH_O, NULL},
-    {"_set_slab_bytes", set_slab_bytes, METH_O, NULL},
-    {"_build_info", build_info, METH_NOARGS, NULL},
-    {"_driver_version", driver_version, METH_NOARGS, NULL},
-    {"_with_current", with_current, METH_VARARGS, NULL},
+    {"synchronize", synchronize, METH_NOARGS, NULL},
+    {"release_memory", release_memory, METH_NOARGS, NULL},
+    {"forget_default", forget_default, METH_NOARGS, NULL},
+    {"gpu_count", gpu_count, METH_NOARGS, NULL},
+    {"properties", properties, METH_O, NULL},
+    {"memory_info", memory_info, METH_O, NULL},
+    {"set_memory_limit", set_memory_limit, METH_O, NULL},
+    {"set_compilation", set_compilation, METH_O, NULL},
+    {"set_threads", set_threads, METH_O, NULL},
+    {"set_piece_bytes", set_piece_bytes, METH_O, NULL},
+    {"set_slab_bytes", set_slab_bytes, METH_O, NULL},
+    {"build_info", build_info, METH_NOARGS, NULL},
+    {"driver_version", driver_version, METH_NOARGS, NULL},
+    {"with_current", with_current, METH_VARARGS, NULL},
     {NULL},
 };

@@ -1,4 +1,4 @@
-/* _Value, the base type of Array and of placeholders. */
+/* Value, the base type of Array and of placeholders. */
 #include "binding/value.h"
 
 static void dealloc(PyObject *self) {
@@ -37,6 +37,14 @@ DEFINE_GETTER(size, PyLong_FromLongLong(form.size))
 DEFINE_GETTER(nbytes, PyLong_FromLongLong(form.size *gs_dtype_size(form.dtype)))
 DEFINE_GETTER(is_scalar, PyBool_FromLong(gs_is_scalar(self)))
 
+static PyObject *get_is_array(PyObject *self, void *closure) {
+    return PyBool_FromLong(gs_is_array(self));
+}
+
+static PyObject *get_is_store(PyObject *self, void *closure) {
+    return PyBool_FromLong(gs_is_store(self));
+}
+
 static PyGetSetDef getters[] = {
     {"shape", get_shape, NULL, "The length of each axis.", NULL},
     {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},
@@ -44,13 +52,15 @@ static PyGetSetDef getters[] = {
     {"size", get_size, NULL, "The number of elements.", NULL},
     {"nbytes", get_nbytes, NULL, "The bytes in all elements.", NULL},
     {"_is_scalar", get_is_scalar, NULL, NULL, NULL},
+    {"_is_array", get_is_array, NULL, NULL, NULL},
+    {"_is_store", get_is_store, NULL, NULL, NULL},
     {NULL},
 };
 
 /* clang-format off */
 static PyTypeObject type = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "gridstride._core._Value",
+    .tp_name = "gridstride._core.Value",
     .tp_basicsize = sizeof(gs_value),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_dealloc = dealloc,
@@ -59,7 +69,6 @@ static PyTypeObject type = {
     .tp_as_sequence = &gs_value_sequence,
     .tp_richcompare = gs_value_compare,
     .tp_hash = hash,
-    .tp_methods = gs_value_reductions,
     .tp_getset = getters,
 };
 /* clang-format on */

@@ -1,28 +1,33 @@
 #include "binding/value.h"
 
 #include "array/views.h"
-#include "binding/guard.h"
+#include "binding/tracer/guard.h"
 
-PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class;
+PyTypeObject *gs_value_type, *gs_array_class;
+static PyTypeObject *placeholder_class, *store_class;
 
+/* register_classes(Array, Placeholder, StoreView) */
 PyObject *gs_register_classes(PyObject *module, PyObject *args) {
-    PyTypeObject *array, *placeholder;
-    if (!PyArg_ParseTuple(args, "O!O!", &PyType_Type, &array, &PyType_Type, &placeholder))
+    PyTypeObject *classes[3];
+    if (!PyArg_ParseTuple(args, "O!O!O!", &PyType_Type, &classes[0], &PyType_Type, &classes[1],
+                          &PyType_Type, &classes[2]))
         return NULL;
-    if (!PyType_IsSubtype(array, gs_value_type) || !PyType_IsSubtype(placeholder, gs_value_type))
-        return PyErr_Format(PyExc_TypeError, "both classes must derive from _Value");
-    gs_array_class = (PyTypeObject *)Py_NewRef(array);
-    gs_placeholder_class = (PyTypeObject *)Py_NewRef(placeholder);
+    for (int i = 0; i < GS_COUNT_OF(classes); i++)
+        if (!PyType_IsSubtype(classes[i], gs_value_type))
+            return PyErr_Format(PyExc_TypeError, "each class must derive from Value");
+    gs_array_class = (PyTypeObject *)Py_NewRef(classes[0]);
+    placeholder_class = (PyTypeObject *)Py_NewRef(classes[1]);
+    store_class = (PyTypeObject *)Py_NewRef(classes[2]);
     Py_RETURN_NONE;
 }
 
-static gs_value *new_value(bool is_host) {
-    PyTypeObject *type = is_host ? gs_placeholder_class : gs_array_class;
+static gs_value *new_value(bool is_host, bool is_store) {
+    PyTypeObject *type = !is_host ? gs_array_class : is_store ? store_class : placeholder_class;
     return (gs_value *)type->tp_alloc(type, 0);
 }
 
 PyObject *gs_wrap_memory(gs_array *array, bool is_host) {
-    gs_value *value = new_value(is_host);
+    gs_value *value = new_value(is_host, is_host && gs_array_store(array));
     if (value)
         value->array = array;
     else
@@ -33,7 +38,8 @@ PyObject *gs_wrap_memory(gs_array *array, bool is_host) {
 PyObject *gs_wrap_array(gs_array *array) { return gs_wrap_memory(array, gs_array_store(array)); }
 
 PyObject *gs_wrap_variable_view(gs_variable_view *view) {
-    gs_value *value = view ? new_value(view->variable->is_host) : (gs_value *)PyErr_NoMemory();
+    gs_value *value =
+        view ? new_value(view->variable->is_host, false) : (gs_value *)PyErr_NoMemory();
     if (value) {
         value->view = view;
         gs_list_append(&view->variable->trace->placeholders, &value->in_tracer);

@@ -1,7 +1,7 @@
-/* The C half of Array and of the placeholders that a fused function sees. They share one base type,
- * and so their operators and methods. The package derives two classes from it: Array, and
- * Placeholder for what stands for an ndarray. An Array is a placeholder too until its fused call
- * ends. */
+/* Value, the base type of whatever the engine computes on. The package derives three classes from
+ * it: Array; Placeholder, which stands for an ndarray in a fused function; and StoreView, which
+ * stands for an array in a file. An Array that a fused function makes is a placeholder too, until
+ * that call ends. */
 #pragma once
 
 #include "binding/python.h"
@@ -22,19 +22,18 @@ typedef struct {
     /* Of a placeholder. */
     gs_variable_view *view; /* NULL if it has outlived its call */
     gs_list in_tracer;
-    PyObject *metadata; /* its unit and labels, for gridstride._meaning; or NULL */
+    PyObject *metadata; /* its unit and labels, for _inputs/metadata.py; or NULL */
     gs_node *node;      /* while a builder runs */
     bool is_argument;
     bool is_wanted; /* while its call ends */
 } gs_value;
 
-extern PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class;
+extern PyTypeObject *gs_value_type, *gs_array_class;
 bool gs_add_value_type(PyObject *module);
 
 extern PyNumberMethods gs_value_operators;
 extern PyMappingMethods gs_value_indexing;
 extern PySequenceMethods gs_value_sequence;
-extern PyMethodDef gs_value_reductions[];
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation);
 
 GS_INLINE bool gs_is_value(PyObject *object) {
@@ -43,9 +42,7 @@ GS_INLINE bool gs_is_value(PyObject *object) {
 GS_INLINE bool gs_is_placeholder(PyObject *object) {
     return gs_is_value(object) && !((gs_value *)object)->array;
 }
-GS_INLINE bool gs_is_array(PyObject *object) {
-    return gs_is_value(object) && !Py_IS_TYPE(object, gs_placeholder_class);
-}
+GS_INLINE bool gs_is_array(PyObject *object) { return Py_IS_TYPE(object, gs_array_class); }
 
 GS_INLINE bool gs_is_scalar(PyObject *object) {
     return gs_is_value(object) && ((gs_value *)object)->is_scalar;

@@ -1,5 +1,6 @@
 #include "binding/watch.h"
 
+#include "binding/hooks.h"
 #include "cuda/cuda.h"
 
 int gs_thread_count = 1, gs_compilation_mode = GS_COMPILE_IN_BACKGROUND;
@@ -81,8 +82,7 @@ bool gs_watch_init(gs_watch *watch, PyObject *progress) {
     const bool counts = progress && progress != Py_False;
     watch->call = (gs_call){&watch->monitor, .threads = gs_thread_count, .counts_progress = counts,
                             .compilation = gs_compilation_mode};
-    watch->progress =
-        counts ? gs_call_python("gridstride._progress", "reporter", "(O)", progress) : NULL;
+    watch->progress = counts ? gs_call_hook(GS_HOOK_progress_reporter, "(O)", progress) : NULL;
     return !counts || watch->progress;
 }
 
@@ -90,7 +90,7 @@ static bool warn_of_refusal(void) {
     const char *refusal = gs_cuda_take_refusal();
     if (!refusal)
         return true;
-    PyObject *none = gs_call_python("gridstride._errors", "warn_of_refusal", "(s)", refusal);
+    PyObject *none = gs_call_hook(GS_HOOK_warn_of_refusal, "(s)", refusal);
     Py_XDECREF(none);
     return none;
 }

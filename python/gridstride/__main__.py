@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from . import _core, _demo, _devices, _html, _sweep
-from ._errors import CudaError
+from . import _core
+from ._cli import demo, sweep
+from ._runtime.devices import default_device, devices
+from ._runtime.errors import CudaError
+from ._runtime.html import format_bytes
 from ._version import __version__
 
 
@@ -16,20 +19,20 @@ def _release(version: int) -> str:
 
 
 def describe() -> None:
-    architectures, toolkit, instruction_set, threads = _core._build_info()
-    driver = _core._driver_version()
+    architectures, toolkit, instruction_set, threads = _core.build_info()
+    driver = _core.driver_version()
     print(f"gridstride {__version__}, Python {sys.version.split()[0]}, NumPy {np.__version__}")
     print(
         "build:   " + (f"CUDA {_release(toolkit)}, for {architectures}" if toolkit else "CPU only")
     )
     print("driver:  " + (f"supports CUDA {_release(driver)}" if driver else "none"))
     print(f"cpu:     {threads} threads, {instruction_set}")
-    for gpu in _devices.devices():
+    for gpu in devices():
         print(
             f"{gpu}:  {gpu.name}, capability {'.'.join(map(str, gpu.compute_capability))}, "
-            f"{_html.size(gpu.total_memory)}, {gpu.multiprocessors} multiprocessors"
+            f"{format_bytes(gpu.total_memory)}, {gpu.multiprocessors} multiprocessors"
         )
-    print(f"default: {_devices.default_device()}")
+    print(f"default: {default_device()}")
 
 
 def main() -> None:
@@ -37,13 +40,15 @@ def main() -> None:
         "python -m gridstride", description="With no command, prints the build, driver and devices."
     )
     commands = parser.add_subparsers(dest="command")
-    demo = commands.add_parser("demo", help="multiply, reduce and scatter, checked against NumPy")
-    demo.add_argument(
+    demo_parser = commands.add_parser(
+        "demo", help="multiply, reduce and scatter, checked against NumPy"
+    )
+    demo_parser.add_argument(
         "file", nargs="?", type=Path, help="a .npy file to use instead of random data"
     )
-    sweep = commands.add_parser("sweep", help="time multiply by length and block size")
-    sweep.add_argument("--plot", type=Path, metavar="FILE", help="also draw the table")
-    sweep.add_argument(
+    sweep_parser = commands.add_parser("sweep", help="time multiply by length and block size")
+    sweep_parser.add_argument("--plot", type=Path, metavar="FILE", help="also draw the table")
+    sweep_parser.add_argument(
         "--max-power",
         type=int,
         default=26,
@@ -54,9 +59,9 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         if arguments.command == "demo":
-            _demo.run(arguments.file)
+            demo.run(arguments.file)
         elif arguments.command == "sweep":
-            _sweep.run(arguments.max_power, arguments.plot)
+            sweep.run(arguments.max_power, arguments.plot)
         else:
             describe()
     except (CudaError, ImportError, OSError, TypeError, ValueError) as error:

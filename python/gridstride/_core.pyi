@@ -1,294 +1,59 @@
-from collections.abc import Callable, Sequence
+"""The engine. Each function is described where it is defined, in csrc/binding."""
+
+from collections.abc import Callable, Mapping, Sequence
 from inspect import Signature
-from typing import (
-    Any,
-    Protocol,
-    Self,
-    SupportsIndex,
-    TypeAlias,
-    TypeVar,
-    Unpack,
-    final,
-    type_check_only,
-)
+from typing import Any, Self, TypeAlias, TypeVar, final
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from typing_extensions import disjoint_base
 
-from ._array import Array
-from ._types import Launch
+from ._array import value
+from ._array.array import Array
+from ._array.placeholder import StoreView
 
-_Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 _Ints: TypeAlias = tuple[int, ...]
-_V = TypeVar("_V", bound=_Value)
+_V = TypeVar("_V", bound=Value)
+# Outside a fused call the result for host data is an ndarray, which algorithms treat alike.
+_Result: TypeAlias = value.Value
 
 @final
-class _Ufunc:
+class Function:
     __name__: str
     __qualname__: str
     __signature__: Signature
-    _ulps: int
+    def __new__(
+        cls,
+        function: Callable[..., Any],
+        make_help: Callable[[], object],
+        shortcut: Callable[..., Any] | None,
+        /,
+    ) -> Self: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    def __get__(self, instance: object, owner: type | None = None, /) -> Any: ...
+    def __getattr__(self, name: str) -> Any: ...
+    def __setattr__(self, name: str, value: Any, /) -> None: ...
+
+@final
+class Op:
+    @property
+    def __name__(self) -> str: ...
     @property
     def nin(self) -> int: ...
-    def __call__(
-        self,
-        *operands_and_out: Any,
-        out: Any = None,
-        where: Any = None,
-        dtype: DTypeLike | None = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-    def accumulate(
-        self,
-        /,
-        array: Any,
-        axis: int = 0,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-    def at(self, a: Any, indices: Any, b: Any, /, **launch: Unpack[Launch]) -> None: ...
-    def outer(self, A: Any, B: Any, /, **keywords: Any) -> Any: ...
-    def reduce(
-        self,
-        /,
-        array: Any,
-        axis: _Axes = 0,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-@type_check_only
-class _Exact(Protocol):
-    def __call__(
-        self,
-        a: Any,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        *,
-        exact: bool = False,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-@type_check_only
-class _Typed(Protocol):
-    def __call__(
-        self,
-        a: Any,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-@type_check_only
-class _Plain(Protocol):
-    def __call__(
-        self,
-        a: Any,
-        axis: _Axes = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-@type_check_only
-class _Mean(Protocol):
-    def __call__(
-        self,
-        a: Any,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-@type_check_only
-class _Truth(Protocol):
-    def __call__(
-        self,
-        a: Any,
-        axis: _Axes = None,
-        out: Any = None,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-@type_check_only
-class _Spread(Protocol):
-    def __call__(
-        self,
-        a: Any,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        correction: float | None = None,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-@type_check_only
-class _Position(Protocol):
-    def __call__(
-        self,
-        a: Any,
-        axis: SupportsIndex | None = None,
-        out: Any = None,
-        *,
-        keepdims: bool = False,
-        **launch: Unpack[Launch],
-    ) -> Any: ...
-
-multiply: _Ufunc
-add: _Ufunc
-subtract: _Ufunc
-divide: _Ufunc
-power: _Ufunc
-float_power: _Ufunc
-floor_divide: _Ufunc
-remainder: _Ufunc
-fmod: _Ufunc
-gcd: _Ufunc
-lcm: _Ufunc
-reciprocal: _Ufunc
-minimum: _Ufunc
-maximum: _Ufunc
-fmin: _Ufunc
-fmax: _Ufunc
-positive: _Ufunc
-negative: _Ufunc
-abs: _Ufunc
-fabs: _Ufunc
-sign: _Ufunc
-copysign: _Ufunc
-heaviside: _Ufunc
-square: _Ufunc
-conj: _Ufunc
-floor: _Ufunc
-ceil: _Ufunc
-trunc: _Ufunc
-rint: _Ufunc
-ldexp: _Ufunc
-nextafter: _Ufunc
-spacing: _Ufunc
-radians: _Ufunc
-degrees: _Ufunc
-sqrt: _Ufunc
-cbrt: _Ufunc
-hypot: _Ufunc
-exp: _Ufunc
-exp2: _Ufunc
-expm1: _Ufunc
-log: _Ufunc
-log2: _Ufunc
-log10: _Ufunc
-log1p: _Ufunc
-logaddexp: _Ufunc
-logaddexp2: _Ufunc
-sin: _Ufunc
-cos: _Ufunc
-tan: _Ufunc
-arcsin: _Ufunc
-arccos: _Ufunc
-arctan: _Ufunc
-arctan2: _Ufunc
-sinh: _Ufunc
-cosh: _Ufunc
-tanh: _Ufunc
-arcsinh: _Ufunc
-arccosh: _Ufunc
-arctanh: _Ufunc
-less: _Ufunc
-less_equal: _Ufunc
-greater: _Ufunc
-greater_equal: _Ufunc
-equal: _Ufunc
-not_equal: _Ufunc
-isnan: _Ufunc
-isfinite: _Ufunc
-isinf: _Ufunc
-signbit: _Ufunc
-logical_and: _Ufunc
-logical_or: _Ufunc
-logical_xor: _Ufunc
-logical_not: _Ufunc
-bitwise_and: _Ufunc
-bitwise_or: _Ufunc
-bitwise_xor: _Ufunc
-invert: _Ufunc
-left_shift: _Ufunc
-right_shift: _Ufunc
-bitwise_count: _Ufunc
-sum: _Exact
-prod: _Typed
-min: _Plain
-max: _Plain
-mean: _Mean
-var: _Spread
-std: _Spread
-argmin: _Position
-argmax: _Position
-any: _Truth
-all: _Truth
-nansum: _Exact
-nanmean: _Mean
-nanmin: _Plain
-nanmax: _Plain
-nanvar: _Spread
-nanstd: _Spread
-
-def clip(
-    a: Any,
-    min: Any = None,
-    max: Any = None,
-    out: Any = None,
-    *,
-    a_min: Any = None,
-    a_max: Any = None,
-    dtype: DTypeLike | None = None,
-    **launch: Unpack[Launch],
-) -> Any: ...
-def vecdot(
-    x1: Any,
-    x2: Any,
-    /,
-    out: Any = None,
-    *,
-    axis: SupportsIndex = -1,
-    dtype: DTypeLike | None = None,
-    keepdims: bool = False,
-    exact: bool = False,
-    **launch: Unpack[Launch],
-) -> Any: ...
-def synchronize() -> None: ...
-def release_memory() -> None: ...
+    @property
+    def ulps(self) -> int: ...
+    @property
+    def help(self) -> tuple[str, str, str]: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> _Result: ...
 
 @disjoint_base
-class _Value:
+class Value:
     @property
     def _is_scalar(self) -> bool: ...
+    @property
+    def _is_array(self) -> bool: ...
+    @property
+    def _is_store(self) -> bool: ...
     @property
     def shape(self) -> _Ints: ...
     @property
@@ -299,125 +64,6 @@ class _Value:
     def size(self) -> int: ...
     @property
     def nbytes(self) -> int: ...
-    def sum(
-        self,
-        /,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        *,
-        exact: bool = False,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def prod(
-        self,
-        /,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def min(
-        self,
-        /,
-        axis: _Axes = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def max(
-        self,
-        /,
-        axis: _Axes = None,
-        out: Any = None,
-        keepdims: bool = False,
-        initial: Any = None,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def mean(
-        self,
-        /,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def var(
-        self,
-        /,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        correction: float | None = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def std(
-        self,
-        /,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: Any = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        correction: float | None = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def argmin(
-        self,
-        /,
-        axis: SupportsIndex | None = None,
-        out: Any = None,
-        *,
-        keepdims: bool = False,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def argmax(
-        self,
-        /,
-        axis: SupportsIndex | None = None,
-        out: Any = None,
-        *,
-        keepdims: bool = False,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def any(
-        self,
-        /,
-        axis: _Axes = None,
-        out: Any = None,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
-    def all(
-        self,
-        /,
-        axis: _Axes = None,
-        out: Any = None,
-        keepdims: bool = False,
-        *,
-        where: Any = None,
-        **launch: Unpack[Launch],
-    ) -> Self: ...
     def __hash__(self) -> int: ...
     def __len__(self) -> int: ...
     def __getitem__(self, key: Any, /) -> Self: ...
@@ -470,25 +116,140 @@ class _Value:
     def __eq__(self, other: Any, /) -> Self: ...  # type: ignore[override]
     def __ne__(self, other: Any, /) -> Self: ...  # type: ignore[override]
 
-_steps: dict[str, _Ufunc]
+MAX_RANKED: int
+COMPILATION_MODES: dict[str, int]
+SCAN_KINDS: dict[str, int]
+SCATTER_KINDS: dict[str, int]
+NUMPY_OPS: dict[str, Op]
+SPECIAL_OPS: dict[str, Op]
+INTERNAL_OPS: dict[str, Op]
 
-def _copy(a: Any, /, out: Any = None, **keywords: Any) -> Any: ...
-def _where(condition: Any, /, *choices: Any, **launch: Unpack[Launch]) -> Any: ...
-def _dot(a: Any, b: Any, /, out: Any = None, **keywords: Any) -> Any: ...
-def _any_bits(a: Any, **keywords: Any) -> Any: ...
-def _odd_bits(a: Any, **keywords: Any) -> Any: ...
-def _lookup(table: Any, offsets: Any, /) -> Any: ...
-def _select(mask: Any, values: Any, /, *, _option: int) -> Any: ...
-def _put(positions: Any, values: Any, out: Any, /, *, _option: int, _in_place: bool) -> Any: ...
-def _product(a: Any, b: Any, /, *, _option: int) -> Any: ...
-def _reinterpret(x: Any, /, *, dtype: DTypeLike) -> Any: ...
-def _tally(bins: Any, amounts: Any, /, *, _option: int) -> Any: ...
-def _scan(x: Any, /, *, axis: int, dtype: DTypeLike, _option: int) -> Any: ...
-def _ranks(keys: Any, ranks: Any, /, *, axis: int) -> Any: ...
-def _sort(keys: Any, values: Any, /, *, axis: int, _option: int) -> Any: ...
-def _settle(values: tuple[Any, ...], are_summaries: bool, /) -> None: ...
-def _as_ndarray(x: _Value, /) -> NDArray[Any]: ...
-def _store(
+multiply: Op
+add: Op
+subtract: Op
+divide: Op
+power: Op
+float_power: Op
+floor_divide: Op
+remainder: Op
+fmod: Op
+gcd: Op
+lcm: Op
+reciprocal: Op
+minimum: Op
+maximum: Op
+fmin: Op
+fmax: Op
+positive: Op
+negative: Op
+abs: Op
+fabs: Op
+sign: Op
+copysign: Op
+heaviside: Op
+square: Op
+conj: Op
+floor: Op
+ceil: Op
+trunc: Op
+rint: Op
+ldexp: Op
+nextafter: Op
+spacing: Op
+radians: Op
+degrees: Op
+sqrt: Op
+cbrt: Op
+hypot: Op
+exp: Op
+exp2: Op
+expm1: Op
+log: Op
+log2: Op
+log10: Op
+log1p: Op
+logaddexp: Op
+logaddexp2: Op
+sin: Op
+cos: Op
+tan: Op
+arcsin: Op
+arccos: Op
+arctan: Op
+arctan2: Op
+sinh: Op
+cosh: Op
+tanh: Op
+arcsinh: Op
+arccosh: Op
+arctanh: Op
+less: Op
+less_equal: Op
+greater: Op
+greater_equal: Op
+equal: Op
+not_equal: Op
+isnan: Op
+isfinite: Op
+isinf: Op
+signbit: Op
+logical_and: Op
+logical_or: Op
+logical_xor: Op
+logical_not: Op
+bitwise_and: Op
+bitwise_or: Op
+bitwise_xor: Op
+invert: Op
+left_shift: Op
+right_shift: Op
+bitwise_count: Op
+
+# These take the arguments of the public functions, except for `where` and `initial`.
+def sum(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def prod(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def min(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def max(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def mean(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def var(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def std(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def argmin(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def argmax(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def any(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def all(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def nansum(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def nanmean(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def nanmin(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def nanmax(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def nanvar(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def nanstd(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def any_bits(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def odd_bits(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def clip(a: Any, *args: Any, **kwargs: Any) -> _Result: ...
+def vecdot(a: Any, b: Any, /, *args: Any, **kwargs: Any) -> _Result: ...
+def dot(a: Any, b: Any, /, *args: Any, **kwargs: Any) -> _Result: ...
+def where(condition: Any, /, *choices: Any, **launch: Any) -> _Result: ...
+def copy(a: Any, /, out: Any = None, **keywords: Any) -> _Result: ...
+
+# The primitives.
+def lookup(table: Any, offsets: Any, /) -> _Result: ...
+def reinterpret(x: Any, /, *, dtype: DTypeLike) -> _Result: ...
+def scatter_add(bins: Any, amounts: Any, /, *, kind: int, count: int) -> _Result: ...
+def select(mask: Any, values: Any, /, *, count: int) -> _Result: ...
+def put(
+    positions: Any, values: Any, out: Any, /, *, are_distinct: bool, _in_place: bool
+) -> None: ...
+def product(a: Any, b: Any, /, *, transposes_a: bool, transposes_b: bool) -> _Result: ...
+def scan(x: Any, /, *, axis: int, dtype: DTypeLike, kind: int) -> _Result: ...
+def ranks(keys: Any, ranks: Any, /, *, axis: int) -> _Result: ...
+def sort(keys: Any, values: Any, /, *, axis: int, bits: int) -> _Result: ...
+
+# Arrays, traces, devices and settings.
+def synchronize() -> None: ...
+def release_memory() -> None: ...
+def evaluate(values: tuple[Any, ...], are_summaries: bool, /) -> None: ...
+def as_ndarray(x: Value, /) -> NDArray[Any]: ...
+def store(
     store: object,
     address: int,
     shape: _Ints,
@@ -498,18 +259,20 @@ def _store(
     is_writeable: bool,
     counts_progress: bool,
     /,
-) -> _Value: ...
-def _is_store(x: object, /) -> bool: ...
-def _chunks(x: object, /) -> _Ints | None: ...
-def _set_slab_bytes(nbytes: int, /) -> int: ...
-def _load_cublas(path: str, /) -> bool: ...
-def _positions(shape: Sequence[int], devices: Sequence[int] | None, /) -> Any: ...
-def _host_devices(
+) -> StoreView: ...
+def chunks(x: object, /) -> _Ints | None: ...
+def set_slab_bytes(nbytes: int, /) -> int: ...
+def load_cublas(path: str, /) -> bool: ...
+def iota(shape: Sequence[int], devices: Sequence[int] | None, /) -> _Result: ...
+def host_devices(
     serial_ns: float = 0, parallel_ns: float = 0, nbytes: float = 0, /
 ) -> tuple[_Ints, int]: ...
-def _locked_bytes(gpu: int, count: int, /) -> np.ndarray[Any, Any]: ...
-def _register(array: type[_Value], placeholder: type[_Value], /) -> None: ...
-def _allocate(
+def locked_bytes(gpu: int, count: int, /) -> np.ndarray[Any, Any]: ...
+def register_classes(
+    array: type[Value], placeholder: type[Value], store: type[Value], /
+) -> None: ...
+def register_hooks(functions: Mapping[str, Callable[..., Any]], /) -> None: ...
+def allocate(
     shape: Sequence[int],
     dtype: Any,
     order: Sequence[int],
@@ -518,52 +281,51 @@ def _allocate(
     edges: Sequence[int],
     /,
 ) -> Array: ...
-def _empty_ndarray(shape: Sequence[int], dtype: Any, /) -> NDArray[Any]: ...
-def _placement(x: _Value, /) -> tuple[int, _Ints, _Ints]: ...
-def _shard(x: _V, number: int, /) -> _V: ...
-def _part(x: _V, is_imaginary: bool, /) -> _V: ...
-def _traced_like(
+def empty_ndarray(shape: Sequence[int], dtype: Any, order: Sequence[int], /) -> NDArray[Any]: ...
+def placement(x: Value, /) -> tuple[int, _Ints, _Ints]: ...
+def shard(x: _V, number: int, /) -> _V: ...
+def part(x: _V, is_imaginary: bool, /) -> _V: ...
+def pending_like(
     model: _V, shape: Sequence[int], dtype: Any, order: Sequence[int], /
 ) -> _V | None: ...
-def _join(shards: tuple[_V, ...], axis: int, strides: Sequence[int] = ..., /) -> _V: ...
-def _reshape(x: _V, shape: Sequence[int], along: Sequence[int] = ..., /) -> _V | None: ...
-def _transpose(x: _V, axes: Sequence[int], /) -> _V: ...
-def _begin_trace(**launch: Any) -> object: ...
-def _is_tracing() -> bool: ...
-def _placeholder(trace: object, argument: Any, meaning: object, /) -> _Value: ...
-def _are_all(trace: object, values: tuple[Any, ...], /) -> bool: ...
-def _is_of(trace: object, x: _Value, /) -> bool: ...
-def _pinned(x: _Value, exposes: bool, /) -> Any: ...
-def _finish_trace(
-    trace: object, values: tuple[Any, ...], outs: tuple[Any, ...], /
-) -> list[Any]: ...
-def _end_trace(trace: object, rescues: bool, /) -> None: ...
-def _to_capsule(x: _Value, versioned: bool, copied: bool, /) -> object: ...
-def _from_capsule(capsule: object, /) -> Array: ...
-def _lend_address(x: _Value, /) -> tuple[int, bool]: ...
-def _memory_strides(x: _Value, /) -> _Ints: ...
-def _reshaped_strides(x: _Value, shape: Sequence[int], /) -> _Ints | None: ...
-def _may_overlap(a: Any, b: Any, /) -> bool: ...
-def _coincide(a: Any, b: Any, /) -> bool: ...
-def _write_count(x: _Value, /) -> int: ...
-def _with_mirror(x: _V, mirror: object, /) -> _V: ...
-def _mirror_of(x: object, /) -> Any: ...
-def _check_writeable(x: Any, /) -> None: ...
-def _is_explaining() -> bool: ...
-def _strides(x: _Value, /) -> _Ints: ...
-def _from_address(
+def join(shards: tuple[_V, ...], axis: int, strides: Sequence[int] = ..., /) -> _V: ...
+def reshape(x: _V, shape: Sequence[int], /) -> _V | None: ...
+def walk(x: _V, shape: Sequence[int], along: Sequence[int], /) -> _V: ...
+def transpose(x: _V, axes: Sequence[int], /) -> _V: ...
+def begin_trace(**launch: Any) -> object: ...
+def is_tracing() -> bool: ...
+def placeholder(trace: object, argument: Any, metadata: object, /) -> _Result: ...
+def are_all(trace: object, values: tuple[Any, ...], /) -> bool: ...
+def is_of(trace: object, x: Value, /) -> bool: ...
+def materialize(x: _V, lends: bool, /) -> _V: ...
+def finish_trace(trace: object, values: tuple[Any, ...], outs: tuple[Any, ...], /) -> list[Any]: ...
+def end_trace(trace: object, rescues: bool, /) -> None: ...
+def to_capsule(x: Value, versioned: bool, copied: bool, /) -> object: ...
+def from_capsule(capsule: object, /) -> Array: ...
+def lend_address(x: Value, /) -> tuple[int, bool]: ...
+def memory_strides(x: Value, /) -> _Ints: ...
+def reshaped_strides(x: Value, shape: Sequence[int], /) -> _Ints | None: ...
+def may_overlap(a: Any, b: Any, /) -> bool: ...
+def coincide(a: Any, b: Any, /) -> bool: ...
+def write_count(x: Value, /) -> int: ...
+def with_mirror(x: _V, mirror: object, /) -> _V: ...
+def mirror_of(x: object, /) -> Any: ...
+def check_writeable(x: Any, /) -> None: ...
+def is_explaining() -> bool: ...
+def strides(x: Value, /) -> _Ints: ...
+def from_address(
     owner: object, address: int, shape: _Ints, strides: _Ints | None, dtype: Any, read_only: bool, /
 ) -> Array: ...
-def _with_current(gpu: int, function: Callable[[], object], times: bool = ..., /) -> Any: ...
-def _stream(gpu: int, /) -> int: ...
-def _order_streams(gpu: int, first: int, second: int, /) -> None: ...
-def _forget_default() -> None: ...
-def _gpu_count() -> int: ...
-def _properties(gpu: int, /) -> tuple[Any, ...]: ...
-def _memory_info(gpu: int, /) -> _Ints: ...
-def _set_memory_limit(nbytes: int, /) -> None: ...
-def _set_compilation(mode: int, /) -> int: ...
-def _set_threads(count: int, /) -> None: ...
-def _set_piece_bytes(nbytes: int, /) -> int: ...
-def _build_info() -> tuple[str, int, str, int]: ...
-def _driver_version() -> int: ...
+def with_current(gpu: int, function: Callable[[], object], times: bool = ..., /) -> Any: ...
+def stream(gpu: int, /) -> int: ...
+def order_streams(gpu: int, first: int, second: int, /) -> None: ...
+def forget_default() -> None: ...
+def gpu_count() -> int: ...
+def properties(gpu: int, /) -> tuple[Any, ...]: ...
+def memory_info(gpu: int, /) -> _Ints: ...
+def set_memory_limit(nbytes: int, /) -> None: ...
+def set_compilation(mode: int, /) -> int: ...
+def set_threads(count: int, /) -> None: ...
+def set_piece_bytes(nbytes: int, /) -> int: ...
+def build_info() -> tuple[str, int, str, int]: ...
+def driver_version() -> int: ...

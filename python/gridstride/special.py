@@ -4,8 +4,11 @@
 array([0.5])
 """
 
-from ._core import _steps
+from . import _core
+from ._numpy.ufunc_factory import make_ufunc
 
 __all__ = ["erf", "erfc", "erfinv", "expit", "gammaln", "logit", "ndtr", "ndtri", "xlogy"]
 
-erf, erfc, erfinv, expit, gammaln, logit, ndtr, ndtri, xlogy = (_steps[name] for name in __all__)
+erf, erfc, erfinv, expit, gammaln, logit, ndtr, ndtri, xlogy = (
+    make_ufunc(_core.SPECIAL_OPS[name]) for name in __all__
+)

@@ -30,3 +30,8 @@ def test_a_pickle_of_format_1_opens_even_without_its_gpus(backend):
 def test_functions_pickle_by_name():
     for function in (gs.hypot, gs.special.erf, gs.roll, gs.linalg.norm, gs.where, gs.dot):
         assert pickle.loads(pickle.dumps(function)) is function
+
+
+def test_a_pickled_generator_of_format_1_goes_on_with_the_same_numbers(backend):
+    path = Path(__file__).parents[1] / "data" / "generator-format-1.pickle"
+    assert pickle.loads(path.read_bytes()).integers(0, 1000, 4).tolist() == [110, 422, 123, 390]

@@ -14,10 +14,9 @@ import gridstride as gs
 
 mpmath = pytest.importorskip("mpmath")
 scipy_special = pytest.importorskip("scipy.special")
-FUNCTIONS = {**vars(gs._core), **vars(gs.special)}
-
+FUNCTIONS = {**vars(gs), **vars(gs.special)}
 ULPS = {
-    name: f._ulps for name, f in FUNCTIONS.items() if isinstance(f, gs._core._Ufunc) and f._ulps
+    name: op.ulps for name, op in (gs._core.NUMPY_OPS | gs._core.SPECIAL_OPS).items() if op.ulps
 }
 
 COMPLEX = [n for n in ULPS if n not in gs.special.__all__ and "D->D" in getattr(np, n).types]

@@ -48,7 +48,7 @@ def test_new_arrays_have_the_order_that_is_asked_for(backend):
         lambda xp: xp.ascontiguousarray(xp.ones((2, 3)).T),
         lambda xp: xp.concatenate([xp.ones((2, 3)).T] * 2),
     ):
-        assert gs._core._strides(make(gs)) == make(np).strides
+        assert gs._core.strides(make(gs)) == make(np).strides
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)

@@ -131,7 +131,7 @@ def case(data, backend):
     small = data.draw(st.sampled_from([0, 1 << 24]))
 
     def run(function, *operands):
-        with mock.patch.object(gs._indexing, "SMALL_BYTES", small):
+        with mock.patch.object(gs._algorithms.indexing, "SMALL_BYTES", small):
             return (gs.fuse(function) if fuses else function)(*operands)
 
     return a, key, x, tuple(items), run
@@ -256,7 +256,9 @@ def test_a_mask_moves_nothing_between_devices(backend):
 
 @given(data=st.data())
 def test_indices_that_are_split_differently(backend, monkeypatch, data):
-    monkeypatch.setattr(gs._indexing, "SMALL_BYTES", data.draw(st.sampled_from([0, 1 << 20])))
+    monkeypatch.setattr(
+        gs._algorithms.indexing, "SMALL_BYTES", data.draw(st.sampled_from([0, 1 << 20]))
+    )
     rng = np.random.default_rng(data.draw(st.integers(0, 99)))
     table, columns = rng.random((40, 30)), rng.integers(0, 30, 9)
     rows = rng.integers(0, 40, data.draw(st.sampled_from([(3,), (5, 3), (4, 1)])))

@@ -129,7 +129,9 @@ def test_any_shapes_dtypes_and_placements(backend, batch, data):
     kind = data.draw(st.sampled_from(["f4", "f8", "c8", "c16"]) | dtypes)
     a = whole_numbers((*stacks[0], rows, depth), kind, 0)
     b = whole_numbers((*stacks[1], depth, columns), data.draw(st.just(kind) | dtypes), 1)
-    with mock.patch.object(gs._products, "BLOCK_BYTES", data.draw(st.sampled_from([2**30, 9000]))):
+    with mock.patch.object(
+        gs._algorithms.matmul, "BLOCK_BYTES", data.draw(st.sampled_from([2**30, 9000]))
+    ):
         got = gs.matmul(*(data.draw(placed(x, backend)) for x in (a, b)))
     np.testing.assert_array_equal(np.asarray(got), a @ b, strict=True)
 
@@ -158,7 +160,7 @@ def test_integers_and_vectors_need_no_temporary(backend):
 def test_without_cublas(backend):
     code = """
         a = np.arange(3600.0).reshape(60, 60)
-        assert (gs.matmul(a, a) == a @ a).all() and not gs._cublas.is_loaded()
+        assert (gs.matmul(a, a) == a @ a).all() and not gs._runtime.cublas.has_cublas()
     """
     in_child(code, GRIDSTRIDE_CUBLAS="0")
 

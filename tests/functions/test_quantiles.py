@@ -73,7 +73,7 @@ TestBesideNumPy = beside_numpy(CALLS, REFUSED)
 @pytest.fixture
 def counts_sooner(monkeypatch):
     """Makes even small arrays take the path that large ones take to their quantiles."""
-    monkeypatch.setattr(gs._ranks, "SMALL", 0)
+    monkeypatch.setattr(gs._algorithms.ranks, "SMALL_SIZE", 0)
 
 
 @given(data=st.data())

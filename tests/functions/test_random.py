@@ -43,7 +43,7 @@ def test_philox_gives_its_published_vectors(backend, counter, key, want):
         return np.array([int(word, 16) for word in text.split()], "u4")
 
     operands = [*words(counter).view("u8")[:, None], words(key).view("u8")]
-    assert_same(gs._core._steps["philox"](*operands).view("u4"), words(want))
+    assert_same(gs._core.INTERNAL_OPS["philox"](*operands).view("u4"), words(want))
 
 
 @pytest.mark.parametrize("name", DRAWS)

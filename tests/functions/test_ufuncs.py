@@ -78,7 +78,7 @@ def check(name, operands, plain, **options):
         assert isinstance(got, gs.Array)
     else:
         assert type(got) is type(want)
-    if want.dtype.kind in "fc" and (ours._ulps or is_complex):
+    if want.dtype.kind in "fc" and (ours._op.ulps or is_complex):
         with quietly():
             precise = [
                 extended(x if name == "abs" else np.asarray(x).astype(want.dtype)) for x in plain

@@ -63,7 +63,7 @@ def test_random_programs_on_arrays_that_are_split_differently(backend, fuse, req
     refused = []
     for seed in seeds(backend, request):
         rng = random.Random(seed)
-        monkeypatch.setattr(gs._indexing, "SMALL_BYTES", rng.choice([0, 1 << 20]))
+        monkeypatch.setattr(gs._algorithms.indexing, "SMALL_BYTES", rng.choice([0, 1 << 20]))
         try:
             check(seed, split, fuse, (gs, np)[seed % 2])
         except ValueError as error:  # A write to a reshape that crosses shards is refused.

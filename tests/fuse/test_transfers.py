@@ -120,7 +120,7 @@ def test_shifted_views_cross_the_link_once(backend, shape):
         )
 
     a = values(shape, "f4")
-    gs._core._set_piece_bytes(256 << 10)
+    gs._core.set_piece_bytes(256 << 10)
     stages = gs.explain(gs.fuse(stencil), a).stages
     assert sum(stage.bytes_uploaded for stage in stages) < 1.3 * a.nbytes
     assert_same(gs.fuse(stencil)(a), stencil(a))

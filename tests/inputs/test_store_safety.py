@@ -146,7 +146,7 @@ def test_two_maps_of_one_file(backend, small_slabs, tmp_path):
 
 
 def test_two_arrays_of_one_library_are_known_apart(in_file):
-    first, second = (gs._sources.source_of(in_file(A)).identity for _ in range(2))
+    first, second = (gs._inputs.sources.source_of(in_file(A)).identity for _ in range(2))
     assert not first.may_be(second) and first.may_be(first)
 
 

@@ -140,7 +140,7 @@ def test_quantiles_and_scans_read_each_chunk_once(backend, small_slabs, chunks):
 def test_lines_are_regrouped_in_several_steps(
     backend, small_slabs, monkeypatch, fan_out, axis, chunks
 ):
-    monkeypatch.setattr(gs._scratch, "FAN_OUT", fan_out)
+    monkeypatch.setattr(gs._inputs.scratch, "FAN_OUT", fan_out)
     small_slabs(7000)
     masked = np.ma.masked_greater(A, 5)
     assert_same(gs.median(x := Stored(A, chunks), axis), np.median(A, axis))
@@ -205,7 +205,7 @@ def test_an_error_comes_through_and_leaks_nothing(backend, small_slabs, method, 
     assert caught.value is error and set(np.unique(x._a)) == {1, 2}
     error.__traceback__ = caught = None
     gc.collect()
-    assert not gs._stores._live
+    assert not gs._inputs.stores._live
     assert gs.sum(x) == x._a.sum()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.processes import run_python
 
-from gridstride._cores import usable_cores
+from gridstride._runtime.cores import usable_cores
 
 TOOLKIT = runpy.run_path(str(Path(__file__).parents[2] / "python/_build/gridstride_toolkit.py"))
 CUDA_12 = "50 52 53 60 61 62 70 72 75 80 86 87 89 90 100 101 120"

@@ -2,6 +2,8 @@
 
 import doctest
 import inspect
+import pickle
+import pydoc
 import re
 from pathlib import Path
 
@@ -18,24 +20,51 @@ PAGES = [
 ]
 
 
+MODULES = (gs, gs.special, gs.linalg, gs.random, gs.random.Generator, gs.lib.stride_tricks)
 PUBLIC = {
     name: getattr(module, name)
-    for module in (gs, gs.special, gs.linalg, gs.random, gs.random.Generator, gs.lib.stride_tricks)
+    for module in MODULES
     for name in getattr(module, "__all__", dir(module))
     if not name.startswith("_")
 }
+OURS = {
+    name: x for name, x in PUBLIC.items() if getattr(x, "__module__", "").startswith("gridstride")
+}
+METHODS = {
+    f"{name}.{method}": getattr(owner, method)
+    for name, owner in {"Array": gs.Array, "add": gs.add}.items()
+    for method in dir(owner)
+    if not method.startswith("_") and callable(getattr(owner, method))
+}
+FUNCTIONS = {name: x for name, x in (OURS | METHODS).items() if not inspect.isclass(x)}
 
 
-def test_docstrings(backend):
-    runner, without_example = doctest.DocTestRunner(), set()
-    for name, item in PUBLIC.items():
-        if getattr(item, "__module__", "").startswith("gridstride"):
-            parser, names = doctest.DocTestParser(), {"gs": gs, "np": np}
-            if not runner.run(parser.get_doctest(item.__doc__, names, name, None, 0)).attempted:
-                without_example.add(name)
-            assert inspect.isclass(item) or inspect.signature(item) is not None
+def test_examples_in_the_help(backend):
+    runner, parser = doctest.DocTestRunner(), doctest.DocTestParser()
+    for name, item in (OURS | METHODS).items():
+        example = parser.get_doctest(item.__doc__, {"gs": gs, "np": np}, name, None, 0)
+        assert runner.run(example).attempted or inspect.isclass(item), name
     assert runner.failures == 0
-    assert without_example & set(dir(np)) == set()
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_help(name):
+    function = FUNCTIONS[name]
+    text = pydoc.render_doc(function, renderer=pydoc.plaintext)
+    own_name = name.rpartition(".")[2]
+    assert function.__name__ == own_name or f"`{own_name}`" in text
+    assert f"{function.__name__}({str(inspect.signature(function))[1:2]}" in text
+    assert not re.search(r"\b_core\b|\._[a-z]|Annotated|Unpack|launch\)|_mask\b", text)
+    for section in ("Returns", "Differences from NumPy", "Examples"):
+        assert f"\n{section}\n---" in function.__doc__
+    for parameter in inspect.signature(function).parameters.keys() - {"self"}:
+        assert re.search(rf"^{parameter}\n    \S", function.__doc__, re.MULTILINE), parameter
+
+
+@pytest.mark.parametrize("name", gs._array.protocols.FUNCTIONS)
+def test_every_function_is_exported_under_its_own_name(name):
+    function = gs._array.protocols.FUNCTIONS[name]
+    assert pickle.loads(pickle.dumps(function)) is function
 
 
 def test_the_reference_names_everything():

@@ -1,6 +1,7 @@
 """The layers of docs/architecture.md."""
 
 import ast
+import collections
 import graphlib
 import re
 from pathlib import Path
@@ -65,12 +66,47 @@ def test_only_one_layer_touches(pattern, home):
     assert {layer(name) for name, text in SOURCES.items() if re.search(pattern, text)} == {home}
 
 
-def test_no_module_imports_itself():
-    def imported(path):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                yield from [node.module] if node.module else (name.name for name in node.names)
+PACKAGE = ROOT / "python" / "gridstride"
+PYTHON_LAYERS = ["_runtime", "_array", "_inputs", "_fuse", "_algorithms", "_numpy"]
 
-    imports = {path.stem: set(imported(path)) for path in (ROOT / "python/gridstride").glob("*.py")}
-    assert "_array" in imports["_creation"]
-    graphlib.TopologicalSorter(imports).prepare()
+
+def imports():
+    """For each module of the package, the others that it imports when it is run."""
+    modules = {path.with_suffix("") for path in PACKAGE.rglob("*.py")}
+
+    def imported(module):
+        for node in ast.parse(module.with_suffix(".py").read_text()).body:
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = module.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                yield from modules & {base, *(base / name.name for name in node.names)}
+
+    def name(module):
+        return module.relative_to(PACKAGE).as_posix()
+
+    found = {name(module): set(map(name, imported(module))) for module in modules}
+    assert "_array/array" in found["_numpy/creation"]
+    return found
+
+
+def test_a_python_layer_imports_only_those_below_it():
+    def height(name):
+        is_layer = layer(name) in PYTHON_LAYERS
+        return PYTHON_LAYERS.index(layer(name)) if is_layer else len(PYTHON_LAYERS)
+
+    for name, others in imports().items():
+        assert all(height(other) <= height(name) for other in others), name
+
+
+def test_no_module_imports_itself():
+    graphlib.TopologicalSorter(imports()).prepare()
+
+
+def test_algorithms_see_no_masked_arrays():
+    for name, others in imports().items():
+        assert layer(name) != "_algorithms" or "_inputs/masked" not in others, name
+
+
+@pytest.mark.parametrize("top", [PACKAGE, ROOT / "tests"], ids=["package", "tests"])
+def test_a_folder_has_few_enough_modules_to_take_in(top):
+    modules = (path for path in top.rglob("*.py") if path.stem != "__init__")
+    assert max(collections.Counter(path.parent for path in modules).values()) <= 21

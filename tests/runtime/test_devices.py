@@ -87,7 +87,7 @@ def test_with_no_gpu_the_first_use_warns_once():
 
 def test_environment_variables():
     code = """
-        assert gs.sum(np.ones(9)) == 9 and gs._core._build_info()[3] == 3
+        assert gs.sum(np.ones(9)) == 9 and gs._core.build_info()[3] == 3
         assert gs.default_device() == (gs.Device("cpu"),) * 2
     """
     in_child(code, GRIDSTRIDE_DEVICE="cpu, cpu", GRIDSTRIDE_NUM_THREADS="3", PYTHONWARNINGS="error")

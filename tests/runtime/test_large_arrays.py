@@ -65,7 +65,7 @@ def test_a_reduction_with_millions_of_outputs(place):
 @pytest.mark.gpu
 def test_a_broadcast_longer_than_any_launch(backend):
     if backend.is_simulated:
-        gs._core._set_piece_bytes(64)
+        gs._core.set_piece_bytes(64)
     rows = 2**12 if backend.is_simulated else 2**32
     assert gs.sum(np.broadcast_to(np.ones(1024), (rows, 1024))) == rows * 1024
     n = 1500 if backend.is_simulated else 300_000

@@ -63,14 +63,14 @@ def test_page_locked_views_give_the_bits_of_ordinary_ones(backend, data, shape, 
     view = tuple(data.draw(st.sampled_from([np.s_[:], np.s_[1:], np.s_[::-1]])) for _ in shape)
     other, axis = data.draw(on_host(a[view])), data.draw(st.integers(0, a.ndim - 1))
     x, out, want = pinned(a), pinned(a), a.copy()
-    before = gs._core._set_piece_bytes(24 << 10)
+    before = gs._core.set_piece_bytes(24 << 10)
     try:
         gs.multiply(x[view], other, out=out[view])
         gs.multiply(a[view], other, out=want[view])
         assert_same(out, want)
         assert_same(gs.sum(x[view], axis), gs.sum(a[view], axis))
     finally:
-        gs._core._set_piece_bytes(before)
+        gs._core.set_piece_bytes(before)
 
 
 @pytest.mark.real_gpu
@@ -82,7 +82,7 @@ def test_another_librarys_page_locked_memory_counts_too():
 
 @pytest.mark.gpu
 def test_locking_changes_no_piece_and_so_no_bit(backend):
-    gs._core._set_piece_bytes(2 << 20)
+    gs._core.set_piece_bytes(2 << 20)
     a = np.ones(6_000_000)
     assert gs.explain(gs.prod, pinned(a)).pieces == gs.explain(gs.prod, a).pieces
 

@@ -39,7 +39,7 @@ def test_ctrl_c(backend, call):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         four = {backend.four}
         if {backend.is_simulated}:
-            gs._core._set_piece_bytes({512 if "broadcast" in call else 16384})
+            gs._core.set_piece_bytes({512 if "broadcast" in call else 16384})
         endless = np.lib.stride_tricks.sliding_window_view(np.ones(2**24, "f4"), 2**17)[::3]
         gs.sum(endless[:9], device=four)
         sent = []
@@ -100,7 +100,7 @@ def test_exit_beside_a_daemon_thread_in_a_call(backend, progress):
     code = f"""
         import threading, time
         if {backend.is_simulated}:
-            gs._core._set_piece_bytes(16384)
+            gs._core.set_piece_bytes(16384)
         gs.sum([1, 2])
         call = lambda: gs.sum({ENDLESS}, progress={progress})
         threading.Thread(target=call, daemon=True).start()
@@ -119,7 +119,7 @@ def test_fork_in_a_progress_callback(backend):
         import os, warnings
         warnings.simplefilter("ignore", DeprecationWarning)
         if {backend.is_simulated}:
-            gs._core._set_piece_bytes(16384)
+            gs._core.set_piece_bytes(16384)
         def fork(done, total):
             if os.fork():
                 raise InterruptedError(os.wait()[1])

@@ -49,7 +49,7 @@ def holdings():
 @pytest.mark.parametrize("error", [simulator.UNKNOWN, simulator.OUT_OF_MEMORY])
 @pytest.mark.parametrize("name", NAMES)
 def test_each_call_fails_in_turn(backend, name, error):
-    gs._core._set_piece_bytes(6000)
+    gs._core.set_piece_bytes(6000)
     a, x, found = scenarios()  # noqa: F821
     call, want = found[name]
     call()
@@ -87,7 +87,7 @@ def test_each_call_fails_in_turn(backend, name, error):
 def test_each_call_fails_in_turn_from_a_cold_start(name, error):
     """Each attempt runs in a fork made before CUDA starts, as nothing undoes a sticky error."""
     code = f"""import itertools, os, traceback{SCENARIOS}
-gs._core._set_piece_bytes(12000)
+gs._core.set_piece_bytes(12000)
 def attempt(nth):
     simulator.fail_call(nth, {error})
     try:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).parents[2]
-CORES = runpy.run_path(str(ROOT / "python/gridstride/_cores.py"))["usable_cores"]()
+CORES = runpy.run_path(str(ROOT / "python/gridstride/_runtime/cores.py"))["usable_cores"]()
 UNKNOWN, OUT_OF_MEMORY, ILLEGAL_ADDRESS = 999, 2, 700
 
 
@@ -36,7 +36,7 @@ def build(sanitize=""):
     for link in filter(Path.is_symlink, (ROOT / out / "gridstride").iterdir()):
         link.unlink()
     package = ROOT / "python" / "gridstride"
-    for source in [*package.glob("*.py"), package / "lib"]:
+    for source in [*package.glob("*.py"), *(path.parent for path in package.glob("*/__init__.py"))]:
         (ROOT / out / "gridstride" / source.name).symlink_to(source)
     return ROOT / out
 

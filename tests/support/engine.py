@@ -2,15 +2,13 @@
 
 import inspect
 
-import numpy as np
-
 import gridstride as gs
 
-UFUNCS = [name for name, item in vars(gs._core).items() if isinstance(item, gs._core._Ufunc)]
+UFUNCS = list(gs._core.NUMPY_OPS)
 
 
 def _is_reduction(name):
-    if name.startswith("_") or not hasattr(np, name):
+    if name.startswith("_") or not isinstance(vars(gs).get(name), gs._core.Function):
         return False
     return "axis=None" in str(inspect.signature(getattr(gs, name)))
 

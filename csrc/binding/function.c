@@ -1,0 +1,118 @@
+/* Function, the type of the package's public functions and methods.
+ *
+ * It gives a callable a public name and help, and it lets a call reach the engine without running
+ * any Python. If it has a shortcut, such as a function of the engine, that gets each call first.
+ * The Python function gets only the calls that the shortcut declines by returning NotImplemented. */
+#include "binding/python.h"
+
+typedef struct {
+    PyObject_HEAD
+    vectorcallfunc vectorcall;
+    PyObject *python_function;
+    PyObject *shortcut; /* or None */
+    PyObject *make_help; /* returns a Help, of _runtime/help.py */
+    PyObject *attributes, *weak_references;
+} function;
+
+static PyObject *call(PyObject *self, PyObject *const *args, size_t nargs, PyObject *kwnames) {
+    const function *f = (function *)self;
+    if (f->shortcut != Py_None) {
+        PyObject *result = PyObject_Vectorcall(f->shortcut, args, nargs, kwnames);
+        if (result != Py_NotImplemented)
+            return result;
+        Py_DECREF(result);
+    }
+    return PyObject_Vectorcall(f->python_function, args, nargs, kwnames);
+}
+
+/* Function(python_function, make_help, shortcut or None) */
+static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    PyObject *python_function, *make_help, *shortcut;
+    if (!PyArg_ParseTuple(args, "OOO", &python_function, &make_help, &shortcut))
+        return NULL;
+    function *f = (function *)type->tp_alloc(type, 0);
+    if (f) {
+        f->vectorcall = call;
+        f->python_function = Py_NewRef(python_function);
+        f->shortcut = Py_NewRef(shortcut);
+        f->make_help = Py_NewRef(make_help);
+    }
+    return (PyObject *)f;
+}
+
+static int traverse(PyObject *self, visitproc visit, void *arg) {
+    const function *f = (function *)self;
+    Py_VISIT(f->python_function);
+    Py_VISIT(f->shortcut);
+    Py_VISIT(f->make_help);
+    Py_VISIT(f->attributes);
+    return 0;
+}
+
+static void dealloc(PyObject *self) {
+    const function *f = (function *)self;
+    PyObject_GC_UnTrack(self);
+    if (f->weak_references)
+        PyObject_ClearWeakRefs(self);
+    Py_DECREF(f->python_function);
+    Py_DECREF(f->shortcut);
+    Py_DECREF(f->make_help);
+    Py_XDECREF(f->attributes);
+    Py_TYPE(self)->tp_free(self);
+}
+
+/* As an attribute of a class it is a method. */
+static PyObject *bind(PyObject *self, PyObject *instance, PyObject *owner) {
+    return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+/* It is pickled by its name. */
+static PyObject *qualified_name(PyObject *self, PyObject *unused) {
+    return PyObject_GetAttrString(self, "__qualname__");
+}
+
+static PyObject *repr(PyObject *self) {
+    PyObject *name = qualified_name(self, NULL);
+    PyObject *text = name ? PyUnicode_FromFormat("<gridstride function %S>", name) : NULL;
+    Py_XDECREF(name);
+    return text;
+}
+
+static PyObject *ask_help(PyObject *self, void *method) {
+    PyObject *help = PyObject_CallNoArgs(((function *)self)->make_help);
+    PyObject *answer = help ? PyObject_CallMethod(help, method, NULL) : NULL;
+    Py_XDECREF(help);
+    return answer;
+}
+
+static PyGetSetDef getters[] = {
+    {"__doc__", ask_help, NULL, NULL, "text"},
+    {"__signature__", ask_help, NULL, NULL, "signature"},
+    {"__dict__", PyObject_GenericGetDict, NULL, NULL, NULL},
+    {NULL},
+};
+
+static PyMethodDef methods[] = {{"__reduce__", qualified_name, METH_NOARGS, NULL}, {NULL}};
+
+/* clang-format off */
+static PyTypeObject type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "gridstride._core.Function",
+    .tp_basicsize = sizeof(function),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                Py_TPFLAGS_METHOD_DESCRIPTOR,
+    .tp_new = create,
+    .tp_dealloc = dealloc,
+    .tp_traverse = traverse,
+    .tp_call = PyVectorcall_Call,
+    .tp_vectorcall_offset = offsetof(function, vectorcall),
+    .tp_dictoffset = offsetof(function, attributes),
+    .tp_weaklistoffset = offsetof(function, weak_references),
+    .tp_descr_get = bind,
+    .tp_repr = repr,
+    .tp_methods = methods,
+    .tp_getset = getters,
+};
+/* clang-format on */
+
+bool gs_add_function_type(PyObject *module) { return PyModule_AddType(module, &type) == 0; }

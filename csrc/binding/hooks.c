@@ -1,0 +1,28 @@
+#include "binding/hooks.h"
+
+#define HOOK_NAME(name) #name,
+static const char *const names[] = {GS_HOOKS(HOOK_NAME)};
+static PyObject *hooks[GS_HOOK_COUNT];
+
+PyObject *gs_call_hook(gs_hook hook, const char *format, ...) {
+    va_list list;
+    va_start(list, format);
+    PyObject *arguments = Py_VaBuildValue(format, list);
+    va_end(list);
+    PyObject *result = arguments ? PyObject_CallObject(hooks[hook], arguments) : NULL;
+    Py_XDECREF(arguments);
+    return result;
+}
+
+/* register_hooks(a dict that has a function for the name of each hook) */
+static PyObject *register_hooks(PyObject *module, PyObject *functions) {
+    for (gs_hook hook = 0; hook < GS_HOOK_COUNT; hook++) {
+        PyObject *function = PyMapping_GetItemString(functions, names[hook]);
+        if (!function)
+            return NULL;
+        Py_XSETREF(hooks[hook], function);
+    }
+    Py_RETURN_NONE;
+}
+
+PyMethodDef gs_hook_functions[] = {{"register_hooks", register_hooks, METH_O, NULL}, {NULL}};

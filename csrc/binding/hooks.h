@@ -1,0 +1,20 @@
+/* The Python functions that the engine calls. The package registers them all once, in _wiring.py.
+ */
+#pragma once
+
+#include "binding/python.h"
+
+/* clang-format off */
+#define GS_HOOKS(X) \
+    X(as_operand) X(as_assigned) X(as_out) X(inspect_operands) X(run_operator) \
+    X(get_item) X(set_item) X(refuse_swap_by_compiled_code) \
+    X(resolve_dtypes) X(result_type) X(devices_for_call) X(progress_reporter) \
+    X(identify_memory_map) X(scratch_store) \
+    X(axis_error) X(cuda_error) X(warn_of_discarding) X(warn_of_refusal)
+/* clang-format on */
+
+#define GS_HOOK_ENUMERATOR(name) GS_HOOK_##name,
+typedef enum { GS_HOOKS(GS_HOOK_ENUMERATOR) GS_HOOK_COUNT } gs_hook;
+
+/* Calls a hook. `format` describes a tuple of arguments, as for Py_BuildValue. */
+PyObject *gs_call_hook(gs_hook hook, const char *format, ...);

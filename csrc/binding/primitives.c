@@ -1,0 +1,154 @@
+/* The primitives that the package composes its functions of: lookups, scatter-adds and library ops.
+ * It gives them operands of the dtypes and shapes that core/ asks for, and none that is empty. */
+#include "binding/invoke.h"
+#include "binding/value.h"
+#include "cuda/cuda.h"
+
+/* lookup(table, offsets) */
+static gs_node *build_lookup(gs_expression *e, const gs_arguments *arguments) {
+    gs_node *table = gs_expression_node(e, arguments->value[GS_P_a]);
+    gs_node *offsets = table ? gs_expression_node(e, arguments->value[GS_P_b]) : NULL;
+    return offsets ? gs_graph_lookup(&e->graph, table, gs_graph_cast(&e->graph, offsets, GS_U64))
+                   : NULL;
+}
+
+/* reinterpret(x, dtype=one of the same size). The step that copies an unsigned integer will do. */
+static gs_node *build_reinterpret(gs_expression *e, const gs_arguments *arguments) {
+    gs_dtype to;
+    gs_node *x = gs_expression_node(e, arguments->value[GS_P_a]);
+    if (!x || !gs_parse_dtype(arguments->value[GS_P_dtype], &to))
+        return NULL;
+    const gs_dtype bits = GS_U8 + __builtin_ctz(gs_dtype_size(to));
+    return gs_graph_apply(&e->graph, GS_STEP_CODE(gs_cast_op(bits), bits), to, &x, 1);
+}
+
+/* The value of an integer or bool keyword, or 0 if it was left out. */
+static int64_t option(const gs_arguments *arguments, gs_parameter parameter) {
+    return arguments->value[parameter] ? PyLong_AsLongLong(arguments->value[parameter]) : 0;
+}
+
+/* scatter_add(bins, amounts or None, kind=one of SCATTER_KINDS, count=the number of bins) */
+static gs_node *build_scatter_add(gs_expression *e, const gs_arguments *arguments) {
+    PyObject *amounts = arguments->value[GS_P_b];
+    gs_node *bin =
+        gs_graph_cast(&e->graph, gs_expression_node(e, arguments->value[GS_P_a]), GS_U32);
+    gs_node *amount =
+        bin && amounts ? gs_graph_cast(&e->graph, gs_expression_node(e, amounts), GS_U64) : bin;
+    return gs_graph_scatter_add(&e->graph, option(arguments, GS_P_kind), bin, amount,
+                                option(arguments, GS_P_count));
+}
+
+/* The functions that follow complete a library op on the nodes `x`, and give its result's shape.
+ * They return its number of axes, or -1 with an exception. */
+
+/* put(positions, values, out, are_distinct=..., _in_place=True) */
+static int prepare_put(gs_library_op *r, PyObject *out, int64_t *shape) {
+    gs_form form;
+    if (!gs_value_form(out, &form))
+        return -1;
+    r->size = form.size;
+    memcpy(shape, form.shape, form.ndim * sizeof *shape);
+    return form.ndim;
+}
+
+/* product(a, b[, out], transposes_a=..., transposes_b=...), of three axes each */
+static int prepare_product(gs_library_op *r, gs_node *const *x, int64_t *shape) {
+    const int64_t *a = x[0]->shape, *b = x[1]->shape; /* NOLINT: a product has both */
+    shape[0] = r->matrices = gs_max(a[0], b[0]);
+    shape[1] = r->rows = a[r->options & GS_A_IS_TRANSPOSED ? 2 : 1];
+    shape[2] = r->columns = b[r->options & GS_B_IS_TRANSPOSED ? 1 : 2];
+    r->depth = a[r->options & GS_A_IS_TRANSPOSED ? 1 : 2];
+    return 3;
+}
+
+/* scan(values, axis=..., dtype=..., kind=one of SCAN_KINDS)
+ * ranks(keys, ranks, axis=...), whose result has the ranks' first axis in place of that one, first
+ * sort(keys, values or None, axis=0, bits=how many of a key count), whatever their shape */
+static int prepare_lines(gs_library_op *r, gs_node *const *x, PyObject *const *value,
+                         int64_t *shape) {
+    const int64_t axis = PyLong_AsLongLong(value[GS_P_axis]), ndim = x[0]->key.ndim;
+    gs_dtype dtype = r->kind == GS_LIBRARY_OP_SORT && x[1] ? GS_U32 : r->source;
+    if (value[GS_P_dtype] && !gs_parse_dtype(value[GS_P_dtype], &dtype))
+        return -1;
+    r->dtype = dtype;
+    r->size = x[0]->size;
+    r->lines = (gs_lines){1, x[0]->shape[axis], 1};
+    for (int a = 0; a < ndim; a++)
+        *(a < axis ? &r->lines.outer : &r->lines.inner) *= a == axis ? 1 : x[0]->shape[a];
+    memcpy(shape, x[0]->shape, ndim * sizeof *shape);
+    if (r->kind == GS_LIBRARY_OP_RANKS) {
+        memmove(shape + 1, shape, axis * sizeof *shape);
+        shape[0] = x[1]->shape[0]; /* NOLINT: it has both */
+        r->size = shape[0] * r->lines.outer * r->lines.inner;
+    }
+    return (int)ndim;
+}
+
+static uint8_t options_of(const gs_arguments *arguments) {
+    switch (arguments->which) {
+    case GS_LIBRARY_OP_PUT: return option(arguments, GS_P_are_distinct) ? GS_POSITIONS_DIFFER : 0;
+    case GS_LIBRARY_OP_PRODUCT:
+        return (option(arguments, GS_P_transposes_a) ? GS_A_IS_TRANSPOSED : 0) |
+               (option(arguments, GS_P_transposes_b) ? GS_B_IS_TRANSPOSED : 0);
+    case GS_LIBRARY_OP_SCAN: return option(arguments, GS_P_kind);
+    case GS_LIBRARY_OP_SORT: return option(arguments, GS_P_bits);
+    default: return 0;
+    }
+}
+
+/* Builds any of those, or select(mask, values or None, count=the number that are true). */
+static gs_node *build_library_op(gs_expression *e, const gs_arguments *arguments) {
+    PyObject *const *value = arguments->value;
+    const int64_t count = option(arguments, GS_P_count);
+    const bool selects = arguments->which == GS_LIBRARY_OP_SELECT;
+    gs_library_op r = {arguments->which, options_of(arguments), GS_I64, .size = count};
+    gs_node *x[2] = {NULL, NULL}, *tables[2] = {NULL, NULL};
+    for (int i = 0; i < 2 && (!i || value[GS_P_b]); i++) {
+        if (!(x[i] = gs_expression_node(e, value[GS_P_a + i])) ||
+            !(tables[i] = gs_graph_tabulate(&e->graph, x[i])))
+            return NULL;
+        r.table_size[i] = x[i]->size;
+        *(i ? &r.dtype : &r.source) = gs_node_dtype(x[i]);
+    }
+    int64_t shape[GS_MAX_DIMS] = {count};
+    const int ndim = selects                           ? 1
+                     : r.kind == GS_LIBRARY_OP_PUT     ? prepare_put(&r, value[GS_P_out], shape)
+                     : r.kind == GS_LIBRARY_OP_PRODUCT ? prepare_product(&r, x, shape)
+                                                       : prepare_lines(&r, x, value, shape);
+    return ndim < 0 ? NULL : gs_graph_library_op(&e->graph, &r, tables, ndim, shape);
+}
+
+#define OPTIONS                                                                           \
+    (GS_KEYWORD(kind) | GS_KEYWORD(count) | GS_KEYWORD(bits) | GS_KEYWORD(are_distinct) | \
+     GS_KEYWORD(transposes_a) | GS_KEYWORD(transposes_b) | GS_KEYWORD(_in_place) |        \
+     GS_KEYWORD(axis) | GS_KEYWORD(dtype))
+static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTIONS};
+
+/* X(name, builder, its `which`) */
+/* clang-format off */
+#define PRIMITIVES(X) \
+    X(lookup, build_lookup, 0) X(reinterpret, build_reinterpret, 0) X(scatter_add, build_scatter_add, 0) \
+    X(select, build_library_op, GS_LIBRARY_OP_SELECT) X(put, build_library_op, GS_LIBRARY_OP_PUT) \
+    X(product, build_library_op, GS_LIBRARY_OP_PRODUCT) X(scan, build_library_op, GS_LIBRARY_OP_SCAN) \
+    X(ranks, build_library_op, GS_LIBRARY_OP_RANKS) X(sort, build_library_op, GS_LIBRARY_OP_SORT)
+/* clang-format on */
+#define DEFINE(name, builder, which) \
+    GS_DEFINE_FUNCTION(call_##name, "copy", which, &signature, builder)
+PRIMITIVES(DEFINE)
+
+/* load_cublas(path): whether it is loaded */
+static PyObject *load_cublas(PyObject *module, PyObject *argument) {
+    const char *path;
+    if (!PyArg_Parse(argument, "s", &path))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const bool is_loaded = gs_cuda_load_blas(path);
+    PyEval_RestoreThread(thread);
+    return PyBool_FromLong(is_loaded);
+}
+
+#define ROW(name, builder, which) GS_FUNCTION_ROW(call_##name, #name),
+PyMethodDef gs_primitive_functions[] = {
+    PRIMITIVES(ROW){"load_cublas", load_cublas, METH_O, NULL},
+    {NULL},
+};

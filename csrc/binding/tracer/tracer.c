@@ -1,0 +1,210 @@
+#include "binding/tracer/tracer.h"
+
+#include "binding/compute.h"
+#include "binding/value.h"
+#include "cpu/cpu.h"
+
+enum { WAIT_US = 50 };
+
+_Thread_local gs_tracer *gs_open_tracer;
+
+static bool is_in_use_here(const gs_tracer *t) {
+    return t->is_busy && pthread_equal(t->user, pthread_self());
+}
+
+gs_tracer *gs_current_tracer(void) {
+    gs_tracer *t = gs_open_tracer;
+    return t && !is_in_use_here(t) ? t : NULL;
+}
+
+gs_expression *gs_tracer_expression(gs_tracer *t) {
+    gs_expression *e = &t->expression[t->trace.graph == &t->expression[1].graph];
+    if (t->evaluation != t->trace.evaluations)
+        e->exponents = NULL;
+    t->evaluation = t->trace.evaluations;
+    return e;
+}
+
+static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_arrays,
+                     gs_occasion occasion) {
+    gs_tracer *t = (gs_tracer *)trace;
+    gs_expression *e = gs_tracer_expression(t);
+    if (!count && !e->exponents && occasion != GS_FOR_RETURN)
+        return GS_OK;
+    e->has_arrays = has_arrays || t->gives_arrays;
+    e->has_foreign = t->has_foreign;
+    e->runs_when_explained = occasion != GS_FOR_RETURN;
+    e->is_summary = occasion == GS_FOR_SUMMARY;
+    e->device = e->has_arrays ? trace->device : NULL;
+    e->choice = &t->choice;
+    e->held_bytes = trace->held_bytes;
+    e->bytes_done = t->bytes_done;
+    gs_arguments launch = t->launch;
+    /* Only the results of a call on Arrays must be on the device that it names. */
+    if (e->has_arrays && (occasion != GS_FOR_RETURN || !t->gives_arrays))
+        launch.value[GS_P_device] = NULL;
+    if (occasion == GS_FOR_PRIVACY)
+        launch.value[GS_P__explain] = NULL;
+    for (int i = 0; i < count; i++)
+        if (outputs[i].array)
+            gs_guard_excuse(&t->guard, outputs[i].array);
+    const bool ok = gs_compute(e, &launch, outputs, count);
+    e->exponents = NULL;
+    t->bytes_done = e->bytes_done;
+    t->has_failed |= !ok;
+    return ok ? GS_OK : GS_INTERRUPTED;
+}
+
+bool gs_tracer_host_devices(const gs_tracer *t, gs_devices *devices) {
+    if (!gs_resolve_devices(t->launch.value[GS_P_device], devices))
+        return false;
+    if (!devices->count)
+        devices->device[devices->count++] = t->choice.device ? t->choice.device : &gs_cpu;
+    return true;
+}
+
+static gs_status find_devices(gs_trace *trace, gs_devices *devices) {
+    const gs_tracer *t = (gs_tracer *)trace;
+    if (!t->gives_arrays)
+        return gs_tracer_host_devices(t, devices) ? GS_OK : GS_INTERRUPTED;
+    devices->count = 1;
+    devices->device[0] = t->trace.is_spread ? &gs_cpu : trace->device;
+    return GS_OK;
+}
+
+static gs_status allocate_on_host(gs_trace *trace, const gs_variable *v, gs_array **array) {
+    const gs_variable_view *form = &v->whole;
+    if (trace->is_explained && ((gs_tracer *)trace)->is_returning)
+        return gs_lay_out_on_host(array, form->dtype, form->ndim, form->shape, v->order)
+                   ? GS_OK
+                   : GS_INTERRUPTED;
+    const bool spills = trace->spill_bytes && !((gs_tracer *)trace)->is_returning &&
+                        form->size * gs_dtype_size(form->dtype) > trace->spill_bytes;
+    PyObject *made = spills ? gs_new_scratch(form->dtype, form->ndim, form->shape)
+                            : gs_new_ndarray(form->dtype, form->ndim, form->shape, v->order);
+    *array = !made ? NULL : spills ? gs_memory_of(made) : gs_hold_ndarray(made);
+    Py_XDECREF(made);
+    return *array ? GS_OK : GS_INTERRUPTED;
+}
+
+void gs_tracer_open(gs_tracer *t, const gs_arguments *launch) {
+    static const gs_trace_owner owner = {run, find_devices, allocate_on_host};
+    PyObject *capsule = t->capsule;
+    memset(t, 0, offsetof(gs_tracer, expression));
+    t->capsule = capsule;
+    gs_expression_init(&t->expression[0]);
+    gs_expression_init(&t->expression[1]);
+    gs_trace_init(&t->trace, &owner, &t->expression[0].graph, &t->expression[1].graph);
+    gs_guard_init(&t->guard);
+    t->launch.function = launch->function;
+    for (gs_parameter p = GS_P_device; p <= GS_P__explain; p++)
+        t->launch.value[p] = Py_XNewRef(launch->value[p]);
+    t->trace.is_explained = launch->value[GS_P__explain];
+    t->outer = gs_open_tracer;
+    gs_open_tracer = t;
+}
+
+static void wait_for_others(const gs_tracer *t) {
+    while (t->is_busy && !is_in_use_here(t)) {
+        PyThreadState *thread = PyEval_SaveThread();
+        usleep(WAIT_US);
+        PyEval_RestoreThread(thread);
+    }
+}
+
+void gs_tracer_end(gs_tracer *t) {
+    if (t->has_ended)
+        return;
+    wait_for_others(t);
+    t->has_ended = true;
+    gs_tracer **link = &gs_open_tracer;
+    while (*link && *link != t)
+        link = &(*link)->outer;
+    *link = *link ? t->outer : NULL;
+    gs_guard_lift(&t->guard, false);
+    for (gs_value *value; (value = GS_LIST_FIRST(gs_value, &t->trace.placeholders, in_tracer));)
+        gs_value_settle(value, NULL);
+    gs_trace_drop_arguments(&t->trace);
+    gs_trace_drop_captured(&t->trace);
+    gs_expression_free(&t->expression[0]);
+    gs_expression_free(&t->expression[1]);
+    for (gs_parameter p = GS_P_device; p <= GS_P__explain; p++)
+        Py_CLEAR(t->launch.value[p]);
+}
+
+bool gs_tracer_enter(gs_tracer *t) {
+    Py_INCREF(t->capsule);
+    wait_for_others(t);
+    if (t->is_busy || t->has_ended) {
+        Py_DECREF(t->capsule);
+        return GS_REFUSE(PyExc_TypeError, "a placeholder cannot be used here: its fused call is in "
+                                          "the middle of another function, or has ended");
+    }
+    t->user = pthread_self();
+    return t->is_busy = true;
+}
+
+void gs_tracer_leave(gs_tracer *t) {
+    t->is_busy = false;
+    Py_DECREF(t->capsule);
+}
+
+void gs_tracer_meet(gs_tracer *t, const gs_array *array) {
+    t->trace.device = t->trace.device ? t->trace.device : array->shard->device;
+    t->trace.is_spread |= array->shards > 1 || array->shard->device != t->trace.device;
+}
+
+PyObject *gs_tracer_adopt(gs_tracer *t, gs_array *array) {
+    gs_tracer_meet(t, array);
+    gs_variable *v = gs_variable_of_array(&t->trace, array);
+    gs_array_release(array);
+    return gs_wrap_variable_view(v ? &v->whole : NULL);
+}
+
+static bool reach_one(gs_tracer *t, const gs_array *array, bool will_be_written) {
+    if (will_be_written)
+        gs_guard_excuse(&t->guard, array);
+    return gs_succeeded(gs_trace_reach(&t->trace, array, will_be_written));
+}
+
+bool gs_tracer_reach_outers(const gs_tracer *t, const gs_array *array) {
+    bool ok = true;
+    for (gs_tracer *outer = t->outer; ok && outer; outer = outer->outer) {
+        if (!is_in_use_here(outer) && (ok = gs_tracer_enter(outer))) {
+            ok = reach_one(outer, array, true);
+            gs_tracer_leave(outer);
+        }
+    }
+    return ok;
+}
+
+bool gs_tracer_reach(gs_tracer *t, const gs_array *array, bool will_be_written) {
+    return reach_one(t, array, will_be_written) && gs_tracer_reach_outers(t, array);
+}
+
+static uintptr_t place_in_code(void) {
+    PyFrameObject *frame = PyEval_GetFrame();
+    PyCodeObject *code = frame ? PyFrame_GetCode(frame) : NULL;
+    Py_XDECREF(code);
+    return frame ? (uintptr_t)code + PyFrame_GetLasti(frame) : 1;
+}
+
+/* Cutting a loop at the same statement each time gives the same programs, which are compiled once.
+ */
+bool gs_tracer_make_room(gs_tracer *t) {
+    const int64_t fullness = gs_trace_fullness(&t->trace);
+    if (fullness < 100 || (fullness < 200 && t->last_cut && t->last_cut != place_in_code()))
+        return true;
+    t->last_cut = place_in_code();
+    return gs_succeeded(gs_trace_evaluate(&t->trace, GS_FOR_ROOM, NULL));
+}
+
+bool gs_placeholder_array(gs_variable_view *view, gs_status (*get)(gs_variable_view *, gs_array **),
+                          gs_array **array) {
+    gs_tracer *t = gs_tracer_of(view);
+    if (!gs_tracer_enter(t))
+        return false;
+    const bool ok = gs_succeeded(get(view, array));
+    gs_tracer_leave(t);
+    return ok;
+}

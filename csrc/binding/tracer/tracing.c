@@ -1,0 +1,239 @@
+#include "binding/tracer/tracing.h"
+
+#include "binding/compute.h"
+#include "binding/value.h"
+
+enum { INPUTS = GS_P_max + 1 };
+
+typedef struct {
+    gs_tracer *tracer;
+    gs_expression *own; /* holds what is made for the call */
+    gs_builder builder;
+    gs_arguments *arguments;
+    PyObject *given[INPUTS];                              /* before they were converted */
+    bool has_arrays, has_placeholders, is_from_arguments; /* among the inputs */
+    bool has_unguarded; /* a large ndarray, or memory that another library has too */
+    bool is_exposed;    /* or a captured store, whose file may be closed by the next statement */
+} call;
+
+static gs_variable_view *view_of(PyObject *object) {
+    return object && gs_is_value(object) ? ((gs_value *)object)->view : NULL;
+}
+
+static bool has_memory(PyObject *object) {
+    return object &&
+           (gs_is_value(object) ? ((gs_value *)object)->array != NULL : PyArray_Check(object));
+}
+
+/* Replaces an operand by a new reference. */
+static bool replace(const call *c, PyObject **operand, PyObject *new) {
+    return (*operand = gs_expression_hold(c->own, new));
+}
+
+/* To this trace, the placeholder of another is captured memory. */
+static bool take_in(call *c, PyObject **operand) {
+    gs_form form;
+    if (!gs_value_form(*operand, &form))
+        return false;
+    gs_variable_view *view = view_of(*operand);
+    gs_array *array;
+    if (view && gs_tracer_of(view) != c->tracer)
+        return gs_placeholder_array(view, gs_variable_view_fix_memory, &array) &&
+               replace(c, operand, gs_wrap_memory(array, view->variable->is_host));
+    c->is_exposed |= view && view->variable->is_exposed;
+    return true;
+}
+
+/* Conversions may come back to the trace, so they are all made before it is entered. */
+static bool convert_input(call *c, int i) {
+    PyObject **input = &c->arguments->value[i];
+    c->given[i] = *input;
+    if (!*input || PyArray_IsAnyScalar(*input))
+        return true;
+    if (!(*input = gs_expression_convert(c->own, *input)) || !take_in(c, input))
+        return false;
+    const gs_variable_view *view = view_of(*input);
+    c->is_exposed |= gs_is_store(*input);
+    c->has_arrays |= gs_is_array(*input);
+    c->has_placeholders |= view != NULL;
+    c->is_from_arguments |= view && view->variable->is_from_arguments;
+    const gs_array *array = gs_is_value(*input) ? ((gs_value *)*input)->array : NULL;
+    c->has_unguarded |= array ? array->shard->buffer && array->shard->buffer->is_shared
+                              : !view && !gs_is_small_ndarray(*input);
+    return true;
+}
+
+static bool is_exact(const call *c) {
+    PyObject *exact = c->arguments->value[GS_P_exact];
+    return exact && exact != Py_False;
+}
+
+static bool can_wait(const call *c) {
+    PyObject *out = c->arguments->value[GS_P_out];
+    for (gs_parameter p = GS_P_device; p <= GS_P__to_host; p++)
+        if (c->arguments->value[p])
+            return false;
+    /* An exact sum's accumulators leave a pass no room for other work. */
+    if (is_exact(c) || c->is_exposed || (c->has_unguarded && !c->is_from_arguments))
+        return false;
+    return out ? view_of(out) || ((gs_is_array(out) || gs_is_store(out)) && !c->own->has_foreign)
+               : c->has_arrays || c->has_placeholders;
+}
+
+static bool reach(const call *c, PyObject *object, bool will_be_written) {
+    gs_array *array = gs_memory_of(object);
+    if (array && gs_is_array(object))
+        gs_tracer_meet(c->tracer, array);
+    const bool ok = array && gs_tracer_reach(c->tracer, array, will_be_written);
+    gs_array_release(array);
+    return ok;
+}
+
+/* ---- Calls that cannot wait ---- */
+
+static bool give_memory(const call *c, PyObject **operand, bool is_out) {
+    gs_variable_view *view = view_of(*operand);
+    gs_array *array;
+    if (!gs_succeeded(is_out ? gs_variable_view_open_for_writing(view, &array)
+                             : gs_variable_view_memory(view, GS_FOR_VALUE, &array)))
+        return false;
+    if (is_out)
+        gs_guard_excuse(&c->tracer->guard, array);
+    return replace(c, operand, gs_wrap_memory(array, view->variable->is_host));
+}
+
+static PyObject *compute_now(const call *c) {
+    gs_tracer *t = c->tracer;
+    PyObject **value = c->arguments->value, **out = &value[GS_P_out];
+    if (*out && !(gs_check_writeable(*out) && (!has_memory(*out) || reach(c, *out, true))))
+        return NULL;
+    for (int i = 0; i < INPUTS; i++)
+        if (view_of(value[i]))
+            gs_variable_view_note_reading(view_of(value[i]));
+    if (c->has_placeholders && !gs_succeeded(gs_trace_upload(&t->trace)))
+        return NULL;
+    for (int i = 0; i < INPUTS; i++)
+        if (view_of(value[i]) && !give_memory(c, &value[i], false))
+            return NULL;
+    if (view_of(*out) && !give_memory(c, out, true))
+        return NULL;
+    if (!c->has_arrays && !value[GS_P_device] && !(*out && gs_is_array(*out))) {
+        value[GS_P_device] = t->gives_arrays ? NULL : t->launch.value[GS_P_device];
+        c->own->device = t->gives_arrays ? t->trace.device : NULL;
+    }
+    c->own->held_bytes = t->trace.held_bytes;
+    c->own->runs_when_explained = !value[GS_P__explain];
+    value[GS_P__explain] =
+        value[GS_P__explain] ? value[GS_P__explain] : t->launch.value[GS_P__explain];
+    PyObject *result = gs_compute_call(c->own, c->builder, c->arguments);
+    if (result && gs_is_value(result)) /* so that the trace sees when it is dropped */
+        Py_SETREF(result, gs_tracer_adopt(t, gs_memory_of(result)));
+    return result;
+}
+
+/* ---- Calls that wait ---- */
+
+/* An earlier copy with the same bytes; or `copy`. Both are new references. */
+static gs_array *same_as_before(const gs_trace *trace, gs_array *copy) {
+    for (int i = 0; copy && i < GS_CAPTURED_KEPT; i++) {
+        gs_array *old = trace->captured[i] ? trace->captured[i]->home : NULL;
+        if (old && old->dtype == copy->dtype && old->is_swapped == copy->is_swapped &&
+            old->ndim == copy->ndim && PyArray_CompareLists(old->shape, copy->shape, old->ndim) &&
+            PyArray_CompareLists(old->shard->stride, copy->shard->stride, old->ndim) &&
+            !memcmp(old->shard->data, copy->shard->data, gs_array_bytes(old))) {
+            gs_array_release(copy);
+            return gs_array_retain(old);
+        }
+    }
+    return copy;
+}
+
+static bool capture(const call *c, int i) {
+    gs_tracer *t = c->tracer;
+    PyObject **ndarray = &c->arguments->value[i];
+    gs_array *array = NULL;
+    if (!gs_guard_prefers_copy(&t->guard, *ndarray))
+        array = gs_guard_hold(&t->guard, *ndarray, c->given[i], false);
+    else if (replace(c, ndarray, PyArray_NewCopy((PyArrayObject *)*ndarray, NPY_CORDER)))
+        array = same_as_before(&t->trace, gs_hold_ndarray(*ndarray));
+    gs_variable_view *view;
+    const bool ok = array && gs_succeeded(gs_trace_capture(&t->trace, array, &view));
+    gs_array_release(array);
+    return ok && replace(c, ndarray, gs_wrap_variable_view(view));
+}
+
+static gs_node *build(const call *c) {
+    gs_tracer *t = c->tracer;
+    PyObject **value = c->arguments->value, *out = value[GS_P_out];
+    gs_variable_view *views[INPUTS];
+    gs_node *nodes[INPUTS];
+    for (int i = 0; i < INPUTS; i++) {
+        if (value[i] && PyArray_Check(value[i]) && PyArray_SIZE((PyArrayObject *)value[i]) > 1 &&
+            !capture(c, i))
+            return NULL;
+        views[i] = view_of(value[i]);
+    }
+    if (!gs_succeeded(gs_trace_read(&t->trace, views, INPUTS, nodes)))
+        return NULL;
+    for (int i = 0; i < INPUTS; i++)
+        if (views[i])
+            ((gs_value *)value[i])->node = nodes[i];
+    gs_expression *e = gs_tracer_expression(t);
+    gs_node *node = gs_expression_check(e, c->builder(e, c->arguments));
+    gs_expression_let_go(e);
+    return out ? gs_fit_to_out(e, node, out) : node;
+}
+
+/* A captured Array, or a store, is written as an aliased variable is. */
+static bool write_to(const call *c, PyObject *out, gs_node *node) {
+    gs_variable_view *view = view_of(out);
+    gs_variable *v = view ? gs_variable_view_retain(view)->variable
+                          : gs_variable_of_array(&c->tracer->trace, ((gs_value *)out)->array);
+    if (!v)
+        return gs_succeeded(GS_NO_HOST_MEMORY);
+    v->is_aliased |= !view;
+    v->is_from_arguments |= c->is_from_arguments;
+    view = view ? view : &v->whole;
+    const gs_status status = gs_variable_view_write(view, node);
+    gs_variable_view_release(view);
+    return gs_succeeded(status);
+}
+
+static PyObject *add_to_trace(const call *c) {
+    gs_tracer *t = c->tracer;
+    PyObject *out = c->arguments->value[GS_P_out];
+    t->has_foreign |= c->own->has_foreign;
+    t->gives_arrays |= c->has_arrays && c->is_from_arguments;
+    const int64_t leaves = t->trace.graph->leaves;
+    gs_node *node = !has_memory(out) || reach(c, out, false) ? build(c) : NULL;
+    t->trace.borrowings += c->has_unguarded && t->trace.graph->leaves > leaves;
+    if (!node || out)
+        return node && write_to(c, out, node) ? Py_NewRef(Py_None) : NULL;
+    gs_variable *v = gs_variable_of_node(&t->trace, node, !c->has_arrays);
+    gs_value *result = (gs_value *)gs_wrap_variable_view(v ? &v->whole : NULL);
+    if (result)
+        v->is_from_arguments = c->is_from_arguments;
+    return (PyObject *)result;
+}
+
+static PyObject *run_call(const call *c) {
+    for (int i = 0; i < INPUTS; i++)
+        if (has_memory(c->arguments->value[i]) && !reach(c, c->arguments->value[i], false))
+            return NULL;
+    return can_wait(c) ? add_to_trace(c) : compute_now(c);
+}
+
+PyObject *gs_trace_call(gs_tracer *tracer, gs_expression *e, gs_builder builder,
+                        gs_arguments *arguments) {
+    call c = {tracer, e, builder, .arguments = arguments};
+    PyObject **out = &arguments->value[GS_P_out];
+    for (int i = 0; i < INPUTS; i++)
+        if (!convert_input(&c, i))
+            return NULL;
+    if ((*out && !take_in(&c, out)) || !gs_tracer_enter(tracer))
+        return NULL;
+    /* Room is made first, when the temporaries of the last call are gone. */
+    PyObject *result = gs_tracer_make_room(tracer) ? run_call(&c) : NULL;
+    gs_tracer_leave(tracer);
+    return result;
+}

@@ -1,0 +1,147 @@
+"""Sorts the lines of an array: with CUB on a GPU, and with NumPy on the CPU."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .. import _core
+from .._array.allocation import copy_like, devices_of, leader, new_like
+from .._array.layout import move_axes, order_of
+from .._array.primitives import filled, iota, iota_along, is_array
+from .._array.shards import on_device, split_axis_of
+from .._array.value import Value
+from .._fuse.parts import add_up, as_ndarray, device_capacity, device_of, each_shard, map_lines
+from .._runtime.device import CPU
+from .._runtime.errors import cuda_error
+from .._runtime.html import format_bytes
+from .indexing import take_along
+from .numbers import by_parts, without_nan
+from .sort_keys import comparable, from_keys, key_bits, keys_of, nan_rank
+from .tables import count_up_to
+
+SORTING_NS = 8  # for an element, on one core
+MAX_NUMBERED = 2**32  # elements of a line, whose positions are sorted as uint32
+
+
+def _check_room(x: Value, axis: int, needs_order: bool) -> None:
+    """Refuse a line that does not fit a GPU with three copies of its keys, and of its positions."""
+    length, device = x.shape[axis], device_of(x, SORTING_NS)
+    if device == CPU:
+        return
+    needed = length * (3 * min(max(x.itemsize, 4), 8) + 12 * needs_order)
+    room = device_capacity() - (x.nbytes // len(devices_of(x)) if is_array(x) else 0)
+    if needed > room:
+        message = (
+            f"sorting {length} elements takes {format_bytes(needed)} on one GPU, which has room "
+            f"for {format_bytes(max(room, 0))}: sort on the CPU. Quantiles need no sort"
+        )
+        raise cuda_error("OutOfMemoryError", message, 2, "cudaErrorMemoryAllocation", device, 0)
+    if needs_order and length > MAX_NUMBERED:
+        raise ValueError(f"a GPU orders at most {MAX_NUMBERED} elements in a line, not {length}")
+
+
+def _stable_keys(x: Value) -> Value:
+    return keys_of(x + 0 if x.dtype.kind == "f" else x)  # adding 0 makes -0 equal to 0
+
+
+def _flat_order_on_gpu(rows: Value) -> Value:
+    """Sort the positions of all elements as one line, and then stably by their rows."""
+    positions = iota(rows.shape).astype("u4")
+    order = _core.sort(_stable_keys(rows), positions, axis=0, bits=key_bits(rows))
+    if row_bits := (rows.size // rows.shape[-1] - 1).bit_length():
+        order = _core.sort(order // rows.shape[-1], order, axis=0, bits=row_bits)
+    return order
+
+
+def _order_on_cpu(x: Value, axis: int) -> Value:
+    if x.itemsize > 4 or x.shape[axis] > MAX_NUMBERED:
+        order = np.argsort(as_ndarray(x.astype(x.dtype)), axis, stable=True)
+        return filled(new_like(x, x.shape, np.int64), order)
+    # NumPy's fast sort is not stable, but with its position in its low bits no key has an equal.
+    positions = iota_along(x.shape[axis], x.ndim - 1 - axis).astype("u8")
+    keys = _stable_keys(x).astype("u8") << 32 | positions
+    return _sort_part(keys, axis).astype("u4").astype("i8")
+
+
+def _order_part(x: Value, axis: int) -> Value:
+    if device_of(x) == CPU:
+        return _order_on_cpu(x, axis)
+    if x.dtype.kind == "c":
+        return lexical_order([x.imag, x.real, nan_rank(x)], axis)
+    order = _flat_order_on_gpu(move_axes(x, [axis], [-1]))
+    order = order if x.size == x.shape[axis] else order % x.shape[axis]
+    return move_axes(order, [-1], [axis]).astype(np.int64)
+
+
+def _shows_order_of_equals(x: Value) -> bool:
+    """Whether equal elements can be told apart, which only the signs of zeros and of NaN allow."""
+    if x.dtype.kind != "f":
+        return x.dtype.kind == "c"
+    return bool(_core.any(_core.signbit(x) & ~(x < 0)))
+
+
+def _sort_part(x: Value, axis: int, stable: bool = False) -> Value:
+    stable = stable and _shows_order_of_equals(x)
+    if device_of(x) == CPU:
+        result = copy_like(x, "K")
+        as_ndarray(result).sort(axis, stable=stable)
+        return result
+    if x.dtype.kind == "c":
+        return take_along(x, _order_part(x, axis), axis)
+    if x.size == x.shape[axis] and not stable:
+        return from_keys(_core.sort(keys_of(x), None, axis=0, bits=key_bits(x)), x.dtype)
+    rows = move_axes(x, [axis], [-1])
+    return move_axes(_core.lookup(rows, _flat_order_on_gpu(rows)), [-1], [axis])
+
+
+def _each_line(algorithm: Callable[[Value], Value], x: Value, axis: int, dtype: DTypeLike) -> Value:
+    (result,) = map_lines(lambda part: [algorithm(part)], [x], [axis], x.shape, [dtype])
+    if split_axis_of(x) != axis:
+        return result
+    return filled(new_like(x, x.shape, dtype, order_of(x)), result)  # to be split as `x` is
+
+
+def sorted_lines(x: Value, axis: int, stable: bool = False) -> Value:
+    _check_room(x, axis, needs_order=stable or x.dtype.kind == "c" or x.size > x.shape[axis])
+    return _each_line(lambda part: _sort_part(part, axis, stable), x, axis, x.dtype)
+
+
+def order_of_lines(x: Value, axis: int) -> Value:
+    """Return the indices that sort each line stably."""
+    _check_room(x, axis, needs_order=True)
+    return _each_line(lambda part: _order_part(part, axis), x, axis, np.int64)
+
+
+def lexical_order(columns: Iterable[Value], axis: int) -> Value:
+    """Return the stable order by several arrays. The one that matters least comes first."""
+    rest = iter(columns)
+    order = order_of_lines(next(rest), axis)
+    for x in rest:
+        order = take_along(order, order_of_lines(take_along(x, order, axis), axis), axis)
+    return order
+
+
+def _is_before(a: Value, b: Value) -> Value:
+    """Whether `a` comes before `b` in a sort."""
+    if a.dtype.kind == "c":
+        bare_a, bare_b = (by_parts(lambda part: without_nan(part, 0), x) for x in (a, b))
+        return _core.where(nan_rank(a) == nan_rank(b), bare_a < bare_b, nan_rank(a) < nan_rank(b))
+    return ~(a >= b) & (a == a) if a.dtype.kind == "f" else a < b
+
+
+def search_sorted(table: Value, x: Value, side: str) -> Value:
+    """Return where in a sorted vector each element belongs: "left" or "right" of its equals."""
+    if not table.size or not x.size:
+        return filled(new_like(leader(x, table), x.shape, np.int64), 0)
+    if split_axis_of(table) is not None and table.size > x.size:
+        return add_up(
+            search_sorted(shard, on_device(x, devices_of(shard)[0]), side)
+            for shard in each_shard(table)
+        )
+
+    def precedes(found: Value, x: Value) -> Value:
+        found = comparable(found, x)
+        return _is_before(found, x) if side == "left" else ~_is_before(x, found)
+
+    return count_up_to(table, comparable(x, table), precedes)

@@ -1,0 +1,1 @@
+"""Runs code as one fused computation: a user's through `fuse`, and ours through `function`."""

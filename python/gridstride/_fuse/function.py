@@ -1,0 +1,94 @@
+"""The decorator `function`, which makes a public function of an algorithm on plain values.
+
+    @function(units="sum")
+    def total(a: Operand, out: Out = None) -> Value:
+        return _core.sum(a)
+
+For each call it checks the units of the operands, reads them as their annotations say (see
+parameters.py), and takes their masks off. It runs the algorithm as one fused call, with the
+keywords `device`, `block`, `grid` and `progress`. Then it masks the result and delivers it to
+`out`. It also builds the help, and lets NumPy's function of that name call it for an Array.
+"""
+
+import functools
+import typing
+from collections.abc import Callable
+from typing import Any
+
+from .. import _core
+from .._array.protocols import FUNCTIONS
+from .._runtime.help import F, documented, make_public
+from .outputs import SAME_SHAPE, OutRule
+from .wrapper import Arguments, Wrapper
+
+_MAKES_ARRAYS = "It makes an Array, which stays on `device`, where NumPy makes an ndarray."
+
+
+def _publish(wrapper: Wrapper, name: str) -> _core.Function:
+    """Make the object that users call. `name` may begin with a module, as in "linalg.norm"."""
+    module, _, own_name = name.rpartition(".")
+    if module == "Array" or module in _core.NUMPY_OPS:  # a method
+        module, own_name = "", name
+    elif module in _core.SPECIAL_OPS:
+        module, own_name = "special", name
+    public = make_public(
+        wrapper,
+        wrapper.source,
+        functools.partial(wrapper.help, is_method=name.startswith("Array.")),
+        own_name,
+        f"gridstride.{module}".rstrip("."),
+        wrapper.shortcut,
+    )
+    public._wrapper = wrapper
+    return public
+
+
+def function(
+    units: str | Callable[[Arguments], None] | None = None,
+    *,
+    name: str | None = None,
+    shortcut: Callable[..., Any] | None = None,
+    fuses: bool = True,
+    only_moves: bool | Callable[[Arguments], bool] = False,
+    keeps_0d: bool = False,
+    out_rule: OutRule = SAME_SHAPE,
+) -> Callable[[Callable[..., Any]], _core.Function]:
+    """Make a public function. See the top of this module.
+
+    units: The NumPy function whose rules for units apply, or a function that checks the arguments.
+    name: The public name, with its module if that is not gridstride itself.
+    shortcut: A faster function that gets each call first, and returns NotImplemented to decline.
+    fuses: False for a function that makes views, or makes its own calls to the engine.
+        It takes `device` and the like only if it has `**launch`.
+    only_moves: Whether it only moves elements, so that host data need not go to a GPU.
+    keeps_0d: Whether a result with no axes stays an array. By default it becomes a scalar.
+    out_rule: How `out` may differ from the result.
+    """
+
+    def decorate(source: Callable[..., Any]) -> _core.Function:
+        full_name = name or source.__name__
+        own_name = full_name.rpartition(".")[2]
+        wrapper = Wrapper(source, own_name, units, shortcut, fuses, only_moves, keeps_0d, out_rule)
+        FUNCTIONS[full_name] = _publish(wrapper, full_name)
+        return FUNCTIONS[full_name]
+
+    return decorate
+
+
+def alias(name: str, original: _core.Function) -> _core.Function:
+    """Give a public function another name."""
+    original._wrapper.other_names.append(name)
+    FUNCTIONS[name] = original
+    return original
+
+
+def as_method(name: str) -> _core.Function:
+    """Make the method of Array that calls a public function."""
+    return _publish(FUNCTIONS[name]._wrapper, f"Array.{name}")
+
+
+def maker(source: F) -> F:
+    """Make a public function of one that makes new Arrays, and so has no operands to read."""
+    name = source.__name__
+    FUNCTIONS[name] = typing.cast(_core.Function, documented(source, _MAKES_ARRAYS))
+    return typing.cast(F, FUNCTIONS[name])

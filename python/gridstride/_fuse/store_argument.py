@@ -1,0 +1,209 @@
+"""StoreArgument: what a fused function sees in place of a store."""
+
+import operator
+import types
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._array.allocation import new_like
+from .._array.primitives import evaluate, filled, materialize
+from .._inputs.identity import is_instance
+from .._inputs.masked import Masked, data_of
+from .._inputs.sources import Source, StandsForStore, source_of
+from .._inputs.stores import forget_blocks, open_store
+from .store_writes import assign_in_slabs, assign_to_store, computed_on_host
+
+_LIBRARIES = {"h5py", "netCDF4", "zarr"}
+_WRITING_METHODS = {"fill", "sort"}  # of an ndarray
+_WRITING_FUNCTIONS = {np.copyto, np.putmask, np.fill_diagonal}  # to their first argument
+
+
+class StoreArgument(StandsForStore):
+    """As with the store itself, whatever is read from it is a copy, and only assignment writes.
+
+    A copy costs nothing until its values are needed, and they are then streamed from the file.
+    """
+
+    def __init__(self, trace: object, source: Source) -> None:
+        self._trace, self._is_exposed = trace, False
+        self._open(source)
+
+    def _open(self, source: Source) -> None:
+        self.source = source
+        self._readers: list[Any] = []  # read-only placeholders, of the data and perhaps the mask
+        self._stores: frozenset[Any] = frozenset()
+        if not source.has_slabs:
+            return
+        if source.may_be_masked:
+            pair = Masked.of(source.x)
+            parts, self._stores = [pair.data, pair.mask], pair.stores or frozenset()
+        else:
+            parts = [open_store(source).operand()]
+        self._readers = [_core.placeholder(self._trace, part, None) for part in parts]
+
+    def beware_of(self, objects: Iterable[Any]) -> None:
+        """If the function could write to the file through one of these, which the engine would not
+        see, then from now on each read is made when its statement runs."""
+        if is_instance(self.source.x, "h5py", "Dataset") and self.source.is_read_only:
+            return  # HDF5 does not open a file for writing while it is open for reading
+        self._is_exposed = any(map(self._may_write, objects))
+
+    def _may_write(self, x: Any) -> bool:
+        if (other := source_of(x)) is not None:
+            return not other.is_read_only and other.identity.may_be(self.source.identity)
+        if isinstance(x, np.memmap):
+            return x.flags.writeable
+        # A file or a group, or something that opens one.
+        is_code = isinstance(x, types.ModuleType | types.FunctionType | type)
+        home = getattr(x, "__module__", None) or x.__name__ if is_code else type(x).__module__
+        return home.partition(".")[0] in _LIBRARIES
+
+    def _copies(self, key: Any) -> list[Any]:
+        if self._is_exposed:
+            forget_blocks()
+            for reader in self._readers:
+                materialize(reader)  # so that it is not kept on a GPU
+        copies = [_core.copy(reader[key]) for reader in self._readers]
+        if self._is_exposed:
+            evaluate(*copies)
+        return copies
+
+    def read(self) -> Any:
+        """Return a copy of the whole store, in which missing values are masked."""
+        if not self._readers:
+            return self.source.read_whole()
+        data, *mask = self._copies(...)
+        return Masked(data, mask[0], self._stores) if mask else data
+
+    def __getitem__(self, key: Any) -> Any:
+        if not self._readers or not _follows_numpy(key):
+            return self._adopt(self.source.x[computed_on_host(key)])
+        if isinstance(key, Masked):
+            key = key.data
+        data, *mask = self._copies(key)
+        if not self.source.library_masks:
+            return data
+        return Masked(data, mask[0]).or_scalar()
+
+    def _adopt(self, block: Any) -> Any:
+        """Return a placeholder for what the library has read."""
+        if not self._readers or not np.ndim(block):
+            return block
+        if isinstance(block, np.ma.MaskedArray):
+            return Masked(self._adopt(block.data), self._adopt(np.ma.getmaskarray(block)))
+        return filled(new_like(self._readers[0], block.shape, block.dtype), block)
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        values = values[...] if isinstance(values, StoreArgument) else values
+        box = self._box_for(key, values)
+        if box is None:
+            assign_to_store(self.source, key, values)
+            if (grown := source_of(self.source.x)) and grown.shape != self.source.shape:
+                self._open(grown)  # netCDF extends an unlimited dimension
+        elif not isinstance(values, Masked) and np.can_cast(values.dtype, self.dtype):
+            open_store(self.source).operand(for_writing=True)[key] = values
+            forget_blocks()
+        else:
+            values = values if self.source.library_masks else data_of(values)
+            assign_in_slabs(self.source, box, values)
+
+    def _box_for(self, key: Any, values: Any) -> list[range | int] | None:
+        """Return what the key selects, if that is a box and the values are worth streaming."""
+        items = list(key) if isinstance(key, tuple) else [key]
+        if not self._readers or not isinstance(data_of(values), _core.Value) or not values.ndim:
+            return None
+        if not all(item is ... or type(item) in (int, slice) for item in items):
+            return None
+        at = items.index(...) if ... in items else len(items)
+        items[at : at + 1] = [slice(None)] * (self.ndim - len(items) + (... in items))
+        try:
+            box = [range(n)[item] for n, item in zip(self.shape, items, strict=True)]
+            shape = tuple(len(r) for r in box if isinstance(r, range))
+            fits = np.broadcast_shapes(shape, values.shape) == shape
+        except (IndexError, TypeError, ValueError):  # the library may know better
+            return None
+        ascends = all(isinstance(r, int) or (r and r.step > 0) for r in box)
+        return box if fits and ascends else None
+
+    shape = property(lambda self: self.source.shape)
+    dtype = property(lambda self: self.source.dtype)
+    ndim = property(lambda self: len(self.shape))
+
+    def __len__(self) -> int:
+        return len(self.source.x)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[i] for i in range(len(self)))
+
+    def __bool__(self) -> bool:
+        return bool(self.source.x)
+
+    def __repr__(self) -> str:
+        return repr(self.source.x)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in _WRITING_METHODS:
+            raise AttributeError(f"a {type(self.source.x).__name__} has no attribute {name!r}")
+        return getattr(self.read(), name)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.array(self.read(), dtype)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if method == "at" and isinstance(inputs[0], StoreArgument):
+            raise _not_an_ndarray(f"{ufunc.__name__}.at")
+        if any(isinstance(x, StoreArgument) for x in kwargs.get("out", ())):
+            return self.read().__array_ufunc__(ufunc, method, *_read_all(inputs), **kwargs)
+        return getattr(ufunc, method)(*_read_all(inputs), **_read_keywords(kwargs))
+
+    def __array_function__(self, function: Any, kinds: Any, args: Any, kwargs: Any) -> Any:
+        if function in _WRITING_FUNCTIONS and isinstance((*args, self)[0], StoreArgument):
+            raise _not_an_ndarray(function.__name__)
+        value = self.read()
+        if not isinstance(data_of(value), _core.Value):
+            return function(*_read_all(args), **_read_keywords(kwargs))
+        return value.__array_function__(function, [type(value)], args, kwargs)
+
+
+def _not_an_ndarray(function: str) -> TypeError:
+    return TypeError(f"numpy.{function} writes only to an ndarray: assign to the store by index")
+
+
+def _read_all(x: Any) -> Any:
+    if type(x) in (tuple, list):
+        return type(x)(map(_read_all, x))
+    return x.read() if isinstance(x, StoreArgument) else x
+
+
+def _read_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
+    return {name: x if name == "out" else _read_all(x) for name, x in keywords.items()}
+
+
+def _follows_numpy(key: Any) -> bool:
+    """Whether every library that takes this index means by it what NumPy does.
+
+    They disagree about several arrays, and about where an array's axis goes beside an integer.
+    """
+    items = key if isinstance(key, tuple) else (key,)
+    indices = [x for x in items if x is not None and x is not ... and not isinstance(x, slice)]
+    return len(indices) <= 1 or not any(map(np.ndim, indices))
+
+
+def _operator(function: Callable[..., Any], is_reflected: bool = False) -> Callable[..., Any]:
+    def method(*operands: Any) -> Any:
+        return function(*_read_all(operands[::-1] if is_reflected else operands))
+
+    return method
+
+
+# Stores have no in-place operators, so `t -= 1` makes a new array and leaves the file alone.
+_BINARY = "add sub mul truediv floordiv mod divmod pow matmul and or xor lshift rshift"
+for _name in _BINARY.split():
+    _function = divmod if _name == "divmod" else getattr(operator, f"__{_name}__")
+    setattr(StoreArgument, f"__{_name}__", _operator(_function))
+    setattr(StoreArgument, f"__r{_name}__", _operator(_function, is_reflected=True))
+for _name in ("lt", "le", "eq", "ne", "gt", "ge", "neg", "pos", "abs", "invert"):
+    setattr(StoreArgument, f"__{_name}__", _operator(getattr(operator, _name)))

@@ -1,0 +1,1 @@
+"""Turns what users pass into operands: other libraries' arrays, masks, units and files."""

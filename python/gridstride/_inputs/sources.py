@@ -1,0 +1,180 @@
+"""Reads and writes boxes of a store, through the library that it belongs to.
+
+A store is an array that is sliced like an ndarray but is not in memory, such as an HDF5 dataset.
+The libraries differ in how they show its dtype, its chunks and its missing values.
+"""
+
+import base64
+import functools
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._array.protocols import StandIn, overrides_numpy
+from .identity import Identity, identify_store, is_instance, private_identity
+from .scratch import Box, Scratch
+
+_IN_MEMORY = ("__array_interface__", "__cuda_array_interface__", "__dlpack__")
+_BLOCK_TYPES = (np.ndarray, np.memmap, np.ma.MaskedArray)
+
+
+def source_of(x: Any) -> "Source | None":
+    """Describe `x` if it is a store. That reads none of its chunks."""
+    kind = type(x)
+    if (
+        isinstance(x, np.ndarray | np.generic | list | tuple | _core.Value)
+        or not hasattr(kind, "__getitem__")
+        or any(hasattr(kind, name) for name in _IN_MEMORY)
+        or overrides_numpy(kind)
+        or not (isinstance(getattr(x, "dtype", None), np.dtype) or hasattr(kind, "typecode"))
+        or getattr(x, "shape", None) is None
+    ):
+        return None
+    try:
+        empty = np.asanyarray(x[...]) if x.shape == () else x[(slice(0, 0),) * len(x.shape)]
+    except (TypeError, LookupError, NotImplementedError):  # it is not sliced like that
+        return None
+    is_block = type(empty) in _BLOCK_TYPES or empty is np.ma.masked
+    return Source(x, empty) if is_block and empty.dtype.kind in "biufc" else None
+
+
+class StandsForStore(StandIn):
+    """The base of what a fused function sees in place of a store: see _fuse/store_argument.py."""
+
+    source: "Source"
+
+    def read(self) -> Any:
+        """Return a copy of the whole store, in which missing values are masked."""
+        raise NotImplementedError
+
+
+def store_behind(x: object) -> "Source | None":
+    """Describe a store, or the one that an argument of a fused function stands for."""
+    return x.source if isinstance(x, StandsForStore) else source_of(x)
+
+
+def _dtype_of(x: Any, empty: NDArray[Any]) -> np.dtype[Any]:
+    """The dtype of the values that slicing gives, which need not be the one that `x` declares."""
+    if parts := getattr(x, "_recVar", None):  # each file of an MFDataset has its own scale
+        return np.result_type(*(part[(slice(0, 0),) * part.ndim] for part in parts))
+    declared = getattr(x, "dtype", empty.dtype).base
+    if declared.str[1:] == empty.dtype.str[1:] or is_instance(x, "netCDF4", "Variable"):
+        return empty.dtype
+    # The empty slice of a FITS section is always float64.
+    return np.asarray(x[(slice(0, 1),) * len(x.shape)]).dtype
+
+
+def _library_masks(x: Any, empty: NDArray[Any]) -> bool:
+    """Whether slicing may give a masked array."""
+    if is_instance(x, "netCDF4", "Variable") or hasattr(x, "_recVar"):
+        return any(part.mask for part in getattr(x, "_recVar", [x]))
+    return isinstance(empty, np.ma.MaskedArray)
+
+
+def _declared_missing(x: Any) -> list[Any]:
+    """The values that the attributes of an h5py or Zarr array call missing."""
+    is_zarr = is_instance(x, "zarr", "Array")
+    if not is_zarr and not is_instance(x, "h5py", "Dataset"):
+        return []
+    attributes = x.attrs
+    declared = [attributes[name] for name in ("_FillValue", "missing_value") if name in attributes]
+    if not is_zarr:
+        return [value for values in declared for value in np.ravel(values)]
+    # xarray marks its arrays of Zarr format 2, and keeps their _FillValue as their fill value.
+    if "_ARRAY_DIMENSIONS" in attributes and x.fill_value is not None:
+        declared.append(x.fill_value)
+    if x.dtype.kind == "c":
+        pairs = (value for value in declared if isinstance(value, list))
+        declared = [complex(*map(_from_json, pair)) for pair in pairs]
+    return [_from_json(value) for values in declared for value in np.ravel(values)]
+
+
+def _from_json(value: Any) -> Any:
+    """In Zarr format 3, xarray writes a float as the base64 of its eight bytes."""
+    is_encoded = isinstance(value, str) and len(value) == 12 and value.endswith("=")
+    return struct.unpack("<d", base64.b64decode(value))[0] if is_encoded else value
+
+
+def _representable(values: list[Any], dtype: np.dtype[Any]) -> list[Any]:
+    """The numbers among the values, in the dtype. Floats are rounded to it, and integers not."""
+    numbers = [x for x in map(np.asarray, values) if x.dtype.kind in "biufc"]
+    with np.errstate(all="ignore"):
+        pairs = [(x, x.astype(dtype)[()]) for x in numbers]
+    return [cast for x, cast in pairs if dtype.kind in "fc" or cast == x]
+
+
+class Source:
+    """A store, with what has been found out about it."""
+
+    def __init__(self, x: Any, empty: NDArray[Any]) -> None:
+        self.x = x
+        self.sliced_axes = len(x.shape)  # an HDF5 dtype such as ("f4", 3) adds more
+        self.shape = (*map(int, x.shape), *empty.shape[self.sliced_axes :])
+        self.dtype = _dtype_of(x, empty).newbyteorder("=")
+        self.library_masks = _library_masks(x, empty)
+        self.missing = _representable(_declared_missing(x), self.dtype)
+        self.may_be_masked = self.library_masks or bool(self.missing)
+        self.has_slabs = bool(self.sliced_axes) and all(self.shape)  # else it is read whole
+
+    @functools.cached_property
+    def identity(self) -> Identity:
+        is_ours = isinstance(self.x, Scratch)
+        return private_identity(self.x) if is_ours else identify_store(self.x)
+
+    @property
+    def is_read_only(self) -> bool:
+        """Whether the library says that the store cannot be written. Not all of them tell."""
+        if is_instance(self.x, "h5py", "Dataset"):
+            return bool(self.x.file.mode == "r")
+        return not hasattr(type(self.x), "__setitem__") or getattr(self.x, "read_only", 0) is True
+
+    def chunks(self, for_writing: bool) -> tuple[int, ...]:
+        """Return the shape of a chunk: the box that costs as much to read or write as any part of
+        it. Zarr reads by chunks, and writes by shards of several."""
+        try:
+            chunks = getattr(self.x, "shards", None) if for_writing else None
+            if hasattr(self.x, "chunking"):
+                chunks = self.x.chunking()
+            chunks = chunks or getattr(self.x, "chunks", None)
+        except NotImplementedError:  # Zarr's answer where the chunks differ in size
+            chunks = None
+        if not isinstance(chunks, tuple | list) or not all(map(np.isscalar, chunks)):
+            chunks = [1] * self.sliced_axes
+        lengths = [*chunks, *self.shape[self.sliced_axes :]]
+        return tuple(min(max(int(n), 1), most) for n, most in zip(lengths, self.shape, strict=True))
+
+    def read(self, box: Box) -> NDArray[Any]:
+        """The values in a box, as a masked array if some may be missing."""
+        key, inner = box[: self.sliced_axes], box[self.sliced_axes :]
+        block: NDArray[Any] = np.asanyarray(self.x[key or ...])[(..., *inner)]
+        name = type(self.x).__name__
+        if block.shape != tuple(len(range(n)[s]) for n, s in zip(self.shape, box, strict=True)):
+            raise ValueError(f"slicing this {name} gave shape {block.shape}")
+        if block.size and not np.can_cast(block.dtype, self.dtype):
+            raise TypeError(
+                f"this {name} seemed to hold {self.dtype}, but slicing it gave {block.dtype}: "
+                "read it with its own library, as in a[...]"
+            )
+        if not self.missing:
+            return block
+        mask = np.zeros(block.shape, bool)
+        for value in self.missing:
+            mask |= np.isnan(block) if np.isnan(value) else block == value
+        return np.ma.MaskedArray(block, mask)
+
+    def read_whole(self) -> NDArray[Any]:
+        return self.read((slice(None),) * len(self.shape))
+
+    def write(self, box: Box, block: NDArray[Any]) -> None:
+        """Write the values of a box. Those that are masked become missing in the file."""
+        key, inner = box[: self.sliced_axes], box[self.sliced_axes :]
+        if self.missing:
+            block = np.ma.filled(block, self.missing[0])
+        if block.shape[self.sliced_axes :] != self.shape[self.sliced_axes :]:
+            whole_elements = self.x[key]
+            whole_elements[(..., *inner)] = block
+            block = whole_elements
+        self.x[key] = block

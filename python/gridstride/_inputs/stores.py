@@ -1,0 +1,137 @@
+"""Gives the engine a store to compute on, which it reads and writes a slab at a time."""
+
+import itertools
+import math
+import threading
+import weakref
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._array.placeholder import StoreView
+from .scratch import Box, Scratch
+from .sources import Source
+
+Ranges: TypeAlias = tuple[tuple[int, int, int], ...]  # the start, count and step along each axis
+# A store with masked values is two operands, "data" and "mask". Reading it as "plain" refuses them.
+StorePart: TypeAlias = Literal["plain", "data", "mask"]
+
+# The engine finds elements by address, so each store is given a range of addresses at which there
+# is no memory. This is both the first of those addresses and their number.
+ADDRESSES = 1 << 60
+
+_live: weakref.WeakValueDictionary[tuple[int, StorePart], "Store"] = weakref.WeakValueDictionary()
+_lock = threading.Lock()
+_addresses_given = 0
+
+
+def _box(ranges: Ranges) -> Box:
+    return tuple(
+        slice(start, start + (count - 1) * step + 1, step if step > 1 else None)
+        for start, count, step in ranges
+    )
+
+
+def masked_error(name: str, remedy: str, dtype: Any) -> TypeError:
+    floats = "" if np.dtype(dtype).kind in "fc" else ".astype(float)"
+    return TypeError(
+        f"this {name} has masked values, and the mask would be ignored here: pass "
+        f"{remedy}{floats}.filled(np.nan) to have NaN in their place"
+    )
+
+
+def masked_store_error(source: Source) -> TypeError:
+    as_masked = "a[...]" if source.library_masks else "gs.positive(a)"
+    return masked_error(type(source.x).__name__, as_masked, source.dtype)
+
+
+def forget_blocks() -> None:
+    """Drop the slabs that were read last, as their files may have changed."""
+    with _lock:
+        for store in _live.values():
+            store.last = None
+
+
+class Store:
+    """The data or the mask of a store, as the engine reads and writes it.
+
+    For each slab the engine calls `open`, or under `explain` `pretend`, and then perhaps `write`.
+    """
+
+    def __init__(self, source: Source, part: StorePart, values: "Store | None") -> None:
+        self.source, self.part = source, part
+        self.dtype = np.dtype(bool) if part == "mask" else source.dtype
+        self.values = values  # for a mask, the Store of the data, whose reads it shares
+        self.has_shown_mask = False
+        self.last: tuple[Ranges, Any] | None = None
+        self.address = _new_address(math.prod(source.shape) * self.dtype.itemsize)
+
+    def _read(self, ranges: Ranges) -> Any:
+        if self.values:
+            return self.values._read(ranges)
+        last = self.last
+        if not last or last[0] != ranges:
+            last = self.last = None  # so that two slabs are not in memory at once
+            block = self.source.read(_box(ranges))
+            is_masked = np.ma.is_masked(block)
+            if is_masked and self.part == "plain":
+                raise masked_store_error(self.source)
+            self.has_shown_mask |= is_masked
+            last = self.last = ranges, block
+        return last[1]
+
+    def open(self, ranges: Ranges, reads: bool) -> NDArray[Any]:
+        if not reads:
+            return np.empty([count for _, count, _ in ranges], self.dtype)
+        block = (np.ma.getmaskarray if self.part == "mask" else np.ma.getdata)(self._read(ranges))
+        return np.require(block, self.dtype, ["C", "A", "E"])
+
+    def pretend(self, ranges: Ranges, _: None) -> NDArray[Any]:
+        return np.zeros([count for _, count, _ in ranges], self.dtype)
+
+    def write(self, ranges: Ranges, block: NDArray[Any]) -> None:
+        self.last = None
+        self.source.write(_box(ranges), block)
+
+    def operand(self, for_writing: bool = False) -> StoreView:
+        """Return the operand for the engine. It is read-only unless it is `for_writing`."""
+        source = self.source
+        is_writeable = for_writing and not source.is_read_only
+        counts_progress = self.part != "mask" and not isinstance(source.x, Scratch)
+        form = source.shape, source.chunks(for_writing), self.dtype
+        return _core.store(
+            self, self.address, *form, source.identity, is_writeable, counts_progress
+        )
+
+
+def _new_address(nbytes: int) -> int:
+    global _addresses_given
+    if nbytes > ADDRESSES // 4:
+        raise ValueError(f"a store can have at most 2**58 bytes, not {nbytes}")
+    start = _addresses_given if _addresses_given + nbytes < ADDRESSES else 0
+    _addresses_given = start + nbytes + -nbytes % 512
+    return ADDRESSES + start
+
+
+def open_store(source: Source, part: StorePart = "plain") -> Store:
+    """Return the Store for a part of a source. While one is in use it is returned again, so that
+    the engine sees two uses as views of one array."""
+    values = open_store(source, "data") if part == "mask" else None
+    with _lock:
+        store = _live.get((id(source.x), part))
+        known = store and (store.source.shape, store.source.dtype, store.values)
+        if store is None or known != (source.shape, source.dtype, values):
+            store = _live[id(source.x), part] = Store(source, part, values)
+    store.source, store.last = source, None  # the file may have changed since the last call
+    return store
+
+
+def scratch_store(shape: tuple[int, ...], dtype: np.dtype[Any]) -> StoreView:
+    """Make a store in a temporary file. It takes the chunks of any store of its shape in use."""
+    with _lock:
+        alike = [store.source for store in _live.values() if store.source.shape == shape]
+    chunks = next(itertools.chain((source.chunks(False) for source in alike), [(1,) * len(shape)]))
+    source = Source(Scratch(shape, dtype, chunks), np.empty((0,) * len(shape), dtype))
+    return open_store(source).operand(for_writing=True)

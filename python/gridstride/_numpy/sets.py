@@ -1,0 +1,189 @@
+"""The distinct elements of an array, and tests of membership."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from .. import _core
+from .._algorithms.joining import join_along
+from .._algorithms.scans import running_total
+from .._algorithms.selecting import select_by_mask, without_gaps
+from .._algorithms.sorting import lexical_order, order_of_lines, sorted_lines
+from .._algorithms.tables import count_up_to
+from .._array.allocation import in_c_order, leader, new_like
+from .._array.layout import move_axes
+from .._array.primitives import filled
+from .._array.reshape import reshape_result
+from .._array.value import Value
+from .._fuse.function import function
+from .._fuse.gaps import refuse_gaps
+from .._fuse.parameters import Elementwise, Mask, Operand
+from .._inputs.operands import as_operand
+
+__all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+
+class UniqueAllResult(NamedTuple):
+    values: Any
+    indices: Any
+    inverse_indices: Any
+    counts: Any
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Any
+    counts: Any
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Any
+    inverse_indices: Any
+
+
+def _order_of_rows(x: Value) -> Value:
+    if x.ndim == 1:
+        return order_of_lines(x, 0)
+    if not x.size:  # the rows are all alike
+        return order_of_lines(_core.any(x, tuple(range(1, x.ndim))), 0)
+    return lexical_order(x.reshape(len(x), -1).T[::-1], 0)
+
+
+def _are_first(x: Value, equal_nan: bool) -> Value:
+    """Test whether each sorted element or row differs from the one before."""
+    differs = x[1:] != x[:-1]
+    if x.ndim > 1:
+        differs = _core.any(differs, tuple(range(1, x.ndim)))
+    elif equal_nan:
+        differs &= ~_core.isnan(x[:-1])
+    return join_along([as_operand(np.ones(min(len(x), 1), bool)), differs], 0)
+
+
+@function(units="concatenate")
+def unique(
+    ar: Operand,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+    ar_mask: Mask = None,
+) -> Value | tuple[Value, ...]:
+    """Find the distinct elements, in sorted order.
+
+    ar: An array.
+    return_index: Whether to return where each distinct element first occurs.
+    return_inverse: Whether to return which of the distinct elements each element is.
+    return_counts: Whether to return how often each distinct element occurs.
+    axis: An axis whose slices are compared as wholes. By default the array is flattened.
+    equal_nan: Whether every NaN counts as the same element.
+    sorted: Accepted as in NumPy. The result is always sorted.
+    returns: The distinct elements, or a tuple of those and whatever else was asked for.
+    differs: Masked values are refused if `axis` or an index is asked for.
+
+    >>> gs.unique([3, 1, 3], return_counts=True)
+    (array([1, 3]), array([1, 2]))
+    """
+    needs_places = return_index or return_inverse
+    if ar_mask is not None and (needs_places or axis is not None):
+        refuse_gaps(ar, ar_mask)
+    else:
+        ar = without_gaps(ar, ar_mask)
+    at = 0 if axis is None else normalize_axis_index(axis, ar.ndim)
+    x = ar.reshape(-1) if axis is None else move_axes(ar, [at], [0])
+    order: Any = _order_of_rows(x) if needs_places or x.ndim > 1 else None
+    x = sorted_lines(x, 0) if order is None else x[order]
+
+    are_first = _are_first(x, equal_nan)
+    results = [move_axes(x[are_first], [0], [at])]
+    if return_index:
+        results.append(order[are_first])
+    if return_inverse:
+        inverse = filled(new_like(x, [len(x)], np.int64), 0)
+        inverse[order] = running_total(are_first) - 1
+        results.append(reshape_result(inverse, ar.shape) if axis is None else inverse)
+    if return_counts:
+        starts = join_along([select_by_mask(are_first), as_operand([len(x)])], 0)
+        results.append(starts[1:] - starts[:-1])
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+@function(units="concatenate")
+def unique_values(x: Operand, /, *, x_mask: Mask = None) -> Any:
+    """Find the distinct elements, in sorted order. Every NaN is distinct.
+
+    returns: A vector.
+
+    >>> gs.unique_values([3, 1, 3])
+    array([1, 3])
+    """
+    return unique(without_gaps(x, x_mask), equal_nan=False)
+
+
+@function(units="concatenate")
+def unique_counts(x: Operand, /, *, x_mask: Mask = None) -> UniqueCountsResult:
+    """Find the distinct elements, and how often each occurs. Every NaN is distinct.
+
+    returns: A named tuple of `values` and `counts`.
+
+    >>> gs.unique_counts([3, 1, 3]).counts
+    array([1, 2])
+    """
+    return UniqueCountsResult(*unique(without_gaps(x, x_mask), return_counts=True, equal_nan=False))
+
+
+@function(units="concatenate")
+def unique_inverse(x: Operand, /) -> UniqueInverseResult:
+    """Find the distinct elements, and which of them each element is. Every NaN is distinct.
+
+    returns: A named tuple of `values` and `inverse_indices`.
+
+    >>> gs.unique_inverse([3, 1, 3]).inverse_indices
+    array([1, 0, 1])
+    """
+    return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
+
+
+@function(units="concatenate")
+def unique_all(x: Operand, /) -> UniqueAllResult:
+    """Find the distinct elements, with all else that `unique` can give. Every NaN is distinct.
+
+    returns: A named tuple of `values`, `indices`, `inverse_indices` and `counts`.
+
+    >>> gs.unique_all([3, 1, 3]).indices
+    array([1, 0])
+    """
+    return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
+
+
+@function(units="searchsorted", keeps_0d=True)
+def isin(
+    element: Elementwise,
+    test_elements: Operand,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+    test_elements_mask: Mask = None,
+) -> Value:
+    """Test whether each element is among some others.
+
+    element: The elements to look for.
+    test_elements: The elements to look among.
+    assume_unique, kind: Accepted as in NumPy. They have no effect.
+    invert: Whether to test that each is not among them.
+    returns: Booleans with the shape of `element`, which are masked where it is.
+
+    >>> gs.isin([1, 2, 3], [3, 1])
+    array([ True, False,  True])
+    """
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"Invalid kind: {kind!r}. Please use None, 'sort' or 'table'.")
+    tests = without_gaps(test_elements, test_elements_mask).reshape(-1)
+    if not tests.size or not element.size:
+        return filled(new_like(leader(element, tests), element.shape, bool), bool(invert))
+    table = np.sort(tests) if isinstance(tests, np.ndarray) else sorted_lines(tests, 0)
+    found = _core.lookup(table, count_up_to(table, element, _core.less))
+    return in_c_order((_core.not_equal if invert else _core.equal)(found, element)[...])

@@ -1,0 +1,256 @@
+"""Sorting, and searching for values or for the elements where a condition holds."""
+
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from .. import _core
+from .._algorithms.indexing import take_along
+from .._algorithms.joining import join_along
+from .._algorithms.numbers import fill_gaps
+from .._algorithms.selecting import flat_positions, nonzero_indices
+from .._algorithms.sort_keys import in_opposite_order
+from .._algorithms.sorting import lexical_order, order_of_lines, search_sorted, sorted_lines
+from .._array.allocation import in_c_order, laid_out
+from .._array.layout import order_of, with_leading_axes
+from .._array.value import Value
+from .._fuse.function import function
+from .._fuse.gaps import WithGaps
+from .._fuse.parameters import (
+    Elementwise,
+    Mask,
+    Maskable,
+    Operand,
+    Unitless,
+    UnitlessOperands,
+    Weak,
+    WeakOperands,
+)
+from .._inputs.masked_rules import has_real_mask, masked_where
+from .._inputs.operands import as_maskable
+from .._runtime.types import Launch
+
+__all__ = [
+    "argsort", "argwhere", "digitize", "flatnonzero", "nonzero", "searchsorted", "select", "sort",
+    "where",
+]  # fmt: skip
+
+
+def _check_options(kind: Any, order: Any, stable: Any) -> None:
+    np.empty(0).sort(kind=kind, order=order, stable=stable)
+
+
+def _lines(a: Value, mask: Value | None, axis: int | None) -> tuple[Value, Value | None, int]:
+    if axis is None:
+        a, mask = a.reshape(-1), None if mask is None else mask.reshape(-1)
+    return a, mask, normalize_axis_index(axis or 0, a.ndim)
+
+
+def _order(a: Value, mask: Value | None, axis: int, descending: bool) -> Value:
+    a = in_opposite_order(a) if descending else a
+    if mask is None:
+        return order_of_lines(a, axis)
+    return lexical_order([fill_gaps(a, mask, 0), mask], axis)
+
+
+@function(units="concatenate")
+def sort(
+    a: Operand,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+    a_mask: Mask = None,
+) -> WithGaps:
+    """Sort a copy along an axis. NaN comes last, and masked values after that.
+
+    axis: The axis to sort along. None flattens the array.
+    kind: 'stable' or 'mergesort' for a stable sort. Otherwise it has no effect.
+    order: Must be None, as there are no structured dtypes.
+    stable: Whether equal elements keep their order, which shows only in the signs of zeros and NaN.
+    descending: Whether the greatest element comes first.
+    returns: A new array of the same shape.
+    differs: Each line must fit one device.
+
+    >>> gs.sort([3, 1, 2])
+    array([1, 2, 3])
+    """
+    _check_options(kind, order, stable)
+    a, mask, axis = _lines(a, a_mask, axis)
+    stable = bool(stable) or str(kind)[0] in "smSM"
+    if mask is not None:
+        indices = _order(a, mask, axis, descending)
+        result, mask = take_along(a, indices, axis), take_along(mask, indices, axis)
+    elif descending:
+        result = in_opposite_order(sorted_lines(in_opposite_order(a), axis, stable))
+    else:
+        result = sorted_lines(a, axis, stable)
+    return WithGaps(laid_out(result, order_of(a)), mask)
+
+
+@function(units="count_nonzero")
+def argsort(
+    a: Operand,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+    a_mask: Mask = None,
+) -> Value:
+    """Find the indices that would sort an array along an axis.
+
+    axis: The axis to sort along. None flattens the array.
+    kind, stable: Accepted as in NumPy. Equal elements always keep their order.
+    order: Must be None, as there are no structured dtypes.
+    descending: Whether the greatest element comes first.
+    returns: An int64 array of the same shape. The indices of masked values come last.
+    differs: Each line must fit one device.
+
+    >>> gs.argsort([3, 1, 2])
+    array([1, 2, 0])
+    """
+    _check_options(kind, order, stable)
+    mask = None if a_mask is None else with_leading_axes(a_mask, 1)
+    return in_c_order(_order(*_lines(with_leading_axes(a, 1), mask, axis), descending))
+
+
+@function(units="searchsorted", only_moves=lambda given: given["a"].size > given["v"].size)
+def searchsorted(
+    a: Operand, v: Elementwise, side: str = "left", sorter: Unitless | None = None
+) -> Value:
+    """Find where each value belongs in a sorted vector.
+
+    a: The sorted vector.
+    v: The values.
+    side: 'left' puts a value before its equals, and 'right' after them.
+    sorter: The indices that sort `a`, if it is not sorted itself.
+    returns: An int64 array with the shape of `v`.
+
+    >>> gs.searchsorted([10, 20, 30], [20, 25])
+    array([1, 2])
+    """
+    if side not in ("left", "right"):
+        raise ValueError(f"search side must be 'left' or 'right', not {side!r}")
+    if a.ndim != 1:
+        raise ValueError(f"searchsorted() searches a vector, not shape {a.shape}")
+    if sorter is not None:
+        if sorter.dtype.kind not in "iu":
+            raise TypeError("sorter must only contain integers")
+        if sorter.shape != a.shape or _core.any((sorter < 0) | (sorter >= a.size)):
+            raise ValueError("sorter must have an index into a for each of its elements")
+        a = _core.lookup(a, sorter) if a.size else a
+    return in_c_order(search_sorted(a, v, side))
+
+
+@function(units="searchsorted")
+def digitize(x: Elementwise, bins: Operand, right: bool = False) -> Value:
+    """Find the number of the bin that each element is in.
+
+    bins: The edges of the bins, which may ascend or descend.
+    right: Whether a bin includes its right edge instead of its left.
+    returns: An int64 array with the shape of `x`. Bin 0 is all that comes before the first edge.
+
+    >>> gs.digitize([0.5, 7], [0, 1, 5])
+    array([1, 3])
+    """
+    if "c" in (x.dtype.kind, bins.dtype.kind):
+        raise TypeError("x and bins may not be complex")
+    if bins.ndim != 1:
+        raise ValueError(f"bins must be a vector, not of shape {bins.shape}")
+    side = "left" if right else "right"
+    if not _core.any(bins[1:] < bins[:-1]):
+        return in_c_order(search_sorted(bins, x, side))
+    if _core.any(bins[1:] > bins[:-1]):
+        raise ValueError("bins must be monotonically increasing or decreasing")
+    return in_c_order(len(bins) - search_sorted(bins[::-1], x, side))
+
+
+@function(units="count_nonzero")
+def flatnonzero(a: Operand) -> Value:
+    """Find the positions, in C order, of the elements that are not zero.
+
+    returns: An int64 vector.
+
+    >>> gs.flatnonzero([[0, 5], [7, 0]])
+    array([1, 2])
+    """
+    return flat_positions(a)
+
+
+@function(units="count_nonzero")
+def nonzero(a: Operand) -> tuple[Value, ...]:
+    """Find the indices of the elements that are not zero.
+
+    returns: A tuple with an int64 vector for each axis.
+
+    >>> gs.nonzero([[0, 5], [7, 0]])
+    (array([0, 1]), array([1, 0]))
+    """
+    if not a.ndim:
+        raise ValueError("Calling nonzero on 0d arrays is not allowed")
+    return nonzero_indices(a)
+
+
+@function(units="count_nonzero")
+def argwhere(a: Operand) -> Value:
+    """Find the indices of the elements that are not zero, by element.
+
+    returns: An int64 matrix with a row for each such element, and a column for each axis.
+
+    >>> gs.argwhere([[0, 5]])
+    array([[0, 1]])
+    """
+    columns = [index[:, None] for index in nonzero_indices(with_leading_axes(a, 1))]
+    return join_along(columns, 1)[:, : a.ndim]
+
+
+def _where_without_masks(condition: Any, /, *choices: Any, **launch: Unpack[Launch]) -> Any:
+    if not choices:
+        return nonzero(condition, **launch)
+    result = _core.where(condition, *choices, **launch)
+    return result[...] if isinstance(result, Value) and result._is_scalar else result
+
+
+@function(units="where", shortcut=_where_without_masks)
+def where(condition: Maskable, x: Maskable = None, y: Maskable = None, /) -> Any:
+    """Choose each element from one of two arrays.
+
+    condition: True where to take `x`.
+    x, y: The arrays or numbers to choose from. Without them this is `nonzero(condition)`.
+    returns: An array of the operands' broadcast shape.
+    differs: Masked arrays are treated as by `np.ma.where`.
+
+    >>> gs.where([True, False], [1, 2], -1)
+    array([ 1, -1])
+    """
+    return masked_where(as_maskable(condition), x, y, promotes=has_real_mask(condition, x, y))
+
+
+@function(units="concatenate", keeps_0d=True)
+def select(condlist: UnitlessOperands, choicelist: WeakOperands, default: Weak = 0) -> Value:
+    """Choose each element from several arrays, by the first condition that holds for it.
+
+    condlist: The conditions, as arrays of bools.
+    choicelist: An array or a number for each condition.
+    default: What to take where no condition holds.
+    returns: An array of the operands' broadcast shape.
+
+    >>> gs.select([[True, False], [True, False]], [1, 2], -1)
+    array([ 1, -1])
+    """
+    if not condlist or len(condlist) != len(choicelist):
+        raise ValueError("select() takes as many choices as conditions, and at least one")
+    if any(condition.dtype != bool for condition in condlist):
+        raise TypeError("the conditions of select() must be of dtype bool")
+    given = [*choicelist, default]
+    dtype = np.result_type(*(getattr(x, "dtype", x) for x in given))
+    choices: list[Any] = [x if hasattr(x, "dtype") else np.array(x, dtype) for x in given]
+    result: Value = choices.pop()
+    for condition, choice in zip(reversed(condlist), reversed(choices), strict=True):
+        result = _core.where(condition, choice, result)
+    return in_c_order(result)[...]

@@ -1,0 +1,66 @@
+"""Connects the layers upward, once, when the package is imported.
+
+The engine gets the package's classes and the Python functions that it calls. Array gets the methods
+that are also public functions.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._algorithms.indexing import get_item, set_item
+from ._array.array import Array
+from ._array.placeholder import Placeholder, StoreView
+from ._array.protocols import resolve_dtypes, run_operator
+from ._array.value import Value
+from ._fuse.function import as_method
+from ._inputs.identity import identify_memory_map
+from ._inputs.masked_rules import add_operators_to_masked
+from ._inputs.operands import as_assigned, as_operand, as_out, inspect_operands
+from ._inputs.stores import scratch_store
+from ._runtime.devices import devices_for_call
+from ._runtime.errors import (
+    cuda_error,
+    refuse_swap_by_compiled_code,
+    warn_of_discarding,
+    warn_of_refusal,
+)
+from ._runtime.progress import progress_reporter
+
+_FUNCTION_METHODS = (
+    "all", "any", "argmax", "argmin", "argsort", "clip", "cumprod", "cumsum", "diagonal", "dot",
+    "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted", "squeeze",
+    "std", "sum", "swapaxes", "take", "trace", "var",
+)  # fmt: skip
+
+# See csrc/binding/hooks.h.
+_HOOKS: dict[str, Callable[..., Any]] = {
+    "as_operand": as_operand,
+    "as_assigned": as_assigned,
+    "as_out": as_out,
+    "inspect_operands": inspect_operands,
+    "run_operator": run_operator,
+    "get_item": get_item,
+    "set_item": set_item,
+    "refuse_swap_by_compiled_code": refuse_swap_by_compiled_code,
+    "resolve_dtypes": resolve_dtypes,
+    "result_type": np.result_type,
+    "devices_for_call": devices_for_call,
+    "progress_reporter": progress_reporter,
+    "identify_memory_map": identify_memory_map,
+    "scratch_store": scratch_store,
+    "axis_error": np.exceptions.AxisError,
+    "cuda_error": cuda_error,
+    "warn_of_discarding": warn_of_discarding,
+    "warn_of_refusal": warn_of_refusal,
+}
+
+
+def connect() -> None:
+    _core.register_classes(Array, Placeholder, StoreView)
+    _core.register_hooks(_HOOKS)
+    for name in _FUNCTION_METHODS:
+        setattr(Value, name, as_method(name))
+    add_operators_to_masked()
