@@ -62,7 +62,8 @@ bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature,
                              signature->required, signature->required > 1 ? "s" : "");
         required |= 1u << signature->order[i];
     }
-    for (int p = 0; p < GS_PARAMETER_COUNT; p++)
+    const bool has_optional = kwnames || nargs > signature->required;
+    for (int p = 0; has_optional && p < GS_PARAMETER_COUNT; p++)
         if (arguments->value[p] == Py_None && !gs_has_bit(required, p))
             arguments->value[p] = NULL;
     return true;

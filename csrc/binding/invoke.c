@@ -5,21 +5,36 @@
 #include "binding/tracer/tracing.h"
 #include "binding/value.h"
 
-/* Lets the package refuse a call whose operands have units or labels that would change its numbers.
- * Returns a new reference to the metadata of the result; to None; or for masks, to NotImplemented.
- */
-static PyObject *check_metadata(const gs_arguments *arguments) {
-    PyObject *given[GS_P_out + 1];
-    bool is_plain = true;
+/* The operands are the parameters up to `max`, and `out`. */
+static bool is_operand(gs_parameter p) { return p <= GS_P_max || p == GS_P_out; }
+
+/* Whether the operands are only numbers, with no metadata and no mirror to refresh. */
+static bool are_plain(const gs_arguments *arguments) {
     for (gs_parameter p = 0; p <= GS_P_out; p++) {
-        PyObject *value = p <= GS_P_max || p == GS_P_out ? arguments->value[p] : NULL;
-        const bool has_metadata = value && !gs_is_plain(value);
-        is_plain &= !has_metadata;
-        given[p] = has_metadata && gs_is_value(value) ? ((gs_value *)value)->metadata
-                   : value                            ? value
-                                                      : Py_None;
+        PyObject *x = arguments->value[p];
+        if (!x || !is_operand(p) || PyArray_CheckExact(x))
+            continue;
+        if (gs_is_value(x) ? ((gs_value *)x)->metadata || ((gs_value *)x)->mirror : !gs_is_plain(x))
+            return false;
     }
-    if (is_plain)
+    return true;
+}
+
+/* Refreshes the mirrors, and lets the package refuse a call whose operands have units or labels
+ * that would change its numbers. Returns a new reference to the metadata of the result; to None; or
+ * for masks, to NotImplemented. */
+static PyObject *inspect_operands(const gs_arguments *arguments) {
+    PyObject *given[GS_P_out + 1];
+    bool needs_package = false;
+    for (gs_parameter p = 0; p <= GS_P_out; p++) {
+        PyObject *x = is_operand(p) ? arguments->value[p] : NULL;
+        if (x && p != GS_P_out && !gs_refresh(x))
+            return NULL;
+        const bool has_metadata = x && !gs_is_plain(x);
+        needs_package |= has_metadata;
+        given[p] = has_metadata && gs_is_value(x) ? ((gs_value *)x)->metadata : x ? x : Py_None;
+    }
+    if (!needs_package)
         Py_RETURN_NONE;
     return gs_call_hook(GS_HOOK_inspect_operands, "(s(OOOOOOO)O)", arguments->function,
                         given[GS_P_a], given[GS_P_b], given[GS_P__c], given[GS_P_a_min],
@@ -57,13 +72,6 @@ static PyObject *dispatch(gs_builder builder, gs_arguments *arguments) {
     return result;
 }
 
-static bool refresh_operands(const gs_arguments *arguments) {
-    for (gs_parameter p = 0; p <= GS_P_max; p++)
-        if (arguments->value[p] && !gs_refresh(arguments->value[p]))
-            return false;
-    return true;
-}
-
 /* Where a new result has no axes NumPy gives a scalar, except for the copy of an array. */
 static void mark_if_scalar(gs_value *result, gs_builder builder, PyObject *source) {
     const int ndim = result->array ? result->array->ndim : result->view->ndim;
@@ -81,7 +89,7 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
         Py_RETURN_NOTIMPLEMENTED;
     const bool is_explained = arguments->value[GS_P__explain];
     PyObject *first = arguments->value[GS_P_a];
-    PyObject *metadata = refresh_operands(arguments) ? check_metadata(arguments) : NULL;
+    PyObject *metadata = are_plain(arguments) ? Py_NewRef(Py_None) : inspect_operands(arguments);
     if (metadata == Py_NotImplemented)
         return metadata;
     PyObject *result = metadata ? dispatch(builder, arguments) : NULL;

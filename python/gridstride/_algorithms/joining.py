@@ -72,8 +72,8 @@ def _joined_dtype(
 
 def _model_for(parts: Sequence[Value], out: Value | None) -> Value | None:
     """Return the Array or placeholder whose placement the result takes. Host data has none."""
-    candidates = [x for x in (out, *parts) if x is not None and not is_on_host(x)]
-    candidates = list(filter(is_array, candidates)) or candidates
+    operands = parts if out is None else (out, *parts)
+    candidates = list(filter(is_array, operands)) or [x for x in operands if not is_on_host(x)]
     if candidates and candidates[0] is out:
         return out
     return max(candidates, key=lambda x: x.size, default=None)

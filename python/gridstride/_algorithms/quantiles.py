@@ -38,7 +38,7 @@ ROUNDINGS: dict[str, tuple[np.ufunc, ...]] = {
 }
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(repr=False, eq=False)
 class _Quantiles:
     """Computes some quantiles of every line. A result has an axis for them, then those of `x`."""
 

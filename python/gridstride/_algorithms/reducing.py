@@ -3,7 +3,6 @@
 Each replaces the elements that take no part by a value that changes nothing, and then reduces.
 """
 
-import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
@@ -66,8 +65,7 @@ def _with_nan(a: Value, mask: Value) -> Value:
     return fill_gaps(a if a.dtype.kind in "fc" else a.astype(float), mask, math.nan)
 
 
-@dataclasses.dataclass(frozen=True)
-class Reduction:
+class Reduction(NamedTuple):
     """The elements that a reduction takes, and the axes that it reduces."""
 
     a: Value
@@ -118,7 +116,8 @@ class Reduction:
         )
 
     def _combine(self, ufunc: str, dtype: DTypeLike | None, initial: object, exact: bool) -> Value:
-        a, keywords = self.a, dict[str, Any]()
+        a = self.a
+        keywords: dict[str, Any] = {}
         reduce, identity, reduce_without_nan = REDUCERS[ufunc]
         if self.skips_nan and reduce_without_nan:
             reduce = reduce_without_nan
@@ -126,7 +125,7 @@ class Reduction:
             a = without_nan(a, identity)
         if ufunc in ("add", "multiply"):
             keywords = {"dtype": dtype, "exact": True} if exact else {"dtype": dtype}
-        else:
+        elif dtype is not None or identity is not None:
             a = converted(a, getattr(np, ufunc).reduce(np.zeros(1, a.dtype), dtype=dtype).dtype)
 
         if identity is not None:

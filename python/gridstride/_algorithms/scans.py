@@ -1,5 +1,6 @@
 """Running sums, products and extremes along an axis."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,8 @@ def _scan_whole(op: _core.Op, x: Value, axis: int, dtype: DType) -> Value:
     if wider := _WIDER.get(dtype.char):
         return _scan_whole(op, x, axis, np.dtype(wider)).astype(dtype)
     kind = _core.SCAN_KINDS[_ON_BOOLS.get(name, name) if dtype.kind == "b" else name]
+    if x.ndim == 1:
+        return _core.scan(x, axis=0, dtype=dtype, kind=kind)
     order = order_of(x)
     result = _core.scan(x.transpose(order), axis=order.index(axis), dtype=dtype, kind=kind)
     return result.transpose([order.index(a) for a in range(x.ndim)])
@@ -99,7 +102,8 @@ class _Carry:
 
 def scan_along(op: _core.Op, x: Value, axis: int, dtype: DType, out: Value | None = None) -> Value:
     """Combine each element with all before it. Large host data goes straight to `out`, if given."""
-    return scan_parts(lambda: _Carry(op, axis, dtype), x, axis, dtype, out)
+    scan_whole = functools.partial(_scan_whole, op, axis=axis, dtype=dtype)
+    return scan_parts(scan_whole, lambda: _Carry(op, axis, dtype), x, axis, dtype, out)
 
 
 def running_total(x: Value) -> Value:

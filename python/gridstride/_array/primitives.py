@@ -50,7 +50,7 @@ def lend(x: V) -> V:
 
 def download(x: _core.Value, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Copy the values to the host."""
-    return typing.cast(NDArray[Any], _core.copy(x, out, _to_host=True))
+    return typing.cast("NDArray[Any]", _core.copy(x, out, _to_host=True))
 
 
 def filled(array: V, source: object) -> V:

@@ -12,7 +12,7 @@ from .. import _core
 from .._runtime.errors import UnreadableError
 from .._runtime.help import F
 from .._runtime.types import DType
-from .primitives import is_array
+from .primitives import NUMBERS, is_array
 
 # The public functions by NumPy's name for each, such as "sum" or "linalg.norm". The decorator
 # `function` fills this in, so that the modules below it can call them too.
@@ -21,6 +21,7 @@ FUNCTIONS: dict[str, _core.Function] = {}
 # NumPy's ufuncs, from where it defines them. A profiler may have wrapped those of `numpy` itself.
 UFUNCS = vars(sys.modules["numpy._core._multiarray_umath"])
 
+_PLAIN_TYPES = frozenset({np.ndarray, *NUMBERS})
 # NumPy calls these with `like=` and no array argument.
 _MAKERS = {"array", "asarray", "empty", "zeros", "ones", "full", "arange", "eye", "identity"}
 # These need only the shape and dtype, so NumPy's own can answer.
@@ -140,6 +141,9 @@ def our_ufunc(ufunc: np.ufunc) -> _core.Function | None:
 
 def run_ufunc(x: object, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any) -> Any:
     """Implement `x.__array_ufunc__`."""
+    is_usual = method == "__call__" and not kwargs and isinstance(x, _core.Value)
+    if is_usual and {*map(type, inputs)} - _PLAIN_TYPES == {type(x)} and (ours := our_ufunc(ufunc)):
+        return ours(*inputs)
     if isinstance(x, _core.Value) and any(isinstance(each, StandIn) for each in inputs):
         return NotImplemented  # the stand-in has rules of its own
     name = ufunc.__name__
@@ -147,10 +151,10 @@ def run_ufunc(x: object, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any)
     if is_plain_call and (answer := _compare_with_stranger(name, *inputs)) is not None:
         return answer
     found = our_ufunc(ufunc)
-    ours = found if method == "__call__" else getattr(found, method, None)
-    if ours is None:
-        ours = unsupported(x, f"numpy.{name}.{method}" if found else f"the ufunc {name}")
-    return _call_or_decline(ours, map(type, inputs + kwargs.get("out", ())), inputs, kwargs)
+    call = found if method == "__call__" else getattr(found, method, None)
+    if call is None:
+        call = unsupported(x, f"numpy.{name}.{method}" if found else f"the ufunc {name}")
+    return _call_or_decline(call, map(type, inputs + kwargs.get("out", ())), inputs, kwargs)
 
 
 def _call_with_each(

@@ -26,7 +26,7 @@ from .strided import broadcast_view
 
 def _integers(arguments: tuple[Any, ...]) -> list[int]:
     """Read the arguments of `f(2, 3)` or of `f((2, 3))` as [2, 3]."""
-    if len(arguments) == 1 and np.iterable(arguments[0]):
+    if len(arguments) == 1 and type(arguments[0]) is not int and np.iterable(arguments[0]):
         arguments = tuple(arguments[0])
     return list(map(operator.index, arguments))
 

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from .._array.placeholder import Placeholder
+from .._array.primitives import NUMBERS
 from .._array.value import Value
 from .._inputs.masked import Masked
 from .._inputs.sources import store_behind
 
-_ATOMS = frozenset({int, float, complex, bool, str, bytes, type(None), np.ndarray})
+_PASSED_AS_THEY_ARE = frozenset({*NUMBERS, str, bytes, type(None), types.FunctionType})
+_ATOMS = _PASSED_AS_THEY_ARE | {np.ndarray}  # which hold no placeholders that can be replaced
 _CONTAINERS = (tuple, list, dict)
 _OPAQUE = (Value, np.ndarray, np.generic, type, types.ModuleType, types.FunctionType)
 
@@ -58,6 +60,9 @@ class TracedArguments:
         return list(map(self.enter, self.given))
 
     def enter(self, x: Any) -> Any:
+        """Return what the function sees in place of `x`."""
+        if type(x) in _PASSED_AS_THEY_ARE:
+            return x
         if id(x) in self.inside:
             return self.inside[id(x)]
         if isinstance(x, _CONTAINERS):

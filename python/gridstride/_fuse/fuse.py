@@ -4,16 +4,17 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from .. import _core
-from .._array.placeholder import StoreView
+from .._array.array import Array
+from .._array.placeholder import Placeholder, StoreView
 from .._array.primitives import materialize
 from .._array.value import Value
-from .._inputs.masked import Masked, data_of, is_masked
+from .._inputs.masked import Masked, is_masked
 from .._inputs.metadata import metadata_of_argument
 from .._inputs.operands import as_out, as_target
 from .._inputs.sources import store_behind
@@ -26,6 +27,8 @@ from .store_argument import StoreArgument
 from .store_writes import write_with_gaps
 
 _KEYWORDS = frozenset({"out", "_explain", *LAUNCH_KEYWORDS})
+_CONTAINERS = (tuple, list, dict)
+_VALUE_TYPES = frozenset({Array, Placeholder, StoreView, StoreArgument})
 _ARRAY_PROTOCOLS = (
     "__array__",
     "__array_interface__",
@@ -43,17 +46,20 @@ def _is_array_like(x: object) -> bool:
     return any(hasattr(type(x), name) for name in _ARRAY_PROTOCOLS)
 
 
-def leaves(x: object) -> Iterator[Any]:
-    """Yield whatever lies in nested tuples, lists and dicts. For a Masked, yield its data."""
-    if isinstance(x, tuple | list | dict):
-        for item in x.values() if isinstance(x, dict) else x:
-            yield from leaves(item)
-    else:
-        yield data_of(x)
+def leaves(x: object) -> list[Any]:
+    """Return whatever lies in nested tuples, lists and dicts. For a Masked, return its data."""
+    found, stack = [], [x]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, _CONTAINERS):
+            stack.extend(item.values() if isinstance(item, dict) else item)
+        else:
+            found.append(item.data if type(item) is Masked else item)
+    return found
 
 
 def holds_values(x: object) -> bool:
-    return any(isinstance(leaf, Value | StoreArgument) for leaf in leaves(x))
+    return not _VALUE_TYPES.isdisjoint(map(type, leaves(x)))
 
 
 def _joins_outer_call(arguments: object) -> bool:
@@ -61,9 +67,8 @@ def _joins_outer_call(arguments: object) -> bool:
 
     It cannot if it reads a store that the function has opened, as the function may close it again.
     """
-    if not _core.is_tracing() or not holds_values(arguments):
-        return False
-    return not any(isinstance(leaf, StoreView) for leaf in leaves(arguments))
+    kinds = set(map(type, leaves(arguments)))
+    return StoreView not in kinds and not _VALUE_TYPES.isdisjoint(kinds)
 
 
 def _stand_in(trace: object, x: Any) -> Any:
@@ -94,7 +99,8 @@ def _watch_stores(
     function: Callable[..., Any], arguments: TracedArguments, inside: list[Any]
 ) -> None:
     """Tell the stores among the arguments what else the function could write their files by."""
-    if stores := [x for x in arguments.inside.values() if isinstance(x, StoreArgument)]:
+    if StoreArgument in map(type, arguments.inside.values()):
+        stores = [x for x in arguments.inside.values() if isinstance(x, StoreArgument)]
         others = [x for x in reachable(function, inside) if not isinstance(x, StoreArgument)]
         for store in stores:
             store.beware_of(others)
@@ -155,7 +161,7 @@ def _finish(
 ) -> Any:
     """Compute every placeholder that the caller can reach, and put its value in its place."""
     changed = arguments.changed_copies() if arguments.copies else []
-    new_masks = _new_masks(arguments)
+    new_masks = _new_masks(arguments) if Masked in map(type, arguments.inside.values()) else []
     flat = returned if type(returned) is tuple else (returned,)
     if not changed and not sent and not new_masks and _core.are_all(trace, flat):
         # The usual case: the function has left no placeholder anywhere but in its result.
@@ -190,7 +196,7 @@ class Fused:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         launch = {key: kwargs.pop(key) for key in self._keywords & kwargs.keys()} if kwargs else {}
-        if not launch and _joins_outer_call((args, kwargs)):
+        if not launch and _core.is_tracing() and _joins_outer_call((args, kwargs)):
             return self.__wrapped__(*args, **kwargs)
         out = launch.pop("out", None)
         if launch.get("progress") is True:

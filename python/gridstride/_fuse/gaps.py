@@ -14,7 +14,7 @@ from .._inputs.masked import Masked, with_mask
 PEEKED_ELEMENTS = 1024
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(repr=False, eq=False)
 class WithGaps:
     """What an algorithm returns if it can be given a mask. The caller gets a masked array."""
 

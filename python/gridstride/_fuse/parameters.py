@@ -1,11 +1,14 @@
 """The annotations that tell the decorator `function` what to do with each argument."""
 
-import dataclasses
 import inspect
 import typing
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
+from .._array.array import Array
+from .._array.placeholder import Placeholder
 from .._array.value import Value
 from .._inputs.index_keys import read_key
 from .._inputs.metadata import NanRule
@@ -25,8 +28,11 @@ def _unchanged(x: object) -> object:
     return x
 
 
-@dataclasses.dataclass(frozen=True)
-class Role:
+_READY_TYPES = frozenset({np.ndarray, Array, Placeholder})
+_PLAIN_READERS = (as_operand, in_memory, _unchanged)  # which return those as they are
+
+
+class Role(NamedTuple):
     """How an argument is read. Whatever the caller passes, the function gets a Value."""
 
     read: Callable[[Any], Any] = as_operand
@@ -100,6 +106,8 @@ class Parameters:
         self.defaults = {p.name: p.default for p in every if p.default is not p.empty}
         self.positional = [p.name for p in every if p.kind < p.VAR_POSITIONAL]
         self.rest = next((p.name for p in every if p.kind == p.VAR_POSITIONAL), None)
+        self.sequences = [n for n, role in self.roles.items() if role.is_sequence or n == self.rest]
+        self.writes_an_operand = any(role.is_written for role in self.roles.values())
         by_keyword = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
         self.keywords = {p.name for p in every if p.kind in by_keyword}.difference(self.hidden)
 
@@ -123,7 +131,20 @@ class Parameters:
         if len(arguments) < len(self.names):
             missing = next(name for name in self.names if name not in arguments)
             raise TypeError(f"{self.name}() is missing the argument {missing!r}")
+        for name in self.sequences:
+            arguments[name] = tuple(arguments[name])  # which may have been an iterator
         return arguments
+
+    def are_ready(self, arguments: dict[str, Any]) -> bool:
+        """Whether the operands need no reading and have no units, as in most calls."""
+        for name, role in self.roles.items():
+            given = arguments[name]
+            if given is None and name in self.defaults:
+                continue
+            kinds = set(map(type, given)) if name in self.sequences else {type(given)}
+            if role.read not in _PLAIN_READERS or not kinds <= _READY_TYPES:
+                return False
+        return True
 
     def call(self, arguments: dict[str, Any]) -> Any:
         """Call the function. This empties part of the dict."""

@@ -165,6 +165,7 @@ def map_lines(
 
 
 def scan_parts(
+    scan_whole: Callable[[Value], Value],
     new_scan: Callable[[], Callable[[Value], Value]],
     x: Value,
     axis: int,
@@ -173,17 +174,17 @@ def scan_parts(
 ) -> Value:
     """Run a scan along an axis, on parts of `x`.
 
-    `new_scan` makes a function that scans consecutive parts of the same lines, and carries their
-    totals. Host data goes by slabs, and each of those straight to `out` if there is one.
+    `scan_whole` takes whole lines. `new_scan` makes a function that takes consecutive parts of the
+    same lines, and carries their totals. Host data goes by slabs, straight to any `out`.
     """
     split = split_axis_of(x)
     if split == axis:
         return map_shards(new_scan(), x, axis)
     if split is not None:
-        return map_shards(lambda shard: new_scan()(shard), x, split)
+        return map_shards(scan_whole, x, split)
     needs_no_copy = out is None and x.dtype == dtype and not _core.chunks(x)
     if is_array(x) or (needs_no_copy and device_of(x) == CPU) or x.size <= slab_size(x):
-        return new_scan()(x)
+        return scan_whole(x)
 
     result = new_like(x, x.shape, dtype, order_of(x)) if out is None else out
     spans = slab_spans(x, result)

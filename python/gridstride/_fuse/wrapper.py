@@ -61,7 +61,7 @@ def _for_caller(result: Any) -> Any:
     return in_memory(result) if isinstance(result, StoreView) else result
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(repr=False, eq=False)
 class Wrapper:
     """What runs when a public function is called. `function` explains the fields."""
 
@@ -87,24 +87,26 @@ class Wrapper:
         launch = {}
         if kwargs and self.takes_launch:
             launch = {key: kwargs.pop(key) for key in _LAUNCH & kwargs.keys()}
-        arguments = self.parameters.bind(args, kwargs)
-        outs = self._take_outs(arguments)
-        self._check_units(arguments, outs)
-        if "skipna" in self.parameters.hidden:
-            arguments["skipna"] = nan_rule(arguments[self.parameters.positional[0]], self.name)
-        self._read_operands(arguments, outs)
+        parameters = self.parameters
+        arguments = parameters.bind(args, kwargs)
+        outs = self._take_outs(arguments) if parameters.has_out else None
+        if callable(self.units):
+            self.units(arguments)
+        if not parameters.are_ready(arguments):
+            self._check_units(arguments, outs)
+            if "skipna" in parameters.hidden:
+                arguments["skipna"] = nan_rule(arguments[parameters.positional[0]], self.name)
+            self._read_operands(arguments, outs)
 
         if self.fuses:
             return self._run_fused(arguments, outs, launch)
-        result = self.parameters.call(arguments | launch)
+        result = parameters.call(arguments | launch if launch else arguments)
         if outs is None or result is None:  # there is no result under `explain`
             return result
         return _run_into(outs, self, lambda targets, x: x, [result], as_target, {})
 
     def _take_outs(self, arguments: Arguments) -> tuple[Any, ...] | None:
         """Remove `out` from the arguments. Return it as a tuple with an item for each result."""
-        if not self.parameters.has_out:
-            return None
         out, default = arguments["out"], self.parameters.defaults["out"]
         arguments["out"] = default
         outs = out if isinstance(out, tuple) else (out,)
@@ -113,24 +115,18 @@ class Wrapper:
             raise TypeError(f"the out of {self.name}() must be a tuple of {count}")
         return None if all(x is None for x in outs) else outs
 
-    def _is_sequence(self, name: str) -> bool:
-        return self.parameters.roles[name].is_sequence or name == self.parameters.rest
-
     def _check_units(self, arguments: Arguments, outs: tuple[Any, ...] | None) -> None:
         operands: list[Any] = []
         for name, role in self.parameters.roles.items():
-            if self._is_sequence(name):
-                arguments[name] = tuple(arguments[name])  # which may have been an iterator
             if role.has_units:
-                operands += arguments[name] if self._is_sequence(name) else [arguments[name]]
-        if callable(self.units):
-            self.units(arguments)
-        elif self.units:
+                given = arguments[name]
+                operands += given if name in self.parameters.sequences else [given]
+        if isinstance(self.units, str):
             check_units(self.units, operands, outs[0] if outs else arguments.get("out"))
 
     def _read_operands(self, arguments: Arguments, outs: tuple[Any, ...] | None) -> None:
         roles = self.parameters.roles
-        writes = outs or arguments.get("out") is not None or self._updates_an_operand
+        writes = outs or arguments.get("out") is not None or self.parameters.writes_an_operand
 
         def read(name: str, x: Any) -> Any:
             role = roles[name]
@@ -146,14 +142,10 @@ class Wrapper:
 
         for name in roles:
             given = arguments[name]
-            if self._is_sequence(name):
+            if name in self.parameters.sequences:
                 arguments[name] = tuple(read(name, x) for x in given)
             elif given is not None or name not in self.parameters.defaults:
                 arguments[name] = read(name, given)
-
-    @functools.cached_property
-    def _updates_an_operand(self) -> bool:
-        return any(role.is_written for role in self.parameters.roles.values())
 
     def _run_fused(self, arguments: Arguments, outs: tuple[Any, ...] | None, launch: Any) -> Any:
         names = [
@@ -167,14 +159,14 @@ class Wrapper:
             launch["device"] = "cpu"
         is_in_fused_function = _core.is_tracing()
 
-        def compute(targets: tuple[Any, ...], *values: Any) -> Any:
+        def compute(targets: tuple[Any, ...] | None, *values: Any) -> Any:
             inside = arguments | dict(zip(names, values, strict=True))
             if targets:
                 inside["out"] = data_of(targets[0]) if len(targets) == 1 else targets
             return self._compute(inside, is_in_fused_function)
 
         if outs is None:
-            return _each(_for_caller, fused(compute, (), *operands, **launch))
+            return _each(_for_caller, fused(compute, None, *operands, **launch))
         # An elementwise function with `where` keeps some elements of its out, and so reads it.
         reads_out = self.out_rule.broadcasts and arguments.get("where") is not None
         return _run_into(
@@ -200,7 +192,7 @@ class Wrapper:
                 result = as_masked(result, split, is_in_fused_function)
             if not self.keeps_0d and self.only_moves is not True:
                 result = as_scalar(result)
-            return masked_like(result, *carried)
+            return masked_like(result, *carried) if carried else result
 
         return _each(finish, self.parameters.call(arguments))
 

@@ -47,7 +47,7 @@ def read_key(key: Any) -> tuple[Any, ...]:
     return tuple(map(read, key if isinstance(key, tuple) else (key,)))
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(repr=False, eq=False)
 class Key:
     """A key with an item for each axis of the array that it indexes."""
 

@@ -18,7 +18,6 @@ from .identity import Identity, identify_store, is_instance, private_identity
 from .scratch import Box, Scratch
 
 _IN_MEMORY = ("__array_interface__", "__cuda_array_interface__", "__dlpack__")
-_BLOCK_TYPES = (np.ndarray, np.memmap, np.ma.MaskedArray)
 
 
 def source_of(x: Any) -> "Source | None":
@@ -37,7 +36,7 @@ def source_of(x: Any) -> "Source | None":
         empty = np.asanyarray(x[...]) if x.shape == () else x[(slice(0, 0),) * len(x.shape)]
     except (TypeError, LookupError, NotImplementedError):  # it is not sliced like that
         return None
-    is_block = type(empty) in _BLOCK_TYPES or empty is np.ma.masked
+    is_block = type(empty) in (np.ndarray, np.memmap, np.ma.MaskedArray) or empty is np.ma.masked
     return Source(x, empty) if is_block and empty.dtype.kind in "biufc" else None
 
 

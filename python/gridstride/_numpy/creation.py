@@ -176,7 +176,7 @@ def gather(x: Any, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
                 f"cannot cast {source.dtype} to {out.dtype} with casting rule 'same_kind'"
             )
     device = "cpu" if is_on_host(source) else None
-    return typing.cast(NDArray[Any], _core.copy(source, out, device=device, _to_host=True))
+    return typing.cast("NDArray[Any]", _core.copy(source, out, device=device, _to_host=True))
 
 
 @maker

@@ -15,13 +15,12 @@ A parameter needs a field only if SHARED_PARAMETERS does not describe it. Severa
 share a field, as in `low, high: The limits.` The help is built when it is first asked for.
 """
 
-import dataclasses
 import functools
 import inspect
 import re
 import typing
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .. import _core
 
@@ -78,8 +77,7 @@ def _section(title: str, body: str) -> str:
     return f"{title}\n{'-' * len(title)}\n{body}"
 
 
-@dataclasses.dataclass(frozen=True)
-class Help:
+class Help(NamedTuple):
     """What `help()` shows for a function."""
 
     source: Callable[..., Any]  # whose signature and docstring these are made from
