@@ -266,7 +266,7 @@ def test_short_lines_of_narrow_elements_need_no_reduction_stage(backend, place, 
     if getattr(x, "split_axis", None) == axis:  # The result is then not split, at any size.
         assert len(gs.max(x, axis, keepdims=True).devices) == 1
     else:
-        assert not any(stage.folds for stage in gs.explain(gs.max, x, axis).stages)
+        assert not any(stage.reducers for stage in gs.explain(gs.max, x, axis).stages)
     assert_same(gs.sum(x, axis), a.sum(axis))
     assert_same(gs.sum(x, axis, "u1"), a.sum(axis, "u1"))
     assert_same(gs.mean(x, axis), a.mean(axis))

@@ -46,7 +46,7 @@ class Stage:
     inputs: int
     steps: int
     stores: int
-    folds: int
+    reducers: int
     pieces: int
     bytes_read: int
     bytes_written: int
@@ -61,7 +61,7 @@ class Stage:
         size = format_bytes
         text = (
             f"{self.inputs} input(s), {self.steps} step(s), {self.stores} store(s), "
-            f"{self.folds} fold(s) in {self.pieces} piece(s); "
+            f"{self.reducers} reducer(s) in {self.pieces} piece(s); "
             f"reads {size(self.bytes_read)}, writes {size(self.bytes_written)}"
         )
         if self.temporary_bytes:
