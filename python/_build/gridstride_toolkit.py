@@ -1,5 +1,6 @@
 """Finds the CUDA compiler, and says what to ask of it."""
 
+import ctypes
 import os
 import platform
 import re
@@ -18,6 +19,9 @@ COMPILER_WHEELS = [
 # The GPUs inside Jetson and Drive modules, which run only code that was made for them.
 ARM_MODULES = {72, 87, 101, 110}
 
+# The driver's CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR.
+CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
+
 
 def reason_for_cpu_only() -> str | None:
     if os.environ.get("GRIDSTRIDE_CUDA") == "0":
@@ -25,6 +29,30 @@ def reason_for_cpu_only() -> str | None:
     if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
         return f"there is no CUDA for {sys.platform} on {platform.machine()}"
     return None
+
+
+def visible_gpus() -> set[int]:
+    """The compute capabilities of the GPUs that the driver shows, such as {86} for 8.6.
+
+    The set is empty if there is no driver or it fails. Asking creates no context on any GPU.
+    """
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return set()
+    count, device, major, minor = (ctypes.c_int() for _ in range(4))
+    if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)):
+        return set()
+    capabilities = set()
+    for index in range(count.value):
+        if (
+            driver.cuDeviceGet(ctypes.byref(device), index)
+            or driver.cuDeviceGetAttribute(ctypes.byref(major), CAPABILITY_MAJOR, device)
+            or driver.cuDeviceGetAttribute(ctypes.byref(minor), CAPABILITY_MINOR, device)
+        ):
+            return set()
+        capabilities.add(10 * major.value + minor.value)
+    return capabilities
 
 
 def release_of(nvcc: Path) -> tuple[int, int]:
@@ -74,15 +102,56 @@ class Toolkit:
         """
         return ["-U_GNU_SOURCE", "-D_DEFAULT_SOURCE"] if release_of(self.nvcc) < (13, 2) else []
 
-    def architectures(self) -> list[int]:
-        """GRIDSTRIDE_ARCHS, or the first of each generation, whose code runs on the later ones."""
-        if wanted := os.environ.get("GRIDSTRIDE_ARCHS"):
-            return sorted({int(arch) for arch in re.findall(r"\d+", wanted.replace(".", ""))})
+    def known_architectures(self) -> list[int]:
+        """The compute capabilities that this compiler can build for, in rising order."""
         listing = subprocess.check_output([self.nvcc, "--list-gpu-arch"], text=True)
-        known = sorted({int(arch) for arch in re.findall(r"\d+", listing)}, reverse=True)
-        firsts = {arch // 10: arch for arch in known if arch not in ARM_MODULES}
-        modules = ARM_MODULES.intersection(known) if platform.machine() == "aarch64" else set()
-        return sorted({*firsts.values(), *modules})
+        return sorted({int(arch) for arch in re.findall(r"\d+", listing)})
+
+    def architectures(self) -> list[int]:
+        """What to build for: GRIDSTRIDE_ARCHS, else the visible GPUs, else every generation."""
+        wanted = os.environ.get("GRIDSTRIDE_ARCHS", "").strip()
+        if wanted.lower() == "all":
+            return every_generation(self.known_architectures())
+        if wanted:
+            return parse_architectures(wanted)
+        known = self.known_architectures()
+        nearest = {nearest_architecture(gpu, known) for gpu in visible_gpus()}
+        return sorted(arch for arch in nearest if arch) or every_generation(known)
+
+
+def parse_architectures(text: str) -> list[int]:
+    """Reads a list of compute capabilities, such as "80 90", "8.0;9.0" or "sm_80,sm_90"."""
+    numbers = {int(number) for number in re.findall(r"\d+", text.replace(".", ""))}
+    if not numbers:
+        raise SystemExit(
+            f'GRIDSTRIDE_ARCHS must be "all" or compute capabilities such as "80 90", not {text!r}'
+        )
+    return sorted(numbers)
+
+
+def every_generation(known: list[int]) -> list[int]:
+    """The first architecture of each generation, whose machine code runs on the later ones."""
+    firsts = {arch // 10: arch for arch in reversed(known) if arch not in ARM_MODULES}
+    modules = ARM_MODULES.intersection(known) if platform.machine() == "aarch64" else set()
+    return sorted({*firsts.values(), *modules})
+
+
+def nearest_architecture(gpu: int, known: list[int]) -> int | None:
+    """The latest known architecture whose code runs on the GPU, or None if the GPU is too old.
+
+    Machine code runs on the later GPUs of its own generation. A GPU of a generation that the
+    compiler does not know runs the PTX, which the driver compiles at first use.
+    """
+    if gpu in known:
+        return gpu
+    earlier = [arch for arch in known if arch < gpu and arch not in ARM_MODULES]
+    if not earlier:
+        print(
+            f"gridstride: this nvcc cannot build for the GPU of compute capability {gpu / 10}. "
+            "Set CUDA_HOME to a CUDA 12 toolkit to use that GPU",
+            file=sys.stderr,
+        )
+    return max(earlier, default=None)
 
 
 def code_flags(architectures: list[int]) -> list[str]:
