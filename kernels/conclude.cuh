@@ -1,10 +1,12 @@
-// Ends a job: the lanes of each output meet, and its state or result is emitted.
+// Ends a job of the tile kernel: merges the lanes of each output, and emits the output's state or
+// result.
 #pragma once
 
 #include "families.cuh"
 #include "view.cuh"
 
-// Merges the lanes of each output into the first, in a tree of fixed shape.
+// Merges the lanes of each output into its first lane. The tree has a fixed shape, so that sums
+// repeat bit for bit.
 template <class Family>
 GS_DEVICE void merge_lanes(const gs_kernel_reducer &f, const reduce_tile &t) {
     typedef typename Family::state state;
@@ -26,8 +28,8 @@ GS_DEVICE void merge_lanes(const gs_kernel_reducer &f, const reduce_tile &t) {
     }
 }
 
-// Where outputs have few elements each, this is most of the work. So the commonest case has a loop
-// of its own, in which every test of the reducer's options is gone.
+// Where outputs have few elements each, emitting them is most of the work. The commonest case, a
+// plain float32 result, therefore has a loop of its own that tests none of the reducer's options.
 template <class Family>
 GS_DEVICE void emit_floats(const gs_kernel_reducer &f, const reduce_tile &t, destination to,
                            bool least) {

@@ -1,4 +1,5 @@
-// Moves runs that start anywhere, 16 bytes at a time all the same.
+// Moves runs 16 bytes at a time, even though they may start at any address. A 16-byte access must
+// be aligned, so a run is read as the aligned packs that cover it:
 //
 //   global memory   |. . . a|b c d e|f g . .|     three aligned packs cover the run a..g
 //   slot, covered   |x x x a|b c d e|f g x x|     the slot is skewed to match; x is padding
@@ -12,13 +13,14 @@ GS_DEVICE int misalignment(place at, bool in_slot) {
     return int((in_slot ? at.slot : (uint32_t)(uintptr_t)at.data) % GS_PACK_BYTES);
 }
 
-// The aligned packs that cover the runs of a route with at most two jumps. They reach beyond a
-// run's ends, but each holds a byte of it, so none lies in an unmapped page.
+// A cover is the aligned packs that hold the runs of a route with at most two jumps. The packs
+// reach beyond a run's ends, but each holds a byte of the run, so none lies in an unmapped page.
 struct cover {
     place origin;
     int32_t grain_bytes;
     uint32_t pack_grains, run_bytes, packs_per_run, packs;
-    jump row, plane; // with reciprocals of the packs in a run, and of the runs in a plane
+    // The reciprocals in these jumps are those of the packs in a run and of the runs in a plane.
+    jump row, plane;
 
     __device__ cover(const route &r, uint32_t slot_origin)
         : origin{r.data, slot_origin + r.slot}, grain_bytes(r.grain_bytes), run_bytes(r.run_bytes),
@@ -35,7 +37,8 @@ struct cover {
         }
     }
 
-    // Finds a place in pack `number`: a whole number of packs, `offset` bytes, into its run.
+    // Returns a place in pack `number` of the cover. The place lies a whole number of packs after
+    // the start of its run, and `offset` is set to that distance in bytes.
     __device__ place find(uint32_t number, int &offset) const {
         const uint32_t runs = divide_by(number, row.reciprocal);
         const uint32_t planes = divide_by(runs, plane.reciprocal);
@@ -47,7 +50,8 @@ struct cover {
     }
 };
 
-// Loads runs that start anywhere into a slot that is skewed to match. The excess lands in padding.
+// Loads runs that start at any address into a slot that is skewed to match them. The bytes beyond a
+// run's ends land in the slot's padding.
 template <bool reused> GS_DEVICE void load_covered(const route &r) {
     const int BATCH = 3;
     const cover c(r, shared_address());
@@ -66,7 +70,7 @@ template <bool reused> GS_DEVICE void load_covered(const route &r) {
     }
 }
 
-// The 16 bytes that begin `shift` bytes into `low`.
+// Returns the 16 bytes that begin `shift` bytes into `low` and continue in `high`.
 GS_DEVICE widest_unit splice(widest_unit low, widest_unit high, uint32_t shift) {
     uint32_t words[8];
     memcpy(words, &low, sizeof low);
@@ -83,8 +87,9 @@ GS_DEVICE widest_unit splice(widest_unit low, widest_unit high, uint32_t shift) 
     return low;
 }
 
-// Moves long runs of narrow elements whose two addresses are aligned differently. Each aligned pack
-// of the destination is spliced from two of the source, and only a run's ends are written by bytes.
+// Moves long runs of narrow elements whose addresses in the two memories are aligned differently.
+// Each aligned pack of the destination is spliced from two packs of the source, and only a run's
+// ends are written byte by byte.
 template <bool is_load> GS_DEVICE void move_spliced(const route &r) {
     const int PACK = GS_PACK_BYTES, BATCH = is_load ? 3 : 1;
     const cover c(r, 0);
@@ -93,7 +98,7 @@ template <bool is_load> GS_DEVICE void move_spliced(const route &r) {
     for (uint32_t first = thread_number(); first < c.packs; first += BATCH * threads) {
         widest_unit low[BATCH] = {}, high[BATCH] = {};
         place at[BATCH];
-        uint32_t wanted[BATCH]; // a bit for each byte that is the run's
+        uint32_t wanted[BATCH]; // Has a bit for each byte of the pack that belongs to the run.
         int shift[BATCH];
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {

@@ -1,4 +1,4 @@
-// The families of core/reducers/states.h as types, for templates, and how a state is emitted.
+// Wraps each family of core/reducers/states.h in a type for templates to take, and emits states.
 #pragma once
 
 #include "block.cuh"
@@ -14,7 +14,9 @@
         }                                                                        \
     };
 GS_FIXED_FAMILIES(GS_DEFINE_FAMILY)
-struct family_superacc; // for which the templates that take a family are specialised
+// Exact sums have states of no fixed size, so the templates that take a family are specialised for
+// them.
+struct family_superacc;
 
 template <class Family>
 GS_DEVICE void emit_state(typename Family::state state, const gs_reducer &reducer, int emit,
@@ -25,7 +27,8 @@ GS_DEVICE void emit_state(typename Family::state state, const gs_reducer &reduce
     *there = emit == GS_EMIT_STATE ? state : Family::merge(*there, state);
 }
 
-// Emits a superacc in shared memory, by the threads numbered `lane` of `lanes`.
+// Emits a superaccumulator that is in shared memory. `lanes` threads share the work, and the caller
+// is number `lane` among them.
 GS_DEVICE void emit_superacc(uint32_t *superacc, const gs_reducer &reducer,
                              gs_superacc_format format, int emit, char *out, uint32_t lane,
                              uint32_t lanes) {

@@ -1,13 +1,15 @@
-// The kernel of the library ops that move elements by position. Each takes up to three launches.
+// The kernel of the library ops that move elements by position. Each op takes up to three launches.
 //
-// Select: each warp has a segment of the mask. It counts what is true there; one block turns the
-// counts into starts; and the warp writes its values from its start, ranking them by ballots.
+// Select (x[mask]) gives each warp a segment of the mask. First each warp counts the true elements
+// of its segment. Then one block turns the counts into starts in the result. Last, each warp writes
+// its values from its start on, and finds their order by ballots.
 //
-// Put: where positions may repeat, each enters its number in a hash table, and the highest number
-// for a position stays. Only those then write, so the last wins whatever the order of threads.
+// Put (x[positions] = y) must let the last of equal positions win, whatever the order of threads.
+// Where positions may repeat, each first enters its index in a hash table, which keeps the highest
+// index for a position. Only the indices that remain in the table then write.
 #include "block.cuh"
 
-static const int BATCH = GS_SEGMENT_UNIT / WARP; // loads that a thread has in flight
+static const int BATCH = GS_SEGMENT_UNIT / WARP; // The loads that a thread has in flight.
 
 // A warp's part of the mask.
 struct segment {
@@ -18,7 +20,8 @@ struct segment {
           stop(gs_clamp(p.task.library_op.table_size[0], start, start + p.segment)) {}
 };
 
-// Any byte but zero is true. An aligned mask is counted in packs, and only its end in bytes.
+// Counts the bytes of each segment that are not zero. An aligned mask is read in packs, and only
+// its end is read byte by byte.
 GS_DEVICE void count_segments(const gs_indexing_arguments &p) {
     const auto [start, stop] = segment(p);
     const uint8_t *mask = (const uint8_t *)p.task.table[0] + start;
@@ -39,7 +42,8 @@ GS_DEVICE void count_segments(const gs_indexing_arguments &p) {
         element<uint64_t>(p.slots, thread_in_grid() / WARP) = count;
 }
 
-// The starts follow the counts, so that no load need wait for a store.
+// Turns the segments' counts into their starts. The starts go to a separate array, so that no load
+// has to wait for a store.
 GS_DEVICE void find_starts(const uint64_t *__restrict__ counts, uint64_t *__restrict__ starts,
                            int64_t segments) {
     const int64_t first = gs_share_start(segments, blockDim.x, threadIdx.x);
@@ -57,7 +61,7 @@ GS_DEVICE void find_starts(const uint64_t *__restrict__ counts, uint64_t *__rest
         starts[i] = start;
 }
 
-// Whether each of a lane's BATCH elements is selected.
+// Loads whether each of a lane's BATCH elements is selected.
 GS_DEVICE pack<uint32_t, BATCH> load_mask(const gs_indexing_arguments &p, int64_t first,
                                           int64_t stop) {
     const int32_t left = int32_t(gs_clamp(stop - first, 0, GS_SEGMENT_UNIT));
@@ -69,7 +73,8 @@ GS_DEVICE pack<uint32_t, BATCH> load_mask(const gs_indexing_arguments &p, int64_
     return mask;
 }
 
-// While one batch is written, the next part of the mask is on its way.
+// Writes the selected values of a warp's segment. The mask of the next batch is loaded while this
+// batch is written, to hide its latency.
 template <class T, class ValueAt>
 GS_DEVICE void write_selected(const gs_indexing_arguments &p, ValueAt value_at) {
     const auto [start, stop] = segment(p);
@@ -99,8 +104,10 @@ GS_DEVICE int64_t position_of(const gs_indexing_arguments &p, int64_t number) {
     return element<int64_t>(p.task.table[0], number);
 }
 
-// A slot holds a number plus one, or zero while it is free. There is a slot for each element of the
-// result, or else twice as many as positions. Going backwards, most repeats need no atomic.
+// Fills the hash table of a put. An entry holds the index of a position plus one, or zero while it
+// is free. There is an entry for each element of the result, or else twice as many entries as
+// positions. The threads start from the highest index, so most repeats find a higher index already
+// there and need no atomic.
 GS_DEVICE void claim_positions(const gs_indexing_arguments &p) {
     for (int64_t mark = p.task.library_op.table_size[0] - thread_in_grid(); mark > 0;
          mark -= threads_in_grid()) {

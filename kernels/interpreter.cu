@@ -7,7 +7,8 @@ static_assert(sizeof(gs_tile_arguments) <= 4096 && sizeof(gs_strip_arguments) <=
 
 static_assert(sizeof(gs_strip_scatter_add) == sizeof(gs_strip_reducer), "they share an array");
 
-// The bound holds the kernel to 64 registers, so that any block up to 1024 threads launches.
+// A multiprocessor has 65,536 registers. The launch bound holds the kernel to 64 for each thread,
+// so that any block of up to 1024 threads can launch.
 static __global__ void __launch_bounds__(1024) tile_kernel(const GS_IN_PLACE gs_tile_arguments p) {
     interpret_tiles(p);
 }

@@ -1,28 +1,46 @@
-/* What the host and the kernels agree on. Plain C: the host launches them by address. */
+/* The arguments of the kernels, on which the host and the GPU must agree. This file is plain C,
+ * because the host's C code launches the kernels by their addresses.
+ *
+ * Some words are used throughout kernels/ and csrc/cuda:
+ *
+ *   pack    16 bytes that a thread moves with one instruction, which is the widest access it has
+ *   slot    the part of shared memory that holds one value for each element of a tile
+ *   lane    one of the threads that share the reduction of one output
+ *   route   how one operand's tile lies in global and in shared memory (route.cuh)
+ *   lead    the input whose alignment the slots copy (csrc/cuda/layout.c)
+ *   skew    the number of elements by which a tile starts into its slots, to match the lead
+ *   strip   the elements along one axis that one thread of the strip kernel walks (strips.cuh)
+ *
+ * Tiles, stacks, levels, splits and jobs are drawn in core/tiling.h. */
 #pragma once
 
 #include "core/scan.h"
 #include "core/tiling.h"
 
-/* A block's shared memory starts with room for two routes for each operand, and two headers. */
+/* A block of the tile kernel describes two tiles at a time. Its shared memory therefore starts with
+ * two routes for each operand and two headers, of GS_ROUTE_BYTES each. */
 enum { GS_ROUTE_BYTES = 96, GS_PACK_BYTES = 16 };
 
-/* The tile kernel has its program among its parameters. Longer ones go to the strip kernel. */
+/* The tile kernel's program is among its parameters, which CUDA limits to 4 KiB. The strip kernel
+ * runs longer programs. */
 enum { GS_MAX_TILE_STEPS = 96, GS_MAX_TILE_CONSTANTS = 32 };
 
-/* How many jumps a route may have and still move in packs that are not its own: see cover.cuh. */
+/* A route may have this many jumps and still move in the aligned packs that cover its runs. See
+ * cover.cuh. */
 enum { GS_MAX_COVERED_JUMPS = 2 };
 
-/* An axis that takes more than one tile. */
+/* A cut describes an axis of the task that is longer than one tile. */
 typedef struct {
     uint32_t tiles;
-    uint16_t length, shortfall; /* of a tile, and by how much the last one is shorter */
+    uint16_t length, shortfall; /* A tile's length, and how much shorter the last tile is. */
     uint8_t axis;
-    uint8_t lead_step; /* the low bits of the lead operand's step from tile to tile */
+    /* These are the low bits of the lead input's distance in bytes from one tile to the next. */
+    uint8_t lead_step;
     bool is_reduced;
 } gs_kernel_cut;
 
-/* Slots are offsets into shared memory, in bytes. A constant's has its lowest bit set. */
+/* One step of a program, for an interpreter. The result and the arguments are byte offsets into
+ * shared memory. The offset of a constant has its lowest bit set. */
 typedef struct {
     uint16_t code, result, argument[3], group;
 } gs_kernel_step;
@@ -30,50 +48,59 @@ typedef struct {
 typedef struct {
     char *data;
     uint16_t slot, item_bytes;
-    bool is_reused;      /* other tiles, or other elements of one, read the same memory */
-    uint8_t grain_shift; /* log2 of gs_task_grain_bytes */
-    uint8_t order; /* the tile's axes, fastest in this operand's memory first: two bits each */
+    /* Whether other tiles, or other elements of one tile, read the same memory. Such an operand is
+     * worth keeping in the first-level cache. */
+    bool is_reused;
+    uint8_t grain_shift; /* The log2 of gs_task_grain_bytes. */
+    /* The tile's axes in two bits each, starting with the fastest in this operand's memory. */
+    uint8_t order;
 } gs_kernel_operand;
 
+/* A reducer of the tile kernel. The uint16_t members are offsets into shared memory. */
 typedef struct {
     gs_reducer reducer;
     gs_reducer_info info;
     uint16_t values[2];
-    uint16_t states; /* one for each output and each of its lanes */
-    uint16_t common; /* what the lanes of an output share, for each output */
+    uint16_t states; /* There is a state for each lane of each output. */
+    uint16_t common; /* Each output has one more state, which its lanes share. */
 } gs_kernel_reducer;
 
-/* A line is the elements of one output along the reduced axis that its lanes share. The tile's
- * other reduced axis goes across lines. */
+/* A line is the elements of one output along the reduced axis that the output's lanes share. The
+ * tile's other reduced axis goes across lines. */
 typedef struct {
-    int64_t step, across_step;    /* of the position */
-    uint32_t pitch, across_pitch; /* in a slot */
-    uint32_t lanes, at_once;      /* that share a line, and the lines that an output's lanes take */
-    bool are_packed;              /* they are contiguous, and worth reading 16 bytes at a time */
-    bool go_abreast;              /* they are short, and a thread takes several outputs at once */
+    int64_t step, across_step;    /* How far the position advances along and across lines. */
+    uint32_t pitch, across_pitch; /* The same two distances in a slot, in elements. */
+    /* `lanes` threads share one line, and an output's threads take `at_once` lines at a time. */
+    uint32_t lanes, at_once;
+    bool are_packed; /* Lines are contiguous and worth reading in packs. */
+    bool go_abreast; /* Lines are short, so a thread takes several outputs at once. */
 } gs_kernel_lines;
 
-/* The first `tile_rank` axes are the tile's own. */
+/* The arguments of the tile kernel. Of the task's `rank` axes, the first `tile_rank` are those
+ * along which a tile is longer than one element. */
 typedef struct {
     uint32_t jobs, stacks, height, splits;
     uint8_t rank, tile_rank, cuts, inputs, output_operands, reducers, steps, constants;
-    /* A tile starts as many elements into its slots as it does into a pack of the lead operand's
-     * memory: (address & skew_mask) >> skew_shift. */
+    /* A tile starts as many elements into its slots as it starts into a pack of the lead input's
+     * memory. That skew is (address & skew_mask) >> skew_shift. */
     uint8_t lead, skew_mask, skew_shift;
-    bool admits_next;            /* the next kernel may start as soon as this one has */
-    uint8_t emit;                /* gs_emit */
-    uint32_t lanes, output_step; /* the two dimensions of a block that reduces */
-    bool lanes_in_x;       /* the threads that share an output differ in threadIdx.x, else in y */
-    uint8_t kept[2];       /* axes of the tile, the inner one first */
-    uint8_t along, across; /* its reduced axes */
+    bool admits_next;            /* The next kernel may start as soon as this one has started. */
+    uint8_t emit;                /* A gs_emit. */
+    uint32_t lanes, output_step; /* The two dimensions of a block that reduces. */
+    bool lanes_in_x;             /* An output's lanes differ in threadIdx.x, and otherwise in y. */
+    uint8_t kept[2];             /* The tile's two kept axes, the inner one first. */
+    uint8_t along, across;       /* The tile's two reduced axes. */
     uint16_t constant_slot;
-    uint16_t pitch[GS_TILE_AXES]; /* of a slot, in elements */
+    uint16_t pitch[GS_TILE_AXES]; /* A slot's strides, in elements. */
     int64_t partial_bytes, position;
-    uint64_t shape; /* of a whole tile: 16 bits for each axis */
+    uint64_t shape; /* The lengths of a whole tile, in 16 bits for each axis. */
     gs_kernel_lines lines;
-    gs_kernel_cut cut[GS_MAX_AXES]; /* in the order in which the digits of a tile's number go */
+    /* A tile's number has one digit for each cut, and the cuts are in the order of those digits. */
+    gs_kernel_cut cut[GS_MAX_AXES];
     gs_kernel_operand operand[GS_MAX_OPERANDS];
-    int64_t stride[GS_MAX_STRIDES]; /* [operand * rank + axis]; one more row for the position */
+    /* The strides are indexed by [operand * rank + axis]. One more row holds the position's
+     * strides. */
+    int64_t stride[GS_MAX_STRIDES];
     gs_kernel_reducer reducer[GS_MAX_REDUCERS];
     gs_scalar constant[GS_MAX_TILE_CONSTANTS];
     gs_kernel_step step[GS_MAX_TILE_STEPS];
@@ -81,80 +108,100 @@ typedef struct {
 
 /* ---- The strip kernel: see strips.cuh ---- */
 
-/* The interpreter needs more than the 64 registers that a larger block would leave it. */
+/* The strip interpreter needs more than the 64 registers that a block of 1024 would leave a
+ * thread. */
 enum { GS_MAX_STRIP_THREADS = 512 };
 
-/* A thread finds its strip by writing three numbers in mixed radix; a digit moves along an axis. */
+/* A thread finds its strip from three numbers: those of its output, its lane and the strip. It
+ * writes each number in mixed radix, and each digit moves it along one axis. */
 typedef enum { GS_OF_OUTPUT, GS_OF_LANE, GS_OF_STRIP } gs_digit_source;
 typedef struct {
     uint64_t radix : 40, step : 16, axis : 6, source : 2;
 } gs_digit;
 
-/* The uint16_t are offsets into shared memory, but for `step`. */
+/* A reducer of the strip kernel. The uint16_t members, except `step`, are offsets into shared
+ * memory. */
 typedef struct {
     gs_reducer reducer;
     uint8_t family, phase, result_bytes;
-    uint16_t states, results; /* one for each thread; and, of a row reducer, for each output */
-    /* For the interpreter: each thread's accumulator, the slots, and how many steps come first. */
+    /* There is a state for each thread. A row reducer also has a result for each output. */
+    uint16_t states, results;
+    /* Only the interpreter uses the rest: each thread's accumulator, the slots of the terms and of
+     * a row reducer's result, and the number of steps that come before a row reducer. */
     uint16_t accumulators, values[2], slot, step;
 } gs_strip_reducer;
 
-/* See scatter_add.cuh. For the interpreter, the slots of the scatter-add are offsets into shared
- * memory. */
+/* A scatter-add and its cells, which scatter_add.cuh explains. For the interpreter, `bin` and
+ * `amount` are offsets into shared memory. */
 typedef struct {
     gs_scatter_add scatter_add;
-    uint16_t cells, copies; /* in all, and for each bin: a power of two */
-    uint16_t start, owners; /* in shared memory */
+    /* The number of cells in all, and of cells for each bin, which is a power of two. */
+    uint16_t cells, copies;
+    uint16_t start, owners; /* The offsets of the cells and of their owners in shared memory. */
     bool is_cache;
 } gs_strip_scatter_add;
 
 typedef struct {
     uint8_t rank, digits, inputs, output_operands, reducers, all_reducers, scatter_adds, phases,
         emit;
-    uint8_t axis;            /* of the strips; `rank` if the task has none to offer */
-    uint8_t banded;          /* another, that is cut into bands and so has two digits; or `rank` */
-    uint8_t pack_shift;      /* log2 of the elements in a pack */
-    uint8_t second_readings; /* a bit for each phase that has one */
-    bool is_dense;       /* a pack is adjacent in each operand that moves, and aligned or covered */
-    bool lanes_adjacent; /* else the threads of adjacent outputs are */
+    uint8_t axis; /* The axis along which strips run, or `rank` if there is none. */
+    /* Another axis that is cut into bands and so has two digits, or `rank` if there is none. See
+     * choose_band in csrc/cuda/strip_geometry.c. */
+    uint8_t banded;
+    uint8_t pack_shift;      /* The log2 of the number of elements in a pack. */
+    uint8_t second_readings; /* Has a bit for each phase that reads its strips twice. */
+    /* Whether a pack's elements are adjacent in every operand that moves along the strips, and
+     * either aligned or read through the packs that cover them. */
+    bool is_dense;
+    /* Whether adjacent threads are lanes of one output. Otherwise they work on adjacent outputs. */
+    bool lanes_adjacent;
     bool admits_next;
     /* A block has `width` outputs of `lanes` threads each, and any further threads have no strips.
-     * Of the lanes, `abreast` take the same stretch of the axis. All are powers of two. */
+     * Of an output's lanes, `abreast` take the same stretch of the axis. All three are powers of
+     * two. */
     uint16_t width, lanes, abreast;
-    int32_t spacing, gap, reach; /* along the axis: in a pack, between packs, of a whole strip */
+    /* These are distances along the axis: between the elements of a pack, between a thread's packs,
+     * and from the start of a strip to its end. */
+    int32_t spacing, gap, reach;
     uint32_t splits;
-    uint64_t outputs, groups, strips; /* groups of `width` outputs; strips for each of `abreast` */
+    /* A group is `width` outputs. `strips` counts the stretches of one output, each of which has
+     * one strip for each of `abreast` lanes. */
+    uint64_t outputs, groups, strips;
     int64_t extent, banded_extent, position, position_stride, partial_bytes;
     char *data[GS_MAX_OPERANDS];
     gs_digit digit[GS_MAX_AXES + 2];
-    union {                                        /* of items of one size, to fit the 4 KiB */
-        gs_strip_reducer reducer[GS_MAX_REDUCERS]; /* row reducers last */
-        gs_strip_scatter_add scatter_add[GS_MAX_REDUCERS]; /* numbered on from the reducers */
+    /* The two arrays have items of one size and share their room, to fit 4 KiB of parameters. */
+    union {
+        gs_strip_reducer reducer[GS_MAX_REDUCERS];         /* Row reducers come last. */
+        gs_strip_scatter_add scatter_add[GS_MAX_REDUCERS]; /* These follow the reducers. */
     };
     uint16_t cells_end;
 
-    /* For the interpreter. */
-    uint8_t phase_ends[GS_MAX_REDUCERS]; /* past the last reducer of each phase but the last */
-    uint16_t constants, wide_constants;  /* in words; the complex128 come first */
+    /* Only the interpreter uses the members from here to `far_steps`. */
+    /* For each phase but the last, the number of the reducer after that phase's last reducer. */
+    uint8_t phase_ends[GS_MAX_REDUCERS];
+    uint16_t constants, wide_constants; /* Both count words. The complex128 constants come first. */
     uint16_t steps, constant_slot, slot[GS_MAX_OPERANDS];
     uint16_t window_threads, window_packs, iota_inputs;
     uint8_t item_bytes[GS_MAX_OPERANDS], grain_bytes[GS_MAX_OPERANDS];
-    const gs_kernel_step *far_steps; /* NULL if they follow the constants */
+    /* The steps in global memory, or NULL if they fit in `constant`, after the constants. */
+    const gs_kernel_step *far_steps;
 
-    int64_t stride[GS_MAX_STRIDES];      /* as for tiles */
-    uint64_t constant[GS_MAX_CONSTANTS]; /* each repeated to fill 8 bytes; a complex128 has two */
+    int64_t stride[GS_MAX_STRIDES]; /* Indexed as in gs_tile_arguments. */
+    /* Each constant is repeated to fill a word of 8 bytes. A complex128 takes two words. */
+    uint64_t constant[GS_MAX_CONSTANTS];
 } gs_strip_arguments;
 
-/* Merges the partials of one reducer. */
+/* The arguments of the kernel that merges the partials of one reducer. */
 typedef struct {
     gs_reducer reducer;
     gs_reducer_info info;
     uint8_t emit, rank;
-    uint32_t width, lanes; /* a block's outputs, and the threads that share each */
+    uint32_t width, lanes; /* A block has `width` outputs of `lanes` threads each. */
     const char *states;
     char *out;
     int64_t partials, partial_bytes, outputs;
-    int64_t extent[GS_MAX_AXES], stride[GS_MAX_AXES]; /* of `out` */
+    int64_t extent[GS_MAX_AXES], stride[GS_MAX_AXES]; /* These describe `out`. */
 } gs_merge_arguments;
 
 typedef struct {
@@ -178,38 +225,43 @@ typedef enum {
 typedef struct {
     gs_library_op_task task;
     uint8_t item_bytes, phase;
-    char *slots; /* of 8 bytes: one for each warp of a select, or the hash table of a put */
+    /* Scratch words of 8 bytes: a count and a start for each warp of a select, or the hash table of
+     * a put. */
+    char *slots;
     int64_t slot_count, segment;
 } gs_indexing_arguments;
 
 /* ---- The library ops along lines: see scan.cu, ranks.cu and sort.cu ---- */
 
 enum { GS_SCAN_THREADS = 256 };
-#define GS_SCAN_ROWS(item_bytes) (128 / (item_bytes)) /* that a thread takes */
+/* The number of rows that one thread of a scan takes. */
+#define GS_SCAN_ROWS(item_bytes) (128 / (item_bytes))
 
 typedef struct {
     gs_library_op_task task;
-    uint8_t width_shift;    /* log2 of a tile's columns */
-    uint16_t items, totals; /* in shared memory */
-    uint32_t rows;          /* of a tile */
-    uint32_t bands, height; /* in tiles: across the array, and down a line */
-    uint32_t nodes;         /* in the tree over those of a line */
-    char *scratch;          /* zeros: a word that counts the tiles begun, and then the trees */
+    uint8_t width_shift;    /* The log2 of a tile's number of columns. */
+    uint16_t items, totals; /* Offsets into shared memory. */
+    uint32_t rows;          /* The number of rows in a tile. */
+    uint32_t bands, height; /* The number of tiles across the array, and down one line. */
+    uint32_t nodes;         /* The number of nodes in the tree over the tiles of one line. */
+    /* The scratch memory starts as zeros. Its first word counts the tiles that have begun, and the
+     * trees follow. */
+    char *scratch;
 } gs_scan_arguments;
 
 typedef struct {
     gs_library_op_task task;
-    uint32_t lanes; /* that share a line: a power of two */
+    uint32_t lanes; /* The number of threads that share a line, which is a power of two. */
 } gs_ranks_arguments;
 
 typedef struct {
     const char *keys;
     char *sorted_keys;
-    const uint32_t *values; /* or NULL */
+    const uint32_t *values; /* NULL to sort the keys alone. */
     uint32_t *sorted_values;
     int64_t count;
     int key_bytes, bits;
-    char *scratch; /* NULL only to learn its size */
+    char *scratch; /* NULL to ask for the size of the scratch memory, without sorting. */
     void *stream;
 } gs_sort;
 
@@ -224,7 +276,7 @@ const void *gs_indexing_kernel(void);
 const void *gs_ranks_kernel(void);
 #define GS_DECLARE_SCAN_KERNEL(S, T) const void *gs_##S##_kernel(void);
 GS_SCANS(GS_DECLARE_SCAN_KERNEL)
-int gs_radix_sort(const gs_sort *sort, size_t *scratch_bytes); /* gives a cudaError_t */
+int gs_radix_sort(const gs_sort *sort, size_t *scratch_bytes); /* Returns a cudaError_t. */
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,6 @@
-// Copies a small result to pinned memory. A copy engine would be slower to follow the kernel that
-// makes the result, whereas this one is launched while that runs.
+// Copies a small result to the mailbox, a buffer of pinned host memory. A copy engine would be slow
+// to start after the kernel that makes the result, whereas this kernel is launched while that one
+// still runs.
 #include "block.cuh"
 
 static __global__ void mailbox_kernel(const GS_IN_PLACE gs_mailbox_arguments p) {

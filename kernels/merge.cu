@@ -12,7 +12,8 @@ GS_DEVICE char *destination_of(const gs_merge_arguments &p, int64_t output) {
     return out;
 }
 
-// This thread's share of the partials, a batch at a time: latency is all that reading them costs.
+// Merges this thread's share of the partials. They are loaded a batch at a time, because reading so
+// little costs only latency.
 template <class Family>
 GS_DEVICE typename Family::state merge_share(const gs_merge_arguments &p, int64_t output,
                                              uint32_t lane) {
@@ -37,8 +38,9 @@ GS_DEVICE typename Family::state merge_share(const gs_merge_arguments &p, int64_
     return total;
 }
 
-// Adjacent threads take adjacent outputs. Where an output has several lanes, the width and the
-// number of warps are powers of two: lanes meet by shuffles within a warp, then in shared memory.
+// Adjacent threads take adjacent outputs, so that their loads coalesce. Where an output has several
+// lanes, the width and the number of warps are powers of two. The lanes then merge through shared
+// memory while they are in different warps, and by shuffles within a warp.
 template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p) {
     typedef typename Family::state state;
     const uint32_t thread = threadIdx.x, lane = thread / p.width;
@@ -65,8 +67,8 @@ template <class Family> GS_DEVICE void merge_states(const gs_merge_arguments &p)
     }
 }
 
-// A block for each output. A thread adds up one word over many partials before it touches the
-// shared superacc; 64 bits hold the carries of that.
+// Exact sums get a block for each output. A thread adds up one word of many partials in a 64-bit
+// register, which holds the carries, before it touches the superaccumulator in shared memory.
 template <>
 __device__ __forceinline__ void merge_states<family_superacc>(const gs_merge_arguments &p) {
     uint32_t *superacc = &shared<uint32_t>(0);

@@ -5,7 +5,7 @@
 #include "spread.cuh"
 
 // Deals a route's units to the block's threads in turn, and calls visit(place_of, is_wanted) for
-// BATCH of this thread's at a time. Slots are counted from `slot_origin`.
+// BATCH of this thread's units at a time. Offsets in the slot are counted from `slot_origin`.
 template <class Unit, int BATCH, class Visit>
 GS_DEVICE void walk(const route &r, uint32_t slot_origin, Visit visit) {
     const uint32_t threads = thread_count();
@@ -39,7 +39,7 @@ GS_DEVICE void walk(const route &r, uint32_t slot_origin, Visit visit) {
 }
 
 template <class Unit, bool reused> GS_DEVICE void load_asynchronously(const route &r) {
-    const int BATCH = 6; // wastes little of a thread's usual share
+    const int BATCH = 6; // A thread's usual share of a tile nearly fills batches of this size.
     walk<Unit, BATCH>(r, shared_address(), [&](auto place_of, auto is_wanted) {
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
@@ -48,7 +48,8 @@ template <class Unit, bool reused> GS_DEVICE void load_asynchronously(const rout
 }
 
 template <class Unit, bool is_load> GS_DEVICE void move_through_registers(const route &r) {
-    // A load waits for its batch, so that is as large as the registers allow.
+    // A thread waits for the latency of global memory once for each batch of loads, so the batch is
+    // as large as the registers allow.
     const int BATCH = sizeof(Unit) == GS_PACK_BYTES ? 3 : is_load && sizeof(Unit) <= 4 ? 12 : 6;
     walk<Unit, BATCH>(r, 0, [&](auto place_of, auto is_wanted) {
         Unit units[BATCH] = {};

@@ -1,24 +1,26 @@
-// Selects keys by rank in short lines, which it neither sorts nor moves. A few lanes of a warp
-// share a line, and keep it in shared memory. They halve the range in which the answer lies, by
-// counting the keys up to its middle. The same sweep finds the keys on either side of that, which
-// become the new bound, so it takes about as many sweeps as the line's length has bits.
+// Selects keys by rank in short lines, without sorting or moving them. A few threads of a warp
+// share a line, and keep it in shared memory. They halve the range in which the answer lies by
+// counting the keys up to its middle, the pivot. The same sweep finds the nearest key on each side
+// of the pivot, and one of these becomes the new bound. A selection therefore takes about as many
+// sweeps as the line's length has bits.
 #include "block.cuh"
 
 template <class Key> struct line {
     const uint32_t lanes;
-    uint32_t held = 0; // by this thread
+    uint32_t held = 0; // The number of the line's keys that this thread holds.
 
     __device__ Key &key(uint32_t i) const {
         return shared<Key>((i * blockDim.x + threadIdx.x) * (uint32_t)sizeof(Key));
     }
 
     struct census {
-        uint32_t count;   // of the keys up to a pivot
-        Key below, above; // the nearest that is at most the pivot, and that is more
+        uint32_t count;   // The number of keys that are at most the pivot.
+        Key below, above; // The greatest such key, and the least key above the pivot.
     };
 
-    // Seen from just above the pivot, the keys up to it wrap round to be the greatest. So where
-    // there are none on one side, the nearest there is the farthest on the other.
+    // Distances are measured from just above the pivot, so the keys up to the pivot wrap around and
+    // get the greatest distances. If one side of the pivot has no keys, the result for that side is
+    // therefore the farthest key on the other side.
     __device__ census sweep(Key pivot) const {
         census c = {0, 0, Key(-1)};
 #pragma unroll 4
@@ -34,7 +36,8 @@ template <class Key> struct line {
         return {c.count, Key(c.below + pivot + 1), Key(c.above + pivot + 1)};
     }
 
-    // The key is from `low` to `high`. The whole warp goes on until all of its lines have theirs.
+    // Returns the key of this rank, which lies from `low` to `high`. The shuffles need the whole
+    // warp, so the loop goes on until every line of the warp has its answer.
     __device__ Key select(uint32_t rank, Key low, Key high, Key pivot) const {
         for (; __ballot_sync(ALL_LANES, low < high); pivot = low + (high - low) / 2) {
             const census c = sweep(pivot);

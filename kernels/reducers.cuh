@@ -1,4 +1,5 @@
-// Reduces a tile in shared memory into the states of its lanes, along any of its axes.
+// Reduces a tile in shared memory, along any of its axes, into one state for each lane of each
+// output. view.cuh says how the threads share the tile.
 #pragma once
 
 #include <type_traits>
@@ -7,7 +8,8 @@
 #include "steps.cuh"
 #include "view.cuh"
 
-// The terms of a reducer: one slot's elements, or pairs from two slots that `Term` combines.
+// A term is what a reducer adds for one element. It is either the value in one slot, or a pair of
+// values from two slots that the `Term` type combines.
 struct any_term {
     static const bool SUMS_BYTES = false;
 };
@@ -23,7 +25,8 @@ template <class Tag> struct both_factors : any_term {
     };
     GS_DEVICE pair of(typename Tag::value a, typename Tag::value b) { return {a, b}; }
 };
-// Bytes come faster than they can be added one by one, so a pack is a term: four to an instruction.
+// Memory delivers bytes faster than threads can add them one by one. A whole pack of bytes is
+// therefore one term, which is summed four bytes to an instruction.
 struct byte_sum_term {
     static const bool SUMS_BYTES = true;
     GS_DEVICE uint16_t of(uint8_t a, uint8_t) { return a; }
@@ -33,18 +36,19 @@ struct byte_sum_term {
     }
 };
 
-// The terms of one output, along one axis. Where they are contiguous, the aligned middle is dealt
-// to the lanes in packs, and only the ends in elements. Either way several reads are in flight at
-// once; the common dtypes get more, at the price of more code.
+// A line is the terms of one output along one axis. If the terms are contiguous, the aligned middle
+// of the line is dealt to the lanes in packs, and only the ends in single elements. Either way
+// several reads are in flight at once. The common dtypes get more reads in flight, at the price of
+// more code.
 template <class Tag, class Term> struct line {
     typedef typename Tag::stored stored;
     static const uint32_t N = GS_PACK_BYTES / sizeof(typename Tag::value), BYTES = sizeof(stored);
     static const bool IS_COMMON =
         Tag::dtype == GS_F32 || Tag::dtype == GS_F64 || Tag::dtype == GS_U8;
 
-    const char *start; // in shared memory
+    const char *start; // The line's first element, in shared memory.
     int32_t to_second;
-    uint32_t lead; // how many elements into a pack it starts
+    uint32_t lead; // How many elements into a pack the line starts.
     uint32_t packs_start, packs_stop;
 
     __device__ line(const gs_kernel_reducer &f, const reduce_tile &t, uint32_t element)
@@ -58,8 +62,8 @@ template <class Tag, class Term> struct line {
         return Term::of(Tag::load(*(const stored *)a), Tag::load(*(const stored *)(a + to_second)));
     }
 
-    // Calls visit(term, j) for packs of W elements, `step` apart, while BATCH of them are left
-    // before `stop`. Returns where it ended.
+    // Calls visit(term, j) for the terms in packs of W elements that lie `step` apart, as long as
+    // BATCH packs are left before `stop`. Returns the index at which it ended.
     template <uint32_t W, uint32_t BATCH, class Visit>
     __device__ __forceinline__ uint32_t sweep(uint32_t j, uint32_t stop, uint32_t step,
                                               uint32_t pitch, Visit visit) const {
@@ -88,18 +92,19 @@ template <class Tag, class Term> struct line {
         return j;
     }
 
-    // Some bytes of one pack, with zeros in place of the others.
+    // Returns the pack that holds the line's bytes from `first` to `stop`, with zeros in place of
+    // its other bytes.
     __device__ widest_unit part_of_pack(uint32_t first, uint32_t stop) const {
         const uint32_t before = (lead + first) % N, bits = ((1u << (stop - first)) - 1) << before;
         widest_unit words = *(const widest_unit *)(start + int(first - before));
 #pragma unroll
-        for (int w = 0; w < 4; w++) // each of four bits is spread over a byte
+        for (int w = 0; w < 4; w++) // Four of the bits become a mask of four bytes.
             words.item[w] &= ((bits >> 4 * w & 15) * 0x00204081 & 0x01010101) * 255;
         return words;
     }
 
-    // This lane's share, in rising order. `take_packs` may take the first of its packs by other
-    // means, and returns where it ended.
+    // Visits this lane's share of the line, in rising order. `take_packs` may handle the first
+    // packs of the share in a faster way, and returns the index at which it ended.
     template <bool IS_UNROLLED, class Visit, class TakePacks>
     __device__ __forceinline__ void each(const reduce_tile &t, Visit visit,
                                          TakePacks take_packs) const {
@@ -135,10 +140,12 @@ template <class Tag, class Term> struct line {
     }
 };
 
-// An accumulator may go on from one line to the next, unless it must tell where its elements were.
+// One accumulator may take several lines, unless it must report the position of an element, as that
+// of argmin does.
 template <class Family> constexpr bool SPANS_LINES = Family::NAME != GS_FAMILY_ranked;
 
-// Many outputs of few elements each: a thread takes several at once, to have reads to overlap.
+// Reduces a tile that has many outputs of few elements each. A thread takes ABREAST outputs at
+// once, so that it has independent reads of shared memory to overlap.
 template <class Tag, class Family, class Acc, class Term>
 GS_DEVICE void accumulate_abreast(const gs_kernel_reducer &f, const reduce_tile &t) {
     typedef typename Family::state state;
@@ -189,7 +196,8 @@ GS_DEVICE void accumulate(const gs_kernel_reducer &f, const reduce_tile &t) {
     if constexpr (line<Tag, Term>::IS_COMMON && sizeof(state) <= 16 && Acc::READINGS == 1)
         if (t.lines.go_abreast && (SPANS_LINES<Family> || t.across_length == 1))
             return accumulate_abreast<Tag, Family, Acc, Term>(f, t);
-    // An accumulator may start from any element that comes before its own.
+    // An accumulator needs an element to start from, even in a lane that has no share of the line.
+    // Any element up to the lane's own first one will do.
     const uint32_t opening = min(t.lane_in_line, t.length - 1);
 #pragma unroll 1
     for (uint32_t output = t.first_output; output < t.outputs; output += t.output_step) {
@@ -231,7 +239,8 @@ GS_DEVICE void clear_superaccs(const gs_kernel_reducer &f, const reduce_tile &t)
     __syncthreads();
 }
 
-// Adds a pack without a branch, on the bet that nothing spills. Returns whether that held.
+// Adds a pack to an exact sum without a branch, assuming that the two doubles of the expansion hold
+// the whole sum. Returns whether they did.
 GS_DEVICE bool try_to_add(gs_expansion &sum, pack<double, 2> terms) {
     bool held = true;
 #pragma unroll
@@ -240,8 +249,8 @@ GS_DEVICE bool try_to_add(gs_expansion &sum, pack<double, 2> terms) {
     return held & gs_fits_expansion(sum.high);
 }
 
-// For float32 the bet is that one double is enough. A sum was exact if either addend can be taken
-// off again to give the other.
+// For float32 the assumption is that one double holds the sum. An addition was exact if subtracting
+// either addend from the total gives the other.
 GS_DEVICE bool try_to_add(gs_expansion &sum, pack<float, 4> terms) {
     bool held = true;
 #pragma unroll

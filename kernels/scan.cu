@@ -1,18 +1,19 @@
-// Scans, in one pass. The array is a matrix whose columns are scanned downward, starting anew after
-// every `length` rows. A block takes a tile of it into shared memory. Each thread reduces a few
-// rows of one column, learns the state of all that is above them, and goes down them again to
-// write.
+// Scans, such as cumulative sums, in one pass over memory. The array is a matrix whose columns are
+// scanned downward, starting anew after every `length` rows. Each such part of a column is a line.
+// A block takes a tile of the matrix into shared memory. Each thread reduces a few rows of one
+// column, learns the state of everything above those rows, and goes down them again to write.
 //
-// A tile holds whole lines, or else a part of one. Then it needs the state of the tiles above, and
-// to repeat bit for bit it must always add them alike, whichever have finished. So they are the
-// leaves of a fixed tree. A node has as many children as a tile has threads to a column, and is
-// published by its last tile:
+// A tile holds either whole lines or a part of each of its lines. In the second case it needs the
+// state of the tiles above. For results to repeat bit for bit, it must always add those tiles in
+// the same order, whichever have finished first. The tiles are therefore the leaves of a fixed
+// tree. A node has as many children as a tile has threads for one column, and the node's last tile
+// publishes its state:
 //
 //   level 1   [ 0..3          ][ 4..7          ]
 //   level 0   [0] [1] [2] [3]  [4] [5] [6] [7]  [8] [9] (10)     tile 10 adds 0..3, 4..7, 8 and 9
 //
-// Blocks take their tiles in order, from a counter, so a block waits only for those that have
-// begun.
+// Blocks take their tiles in order from a counter. A block therefore waits only for blocks that
+// have already begun, which cannot deadlock.
 #include "block.cuh"
 #include "core/scan.h"
 
@@ -22,7 +23,7 @@
     struct S {                                                                              \
         typedef gs_##S##_item item;                                                         \
         typedef gs_##S##_state state;                                                       \
-        static const uint32_t ROWS = GS_SCAN_ROWS(sizeof(item)); /* of a thread */          \
+        static const uint32_t ROWS = GS_SCAN_ROWS(sizeof(item)); /* for each thread */      \
         static const int UNROLL = GS_SCAN_##S <= GS_SCAN_double_scan ? ROWS : 1;            \
         int op;                                                                             \
         __device__ state empty() const { return gs_##S##_empty(op); }                       \
@@ -35,8 +36,9 @@
     };
 GS_SCANS(DEFINE_SCAN)
 
-// Thread `lane * width + column` has the rows from `lane * ROWS`. A bank is the threads that meet
-// by shuffles or not at all: a warp, or one lane of a tile that is wider.
+// Thread `lane * width + column` takes ROWS rows of its column, from row `lane * ROWS`. A `bank` in
+// the names here is the threads that merge their states without shared memory: a warp, which uses
+// shuffles, or a single lane if the tile is wider than a warp.
 template <class Scan> struct tile {
     typedef typename Scan::item item;
     typedef typename Scan::state state;
@@ -47,9 +49,11 @@ template <class Scan> struct tile {
     const uint32_t width = 1 << p.width_shift, lanes = THREADS >> p.width_shift;
     const uint32_t column = threadIdx.x & (width - 1), lane = threadIdx.x >> p.width_shift;
     const uint32_t bank_lanes = max(1u, WARP >> p.width_shift), in_bank = lane & (bank_lanes - 1);
-    uint32_t band = 0, height = 0, sheet = 0; // of the tile: across, down, and of which lines
-    int32_t rows = 0;                         // in this thread's column
-    int64_t origin = 0;                       // of that, in the array
+    // The tile is number `band` across the array and number `height` down its lines. `sheet` says
+    // which lines those are.
+    uint32_t band = 0, height = 0, sheet = 0;
+    int32_t rows = 0;   // The number of rows in this thread's column.
+    int64_t origin = 0; // The index in the array at which that column starts.
 
     __device__ void locate(uint32_t number) {
         const gs_lines &lines = p.task.library_op.lines;
@@ -63,7 +67,8 @@ template <class Scan> struct tile {
         origin = row * lines.inner + in_row;
     }
 
-    // A row of padding after each thread's rows puts the threads of a warp in different banks.
+    // A row of padding after each thread's rows puts the threads of a warp in different banks of
+    // shared memory.
     __device__ item &at(uint32_t row) const {
         return shared<item>(p.items + (((row + row / ROWS) << p.width_shift) + column) *
                                           (uint32_t)sizeof(item));
@@ -73,8 +78,8 @@ template <class Scan> struct tile {
                              (first_lane / bank_lanes * width + column) * (uint32_t)sizeof(state));
     }
 
-    // In memory, adjacent threads take adjacent elements. What is past the tile has no effect on
-    // it.
+    // Adjacent threads load adjacent elements, so that the loads coalesce. Rows past the tile's end
+    // come last in the scan, so their values affect no result.
     __device__ void load() const {
         const int64_t inner = p.task.library_op.lines.inner;
         Scan::with_dtype(p.task.library_op.source, [&](auto stored, auto convert) {
@@ -101,7 +106,8 @@ template <class Scan> struct tile {
         });
     }
 
-    // Goes down the thread's rows. `starts` has a bit for each that begins a line.
+    // Scans the thread's rows, starting from state `s`. `starts` has a bit for each row that begins
+    // a line.
     template <bool writes> __device__ state walk(state s, uint32_t starts) const {
         item *x = &at(lane * ROWS);
 #pragma unroll Scan::UNROLL
@@ -113,8 +119,8 @@ template <class Scan> struct tile {
         return s;
     }
 
-    // Merges the states of the lanes from `first` to this one, as far as they are in its bank, and
-    // leaves each bank's last in shared memory.
+    // Merges the states of the lanes from `first` to this one, as far as they are in this lane's
+    // bank. The state of each bank's last lane is left in shared memory.
     __device__ state scan_bank(state s, uint32_t first) const {
 #pragma unroll 1
         for (uint32_t distance = 1; distance < bank_lanes; distance *= 2) {
@@ -128,7 +134,8 @@ template <class Scan> struct tile {
         __syncthreads();
         return s;
     }
-    __device__ state merge_banks(uint32_t first, uint32_t stop) const { // in lanes
+    // Merges the totals of the banks that hold the lanes from `first` up to `stop`.
+    __device__ state merge_banks(uint32_t first, uint32_t stop) const {
         state s = scan.empty();
 #pragma unroll 1
         for (first &= ~(bank_lanes - 1); first < stop; first += bank_lanes)
@@ -136,7 +143,8 @@ template <class Scan> struct tile {
         return s;
     }
 
-    // Each 32 bits of a state travel with a flag, in one word, so that they need no fence.
+    // Each 32 bits of a node's state share a 64-bit word with a flag that says they are written.
+    // One store publishes both, so no memory fence is needed.
     __device__ volatile uint64_t *node(uint32_t index) const {
         const uint64_t number = ((uint64_t)sheet * p.bands + band) * p.nodes + index;
         return &element<uint64_t>(p.scratch, 1 + number * (sizeof(state) / 4) * width + column);
@@ -163,11 +171,13 @@ template <class Scan> struct tile {
         return s;
     }
 
-    // The state of the tiles above, once the banks' totals are those of this one.
+    // Returns the state of the tiles above this one. The banks' totals must be those of this tile.
     __device__ state look_back() const {
         const uint32_t shift = __ffs(lanes) - 1, last = lanes - 1;
         const state own = lane ? scan.empty() : merge_banks(0, lanes);
-        state above = scan.empty(), found = above; // by all lanes; and by this one since then
+        // `above` is what all lanes have merged so far, and `found` is what this lane has read
+        // since.
+        state above = scan.empty(), found = above;
         bool ends_node = true;
 #pragma unroll 1
         for (uint32_t index = height, level = 0, count = p.height;; index >>= shift) {
@@ -206,7 +216,8 @@ template <class Scan> struct tile {
     }
 };
 
-// Left to itself, which 0 means, the compiler spills the wider states to fit a fourth block.
+// The second launch bound is the least number of blocks for a multiprocessor, and 0 leaves that to
+// the compiler. For the wider states the compiler would spill registers to fit a fourth block.
 template <class Scan>
 static __global__ void __launch_bounds__(GS_SCAN_THREADS, Scan::UNROLL > 1 ? 0 : 3)
     scan_kernel(const GS_IN_PLACE gs_scan_arguments p) {

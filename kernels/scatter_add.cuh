@@ -1,16 +1,18 @@
-// Scatter-adds in the strip kernel. A block gathers its elements in cells of shared memory, and
-// adds those to the table once, at its end. How bins get cells depends on the room:
+// Scatter-adds in the strip kernel. A bin is an entry of the table in global memory, and a cell is
+// a block's running total for a bin in shared memory, where atomics are faster. A block adds its
+// cells to the table once, when it ends. How bins get cells depends on the room:
 //
 //   few bins    | 0 0 0 0 | 1 1 1 1 | ...    several copies, so that a warp's lanes seldom collide
 //   too many    | 7 | 912 | . | 40 | ...     a cache: a cell belongs to the first bin that hashes
 //                                            to it, and the other bins go straight to the table
 //
-// The cache is for data that crowds into a few bins of many, whose atomics would otherwise queue.
+// The cache is for data that crowds into a few of many bins, because atomics on one address of
+// global memory run one after another.
 #pragma once
 
 #include "block.cuh"
 
-typedef unsigned long long table_entry; // as CUDA's atomics spell uint64_t
+typedef unsigned long long table_entry; // CUDA's atomics take this type, and not uint64_t.
 
 GS_DEVICE void add_to_table(const gs_strip_scatter_add &t, uint32_t kind, uint32_t bin,
                             uint64_t amount) {
@@ -21,12 +23,14 @@ GS_DEVICE void add_to_table(const gs_strip_scatter_add &t, uint32_t kind, uint32
         atomicAdd(entry, amount);
 }
 
-// Shared memory adds only 32 bits at once. So the cells of a sum are its low words and then its
-// high ones, and those of a count have no high words: a block takes fewer than 2^32 elements.
+// Shared memory can add only 32 bits atomically. The cells of a sum are therefore stored as all
+// their low words and then all their high words. The cells of a count need no high words, because a
+// block takes fewer than 2^32 elements.
 GS_DEVICE uint32_t &cell_word(const gs_strip_scatter_add &t, uint32_t word) {
     return shared<uint32_t>(t.start + 4 * word);
 }
-GS_DEVICE uint32_t &cell_owner(const gs_strip_scatter_add &t, uint32_t cell) { // its bin plus one
+// The owner of a cache's cell is the number of its bin plus one, or zero while the cell is free.
+GS_DEVICE uint32_t &cell_owner(const gs_strip_scatter_add &t, uint32_t cell) {
     return shared<uint32_t>(t.owners + 4 * cell);
 }
 
@@ -45,11 +49,12 @@ GS_DEVICE void add_to_cell(const gs_strip_scatter_add &t, uint32_t kind, uint32_
     }
 }
 
-// Compiled code passes `kind` and `is_cache` as constants.
+// Compiled code passes `kind` and `is_cache` as constants, which removes the other branches.
 GS_DEVICE void scatter_add_element(const gs_strip_scatter_add &t, uint32_t kind, bool is_cache,
                                    uint32_t bin, uint64_t amount) {
-    // The hardware combines a warp's increments of one cell, but not its other sums. Lanes of the
-    // interpreter can meet here on their way to different scatter-adds.
+    // The hardware combines a warp's increments of one cell, but not its other additions to one
+    // cell, so a warp that agrees on the bin sums its amounts first. In the interpreter, threads
+    // can meet here while they work on different scatter-adds, so t.start must agree too.
     if (kind == GS_SCATTER_ADD_SUM && whole_warp_has(bin) && whole_warp_has(t.start)) {
 #pragma unroll 1
         for (uint32_t distance = 1; distance < WARP; distance *= 2)

@@ -1,4 +1,5 @@
-// CUB's radix sort, for C. It gets only unsigned keys, as each type adds seconds to the build.
+// Makes CUB's radix sort callable from C. It takes only unsigned keys, because each type of key
+// adds seconds to the build.
 #define CCCL_DISABLE_NVTX
 #include <cub/device/device_radix_sort.cuh>
 

@@ -1,9 +1,10 @@
-// Loads an operand that is broadcast along the tile's rows, as a column is.
+// Loads an operand that is broadcast along the tile's rows, such as a column. Each element is
+// repeated in registers and written to the slot in whole packs.
 #pragma once
 
 #include "route.cuh"
 
-// Word `w` of a pack that holds nothing but `item`.
+// Returns word `w` of a pack that is filled with copies of `item`.
 template <class Item> GS_DEVICE uint32_t repeated(Item item, int w) {
     if constexpr (sizeof(Item) == 8)
         return uint32_t(item >> w % 2 * 32);
@@ -11,12 +12,13 @@ template <class Item> GS_DEVICE uint32_t repeated(Item item, int w) {
         return item * (0xffffffffu / Item(~0u));
 }
 
-// Fills a slot in which each element repeats for a pack or more, so that a pack has at most two.
+// Fills a slot in which each element repeats for a pack or more. A pack therefore holds at most two
+// different elements: those of its first and its last byte.
 template <class Item> GS_DEVICE void load_spread(const route &r) {
     const int PACK = GS_PACK_BYTES, BATCH = 6, WORDS = PACK / 4;
     const uint32_t threads = thread_count(), jumps = r.jumps, repeat_bytes = r.run_bytes;
     const int lead = r.slot % PACK, bytes = r.bytes;
-    if (jumps == 1) { // one element fills the tile
+    if (jumps == 1) { // One element fills the whole tile.
         const Item item = *in_global_memory((const Item *)r.data);
 #pragma unroll 1
         for (int start = thread_number() * PACK - lead; start < bytes; start += threads * PACK)
@@ -29,7 +31,7 @@ template <class Item> GS_DEVICE void load_spread(const route &r) {
     for (int first = thread_number() * PACK - lead; first < bytes;
          first += BATCH * threads * PACK) {
         const auto start = [&](int k) { return first + k * int(threads) * PACK; };
-        const auto end_byte = [&](int i) { // the first or the last of pack i / 2
+        const auto end_byte = [&](int i) { // The first byte of pack i / 2, or the last if i is odd.
             return uint32_t(max(0, min(start(i / 2) + i % 2 * (PACK - 1), bytes - 1)));
         };
         uint32_t offsets[2 * BATCH] = {};
@@ -47,7 +49,7 @@ template <class Item> GS_DEVICE void load_spread(const route &r) {
                 *in_global_memory((const Item *)offset_by(r.data, offsets[i], r.grain_bytes));
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            // The byte of the pack at which its last element begins.
+            // `change` is the byte of the pack at which the pack's last element begins.
             const int change = divide_by(end_byte(2 * k + 1), reciprocal) * repeat_bytes - start(k);
             widest_unit whole;
 #pragma unroll

@@ -1,9 +1,9 @@
-// Runs one step over a tile in shared memory.
+// Runs one step of a program over all elements of a tile in shared memory.
 #pragma once
 
 #include "block.cuh"
 
-// A dtype's tag as a type, for templates.
+// Wraps each dtype in a type for templates to take.
 #define GS_DEFINE_TAG(T, unused)                                    \
     struct tag_##T {                                                \
         static const gs_dtype dtype = GS_##T;                       \
@@ -14,10 +14,11 @@
     };
 GS_EVERY(GS_DEFINE_TAG, )
 
-// A step, decoded once before the switch and not in each of its hundreds of cases.
+// A step's operands are decoded once before the switch, and not in each of its hundreds of cases.
 struct decoded_step {
     uint32_t first, threads, elements, result;
-    uint32_t start[3], moves[3]; // a constant is one pack that every index reads
+    // `moves` is 0 for a constant, which is one pack that every index reads, and 1 for a slot.
+    uint32_t start[3], moves[3];
 
     __device__ decoded_step(const gs_kernel_step &step, uint32_t elements)
         : first(thread_number()), threads(thread_count()), elements(elements), result(step.result) {
@@ -32,17 +33,18 @@ struct decoded_step {
     }
 };
 
-// How many elements a thread reads at once: 16 bytes of the widest type, which is one conflict-free
-// access of shared memory. Later groups are too long to be repeated for each element of a pack.
+// Returns how many elements a thread reads at once: 16 bytes of the widest type, which is one
+// conflict-free access of shared memory. The groups after MATHS read one element, because their
+// code is too long to repeat for each element of a pack.
 template <class... Tags> constexpr __host__ __device__ int pack_for(gs_group group) {
     size_t widest = 1;
     ((widest = sizeof(typename Tags::value) > widest ? sizeof(typename Tags::value) : widest), ...);
     return group > GS_GROUP_MATHS ? 1 : int(GS_PACK_BYTES / widest);
 }
 
-// How many packs a thread reads before it uses one. Batches hide the latency of shared memory but
-// multiply the code, so they are for the cheap steps that yield float32 or float64, and their
-// masks.
+// Returns how many packs a thread reads before it uses the first. Batches hide the latency of
+// shared memory but multiply the code, so only the cheap steps that yield or test float32 or
+// float64 get them.
 template <class Result, class B>
 constexpr __host__ __device__ int batch_for(gs_op op, gs_group group) {
     const bool is_cast = op >= GS_OP_to_BOOL;
@@ -52,7 +54,8 @@ constexpr __host__ __device__ int batch_for(gs_op op, gs_group group) {
                : 1;
 }
 
-// The loop runs on into the slot's padding, where no operation can do harm.
+// Applies a function to every element. The loop runs on into the slot's padding, which is safe
+// because every operation is harmless on any bits.
 template <gs_op op, gs_group group, class Result, class A, class B, class C, class Function>
 GS_DEVICE void apply(const decoded_step &step, Function function) {
     const int N = pack_for<Result, A, B>(group);
@@ -81,8 +84,8 @@ GS_DEVICE void apply(const decoded_step &step, Function function) {
     }
 }
 
-// A real call costs a few instructions for each tile. Inlined, the groups would take many times as
-// long to compile.
+// Each group of steps is a function of its own. The call costs a few instructions for each tile,
+// whereas the inlined groups would take many times as long to compile.
 template <gs_group GROUP>
 static __device__ __noinline__ void run_in_group(const gs_kernel_step step, uint32_t elements) {
 #define GS_STEP(name, T, group, arity, Result, A, B, C)                                 \

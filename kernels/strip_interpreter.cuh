@@ -1,22 +1,26 @@
-// The body of the strip kernel that interprets. The block goes through its strips a window at a
-// time: each thread copies a few packs into slots, all run the steps there as on a tile, and each
-// stores and reduces its own elements again.
+// The body that makes the strip kernel an interpreter.
+//
+// A window is the part of a block's strips that fits in its slots at one time. For each window,
+// every thread copies a few packs into the slots, all threads run the steps there as on a tile, and
+// then every thread stores and reduces its own elements.
 #pragma once
 
 #include "strips.cuh"
 
-// A thread's elements in one window. They lie in a slot pack by pack, with the threads side by
-// side.
+// One thread's elements in one window. They lie in a slot pack by pack, with the packs of the
+// threads side by side.
 struct window {
-    uint32_t thread;    // among those that the window holds
-    int32_t from, left; // along the axis
-    // Copies of the kernel's arguments, which a function that is not inlined would read slowly.
+    uint32_t thread;    // The thread's number among those that the window holds.
+    int32_t from, left; // Where the window starts and the strip ends, along the axis.
+    // The rest are copies of the kernel's arguments, which a function that is not inlined would
+    // read slowly.
     int32_t gap, spacing;
     uint32_t packs, threads, pack_shift;
 
     __device__ int32_t end() const { return min(left, from + int32_t(packs) * gap); }
 
-    // Calls visit(offset along the axis, place in a slot) for each pack, or each element.
+    // each_pack calls visit(offset along the axis, index in a slot) for each pack, and `each` calls
+    // it for each element.
     template <class Visit> __device__ __forceinline__ void each_pack(Visit visit) const {
         uint32_t index = thread << pack_shift;
 #pragma unroll 1
@@ -33,7 +37,7 @@ struct window {
     }
 };
 
-// An operand, and its slot.
+// An operand's memory along a strip, and the slot that holds its window.
 struct windowed {
     char *data;
     int64_t stride;
@@ -75,7 +79,8 @@ GS_DEVICE void move_window(const gs_strip_arguments &p, const window &w, int i, 
     }
 }
 
-// Which of a strip's readings this is: 0 comes only before a reducer that needs two.
+// Adds a window's terms to the thread's accumulator. `reading` is 1 for a strip's last or only
+// reading. It is 0 for the first of two, which only reducers such as the variance take part in.
 template <class Reducer>
 GS_DEVICE void reduce_window_as(const window &w, const gs_strip_reducer &f, int reading,
                                 int64_t position, int64_t position_stride) {
@@ -96,7 +101,7 @@ GS_DEVICE void reduce_window_as(const window &w, const gs_strip_reducer &f, int 
     kept = acc;
     if (reading == 0 || w.end() < w.left)
         return;
-    if (f.accumulators == f.states) // as they are where a thread has only one strip
+    if (f.accumulators == f.states) // They share their room if a thread has only one strip.
         thread_state<typename Reducer::Family::state>(f, threadIdx.x) = Reducer::Family::empty();
     Reducer::close_into_state(f, acc, position, position_stride);
 }
@@ -146,7 +151,8 @@ static __device__ __noinline__ void end_or_begin_reducer(const gs_strip_argument
     switch (f.family) { GS_FIXED_FAMILIES(STATE_CASE) }
 }
 
-// Runs the steps from `first` to `stop` on a window. Each is fetched while the one before it runs.
+// Runs the steps from `first` to `stop` on a window. Each step is fetched while the one before it
+// runs, to hide the latency of the fetch.
 GS_DEVICE void run_steps(const gs_strip_arguments &p, uint32_t first, uint32_t stop) {
     const auto fetch = [&](uint32_t s) {
         return p.far_steps ? *in_global_memory(p.far_steps + s)
@@ -203,8 +209,8 @@ struct interpreting_body {
                     f < p.reducers ? data[p.inputs + p.output_operands + f] + offset : nullptr);
     }
 
-    // A phase ends with its last row reducer. Those of later phases that come before it leave
-    // garbage in their slots, which nothing in this phase uses.
+    // A phase ends with its last row reducer. A row reducer of a later phase may come earlier in
+    // the program. Its slot then holds garbage, which nothing in this phase uses.
     __device__ void run_window(const window w, uint32_t phase, int reading) {
 #pragma unroll 1
         for (int i = 0; i < p.inputs; i++)
@@ -256,7 +262,7 @@ struct interpreting_body {
 };
 
 GS_DEVICE void interpret_strips(const gs_strip_arguments &p) {
-    // The slot of a constant is a whole pack.
+    // The slot of a constant is a whole pack, filled with copies of the constant.
     for (uint32_t word = threadIdx.x; word < 2u * p.constants; word += blockDim.x) {
         const uint32_t c = word / 2;
         shared<uint64_t>(p.constant_slot + word * 8) =

@@ -1,25 +1,29 @@
 // The strip kernel runs long programs, in two tiers: interpreted (strip_interpreter.cuh), and
-// compiled at run time from snippets (ptx/snippets.cu). Both are this skeleton round a different
-// body, so they add in the same order and give the same bits.
+// compiled at run time from snippets (ptx/snippets.cu). This file is the skeleton of both tiers,
+// and each tier supplies a `Body`. The tiers therefore add in the same order and give the same
+// bits.
 //
-// A thread owns strips: a few packs of elements along one axis, which it reads straight from global
-// memory. Here two threads go abreast, with packs of two elements and two packs to a strip:
+// A strip is a few packs of elements along one axis, which one thread reads straight from global
+// memory. Here a pack is the elements that a thread handles together, which fill at most 16 bytes
+// of any operand. Threads that interleave their packs in one stretch of the axis go abreast. In
+// this drawing two threads go abreast, with packs of two elements and two packs to a strip:
 //
 //   dense        | a a b b a a b b | a a b b ...      spacing 1
 //   otherwise    | a b a b a b a b | a b a b ...      spacing 2, so that each access is coalesced
 //                |<-gap->|
 //                |<---- reach ---->|
 //
-// A thread of a reducer takes strips in turns, unless there are row reducers. Then it has one
-// strip, which it walks in several phases, each with the results of the reducers of the phases
-// before.
+// A thread of an ordinary reducer takes several strips, one in each turn of run_phase's loop. With
+// row reducers, whose results are used by later steps, a thread has only one strip. It walks that
+// strip in several phases, and each phase uses the results of the reducers of earlier phases.
 #pragma once
 
 #include "reducers.cuh"
 #include "scatter_add.cuh"
 
 struct strip_role {
-    uint32_t column, lane; // which of the block's outputs, and which of that one's threads
+    // The thread works on output `column` of the block, as thread `lane` of that output.
+    uint32_t column, lane;
     bool has_strips;
 };
 
@@ -31,11 +35,11 @@ GS_DEVICE strip_role role_in_block(const gs_strip_arguments &p) {
 }
 
 struct strip {
-    int32_t left;     // how far along the axis it may go: 0 for no elements
-    int64_t position; // of its first element
+    int32_t left;     // How far the strip goes along the axis. It is 0 for an empty strip.
+    int64_t position; // The position of the strip's first element.
 };
 
-// Moves the body to the first element of a strip.
+// Moves the body's addresses to the first element of a strip, and returns that strip.
 template <class Body>
 GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t output,
                              uint32_t lane, uint64_t number) {
@@ -61,7 +65,7 @@ GS_DEVICE strip locate_strip(const gs_strip_arguments &p, Body &body, uint64_t o
     return {exists && beside > 0 ? int32_t(gs_clamp(left, 0, p.reach)) : 0, position};
 }
 
-// All threads of a block go through the same calls of the body, which may therefore have barriers.
+// All threads of a block make the same calls of the body, so the body may contain barriers.
 template <class Body>
 GS_DEVICE void run_phase(const gs_strip_arguments &p, Body &body, uint64_t job, uint32_t phase) {
     const strip_role role = role_in_block(p);
@@ -90,7 +94,8 @@ template <class Body> GS_DEVICE void run_strips(const gs_strip_arguments &p, Bod
     while (body.has_more_jobs() && (job += gridDim.x) < p.groups * p.splits);
 }
 
-// ---- Reducers. Each thread has a state in shared memory, into which it closes each strip. ----
+// ---- Reducers ----
+// Each thread has a state in shared memory, and merges the accumulator of each strip into it.
 
 template <class State> GS_DEVICE State &thread_state(const gs_strip_reducer &f, uint32_t thread) {
     return shared<State>(f.states + thread * (uint32_t)sizeof(State));
@@ -123,8 +128,9 @@ GS_DEVICE void clear_state(const gs_strip_arguments &p, const gs_strip_reducer &
         thread_state<typename Family::state>(f, threadIdx.x) = Family::empty();
 }
 
-// The lanes of each output meet, by shuffles within a warp and then through shared memory. The
-// first emits to `out`; or, if that is NULL, leaves the result where all of them will find it.
+// Merges the states of each output's lanes, by shuffles within a warp and then through shared
+// memory. The first lane emits to `out`. If `out` is NULL, that lane leaves the result in shared
+// memory for all the lanes to read.
 template <class Family>
 GS_DEVICE void conclude_strips(const gs_strip_arguments &p, const gs_strip_reducer &f, bool emits,
                                char *out) {

@@ -1,8 +1,9 @@
-// The tile kernel runs short programs. A block takes a job at a time and, for each of its tiles,
-// loads all inputs into shared memory, interprets the steps there, then stores and reduces.
+// The tile kernel runs short programs. A block takes one job at a time. For each tile of the job it
+// loads all inputs into shared memory, interprets the steps there, and then stores and reduces.
 //
-// Interpreting costs a jump for each step of a tile, not of an element. Memory stays busy because a
-// multiprocessor holds several blocks, each with its whole tile in flight while others compute.
+// Interpreting costs one branch for each step of a tile, and not for each step of an element.
+// Memory stays busy because a multiprocessor holds several blocks, and some have their whole tile
+// in flight while others compute.
 #pragma once
 
 #include "conclude.cuh"
@@ -10,8 +11,9 @@
 #include "reducers.cuh"
 #include "steps.cuh"
 
-// A tile is described by a header and a route for each operand. There is room for two such
-// descriptions, interleaved, so that the next can be written while this tile is on its way.
+// A tile is described by a header and a route for each operand. Shared memory holds two such
+// descriptions, the two sides, interleaved. The next tile is described on one side while the tile
+// on the other side is being loaded.
 template <class Entry> GS_DEVICE Entry &entry(uint32_t side, int number) {
     static_assert(sizeof(Entry) <= GS_ROUTE_BYTES, "the host reserves the room");
     return shared<Entry>((2 * number + side) * GS_ROUTE_BYTES);
@@ -19,8 +21,8 @@ template <class Entry> GS_DEVICE Entry &entry(uint32_t side, int number) {
 
 struct tile_location {
     tile_shape shape;
-    int64_t offset; // by one row of the strides
-    uint32_t skew;  // the elements by which it starts into its slots
+    int64_t offset; // The tile's offset by the row of the strides that was asked for.
+    uint32_t skew;  // The number of elements by which the tile starts into its slots.
 };
 
 GS_DEVICE tile_location locate(const gs_tile_arguments &p, uint32_t stack, uint32_t level,
@@ -44,11 +46,11 @@ GS_DEVICE tile_location locate(const gs_tile_arguments &p, uint32_t stack, uint3
     return {shape, offset, (lead & p.skew_mask) >> p.skew_shift};
 }
 
-// One thread for each operand, and one more for the header, do the tile's index arithmetic.
+// Does a tile's index arithmetic, with one thread for each operand and one more for the header.
 GS_DEVICE void describe_tile(const gs_tile_arguments &p, uint32_t side, cursor at) {
     const int first_reducer = p.inputs + p.output_operands, operands = first_reducer + p.reducers;
     for (int i = thread_number(); i <= operands; i += thread_count()) {
-        // Splits take a stack's tiles in turn, so that the grid reads neighbouring memory.
+        // The splits of a stack take its tiles in turn, so that the grid reads neighbouring memory.
         const uint32_t split = at.job < p.stacks ? 0 : at.job / p.stacks;
         const uint32_t stack = at.job - split * p.stacks, level = split + at.climbed;
         const bool is_last = level + p.splits >= p.height;
@@ -92,9 +94,9 @@ GS_DEVICE void interpret_tiles(const gs_tile_arguments &p) {
     describe_tile(p, 0, {blockIdx.x, 0});
     await_earlier_kernels();
 
-    // Each turn loads one tile, describes the next, and computes the one that it loaded. The cursor
-    // is kept in shared memory: a register spilled here would be written to the device's memory,
-    // and even a trickle of writes slows a steady run of reads by a twentieth.
+    // Each iteration loads one tile, describes the next, and computes the tile that it loaded. The
+    // cursor is kept in shared memory, because a register spilled here would be written to the
+    // device's memory, and even a trickle of writes slows a steady run of reads by 5%.
     for (uint32_t side = 0;; side = 1 - side) {
         const cursor &next = entry<tile_header>(side, 0).next;
         __syncthreads();

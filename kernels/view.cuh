@@ -1,14 +1,15 @@
-// What the threads of a block know about the tile in shared memory, and their shares in reducing
-// it.
+// What the threads of a block know about the tile in shared memory, and how they share the work of
+// reducing it.
 //
-// The block is two-dimensional: one dimension takes the tile's outputs in turn, and the other holds
-// the lanes that share an output. Rows, columns and middle axes differ only in the pitches and in
-// which dimension is which.
+// The block is two-dimensional. One dimension takes the tile's outputs in turn, and the other holds
+// the lanes, which are the threads that share an output. Reducing rows, columns or middle axes
+// differs only in the pitches and in which dimension is which.
 #pragma once
 
 #include "route.cuh"
 
-// Numbers a tile's outputs along its two kept axes: a stride, and a jump after each inner row.
+// Maps the number of a tile's output to an offset. The outputs lie along the tile's two kept axes,
+// so the map is a stride, and a gap after each inner row.
 template <class Offset> struct output_layout {
     Offset stride, gap;
 
@@ -21,20 +22,20 @@ template <class Offset> struct output_layout {
     }
 };
 
-// A tile of a job, by how many levels it lies above the job's first.
+// A cursor names a tile by its job, and by how many levels it lies past the job's first tile.
 struct alignas(8) cursor {
     uint32_t job, climbed;
 };
 
 struct alignas(16) tile_header {
     uint32_t outputs, inner_reciprocal;
-    output_layout<uint32_t> in_slot; // of each output's first element
-    uint32_t length, across_length;  // along the two reduced axes
-    uint32_t elements;               // up to and including the last, with any padding between
-    uint16_t skew;                   // before the first
-    bool is_first, is_last;          // of its job
+    output_layout<uint32_t> in_slot; // Locates each output's first element.
+    uint32_t length, across_length;  // The lengths along the two reduced axes.
+    uint32_t elements;               // The slot's elements up to the tile's last, with padding.
+    uint16_t skew;                   // The slot's elements before the tile's first.
+    bool is_first, is_last;          // Whether the tile begins its job, and ends it.
     int64_t position;
-    cursor next; // for this block
+    cursor next; // The tile that this block takes next.
 };
 
 GS_DEVICE void write_header(tile_header &header, const gs_tile_arguments &p, tile_shape shape,
@@ -61,7 +62,7 @@ GS_DEVICE void write_header(tile_header &header, const gs_tile_arguments &p, til
               next};
 }
 
-// Where the outputs of one reducer go.
+// Says where in global memory the outputs of one reducer go.
 struct alignas(16) destination {
     output_layout<int64_t> layout;
     char *data;
@@ -81,9 +82,12 @@ GS_DEVICE destination plan_destination(const gs_tile_arguments &p, int operand, 
 // One thread's view of a tile to reduce.
 struct reduce_tile : tile_header {
     const gs_kernel_lines &lines;
-    const uint32_t &lanes, &output_step; // left among the arguments, where they take no register
+    // These refer to the kernel's arguments in constant memory, where they take no register.
+    const uint32_t &lanes, &output_step;
     uint32_t lane, first_output;
-    uint32_t first_line, lane_in_line; // the two digits of `lane`
+    // `lane` is split into the first line that the thread takes and its place among the threads of
+    // that line.
+    uint32_t first_line, lane_in_line;
 
     __device__ uint32_t first_element(uint32_t output) const {
         return skew + in_slot.of(output, inner_reciprocal);
@@ -103,8 +107,8 @@ GS_DEVICE reduce_tile view_tile(const gs_tile_arguments &p, const tile_header &h
             lane_in_line};
 }
 
-// Each lane keeps its state in shared memory from tile to tile, so a program can hold several
-// reducers.
+// Each lane keeps its state in shared memory from tile to tile. States take no registers between
+// tiles, so a program can have several reducers.
 template <class State>
 GS_DEVICE State &lane_state(const gs_kernel_reducer &f, const reduce_tile &t, uint32_t output,
                             uint32_t lane) {
@@ -115,8 +119,8 @@ GS_DEVICE uint32_t *superacc_of(const gs_kernel_reducer &f, uint32_t output) {
     return &shared<uint32_t>(f.common + output * f.info.state_bytes);
 }
 
-// A thread that takes ABREAST outputs at once takes them this far apart: in whole warps, and so
-// that no warp works for less than its share.
+// A thread that takes ABREAST outputs at once takes them abreast_spacing apart. The spacing is a
+// whole number of warps, and small enough that every warp that works has a full share.
 const uint32_t ABREAST = 4;
 GS_DEVICE uint32_t abreast_spacing(uint32_t outputs) {
     return (outputs + 32 * ABREAST - 1) / (32 * ABREAST) * 32;

@@ -1,5 +1,5 @@
-/* Stands in for this directory in a build without CUDA. With no GPU to hand out, the functions that
- * take one can never be reached. */
+/* Replaces the rest of this directory in a build without CUDA. Such a build hands out no GPU, so
+ * the functions that take one are never called. */
 #include "cuda/cuda.h"
 
 static gs_status unavailable(void) {

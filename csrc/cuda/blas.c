@@ -1,21 +1,21 @@
-/* Matrix products by cuBLAS, which is loaded at run time. The declarations follow cublas_api.h and
- * library_types.h, so that building needs neither. */
+/* Matrix products by cuBLAS, which is loaded at run time. The declarations here follow cublas_api.h
+ * and library_types.h, so that building needs neither header. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "cuda/library_ops.h"
+#include "cuda/blas.h"
 
 enum {
     ALLOCATION_FAILED = 3,
-    NO_NARROW_SUMS = 16, /* a math mode: partial sums of float16 are not rounded to it */
+    NO_NARROW_SUMS = 16, /* In this math mode, partial sums are not rounded to float16. */
     FLOAT32 = 68,
-    PEDANTIC_FLOAT32 = 69, /* a compute type that no setting turns into TF32 */
+    PEDANTIC_FLOAT32 = 69, /* No setting turns this compute type into TF32. */
     FLOAT64 = 70,
     PEDANTIC_FLOAT64 = 71,
     DEFAULT_ALGORITHM = -1,
 };
 
-/* The lock keeps these, and each handle, to one thread at a time. */
+/* The lock lets only one thread at a time use these functions and the GPUs' handles. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     int (*create)(void **handle);
@@ -29,32 +29,44 @@ static struct {
                     long long c_stride, int64_t count, int compute_type, int algorithm);
 } blas;
 
+/* Finds cuBLAS's functions. `multiply` is set last, so it shows that all of them were found. */
+static void load(const char *path) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return;
+    blas.create = dlsym(library, "cublasCreate_v2");
+    blas.set_stream = dlsym(library, "cublasSetStream_v2");
+    blas.set_math_mode = dlsym(library, "cublasSetMathMode");
+    blas.status_name = dlsym(library, "cublasGetStatusName");
+    if (blas.create && blas.set_stream && blas.set_math_mode && blas.status_name)
+        blas.multiply = dlsym(library, "cublasGemmStridedBatchedEx_64");
+}
+
 bool gs_cuda_load_blas(const char *path) {
     pthread_mutex_lock(&lock);
-    void *library = blas.multiply ? NULL : dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const bool is_loaded =
-        blas.multiply || (library && (blas.create = dlsym(library, "cublasCreate_v2")) &&
-                          (blas.set_stream = dlsym(library, "cublasSetStream_v2")) &&
-                          (blas.set_math_mode = dlsym(library, "cublasSetMathMode")) &&
-                          (blas.status_name = dlsym(library, "cublasGetStatusName")) &&
-                          (blas.multiply = dlsym(library, "cublasGemmStridedBatchedEx_64")));
+    if (!blas.multiply)
+        load(path);
+    const bool is_loaded = blas.multiply != NULL;
     pthread_mutex_unlock(&lock);
     return is_loaded;
 }
 
-/* A variable can make cuBLAS emulate float64 with fewer bits, unless the arithmetic is pedantic.
- * That takes a quarter longer on an H200, so it is asked for only when the variable is set. */
+/* An environment variable can make cuBLAS emulate float64 with fewer bits, unless the compute type
+ * is pedantic. The pedantic type takes 1.25 times as long on an H200, so it is used only when the
+ * variable is set. */
 static int compute_type(gs_dtype dtype) {
     if (gs_dtype_part(dtype) == GS_F64)
         return getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") ? PEDANTIC_FLOAT64 : FLOAT64;
     return dtype == GS_F16 ? FLOAT32 : PEDANTIC_FLOAT32;
 }
 
-/* cuBLAS reads by columns, and so sees each matrix transposed: it is asked for b' a'. */
+/* cuBLAS reads matrices by columns, and so sees each of ours transposed. It is therefore asked for
+ * the product of b transposed and a transposed, which is the transpose of a times b. */
 static int multiply(gs_gpu *gpu, const gs_library_op_task *task) {
     static const int types[] = {
         [GS_F16] = 2, [GS_F32] = 0, [GS_F64] = 1, [GS_C64] = 4, [GS_C128] = 5};
-    /* One and zero, which are read as real or complex, and so are aligned as complex numbers. */
+    /* cuBLAS reads the factors one and zero as real or as complex numbers, so they have the size
+     * and alignment of complex ones. */
     static const _Alignas(16) float narrow[2][2] = {{1, 0}, {0, 0}};
     static const _Alignas(16) double wide[2][2] = {{1, 0}, {0, 0}};
     const gs_library_op *r = &task->library_op;
@@ -64,8 +76,11 @@ static int multiply(gs_gpu *gpu, const gs_library_op_task *task) {
     const void *zero = is_wide ? (const void *)wide[1] : narrow[1];
     const int type = types[r->dtype];
     int status = gpu->blas ? 0 : blas.create(&gpu->blas);
-    if (status || (status = blas.set_stream(gpu->blas, gs_gpu_stream(gpu, NULL))) ||
-        (status = blas.set_math_mode(gpu->blas, NO_NARROW_SUMS)))
+    if (!status)
+        status = blas.set_stream(gpu->blas, gs_gpu_stream(gpu, NULL));
+    if (!status)
+        status = blas.set_math_mode(gpu->blas, NO_NARROW_SUMS);
+    if (status)
         return status;
     return blas.multiply(gpu->blas, gs_has_bit(r->options, 1), gs_has_bit(r->options, 0),
                          r->columns, r->rows, r->depth, one, task->table[1], type, b.row * b.column,

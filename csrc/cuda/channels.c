@@ -1,5 +1,6 @@
-/* Channels: a stream and two pinned buffers each, made when first needed and then kept, because
- * pinning memory is some twenty times slower than sending it. */
+/* A channel is a CUDA stream with two pinned buffers, through which one thread sends host data over
+ * PCIe. Channels are made when first needed and then kept, because pinning memory takes some twenty
+ * times as long as sending it. */
 #include "cuda/gpu.h"
 #include "host/memory.h"
 
@@ -13,7 +14,8 @@ cudaStream_t gs_gpu_stream(gs_gpu *gpu, gs_channel *channel) {
     return channel_of(channel)->stream;
 }
 
-/* After a failure, the next attempt keeps what this one made. */
+/* Makes a channel's stream, events and buffers. After a failure, the next attempt reuses whatever
+ * this one made. */
 static gs_status equip(gs_gpu *gpu, gs_gpu_channel *c) {
     c->gpu = gpu;
     cudaStream_t stream = c->stream;
@@ -73,8 +75,9 @@ gs_status gs_gpu_free_idle_channels(gs_gpu *gpu) {
          c++) {
         if (atomic_exchange(&c->is_taken, true))
             continue;
-        if (c->channel.buffer[0] &&
-            (status = GS_CUDA(gpu, cudaFreeHost, c->channel.buffer[0])) == GS_OK)
+        if (c->channel.buffer[0])
+            status = GS_CUDA(gpu, cudaFreeHost, c->channel.buffer[0]);
+        if (status == GS_OK)
             c->channel.buffer[0] = NULL;
         gs_gpu_channel_release(&c->channel);
     }
@@ -99,7 +102,8 @@ gs_status gs_gpu_channel_mark(gs_channel *channel, int buffer) {
 
 static gs_status await(gs_gpu_channel *c, int buffer) {
     GS_TRY(gs_cuda_check(c->gpu, cudaEventSynchronize(c->mark[buffer]), "work on the GPU"));
-    c->may_be_busy &= c->latest_mark != buffer;
+    if (c->latest_mark == buffer)
+        c->may_be_busy = false;
     return GS_OK;
 }
 

@@ -9,8 +9,9 @@
 
 enum {
     MAX_ENTRIES = 256,
-    /* A program is compiled once it has run so many steps, which takes the interpreter some tenths
-     * of a millisecond. A launch counts for as many elements as it takes to keep a GPU busy. */
+    /* A program is compiled once its steps times its elements add up to WORTH_COMPILING, which
+     * takes the interpreter some tenths of a millisecond. A small launch counts as LAUNCH_ELEMENTS,
+     * the number that it takes to keep a GPU busy. */
     WORTH_COMPILING = 1 << 27,
     LAUNCH_ELEMENTS = 1 << 16,
     WAIT_US = 200,
@@ -18,23 +19,27 @@ enum {
 
 typedef enum { COUNTING, QUEUED, READY, REFUSED } progress;
 
-/* What a kernel is made from. The steps and sizes follow, and all of it is compared as bytes. */
+/* A recipe, with the steps and sizes that follow it in an entry, is all that a kernel is made from.
+ * Recipes are compared as bytes. */
 typedef struct {
     gs_gpu *gpu;
     gs_strip_style style;
-    gs_program program; /* without pointers, and with only the kinds and dtypes of its reducers */
+    /* This copy has no pointers, and only the kinds and dtypes of its reducers. */
+    gs_program program;
 } recipe;
 
 typedef struct gs_cached_program {
-    struct gs_cached_program *next; /* the latest used first */
-    atomic_int users; /* launches under way, and the compiler; rises only under the lock */
+    struct gs_cached_program *next; /* The most recently used entry comes first. */
+    /* The launches under way and the compiler's thread are users. The count rises only under the
+     * lock. */
+    atomic_int users;
     int64_t work;
     _Atomic progress progress;
     void *library;
     const void *kernel;
-    char log[160], refusal[240]; /* the driver keeps the address of the first */
+    char log[160], refusal[240]; /* The driver keeps the address of `log`. */
     recipe recipe;
-    gs_step step[]; /* and after them, the bytes of each slot and of each constant */
+    gs_step step[]; /* The size of each slot and of each constant follows the steps. */
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -50,10 +55,12 @@ static gs_program program_of(entry *e) {
     return program;
 }
 
-/* ---- The compiler's thread. The driver takes 10 ms to seconds, but holds up no launch. ---- */
+/* ---- The compiler's thread ----
+ * The driver takes from 10 ms to seconds to compile, and no launch waits for it meanwhile. */
 
 #if CUDART_VERSION >= 12080
-/* The driver compiles for a GPU when it is first asked about the kernel there. */
+/* Loading alone compiles nothing. The driver compiles for the current GPU when it is first asked
+ * for the kernel's attributes. */
 static cudaError_t load(entry *e, const char *ptx, char *log, size_t log_bytes) {
     enum cudaJitOption options[] = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
     void *values[] = {log, (void *)log_bytes};
@@ -61,9 +68,12 @@ static cudaError_t load(entry *e, const char *ptx, char *log, size_t log_bytes) 
     struct cudaFuncAttributes attributes;
     cudaError_t error =
         cudaLibraryLoadData((cudaLibrary_t *)&e->library, ptx, options, values, 2, NULL, NULL, 0);
-    if (!error && !(error = cudaLibraryGetKernel(&kernel, e->library, "strips")))
-        error = cudaFuncGetAttributes(&attributes, e->kernel = kernel);
-    return error;
+    if (!error)
+        error = cudaLibraryGetKernel(&kernel, e->library, "strips");
+    if (error)
+        return error;
+    e->kernel = kernel;
+    return cudaFuncGetAttributes(&attributes, e->kernel);
 }
 #else
 static cudaError_t load(entry *e, const char *ptx, char *log, size_t log_bytes) {
@@ -84,8 +94,8 @@ static gs_status compile(entry *e) {
     return GS_FAIL(GS_CUDA_FAILED, "%s%s%s", cudaGetErrorName(error), *log ? ": " : "", log);
 }
 
-/* The kernel may still be queued on any of our streams. Waiting for the whole device would void a
- * graph that another library is capturing. */
+/* The kernel may still be queued on any of our streams, so each is waited for. Waiting for the
+ * whole device would invalidate a CUDA graph that another library is capturing. */
 static gs_status unload(entry *e) {
     gs_gpu *gpu = e->recipe.gpu;
     gs_cuda_succeeded(cudaStreamSynchronize(gpu->stream));
@@ -96,7 +106,8 @@ static gs_status unload(entry *e) {
     return GS_OK;
 }
 
-/* By default, a wait on any thread voids a graph that another thread is capturing. */
+/* Runs an action in the relaxed capture mode. In the default mode, a wait on any thread invalidates
+ * a CUDA graph that another thread is capturing. */
 static gs_status beside_captures(entry *e, gs_status (*action)(entry *)) {
     enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     GS_TRY(GS_CUDA(e->recipe.gpu, cudaThreadExchangeStreamCaptureMode, &mode));
@@ -109,7 +120,7 @@ static gs_status on_its_gpu(entry *e, gs_status (*action)(entry *)) {
     GS_RETURN_ON_GPU(e->recipe.gpu, beside_captures(e, action));
 }
 
-/* The first refusal is kept for the user to be warned of, once. */
+/* The driver's first refusal to compile is kept, so that the user is warned of it once. */
 static char first_refusal[sizeof(((entry *)NULL)->refusal)];
 static _Atomic enum { NONE_REFUSED, UNREPORTED, REPORTED } refusals;
 
@@ -125,19 +136,27 @@ const char *gs_cuda_take_refusal(void) {
     return is_new ? first_refusal : NULL;
 }
 
-/* Waits for an entry to unload, or else for the latest used of those to compile. */
+static entry *first_queued(void) {
+    entry *e = entries;
+    while (e && e->progress != QUEUED)
+        e = e->next;
+    return e;
+}
+
+/* Waits for work, and returns an evicted entry to unload or else the most recently used entry that
+ * is queued for compiling. */
 static entry *take_work(bool *is_evicted) {
     pthread_mutex_lock(&lock);
-    entry *e;
-    for (;; pthread_cond_wait(&has_work, &lock)) {
-        for (e = entries; e && e->progress != QUEUED;)
-            e = e->next;
-        if (e || evicted)
-            break;
+    entry *e = first_queued();
+    while (!e && !evicted) {
+        pthread_cond_wait(&has_work, &lock);
+        e = first_queued();
     }
-    *is_evicted = evicted;
-    e = evicted ? evicted : e;
-    evicted = evicted ? evicted->next : NULL;
+    *is_evicted = evicted != NULL;
+    if (evicted) {
+        e = evicted;
+        evicted = e->next;
+    }
     e->users++;
     pthread_mutex_unlock(&lock);
     return e;
@@ -165,7 +184,7 @@ static void *serve(void *unused) {
     return unused;
 }
 
-/* ---- The cache. All of this is under the lock. ---- */
+/* ---- The cache. The callers of the static functions below hold the lock. ---- */
 
 static void write_recipe(recipe *r, const gs_work_item *item, gs_strip_style style) {
     const gs_program *from = item->task->program;
@@ -222,29 +241,41 @@ static void evict(entry **link) {
     pthread_cond_signal(&has_work);
 }
 
-/* Moves the entry to the front, making it if need be in place of the idlest. NULL without memory.
- */
+/* Moves the recipe's entry to the front of the list, and returns it. If there is none, one is made,
+ * which in a full cache replaces the least recently used entry that has no users. Returns NULL if
+ * memory ran out. */
 static entry *find(const recipe *r, const gs_program *program) {
     entry **link = &entries, **idlest = NULL;
     int count = 0;
-    for (; *link && !matches(*link, r, program); link = &(*link)->next, count++)
-        idlest = (*link)->users ? idlest : link;
+    while (*link && !matches(*link, r, program)) {
+        if (!(*link)->users)
+            idlest = link;
+        link = &(*link)->next;
+        count++;
+    }
     entry *e = *link;
-    if (e)
+    if (e) {
         *link = e->next;
-    else if (!(e = create(r, program)))
-        return NULL;
-    else if (count >= MAX_ENTRIES && idlest)
-        evict(idlest);
+    } else {
+        e = create(r, program);
+        if (!e)
+            return NULL;
+        if (count >= MAX_ENTRIES && idlest)
+            evict(idlest);
+    }
     e->next = entries;
-    return entries = e;
+    entries = e;
+    return e;
 }
 
-/* Without a thread, the entry goes on counting and is tried again. */
+/* Queues an entry for the compiler's thread. If that thread cannot be started, the entry goes on
+ * counting and is queued again at its next launch. */
 static void queue(entry *e) {
     pthread_t thread;
-    if (!has_thread && (has_thread = !pthread_create(&thread, NULL, serve, NULL)))
+    if (!has_thread && pthread_create(&thread, NULL, serve, NULL) == 0) {
         pthread_detach(thread);
+        has_thread = true;
+    }
     e->progress = has_thread ? QUEUED : COUNTING;
     pthread_cond_signal(&has_work);
 }
@@ -265,14 +296,16 @@ gs_status gs_compiled_acquire(gs_compiled *compiled, const gs_work_item *item, g
             queue(e);
     }
     pthread_mutex_unlock(&lock);
-    if (!(compiled->entry = e))
+    compiled->entry = e;
+    if (!e)
         return GS_FAIL_HOST_MEMORY(sizeof *e);
 
-    for (; waits && e->progress == QUEUED; usleep(WAIT_US)) {
+    while (waits && e->progress == QUEUED) {
         if (gs_monitor_check(item->call->monitor) != GS_OK) {
             gs_compiled_release(compiled);
             return GS_INTERRUPTED;
         }
+        usleep(WAIT_US);
     }
     const progress now = e->progress;
     const char *const texts[] = {"interpreted, until it has run enough to be worth compiling",

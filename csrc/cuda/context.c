@@ -19,7 +19,7 @@ gs_status gs_cuda_find_driver_functions(void) {
 }
 
 gs_status gs_gpu_limit_pool(gs_gpu *gpu) {
-    /* By default a pool gives everything back at each synchronisation. */
+    /* By default a pool gives all its free memory back to the driver at each synchronisation. */
     uint64_t keep = (uint64_t)gpu->device.capacity;
     if (!gpu->pool)
         return GS_OK;
@@ -38,7 +38,8 @@ static gs_status open_pool(gs_gpu *gpu) {
     return gs_gpu_limit_pool(gpu);
 }
 
-/* After a failure, the next attempt keeps what this one made. */
+/* Makes the GPU's context, main stream and pool. After a failure, the next attempt reuses whatever
+ * this one made. */
 static gs_status open_gpu(gs_gpu *gpu) {
     struct cudaFuncAttributes kernel;
     GS_TRY(GS_CUDA(gpu, cudaSetDevice, gpu->device.index));
@@ -53,13 +54,13 @@ static gs_status open_gpu(gs_gpu *gpu) {
     return GS_OK;
 }
 
-/* The runtime cannot tell "device 0 is current" from "none is", and restoring device 0 would create
- * a context on it. The driver can. */
+/* The previous context is saved through the driver. The runtime cannot tell "device 0 is current"
+ * from "no device is", and restoring device 0 through it would create a context there. */
 gs_status gs_gpu_enter(gs_gpu *gpu, void **previous) {
     GS_TRY(gs_cuda_check_usable(gpu));
     GS_TRY(gs_cuda_check(gpu, (cudaError_t)gs_driver.get_context(previous), "cuCtxGetCurrent"));
     if (!gpu->is_open) {
-        void *waiting = gs_waiting.begin(); /* loading the kernels may wait for the whole GPU */
+        void *waiting = gs_waiting.begin(); /* Loading the kernels may wait for the whole GPU. */
         pthread_mutex_lock(&gpu->lock);
         const gs_status status = gpu->is_open ? GS_OK : open_gpu(gpu);
         pthread_mutex_unlock(&gpu->lock);
@@ -75,8 +76,9 @@ gs_status gs_gpu_enter(gs_gpu *gpu, void **previous) {
 }
 
 gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status) {
-    /* To the runtime no context means device 0, so that one can stay. Restoring fails only if the
-     * caller's context was destroyed meanwhile, which spoils no work. */
+    /* The runtime treats having no context as device 0, so device 0's context may stay current in
+     * place of none. Restoring fails only if the caller's context was destroyed meanwhile, which
+     * spoils no work. */
     if (previous != gpu->context && (previous || gpu->device.index != 0))
         gs_cuda_succeeded((cudaError_t)gs_driver.set_context(previous));
     return status;

@@ -16,41 +16,45 @@ typedef struct {
     int64_t used, cached, free, total;
 } gs_memory_info;
 
-/* Versions as CUDA writes them, 13000 for 13.0; 0 where there is none. */
+/* These return versions as CUDA writes them, such as 13000 for 13.0, or 0 where there is none. */
 int gs_cuda_toolkit_version(void);
 int gs_cuda_driver_version(void);
 
 /* Counts the GPUs, and creates no context. Having no driver or no GPU is not a failure. */
 GS_MUST_USE gs_status gs_cuda_discover(int *count);
 
-/* Fails with GS_UNAVAILABLE and the remedy if there is no such GPU. */
+/* If there is no such GPU, fails with GS_UNAVAILABLE and a message that says what to do. */
 GS_MUST_USE gs_status gs_cuda_device(int index, gs_device **device);
 const gs_gpu_properties *gs_cuda_properties(const gs_device *device);
 
-/* These three concern the GPUs that have been used, and leave the others untouched. */
+/* These three functions act on the GPUs that have been used, and create no context on the
+ * others. */
 GS_MUST_USE gs_status gs_cuda_synchronize_all(gs_monitor *monitor);
 GS_MUST_USE gs_status gs_cuda_release_memory(void);
-GS_MUST_USE gs_status gs_cuda_set_memory_limit(int64_t bytes); /* INT64_MAX for none */
+GS_MUST_USE gs_status gs_cuda_set_memory_limit(int64_t bytes); /* INT64_MAX means no limit. */
 
 GS_MUST_USE gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *info);
 
-/* Host memory that is page-locked for every GPU. */
+/* These allocate and free host memory that is page-locked for every GPU. */
 GS_MUST_USE gs_status gs_cuda_allocate_locked(gs_device *device, int64_t bytes, char **data);
 void gs_cuda_free_locked(gs_device *device, char *data);
 
-/* Whether cuBLAS is loaded, from that path or an earlier one. A GPU multiplies matrices only then.
- */
+/* Loads cuBLAS from the path, unless it is loaded already. Returns whether it is loaded, without
+ * which a GPU cannot multiply matrices as a library op. */
 bool gs_cuda_load_blas(const char *path);
 
-/* Why the driver first refused to compile a program. Only one call gets that; all others NULL. */
+/* Returns why the driver first refused to compile a program. Only one call gets that text, and all
+ * others get NULL. */
 const char *gs_cuda_take_refusal(void);
 
-/* For exchange with other libraries. A stream is a cudaStream_t, or 1 or 2 for a default one. */
+/* These serve the exchange of arrays with other libraries. A stream is a cudaStream_t, or 1 or 2
+ * for one of CUDA's default streams. */
 GS_MUST_USE gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream);
 GS_MUST_USE gs_status gs_cuda_order_streams(gs_device *device, uintptr_t first, uintptr_t second);
 GS_MUST_USE gs_status gs_cuda_device_of(const void *data, gs_device **device);
 
-/* Calls `action` with the GPU current. Unless `ms` is NULL, it gets the time that the main stream
- * spends on what the action queues; only one thread at a time may ask for that. */
+/* Calls `action` with the GPU current. Unless `ms` is NULL, it is set to the time that the main
+ * stream spends on the work that the action queues. Only one thread at a time may ask for that
+ * time. */
 GS_MUST_USE gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *), void *context,
                                            float *ms);

@@ -1,16 +1,17 @@
-/* Finds the GPUs, and gives them their back end. */
+/* Finds the GPUs, and defines their gs_backend. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cuda/launch.h"
 
 static gs_status run(const gs_work_item *item) {
-    GS_RETURN_ON_GPU(gs_gpu_of(item->device), (item->partials ? gs_merge_run : gs_tier_run)(item));
+    GS_RETURN_ON_GPU(gs_gpu_of(item->device),
+                     item->partials ? gs_merge_run(item) : gs_tier_run(item));
 }
 
 static gs_status describe(const gs_work_item *item, gs_launch_list *launches) {
-    GS_RETURN_ON_GPU(gs_gpu_of(item->device),
-                     (item->partials ? gs_merge_describe : gs_tier_describe)(item, launches));
+    GS_RETURN_ON_GPU(gs_gpu_of(item->device), item->partials ? gs_merge_describe(item, launches)
+                                                             : gs_tier_describe(item, launches));
 }
 
 static const gs_backend backend = {
@@ -70,14 +71,17 @@ static gs_status read_properties(gs_gpu *gpu, int index) {
 static gs_status discover(void) {
     int count = 0;
     const cudaError_t error = cudaGetDeviceCount(&count);
-    /* No driver gives the same error as an old one; only the version tells them apart. */
+    /* A missing driver causes the same error as an old one, and only the version tells them
+     * apart. */
     if (error == cudaErrorNoDevice || error == cudaErrorStubLibrary ||
         (error == cudaErrorInsufficientDriver && !gs_cuda_driver_version()))
         return GS_OK;
     GS_TRY(gs_cuda_check(NULL, error, "cudaGetDeviceCount"));
     GS_TRY(gs_cuda_find_driver_functions());
     count = (int)gs_min(count, GS_MAX_GPUS);
-    if (!gpus && !(gpus = calloc(count, sizeof *gpus)))
+    if (!gpus)
+        gpus = calloc(count, sizeof *gpus);
+    if (!gpus)
         return GS_FAIL_HOST_MEMORY(count * sizeof *gpus);
     for (int i = 0; i < count; i++)
         GS_TRY(read_properties(&gpus[i], i));

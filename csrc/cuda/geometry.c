@@ -1,23 +1,29 @@
+/* Chooses the tile and the block of the tile kernel, and divides the block's shared memory. */
 #include "cuda/geometry.h"
 
 #include <stdio.h>
 
 enum {
-    RESERVED_BYTES = 4 << 10, /* of each block's share: routes, lanes' states, the driver's KiB */
+    /* This much of a block's share of shared memory is left for the routes, the lanes' states and
+     * the KiB that the driver takes. */
+    RESERVED_BYTES = 4 << 10,
     MIN_TILE_BYTES = 8 << 10,
-    /* Copies of single elements wait in the first-level cache, which is what shared memory leaves.
-     * A transpose has many of those, in short runs. */
+    /* Copies of single elements wait in the first-level cache, which gets the part of the same
+     * memory that shared memory leaves. A transpose makes many such copies, in short runs, so its
+     * tiles are smaller. */
     MAX_TILE_BYTES = 22 << 10,
     MAX_CROSSWISE_TILE_BYTES = 20 << 10,
     SMALL_TILE_BYTES = 14 << 10,
     MIN_SPREAD_BYTES = 4 << 10,
-    MIN_DEPTH = 16, /* elements to an output in one tile */
+    /* A tile's depth is the number of elements that it holds for each output. */
+    MIN_DEPTH = 16,
     MAX_DEPTH = 80,
     FEW_WAVES = 4,
-    FEW_COLUMNS = 8, /* the narrowest tile that is worth having, to take them whole */
+    /* A tile may be as narrow as this if that lets it take whole columns. */
+    FEW_COLUMNS = 8,
 };
 
-/* Enough to leave a tile one column for each thread. */
+/* Returns the greatest depth that still leaves the tile one column for each thread. */
 static int64_t choose_depth(const gs_tile_budget *budget, const gs_task *task) {
     const int64_t row = task->rank ? task->axis[0].extent : 1;
     const int64_t depth =
@@ -26,7 +32,8 @@ static int64_t choose_depth(const gs_tile_budget *budget, const gs_task *task) {
     /* Each element of a short row counts as a column, if an outer axis is reduced as well. */
     if (task->rank && task->axis[0].reduced)
         return row < GS_SHORT_ROW ? depth * row : depth;
-    /* Whole rows make one run of the tile, which is worth half of the depth. */
+    /* A tile of whole rows is one contiguous run, which is worth giving up half of the depth
+     * for. */
     const int64_t whole = (budget->bytes / row - budget->output_bytes) / budget->element_bytes;
     return whole * 2 >= depth ? gs_min(whole, depth) : depth;
 }
@@ -46,9 +53,11 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     };
     if (program->reducers && !is_crosswise &&
         gs_reducer_describe(program->reducer[0].kind).family == GS_FAMILY_moments)
-        budget.bytes += budget.bytes / 4; /* as their states take room, and time for each tile */
+        budget.bytes +=
+            budget.bytes / 4; /* Their states are large, and slow to merge for each tile. */
     budget.depth = program->reducers ? choose_depth(&budget, task) : 1;
-    /* Spread a small task over the multiprocessors, unless that would take a second launch. */
+    /* A small task gets small tiles, to spread it over the multiprocessors. A tile still takes
+     * whole lines, because cutting them would need a second launch to merge the parts. */
     const int64_t elements = gs_task_elements(task);
     const int64_t spread = gs_max(elements / (4 * gpu->multiprocessors),
                                   gs_ceil_div(MIN_SPREAD_BYTES, budget.element_bytes));
@@ -60,8 +69,8 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
         budget.depth = gs_max(budget.depth, line);
     gs_tiling_choose(tiling, task, &budget);
 
-    /* Stacks of columns that fill the GPU only a few times would leave it half empty at the end.
-     * Twice as many narrow ones spare splitting them. */
+    /* If the stacks of columns fill the GPU only a few times, the last wave leaves it half empty.
+     * Deeper tiles give twice as many narrow stacks, which avoids that without splitting them. */
     if (tiling->height > 1 && !task->axis[0].reduced && tiling->count[0] > 2 &&
         tiling->stacks > gs_geometry_wave(gpu) * 4 / 3 &&
         tiling->stacks < FEW_WAVES * gs_geometry_wave(gpu)) {
@@ -70,7 +79,8 @@ static void choose_tile(gs_tiling *tiling, const gs_gpu_properties *gpu, const g
     }
 }
 
-/* Where rows fill tiles badly, twice as many blocks keep as many bytes in flight. */
+/* Where rows fill the tiles badly, blocks get half the threads. Twice as many blocks then fit, and
+ * keep the same number of bytes in flight. */
 static int64_t choose_threads(const gs_tiling *tiling, const gs_gpu *gpu, const gs_task *task) {
     const bool is_halved =
         tiling->stacks * tiling->height > FEW_WAVES * gs_geometry_wave(&gpu->properties) &&
@@ -108,7 +118,8 @@ static void place_reducers(gs_geometry *g, gs_tile_arguments *a, const gs_gpu *g
             reserve(g, g->tiling.outputs * a->lanes * a->reducer[f].info.thread_bytes);
 }
 
-/* The tile's axes by the operand's strides. One along which it is broadcast keeps its place. */
+/* Returns the tile's axes in the order of the operand's strides, in two bits each. An axis along
+ * which the operand is broadcast keeps its place. */
 static uint8_t fastest_first(const gs_geometry *g, const gs_task *task, int operand) {
     if (!g->tiling.crosswise)
         return 3 << 6 | 2 << 4 | 1 << 2;
@@ -174,6 +185,15 @@ static int describe_block(const gs_geometry *g, const gs_tile_arguments *a, char
                     lanes);
 }
 
+/* Says how the grid was chosen. */
+static const char *describe_grid(const gs_tile_arguments *a, const gs_call *call) {
+    if (call->grid && call->grid < a->jobs)
+        return "grid as asked, so blocks loop";
+    if (a->splits > 1)
+        return "the reduced axes are cut across blocks to fill the GPU";
+    return a->reducers ? "each block folds whole outputs" : "a block for each tile";
+}
+
 void gs_geometry_explain(const gs_geometry *g, const gs_tile_arguments *a, const gs_call *call,
                          char *text, size_t size) {
     char tile[64], shape[200];
@@ -185,8 +205,5 @@ void gs_geometry_explain(const gs_geometry *g, const gs_tile_arguments *a, const
     describe_block(g, a, shape, sizeof shape);
     snprintf(text, size, "tiles of %s elements; %s; %s; %s", tile, shape,
              call->block ? "block as asked" : "a small block, so that several overlap their loads",
-             call->grid && call->grid < a->jobs ? "grid as asked, so blocks loop"
-             : a->splits > 1 ? "the reduced axes are cut across blocks to fill the GPU"
-             : a->reducers   ? "each block folds whole outputs"
-                             : "a block for each tile");
+             describe_grid(a, call));
 }

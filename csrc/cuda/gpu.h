@@ -7,7 +7,7 @@
 
 enum {
     GS_SMALLEST_BLOCK_BYTES = 512,
-    GS_SIZE_CLASSES = 12, /* powers of two, from the smallest block to 1 MiB */
+    GS_SIZE_CLASSES = 12, /* The classes are the powers of two from the smallest block to 1 MiB. */
     GS_BLOCKS_PER_CLASS = 16,
 };
 
@@ -16,12 +16,12 @@ typedef struct gs_gpu gs_gpu;
 typedef struct {
     gs_channel channel;
     gs_gpu *gpu;
-    _Atomic cudaStream_t stream; /* made at first use, and never destroyed */
+    _Atomic cudaStream_t stream; /* The stream is made at first use, and never destroyed. */
     cudaEvent_t mark[2];
-    void *steps; /* room for a long program: see strips.c */
+    void *steps; /* A buffer on the device for a long program's steps (strips.c). */
     atomic_bool is_taken;
-    bool may_be_busy; /* something was queued after the last mark that was awaited */
-    int latest_mark;  /* the buffer whose mark ends the queue, or -1 */
+    bool may_be_busy; /* Work was queued after the last mark that was awaited. */
+    int latest_mark;  /* The buffer whose mark is last in the stream, or -1. */
 } gs_gpu_channel;
 
 typedef struct gs_stranded_block {
@@ -30,31 +30,34 @@ typedef struct gs_stranded_block {
 } gs_stranded_block;
 
 struct gs_gpu {
-    gs_device device; /* first, so that the two pointers convert */
+    gs_device
+        device; /* It comes first, so that a gs_device pointer converts to a gs_gpu pointer. */
     gs_gpu_properties properties;
     pthread_mutex_t lock;
 
-    /* Made at first use. */
+    /* The members from here on are made at first use. */
     atomic_bool is_open;
     void *context;
-    bool starts_early;   /* its code waits for earlier kernels by itself, so may start sooner */
-    cudaStream_t stream; /* the main one */
-    cudaMemPool_t pool;  /* NULL where the device has none */
+    /* The loaded kernels call await_earlier_kernels, so each may start before the previous one
+     * ends. */
+    bool starts_early;
+    cudaStream_t stream; /* The main stream. */
+    cudaMemPool_t pool;  /* NULL if the device does not support pools. */
     cudaEvent_t timer[2];
-    void *steps; /* as a channel's */
-    void *blas;  /* cuBLAS's handle */
+    void *steps; /* The main stream's buffer for a long program's steps. */
+    void *blas;  /* The handle of cuBLAS. */
 
-    void *mailbox; /* pinned, for gs_gpu_read */
+    void *mailbox; /* Pinned host memory through which gs_gpu_read brings small results. */
     atomic_bool is_mailbox_taken;
 
-    _Atomic int64_t used_bytes; /* rises under the lock */
+    _Atomic int64_t used_bytes; /* It rises only under the lock. */
 
-    /* Under the lock. */
+    /* The lock protects the free lists and the stranded blocks. */
     struct {
         int count;
         char *block[GS_BLOCKS_PER_CLASS];
     } spare[GS_SIZE_CLASSES];
-    gs_stranded_block *stranded; /* whose release failed, to be tried again */
+    gs_stranded_block *stranded; /* Releasing these blocks failed, and will be tried again. */
 
     gs_gpu_channel channels[GS_MAX_CHANNELS];
 };
@@ -70,7 +73,8 @@ GS_INLINE GS_MUST_USE gs_status gs_cuda_check(const gs_gpu *gpu, cudaError_t err
 }
 #define GS_CUDA(gpu, function, ...) gs_cuda_check(gpu, function(__VA_ARGS__), #function)
 
-/* For clean-up, which has no one to report to. A sticky error is still remembered. */
+/* Checks a call during clean-up, where a failure cannot be reported. A sticky error is still
+ * remembered. */
 bool gs_cuda_succeeded(cudaError_t error);
 
 /* Fails if CUDA is lost to this process: after a sticky error, or a fork. */
@@ -78,7 +82,8 @@ GS_MUST_USE gs_status gs_cuda_check_usable(const gs_gpu *gpu);
 bool gs_cuda_is_lost(void);
 void gs_cuda_watch_for_fork(void);
 
-/* What the runtime has no counterpart of. The driver's error codes agree with the runtime's. */
+/* The driver's functions for which the runtime has no counterpart. Their error codes agree with the
+ * runtime's. */
 extern struct gs_driver {
     int (*get_context)(void **context);
     int (*set_context)(void *context);
@@ -86,12 +91,12 @@ extern struct gs_driver {
 } gs_driver;
 GS_MUST_USE gs_status gs_cuda_find_driver_functions(void);
 
-/* Makes the GPU current for this thread, and then puts back what was. Leaving passes `status` on.
- */
+/* Entering makes the GPU current for this thread, and leaving restores the previous context.
+ * gs_gpu_leave returns the status that it is given. */
 GS_MUST_USE gs_status gs_gpu_enter(gs_gpu *gpu, void **previous);
 gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status);
 
-/* The body of a function that is `expression`, evaluated with the GPU current. */
+/* Evaluates `expression` with the GPU current, and returns its status from the calling function. */
 #define GS_RETURN_ON_GPU(gpu, expression)                \
     do {                                                 \
         void *previous_;                                 \
@@ -99,7 +104,8 @@ gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, gs_status status);
         return gs_gpu_leave(gpu, previous_, expression); \
     } while (0)
 
-/* The entries of gs_backend, and their helpers. Those that take a gs_gpu need it current. */
+/* The rest of this file is the entries of gs_backend and their helpers. A function that takes a
+ * gs_gpu needs that GPU to be current. */
 gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data);
 void gs_gpu_release(gs_device *device, char *data, int64_t bytes);
 gs_status gs_gpu_limit_pool(gs_gpu *gpu);
@@ -111,7 +117,8 @@ gs_status gs_gpu_perform(gs_device *device, const gs_library_op_task *task, cons
 void gs_gpu_quiesce(gs_device *device);
 gs_status gs_gpu_synchronize(gs_device *device, gs_monitor *monitor);
 
-/* Makes what `second` does next wait for what `first` has queued. */
+/* Makes the later work of stream `second` wait for the work that stream `first` has queued so
+ * far. */
 gs_status gs_gpu_chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
                        cudaStream_t second);
 
@@ -127,7 +134,8 @@ gs_status gs_gpu_read(gs_device *device, char *to, const char *from, int64_t byt
                       gs_monitor *monitor, bool *is_done);
 gs_status gs_gpu_free_idle_mailbox(gs_gpu *gpu);
 
-/* The stream on which to queue more work for `channel`, which may be NULL. */
+/* Returns the stream on which to queue more work: the channel's, or the main stream if `channel` is
+ * NULL. */
 cudaStream_t gs_gpu_stream(gs_gpu *gpu, gs_channel *channel);
 
 gs_status gs_gpu_peer_copy(gs_device *to_device, char *to, gs_device *from_device, const char *from,

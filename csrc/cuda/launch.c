@@ -1,3 +1,4 @@
+/* Starts kernel launches, or describes them for gs.explain. */
 #include "cuda/launch.h"
 
 #include <stdio.h>
@@ -46,9 +47,13 @@ gs_kernel_step gs_kernel_step_for(gs_step step, const uint16_t *slot, int consta
                                   const uint16_t *place) {
     gs_kernel_step result = {step.code, slot[step.result], .group = gs_step_group(step.code)};
     for (int i = 0; i < 3; i++) {
-        const int c = step.argument[i] - GS_CONSTANT_SLOT;
-        result.argument[i] = c < 0 ? slot[step.argument[i]]
-                                   : (constant_slot + (place ? place[c] : c) * GS_PACK_BYTES) | 1;
+        const int constant = step.argument[i] - GS_CONSTANT_SLOT;
+        if (constant < 0) {
+            result.argument[i] = slot[step.argument[i]];
+        } else {
+            const int pack = place ? place[constant] : constant;
+            result.argument[i] = (constant_slot + pack * GS_PACK_BYTES) | 1;
+        }
     }
     return result;
 }

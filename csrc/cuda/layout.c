@@ -1,26 +1,30 @@
-/* How a tile lies in a slot of shared memory, and the order in which tiles run.
+/* Decides how a tile lies in a slot of shared memory, and the order in which tiles run.
  *
  *   shared memory   | routes | constants | slot 0 | slot 1 | ... | the reducers' states |
  *
  *   a slot          |skew| row 0    |pad| row 1    |pad| row 2    |
  *                        |<- pitch[1] ->|
  *
- * All slots have the same skew and pitches, in elements, so a step runs straight through them,
- * padding and all. The skew and padding put each row as far into a 16-byte pack as it is in the
- * lead input's memory, so that this input loads in whole packs. For a transposed operand, padding
- * also puts the elements of a column in different banks. */
+ * A pitch is a stride within a slot, and the skew is the padding before the first row. All slots
+ * have the same skew and pitches, in elements, so a step runs straight through them, including the
+ * padding.
+ *
+ * The lead is the input that the slots are aligned to. The skew and the padding put each row as far
+ * into a 16-byte pack as it is in the lead's memory, so that the lead loads in whole packs. For a
+ * transposed operand, the padding also puts the elements of a column in different banks. A run is
+ * an operand's contiguous bytes within a tile (kernels/route.cuh). */
 #include "cuda/geometry.h"
 
 enum {
-    MIN_SKEWED_RUN_BYTES = 128, /* shorter ones would be too much padding */
+    MIN_SKEWED_RUN_BYTES = 128, /* Shorter runs would need too much padding. */
     LONG_ROW_BYTES = 512,
-    /* What one tile reads is still in the second-level cache so many tiles later, and an operand of
-     * so many bytes stays there throughout. */
+    /* What one tile reads is still in the second-level cache NEAR_TILES tiles later. An operand of
+     * up to CACHED_BYTES stays in that cache throughout. */
     NEAR_TILES = 800,
     CACHED_BYTES = 1 << 20,
 };
 
-/* Counts the axes, listed fastest first, that a tile takes whole. */
+/* Counts how many of the axes, which are listed fastest first, a tile takes whole. */
 static int whole_axes(const gs_tiling *tiling, const int *axes, int count) {
     int whole = 0;
     while (whole < count && tiling->count[axes[whole]] == 1)
@@ -28,7 +32,8 @@ static int whole_axes(const gs_tiling *tiling, const int *axes, int count) {
     return whole;
 }
 
-/* Whether the operand runs along the tile's rows, and its runs start on packs in every tile. */
+/* Whether the operand is contiguous along the tile's rows, and its runs start at multiples of 16
+ * bytes in every tile. */
 static bool moves_in_packs(const gs_geometry *g, const gs_task *task, int operand) {
     int axes[GS_MAX_AXES];
     const int count = gs_task_operand_axes(task, operand, axes);
@@ -40,7 +45,7 @@ static bool moves_in_packs(const gs_geometry *g, const gs_task *task, int operan
     return count && axes[0] == g->axis[0] && bits % GS_PACK_BYTES == 0;
 }
 
-/* The largest input that is not transposed, if there is one. */
+/* Returns the largest input that is not transposed, if there is one. */
 static int choose_lead(const gs_task *task) {
     int lead = 0;
     for (int i = 1; i < task->program->inputs; i++)
@@ -51,10 +56,11 @@ static int choose_lead(const gs_task *task) {
     return lead;
 }
 
-/* An input whose runs start anywhere still loads in packs if the slots are skewed to match it. That
- * must not cost an output its own packs, nor a reducer of short rows theirs, without which its
- * threads would meet in one bank. Sets the lead and the skew in `a`, and returns the axis of the
- * tile at which the lead's runs end, or 0 for no skew. */
+/* An input whose runs start at any address still loads in packs if the slots are skewed to match
+ * it. There is no skew if it would stop an output from moving in packs. Nor is there one if it
+ * would stop a reducer of short rows from reading packs, because that reducer's threads would then
+ * collide in one bank. Sets the lead and the skew in `a`. Returns the axis of the tile at which the
+ * lead's runs end, or 0 for no skew. */
 static int choose_skew(const gs_geometry *g, gs_tile_arguments *a, const gs_task *task) {
     const gs_program *program = task->program;
     a->lead = a->skew_mask = a->skew_shift = 0;
@@ -68,8 +74,10 @@ static int choose_skew(const gs_geometry *g, gs_tile_arguments *a, const gs_task
     int64_t run_bytes = gs_task_item_bytes(task, a->lead);
     const int64_t row_bytes = run_bytes * g->length[0];
     int end = 0;
-    while (end < a->tile_rank && task->axis[g->axis[end]].stride[a->lead] == run_bytes)
-        run_bytes *= g->length[end++];
+    while (end < a->tile_rank && task->axis[g->axis[end]].stride[a->lead] == run_bytes) {
+        run_bytes *= g->length[end];
+        end++;
+    }
     const bool reduces_short_rows = task->axis[g->axis[0]].reduced && a->tile_rank == 2 &&
                                     row_bytes % (2 * GS_PACK_BYTES) == 0 &&
                                     row_bytes < LONG_ROW_BYTES;
@@ -81,44 +89,50 @@ static int choose_skew(const gs_geometry *g, gs_tile_arguments *a, const gs_task
     return end;
 }
 
-/* Makes a pitch start runs as far into a pack as the lead's stride does. Where runs end, it leaves
- * room for the packs that cover them. */
+/* Pads a pitch so that each run starts as far into a pack of the slot as it does in the lead's
+ * memory. At the axis where runs end, the padding also leaves room for the whole packs that cover a
+ * run. */
 static int64_t pad_for_skew(int64_t pitch, int64_t stride, int64_t item_bytes, bool ends_runs) {
     const int64_t mask = GS_PACK_BYTES / item_bytes - 1;
     pitch += ends_runs ? mask : 0;
     return pitch + ((stride / item_bytes - pitch) & mask);
 }
 
-/* A transposed operand goes down the columns of its slot, which should lie in different banks. An
- * odd number of words does that best, but moving in packs is worth more. */
+/* A transposed operand goes down the columns of its slot, so a column's elements should lie in
+ * different banks. A pitch of an odd number of words does that best, but an odd number of packs is
+ * used where an operand moves in packs, which is worth more. */
 static int64_t pad_for_banks(int64_t pitch, const gs_geometry *g, const gs_task *task,
                              bool is_skewed) {
     int64_t narrowest = GS_PACK_BYTES, unit = is_skewed ? GS_PACK_BYTES : sizeof(uint32_t);
     for (int i = 0; i < gs_program_first_reducer(task->program); i++) {
         narrowest = gs_min(narrowest, gs_task_item_bytes(task, i));
-        unit = moves_in_packs(g, task, i) ? GS_PACK_BYTES : unit;
+        if (moves_in_packs(g, task, i))
+            unit = GS_PACK_BYTES;
     }
     const int64_t padding = gs_ceil_div(unit, narrowest);
     const bool conflicts = pitch * narrowest % gs_max(2 * unit, GS_PACK_BYTES) == 0;
     return conflicts && pitch >= gs_max(16, 8 * padding) ? pitch + padding : pitch;
 }
 
-/* Whether consecutive tiles should advance along this axis, so that they find each other's memory
- * in the cache. That holds if a large operand is broadcast along it. It also holds if an operand's
- * runs are cut there, as neighbours then share cache lines; but only if the usual order would put
- * those neighbours too many tiles (`distance`) apart. */
+/* Whether consecutive tiles should advance along this axis, so that each finds the memory of the
+ * tile before it in the cache. That holds if a large operand is broadcast along the axis. It also
+ * holds if an operand's runs are cut there, because neighbouring tiles then share cache lines, but
+ * only if the usual order would put those neighbours too many tiles (`distance`) apart. */
 static bool goes_first(const gs_tiling *tiling, const gs_task *task, int axis, int64_t distance) {
     for (int i = 0; i < gs_program_first_reducer(task->program); i++) {
         int axes[GS_MAX_AXES];
         const int first_cut = whole_axes(tiling, axes, gs_task_operand_axes(task, i, axes));
-        if (task->axis[axis].stride[i]
-                ? axes[first_cut] == axis && distance > gs_max(NEAR_TILES, tiling->count[axis])
-                : gs_task_footprint(task, i) > CACHED_BYTES)
+        if (!task->axis[axis].stride[i]) {
+            if (gs_task_footprint(task, i) > CACHED_BYTES)
+                return true;
+        } else if (axes[first_cut] == axis && distance > gs_max(NEAR_TILES, tiling->count[axis])) {
             return true;
+        }
     }
     return false;
 }
 
+/* Lists the axes that take several tiles, with those that goes_first promotes at the front. */
 static void order_cuts(const gs_geometry *g, gs_tile_arguments *a, const gs_task *task) {
     int place[GS_MAX_AXES], promoted = 0;
     for (int i = 0; i < task->rank; i++)
@@ -129,9 +143,11 @@ static void order_cuts(const gs_geometry *g, gs_tile_arguments *a, const gs_task
         const int64_t tiles = g->tiling.count[axis], length = g->tiling.extent[axis];
         if (tiles == 1)
             continue;
-        const int at =
-            distance > 1 && goes_first(&g->tiling, task, axis, distance) ? promoted++ : a->cuts;
-        memmove(&a->cut[at + 1], &a->cut[at], (a->cuts++ - at) * sizeof a->cut[0]);
+        int at = a->cuts;
+        if (distance > 1 && goes_first(&g->tiling, task, axis, distance))
+            at = promoted++;
+        memmove(&a->cut[at + 1], &a->cut[at], (a->cuts - at) * sizeof a->cut[0]);
+        a->cuts++;
         a->cut[at] =
             (gs_kernel_cut){.tiles = tiles,
                             .length = length,
@@ -144,28 +160,31 @@ static void order_cuts(const gs_geometry *g, gs_tile_arguments *a, const gs_task
 
 int64_t gs_geometry_lay_out(gs_geometry *g, gs_tile_arguments *a, const gs_task *task) {
     int rank = 0;
-    for (int in_tile = 1; in_tile >= 0; in_tile--)
-        for (int axis = 0; axis < task->rank; axis++)
-            if ((g->tiling.extent[axis] > 1) == in_tile)
-                g->axis[rank++] = axis;
-    a->shape = a->tile_rank = 0;
+    for (int axis = 0; axis < task->rank; axis++)
+        if (g->tiling.extent[axis] > 1)
+            g->axis[rank++] = axis;
+    a->tile_rank = rank;
+    for (int axis = 0; axis < task->rank; axis++)
+        if (g->tiling.extent[axis] <= 1)
+            g->axis[rank++] = axis;
+    a->shape = 0;
     for (int i = 0; i < GS_TILE_AXES; i++) {
         g->length[i] = i < rank ? g->tiling.extent[g->axis[i]] : 1;
         a->shape |= (uint64_t)g->length[i] << 16 * i;
-        a->tile_rank += g->length[i] > 1;
         a->pitch[i] = 0;
     }
 
     const int runs_end = choose_skew(g, a, task);
     const int64_t lead_bytes = (int64_t)1 << a->skew_shift;
     int64_t pitch = 1;
-    for (int i = 0; i < a->tile_rank; pitch *= g->length[i++]) {
+    for (int i = 0; i < a->tile_rank; i++) {
         if (runs_end && i >= runs_end)
             pitch = pad_for_skew(pitch, task->axis[g->axis[i]].stride[a->lead], lead_bytes,
                                  i == runs_end);
         if (g->tiling.crosswise && i >= gs_max(1, runs_end))
             pitch = pad_for_banks(pitch, g, task, runs_end);
         a->pitch[i] = pitch;
+        pitch *= g->length[i];
     }
     order_cuts(g, a, task);
     return pitch + (a->skew_mask >> a->skew_shift);

@@ -1,11 +1,12 @@
-/* Launches the library ops. The kernels of those along lines are in scan.cu, ranks.cu and sort.cu.
- */
-#include "cuda/library_ops.h"
+/* Runs library ops on a GPU. Scans, ranks and sorts are launched here, and their kernels are in
+ * scan.cu, ranks.cu and sort.cu. The other ops are passed to indexing.c and blas.c. */
+#include "cuda/blas.h"
+#include "cuda/indexing.h"
 
 enum { RANKS_THREADS = 128, RANKS_SHARED_BYTES = 32 << 10, KEYS_PER_THREAD = 16 };
 
-/* A tile is a warp wide, so that it moves in whole cache lines; or as wide as the array, if that is
- * less; or as it takes to fill it with all the rows that there are. */
+/* A scan's tile is one warp wide, so that it moves in whole cache lines. It is narrower if the
+ * array is, and wider if the array has too few rows to fill it. */
 static void choose_scan_tile(gs_scan_arguments *a, int64_t elements) {
     const gs_lines lines = a->task.library_op.lines;
     const int64_t wanted =
@@ -22,16 +23,16 @@ static void choose_scan_tile(gs_scan_arguments *a, int64_t elements) {
         a->nodes += count;
 }
 
-static gs_status scan(gs_performance *p) {
+static gs_status scan(gs_library_call *call) {
 #define SCAN_ROW(S, T) {gs_##S##_kernel, sizeof(gs_##S##_item), sizeof(gs_##S##_state)},
     static const struct kind {
         const void *(*kernel)(void);
         int64_t item_bytes, state_bytes;
     } kinds[] = {GS_SCANS(SCAN_ROW)};
-    const gs_lines lines = p->task->library_op.lines;
-    const struct kind *k = &kinds[gs_scan_kind_of(&p->task->library_op)];
+    const gs_lines lines = call->task->library_op.lines;
+    const struct kind *k = &kinds[gs_scan_kind_of(&call->task->library_op)];
     const int64_t rows = GS_SCAN_ROWS(k->item_bytes);
-    gs_scan_arguments a = {.task = *p->task};
+    gs_scan_arguments a = {.task = *call->task};
     choose_scan_tile(&a, GS_SCAN_THREADS * rows);
     const int64_t sheets =
         a.height > 1 ? lines.outer : gs_ceil_div(lines.outer * lines.length, a.rows);
@@ -39,38 +40,39 @@ static gs_status scan(gs_performance *p) {
                           &a,
                           {GS_SCAN_THREADS, 1, 1},
                           sheets * a.height * a.bands,
-                          .shared_bytes = GS_PACK_BYTES /* for the number of its tile */};
+                          .shared_bytes = GS_PACK_BYTES /* These hold the tile's number. */};
     a.items = gs_launch_reserve(&l, GS_SCAN_THREADS * (rows + 1) * k->item_bytes);
     a.totals = gs_launch_reserve(
         &l, gs_min(GS_SCAN_THREADS, GS_SCAN_THREADS / GS_WARP << a.width_shift) * k->state_bytes);
     if (a.height > 1) {
         const int64_t words =
             1 + (sheets * a.bands * a.nodes * k->state_bytes / 4 << a.width_shift);
-        GS_TRY(gs_performance_allocate(p, 8 * words));
-        GS_TRY(gs_clear_scratch(p, words));
-        a.scratch = p->scratch;
+        GS_TRY(gs_library_call_allocate(call, 8 * words));
+        GS_TRY(gs_clear_scratch(call, words));
+        a.scratch = call->scratch;
     }
-    return gs_performance_launch(p, l, "1-D: scans a tile in shared memory");
+    return gs_library_call_launch(call, l, "1-D: scans a tile in shared memory");
 }
 
-static gs_status select_ranks(gs_performance *p) {
-    const gs_library_op *r = &p->task->library_op;
+static gs_status select_ranks(gs_library_call *call) {
+    const gs_library_op *r = &call->task->library_op;
     const int64_t lanes =
         gs_min(GS_WARP, gs_power_of_two_from(gs_ceil_div(r->lines.length, KEYS_PER_THREAD)));
     const int64_t bytes = gs_ceil_div(r->lines.length, lanes) * gs_dtype_size(r->dtype);
     const int64_t threads = gs_min(RANKS_THREADS, gs_power_of_two_to(RANKS_SHARED_BYTES / bytes));
-    gs_ranks_arguments a = {*p->task, lanes};
+    gs_ranks_arguments a = {*call->task, lanes};
     const gs_kernel_launch l = {gs_ranks_kernel(),
                                 &a,
                                 {threads, 1, 1},
                                 gs_ceil_div(r->lines.outer * r->lines.inner * lanes, threads),
                                 .shared_bytes = (int)(threads * bytes)};
-    return gs_performance_launch(p, l, "1-D: a few threads select in each line");
+    return gs_library_call_launch(call, l, "1-D: a few threads select in each line");
 }
 
-/* Where only the values are wanted, the sorted keys come first in the scratch memory. */
-static gs_status sort(gs_performance *p) {
-    const gs_library_op_task *t = p->task;
+/* With values, only the sorted values are the result. The sorted keys then go to the start of the
+ * scratch memory. */
+static gs_status sort(gs_library_call *call) {
+    const gs_library_op_task *t = call->task;
     gs_sort s = {t->table[0],
                  t->result,
                  (const uint32_t *)t->table[1],
@@ -79,40 +81,40 @@ static gs_status sort(gs_performance *p) {
                  gs_dtype_size(t->library_op.source),
                  t->library_op.options,
                  NULL,
-                 gs_gpu_stream(p->gpu, NULL)};
+                 gs_gpu_stream(call->gpu, NULL)};
     const int64_t keys_bytes = s.values ? gs_round_up(s.count * s.key_bytes, 256) : 0;
     size_t bytes;
-    /* The runtime remembers this thread's last error though we have handled it, and CUB would take
-     * that for its own. */
+    /* The runtime remembers this thread's last error even after we have handled it, and CUB would
+     * report that error as its own. */
     gs_cuda_succeeded(cudaGetLastError());
-    GS_TRY(GS_CUDA(p->gpu, gs_radix_sort, &s, &bytes));
-    GS_TRY(gs_performance_allocate(p, keys_bytes + (int64_t)bytes));
-    s.sorted_keys = s.values ? p->scratch : t->result;
-    s.scratch = p->scratch + keys_bytes;
-    return GS_CUDA(p->gpu, gs_radix_sort, &s, &bytes);
+    GS_TRY(GS_CUDA(call->gpu, gs_radix_sort, &s, &bytes));
+    GS_TRY(gs_library_call_allocate(call, keys_bytes + (int64_t)bytes));
+    s.sorted_keys = s.values ? call->scratch : t->result;
+    s.scratch = call->scratch + keys_bytes;
+    return GS_CUDA(call->gpu, gs_radix_sort, &s, &bytes);
 }
 
-/* The libraries' launches are not ours to describe. */
-static gs_status perform(gs_performance *p) {
-    switch (p->task->library_op.kind) {
-    case GS_LIBRARY_OP_SCAN: return scan(p);
-    case GS_LIBRARY_OP_RANKS: return select_ranks(p);
-    case GS_LIBRARY_OP_SORT: return p->launches ? GS_OK : sort(p);
-    case GS_LIBRARY_OP_PRODUCT: return p->launches ? GS_OK : gs_blas_multiply(p->gpu, p->task);
-    default: return gs_move_elements(p);
+/* CUB and cuBLAS choose their own launches, so there is nothing to describe for them. */
+static gs_status perform(gs_library_call *call) {
+    switch (call->task->library_op.kind) {
+    case GS_LIBRARY_OP_SCAN: return scan(call);
+    case GS_LIBRARY_OP_RANKS: return select_ranks(call);
+    case GS_LIBRARY_OP_SORT: return call->launches ? GS_OK : sort(call);
+    case GS_LIBRARY_OP_PRODUCT:
+        return call->launches ? GS_OK : gs_blas_multiply(call->gpu, call->task);
+    default: return gs_move_elements(call);
     }
 }
 
-static gs_status perform_and_release(gs_performance *p) {
-    const gs_status status = perform(p);
-    if (p->scratch)
-        gs_gpu_release(&p->gpu->device, p->scratch, p->scratch_bytes);
+static gs_status perform_and_release(gs_library_call *call) {
+    const gs_status status = perform(call);
+    gs_library_call_release(call);
     return status;
 }
 
-gs_status gs_gpu_perform(gs_device *device, const gs_library_op_task *task, const gs_call *call,
+gs_status gs_gpu_perform(gs_device *device, const gs_library_op_task *task, const gs_call *settings,
                          gs_launch_list *launches) {
-    const gs_call own = gs_call_for_data_movement(call);
-    gs_performance p = {gs_gpu_of(device), task, {device, .call = &own}, .launches = launches};
-    GS_RETURN_ON_GPU(p.gpu, perform_and_release(&p));
+    const gs_call own = gs_call_for_data_movement(settings);
+    gs_library_call call = {gs_gpu_of(device), task, {device, .call = &own}, .launches = launches};
+    GS_RETURN_ON_GPU(call.gpu, perform_and_release(&call));
 }

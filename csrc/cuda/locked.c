@@ -1,4 +1,5 @@
-/* Page-locked host memory, which a GPU's copy engines reach with no help from the host. */
+/* Page-locked host memory, which a GPU reaches over PCIe with no help from the host's cores. This
+ * includes the mailbox, a small buffer into which a kernel writes results for the host to read. */
 #include <unistd.h>
 
 #include "cuda/launch.h"
@@ -12,17 +13,22 @@ static char *allocate_pages(int64_t bytes) {
     return !data && gs_host_release_kept() ? gs_anchored_allocate(bytes) : data;
 }
 
-/* The memory is ours and only registered with CUDA, so it outlasts a fork or a sticky error. */
+/* We allocate the memory and only register it with CUDA, so it stays usable after a fork or a
+ * sticky error. */
 static gs_status allocate(gs_gpu *gpu, int64_t bytes, char **data) {
     const int64_t page = getpagesize();
-    if (bytes / page >= sysconf(_SC_PHYS_PAGES) ||
-        !(*data = allocate_pages(bytes = gs_round_up(bytes, page))))
+    const bool could_fit = bytes / page < sysconf(_SC_PHYS_PAGES);
+    if (could_fit) {
+        bytes = gs_round_up(bytes, page);
+        *data = allocate_pages(bytes);
+    }
+    if (!could_fit || !*data)
         return gs_cuda_fail(gpu, cudaErrorMemoryAllocation, "allocating page-locked memory");
     const cudaError_t error = cudaHostRegister(*data, bytes, cudaHostRegisterPortable);
     if (error == cudaSuccess)
         return GS_OK;
     gs_anchored_free(*data);
-    /* A system that refuses to lock more pages gives either of the first two. */
+    /* A system that refuses to lock more pages causes either of these two errors. */
     const bool is_refusal = error == cudaErrorOperatingSystem || error == cudaErrorInvalidValue;
     return gs_cuda_fail(gpu, is_refusal ? cudaErrorMemoryAllocation : error, "locking host memory");
 }
@@ -31,7 +37,8 @@ gs_status gs_cuda_allocate_locked(gs_device *device, int64_t bytes, char **data)
     GS_RETURN_ON_GPU(gs_gpu_of(device), allocate(gs_gpu_of(device), bytes, data));
 }
 
-/* Memory that stays registered must not be used again, as CUDA would take it for its old pages. */
+/* Memory that could not be unregistered is leaked. If its addresses were used again, CUDA would
+ * still map them to the old pages. */
 void gs_cuda_free_locked(gs_device *device, char *data) {
     void *previous, *waiting = gs_waiting.begin();
     bool is_unlocked = gs_cuda_is_lost();
@@ -44,9 +51,11 @@ void gs_cuda_free_locked(gs_device *device, char *data) {
         gs_anchored_free(data);
 }
 
-/* A copy may not span two allocations, and only the driver tells where one ends. */
+/* One copy may not span two page-locked allocations, and only the driver can tell where one
+ * ends. */
 bool gs_gpu_is_locked(gs_device *device, const char *data, int64_t bytes) {
-    enum { MEMORY_TYPE = 2, RANGE_START = 11, RANGE_SIZE = 12, HOST_MEMORY = 1 }; /* of cuda.h */
+    /* These are the values of the driver's constants in NVIDIA's cuda.h. */
+    enum { MEMORY_TYPE = 2, RANGE_START = 11, RANGE_SIZE = 12, HOST_MEMORY = 1 };
     unsigned type = 0;
     uint64_t start = 0, size = 0;
     return !gs_cuda_is_lost() &&
@@ -56,7 +65,8 @@ bool gs_gpu_is_locked(gs_device *device, const char *data, int64_t bytes) {
            (uintptr_t)data + bytes <= start + size;
 }
 
-/* Only the main stream writes the mailbox, so a copy that is abandoned spoils no later one. */
+/* Only the main stream writes the mailbox. A copy that Ctrl-C abandons therefore ends before any
+ * later copy starts, and cannot overwrite it. */
 static gs_status read_by_mailbox(gs_gpu *gpu, char *to, const char *from, int64_t bytes,
                                  gs_monitor *monitor) {
     if (!gpu->mailbox)
@@ -78,7 +88,8 @@ static gs_status read_on_gpu(gs_gpu *gpu, char *to, const char *from, int64_t by
 gs_status gs_gpu_read(gs_device *device, char *to, const char *from, int64_t bytes,
                       gs_monitor *monitor, bool *is_done) {
     gs_gpu *gpu = gs_gpu_of(device);
-    if (!(*is_done = !atomic_exchange(&gpu->is_mailbox_taken, true)))
+    *is_done = !atomic_exchange(&gpu->is_mailbox_taken, true);
+    if (!*is_done)
         return GS_OK;
     const gs_status status = read_on_gpu(gpu, to, from, bytes, monitor);
     gpu->is_mailbox_taken = false;
@@ -89,7 +100,8 @@ gs_status gs_gpu_free_idle_mailbox(gs_gpu *gpu) {
     if (atomic_exchange(&gpu->is_mailbox_taken, true))
         return GS_OK;
     const gs_status status = gpu->mailbox ? GS_CUDA(gpu, cudaFreeHost, gpu->mailbox) : GS_OK;
-    gpu->mailbox = status == GS_OK ? NULL : gpu->mailbox;
+    if (status == GS_OK)
+        gpu->mailbox = NULL;
     gpu->is_mailbox_taken = false;
     return status;
 }

@@ -1,11 +1,13 @@
-/* Device memory: CUDA's stream-ordered pool, behind a free list for small blocks, whose trip
- * through the pool would cost a third of a launch. Everything is allocated and released in the
- * order of the GPU's main stream, so a block can be used again at once. */
+/* Device memory comes from CUDA's stream-ordered pool. Small blocks are kept in free lists in front
+ * of the pool, because a trip through the pool costs a third of a launch. All memory is allocated
+ * and released in the order of the GPU's main stream, so a released block can be used again at
+ * once. */
 #include <stdlib.h>
 
 #include "cuda/gpu.h"
 
-/* GS_SIZE_CLASSES or more for a block that is too large to have one. */
+/* Returns the number of the free list for blocks of this size. The result is GS_SIZE_CLASSES or
+ * more for a block that is too large for any list. */
 static int size_class(int64_t bytes) {
     return bytes <= GS_SMALLEST_BLOCK_BYTES
                ? 0
@@ -34,7 +36,7 @@ static cudaError_t give_back(gs_gpu *gpu, char *data) {
     return error;
 }
 
-/* A block that cannot be given back now is kept for the next trim, not lost. */
+/* Keeps a block that CUDA would not take back, so that the next trim can try again. */
 static void strand(gs_gpu *gpu, char *data) {
     gs_stranded_block *block = malloc(sizeof *block);
     if (!block)
@@ -127,7 +129,8 @@ static gs_status allocate_anew(gs_gpu *gpu, int64_t bytes, char **data) {
 
 gs_status gs_gpu_allocate(gs_device *device, int64_t bytes, char **data) {
     gs_gpu *gpu = gs_gpu_of(device);
-    GS_TRY(gs_cuda_check_usable(gpu)); /* before the lock, which a fork may have left taken */
+    GS_TRY(
+        gs_cuda_check_usable(gpu)); /* A fork may have left the lock taken, so this comes first. */
     const int size = size_class(bytes);
     *data = NULL;
     pthread_mutex_lock(&gpu->lock);
@@ -164,7 +167,9 @@ void gs_gpu_release(gs_device *device, char *data, int64_t bytes) {
     pthread_mutex_unlock(&gpu->lock);
     if (is_spare)
         return;
-    const gs_error unwinding = *gs_last_error(); /* perhaps the reason for this release */
+    /* An earlier error may be the reason for this release, and must still be the one that is
+     * reported. */
+    const gs_error unwinding = *gs_last_error();
     if (release_for_good(gpu, data) != GS_OK)
         strand(gpu, data);
     *gs_last_error() = unwinding;

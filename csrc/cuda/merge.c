@@ -3,7 +3,8 @@
 
 enum {
     MERGE_THREADS = 512,
-    MERGE_WIDTH = 4, /* adjacent outputs, whose states fill a sector */
+    MERGE_WIDTH =
+        4, /* The states of this many adjacent outputs fill a 32-byte sector of the cache. */
     PARTIALS_PER_LANE = 4,
 };
 
@@ -11,14 +12,15 @@ static void shape_merge(gs_kernel_launch *l, gs_merge_arguments *a, const gs_gpu
                         const gs_call *call) {
     const int64_t max_block = gpu->device.max_block;
     a->lanes = 1;
-    if (a->info.common_bytes) { /* a block shares one state, and merges it word by word */
+    if (a->info.common_bytes) { /* A block shares one state, and merges it word by word. */
         const int64_t words = a->info.state_bytes / 4 * gs_ceil_div(a->partials, 4);
         l->block.x = call->block ? call->block : gs_min(gs_round_up(words, GS_WARP), max_block);
         l->blocks = a->outputs;
         l->shared_bytes = a->info.state_bytes;
         return;
     }
-    /* Few outputs get a block each, as they need all the lanes that they can have. */
+    /* If there are few outputs, each gets a whole block, because only many lanes can keep the GPU
+     * busy. */
     const int64_t multiprocessors = gpu->properties.multiprocessors;
     int64_t width = 1;
     while (width < MERGE_WIDTH && a->outputs > width * 2 * multiprocessors)
@@ -82,7 +84,7 @@ gs_status gs_merge_describe(const gs_work_item *item, gs_launch_list *launches) 
 gs_status gs_merge_describe_splits(const gs_work_item *item, int64_t splits,
                                    gs_launch_list *launches) {
     gs_work_item merge = *item;
-    merge.partials = ""; /* any address, as nothing is read */
+    merge.partials = ""; /* Describing reads no partials, so any address will do. */
     merge.count = splits;
     return splits > 1 ? gs_merge_describe(&merge, launches) : GS_OK;
 }

@@ -1,7 +1,8 @@
 /* Copies between GPUs. With some IOMMU settings and some drivers, such a copy reports success and
- * delivers zeros. So each pair is tried with known bytes, and one that fails goes through the host.
- * Opening a GPU's memory to another can itself bring that fault on, so it voids the verdicts.
- * GRIDSTRIDE_PEER_COPIES=0 sends all pairs through the host, for machines where trying hangs. */
+ * delivers zeros. Each pair of GPUs is therefore tested with known bytes, and the verdict says
+ * whether its copies go directly or through the host. Opening one GPU's memory to another can
+ * itself cause the fault, so doing that voids the verdicts of both. GRIDSTRIDE_PEER_COPIES=0 sends
+ * all copies through the host, for machines on which the test hangs. */
 #include <stdlib.h>
 
 #include "cuda/gpu.h"
@@ -9,9 +10,9 @@
 enum { UNTRIED, DIRECT, THROUGH_HOST };
 enum { PROBE_BYTES = 4096 };
 
-/* Held from reading a verdict until the copy that relies on it is queued. */
+/* This lock is held from reading a verdict until the copy that relies on the verdict is queued. */
 static pthread_mutex_t verdict_lock = PTHREAD_MUTEX_INITIALIZER;
-static uint8_t verdict[GS_MAX_GPUS][GS_MAX_GPUS]; /* [to][from] */
+static uint8_t verdict[GS_MAX_GPUS][GS_MAX_GPUS]; /* Indexed by [to][from]. */
 static enum { NOT_ASKED, GRANTED, DENIED } access_to[GS_MAX_GPUS][GS_MAX_GPUS];
 
 typedef struct {
@@ -21,12 +22,13 @@ typedef struct {
     int64_t bytes;
 } peer_copy;
 
-/* With the destination current. */
+/* The destination's GPU must be current. */
 static gs_status copy_directly(peer_copy c) {
     GS_TRY(gs_gpu_chain(c.from_gpu, c.from_gpu->stream, c.to_gpu, c.to_gpu->stream));
     GS_TRY(GS_CUDA(c.to_gpu, cudaMemcpyPeerAsync, c.to, c.to_gpu->device.index, c.from,
                    c.from_gpu->device.index, c.bytes, c.to_gpu->stream));
-    /* The source may be overwritten or released as soon as this returns. */
+    /* The caller may overwrite or release the source as soon as this returns, so the source's
+     * stream waits for the copy. */
     const gs_status status =
         gs_gpu_chain(c.to_gpu, c.to_gpu->stream, c.from_gpu, c.from_gpu->stream);
     if (status != GS_OK)
@@ -37,7 +39,7 @@ static gs_status copy_directly(peer_copy c) {
 static gs_status copy_and_wait(gs_gpu *gpu, void *to, const void *from, int64_t bytes) {
     GS_TRY(GS_CUDA(gpu, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, gpu->stream));
     const gs_status status = GS_CUDA(gpu, cudaStreamSynchronize, gpu->stream);
-    if (status != GS_OK) /* the host's side is about to be used again */
+    if (status != GS_OK) /* The host's buffer is about to be reused, so the copy must end. */
         gs_cuda_succeeded(cudaDeviceSynchronize());
     return status;
 }
@@ -62,15 +64,16 @@ static gs_status copy_through_host(peer_copy c, gs_monitor *monitor) {
     return status;
 }
 
-/* Copies under the old verdicts must end first. The GPU's queue waits for those in both directions.
- */
+/* Forgets the verdicts of all pairs with this GPU, and waits for the copies that were queued under
+ * them. The GPU's main stream is ordered after its copies in both directions, so waiting for that
+ * stream is enough. */
 static gs_status void_verdicts(gs_gpu *gpu) {
     for (int other = 0; other < GS_MAX_GPUS; other++)
         verdict[gpu->device.index][other] = verdict[other][gpu->device.index] = UNTRIED;
     GS_RETURN_ON_GPU(gpu, GS_CUDA(gpu, cudaStreamSynchronize, gpu->stream));
 }
 
-/* Lets the current GPU read `from`'s memory. */
+/* Lets `to`, which is the current GPU, access the memory of `from`. */
 static cudaError_t open_memory(gs_gpu *to, gs_gpu *from) {
     const cudaError_t error = cudaDeviceEnablePeerAccess(from->device.index, 0);
     if (error != cudaSuccess && error != cudaErrorPeerAccessAlreadyEnabled)
@@ -80,9 +83,9 @@ static cudaError_t open_memory(gs_gpu *to, gs_gpu *from) {
     return from->pool ? cudaMemPoolSetAccess(from->pool, &access, 1) : cudaSuccess;
 }
 
-/* Sets `is_granted` if CUDA may be asked for copies between the two. Where the hardware has no peer
- * access, CUDA stages those through the host by itself. Some virtual machines advertise access and
- * then refuse to enable it; their copies are not to be trusted. */
+/* Sets `is_granted` if CUDA may be asked for copies between the two GPUs. Where the hardware has no
+ * peer access, CUDA stages such copies through the host by itself. Some virtual machines advertise
+ * peer access and then refuse to enable it, and their copies cannot be trusted. */
 static gs_status ask_for_access(gs_gpu *to, gs_gpu *from, bool *is_granted) {
     const char *setting = getenv("GRIDSTRIDE_PEER_COPIES");
     *is_granted = !setting || strcmp(setting, "0") != 0;

@@ -1,5 +1,7 @@
-/* Writes a program as PTX: the skeleton of the strip kernel, with snippets pasted into its holes.
- * The driver does not inline calls, so pasting is what lets it keep all values in registers. */
+/* Writes a program as PTX. A snippet is a piece of PTX that nvcc made at build time from
+ * kernels/ptx/snippets.cu, and a hole is a marked place in a snippet that this file fills. The
+ * kernel is the snippet of the strip kernel's skeleton, with the program's snippets pasted into its
+ * holes. The driver does not inline calls, so only pasting lets it keep all values in registers. */
 #include "cuda/compiler.h"
 
 #include <stdlib.h>
@@ -19,7 +21,7 @@ static int by_name(const void *key, const void *snippet) {
 
 static void fill_hole(writer *w, const char *hole);
 
-/* `names` stand for the snippet's %A, %B, %C, %R and %J. */
+/* Writes a snippet and fills its holes. `names` replace the snippet's %A, %B, %C, %R and %J. */
 static void paste(writer *w, const char *prefix, const char *suffix, const char *const names[5]) {
     static const char letters[] = "ABCRJ";
     char key[64];
@@ -62,7 +64,8 @@ static const char *family_name(const gs_strip_reducer *reducer) {
 
 /* ---- Values ---- */
 
-/* Undoes the reuse of slots, which registers have no need of. */
+/* Gives every input, constant and step a value of its own. The program reuses slots to save shared
+ * memory, but the driver allocates registers by itself. */
 static void number_values(writer *w) {
     const gs_program *p = w->program;
     uint16_t in_slot[p->slots];
@@ -85,11 +88,12 @@ static void number_values(writer *w) {
             v->argument[i] = c < 0 ? in_slot[step.argument[i]] : p->inputs + c;
             const value *argument = &w->value[v->argument[i]];
             v->is_uniform &= argument->is_uniform || step.code == GS_ROW_REDUCER;
-            v->sharers = argument->is_uniform ? v->sharers : gs_min(v->sharers, argument->sharers);
+            if (!argument->is_uniform)
+                v->sharers = gs_min(v->sharers, argument->sharers);
         }
         v->counts =
             step.code == GS_STEP_CODE(GS_OP_pair_of, GS_U64) && w->value[v->argument[0]].counts;
-        v->sharers = gs_min(w->style.pack, v->sharers << v->counts);
+        v->sharers = gs_min(w->style.pack, v->counts ? 2 * v->sharers : v->sharers);
         if (step.code == GS_ROW_REDUCER) {
             memcpy(w->terms[f], v->argument, sizeof w->terms[f]);
             v->reducer = (int8_t)f++;
@@ -115,24 +119,29 @@ static bool adds_to(const writer *w, sweep s, int f) {
     return w->reducer[f].phase == s.phase && (!s.is_first_reading || is_read_twice(w, f));
 }
 
+/* Marks the values that a sweep must compute: those that its outputs and reducers depend on, except
+ * any that an earlier sweep holds in registers. */
 static void find_needed(writer *w, sweep s) {
     for (int v = 0; v < w->values; v++)
         w->value[v].is_needed = false;
-    for (int i = w->program->inputs;
-         writes_outputs(w, s) && i < gs_program_first_reducer(w->program); i++)
-        w->value[w->output_values[i]].is_needed = true;
-    for (int t = 0; writes_outputs(w, s) && t < w->program->scatter_adds; t++)
-        w->value[w->scatter_add_values[t][0]].is_needed =
-            w->value[w->scatter_add_values[t][1]].is_needed = true;
+    if (writes_outputs(w, s)) {
+        for (int i = w->program->inputs; i < gs_program_first_reducer(w->program); i++)
+            w->value[w->output_values[i]].is_needed = true;
+        for (int t = 0; t < w->program->scatter_adds; t++)
+            for (int i = 0; i < 2; i++)
+                w->value[w->scatter_add_values[t][i]].is_needed = true;
+    }
     for (int f = 0; f < w->reducers; f++)
-        for (int i = 0; adds_to(w, s, f) && i < 2; i++)
-            w->value[w->terms[f][i]].is_needed = true;
+        if (adds_to(w, s, f))
+            for (int i = 0; i < 2; i++)
+                w->value[w->terms[f][i]].is_needed = true;
     for (int v = w->values - 1; v >= 0; v--) {
         value *each = &w->value[v];
         each->is_needed &= !each->is_held;
         each->is_held |= each->is_needed && w->style.holds_rows;
-        for (int i = 0; each->is_needed && v >= w->first_step && each->reducer < 0 && i < 3; i++)
-            w->value[each->argument[i]].is_needed = true;
+        if (each->is_needed && v >= w->first_step && each->reducer < 0)
+            for (int i = 0; i < 3; i++)
+                w->value[each->argument[i]].is_needed = true;
     }
 }
 
@@ -184,7 +193,9 @@ static void add_terms(writer *w, sweep s, int f, range r) {
             PUT("$started:\n}\n");
         }
         gs_ptx_find_offset(w, e);
-        PUT(e == r.first ? "{\n" : "{\n@!%%has%d bra $added;\n", e);
+        PUT("{\n");
+        if (e != r.first)
+            PUT("@!%%has%d bra $added;\n", e);
         PASTE("add_", kind, a.text, b.text, acc.text, acc.text, registers("offset", 0, e).text);
         PUT("$added:\n}\n");
     }
@@ -203,7 +214,8 @@ static void scatter_add_elements(writer *w, int t, range r) {
     }
 }
 
-/* A held row takes one turn, which ends early at its last pack. */
+/* Writes one loop over the strip. A row that is held in registers takes a single turn, which ends
+ * early after the row's last pack. */
 static void write_sweep(writer *w, sweep s) {
     const gs_program *p = w->program;
     find_needed(w, s);
@@ -215,7 +227,8 @@ static void write_sweep(writer *w, sweep s) {
     const int at_once = w->style.holds_rows ? w->style.pack : w->elements;
     for (range r = {0, at_once}; r.first < w->elements; r = (range){r.stop, r.stop + at_once}) {
         gs_ptx_find_offset(w, r.first);
-        PUT(r.first ? "@!%%has%d bra $done;\n" : "", r.first);
+        if (r.first)
+            PUT("@!%%has%d bra $done;\n", r.first);
         for (int v = w->first_step; v < w->values; v++)
             if (w->value[v].is_needed && !w->value[v].is_uniform)
                 compute(w, v, r);
@@ -223,8 +236,9 @@ static void write_sweep(writer *w, sweep s) {
         for (int f = 0; f < w->reducers; f++)
             if (adds_to(w, s, f))
                 add_terms(w, s, f, r);
-        for (int t = 0; writes_outputs(w, s) && t < p->scatter_adds; t++)
-            scatter_add_elements(w, t, r);
+        if (writes_outputs(w, s))
+            for (int t = 0; t < p->scatter_adds; t++)
+                scatter_add_elements(w, t, r);
     }
     if (!w->style.holds_rows)
         PUT("mad.lo.s32 %%base, %%gap, %d, %%base;\nsetp.lt.s32 %%test, %%base, %%left;\n"
@@ -247,13 +261,22 @@ static void write_walk(writer *w) {
     write_sweep(w, (sweep){w->phase, false});
 }
 
-/* What a hole does for one reducer of its phase. */
-static void write_reducer(writer *w, char hole, int f) {
+/* The holes that occur once in each phase. */
+typedef enum { CLEAR, WALK, CONCLUDE } phase_hole;
+
+static phase_hole phase_hole_named(const char *hole) {
+    if (!strncmp(hole, "clear", 5))
+        return CLEAR;
+    return !strncmp(hole, "walk", 4) ? WALK : CONCLUDE;
+}
+
+/* Writes what a hole does for one reducer of the current phase. */
+static void write_reducer(writer *w, phase_hole hole, int f) {
     PUT("mov.b32 %%number0, %d;\n", f);
-    if (hole == 'w') {
+    if (hole == WALK) {
         PASTE("close_", reducer_name(&w->reducer[f]), "%position", NULL,
               registers("acc", f, 0).text, NULL, "%number");
-    } else if (hole == 'l') {
+    } else if (hole == CLEAR) {
         PASTE("clear_", family_name(&w->reducer[f]), [4] = "%number");
     } else {
         if (f < w->program->reducers)
@@ -267,7 +290,7 @@ static void write_reducer(writer *w, char hole, int f) {
     }
 }
 
-/* Sets %at to the address of the first operand's stride along %axis. */
+/* Writes code that sets %at to the address of the first operand's stride along %axis. */
 static void find_strides(writer *w) {
     PUT("mov.b64 %%at, arguments;\nmad.wide.u32 %%at, %%axis, 8, %%at;\n");
 }
@@ -289,9 +312,9 @@ static void fill_hole(writer *w, const char *hole) {
             PASTE("phase", "", "%job", "%phase", [4] = "%has_turns");
         }
     } else {
-        const char kind = !strncmp(hole, "walk", 4) ? 'w' : hole[1];
+        const phase_hole kind = phase_hole_named(hole);
         PUT("{\n");
-        if (kind == 'w')
+        if (kind == WALK)
             write_walk(w);
         for (int f = 0; f < w->reducers; f++)
             if (w->reducer[f].phase == w->phase)
@@ -339,7 +362,8 @@ static void write_kernel(writer *w) {
     PUT("ret;\n}\n");
 }
 
-/* Puts the directives before the kernel, and those functions and tables that it needs. */
+/* Returns the module's text: the directives, the functions and tables that the kernel uses, and the
+ * kernel. */
 static char *make_module(const char *kernel, int capability) {
     int count = 0;
     while (gs_ptx_helpers[count].name)
@@ -357,11 +381,12 @@ static char *make_module(const char *kernel, int capability) {
     if (!out)
         return NULL;
     fprintf(out,
-            ".version 8.0\n" /* which every driver for CUDA 12 or later reads */
+            ".version 8.0\n" /* Every driver for CUDA 12 or later reads this version. */
             ".target sm_%d\n.address_size 64\n.extern .shared .align 16 .b8 shared_memory[];\n",
             (int)gs_min(capability, 90));
     for (int h = 0; h < count; h++)
-        fputs(is_used[h] ? gs_ptx_helpers[h].text : "", out);
+        if (is_used[h])
+            fputs(gs_ptx_helpers[h].text, out);
     fputs(kernel, out);
     fclose(out);
     return text;

@@ -1,13 +1,20 @@
 /* Writes the loads and stores of a compiled program. */
 #include "cuda/ptx_writer.h"
 
-/* Moves `bytes` between registers, given as a list, and the address %at + `offset`. */
+/* Returns the type of PTX's load or store of so many bytes. */
+static const char *access_type(int bytes) {
+    switch (bytes) {
+    case 1: return "u8";
+    case 2: return "u16";
+    case 4: return "b32";
+    case 8: return "v2.b32";
+    default: return "v4.b32";
+    }
+}
+
+/* Writes a move of `bytes` between a list of registers and the address %at + `offset`. */
 static void transfer(writer *w, bool is_load, const char *list, int bytes, int offset) {
-    const char *type = bytes == 1   ? "u8"
-                       : bytes == 2 ? "u16"
-                       : bytes == 4 ? "b32"
-                       : bytes == 8 ? "v2.b32"
-                                    : "v4.b32";
+    const char *type = access_type(bytes);
     if (is_load)
         PUT("ld.global.%s {%s}, [%%at+%d];\n", type, list, offset);
     else
@@ -17,8 +24,8 @@ static void transfer(writer *w, bool is_load, const char *list, int bytes, int o
 void gs_ptx_move_element(writer *w, int operand, int v, int element) {
     const int bytes = w->value[v].bytes, unit = gs_dtype_alignment(w->program->dtype[operand]);
     const name r = registers_of(w, v, element);
-    if (gs_has_bit(w->program->iota_inputs,
-                   operand)) { /* as gs_iota_value_at; and on to the next */
+    if (gs_has_bit(w->program->iota_inputs, operand)) {
+        /* This takes the value from the address as gs_iota_value_at does, and advances %at. */
         PUT("bfe.u64 %%wide, %%at, 3, 58;\nmov.b64 {%s0, %s1}, %%wide;\nadd.s64 %%at, %%at, 8;\n",
             r.text, r.text);
         return;
@@ -31,7 +38,7 @@ void gs_ptx_move_element(writer *w, int operand, int v, int element) {
     }
 }
 
-/* Gets the narrow elements of a pack out of the words %pack0 and on. */
+/* Extracts the narrow elements of a pack from the registers %pack0, %pack1 and so on. */
 static void unpack(writer *w, int v, int first) {
     const int bytes = w->value[v].bytes;
     for (int e = 0; e < w->style.pack; e++)
@@ -39,8 +46,9 @@ static void unpack(writer *w, int v, int first) {
             e * bytes % 4 * 8, 8 * bytes);
 }
 
-/* Loads a pack of narrow elements that starts anywhere, as `splice` does in kernels/cover.cuh: from
- * the two aligned ones that cover it. The second is read only if the strip reaches into it. */
+/* Loads a pack of narrow elements that starts at any address from the two aligned packs that cover
+ * it, as `splice` does in kernels/cover.cuh. The second pack is read only if the strip reaches into
+ * it, because it might otherwise lie in an unmapped page. */
 static void load_covered(writer *w, int operand, int v, int first) {
     static const char *const lists[][2] = {
         {"%pack0", "%pack1"},
@@ -69,7 +77,8 @@ static void load_covered(writer *w, int operand, int v, int first) {
     unpack(w, v, first);
 }
 
-/* A whole pack in one instruction. Narrow elements pass through the words %pack0 and on. */
+/* Moves a whole pack in one instruction. Narrow elements pass through the registers %pack0, %pack1
+ * and so on. */
 static void move_pack(writer *w, int operand, int v, int first) {
     const bool is_load = operand < w->program->inputs;
     const int bytes = w->value[v].bytes, all = bytes * w->style.pack;
@@ -97,7 +106,7 @@ static void move_pack(writer *w, int operand, int v, int first) {
         unpack(w, v, first);
 }
 
-/* The value that an operand moves in this sweep's loop; or -1. */
+/* Returns the value that an operand loads or stores in this sweep's loop, or -1 for none. */
 static int moved_by(const writer *w, sweep s, int operand) {
     if (operand >= w->program->inputs)
         return writes_outputs(w, s) ? w->output_values[operand] : -1;
@@ -111,7 +120,8 @@ void gs_ptx_find_offset(writer *w, int e) {
     PUT("setp.lt.s32 %%has%d, %s0, %%left;\n", e, offset.text);
 }
 
-/* The driver makes one instruction of these two, but three of a mad.wide. */
+/* Writes code that sets %at to the operand's address at offset %step. The driver makes one
+ * instruction of a mul.wide and an add, but three of a mad.wide. */
 static void find_address(writer *w, int operand, int item_bytes) {
     PUT("{\n.reg .b64 %%bytes;\n");
     if (item_bytes)
@@ -123,8 +133,8 @@ static void find_address(writer *w, int operand, int item_bytes) {
     PUT("add.s64 %%at, %%data%d, %%bytes;\n}\n", operand);
 }
 
-/* A load from beyond the strip repeats the first of the range, which is harmless and spares a
- * branch. A store there is left out by its predicate. */
+/* A load from beyond the strip's end reads the range's first element again, which is harmless and
+ * saves a branch. A store beyond the end is turned off by its predicate. */
 static void move_units(writer *w, sweep s, range operands, range r, bool in_packs) {
     const bool is_store = operands.first >= w->program->inputs;
     for (int e = r.first; e < r.stop; e += in_packs ? w->style.pack : 1) {
@@ -135,12 +145,18 @@ static void move_units(writer *w, sweep s, range operands, range r, bool in_pack
             PUT("mov.b32 %%step, %%offset0_%d_0;\n", e);
         else
             PUT("selp.b32 %%step, %%offset0_%d_0, %%offset0_%d_0, %%has%d;\n", e, r.first, e);
-        for (int i = operands.first, v; i < operands.stop; i++) {
-            const bool is_covered = gs_has_bit(w->style.covered[in_packs], i);
-            if ((v = moved_by(w, s, i)) < 0 || (is_covered && e % w->style.pack))
+        for (int i = operands.first; i < operands.stop; i++) {
+            const bool is_covered = gs_has_bit(w->style.covered[in_packs ? 1 : 0], i);
+            const int v = moved_by(w, s, i);
+            if (v < 0 || (is_covered && e % w->style.pack))
                 continue;
             find_address(w, i, in_packs || is_covered ? w->value[v].bytes : 0);
-            (is_covered ? load_covered : in_packs ? move_pack : gs_ptx_move_element)(w, i, v, e);
+            if (is_covered)
+                load_covered(w, i, v, e);
+            else if (in_packs)
+                move_pack(w, i, v, e);
+            else
+                gs_ptx_move_element(w, i, v, e);
         }
     }
 }

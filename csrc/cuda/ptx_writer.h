@@ -1,9 +1,9 @@
-/* What the two files that write PTX share.
+/* What ptx.c and ptx_moves.c share in writing a program as PTX.
  *
- * Values are numbered: the inputs, then the constants, then one for each step. Word w of value v in
- * element e of the loop is the register %v<v>_<e>_<w>. A value that is the same all along a strip
- * is uniform: it has element 0 only, and is computed before the loop. Likewise a value that is made
- * from the number of a pair of iota values is computed once for each pair. */
+ * Values are numbered: first the inputs, then the constants, then one for each step. Word w of
+ * value v in element e of the loop's turn is the register %v<v>_<e>_<w>. A value that is the same
+ * all along a strip is uniform. It has only element 0, and is computed before the loop. A value
+ * that is made from the number of a pair of iota values is computed once for each pair. */
 #pragma once
 
 #include <stdio.h>
@@ -13,9 +13,9 @@
 typedef struct {
     uint16_t argument[3];
     uint8_t bytes;
-    int8_t reducer;  /* whose result it is; or -1 */
-    uint8_t sharers; /* adjacent elements that have one value */
-    bool counts;     /* it rises by one from each such group of a pack to the next */
+    int8_t reducer;  /* The row reducer whose result this value is, or -1. */
+    uint8_t sharers; /* The number of adjacent elements that have the same value. */
+    bool counts;     /* Within a pack, the value rises by one from each such group to the next. */
     bool is_uniform, is_needed, is_held;
 } value;
 
@@ -23,9 +23,9 @@ typedef struct {
     FILE *out;
     const gs_program *program;
     gs_strip_style style;
-    int elements; /* in one turn of the loop */
+    int elements; /* The number of elements in one turn of the loop. */
     int first_step, values, reducers, phases;
-    int phase; /* that is being written */
+    int phase; /* The phase that is being written. */
     uint16_t place[GS_MAX_CONSTANTS];
     gs_strip_reducer reducer[GS_MAX_REDUCERS];
     uint16_t terms[GS_MAX_REDUCERS][2], output_values[GS_MAX_OPERANDS],
@@ -39,7 +39,8 @@ typedef struct {
     char text[40];
 } name;
 
-/* The start of the names of some registers. */
+/* Returns the common start of the names of one element's registers, which lacks the word's
+ * number. */
 GS_INLINE name registers(const char *kind, int number, int element) {
     name result;
     snprintf(result.text, sizeof result.text, "%%%s%d_%d_", kind, number, element);
@@ -50,7 +51,8 @@ GS_INLINE name registers_of(const writer *w, int v, int element) {
     return registers("v", v, w->value[v].is_uniform ? 0 : element & -w->value[v].sharers);
 }
 
-/* One loop over a strip. A phase has a first reading only if one of its reducers needs two. */
+/* A sweep is one loop over a strip. A phase has a first reading only if one of its reducers needs
+ * two. */
 typedef struct {
     int phase;
     bool is_first_reading;
@@ -60,19 +62,20 @@ GS_INLINE bool writes_outputs(const writer *w, sweep s) {
     return s.phase == w->phases - 1 && !s.is_first_reading;
 }
 
-/* Some of the elements of a turn. */
+/* A range of the elements of a turn, or of the operands. */
 typedef struct {
     int first, stop;
 } range;
 
 /* ---- ptx_moves.c ---- */
 
-/* One element, in pieces of the alignment that its dtype is sure to have. */
+/* Writes the load or store of one element, in pieces of the alignment that its dtype is sure to
+ * have. */
 void gs_ptx_move_element(writer *w, int operand, int v, int element);
 
-/* Sets %offset0_<e>_0 to where element e is along the strip, and %has<e> to whether the strip goes
- * so far. */
+/* Writes code that sets %offset0_<e>_0 to the offset of element e along the strip, and %has<e> to
+ * whether the strip reaches that far. */
 void gs_ptx_find_offset(writer *w, int e);
 
-/* Loads or stores those of the operands that the sweep moves. */
+/* Writes the loads or stores of the elements `r`, for each of `operands` that the sweep moves. */
 void gs_ptx_move_operands(writer *w, sweep s, range operands, range r);

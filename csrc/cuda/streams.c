@@ -1,4 +1,4 @@
-/* Waiting for streams, ordering them, and timing them. */
+/* Waits for CUDA streams, orders them, and times them. */
 #include <unistd.h>
 
 #include "cuda/gpu.h"
@@ -13,8 +13,8 @@ static gs_status record(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t *event) {
     return status;
 }
 
-/* Polls, since Ctrl-C could not end a blocking wait; and polls an event, since other threads may
- * keep the stream busy for ever. */
+/* Waits for the main stream by polling, because Ctrl-C could not end a blocking wait. It polls an
+ * event and not the stream, because other threads may keep the stream busy for ever. */
 static gs_status synchronize(gs_gpu *gpu, gs_monitor *monitor) {
     cudaError_t error = cudaStreamQuery(gpu->stream);
     if (error != cudaErrorNotReady)
@@ -28,7 +28,7 @@ static gs_status synchronize(gs_gpu *gpu, gs_monitor *monitor) {
         if (gs_now_ns() - start > SPIN_NS)
             usleep(NAP_US);
     }
-    if (!gs_cuda_is_lost()) /* a signal handler may have forked */
+    if (!gs_cuda_is_lost()) /* A signal handler may have forked meanwhile. */
         gs_cuda_succeeded(cudaEventDestroy(event));
     return status == GS_OK ? gs_cuda_check(gpu, error, "work on the GPU") : status;
 }
@@ -38,7 +38,11 @@ gs_status gs_gpu_synchronize(gs_device *device, gs_monitor *monitor) {
 }
 
 gs_status gs_cuda_main_stream(gs_device *device, uintptr_t *stream) {
-    GS_RETURN_ON_GPU(gs_gpu_of(device), (*stream = (uintptr_t)gs_gpu_of(device)->stream, GS_OK));
+    gs_gpu *gpu = gs_gpu_of(device);
+    void *previous;
+    GS_TRY(gs_gpu_enter(gpu, &previous)); /* The stream is made when the GPU is first entered. */
+    *stream = (uintptr_t)gpu->stream;
+    return gs_gpu_leave(gpu, previous, GS_OK);
 }
 
 static gs_status wait_on_gpu(gs_gpu *gpu, cudaStream_t stream, cudaEvent_t event) {
@@ -54,7 +58,8 @@ static gs_status chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu
     return status;
 }
 
-/* The event is destroyed with its GPU current too. With none, the runtime would open GPU 0. */
+/* The first GPU stays current until the event is destroyed. With no GPU current, the runtime would
+ * create a context on GPU 0. */
 gs_status gs_gpu_chain(gs_gpu *first_gpu, cudaStream_t first, gs_gpu *second_gpu,
                        cudaStream_t second) {
     GS_RETURN_ON_GPU(first_gpu, chain(first_gpu, first, second_gpu, second));
@@ -89,8 +94,15 @@ static gs_status time_action(gs_gpu *gpu, void (*action)(void *), void *context,
     return GS_CUDA(gpu, cudaEventElapsedTime, ms, gpu->timer[0], gpu->timer[1]);
 }
 
+static gs_status run_action(gs_gpu *gpu, void (*action)(void *), void *context, float *ms) {
+    if (ms)
+        return time_action(gpu, action, context, ms);
+    action(context);
+    return GS_OK;
+}
+
 gs_status gs_cuda_with_current(gs_device *device, void (*action)(void *), void *context,
                                float *ms) {
     gs_gpu *gpu = gs_gpu_of(device);
-    GS_RETURN_ON_GPU(gpu, ms ? time_action(gpu, action, context, ms) : (action(context), GS_OK));
+    GS_RETURN_ON_GPU(gpu, run_action(gpu, action, context, ms));
 }

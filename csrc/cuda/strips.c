@@ -6,11 +6,12 @@
 
 #include "host/memory.h"
 
-/* What the interpreter aims for: five blocks to a multiprocessor. */
+/* The interpreter aims to use this much shared memory, so that five blocks fit a multiprocessor. */
 enum { SHARED_BYTES = 44 << 10 };
 
-/* Makes the window as large as shared memory allows: several packs for each thread, or for a
- * program with very many live values, one pack for some of the threads. */
+/* Makes the window (kernels/strip_interpreter.cuh) as large as shared memory allows. It usually
+ * holds several packs for each thread. For a program with very many live values, it holds one pack
+ * for only some of the threads. */
 static void lay_out_slots(gs_strips *s, uint16_t *slot) {
     const gs_program *program = s->item->task->program;
     gs_strip_arguments *a = &s->arguments;
@@ -34,7 +35,7 @@ static void lay_out_slots(gs_strips *s, uint16_t *slot) {
                                                     program->slot_bytes[i]);
 }
 
-/* Completes the arguments for the interpreter, but for the place of the steps. */
+/* Completes the arguments for the interpreter, except for the steps. */
 static void prepare_interpreter(gs_strips *s, uint16_t *slot) {
     const gs_task *task = s->item->task;
     const gs_program *program = task->program;
@@ -77,11 +78,12 @@ static void set_constants(gs_strip_arguments *a, const gs_program *program, uint
 
 typedef struct {
     gs_strips *strips;
-    const gs_kernel_step *far_steps; /* that do not fit the arguments; or NULL */
+    const gs_kernel_step
+        *far_steps; /* The steps, if they do not fit the arguments, or else NULL. */
 } starter;
 
-/* Each stream has room on the device for one program. Nothing else may get between the copy into it
- * and the launch that reads it. */
+/* Each stream has a buffer on the device for the steps of one program. No other thread may queue
+ * such a copy between this copy and the launch that reads it, so the caller holds a lock. */
 static gs_status launch_with_far_steps(gs_strips *s, const gs_kernel_step *steps) {
     gs_gpu *gpu = gs_gpu_of(s->item->device);
     void **room = s->item->channel ? &((gs_gpu_channel *)s->item->channel)->steps : &gpu->steps;
@@ -126,15 +128,20 @@ gs_status gs_strips_run(gs_strips *s, const void *compiled) {
     if (!compiled) {
         prepare_interpreter(s, slot);
         const size_t bytes = program->steps * sizeof *steps;
-        if (bytes > (GS_MAX_CONSTANTS - a->constants) * sizeof a->constant[0] &&
-            !(steps = far_steps = gs_host_allocate(bytes)))
-            return GS_FAIL_HOST_MEMORY(bytes);
+        if (bytes > (GS_MAX_CONSTANTS - a->constants) * sizeof a->constant[0]) {
+            far_steps = gs_host_allocate(bytes);
+            if (!far_steps)
+                return GS_FAIL_HOST_MEMORY(bytes);
+            steps = far_steps;
+        }
         for (int i = 0; i < program->steps; i++)
             steps[i] = gs_kernel_step_for(program->step[i], slot, a->constant_slot, place);
     }
     const gs_status status =
         gs_work_item_run_split(s->item, a->splits, start, &(starter){s, far_steps});
-    free(far_steps); /* a copy from pageable memory has been staged by the time that it returns */
+    /* CUDA has staged a copy from pageable memory by the time the call returns, so the steps may be
+     * freed. */
+    free(far_steps);
     return status;
 }
 

@@ -1,12 +1,15 @@
-/* Chooses how a task runs on a GPU:
+/* Chooses how a task runs on a GPU: in the tile kernel or the strip kernel, and in which tier. The
+ * two tiers are the interpreter and code that is compiled at run time.
  *
- *                                          interpreted   compiled
- *   outputs only                           tiles         strips, from a few steps on
- *   reducers after a few steps                tiles         never: tiles run at the memory's speed
- *     but large, and with a broadcast      strips        strips
- *   other reducers; what the tiles cannot run strips        strips
+ *   the program has                      interpreted   compiled
+ *   outputs only                         tiles         strips, from a few steps on
+ *   reducers after a few steps           tiles         never, as tiles run at the memory's speed
+ *     but is large, with a broadcast     strips        strips
+ *   other reducers                       strips        strips
+ *   anything that tiles cannot run       strips        strips
  *
- * Only a reducer's result depends on the kernel, and its kernel does not depend on the tier. */
+ * Only a reducer's result depends on the kernel, and a reducer gets the same kernel in both tiers.
+ * Results therefore do not change when a program is compiled. */
 #include "cuda/compiler.h"
 
 enum {
@@ -26,8 +29,9 @@ static bool fits_tiles(const gs_program *p) {
            !p->row_reducers && !p->scatter_adds && !p->iota_inputs && !is_rare;
 }
 
-/* Tiles repeat a broadcast operand in shared memory, which halves what they load in the same time.
- * That tells on a large task, such as a matrix by a vector. */
+/* The tile kernel repeats a broadcast operand in shared memory, which halves the useful bytes that
+ * it loads in a given time. That matters in a large task, such as multiplying a matrix by a
+ * vector. */
 static bool has_large_broadcast(const gs_task *task) {
     const int64_t elements = gs_task_elements(task);
     bool found = false;
@@ -37,7 +41,7 @@ static bool has_large_broadcast(const gs_task *task) {
     return found && !gs_task_is_crosswise(task);
 }
 
-/* Only tiles have the states that a block shares. */
+/* Only the tile kernel has states that a block's threads share, which exact sums need. */
 static bool reduces_in_tiles(const gs_task *task) {
     const gs_program *p = task->program;
     bool is_wide = false;
@@ -51,8 +55,9 @@ static bool interprets_tiles(const gs_task *task) {
     return task->program->reducers ? reduces_in_tiles(task) : fits_tiles(task->program);
 }
 
-/* Whether tiles would move a large operand of 1- or 2-byte elements one element at a time, as they
- * do unless its runs are long or are whole packs. Strips do that for less. */
+/* Whether the tile kernel would move a large operand of 1- or 2-byte elements one element at a
+ * time. It does so unless the operand's contiguous runs are long or are whole packs. The strip
+ * kernel moves such elements more cheaply. */
 static bool moves_singly(const gs_task *task, int operand) {
     const int64_t item_bytes = gs_task_item_bytes(task, operand);
     int64_t run_bytes = item_bytes;
@@ -62,12 +67,12 @@ static bool moves_singly(const gs_task *task, int operand) {
            gs_task_footprint(task, operand) * GS_PACK_BYTES > gs_task_elements(task) * item_bytes;
 }
 
-/* Whether the tiles run these outputs as fast as compiled strips would. Tiles are the better at
- * transposing, above all where runs are too short for a strip. */
+/* Whether the tile kernel runs this program without reducers as fast as compiled strips would.
+ * Tiles are better at transposing, above all where the runs are too short for a strip. */
 static bool is_short(const gs_task *task) {
     const gs_program *p = task->program;
     bool is_narrow = false;
-    int64_t shortest_run = INT64_MAX; /* of a transposed operand */
+    int64_t shortest_run = INT64_MAX; /* This is the shortest run of any transposed operand. */
     for (int i = 0, axes[GS_MAX_AXES]; i < gs_program_first_reducer(p); i++) {
         is_narrow |= moves_singly(task, i);
         if (task->rank > 1 && gs_task_is_transposed(task, i) && gs_task_operand_axes(task, i, axes))
@@ -75,11 +80,14 @@ static bool is_short(const gs_task *task) {
     }
     if (shortest_run < GS_MIN_STRIP)
         return p->steps < SCATTERED_STEPS;
-    return !is_narrow && (shortest_run < INT64_MAX ? p->steps < TRANSPOSED_STEPS
-                                                   : p->steps < FEW_STEPS && p->cost <= CHEAP);
+    if (is_narrow)
+        return false;
+    if (shortest_run < INT64_MAX)
+        return p->steps < TRANSPOSED_STEPS;
+    return p->steps < FEW_STEPS && p->cost <= CHEAP;
 }
 
-/* Why the program is not to be compiled; NULL if it is. */
+/* Returns why the program is not to be compiled, or NULL if it is to be. */
 static const char *reason_to_interpret(const gs_work_item *item, bool has_tiles) {
     const gs_program *p = item->task->program;
     const bool is_background = item->call->compilation == GS_COMPILE_IN_BACKGROUND;
@@ -94,8 +102,9 @@ static void choose_strips(gs_strips *strips, const gs_work_item *item, bool has_
                      gs_min(item->device->max_block, has_tiles ? INT32_MAX : GS_MAX_STRIP_THREADS));
 }
 
-/* Runs the strips, unless they are not compiled and the tiles can stand in. Inlined, their 4 KiB
- * would lie on the stack under those of the tiles. */
+/* Runs the strip kernel, unless the program is not compiled yet and the tile kernel can run it. If
+ * this function were inlined, its 4 KiB of arguments would still be on the stack when the tile
+ * kernel's arguments are added. */
 static __attribute__((noinline)) gs_status try_strips(const gs_work_item *item, bool has_tiles,
                                                       bool compiles, bool *has_run) {
     gs_strips strips;

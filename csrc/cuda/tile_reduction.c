@@ -1,10 +1,13 @@
-/* How the threads of a block share the reduction of a tile. See kernels/view.cuh. */
+/* Decides how the threads of a block share the reduction of a tile. A line is an output's elements
+ * along one reduced axis, and the lanes are the threads that share an output. See
+ * kernels/view.cuh. */
 #include "cuda/geometry.h"
 
 enum {
-    /* For a thread to start on a line costs as much as dozens of elements. So a line is shared to
-     * avoid bank conflicts only if each thread keeps this many packs; and a misaligned line is read
-     * in packs, with its ends apart, only if each has the second number. */
+    /* Starting on a line costs a thread as much as adding dozens of elements. A line is therefore
+     * shared to avoid bank conflicts only if each thread keeps MIN_SHARE_PACKS. A misaligned line
+     * is read in packs, with its ends handled apart, only if each thread has
+     * MIN_RAGGED_SHARE_PACKS. */
     MIN_SHARE_PACKS = 4,
     MIN_RAGGED_SHARE_PACKS = 6,
     MANY_OUTPUTS = 256,
@@ -14,23 +17,28 @@ static int64_t term_bytes(const gs_task *task) {
     return task->program->slot_bytes[task->program->terms[0][0]];
 }
 
-/* Gives each of the tile's four axes a role; those of length 1 fill the roles that are left. */
+/* Makes two of the tile's four axes the kept ones and two the reduced ones. Axes of length 1 fill
+ * the roles that are left. */
 static void assign_axes(const gs_geometry *g, gs_tile_arguments *a, const gs_task *task) {
-    uint8_t role[2][2], count[2] = {0, 0};
+    uint8_t reduced[2];
+    int kept_count = 0, reduced_count = 0;
     for (int i = 0; i < GS_TILE_AXES; i++) {
-        const bool reduced = g->length[i] > 1 ? task->axis[g->axis[i]].reduced : count[0] == 2;
-        role[reduced][count[reduced]++] = i;
+        const bool is_reduced = g->length[i] > 1 ? task->axis[g->axis[i]].reduced : kept_count == 2;
+        if (is_reduced)
+            reduced[reduced_count++] = i;
+        else
+            a->kept[kept_count++] = i;
     }
-    const int inner = role[1][0], outer = role[1][1];
+    const int inner = reduced[0], outer = reduced[1];
     const bool along_outer = g->length[inner] < gs_min(GS_SHORT_ROW, g->length[outer]);
-    memcpy(a->kept, role[0], sizeof a->kept);
     a->along = along_outer ? outer : inner;
     a->across = along_outer ? inner : outer;
     a->lanes_in_x = inner < a->kept[0];
 }
 
-/* How many threads should share a line, when there are `spare` for each output. They rather take
- * different lines, but rows whose length is a multiple of the banks' need threads side by side. */
+/* Returns how many threads should share a line, when there are `spare` threads for each output.
+ * Threads preferably take different lines. But rows whose length is a multiple of the banks' width
+ * all start in one bank, so their threads must read side by side. */
 static int64_t choose_line_lanes(const gs_geometry *g, const gs_tile_arguments *a,
                                  const gs_task *task, int64_t spare) {
     const int64_t length = g->length[a->along], lines = g->length[a->across];
@@ -73,7 +81,7 @@ void gs_geometry_share_reduction(gs_geometry *g, gs_tile_arguments *a, const gs_
     const int64_t threads = g->block.x;
     const int64_t spare = gs_clamp(threads / g->tiling.outputs, 1, max_lanes);
     int64_t lanes = gs_min(max_lanes, choose_line_lanes(g, a, task, spare));
-    if (g->length[a->across] > 1) /* the kernel tells line from lane by their bits */
+    if (g->length[a->across] > 1) /* The kernel splits a lane's number by its bits. */
         lanes = gs_power_of_two_to(lanes);
     while (block_is_fixed && threads % lanes)
         lanes = g->length[a->across] > 1 ? lanes / 2 : lanes - 1;

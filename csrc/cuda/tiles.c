@@ -1,14 +1,16 @@
-/* Launches the tile kernel. */
+/* Launches the tile kernel. A wave is the number of blocks that the whole GPU holds at once. */
 #include "cuda/geometry.h"
 
 enum {
-    ONE_LAUNCH_TILES = 2, /* one block reduces these faster than a second kernel starts */
+    /* One block reduces this many tiles in less time than a second kernel takes to start. */
+    ONE_LAUNCH_TILES = 2,
     /* Some multiprocessors get more of the memory's bandwidth than others, so there must be blocks
-     * left for them to take. A few waves of whole stacks are still better than merging. */
+     * left over for the faster ones to take. Even so, a few waves of whole stacks are better than
+     * splitting them and merging the parts. */
     WAVES = 5,
     UNSPLIT_WAVES = 2,
-    WAVES_OF_WIDE_STATES = 2, /* moments and exact sums, which are slow to merge */
-    PLENTY_OF_BLOCKS = 96,    /* for each multiprocessor */
+    WAVES_OF_WIDE_STATES = 2, /* Moments and exact sums are slow to merge. */
+    PLENTY_OF_BLOCKS = 96,    /* This counts the blocks for each multiprocessor. */
 };
 
 typedef struct {
@@ -18,7 +20,7 @@ typedef struct {
     gs_kernel_launch launch;
 } tiles;
 
-/* Cuts stacks until they fill the GPU several times over. */
+/* Splits the stacks into shares until the jobs fill the GPU several times over. */
 static gs_status split_stacks(gs_tiling *tiling, const gs_work_item *item,
                               const gs_kernel_launch *l) {
     const gs_gpu *gpu = gs_gpu_of(item->device);
@@ -34,8 +36,8 @@ static gs_status split_stacks(gs_tiling *tiling, const gs_work_item *item,
     if (tiling->stacks < UNSPLIT_WAVES * wave)
         gs_tiling_split(tiling, item->task, grid ? gs_min(jobs, grid) : jobs,
                         gs_launch_partials_room(item));
-    /* A last wave that is mostly empty takes as long as a full one. So it is dropped, if the waves
-     * then hold more jobs on average. */
+    /* A last wave that is mostly empty takes as long as a full one. It is dropped, by making fewer
+     * splits, if the waves then hold more jobs on average. */
     const int64_t full_waves = gs_tiling_jobs(tiling) / wave;
     const int64_t fewer = full_waves * wave / tiling->stacks;
     if (fewer * (full_waves + 1) > tiling->splits * full_waves)
@@ -64,13 +66,14 @@ static gs_status choose(tiles *t, const gs_work_item *item) {
     a->steps = program->steps;
     a->constants = program->constants;
     a->partial_bytes = g->tiling.partial_bytes;
-    /* A block that takes two jobs describes the second while the first loads. That pays in
-     * reducers. Outputs lose more by it, as neighbouring tiles then no longer meet in the cache. */
+    /* A block that takes two jobs describes the second while the first loads. That pays for
+     * reducers. Programs with outputs lose more than they gain, because neighbouring tiles then no
+     * longer run at the same time and share cache lines. */
     const bool takes_two = !a->output_operands && a->height == 1 &&
                            a->jobs >= (int64_t)gpu->properties.multiprocessors * PLENTY_OF_BLOCKS;
     t->launch.blocks = takes_two ? gs_ceil_div(a->jobs, 2) : a->jobs;
-    /* The next kernel's blocks go wherever there is room first. After a single wave, that would
-     * crowd them onto some of the multiprocessors. */
+    /* The next kernel's blocks go wherever there is room first. If this kernel is a single wave, an
+     * early start would crowd them onto some of the multiprocessors. */
     a->admits_next = t->launch.blocks > gs_geometry_wave(&gpu->properties);
     return GS_OK;
 }

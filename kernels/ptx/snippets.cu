@@ -1,14 +1,18 @@
 // The pieces from which csrc/cuda/ptx.c puts a compiled program together. The build turns this file
-// into PTX, and python/_build/gridstride_ptx.py cuts out the body of each kernel. None is ever run.
+// into PTX, and python/_build/gridstride_ptx.py cuts out the body of each kernel. Such a body is a
+// snippet. None of these kernels is ever launched. A hole is a comment `//@name` in a snippet,
+// which ptx.c replaces with code for the program.
 //
 // A snippet's arguments are the 32-bit registers %A0, %A1..., %B0... and %C0..., and its result is
-// %R0...; %J0 and %J1 are further integers. Whoever pastes it renames them. As they are not
-// declared here, the lines that name them are comments, `//:`, until the snippet is cut out.
+// %R0...; %J0 and %J1 are further integers. ptx.c renames these registers when it pastes the
+// snippet. They are not declared here, so the lines that name them are comments that start with
+// `//:` until the snippet is cut out.
 #include "strips.cuh"
 
 #define SNIPPET(name) extern "C" __global__ void name(const GS_IN_PLACE gs_strip_arguments p)
 
-// Moves a value between those registers and a variable, in the widest words that its members have.
+// A value on its way between those registers and a variable. It moves in the widest words that its
+// members have.
 template <class T> struct words {
     static const bool IS_WIDE = alignof(T) == 8;
     uint32_t narrow[(sizeof(T) + 3) / 4];
@@ -59,7 +63,8 @@ template <class T, int I = 0> GS_DEVICE void give(T value) {
     }
 GS_EACH_STEP
 
-// A and B are a term, C is the accumulator, and J is the element's offset or the reducer's number.
+// In the reducers' snippets, A and B are a term, C is the accumulator, and J is the element's
+// offset or the reducer's number. To close an accumulator, A is the strip's position.
 template <class Reducer> GS_DEVICE auto term() {
     typedef typename Reducer::Tag::stored stored;
     return Reducer::term(argument::A<stored>(), argument::B<stored>());
@@ -85,8 +90,8 @@ template <class Reducer> GS_DEVICE void add_term() {
 GS_REDUCERS(REDUCER_SNIPPETS)
 REDUCER_SNIPPETS(F32, dot, )
 
-// A is the destination, B whether this thread emits, and C the dtype of the result, which being
-// known removes the code for all others.
+// In the families' snippets, A is the destination, B says whether this thread emits, and C is the
+// dtype of the result. C is a constant, so the driver removes the code for all other dtypes.
 #define FAMILY_SNIPPETS(F)                                                                 \
     SNIPPET(clear_##F) { clear_state<family_##F>(p, p.reducer[argument::J<uint32_t>()]); } \
     SNIPPET(conclude_##F) {                                                                \
@@ -96,8 +101,8 @@ REDUCER_SNIPPETS(F32, dot, )
     }
 GS_FIXED_FAMILIES(FAMILY_SNIPPETS)
 
-// A is the bin, B the amount, C the kind and whether its cells are a cache, and J the scatter-add's
-// number.
+// A is the bin and B is the amount. C holds the scatter-add's kind and whether its cells are a
+// cache, and J is its number.
 SNIPPET(scatter_add) {
     const auto [kind, is_cache] = argument::C<pack<uint32_t, 2>>().item;
     scatter_add_element(p.scatter_add[argument::J<uint32_t>()], kind, is_cache,
@@ -111,8 +116,8 @@ SNIPPET(row_result) {
                            role_in_block(p).column * GS_PACK_BYTES));
 }
 
-// The skeleton. Each call of its body leaves a comment for ptx.c to replace, with the arguments in
-// registers of fixed names.
+// The body that turns the skeleton of strips.cuh into snippets. Each method leaves a hole for ptx.c
+// to fill, and puts its arguments in registers of fixed names.
 struct compiled_body {
     __device__ bool has_turns() const { return argument::J<uint32_t>(); }
     __device__ bool has_more_jobs() const { return argument::J<uint32_t>(); }
@@ -139,13 +144,13 @@ struct compiled_body {
     }
 };
 
-// J is whether a block may have more than one job.
+// J says whether a block may have more than one job.
 SNIPPET(skeleton) {
     compiled_body body;
     run_strips(p, body);
 }
 
-// A is the job, B the phase, and J whether there are turns.
+// A is the job, B is the phase, and J says whether a thread takes several strips in turn.
 SNIPPET(phase) {
     compiled_body body;
     run_phase(p, body, argument::A<uint64_t>(), argument::B<uint32_t>());
