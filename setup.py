@@ -16,6 +16,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).parent / "python" / "_build"))
+from gridstride_nvcc import compile_kernels
 from gridstride_ptx import source as snippets_source
 from gridstride_toolkit import Toolkit, code_flags, reason_for_cpu_only
 
@@ -26,87 +27,135 @@ CC = shlex.split(os.environ.get("CC", "cc"))
 # No contraction and no fast-math, so that results match NumPy's bit for bit. Ignoring errno and
 # floating-point traps changes no value, and lets sqrt and comparisons vectorise.
 C_FLAGS = [
-    *("-std=c11", "-O3", "-fPIC", "-fvisibility=hidden", "-pthread", "-D_GNU_SOURCE"),
+    *("-std=c11", "-fPIC", "-fvisibility=hidden", "-pthread", "-D_GNU_SOURCE"),
     *("-Wall", "-Wextra", "-Wno-unused-parameter"),  # CPython and our tables fix many signatures
     *("-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"),
     *("-Icsrc", "-Ikernels", *shlex.split(os.environ.get("CFLAGS", ""))),
 ]
+# nvcc optimises the kernels fully unless told otherwise. Its -O is for the host's code, which here
+# only launches kernels.
 NVCC_FLAGS = [
-    *("-std=c++17", "-O3", "--fmad=false", "-Icsrc", "-Ikernels", "-Wno-deprecated-gpu-targets"),
+    *("-std=c++17", "-O1", "--fmad=false", "-Icsrc", "-Ikernels", "-Wno-deprecated-gpu-targets"),
     "-Xptxas=--warn-on-spills",  # a spilled register costs a reduction a twentieth of its speed
     "-Xcompiler=-fPIC,-fvisibility=hidden",
     *shlex.split(os.environ.get("NVCCFLAGS", "")),
 ]
 X86_LOOPS = {"avx2": ["-mavx2"], "avx512": ["-mavx512bw", "-mavx512dq", "-mavx512vl"]}
+# On x86-64 these passes of GCC take a fifth of the time to compile the loops, which run as fast
+# without them.
+WITHOUT_IDLE_PASSES = [
+    *("-fno-schedule-insns2", "-fno-gcse", "-fno-gcse-after-reload", "-fno-rerun-cse-after-loop"),
+    *("-fno-cse-follow-jumps", "-fno-ipa-icf", "-fno-split-loops"),
+    *("-fno-predictive-commoning", "-fno-loop-interchange", "-fno-loop-unroll-and-jam"),
+    *("-fno-version-loops-for-strides", "-fno-tree-loop-distribution"),
+]
+# These layers loop over the elements of arrays, and get -O3. The others get -O2.
+LAYERS_WITH_LOOPS = {"cpu", "host"}
+
+LOOPS = Path("csrc/cpu/loops.c")
+NO_CUDA = Path("csrc/cuda/absent.c")
+SNIPPETS = Path("kernels/ptx/snippets.cu")
+# CUB chooses its code by the PTX target, so its kernels need nvcc's front end for each target.
+CUB_KERNELS = Path("kernels/sort.cu")
 
 Job = tuple[Path, list[str]]
 
 
+def cc(*flags: str, optimisation: str = "-O2") -> list[str]:
+    """The command that compiles C. The user's CFLAGS override the level of optimisation."""
+    return [*CC, optimisation, *C_FLAGS, *flags]
+
+
+def if_accepted(flags: list[str]) -> list[str]:
+    """The flags if the C compiler knows all of them, and otherwise none."""
+    probe = [*CC, "-Werror", *flags, "-fsyntax-only", "-x", "c", os.devnull]
+    return flags if subprocess.run(probe, capture_output=True).returncode == 0 else []
+
+
+def is_up_to_date(target: Path, dependencies: Path) -> bool:
+    """Whether the target is newer than every file that the compiler listed as read for it."""
+    if not (target.exists() and dependencies.exists()):
+        return False
+    names = shlex.split(dependencies.read_text().partition(":")[2])
+    read = [Path(name) for name in names if name.strip()]
+    return all(path.exists() and path.stat().st_mtime <= target.stat().st_mtime for path in read)
+
+
 def compile_if_stale(job: Job) -> Path:
-    """An object is named for its command, and is stale if any file that it read is newer."""
+    """Returns the job's output, whose name depends on the source's path and on the command."""
     source, command = job
     digest = hashlib.sha256(shlex.join(command).encode()).hexdigest()[:8]
-    is_ptx = "-ptx" in command
-    target = OBJECTS / f"{source.parent.name}-{source.stem}-{digest}.{'ptx' if is_ptx else 'o'}"
+    name = "-".join([*source.parent.parts, source.stem, digest])
+    target = OBJECTS / (name + (".ptx" if source == SNIPPETS else ".o"))
     dependencies = target.with_suffix(".d")
-    if target.exists() and dependencies.exists():
-        read = [
-            Path(name)
-            for name in shlex.split(dependencies.read_text().partition(":")[2])
-            if name.strip()
-        ]
-        if all(path.exists() and path.stat().st_mtime <= target.stat().st_mtime for path in read):
-            return target
+    if is_up_to_date(target, dependencies):
+        return target
     print("compiling", source, flush=True)
-    threads = [f"--threads={CORES}"] if source.suffix == ".cu" else []
-    mode = [] if is_ptx else ["-c"]
-    subprocess.check_call(
-        [*command, *threads, "-MMD", "-MF", dependencies, *mode, source, "-o", target]
-    )
+    target.unlink(missing_ok=True)
+    compiling = [*command, "-ptx" if source == SNIPPETS else "-c", str(source), "-o", str(target)]
+    if source.suffix == ".c":
+        subprocess.check_call([*compiling, "-MMD", "-MF", dependencies])
+    elif source in (SNIPPETS, CUB_KERNELS):
+        subprocess.check_call([*compiling, f"--threads={CORES}", "-MMD", "-MF", dependencies])
+    else:
+        subprocess.check_call([*command, "-MM", source, "-o", dependencies])
+        compile_kernels(compiling, CORES)
     return target
 
 
 def build_object(job: Job) -> Path:
-    """PTX is not linked as it is, but as a table of snippets."""
+    """Compiles a job. PTX is not linked as it is, but as a C table of its snippets."""
     made = compile_if_stale(job)
     if made.suffix != ".ptx":
         return made
     table, text = made.with_suffix(".c"), snippets_source(made.read_text())
     if not table.exists() or table.read_text() != text:
         table.write_text(text)
-    return compile_if_stale((table, [*CC, *C_FLAGS]))
+    return compile_if_stale((table, cc()))
+
+
+def loop_jobs() -> list[Job]:
+    """The builds of the CPU's inner loops, one for each instruction set."""
+    if platform.machine() != "x86_64":
+        return [(LOOPS, cc(optimisation="-O3"))]
+    faster = if_accepted(WITHOUT_IDLE_PASSES)
+    jobs = [
+        (LOOPS, cc(f"-DGS_INSTRUCTION_SET={name}", *allowed, *faster, optimisation="-O3"))
+        for name, allowed in X86_LOOPS.items()
+    ]
+    # The portable loops serve only processors without AVX2, and steps on single constants. They
+    # are not worth the time that -O3 takes.
+    return [*jobs, (LOOPS, cc(*faster))]
 
 
 def engine_jobs(architectures: list[int]) -> list[Job]:
-    loops = X86_LOOPS if platform.machine() == "x86_64" else {}
-    binding = [
-        *("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()),
-        f'-DGS_CUDA_ARCHS="{" ".join(map(str, architectures))}"',
-    ]
-    flags = {"cpu": ["-DGS_X86_LOOPS"] if loops else [], "binding": binding}
-    return [
-        (Path("csrc/cpu/loops.c"), [*CC, *C_FLAGS, f"-DGS_INSTRUCTION_SET={name}", *allowed])
-        for name, allowed in loops.items()
-    ] + [
-        (source, [*CC, *C_FLAGS, *flags.get(source.parent.name, [])])
-        for source in sorted(Path("csrc").glob("*/*.c"))
-        if source.parent.name != "cuda"
-    ]
+    """The C files outside csrc/cuda. Each gets the flags of its layer, at any depth."""
+    layer_flags = {
+        "cpu": ["-DGS_X86_LOOPS"] if platform.machine() == "x86_64" else [],
+        "binding": [
+            *("-isystem", sysconfig.get_path("include"), "-isystem", numpy.get_include()),
+            f'-DGS_CUDA_ARCHS="{" ".join(map(str, architectures))}"',
+        ],
+    }
+    jobs = loop_jobs()
+    for source in sorted(Path("csrc").rglob("*.c")):
+        layer = source.parts[1]
+        if layer != "cuda" and source != LOOPS:
+            level = "-O3" if layer in LAYERS_WITH_LOOPS else "-O2"
+            jobs.append((source, cc(*layer_flags.get(layer, []), optimisation=level)))
+    return jobs
 
 
 def cuda_jobs(toolkit: Toolkit, architectures: list[int]) -> list[Job]:
-    compiler = [str(toolkit.nvcc), *NVCC_FLAGS, *toolkit.header_flags()]
-    nvcc = [*compiler, *code_flags(architectures)]
-    cc = [*CC, *C_FLAGS, "-isystem", str(toolkit.locate("cuda_runtime_api.h").parent)]
-    kernels = sorted(Path("kernels").glob("*.cu"))  # the slowest first
-    to_ptx = [*compiler, "-ptx", f"-arch=compute_{min(*architectures, 90)}"]
-    sources = [
-        source for source in sorted(Path("csrc/cuda").glob("*.c")) if source.stem != "absent"
-    ]
+    nvcc = [str(toolkit.nvcc), *NVCC_FLAGS, *toolkit.header_flags()]
+    headers = ["-isystem", str(toolkit.locate("cuda_runtime_api.h").parent)]
+    # In the order of their names, the slowest file, interpreter.cu, is among the first to start.
+    kernels = sorted(set(Path("kernels").rglob("*.cu")) - {SNIPPETS})
+    sources = sorted(set(Path("csrc/cuda").rglob("*.c")) - {NO_CUDA})
     return [
-        *((source, nvcc) for source in kernels),
-        (Path("kernels/ptx/snippets.cu"), to_ptx),
-        *((source, cc) for source in sources),
+        *((source, [*nvcc, *code_flags(architectures)]) for source in kernels),
+        (SNIPPETS, [*nvcc, f"-arch=compute_{min(*architectures, 90)}"]),
+        *((source, cc(*headers)) for source in sources),
     ]
 
 
@@ -114,7 +163,7 @@ class BuildCore(build_ext):
     def build_extension(self, ext: Extension) -> None:
         if reason := reason_for_cpu_only():
             print(f"gridstride: building for the CPU only, as {reason}", file=sys.stderr)
-            jobs = [*engine_jobs([]), (Path("csrc/cuda/absent.c"), [*CC, *C_FLAGS])]
+            jobs = [*engine_jobs([]), (NO_CUDA, cc())]
             libraries = []
         else:
             toolkit = Toolkit.find()

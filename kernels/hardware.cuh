@@ -2,9 +2,9 @@
 // replace this file to run the same kernels on a CPU, which is why it is included with angle
 // brackets.
 //
-// Code that depends on __CUDA_ARCH__ belongs here. A build for several GPU generations compiles
-// only the latest branch, and python/_build/gridstride_nvcc.py replaces its instructions for the
-// others.
+// Code that tests the value of __CUDA_ARCH__ belongs here. A build for several GPU generations
+// compiles only the latest branch, and python/_build/gridstride_nvcc.py replaces its instructions
+// for the others.
 #pragma once
 
 #include <stdint.h>

@@ -199,7 +199,8 @@ template <class Scan> struct tile {
     __device__ void run() const {
         const uint32_t length =
             p.height > 1 ? UINT32_MAX : uint32_t(p.task.library_op.lines.length);
-        const uint32_t row = lane * ROWS, behind = row % length; // of its line, before this thread
+        // `behind` counts the rows of the line that come before this thread's first row.
+        const uint32_t row = lane * ROWS, behind = row % length;
         uint32_t starts = 0, last_start = row - behind;
 #pragma unroll 1
         for (uint32_t k = behind ? length - behind : 0; p.height == 1 && k < ROWS; k += length)

@@ -12,7 +12,8 @@ from pathlib import Path
 KERNEL = re.compile(r"^\.visible \.entry (\w+)\(.*?^\{\n(.*?)^\}\n", re.S | re.M)
 # A function that kernels call, or a table that they read. Prototypes are not needed.
 HELPER = re.compile(
-    r"^\.func +(?:\([^)]*\) )?([\w$]+)\s*\([^)]*\)\s*^\{.*?^\}\n|^\.(?:global|const) [^=\n]*? ([\w$]+)\[.*?;\n",
+    r"^\.func +(?:\([^)]*\) )?([\w$]+)\s*\([^)]*\)\s*^\{.*?^\}\n"
+    r"|^\.(?:global|const) [^=\n]*? ([\w$]+)\[.*?;\n",
     re.S | re.M,
 )
 MAX_LOCAL_BYTES = 64  # as ptx.c declares

@@ -13,7 +13,8 @@ from pathlib import Path
 
 # nvcc's wheel leaves its needs unpinned, and mixed releases do not work together.
 COMPILER_WHEELS = [
-    f"nvidia-{name}==13.0.*" for name in ("cuda-nvcc", "nvvm", "cuda-runtime", "cuda-crt", "cuda-cccl")
+    f"nvidia-{name}==13.0.*"
+    for name in ("cuda-nvcc", "nvvm", "cuda-runtime", "cuda-crt", "cuda-cccl")
 ]
 
 # The GPUs inside Jetson and Drive modules, which run only code that was made for them.
@@ -88,7 +89,11 @@ class Toolkit:
     def locate(self, name: str) -> Path:
         """A file of the toolkit, as NVIDIA's installer, its wheels, conda or Debian lay it out."""
         root = self.nvcc.resolve().parent.parent
-        places = (path for folder in ("*", "targets/*/*", "lib/*") for path in root.glob(f"{folder}/{name}"))
+        places = (
+            path
+            for folder in ("*", "targets/*/*", "lib/*")
+            for path in root.glob(f"{folder}/{name}")
+        )
         found = next(places, None)
         if found is None:
             raise SystemExit(f"the CUDA toolkit at {root} lacks {name}")
@@ -158,9 +163,11 @@ def code_flags(architectures: list[int]) -> list[str]:
     """Machine code for each architecture, and PTX for GPUs yet to come.
 
     The source differs only in whether it reads its arguments in place (7.0), and has asynchronous
-    copies (8.0) and early starts (9.0), so the slow front end runs at most four times.
+    copies (8.0) and early starts (9.0), so there are at most four PTX targets.
     """
     features = groupby(architectures, lambda arch: (arch >= 70, arch >= 80, arch >= 90))
     groups = [list(group) for _, group in features]
-    flags = [f"-gencode=arch=compute_{group[0]},code=sm_{arch}" for group in groups for arch in group]
+    flags = [
+        f"-gencode=arch=compute_{group[0]},code=sm_{arch}" for group in groups for arch in group
+    ]
     return [*flags, f"-gencode=arch=compute_{groups[-1][0]},code=compute_{groups[-1][0]}"]

@@ -21,7 +21,9 @@ def build(sanitize=""):
         "build", f"simulator-{sys.implementation.cache_tag}-{sanitize.replace(',', '-') or 'plain'}"
     )
     includes = f"-isystem {sysconfig.get_path('include')} -isystem {np.get_include()}"
-    make = ["make", "-s", f"-j{CORES}", "-f", "tests/simulator/Makefile"]
+    # The builds share objects, so a lock on the Makefile lets only one run at a time.
+    makefile = "tests/simulator/Makefile"
+    make = ["flock", makefile, "make", "-s", f"-j{CORES}", "-f", makefile]
     subprocess.run(
         [
             *make,
