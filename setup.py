@@ -57,6 +57,10 @@ NO_CUDA = Path("csrc/cuda/absent.c")
 SNIPPETS = Path("kernels/ptx/snippets.cu")
 # CUB chooses its code by the PTX target, so its kernels need nvcc's front end for each target.
 CUB_KERNELS = Path("kernels/sort.cu")
+# These are compiled as one file, because nvcc spends a second on CUDA's headers in each file.
+SMALL_KERNELS = [
+    Path("kernels", f"{name}.cu") for name in ("indexing", "mailbox", "merge", "ranks", "scan")
+]
 
 Job = tuple[Path, list[str]]
 
@@ -103,14 +107,19 @@ def compile_if_stale(job: Job) -> Path:
     return target
 
 
+def generate(path: Path, text: str) -> Path:
+    """Writes a source file only if its text has changed, so that its object stays up to date."""
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+    return path
+
+
 def build_object(job: Job) -> Path:
     """Compiles a job. PTX is not linked as it is, but as a C table of its snippets."""
     made = compile_if_stale(job)
     if made.suffix != ".ptx":
         return made
-    table, text = made.with_suffix(".c"), snippets_source(made.read_text())
-    if not table.exists() or table.read_text() != text:
-        table.write_text(text)
+    table = generate(made.with_suffix(".c"), snippets_source(made.read_text()))
     return compile_if_stale((table, cc()))
 
 
@@ -149,8 +158,10 @@ def engine_jobs(architectures: list[int]) -> list[Job]:
 def cuda_jobs(toolkit: Toolkit, architectures: list[int]) -> list[Job]:
     nvcc = [str(toolkit.nvcc), *NVCC_FLAGS, *toolkit.header_flags()]
     headers = ["-isystem", str(toolkit.locate("cuda_runtime_api.h").parent)]
-    # In the order of their names, the slowest file, interpreter.cu, is among the first to start.
-    kernels = sorted(set(Path("kernels").rglob("*.cu")) - {SNIPPETS})
+    # In the order of their names, the slowest file, interpreter.cu, starts first.
+    kernels = sorted(set(Path("kernels").rglob("*.cu")) - {SNIPPETS, *SMALL_KERNELS})
+    includes = "".join(f'#include "{source.name}"\n' for source in SMALL_KERNELS)
+    kernels.append(generate(OBJECTS / "small_kernels.cu", includes))
     sources = sorted(set(Path("csrc/cuda").rglob("*.c")) - {NO_CUDA})
     return [
         *((source, [*nvcc, *code_flags(architectures)]) for source in kernels),
@@ -161,6 +172,7 @@ def cuda_jobs(toolkit: Toolkit, architectures: list[int]) -> list[Job]:
 
 class BuildCore(build_ext):
     def build_extension(self, ext: Extension) -> None:
+        OBJECTS.mkdir(parents=True, exist_ok=True)
         if reason := reason_for_cpu_only():
             print(f"gridstride: building for the CPU only, as {reason}", file=sys.stderr)
             jobs = [*engine_jobs([]), (NO_CUDA, cc())]
@@ -172,7 +184,6 @@ class BuildCore(build_ext):
             jobs = cuda_jobs(toolkit, architectures) + engine_jobs(architectures)
             libraries = [str(toolkit.locate("libcudart_static.a")), "-lrt", "-lstdc++"]
 
-        OBJECTS.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(CORES) as pool:
             objects = list(pool.map(build_object, jobs))
         target = Path(self.get_ext_fullpath(ext.name))
