@@ -42,9 +42,7 @@ CALLS = [
     lambda xp, b: xp.quantile(b, 0.7),
     lambda xp, u: xp.quantile(u, 0.37, method="lower"),
     # The result is placed like the data, wherever the quantiles are.
-    needs_one_placement(
-        prepares_operands(lambda xp, i, w: xp.quantile(i, w / w.max(), 1, method="higher"))
-    ),
+    prepares_operands(lambda xp, i, w: xp.quantile(i, w / w.max(), 1, method="higher")),
     lambda xp, a: xp.quantile(a, [0.5, 0.1], 1, method="nearest"),
     lambda xp, i: xp.quantile(i, [0.2, 0.5], 1, method="midpoint"),
     lambda xp, p: xp.percentile(p, np.arange(40.0), 0),
