@@ -32,7 +32,7 @@ static gs_status open_pool(gs_gpu *gpu) {
                    gpu->device.index));
     const struct cudaMemPoolProps properties = {
         .allocType = cudaMemAllocationTypePinned,
-        .location = {cudaMemLocationTypeDevice, gpu->device.index}};
+        .location = {.type = cudaMemLocationTypeDevice, .id = gpu->device.index}};
     if (supported && !gpu->pool)
         GS_TRY(GS_CUDA(gpu, cudaMemPoolCreate, &gpu->pool, &properties));
     return gs_gpu_limit_pool(gpu);

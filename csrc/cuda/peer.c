@@ -78,8 +78,9 @@ static cudaError_t open_memory(gs_gpu *to, gs_gpu *from) {
     const cudaError_t error = cudaDeviceEnablePeerAccess(from->device.index, 0);
     if (error != cudaSuccess && error != cudaErrorPeerAccessAlreadyEnabled)
         return error;
-    const struct cudaMemAccessDesc access = {{cudaMemLocationTypeDevice, to->device.index},
-                                             cudaMemAccessFlagsProtReadWrite};
+    const struct cudaMemAccessDesc access = {
+        .location = {.type = cudaMemLocationTypeDevice, .id = to->device.index},
+        .flags = cudaMemAccessFlagsProtReadWrite};
     return from->pool ? cudaMemPoolSetAccess(from->pool, &access, 1) : cudaSuccess;
 }
 
