@@ -1,3 +1,4 @@
+/* Matches the arguments of a vectorcall to the parameters of a gs_signature. */
 #include "binding/arguments.h"
 
 static PyObject *interned[GS_PARAMETER_COUNT];
@@ -15,6 +16,8 @@ bool gs_init_parameters(void) {
     return true;
 }
 
+/* Returns the parameter with this name, or GS_PARAMETER_COUNT. Names are usually interned, so it
+ * compares pointers first. */
 static int find_parameter(PyObject *name) {
     for (int p = 0; p < GS_PARAMETER_COUNT; p++)
         if (name == interned[p])

@@ -1,10 +1,11 @@
-/* The arguments of the functions that compute, parsed from a vectorcall without allocating. */
+/* Parses the arguments of the functions that compute. It reads a vectorcall and allocates
+ * nothing. */
 #pragma once
 
 #include "binding/python.h"
 
-/* Those up to `max` are operands. Those that begin with _ are not public. The last row has the
- * options of primitives.c. */
+/* Every parameter that any function takes. The order matters: those up to `max` are the input
+ * operands. Names that begin with _ are private. The last row is for primitives.c. */
 /* clang-format off */
 #define GS_PARAMETERS(X) \
     X(a) X(b) X(_c) X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) \
@@ -22,21 +23,23 @@ typedef enum { GS_PARAMETERS(GS_PARAMETER_ENUMERATOR) GS_PARAMETER_COUNT } gs_pa
      GS_KEYWORD(_explain))
 
 typedef struct {
-    int required; /* the first so many positional parameters */
-    int unnamed;  /* and of those, how many are positional only */
+    int required; /* how many of the positional parameters must be given */
+    int unnamed;  /* how many of them cannot be given by name */
     int positional;
     gs_parameter order[7];
-    uint32_t keywords; /* besides the positional ones and GS_LAUNCH_KEYWORDS */
+    uint32_t keywords; /* accepted besides the positional ones and GS_LAUNCH_KEYWORDS */
 } gs_signature;
 
 typedef struct {
-    const char *function;                /* for messages */
-    int which;                           /* a gs_op or gs_reduction */
-    PyObject *value[GS_PARAMETER_COUNT]; /* borrowed; NULL if left out, or None and optional */
+    const char *function; /* the name to use in error messages */
+    int which;            /* a gs_op or gs_reduction */
+    /* These references are borrowed. An optional argument that is left out or None is NULL. */
+    PyObject *value[GS_PARAMETER_COUNT];
 } gs_arguments;
 
 bool gs_init_parameters(void);
 
+/* Fills in `arguments->value`, which must start as all NULL. */
 bool gs_parse_arguments(gs_arguments *arguments, const gs_signature *signature,
                         PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames);
 

@@ -1,4 +1,4 @@
-/* The primitives from which the package makes, inspects and rearranges Arrays. */
+/* The functions with which the package makes, inspects and rearranges Arrays. */
 #include "array/views.h"
 #include "binding/tracer/tracer.h"
 #include "binding/value.h"
@@ -6,7 +6,7 @@
 #include "cpu/cpu.h"
 #include "plan/place.h"
 
-/* Accepts only each of 0 .. ndim - 1, once. */
+/* Reads a sequence that has each of 0 .. ndim - 1 exactly once. */
 static bool parse_permutation(PyObject *sequence, int ndim, int64_t *axes) {
     int count;
     if (!gs_parse_integers(sequence, axes, GS_MAX_DIMS, &count))
@@ -30,7 +30,9 @@ static bool parse_form(PyObject *shape_object, PyObject *order_object, int *ndim
     return true;
 }
 
-/* allocate(shape, dtype, order, devices, split axis or -1, the edges of the shards along it) */
+/* allocate(shape, dtype, order, devices, axis, edges)
+ * Returns an uninitialized Array. `axis` is the split axis or -1, and `edges` are the bounds of the
+ * shards along it. */
 static PyObject *allocate(PyObject *module, PyObject *args) {
     PyObject *shape_object, *order_object, *edges;
     gs_dtype dtype;
@@ -51,11 +53,14 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
     const gs_status status = gs_array_allocate(&array, dtype, ndim, shape, order, &placement);
     PyEval_RestoreThread(thread);
     gs_tracer *t = gs_current_tracer();
-    return !gs_succeeded(status) ? NULL : t ? gs_tracer_adopt(t, array) : gs_wrap_array(array);
+    if (!gs_succeeded(status))
+        return NULL;
+    return t ? gs_tracer_adopt(t, array) : gs_wrap_array(array);
 }
 
-/* pending_like(model, shape, dtype, order): zeros that take no memory yet; or None, unless the
- * model is a placeholder whose placement the trace would choose anyway. */
+/* pending_like(model, shape, dtype, order)
+ * Returns zeros that take no memory yet. Returns None unless the model is a placeholder whose
+ * placement the trace would choose anyway. */
 static PyObject *traced_like(PyObject *module, PyObject *args) {
     PyObject *model, *shape_object, *order_object;
     gs_dtype dtype;
@@ -89,9 +94,9 @@ static PyObject *traced_like(PyObject *module, PyObject *args) {
     return zeros ? gs_wrap_variable_view(v ? &v->whole : NULL) : NULL;
 }
 
-/* iota(shape, devices or None): a placeholder for 0, 1, ... in C order, split evenly along
- * the first axis. Without devices it stands for an ndarray, and so has no say in where work runs.
- */
+/* iota(shape, devices)
+ * Returns a placeholder for 0, 1, ... in C order, split evenly along the first axis. If `devices`
+ * is None it stands for an ndarray, and so does not affect where work runs. */
 static PyObject *iota(PyObject *module, PyObject *args) {
     PyObject *shape_object, *devices_object;
     gs_devices devices = {1, {&gs_cpu}};
@@ -105,8 +110,9 @@ static PyObject *iota(PyObject *module, PyObject *args) {
     gs_placement placement;
     gs_place_evenly(&placement, &devices, ndim > 0, shape, NULL);
     gs_array *array;
-    if (!(t || GS_REFUSE(PyExc_TypeError, "positions exist only in a fused function")) ||
-        !gs_succeeded(gs_array_iota(&array, ndim, shape, &placement)))
+    if (!t)
+        return PyErr_Format(PyExc_TypeError, "positions exist only in a fused function");
+    if (!gs_succeeded(gs_array_iota(&array, ndim, shape, &placement)))
         return NULL;
     PyObject *result = NULL;
     array->is_host = devices_object == Py_None;
@@ -123,33 +129,35 @@ static PyObject *iota(PyObject *module, PyObject *args) {
     return result;
 }
 
-/* empty_ndarray(shape, dtype, order) */
+/* empty_ndarray(shape, dtype, order)
+ * Returns an uninitialized ndarray, allocated as results are. */
 static PyObject *empty_ndarray(PyObject *module, PyObject *args) {
     PyObject *shape_object, *order_object;
     gs_dtype dtype;
     int ndim;
     int64_t shape[GS_MAX_DIMS], size;
     int8_t order[GS_MAX_DIMS];
-    return PyArg_ParseTuple(args, "OO&O", &shape_object, gs_parse_dtype, &dtype, &order_object) &&
-                   parse_form(shape_object, order_object, &ndim, shape, order) &&
-                   gs_succeeded(gs_shape_size(ndim, shape, gs_dtype_size(dtype), &size))
-               ? gs_new_ndarray(dtype, ndim, shape, order)
-               : NULL;
+    if (!PyArg_ParseTuple(args, "OO&O", &shape_object, gs_parse_dtype, &dtype, &order_object) ||
+        !parse_form(shape_object, order_object, &ndim, shape, order) ||
+        !gs_succeeded(gs_shape_size(ndim, shape, gs_dtype_size(dtype), &size)))
+        return NULL;
+    return gs_new_ndarray(dtype, ndim, shape, order);
 }
 
-/* A new reference to what tells the strides and the placement of an Array or placeholder. */
+/* Returns a new reference to an array with the strides and placement of an Array or placeholder. */
 static gs_array *layout_of(PyObject *object) {
     gs_form form;
     gs_array *array;
     if (!gs_is_placeholder(object))
         return gs_parse_array(object, &array) ? gs_array_retain(array) : NULL;
-    return gs_value_form(object, &form) &&
-                   gs_placeholder_array(((gs_value *)object)->view, gs_variable_view_layout, &array)
-               ? array
-               : NULL;
+    if (!gs_value_form(object, &form) ||
+        !gs_placeholder_array(((gs_value *)object)->view, gs_variable_view_layout, &array))
+        return NULL;
+    return array;
 }
 
-/* placement(x): (split axis or -1, devices, lengths along that axis) */
+/* placement(x)
+ * Returns the split axis or -1, the devices, and the lengths of the shards along that axis. */
 static PyObject *placement_of(PyObject *module, PyObject *object) {
     gs_array *array = layout_of(object);
     if (!array)
@@ -166,7 +174,8 @@ static PyObject *placement_of(PyObject *module, PyObject *object) {
     return result;
 }
 
-/* strides(x): those that NumPy's array would have, in bytes */
+/* strides(x)
+ * Returns the strides that NumPy's array would have, in bytes. */
 static PyObject *strides_of(PyObject *module, PyObject *object) {
     gs_array *array = layout_of(object);
     PyObject *result = array ? gs_integers_tuple(array->layout, array->ndim) : NULL;
@@ -174,7 +183,8 @@ static PyObject *strides_of(PyObject *module, PyObject *object) {
     return result;
 }
 
-/* memory_strides(x): those of the first shard that has elements */
+/* memory_strides(x)
+ * Returns the strides of the first shard that has elements. */
 static PyObject *memory_strides_of(PyObject *module, PyObject *object) {
     gs_array *array = layout_of(object);
     PyObject *result =
@@ -183,7 +193,8 @@ static PyObject *memory_strides_of(PyObject *module, PyObject *object) {
     return result;
 }
 
-/* reshaped_strides(x, shape): those of NumPy's view in that shape, or None where it would copy */
+/* reshaped_strides(x, shape)
+ * Returns the strides of NumPy's view in that shape, or None if NumPy would copy. */
 static PyObject *reshaped_strides(PyObject *module, PyObject *args) {
     PyObject *x, *shape_object;
     int ndim;
@@ -197,13 +208,15 @@ static PyObject *reshaped_strides(PyObject *module, PyObject *args) {
     return is_view ? gs_integers_tuple(strides, ndim) : Py_NewRef(Py_None);
 }
 
+/* Wraps the outcome of a gs_view_ function as a view of `base`. Returns None if it made no view. */
 static PyObject *wrap_view(PyObject *base, gs_status status, gs_array *const *view) {
-    return !gs_succeeded(status) ? NULL
-           : *view               ? gs_as_view_of(base, gs_wrap_array(*view))
-                                 : Py_NewRef(Py_None);
+    if (!gs_succeeded(status))
+        return NULL;
+    return *view ? gs_as_view_of(base, gs_wrap_array(*view)) : Py_NewRef(Py_None);
 }
 
-/* shard(Array, number) */
+/* shard(x, number)
+ * Returns a view of one shard of an Array. */
 static PyObject *shard(PyObject *module, PyObject *args) {
     gs_array *array, *view;
     int number;
@@ -214,7 +227,8 @@ static PyObject *shard(PyObject *module, PyObject *args) {
     return wrap_view(PyTuple_GET_ITEM(args, 0), gs_view_shard(&view, array, number), &view);
 }
 
-/* part(x, whether the imaginary one). A real dtype is its own real part. */
+/* part(x, is_imaginary)
+ * Returns a view of the real or imaginary part. For a real dtype it always gives the real part. */
 static PyObject *part(PyObject *module, PyObject *args) {
     gs_value *x;
     gs_form form;
@@ -229,7 +243,9 @@ static PyObject *part(PyObject *module, PyObject *args) {
                    : wrap_view((PyObject *)x, gs_view_part(&view, x->array, number), &view);
 }
 
-/* join(tuple of shards, axis[, the strides that NumPy's array would have]) */
+/* join(shards, axis[, strides])
+ * Returns one Array made of a tuple of shards. `strides` are those that NumPy's array would
+ * have. */
 static PyObject *join(PyObject *module, PyObject *args) {
     PyObject *shards, *strides = NULL;
     int axis, ndim;
@@ -250,8 +266,11 @@ static PyObject *join(PyObject *module, PyObject *args) {
                : NULL;
 }
 
-/* reshape(x, shape): a view of one shard, or None where that takes a copy
- * walk(x, shape, along): a read-only view of one shard, as gs_view_walk makes it */
+/* reshape(x, shape)
+ * Returns a reshaped view of a value with one shard, or None if that takes a copy.
+ *
+ * walk(x, shape, along)
+ * Returns the read-only view that gs_view_walk makes of a value with one shard. */
 static PyObject *reshape(PyObject *module, PyObject *args) {
     gs_value *x;
     gs_form form;
@@ -277,12 +296,15 @@ static PyObject *reshape(PyObject *module, PyObject *args) {
     const bool ok = gs_succeeded(
         gs_variable_view_reshape(x->view, ndim, shape, walks ? along : NULL, &reshaped));
     gs_tracer_leave(t);
-    return !ok        ? NULL
-           : reshaped ? gs_as_view_of((PyObject *)x, gs_wrap_variable_view(reshaped))
-                      : Py_NewRef(Py_None);
+    if (!ok)
+        return NULL;
+    if (!reshaped)
+        Py_RETURN_NONE;
+    return gs_as_view_of((PyObject *)x, gs_wrap_variable_view(reshaped));
 }
 
-/* transpose(Array or placeholder, axes) */
+/* transpose(x, axes)
+ * Returns a view of an Array or placeholder with its axes permuted. */
 static PyObject *transpose(PyObject *module, PyObject *args) {
     PyObject *value, *axes_object;
     gs_form form;

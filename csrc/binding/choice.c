@@ -1,3 +1,4 @@
+/* The cost model behind device="auto". choice.h describes the policy. */
 #include "binding/choice.h"
 
 #include "binding/watch.h"
@@ -5,16 +6,17 @@
 #include "cpu/maths.h"
 #include "cuda/cuda.h"
 
-/* A typical server, in nanoseconds and bytes for each. Only the ratios matter, and those only where
- * the two devices are far apart. */
+/* These describe a typical server. Times are in nanoseconds, and rates are per nanosecond. Only the
+ * ratios matter, and only where the two devices are far apart. */
 static const double STEP_NS = 0.05, VECTOR_COST_NS = 0.022, SCALAR_COST_NS = 0.25;
 static const double REDUCTION_NS = 0.08, SCATTER_ADD_NS = 1, WAKING_NS = 8000;
 static const double CORE_BYTES = 12, MEMORY_BYTES = 90, STAGING_BYTES = 8, PCIE_BYTES = 38;
 static const double ROUND_TRIP_NS = 25000, LAUNCH_NS = 6000, DEVICE_BYTES = 1500;
 static const double MULTIPROCESSOR_COST = 150, SLOW_DOUBLES = 16;
 
-enum { MAX_PLAIN_COST = 10 }; /* of a step that the compiler vectorises */
+enum { MAX_PLAIN_COST = 10 }; /* the highest cost of a step that the compiler vectorizes */
 
+/* Returns the CPU time for one unit of a step's cost. */
 static double cost_ns(int code) {
     if (gs_op_describe(code / GS_DTYPE_COUNT).cost <= MAX_PLAIN_COST)
         return VECTOR_COST_NS;
@@ -47,7 +49,9 @@ static void add_reducer(gs_load *load, const gs_node *node) {
 void gs_load_add_graph(gs_load *load, gs_graph *graph, const gs_output *outputs, int count) {
     for (gs_node *node = graph->first; node; node = node->next)
         node->is_marked = false;
-    double in_leaves = 0, in_use = 0; /* views may take a part of a leaf, or overlap */
+    /* Views may cover only part of a leaf, or overlap. So the bytes read are counted both by leaf
+     * and by use, and the smaller count is taken. */
+    double in_leaves = 0, in_use = 0;
     for (int i = 0; i < count; i++) {
         outputs[i].node->is_marked = true;
         load->bytes += (double)gs_node_bytes(outputs[i].node);
@@ -84,7 +88,8 @@ static double pcie_ns(double bytes) {
     return ROUND_TRIP_NS + bytes / fmin(PCIE_BYTES, STAGING_BYTES * gs_thread_count);
 }
 
-/* GPUs for data centres have a minor version of 0, and most others are slow at float64. */
+/* Estimates the time on a GPU that already has the data. GPUs for data centers have a minor version
+ * of 0, and most others are slow at float64. */
 static double kernel_ns(const gs_load *load, const gs_gpu_properties *gpu) {
     const double cost = load->cost + (gpu->minor ? SLOW_DOUBLES * load->wide_cost : 0);
     return LAUNCH_NS +
@@ -101,7 +106,8 @@ bool gs_choice_weigh(gs_choice *c, const gs_load *load) {
     c->gpu_ns = streaming;
     const double lost = c->lost_ns;
     c->lost_ns += fmax(0, here - LAUNCH_NS - load->bytes / DEVICE_BYTES);
-    if (here <= streaming && lost <= moving) /* as no GPU could win, CUDA is not even started */
+    /* If no GPU could win, CUDA is not even started. */
+    if (here <= streaming && lost <= moving)
         return true;
 
     int gpus;

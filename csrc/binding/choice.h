@@ -1,8 +1,9 @@
-/* device="auto": whether the CPU or the first GPU should be faster for a call on host operands.
+/* Implements device="auto", by estimating whether the CPU or the first GPU is faster for a host
+ * call.
  *
  * A fused call is weighed at each evaluation. It starts on the CPU, and moves to the GPU for good
- * when that wins an evaluation, or would have saved what it costs to move all arguments there and
- * back. So a loop loses at most that much by not knowing how long it will run. */
+ * when the GPU wins an evaluation, or would by now have saved the cost of moving all arguments
+ * there and back. So a loop loses at most that cost by not knowing how long it will run. */
 #pragma once
 
 #include "binding/python.h"
@@ -12,18 +13,21 @@ typedef struct {
     gs_device *device; /* NULL until the first weighing */
     bool is_final;
     int64_t argument_bytes;
-    double cpu_ns, gpu_ns; /* the estimates that have decided */
-    double lost_ns;        /* so far, against a GPU that had all the data */
+    double cpu_ns, gpu_ns; /* the estimates behind the choice */
+    double lost_ns;        /* time lost so far, compared with a GPU that had all the data */
 } gs_choice;
 
-/* Work, in nanoseconds of one core and in bytes. */
+/* An amount of work. Times are in nanoseconds of one core. */
 typedef struct {
     double serial_ns, parallel_ns;
-    double cost, wide_cost; /* the cost column over all elements; and its share in float64 */
+    /* `cost` sums the cost column of core/ops/table.h over all elements. `wide_cost` is the part of
+     * it that is in double precision. */
+    double cost, wide_cost;
     double bytes;
 } gs_load;
 
-/* Adds what it takes to compute the outputs. */
+/* Adds the work of computing the outputs to `load`. */
 void gs_load_add_graph(gs_load *load, gs_graph *graph, const gs_output *outputs, int count);
 
+/* Sets `choice->device` to the better device for this load, unless the choice is already final. */
 bool gs_choice_weigh(gs_choice *choice, const gs_load *load);

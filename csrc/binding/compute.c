@@ -1,3 +1,5 @@
+/* Runs or explains one evaluation: checks its keywords, chooses its devices, and makes its
+ * result. */
 #include "binding/compute.h"
 
 #include "binding/report.h"
@@ -10,16 +12,18 @@ typedef struct {
     gs_expression *expression;
     const gs_arguments *arguments;
     gs_request request;
-    gs_devices demanded;
+    gs_devices demanded; /* the devices that device= names, in a call on Arrays */
     gs_choice *choice;
     gs_device *home[1 + GS_MAX_GPUS]; /* the distinct devices of the call's Arrays */
     int homes;
     gs_watch watch;
     gs_report *report; /* NULL unless the call is explained */
-    PyObject *spilled; /* a list of its temporaries that are stores; or NULL */
+    PyObject *spilled; /* a list of the temporaries that are stores, or NULL */
     bool runs;
 } computation;
 
+/* Adds an Array's devices to `c->home`. For a store, it raises the request's `spill_bytes` to the
+ * store's. `array` may be NULL. */
 static void note_devices(computation *c, const gs_array *array) {
     if (array && gs_array_store(array))
         c->request.spill_bytes =
@@ -42,17 +46,20 @@ static bool spill_in_python(gs_watch *watch, void *context) {
     computation *c = (computation *)((char *)watch - offsetof(computation, watch));
     const spilling *s = context;
     PyObject *store = gs_new_scratch(s->like->dtype, s->like->ndim, s->like->shape);
-    const bool is_held = store && (c->spilled || (c->spilled = PyList_New(0))) &&
-                         PyList_Append(c->spilled, store) == 0;
+    if (store && !c->spilled)
+        c->spilled = PyList_New(0);
+    const bool is_held = store && c->spilled && PyList_Append(c->spilled, store) == 0;
     *s->store = is_held ? gs_memory_of(store) : NULL;
     Py_XDECREF(store);
     return is_held;
 }
 
+/* Makes a scratch store for a temporary. The store lives until the computation ends. */
 static gs_status spill(gs_monitor *monitor, const gs_array *like, gs_array **store) {
     return gs_watch_run(monitor, spill_in_python, &(spilling){like, store});
 }
 
+/* Chooses the device for device="auto". */
 static bool choose_for_user(computation *c) {
     gs_load load = {0};
     gs_load_add_graph(&load, c->request.graph, c->request.outputs, c->request.count);
@@ -73,9 +80,11 @@ static bool choose_devices(computation *c) {
         note_devices(c, node->leaf);
     request->has_arrays = c->expression->has_arrays;
     request->demanded = NULL;
-    if (!request->has_arrays && !c->expression->device)
-        return gs_resolve_devices(device, &request->devices) &&
-               (request->devices.count || choose_for_user(c));
+    if (!request->has_arrays && !c->expression->device) {
+        if (!gs_resolve_devices(device, &request->devices))
+            return false;
+        return request->devices.count ? true : choose_for_user(c);
+    }
     request->devices.count = 1;
     request->devices.device[0] = c->expression->device ? c->expression->device : c->home[0];
     if (device && !gs_resolve_devices(device, &c->demanded))
@@ -101,10 +110,11 @@ static bool parse_count(const gs_arguments *arguments, gs_parameter p, int64_t *
     if (value && (PyBool_Check(value) || !PyIndex_Check(value)))
         return GS_REFUSE(PyExc_TypeError, "%s must be an int, not %s", gs_parameter_name(p),
                          Py_TYPE(value)->tp_name);
-    *count = value ? PyNumber_AsSsize_t(value, NULL) : 0; /* saturates */
+    *count = value ? PyNumber_AsSsize_t(value, NULL) : 0; /* saturates on overflow */
     return !value || !PyErr_Occurred();
 }
 
+/* Reads block= and grid=, and checks them against every device that the call may use. */
 static bool choose_launch(computation *c) {
     return parse_count(c->arguments, GS_P_block, &c->watch.call.block) &&
            parse_count(c->arguments, GS_P_grid, &c->watch.call.grid) &&
@@ -112,13 +122,15 @@ static bool choose_launch(computation *c) {
            gs_succeeded(check_launch(c, c->request.devices.device, c->request.devices.count));
 }
 
+/* Explains the request, runs it, or does both. */
 static gs_status fulfil(computation *c, const gs_request *request, const gs_call *call) {
     if (c->report)
         GS_TRY(gs_report_add(c->report, request, call));
     return c->runs ? gs_execute(request, call) : GS_OK;
 }
 
-/* NumPy refuses negative integer exponents, and nothing may be written by then. */
+/* Computes the minimum of an integer exponent, and fails if it is negative, as NumPy does. This
+ * must happen before anything is written. */
 static gs_status check_exponent(computation *c, gs_node *least) {
     int64_t value = 0;
     gs_output output = {.node = gs_graph_cast(&c->expression->graph, least, GS_I64)};
@@ -138,6 +150,8 @@ static gs_status check_exponent(computation *c, gs_node *least) {
     return status;
 }
 
+/* Does the part of the work that needs no GIL. If another library's memory is involved, it also
+ * waits for the devices to finish. */
 static gs_status evaluate(computation *c) {
     for (const gs_link *link = c->expression->exponents; link; link = link->next)
         GS_TRY(check_exponent(c, link->item));
@@ -208,24 +222,29 @@ bool gs_lay_out_on_host(gs_array **array, gs_dtype dtype, int ndim, const int64_
     if (!gs_succeeded(gs_array_lay_out(array, dtype, ndim, shape, order, &host)))
         return false;
     (*array)->shard->data = (char *)GS_FIRST_PLANNED_ADDRESS;
-    return (*array)->is_host = true;
+    (*array)->is_host = true;
+    return true;
 }
 
+/* Computes a call that has no `out`, and returns a new ndarray, scalar or Array. Returns None if
+ * the call is only explained. */
 static PyObject *compute_result(gs_expression *e, const gs_arguments *arguments,
                                 gs_output *output) {
     const gs_node *node = output->node;
     const bool to_host = !e->has_arrays || arguments->value[GS_P__to_host];
     const bool is_dry = arguments->value[GS_P__explain] && !e->runs_when_explained;
     PyObject *ndarray = NULL;
-    if (to_host && is_dry &&
-        !gs_lay_out_on_host(&output->array, gs_node_dtype(node), node->key.ndim, node->shape,
-                            node->order))
-        return NULL;
-    if (to_host && !is_dry &&
-        !((ndarray = gs_expression_hold(
-               e, gs_new_ndarray(gs_node_dtype(node), node->key.ndim, node->shape, node->order))) &&
-          (output->array = gs_memory_of(ndarray))))
-        return NULL;
+    if (to_host && is_dry) {
+        if (!gs_lay_out_on_host(&output->array, gs_node_dtype(node), node->key.ndim, node->shape,
+                                node->order))
+            return NULL;
+    } else if (to_host) {
+        ndarray = gs_expression_hold(
+            e, gs_new_ndarray(gs_node_dtype(node), node->key.ndim, node->shape, node->order));
+        output->array = ndarray ? gs_memory_of(ndarray) : NULL;
+        if (!output->array)
+            return NULL;
+    }
     if (!gs_compute(e, arguments, output, 1))
         return NULL;
     if (is_dry)
@@ -233,9 +252,9 @@ static PyObject *compute_result(gs_expression *e, const gs_arguments *arguments,
     if (!to_host)
         return gs_wrap_array(gs_array_retain(output->array));
     Py_INCREF(ndarray);
-    return arguments->value[GS_P__to_host]
-               ? ndarray
-               : PyArray_Return((PyArrayObject *)ndarray); /* a scalar, if 0-d */
+    if (arguments->value[GS_P__to_host])
+        return ndarray;
+    return PyArray_Return((PyArrayObject *)ndarray); /* turns a 0-d array into a scalar */
 }
 
 PyObject *gs_compute_call(gs_expression *e, gs_builder builder, gs_arguments *arguments) {
@@ -245,8 +264,11 @@ PyObject *gs_compute_call(gs_expression *e, gs_builder builder, gs_arguments *ar
     if (output.node && !out) {
         output.order = output.node->order;
         result = compute_result(e, arguments, &output);
-    } else if ((output.node = gs_fit_to_out(e, output.node, out)) &&
-               (output.array = gs_memory_of(out))) {
+    } else {
+        output.node = gs_fit_to_out(e, output.node, out);
+        output.array = output.node ? gs_memory_of(out) : NULL;
+        if (!output.array)
+            return NULL;
         e->has_arrays |= gs_is_array(out);
         result = gs_compute(e, arguments, &output, 1) ? Py_NewRef(Py_None) : NULL;
     }

@@ -1,4 +1,4 @@
-/* The layout of DLPack 1.x's structures, as far as they are used here. */
+/* The structures of DLPack 1.x, as far as exchange.c uses them. */
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +13,7 @@ typedef struct {
     int32_t ndim;
     uint8_t code, bits;
     uint16_t lanes;
-    int64_t *shape, *strides; /* in elements; NULL strides are C order */
+    int64_t *shape, *strides; /* in elements; NULL strides mean C order */
     uint64_t byte_offset;
 } dl_tensor;
 

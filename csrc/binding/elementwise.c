@@ -1,4 +1,5 @@
-/* Builds the elementwise functions, with NumPy's special rules for some. */
+/* Builds the elementwise functions, including NumPy's special rules for powers, comparisons, where
+ * and clip. */
 #include "binding/invoke.h"
 #include "binding/promotion.h"
 #include "binding/value.h"
@@ -6,7 +7,7 @@
 
 static bool is_relation(gs_op op) { return gs_op_describe(op).promotion == GS_PROMOTE_COMPARING; }
 
-/* Whether `node` is one real number, and which. */
+/* Returns whether `node` is a real constant, and if so sets `*value` to it. */
 static bool is_number(gs_graph *graph, gs_node *node, double *value) {
     if (node->key.kind != GS_NODE_CONSTANT || !(node = gs_graph_cast(graph, node, GS_C128)))
         return false;
@@ -14,6 +15,8 @@ static bool is_number(gs_graph *graph, gs_node *node, double *value) {
     return gs_double_from_bits(node->key.value.word[1]) == 0;
 }
 
+/* Refuses a negative integer exponent. If the exponent is not known yet, it adds its minimum to the
+ * graph, for compute.c to check. */
 static bool check_exponent(gs_expression *e, const gs_node *base, gs_node *exponent,
                            gs_operand given) {
     const gs_dtype dtype = gs_node_dtype(exponent);
@@ -34,16 +37,20 @@ static bool check_exponent(gs_expression *e, const gs_node *base, gs_node *expon
     return least && gs_expression_link(e, &e->exponents, least);
 }
 
-/* NumPy has the same short cuts for one exponent, so results agree with it, and pow is twenty times
- * dearer. NULL if there is none. */
+/* Returns a cheaper form of the power for a few exponents, or NULL if there is none. NumPy has the
+ * same shortcuts for a scalar exponent, so results agree with it, and pow costs twenty times as
+ * much. */
 static gs_node *short_cut(gs_graph *graph, gs_node *base, double exponent) {
     const gs_dtype dtype = gs_node_dtype(base);
     if (exponent == -1 && gs_is_inexact(dtype))
         return gs_graph_binary(graph, GS_OP_divide, gs_graph_number(graph, dtype, 1), base);
-    return exponent == 1     ? base
-           : exponent == 2   ? gs_graph_unary(graph, GS_OP_square, base)
-           : exponent == 0.5 ? gs_graph_unary(graph, GS_OP_sqrt, base)
-                             : NULL;
+    if (exponent == 1)
+        return base;
+    if (exponent == 2)
+        return gs_graph_unary(graph, GS_OP_square, base);
+    if (exponent == 0.5)
+        return gs_graph_unary(graph, GS_OP_sqrt, base);
+    return NULL;
 }
 
 static gs_node *power(gs_expression *e, gs_node *base, gs_node *exponent, gs_operand given) {
@@ -56,7 +63,8 @@ static gs_node *power(gs_expression *e, gs_node *base, gs_node *exponent, gs_ope
     if (result || !check_exponent(e, base, exponent, given))
         return result;
     result = gs_graph_binary(graph, GS_OP_power, base, exponent);
-    /* The bits must not depend on whether the exponent has been computed yet. */
+    /* The result's bits must not depend on whether the exponent has been computed yet, so an
+     * unknown scalar exponent selects among the shortcuts at run time. */
     static const double special[] = {2, 0.5, -1};
     for (int i = 0; is_one && !is_known && gs_is_inexact(dtype) && i < GS_COUNT_OF(special); i++)
         result = gs_graph_where(graph,
@@ -66,8 +74,8 @@ static gs_node *power(gs_expression *e, gs_node *base, gs_node *exponent, gs_ope
     return result;
 }
 
-/* int64 against uint64, for which no common dtype is exact. A negative number compares with any
- * unsigned one as it does with zero. */
+/* Compares int64 with uint64, for which no common dtype is exact. A negative number compares with
+ * any unsigned one as it does with zero. */
 static gs_node *compare_mixed(gs_graph *graph, gs_op op, gs_node *const *x) {
     const int which = gs_node_dtype(x[1]) == GS_I64;
     gs_node *zero = gs_graph_number(graph, GS_I64, 0);
@@ -77,7 +85,8 @@ static gs_node *compare_mixed(gs_graph *graph, gs_op op, gs_node *const *x) {
                                           gs_graph_cast(graph, x[1], GS_U64)));
 }
 
-/* The sign of a Python integer that lies outside the integer `dtype`; 0 for any other operand. */
+/* Returns 1 or -1 for a Python integer above or below the range of the integer `dtype`, and 0 for
+ * any other operand. */
 static int side_of_range(gs_operand operand, gs_dtype dtype) {
     if (!operand.weak || !PyLong_CheckExact(operand.weak) || !gs_is_integer(dtype))
         return 0;
@@ -98,15 +107,20 @@ static gs_node *compare(gs_expression *e, gs_op op, const gs_operand *operands, 
     gs_node *x[2];
     const int side[2] = {side_of_range(operands[0], loop.argument[0]),
                          side_of_range(operands[1], loop.argument[1])};
-    for (int i = 0; i < 2; i++) /* an integer out of range compares as an infinity would */
-        if (!(x[i] = side[i] ? gs_graph_number(&e->graph, GS_F64, side[i] * (double)INFINITY)
-                             : gs_operand_at(e, operands[i], side[!i] ? GS_F64 : loop.argument[i])))
+    for (int i = 0; i < 2; i++) {
+        if (side[i]) /* An integer that is out of range compares as an infinity would. */
+            x[i] = gs_graph_number(&e->graph, GS_F64, side[i] * (double)INFINITY);
+        else
+            x[i] = gs_operand_at(e, operands[i], side[!i] ? GS_F64 : loop.argument[i]);
+        if (!x[i])
             return NULL;
+    }
     if (gs_node_dtype(x[0]) != gs_node_dtype(x[1]))
         return compare_mixed(&e->graph, op, x);
     return gs_graph_binary(&e->graph, op, x[0], x[1]);
 }
 
+/* Returns `node`, after checking that it may be cast to the dtype of any `out`. */
 static gs_node *for_out(gs_expression *e, const gs_arguments *arguments, gs_node *node) {
     PyObject *out = arguments->value[GS_P_out];
     gs_dtype dtype;
@@ -141,13 +155,16 @@ gs_node *gs_build_elementwise(gs_expression *e, const gs_arguments *arguments) {
     for (int i = 0; i < gs_op_describe(op).arity; i++)
         if (!gs_expression_operand(e, arguments->value[GS_P_a + i], &operands[i]))
             return NULL;
-    /* NumPy would compare two Python integers as objects. */
-    if (is_relation(op) && operands[0].weak && operands[1].weak &&
-        !(operands[0] = (gs_operand){gs_expression_node(e, operands[0].weak), NULL}).node)
-        return NULL;
+    /* NumPy would compare two Python integers as objects, so the first one is given a dtype. */
+    if (is_relation(op) && operands[0].weak && operands[1].weak) {
+        operands[0] = (gs_operand){gs_expression_node(e, operands[0].weak), NULL};
+        if (!operands[0].node)
+            return NULL;
+    }
     return for_out(e, arguments, apply(e, op, operands, arguments->value[GS_P_dtype]));
 }
 
+/* where(condition, x, y) */
 static gs_node *build_where(gs_expression *e, const gs_arguments *arguments) {
     gs_operand condition, choices[2];
     gs_dtype dtype;
@@ -162,6 +179,7 @@ static gs_node *build_where(gs_expression *e, const gs_arguments *arguments) {
                  : NULL;
 }
 
+/* clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None, dtype=None) */
 static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
     PyObject *const *value = arguments->value;
     if ((value[GS_P_a_min] || value[GS_P_a_max]) && (value[GS_P_min] || value[GS_P_max])) {
@@ -179,7 +197,7 @@ static gs_node *build_clip(gs_expression *e, const gs_arguments *arguments) {
         if (bound && !gs_expression_operand(e, bound, &operands[count]))
             return NULL;
         ops[count] = upper ? GS_OP_minimum : GS_OP_maximum;
-        /* A Python integer beyond the dtype, on its own side, clips nothing. */
+        /* A Python integer beyond the dtype's range, on the bound's own side, clips nothing. */
         count += bound && side_of_range(operands[count], gs_node_dtype(operands[0].node)) !=
                               (upper ? 1 : -1);
     }
@@ -205,6 +223,7 @@ static const gs_signature copy_signature = {
 
 GS_DEFINE_FUNCTION(call_where, "where", 0, &where_signature, build_where)
 GS_DEFINE_FUNCTION(call_clip, "clip", 0, &clip_signature, build_clip)
+/* copy(a, /, out=None, *, dtype=None, _to_host=None, _in_place=None) */
 GS_DEFINE_FUNCTION(call_copy, "copy", 0, &copy_signature, gs_build_copy)
 
 PyMethodDef gs_elementwise_functions[] = {

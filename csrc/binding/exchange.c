@@ -1,4 +1,5 @@
-/* Lends memory to other libraries and borrows theirs. The protocols' keywords are the package's. */
+/* Lends memory to other libraries and borrows theirs, through DLPack or by address. The package
+ * handles the keywords of those protocols. */
 #include "binding/dlpack.h"
 #include "binding/value.h"
 #include "cpu/cpu.h"
@@ -21,8 +22,8 @@ typedef struct {
     int64_t strides[];
 } exported;
 
-/* Touches no Python object, so it may run on any thread, and after the interpreter has ended. By
- * then CUDA may be gone too, and the memory is left to the system. */
+/* Releases an exported array. It touches no Python object, so it may run on any thread, even after
+ * the interpreter has ended. By then CUDA may be gone too, so the memory is left to the system. */
 static void end_export(exported *e) {
     if (Py_IsInitialized())
         gs_array_release(e->array);
@@ -31,7 +32,8 @@ static void end_export(exported *e) {
 static void end_legacy_export(dl_legacy *managed) { end_export(managed->context); }
 static void end_versioned_export(dl_versioned *managed) { end_export(managed->context); }
 
-/* A consumer renames the capsule, and then ends the export itself. */
+/* Ends the export if nobody has consumed the capsule. A consumer renames the capsule, and later
+ * ends the export itself. */
 static void destroy_capsule(PyObject *capsule) {
     const char *name = PyCapsule_GetName(capsule);
     if (name == LEGACY || name == VERSIONED)
@@ -43,7 +45,8 @@ static void mark_shared(const gs_array *array) {
         array->shard->buffer->is_shared = true;
 }
 
-/* to_capsule(x, versioned, copied), for one shard */
+/* to_capsule(x, versioned, copied)
+ * Returns a DLPack capsule for an Array with one shard. */
 static PyObject *to_capsule(PyObject *module, PyObject *args) {
     gs_array *array;
     int versioned, copied;
@@ -83,7 +86,8 @@ static PyObject *to_capsule(PyObject *module, PyObject *args) {
     return capsule;
 }
 
-/* lend_address(x): (address, read-only), for one shard */
+/* lend_address(x)
+ * Returns (address, is_read_only) for an Array with one shard, and marks its memory as shared. */
 static PyObject *lend_address(PyObject *module, PyObject *object) {
     gs_array *array;
     if (!gs_parse_array(object, &array))
@@ -93,7 +97,8 @@ static PyObject *lend_address(PyObject *module, PyObject *object) {
                          PyBool_FromLong(array->is_read_only));
 }
 
-/* Wraps memory that `disown` gives back. On failure that is still the caller's to do. */
+/* Returns an Array on foreign memory, which will be released by calling `disown(owner)`. On failure
+ * the caller must still release it. */
 static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_t *stride,
                        bool is_read_only, void (*disown)(void *), void *owner) {
     uintptr_t bits = (uintptr_t)data % gs_dtype_alignment(form.dtype);
@@ -114,23 +119,36 @@ static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_
     return result;
 }
 
-/* The last view may go in the middle of a call, without the GIL, or with an exception on its way.
- */
-#define DEFINE_DISOWN(name, Owner, action)                \
-    static void name(void *pointer) {                     \
-        Owner *owner = pointer;                           \
-        if (!Py_IsInitialized())                          \
-            return;                                       \
-        const PyGILState_STATE gil = PyGILState_Ensure(); \
-        PyObject *type, *error, *traceback;               \
-        PyErr_Fetch(&type, &error, &traceback);           \
-        action;                                           \
-        PyErr_Restore(type, error, traceback);            \
-        PyGILState_Release(gil);                          \
-    }
-DEFINE_DISOWN(disown_legacy, dl_legacy, owner->deleter ? owner->deleter(owner) : (void)0)
-DEFINE_DISOWN(disown_versioned, dl_versioned, owner->deleter ? owner->deleter(owner) : (void)0)
-DEFINE_DISOWN(disown_object, PyObject, Py_DECREF(owner))
+/* Calls `release` with the GIL held and any exception set aside. The last view of foreign memory
+ * may be dropped in the middle of a call, without the GIL, or while an exception propagates. */
+static void release_in_python(void (*release)(void *), void *owner) {
+    if (!Py_IsInitialized())
+        return;
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    release(owner);
+    PyErr_Restore(type, error, traceback);
+    PyGILState_Release(gil);
+}
+
+static void release_legacy(void *owner) {
+    dl_legacy *managed = owner;
+    if (managed->deleter)
+        managed->deleter(managed);
+}
+
+static void release_versioned(void *owner) {
+    dl_versioned *managed = owner;
+    if (managed->deleter)
+        managed->deleter(managed);
+}
+
+static void release_object(void *owner) { Py_DECREF((PyObject *)owner); }
+
+static void disown_legacy(void *owner) { release_in_python(release_legacy, owner); }
+static void disown_versioned(void *owner) { release_in_python(release_versioned, owner); }
+static void disown_object(void *owner) { release_in_python(release_object, owner); }
 
 static PyObject *adopt_tensor(const dl_tensor *tensor, bool is_read_only, void (*disown)(void *),
                               void *owner) {
@@ -159,7 +177,9 @@ static PyObject *adopt_tensor(const dl_tensor *tensor, bool is_read_only, void (
     return adopt(device, data, form, tensor->strides ? stride : NULL, is_read_only, disown, owner);
 }
 
-/* from_capsule(capsule). One that is refused stays unconsumed, so its own destructor frees it. */
+/* from_capsule(capsule)
+ * Returns an Array on the memory of a DLPack capsule. A capsule that is refused stays unconsumed,
+ * so its own destructor frees it. */
 static PyObject *from_capsule(PyObject *module, PyObject *capsule) {
     const bool is_versioned = PyCapsule_IsValid(capsule, VERSIONED);
     void *managed = PyCapsule_GetPointer(capsule, is_versioned ? VERSIONED : LEGACY);
@@ -178,7 +198,8 @@ static PyObject *from_capsule(PyObject *module, PyObject *capsule) {
     return result;
 }
 
-/* from_address(owner, address, shape, strides or None, dtype, read-only) */
+/* from_address(owner, address, shape, strides, dtype, read_only)
+ * Returns an Array on GPU memory, which keeps `owner` alive. `strides` is None for C order. */
 static PyObject *from_address(PyObject *module, PyObject *args) {
     PyObject *owner, *shape_object, *stride_object;
     unsigned long long address;
@@ -202,16 +223,18 @@ static PyObject *from_address(PyObject *module, PyObject *args) {
     return result;
 }
 
-/* stream(gpu): the handle of its main stream */
+/* stream(gpu)
+ * Returns the handle of the GPU's main stream. */
 static PyObject *own_stream(PyObject *module, PyObject *index) {
     gs_device *device;
     uintptr_t stream;
-    return gs_parse_gpu(index, &device) && gs_succeeded(gs_cuda_main_stream(device, &stream))
-               ? PyLong_FromSize_t(stream)
-               : NULL;
+    if (!gs_parse_gpu(index, &device) || !gs_succeeded(gs_cuda_main_stream(device, &stream)))
+        return NULL;
+    return PyLong_FromSize_t(stream);
 }
 
-/* order_streams(gpu, first, second) */
+/* order_streams(gpu, first, second)
+ * Makes the stream `second` wait for the work that is now queued on `first`. */
 static PyObject *order_streams(PyObject *module, PyObject *args) {
     gs_device *device;
     unsigned long long first, second;

@@ -1,3 +1,5 @@
+/* Turns Python operands into nodes of an expression's graph, and applies NumPy's rules for casts
+ * and for out=. */
 #include "binding/expression.h"
 
 #include "binding/hooks.h"
@@ -72,7 +74,7 @@ gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
 }
 
 bool gs_expression_operand(gs_expression *e, PyObject *object, gs_operand *operand) {
-    /* Exact types only: np.float64 is a subclass of float, and is not weak. */
+    /* Only the exact types are weak. np.float64 is a subclass of float, and is not weak. */
     const bool is_weak =
         PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyComplex_CheckExact(object);
     *operand =
@@ -83,10 +85,11 @@ bool gs_expression_operand(gs_expression *e, PyObject *object, gs_operand *opera
 gs_node *gs_operand_at(gs_expression *e, gs_operand operand, gs_dtype dtype) {
     if (operand.node)
         return gs_graph_cast(&e->graph, operand.node, dtype);
-    /* NumPy would warn of a float that overflows a narrower one; our cast does not. */
-    const gs_dtype packed = !gs_is_inexact(dtype)                ? dtype
-                            : PyComplex_CheckExact(operand.weak) ? GS_C128
-                                                                 : GS_F64;
+    /* NumPy warns when a float overflows a narrower dtype. To avoid that, the value is packed in
+     * double precision and then cast by the engine. */
+    gs_dtype packed = dtype;
+    if (gs_is_inexact(dtype))
+        packed = PyComplex_CheckExact(operand.weak) ? GS_C128 : GS_F64;
     gs_scalar value = {{0}};
     if (PyArray_Pack(gs_descr(packed), &value, operand.weak) < 0)
         return NULL;
@@ -149,7 +152,10 @@ gs_node *gs_fit_to_out(gs_expression *e, gs_node *node, PyObject *out) {
 
 bool gs_out_dtype(PyObject *out, gs_dtype *dtype) {
     gs_form form;
-    return gs_value_form(out, &form) && (*dtype = form.dtype, true);
+    if (!gs_value_form(out, &form))
+        return false;
+    *dtype = form.dtype;
+    return true;
 }
 
 gs_node *gs_build_copy(gs_expression *e, const gs_arguments *arguments) {

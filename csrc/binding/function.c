@@ -1,16 +1,17 @@
-/* Function, the type of the package's public functions and methods.
+/* Defines Function, the type of the package's public functions and methods.
  *
  * It gives a callable a public name and help, and it lets a call reach the engine without running
  * any Python. If it has a shortcut, such as a function of the engine, that gets each call first.
- * The Python function gets only the calls that the shortcut declines by returning NotImplemented. */
+ * The Python function gets only the calls that the shortcut declines by returning
+ * NotImplemented. */
 #include "binding/python.h"
 
 typedef struct {
     PyObject_HEAD
     vectorcallfunc vectorcall;
     PyObject *python_function;
-    PyObject *shortcut; /* or None */
-    PyObject *make_help; /* returns a Help, of _runtime/help.py */
+    PyObject *shortcut;  /* or None */
+    PyObject *make_help; /* returns a Help object: see _runtime/help.py */
     PyObject *attributes, *weak_references;
 } function;
 
@@ -25,7 +26,8 @@ static PyObject *call(PyObject *self, PyObject *const *args, size_t nargs, PyObj
     return PyObject_Vectorcall(f->python_function, args, nargs, kwnames);
 }
 
-/* Function(python_function, make_help, shortcut or None) */
+/* Function(function, make_help, shortcut)
+ * `shortcut` may be None. */
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     PyObject *python_function, *make_help, *shortcut;
     if (!PyArg_ParseTuple(args, "OOO", &python_function, &make_help, &shortcut))
@@ -61,12 +63,12 @@ static void dealloc(PyObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-/* As an attribute of a class it is a method. */
+/* Binds the function to an instance, so that it works as a method of a class. */
 static PyObject *bind(PyObject *self, PyObject *instance, PyObject *owner) {
     return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
 }
 
-/* It is pickled by its name. */
+/* Implements __reduce__, so that the function is pickled by name. */
 static PyObject *qualified_name(PyObject *self, PyObject *unused) {
     return PyObject_GetAttrString(self, "__qualname__");
 }
@@ -78,6 +80,7 @@ static PyObject *repr(PyObject *self) {
     return text;
 }
 
+/* Makes the function's Help object, and returns the result of the named method. */
 static PyObject *ask_help(PyObject *self, void *method) {
     PyObject *help = PyObject_CallNoArgs(((function *)self)->make_help);
     PyObject *answer = help ? PyObject_CallMethod(help, method, NULL) : NULL;

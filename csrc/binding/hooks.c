@@ -1,3 +1,4 @@
+/* Stores and calls the hooks that hooks.h lists. */
 #include "binding/hooks.h"
 
 #define HOOK_NAME(name) #name,
@@ -14,7 +15,8 @@ PyObject *gs_call_hook(gs_hook hook, const char *format, ...) {
     return result;
 }
 
-/* register_hooks(a dict that has a function for the name of each hook) */
+/* register_hooks(functions)
+ * Stores the hooks, from a mapping that has a function for the name of each one. */
 static PyObject *register_hooks(PyObject *module, PyObject *functions) {
     for (gs_hook hook = 0; hook < GS_HOOK_COUNT; hook++) {
         PyObject *function = PyMapping_GetItemString(functions, names[hook]);

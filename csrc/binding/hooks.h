@@ -1,5 +1,5 @@
-/* The Python functions that the engine calls. The package registers them all once, in _wiring.py.
- */
+/* Hooks are the Python functions that the engine calls. The package registers them all once, in
+ * python/gridstride/_wiring.py. */
 #pragma once
 
 #include "binding/python.h"
@@ -16,5 +16,6 @@
 #define GS_HOOK_ENUMERATOR(name) GS_HOOK_##name,
 typedef enum { GS_HOOKS(GS_HOOK_ENUMERATOR) GS_HOOK_COUNT } gs_hook;
 
-/* Calls a hook. `format` describes a tuple of arguments, as for Py_BuildValue. */
+/* Calls a hook and returns a new reference to its result. `format` describes a tuple of arguments,
+ * as for Py_BuildValue. */
 PyObject *gs_call_hook(gs_hook hook, const char *format, ...);

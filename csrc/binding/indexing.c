@@ -1,16 +1,17 @@
-/* Basic indexing of Array and of placeholders, and assignment to slices. */
+/* Implements basic indexing and slice assignment for Arrays and placeholders. Advanced indexing is
+ * passed to the package. */
 #include "array/views.h"
 #include "binding/hooks.h"
 #include "binding/invoke.h"
 #include "binding/value.h"
 
-/* Whether the item is an array of indices or a mask, which the package sees to. A 0-d ndarray is
- * one; a 0-d value stands for one of NumPy's scalars. */
+/* Returns whether the item is an array of indices or a mask. A 0-d ndarray counts as one, but a 0-d
+ * integer Value does not, because it stands for one of NumPy's scalars. */
 static bool is_advanced(PyObject *item) {
     gs_form form;
     if (gs_is_value(item)) {
         const bool is_known = gs_value_form(item, &form);
-        PyErr_Clear(); /* it comes again */
+        PyErr_Clear(); /* The next use of the item raises the same error. */
         return !is_known || form.ndim || !gs_is_integer(form.dtype);
     }
     return PyArray_Check(item) || PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
@@ -49,7 +50,7 @@ static bool add_whole_axes(gs_index *index, const gs_form *form, int *source, in
     return true;
 }
 
-/* A slice or an integer, for axis `source`. */
+/* Applies a slice or an integer to the axis `source`. */
 static bool add_item(gs_index *index, PyObject *item, int source, int64_t extent) {
     Py_ssize_t start, stop, step;
     if (PySlice_Check(item)) {
@@ -68,6 +69,7 @@ static bool add_item(gs_index *index, PyObject *item, int source, int64_t extent
                      start, source, (long long)extent);
 }
 
+/* Translates a basic key to a gs_index. `*is_element` tells whether NumPy would give a scalar. */
 static bool parse_index(PyObject *key, const gs_form *form, gs_index *index, bool *is_element) {
     PyObject *const *items = PyTuple_Check(key) ? &PyTuple_GET_ITEM(key, 0) : &key;
     const Py_ssize_t count = PyTuple_Check(key) ? PyTuple_GET_SIZE(key) : 1;
@@ -107,13 +109,13 @@ static bool parse_index(PyObject *key, const gs_form *form, gs_index *index, boo
 static PyObject *view_by_key(PyObject *self, PyObject *key, bool *is_element) {
     gs_form form;
     gs_index index;
-    return gs_value_form(self, &form) && parse_index(key, &form, &index, is_element)
-               ? gs_value_index(self, &index)
-               : NULL;
+    if (!gs_value_form(self, &form) || !parse_index(key, &form, &index, is_element))
+        return NULL;
+    return gs_value_index(self, &index);
 }
 
-/* As in NumPy, an element is a scalar that keeps its value when the array changes, and indexing a
- * scalar gives a new array. */
+/* Returns self[key] for a basic key. As in NumPy, an element is a scalar that keeps its value when
+ * the array changes, and indexing a scalar gives a new array. Those two cases make a copy. */
 static PyObject *subscript(PyObject *self, PyObject *key) {
     bool is_element;
     PyObject *result = view_by_key(self, key, &is_element);
@@ -122,14 +124,15 @@ static PyObject *subscript(PyObject *self, PyObject *key) {
     Py_SETREF(result, gs_invoke(gs_build_copy, &(gs_arguments){"copy", 0, {[GS_P_a] = result}}));
     if (result && gs_is_value(result))
         ((gs_value *)result)->is_scalar = is_element;
-    else if (result && !is_element) /* computed at once on the host, where that gives a scalar */
+    else if (result && !is_element) /* The host computed it at once, and gave a scalar. */
         Py_SETREF(result, PyArray_FROM_O(result));
     return result;
 }
 
-/* NumPy's shuffle takes anything but an ndarray for a list, and runs `x[i], x[j] = x[j], x[i]`. On
- * rows that are views that loses one of them. So the row that was read last is noted, and when it
- * is then assigned another row, the package looks at who is doing that. */
+/* Records the row that was read last, for check_row_swap.
+ *
+ * NumPy's shuffle treats anything but an ndarray as a list, and runs `x[i], x[j] = x[j], x[i]`.
+ * Rows are views, so that loses one of them. */
 static void note_row(PyObject *self, PyObject *key, PyObject *row) {
     if (!row || !PyLong_CheckExact(key) || !gs_is_value(row) || gs_is_scalar(row))
         return;
@@ -137,6 +140,8 @@ static void note_row(PyObject *self, PyObject *key, PyObject *row) {
     ((gs_value *)self)->latest_row = PyLong_AsSsize_t(key) + 1;
 }
 
+/* If the row that was read last is being assigned another row of the same array, asks the package
+ * to check which code is doing so. */
 static bool check_row_swap(PyObject *self, PyObject *key, PyObject *source) {
     const Py_ssize_t latest_row = ((gs_value *)self)->latest_row;
     ((gs_value *)self)->latest_row = 0;
@@ -156,7 +161,8 @@ static PyObject *get_item(PyObject *self, PyObject *key) {
     return result;
 }
 
-/* NumPy reads whatever is no array in the dtype of the target, and refuses what does not fit. */
+/* Returns a new reference to the value to assign. Like NumPy, it converts anything that is not an
+ * array to the dtype of the target, and refuses what does not fit. */
 static PyObject *as_assigned(PyObject *source, PyObject *target) {
     gs_dtype dtype;
     if (gs_is_value(source) || PyArray_CheckExact(source) || PyLong_Check(source) ||
@@ -167,7 +173,7 @@ static PyObject *as_assigned(PyObject *source, PyObject *target) {
                : NULL;
 }
 
-/* x[i] += y ends by assigning the slice to itself. */
+/* Returns whether a view is being assigned to itself, which is how `x[i] += y` ends. */
 static bool is_same_view(const gs_value *to, PyObject *source) {
     const gs_value *from = (gs_value *)source;
     return gs_is_value(source) &&
@@ -203,9 +209,12 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
 
 static Py_ssize_t length(PyObject *self) {
     gs_form form;
-    if (!gs_value_form(self, &form) ||
-        (!form.ndim && !GS_REFUSE(PyExc_TypeError, "len() of unsized object")))
+    if (!gs_value_form(self, &form))
         return -1;
+    if (!form.ndim) {
+        GS_REFUSE(PyExc_TypeError, "len() of unsized object");
+        return -1;
+    }
     return form.shape[0];
 }
 
@@ -218,5 +227,6 @@ static PyObject *get_item_at(PyObject *self, Py_ssize_t position) {
     return result;
 }
 
-/* pandas takes an object that has __float__ for one number, unless it is also a sequence. */
+/* Values must be sequences too, or pandas would treat them as single numbers for having
+ * __float__. */
 PySequenceMethods gs_value_sequence = {.sq_length = length, .sq_item = get_item_at};

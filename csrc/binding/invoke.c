@@ -1,3 +1,4 @@
+/* Inspects a call's operands, and sends the call to a tracer or to compute.c. */
 #include "binding/invoke.h"
 
 #include "binding/compute.h"
@@ -5,10 +6,9 @@
 #include "binding/tracer/tracing.h"
 #include "binding/value.h"
 
-/* The operands are the parameters up to `max`, and `out`. */
 static bool is_operand(gs_parameter p) { return p <= GS_P_max || p == GS_P_out; }
 
-/* Whether the operands are only numbers, with no metadata and no mirror to refresh. */
+/* Returns whether the operands hold only numbers, with no metadata and no mirror to refresh. */
 static bool are_plain(const gs_arguments *arguments) {
     for (gs_parameter p = 0; p <= GS_P_out; p++) {
         PyObject *x = arguments->value[p];
@@ -21,8 +21,8 @@ static bool are_plain(const gs_arguments *arguments) {
 }
 
 /* Refreshes the mirrors, and lets the package refuse a call whose operands have units or labels
- * that would change its numbers. Returns a new reference to the metadata of the result; to None; or
- * for masks, to NotImplemented. */
+ * that would change its numbers. Returns a new reference to the result's metadata, to None if it
+ * has none, or to NotImplemented if an operand is masked. */
 static PyObject *inspect_operands(const gs_arguments *arguments) {
     PyObject *given[GS_P_out + 1];
     bool needs_package = false;
@@ -32,7 +32,10 @@ static PyObject *inspect_operands(const gs_arguments *arguments) {
             return NULL;
         const bool has_metadata = x && !gs_is_plain(x);
         needs_package |= has_metadata;
-        given[p] = has_metadata && gs_is_value(x) ? ((gs_value *)x)->metadata : x ? x : Py_None;
+        if (has_metadata && gs_is_value(x))
+            given[p] = ((gs_value *)x)->metadata;
+        else
+            given[p] = x ? x : Py_None;
     }
     if (!needs_package)
         Py_RETURN_NONE;
@@ -41,7 +44,8 @@ static PyObject *inspect_operands(const gs_arguments *arguments) {
                         given[GS_P_a_max], given[GS_P_min], given[GS_P_max], given[GS_P_out]);
 }
 
-/* The tracer of this thread; or for a helper thread, that of a placeholder among the operands. */
+/* Finds this thread's tracer. A helper thread has none, and uses that of a placeholder among the
+ * operands. Outside a fused call, `*tracer` is NULL. */
 static bool find_tracer(const gs_arguments *arguments, gs_tracer **tracer) {
     *tracer = gs_current_tracer();
     for (gs_parameter p = 0; !*tracer && p <= GS_P_out; p++) {
@@ -72,7 +76,8 @@ static PyObject *dispatch(gs_builder builder, gs_arguments *arguments) {
     return result;
 }
 
-/* Where a new result has no axes NumPy gives a scalar, except for the copy of an array. */
+/* Marks a new result with no axes as a scalar, as NumPy would. The copy of an array stays an
+ * array. */
 static void mark_if_scalar(gs_value *result, gs_builder builder, PyObject *source) {
     const int ndim = result->array ? result->array->ndim : result->view->ndim;
     const bool copies_array =
@@ -82,9 +87,12 @@ static void mark_if_scalar(gs_value *result, gs_builder builder, PyObject *sourc
 
 PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
     PyObject *out = arguments->value[GS_P_out];
-    if (out && PyTuple_CheckExact(out) && PyTuple_GET_SIZE(out) == 1) /* as ufuncs allow */
-        out = arguments->value[GS_P_out] =
-            PyTuple_GET_ITEM(out, 0) == Py_None ? NULL : PyTuple_GET_ITEM(out, 0);
+    /* Like a ufunc, accept `out` in a tuple of one. */
+    if (out && PyTuple_CheckExact(out) && PyTuple_GET_SIZE(out) == 1) {
+        PyObject *item = PyTuple_GET_ITEM(out, 0);
+        out = item == Py_None ? NULL : item;
+        arguments->value[GS_P_out] = out;
+    }
     if (arguments->value[GS_P_where] || arguments->value[GS_P_initial])
         Py_RETURN_NOTIMPLEMENTED;
     const bool is_explained = arguments->value[GS_P__explain];

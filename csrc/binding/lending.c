@@ -1,11 +1,12 @@
-/* Lends the engine some of NumPy's inner loops. */
+/* Gives the CPU backend some of NumPy's inner loops: those of matmul, and of the math functions for
+ * which it prefers NumPy's. */
 #include "binding/python.h"
 #include "cpu/maths.h"
 
 #define NO_IMPORT_UFUNC
 #include <numpy/ufuncobject.h>
 
-/* The first loop that takes this dtype, as NumPy would choose it. */
+/* Finds the first loop of the named ufunc that takes this dtype, as NumPy would choose it. */
 static bool find_loop(PyObject *numpy, const char *name, gs_dtype dtype, gs_numpy_loop *loop) {
     PyObject *found = PyObject_GetAttrString(numpy, name);
     const bool ok = found && (!strcmp(Py_TYPE(found)->tp_name, "numpy.ufunc") ||
@@ -19,7 +20,8 @@ static bool find_loop(PyObject *numpy, const char *name, gs_dtype dtype, gs_nump
     return ok;
 }
 
-/* The ufuncs are taken from where NumPy defines them, as profilers wrap those of `numpy` itself. */
+/* Takes the ufuncs from the module that defines them, since profilers wrap those in `numpy`
+ * itself. */
 bool gs_lend_loops(void) {
     PyObject *numpy = PyImport_ImportModule("numpy._core._multiarray_umath");
     bool ok = numpy;

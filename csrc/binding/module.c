@@ -1,4 +1,4 @@
-/* gridstride._core. Importing it makes no CUDA call. */
+/* Defines the module gridstride._core. Importing it makes no CUDA call. */
 #define GS_IMPORTS_NUMPY
 #include "binding/arguments.h"
 #include "binding/value.h"
@@ -7,14 +7,14 @@
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridstride._core",
                                         .m_doc = "The engine behind gridstride.", .m_size = -1};
 
-/* Takes over the reference, which may be NULL for a failure. */
+/* Adds a constant to the module and takes over the reference. If `value` is NULL, it fails. */
 static bool add_constant(PyObject *module, const char *name, PyObject *value) {
     const bool ok = PyModule_AddObjectRef(module, name, value) == 0;
     Py_XDECREF(value);
     return ok;
 }
 
-/* The engine's enumerations, as dicts from a name to its number. */
+/* Adds the engine's constants. Each enumeration is a dict from a name to its number. */
 static bool add_constants(PyObject *module) {
     /* clang-format off */
     return add_constant(module, "MAX_RANKED", PyLong_FromLong(GS_MAX_RANKED)) &&

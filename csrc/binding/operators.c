@@ -1,4 +1,4 @@
-/* Python's operators, for Array and for placeholders. */
+/* Implements Python's operators for Arrays and placeholders. */
 #include "binding/hooks.h"
 #include "binding/invoke.h"
 #include "binding/value.h"
@@ -8,7 +8,8 @@ static bool is_other_type(PyObject *operand) {
            !(gs_is_value(operand) || gs_is_plain(operand));
 }
 
-/* NumPy's integer scalars leave `[0] * n` to the list. */
+/* Returns whether this is `[0] * n` with an integer scalar, which NumPy leaves to the list or
+ * tuple. */
 static bool repeats(PyObject *sequence, PyObject *count) {
     if (!gs_is_scalar(count) || !(PyList_Check(sequence) || PyTuple_Check(sequence)))
         return false;
@@ -20,7 +21,8 @@ static bool repeats(PyObject *sequence, PyObject *count) {
 static PyObject *operate(gs_op op, PyObject *a, PyObject *b, PyObject *out) {
     if (op == GS_OP_multiply && (repeats(a, b) || repeats(b, a)))
         Py_RETURN_NOTIMPLEMENTED;
-    if (b && (is_other_type(a) || is_other_type(b))) /* which may have to be given its turn */
+    /* An operand of another type may have to be given its turn, which the package decides. */
+    if (b && (is_other_type(a) || is_other_type(b)))
         return gs_call_hook(GS_HOOK_run_operator, "(sOOO)", gs_op_describe(op).name, a, b,
                             out ? out : Py_None);
     gs_arguments arguments = {
@@ -43,7 +45,7 @@ static PyObject *operate_in_place(gs_op op, PyObject *self, PyObject *other) {
     static PyObject *in_place_##name(PyObject *a, PyObject *b) { \
         return operate_in_place(GS_OP_##name, a, b);             \
     }
-/* X(operation, Python's slot) */
+/* Each entry is X(op, the name of Python's number slot). */
 #define UNARIES(X) X(negative, negative) X(abs, absolute) X(invert, invert)
 /* clang-format off */
 #define BINARIES(X) \

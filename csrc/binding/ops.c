@@ -1,4 +1,5 @@
-/* Op, the type of the elementwise operations. There is one for each row of core/ops/table.h. */
+/* Defines Op, the Python type of the elementwise operations. There is one Op for each row of
+ * core/ops/table.h. */
 #include "binding/invoke.h"
 
 typedef struct {
@@ -18,10 +19,10 @@ static PyObject *call(PyObject *self, PyObject *const *args, size_t nargs, PyObj
     };
     const gs_op_info info = gs_op_describe(op_of(self));
     gs_arguments arguments = {info.name, op_of(self), {NULL}};
-    return gs_parse_arguments(&arguments, &signatures[info.arity], args, PyVectorcall_NARGS(nargs),
-                              kwnames)
-               ? gs_invoke(gs_build_elementwise, &arguments)
-               : NULL;
+    if (!gs_parse_arguments(&arguments, &signatures[info.arity], args, PyVectorcall_NARGS(nargs),
+                            kwnames))
+        return NULL;
+    return gs_invoke(gs_build_elementwise, &arguments);
 }
 
 static PyObject *get_name(PyObject *self, void *unused) {
@@ -63,7 +64,8 @@ static PyTypeObject type = {
 };
 /* clang-format on */
 
-/* Adds a dict of the ops that have one of a range of promotions. Returns a borrowed reference. */
+/* Adds to the module a dict of the ops whose promotion is from `first` to `last`. Returns a
+ * borrowed reference to the dict. */
 static PyObject *add_ops(PyObject *module, const char *name, gs_promotion first,
                          gs_promotion last) {
     PyObject *ops = PyDict_New();

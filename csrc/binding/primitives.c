@@ -1,10 +1,12 @@
-/* The primitives that the package composes its functions of: lookups, scatter-adds and library ops.
- * It gives them operands of the dtypes and shapes that core/ asks for, and none that is empty. */
+/* The primitives from which the package builds its functions: lookups, scatter-adds and library
+ * ops. The package must pass operands that are not empty, with the dtypes and shapes that core/
+ * requires. */
 #include "binding/invoke.h"
 #include "binding/value.h"
 #include "cuda/cuda.h"
 
-/* lookup(table, offsets) */
+/* lookup(table, offsets)
+ * Returns the table's elements at those offsets. */
 static gs_node *build_lookup(gs_expression *e, const gs_arguments *arguments) {
     gs_node *table = gs_expression_node(e, arguments->value[GS_P_a]);
     gs_node *offsets = table ? gs_expression_node(e, arguments->value[GS_P_b]) : NULL;
@@ -12,7 +14,9 @@ static gs_node *build_lookup(gs_expression *e, const gs_arguments *arguments) {
                    : NULL;
 }
 
-/* reinterpret(x, dtype=one of the same size). The step that copies an unsigned integer will do. */
+/* reinterpret(x, *, dtype)
+ * Returns the same bits as another dtype of the same size. It uses the step that copies an unsigned
+ * integer. */
 static gs_node *build_reinterpret(gs_expression *e, const gs_arguments *arguments) {
     gs_dtype to;
     gs_node *x = gs_expression_node(e, arguments->value[GS_P_a]);
@@ -22,12 +26,13 @@ static gs_node *build_reinterpret(gs_expression *e, const gs_arguments *argument
     return gs_graph_apply(&e->graph, GS_STEP_CODE(gs_cast_op(bits), bits), to, &x, 1);
 }
 
-/* The value of an integer or bool keyword, or 0 if it was left out. */
+/* Returns the value of an integer or bool keyword, or 0 if it was left out. */
 static int64_t option(const gs_arguments *arguments, gs_parameter parameter) {
     return arguments->value[parameter] ? PyLong_AsLongLong(arguments->value[parameter]) : 0;
 }
 
-/* scatter_add(bins, amounts or None, kind=one of SCATTER_KINDS, count=the number of bins) */
+/* scatter_add(bins, amounts, *, kind, count)
+ * Returns `count` bins. `amounts` may be None, and `kind` is a value of SCATTER_KINDS. */
 static gs_node *build_scatter_add(gs_expression *e, const gs_arguments *arguments) {
     PyObject *amounts = arguments->value[GS_P_b];
     gs_node *bin =
@@ -38,10 +43,11 @@ static gs_node *build_scatter_add(gs_expression *e, const gs_arguments *argument
                                 option(arguments, GS_P_count));
 }
 
-/* The functions that follow complete a library op on the nodes `x`, and give its result's shape.
- * They return its number of axes, or -1 with an exception. */
+/* Each prepare_ function completes the description `r` of a library op on the nodes `x`, and fills
+ * in the shape of its result. It returns the number of axes, or -1 with an exception set. */
 
-/* put(positions, values, out, are_distinct=..., _in_place=True) */
+/* put(positions, values, out, *, are_distinct, _in_place)
+ * Writes the values to those positions of `out`. `_in_place` must be True. */
 static int prepare_put(gs_library_op *r, PyObject *out, int64_t *shape) {
     gs_form form;
     if (!gs_value_form(out, &form))
@@ -51,7 +57,8 @@ static int prepare_put(gs_library_op *r, PyObject *out, int64_t *shape) {
     return form.ndim;
 }
 
-/* product(a, b[, out], transposes_a=..., transposes_b=...), of three axes each */
+/* product(a, b[, out], *, transposes_a, transposes_b)
+ * Multiplies two stacks of matrices. Each operand has three axes. */
 static int prepare_product(gs_library_op *r, gs_node *const *x, int64_t *shape) {
     const int64_t *a = x[0]->shape, *b = x[1]->shape; /* NOLINT: a product has both */
     shape[0] = r->matrices = gs_max(a[0], b[0]);
@@ -61,9 +68,15 @@ static int prepare_product(gs_library_op *r, gs_node *const *x, int64_t *shape) 
     return 3;
 }
 
-/* scan(values, axis=..., dtype=..., kind=one of SCAN_KINDS)
- * ranks(keys, ranks, axis=...), whose result has the ranks' first axis in place of that one, first
- * sort(keys, values or None, axis=0, bits=how many of a key count), whatever their shape */
+/* scan(x, *, axis, dtype, kind)
+ * `kind` is a value of SCAN_KINDS.
+ *
+ * ranks(keys, ranks, *, axis)
+ * The result lacks `axis`, and starts with the first axis of `ranks` instead.
+ *
+ * sort(keys, values, *, axis, bits)
+ * `axis` is 0, whatever the shape, and `values` may be None. `bits` is how many bits of a key
+ * count. */
 static int prepare_lines(gs_library_op *r, gs_node *const *x, PyObject *const *value,
                          int64_t *shape) {
     const int64_t axis = PyLong_AsLongLong(value[GS_P_axis]), ndim = x[0]->key.ndim;
@@ -73,8 +86,12 @@ static int prepare_lines(gs_library_op *r, gs_node *const *x, PyObject *const *v
     r->dtype = dtype;
     r->size = x[0]->size;
     r->lines = (gs_lines){1, x[0]->shape[axis], 1};
-    for (int a = 0; a < ndim; a++)
-        *(a < axis ? &r->lines.outer : &r->lines.inner) *= a == axis ? 1 : x[0]->shape[a];
+    for (int a = 0; a < ndim; a++) {
+        if (a < axis)
+            r->lines.outer *= x[0]->shape[a];
+        else if (a > axis)
+            r->lines.inner *= x[0]->shape[a];
+    }
     memcpy(shape, x[0]->shape, ndim * sizeof *shape);
     if (r->kind == GS_LIBRARY_OP_RANKS) {
         memmove(shape + 1, shape, axis * sizeof *shape);
@@ -96,11 +113,13 @@ static uint8_t options_of(const gs_arguments *arguments) {
     }
 }
 
-/* Builds any of those, or select(mask, values or None, count=the number that are true). */
+/* select(mask, values, *, count)
+ * `values` may be None, and `count` is the number of true elements in the mask.
+ *
+ * This also builds the other library ops above. */
 static gs_node *build_library_op(gs_expression *e, const gs_arguments *arguments) {
     PyObject *const *value = arguments->value;
     const int64_t count = option(arguments, GS_P_count);
-    const bool selects = arguments->which == GS_LIBRARY_OP_SELECT;
     gs_library_op r = {arguments->which, options_of(arguments), GS_I64, .size = count};
     gs_node *x[2] = {NULL, NULL}, *tables[2] = {NULL, NULL};
     for (int i = 0; i < 2 && (!i || value[GS_P_b]); i++) {
@@ -108,13 +127,19 @@ static gs_node *build_library_op(gs_expression *e, const gs_arguments *arguments
             !(tables[i] = gs_graph_tabulate(&e->graph, x[i])))
             return NULL;
         r.table_size[i] = x[i]->size;
-        *(i ? &r.dtype : &r.source) = gs_node_dtype(x[i]);
+        if (i == 0)
+            r.source = gs_node_dtype(x[i]);
+        else
+            r.dtype = gs_node_dtype(x[i]);
     }
     int64_t shape[GS_MAX_DIMS] = {count};
-    const int ndim = selects                           ? 1
-                     : r.kind == GS_LIBRARY_OP_PUT     ? prepare_put(&r, value[GS_P_out], shape)
-                     : r.kind == GS_LIBRARY_OP_PRODUCT ? prepare_product(&r, x, shape)
-                                                       : prepare_lines(&r, x, value, shape);
+    int ndim;
+    switch (arguments->which) {
+    case GS_LIBRARY_OP_SELECT: ndim = 1; break;
+    case GS_LIBRARY_OP_PUT: ndim = prepare_put(&r, value[GS_P_out], shape); break;
+    case GS_LIBRARY_OP_PRODUCT: ndim = prepare_product(&r, x, shape); break;
+    default: ndim = prepare_lines(&r, x, value, shape); break;
+    }
     return ndim < 0 ? NULL : gs_graph_library_op(&e->graph, &r, tables, ndim, shape);
 }
 
@@ -124,7 +149,7 @@ static gs_node *build_library_op(gs_expression *e, const gs_arguments *arguments
      GS_KEYWORD(axis) | GS_KEYWORD(dtype))
 static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTIONS};
 
-/* X(name, builder, its `which`) */
+/* Each entry is X(name, builder, the value of `arguments->which`). */
 /* clang-format off */
 #define PRIMITIVES(X) \
     X(lookup, build_lookup, 0) X(reinterpret, build_reinterpret, 0) X(scatter_add, build_scatter_add, 0) \
@@ -136,7 +161,8 @@ static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTI
     GS_DEFINE_FUNCTION(call_##name, "copy", which, &signature, builder)
 PRIMITIVES(DEFINE)
 
-/* load_cublas(path): whether it is loaded */
+/* load_cublas(path)
+ * Tries to load cuBLAS, and returns whether it is loaded. */
 static PyObject *load_cublas(PyObject *module, PyObject *argument) {
     const char *path;
     if (!PyArg_Parse(argument, "s", &path))

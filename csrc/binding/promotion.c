@@ -1,8 +1,9 @@
+/* Asks the package for the dtypes of an op, and caches the answers for calls without dtype=. */
 #include "binding/promotion.h"
 
 #include "binding/hooks.h"
 
-/* An operand is of a dtype, or a Python int, float or complex. */
+/* The kind of an operand is its dtype, or one of three more for a Python int, float or complex. */
 enum { KINDS = GS_DTYPE_COUNT + 3 };
 
 static struct known_loop {
@@ -13,9 +14,9 @@ static struct known_loop {
 static int kind_of(gs_operand operand) {
     if (operand.node)
         return gs_node_dtype(operand.node);
-    return GS_DTYPE_COUNT + (PyLong_CheckExact(operand.weak)    ? 0
-                             : PyFloat_CheckExact(operand.weak) ? 1
-                                                                : 2);
+    if (PyLong_CheckExact(operand.weak))
+        return GS_DTYPE_COUNT;
+    return GS_DTYPE_COUNT + (PyFloat_CheckExact(operand.weak) ? 1 : 2);
 }
 
 static PyObject *type_of(gs_operand operand) {

@@ -1,4 +1,4 @@
-/* The dtypes at which an operation runs. NumPy is asked, once for each combination. */
+/* Finds the dtypes at which an op runs. NumPy is asked once for each combination of operands. */
 #pragma once
 
 #include "binding/expression.h"
@@ -7,5 +7,5 @@ typedef struct {
     gs_dtype argument[2], result;
 } gs_loop;
 
-/* `dtype` is the keyword's value, or NULL. */
+/* Finds the dtypes of the op's arguments and result. `dtype` is the keyword's value, or NULL. */
 bool gs_promote(gs_op op, const gs_operand *operands, PyObject *dtype, gs_loop *loop);

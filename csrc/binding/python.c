@@ -1,3 +1,4 @@
+/* Converts statuses, dtypes, devices and ndarrays between Python and the engine. */
 #include "binding/python.h"
 
 #include "binding/hooks.h"
@@ -11,7 +12,7 @@ bool gs_succeeded(gs_status status) {
     const char *class_name = "CudaError";
     switch (status) {
     case GS_OK: return true;
-    case GS_INTERRUPTED: return false; /* by an exception, which is still set */
+    case GS_INTERRUPTED: return false; /* The exception that interrupted it is still set. */
     case GS_BAD_VALUE: return GS_REFUSE(PyExc_ValueError, "%s", error->message);
     case GS_BAD_TYPE: return GS_REFUSE(PyExc_TypeError, "%s", error->message);
     case GS_NO_HOST_MEMORY: return GS_REFUSE(PyExc_MemoryError, "%s", error->message);
@@ -20,7 +21,7 @@ bool gs_succeeded(gs_status status) {
     case GS_UNAVAILABLE: class_name = "DeviceUnavailableError"; break;
     case GS_CUDA_FAILED: break;
     }
-    if (PyErr_Occurred()) /* an interruption came first */
+    if (PyErr_Occurred()) /* An interruption came first, so keep its exception. */
         return false;
     PyObject *exception = gs_call_hook(GS_HOOK_cuda_error, "(ssisii)", class_name, error->message,
                                        error->code, error->name, error->device, error->sticky);
@@ -43,7 +44,7 @@ bool gs_init_dtypes(void) {
 PyArray_Descr *gs_descr(gs_dtype dtype) { return descrs[dtype]; }
 
 bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype) {
-    /* By kind and size, since long and long long are one dtype under two numbers. */
+    /* Compare kinds and sizes, because long and long long are one dtype with two type numbers. */
     for (*dtype = 0; *dtype < GS_DTYPE_COUNT && PyDataType_ISNUMBER(descr); ++*dtype)
         if (descr->kind == descrs[*dtype]->kind &&
             PyDataType_ELSIZE(descr) == gs_dtype_size(*dtype))
@@ -104,7 +105,7 @@ int gs_parse_devices(PyObject *indices, void *result) {
     return devices->count || GS_REFUSE(PyExc_ValueError, "the list of devices is empty");
 }
 
-/* If the ndarray lies in a memory map, asks the package which file that shows. */
+/* If the ndarray lies in a memory map, asks the package which file is mapped. */
 static bool find_backing(PyArrayObject *ndarray, gs_backing *backing) {
     while (PyArray_BASE(ndarray) && PyArray_Check(PyArray_BASE(ndarray)))
         ndarray = (PyArrayObject *)PyArray_BASE(ndarray);

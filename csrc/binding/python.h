@@ -1,7 +1,8 @@
-/* Python and NumPy, and the conversions that all of the binding uses. Python.h appears only in this
- * directory, so everything below it runs without the GIL.
+/* Includes Python and NumPy, and declares the conversions that the whole binding uses. Only this
+ * folder includes Python.h, so the layers below it can run without the GIL.
  *
- * Here, functions that return bool or a pointer have set an exception if that is false or NULL. */
+ * In this folder, a function that returns false or NULL has set an exception, unless its comment
+ * says otherwise. "The package" means the Python code in python/gridstride. */
 #pragma once
 
 #define PY_SSIZE_T_CLEAN
@@ -17,39 +18,42 @@
 
 #include "graph/rewrite.h"
 
-/* The cast that CPython expects of functions with keywords. */
+/* Casts a function that takes keywords to the type that PyMethodDef expects. */
 #define GS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
-/* The one place where a status becomes an exception. Returns whether the status was GS_OK. */
+/* Returns whether the status is GS_OK, and raises the matching exception if it is not. This is the
+ * only place where a status becomes an exception. */
 bool gs_succeeded(gs_status status);
 
-/* Raises as PyErr_Format does, and is false. */
+/* Raises an exception as PyErr_Format does, and evaluates to false. */
 #define GS_REFUSE(...) gs_refused(PyErr_Format(__VA_ARGS__))
 GS_INLINE bool gs_refused(PyObject *null) { return false; }
 
-PyArray_Descr *gs_descr(gs_dtype dtype); /* borrowed */
+PyArray_Descr *gs_descr(gs_dtype dtype); /* returns a borrowed reference */
 bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype);
 
-/* A converter for "O&", of whatever np.dtype takes. */
+/* Converts whatever np.dtype accepts to a gs_dtype. This is a converter for "O&". */
 int gs_parse_dtype(PyObject *object, void *dtype);
 
-/* A sequence of at most `capacity` integers. */
+/* Reads a sequence of at most `capacity` integers. */
 bool gs_parse_integers(PyObject *sequence, int64_t *values, int capacity, int *count);
 PyObject *gs_integers_tuple(const int64_t *values, int count);
 
-/* Converters for "O&": of a GPU's index, and of a sequence of those or of -1 for the CPU. */
+/* These are converters for "O&". The first turns a GPU's index into a gs_device pointer. The second
+ * turns a sequence of indices, in which -1 is the CPU, into a gs_devices. */
 int gs_parse_gpu(PyObject *index, void *device);
 int gs_parse_devices(PyObject *indices, void *devices);
 
-/* The description of an ndarray, which must outlive it. */
+/* Returns a new gs_array that describes the ndarray. The ndarray must outlive it. */
 gs_array *gs_borrow_ndarray(PyArrayObject *ndarray);
 
-/* An ndarray on the array's memory, which is the host's and lives as long as `base`. */
+/* Returns an ndarray on the array's memory, which must be on the host and live as long as
+ * `base`. */
 PyObject *gs_ndarray_on(const gs_array *array, PyObject *base);
 
 bool gs_init_dtypes(void);
 
-/* What the other files add to the module. */
+/* The other files add these functions and types to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
     gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_primitive_functions[],
     gs_store_functions[], gs_result_functions[], gs_sharing_functions[], gs_hook_functions[];
@@ -59,17 +63,18 @@ bool gs_lend_loops(void);
 
 /* ---- system.c ---- */
 
-/* `device` is the keyword's value, or NULL for the default. For "auto" there are none. */
+/* Finds the devices that device= names. `device` is NULL for the default. "auto" gives no
+ * devices. */
 bool gs_resolve_devices(PyObject *device, gs_devices *devices);
 
 /* ---- stores.c ---- */
 
-/* A store in a temporary file. */
+/* Returns a new store in a temporary file. */
 PyObject *gs_new_scratch(gs_dtype dtype, int ndim, const int64_t *shape);
 
 /* ---- results.c ---- */
 
 bool gs_init_results(void);
 
-/* `order` as in gs_array_lay_out. */
+/* Returns a new, uninitialized ndarray. `order` is as in gs_array_lay_out. */
 PyObject *gs_new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const int8_t *order);

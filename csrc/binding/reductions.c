@@ -26,7 +26,8 @@ static bool parse_axes(PyObject *object, int ndim, bool takes_tuple, uint64_t *a
     if (!object)
         return true;
     if (!takes_tuple || !PyTuple_Check(object)) {
-        if (!parse_axis(object, (int)gs_max(ndim, 1), &axis)) /* NumPy lets a scalar have axis 0 */
+        /* NumPy lets a scalar have axis 0. */
+        if (!parse_axis(object, (int)gs_max(ndim, 1), &axis))
             return false;
         *axes &= (uint64_t)1 << axis;
         return true;
@@ -53,15 +54,15 @@ static bool parse_options(const gs_arguments *arguments, gs_reduce_options *opti
     options->ddof = value[GS_P_ddof] ? PyFloat_AsDouble(value[GS_P_ddof]) : 0;
     if (value[GS_P_correction] && options->ddof != 0 && !PyErr_Occurred())
         return GS_REFUSE(PyExc_ValueError, "ddof and correction can't be provided simultaneously.");
-    options->ddof = value[GS_P_correction] && !PyErr_Occurred()
-                        ? PyFloat_AsDouble(value[GS_P_correction])
-                        : options->ddof;
+    if (value[GS_P_correction] && !PyErr_Occurred())
+        options->ddof = PyFloat_AsDouble(value[GS_P_correction]);
     return !PyErr_Occurred() && parse_flag(value[GS_P_keepdims], &options->keepdims) &&
            parse_flag(value[GS_P_exact], &options->exact) &&
            (!value[GS_P_dtype] || gs_parse_dtype(value[GS_P_dtype], &options->dtype));
 }
 
-/* Unlike an elementwise result, a reduction's is not broadcast to `out`. */
+/* Returns `node`, after checking that any `out` has exactly its shape. Unlike an elementwise
+ * result, a reduction is not broadcast to `out`. */
 static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
     PyObject *out = arguments->value[GS_P_out];
     if (!node || !out)
@@ -77,7 +78,8 @@ static gs_node *for_out(const gs_arguments *arguments, gs_node *node) {
     return NULL;
 }
 
-/* Without dtype=, a wider `out` widens the result; and an exact sum is rounded once, to `out`. */
+/* Adjusts the dtype for `out`, unless dtype= was given. A wider `out` widens the result, and an
+ * exact sum is rounded only once, to the dtype of `out`. */
 static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_options *options,
                      bool widens) {
     gs_dtype out;
@@ -95,8 +97,9 @@ static bool heed_out(gs_expression *e, const gs_arguments *arguments, gs_reduce_
     return ok;
 }
 
-/* NumPy refuses an integer for what is bound to be a fraction: a standard deviation, unless it is
- * a new scalar, and a mean or variance that skips NaN. */
+/* Refuses an integer dtype where NumPy does, because the result is bound to be a fraction. That is
+ * for a standard deviation, unless it is a new scalar, and for a mean or variance that skips
+ * NaN. */
 static bool check_holds_fractions(const gs_arguments *arguments, const gs_node *x,
                                   const gs_node *result, gs_dtype out) {
     const gs_reduction r = arguments->which;
@@ -110,6 +113,8 @@ static bool check_holds_fractions(const gs_arguments *arguments, const gs_node *
                      arguments->function, gs_dtype_name(dtype));
 }
 
+/* sum(a, axis=None, dtype=None, out=None, ...)
+ * Builds this and the other reductions. Their signatures are at the end of the file. */
 static gs_node *build_reduction(gs_expression *e, const gs_arguments *arguments) {
     const gs_reduction reduction = arguments->which;
     const bool is_position = reduction == GS_REDUCE_argmin || reduction == GS_REDUCE_argmax;
@@ -123,13 +128,16 @@ static gs_node *build_reduction(gs_expression *e, const gs_arguments *arguments)
         return NULL;
     gs_dtype dtype = options.dtype;
     const bool is_spread = gs_reduction_dtype(reduction, GS_C64) == GS_F32;
-    if ((out && !gs_out_dtype(out, &dtype)) || !gs_warn_of_cast(options.dtype, dtype) ||
-        (is_position ? !gs_check_same_kind(arguments->function, dtype, GS_I64)
-                     : !is_spread && !gs_warn_of_cast(gs_node_dtype(x), options.dtype)))
+    if ((out && !gs_out_dtype(out, &dtype)) || !gs_warn_of_cast(options.dtype, dtype))
+        return NULL;
+    if (is_position && !gs_check_same_kind(arguments->function, dtype, GS_I64))
+        return NULL;
+    if (!is_position && !is_spread && !gs_warn_of_cast(gs_node_dtype(x), options.dtype))
         return NULL;
     gs_node *result = gs_graph_reduce(&e->graph, reduction, x, options);
-    return result && check_holds_fractions(arguments, x, result, dtype) ? for_out(arguments, result)
-                                                                        : NULL;
+    if (!result || !check_holds_fractions(arguments, x, result, dtype))
+        return NULL;
+    return for_out(arguments, result);
 }
 
 /* Moves one axis, keeping the others in order. */
@@ -145,7 +153,7 @@ static gs_node *move_axis(gs_graph *graph, gs_node *node, int from, int to) {
     return gs_graph_index(graph, node, &index);
 }
 
-/* Gives both operands, with the summed axis last. */
+/* Sets `x` to the nodes of both operands, with the summed axis moved last. */
 static bool take_vectors(gs_expression *e, const gs_arguments *arguments, gs_node **x) {
     PyObject *axis_object = arguments->value[GS_P_axis];
     for (int i = 0; i < 2; i++) {
@@ -167,6 +175,8 @@ static bool take_vectors(gs_expression *e, const gs_arguments *arguments, gs_nod
                      arguments->function, (long long)length[0], (long long)length[1]);
 }
 
+/* vecdot(a, b, /, out=None, *, axis=-1, dtype=None, keepdims=False, exact=False)
+ * Builds vecdot, or dot, which is the same but does not conjugate `a`. */
 static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
     const bool is_dot = arguments->which;
     gs_node *x[2];
@@ -210,7 +220,7 @@ static const gs_signature
     VECDOT = {2, 2, 3, {GS_P_a, GS_P_b, GS_P_out},
               GS_KEYWORD(axis) | GS_KEYWORD(dtype) | GS_KEYWORD(keepdims) | GS_KEYWORD(exact)};
 
-/* X(name, signature) */
+/* Each entry is X(name, signature). */
 #define REDUCTIONS(X) \
     X(sum, EXACT) X(nansum, EXACT) X(prod, TYPED) \
     X(min, PLAIN) X(max, PLAIN) X(nanmin, PLAIN) X(nanmax, PLAIN) \
@@ -229,7 +239,7 @@ GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot)
 
 #define REDUCTION_ROW(name, signature) GS_FUNCTION_ROW(call_##name, #name),
 PyMethodDef gs_reduction_functions[] = {
-    REDUCTIONS(REDUCTION_ROW)                   /* and those that NumPy has under other names */
+    REDUCTIONS(REDUCTION_ROW)                   /* NumPy has the next three under other names. */
     GS_FUNCTION_ROW(call_any_bits, "any_bits"), /* bitwise_or.reduce */
     GS_FUNCTION_ROW(call_odd_bits, "odd_bits"), /* bitwise_xor.reduce */
     GS_FUNCTION_ROW(call_dot, "dot"),           /* vecdot without the conjugate */

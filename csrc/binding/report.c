@@ -1,3 +1,4 @@
+/* Records what each pass of an explained call would do, and converts that to Python tuples. */
 #include "binding/report.h"
 
 struct gs_stage {
@@ -20,7 +21,8 @@ gs_status gs_report_add(gs_report *report, const gs_request *request, const gs_c
     return GS_OK;
 }
 
-/* Appends a new reference. After a failure the list is gone. */
+/* Appends an item and takes over its reference. On failure it releases the list and sets it to
+ * NULL. */
 static void append(PyObject **list, PyObject *item) {
     if (!item || PyList_Append(*list, item) < 0)
         Py_CLEAR(*list);

@@ -1,5 +1,5 @@
-/* New ndarrays. Results are ordinary ones that own their data, but a large one has an allocator
- * that keeps its memory for the next: see host/memory.h. */
+/* Allocates new ndarrays. Results are ordinary ndarrays that own their data. A large one uses an
+ * allocator that keeps freed memory for the next result: see host/memory.h. */
 #include "binding/python.h"
 
 #include "cuda/cuda.h"
@@ -45,7 +45,9 @@ static PyObject *new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, con
 
 PyObject *gs_new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const int8_t *order) {
     PyObject *result = new_ndarray(dtype, ndim, shape, order);
-    if (result || !gs_host_release_kept()) /* a small one comes from NumPy's own allocator */
+    /* A small ndarray comes from NumPy's own allocator, which cannot release the kept memory
+     * itself. */
+    if (result || !gs_host_release_kept())
         return result;
     PyErr_Clear();
     return new_ndarray(dtype, ndim, shape, order);
@@ -57,7 +59,8 @@ static void free_locked(PyObject *capsule) {
     gs_cuda_free_locked(PyCapsule_GetContext(capsule), PyCapsule_GetPointer(capsule, LOCKED));
 }
 
-/* locked_bytes(gpu, count): an ndarray of so many bytes, at least one, in page-locked memory */
+/* locked_bytes(gpu, count)
+ * Returns an ndarray of `count` bytes in page-locked memory. `count` must be at least 1. */
 static PyObject *locked_bytes(PyObject *module, PyObject *args) {
     gs_device *device;
     npy_intp count;

@@ -1,19 +1,22 @@
-/* What arrays share: whether two overlap, and the copies that stand in for views across shards. */
+/* Tells the package whether arrays share memory, and supports mirrors: the copies that stand in for
+ * views across shards. */
 #include "array/views.h"
 #include "binding/compute.h"
 #include "binding/tracer/tracer.h"
 #include "binding/value.h"
 
-/* A converter for "O&", of an ndarray, Array or store to a new reference to its description. */
+/* Converts an ndarray, Array or store to a new reference to its gs_array. This is a converter for
+ * "O&". */
 static int parse_memory(PyObject *object, void *result) {
     gs_array **array = result;
-    if (!object) { /* a later argument has failed */
+    if (!object) { /* Python is cleaning up, because a later argument failed. */
         gs_array_release(*array);
         return true;
     }
     if (!PyArray_Check(object) && !gs_parse_array(object, array))
         return false;
-    return (*array = gs_memory_of(object)) ? Py_CLEANUP_SUPPORTED : false;
+    *array = gs_memory_of(object);
+    return *array ? Py_CLEANUP_SUPPORTED : false;
 }
 
 static PyObject *compare(PyObject *args, bool (*relation)(const gs_array *, const gs_array *)) {
@@ -26,18 +29,21 @@ static PyObject *compare(PyObject *args, bool (*relation)(const gs_array *, cons
     return PyBool_FromLong(holds);
 }
 
-/* may_overlap(a, b): false only if they certainly share no element, in memory or in a file */
+/* may_overlap(a, b)
+ * Returns False only if they certainly share no element, in memory or in a file. */
 static PyObject *may_overlap(PyObject *module, PyObject *args) {
     return compare(args, gs_views_may_overlap);
 }
 
-/* coincide(a, b): whether each element of one is the same bytes as that of the other */
+/* coincide(a, b)
+ * Returns whether each element of one occupies the same bytes as that element of the other. */
 static PyObject *coincide(PyObject *module, PyObject *args) {
     return compare(args, gs_views_coincide);
 }
 
-/* write_count(Array): a number that rises whenever its memory is written. Writes that a fused
- * function has put off are made first. */
+/* write_count(x)
+ * Returns a number that rises whenever the Array's memory is written. It first makes any writes
+ * that a fused function has put off. */
 static PyObject *write_count(PyObject *module, PyObject *object) {
     gs_array *array;
     gs_tracer *t = gs_current_tracer();
@@ -52,7 +58,8 @@ static PyObject *write_count(PyObject *module, PyObject *object) {
     return ok ? PyLong_FromLongLong(writes) : NULL;
 }
 
-/* with_mirror(Array, mirror): a read-only view, which calls mirror.refresh() before it is read */
+/* with_mirror(x, mirror)
+ * Returns a read-only view of an Array, which calls mirror.refresh() before it is read. */
 static PyObject *with_mirror(PyObject *module, PyObject *args) {
     gs_array *array, *view;
     PyObject *mirror;
@@ -69,13 +76,15 @@ static PyObject *with_mirror(PyObject *module, PyObject *args) {
     return result;
 }
 
-/* mirror_of(x): its mirror, or None */
+/* mirror_of(x)
+ * Returns the object's mirror, or None. */
 static PyObject *mirror_of(PyObject *module, PyObject *x) {
     PyObject *mirror = gs_is_value(x) ? ((gs_value *)x)->mirror : NULL;
     return Py_NewRef(mirror ? mirror : Py_None);
 }
 
-/* check_writeable(an ndarray or value): raises the error that writing to it would */
+/* check_writeable(x)
+ * Raises the error that writing to this ndarray or Value would raise, if any. */
 static PyObject *check_writeable(PyObject *module, PyObject *x) {
     if (!gs_is_value(x) && !PyArray_Check(x))
         return PyErr_Format(PyExc_TypeError, "expected an array, not %s", Py_TYPE(x)->tp_name);

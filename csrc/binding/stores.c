@@ -1,10 +1,11 @@
-/* Stores, whose slabs the package's class Store opens and closes. */
+/* Presents stores to the engine as arrays. The class Store, in _inputs/stores.py, opens and closes
+ * their slabs. */
 #include "binding/hooks.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 #include "cpu/cpu.h"
 
-/* With the GIL. Calls store.method(ranges, last), where each range is (start, count, step). */
+/* Calls store.method(ranges, last), where each range is (start, count, step). It needs the GIL. */
 static PyObject *call_with_ranges(const gs_slab *slab, const char *method, PyObject *last) {
     PyObject *ranges = PyTuple_New(slab->store->ndim);
     for (int a = 0; ranges && a < slab->store->ndim; a++) {
@@ -17,7 +18,8 @@ static PyObject *call_with_ranges(const gs_slab *slab, const char *method, PyObj
     return ranges ? PyObject_CallMethod(slab->store->identity, method, "NO", ranges, last) : NULL;
 }
 
-/* A call that is only explained finds zeros in a store, and leaves nothing there. */
+/* Opens a slab. A call that is only explained reads zeros from a store, and writes nothing to
+ * it. */
 static bool open_in_python(gs_watch *watch, void *context) {
     gs_slab *slab = context;
     slab->handle = watch->is_explained
@@ -44,14 +46,14 @@ static gs_status close_slab(gs_slab *slab, gs_monitor *monitor) {
     return gs_watch_run(monitor, close_in_python, slab);
 }
 
-/* Whatever holds a store's array lets go of it with the GIL. */
+/* Frees a store. This needs the GIL, so a store's array must only be released with the GIL held. */
 static void disown(void *store) {
     Py_DECREF(((gs_store *)store)->identity);
     free(store);
 }
 
-/* store(a Store, address, shape, chunks, dtype, (file, library, item), is writeable, counts as
- * progress): a placeholder that belongs to no fused call. */
+/* store(store, address, shape, chunks, dtype, identity, is_writeable, counts_progress)
+ * Returns a StoreView, which belongs to no fused call. `identity` is (file, library, item). */
 static PyObject *describe_store(PyObject *module, PyObject *args) {
     gs_store draft = {open_slab, close_slab, .identity = NULL};
     PyObject *shape, *chunks;
@@ -89,7 +91,8 @@ static PyObject *describe_store(PyObject *module, PyObject *args) {
     return gs_wrap_array(array);
 }
 
-/* The store that has the most say in a node's values and lies as they do, or NULL. */
+/* Finds the array that a node's values mainly come from, by following the inputs that are read from
+ * a store and are as large as the node. Sets `*array` to a new reference, or to NULL. */
 static gs_status find_source(gs_array **array, const gs_node *node) {
     for (const gs_node *step = NULL; node != step && node->key.kind == GS_NODE_STEP;) {
         step = node;
@@ -101,7 +104,8 @@ static gs_status find_source(gs_array **array, const gs_node *node) {
     return gs_node_memory(array, node);
 }
 
-/* chunks(x): for each axis, how far it goes in a chunk; or None, unless x is read from a store */
+/* chunks(x)
+ * Returns the length of a chunk along each axis of x, or None unless x is read from a store. */
 static PyObject *chunks_of(PyObject *module, PyObject *object) {
     const gs_value *x = (gs_value *)object;
     gs_array *array = gs_is_store(object) ? gs_array_retain(x->array) : NULL;

@@ -1,4 +1,5 @@
-/* Devices, memory and settings. */
+/* The functions with which the package inspects devices, manages their memory and changes
+ * settings. */
 
 #include "binding/hooks.h"
 #include "binding/watch.h"
@@ -8,7 +9,7 @@
 #include "host/memory.h"
 #include "plan/planner.h"
 
-/* The package reads what users write for a device. The default is kept here, so that an ordinary
+/* The package interprets device=. Its answer for the default is cached here, so that an ordinary
  * call runs no Python. */
 static gs_devices default_devices;
 static bool knows_default;
@@ -39,11 +40,15 @@ bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
     return ok;
 }
 
+/* forget_default()
+ * Makes the next call ask the package for the default devices again. */
 static PyObject *forget_default(PyObject *module, PyObject *unused) {
     knows_default = false;
     Py_RETURN_NONE;
 }
 
+/* properties(gpu)
+ * Returns the GPU's name, compute capability, memory size and limits, as a tuple. */
 static PyObject *properties(PyObject *module, PyObject *index) {
     gs_device *device;
     if (!gs_parse_gpu(index, &device))
@@ -55,34 +60,81 @@ static PyObject *properties(PyObject *module, PyObject *index) {
                          block[1], block[2], grid[0], grid[1], grid[2], p->shared_memory_per_block);
 }
 
-/* Runs a function that may wait for the GPUs, without the GIL and open to Ctrl-C. */
-#define DEFINE_WAITING(name, before, status, result)              \
-    static PyObject *name(PyObject *module, PyObject *argument) { \
-        gs_watch watch;                                           \
-        before;                                                   \
-        if (PyErr_Occurred() || !gs_watch_init(&watch, NULL))     \
-            return NULL;                                          \
-        gs_watch_begin(&watch);                                   \
-        return gs_watch_end(&watch, status) ? (result) : NULL;    \
-    }
-DEFINE_WAITING(gpu_count, int count, gs_cuda_discover(&count), PyLong_FromLong(count))
-DEFINE_WAITING(memory_info, gs_device *device; gs_memory_info m;
-               gs_parse_gpu(argument, &device), gs_cuda_memory_info(device, &m),
-               Py_BuildValue("llll", m.used, m.cached, m.free, m.total))
-DEFINE_WAITING(synchronize, , gs_cuda_synchronize_all(&watch.monitor), Py_NewRef(Py_None))
-DEFINE_WAITING(release_memory, gs_host_release_kept(), gs_cuda_release_memory(), Py_NewRef(Py_None))
-DEFINE_WAITING(set_memory_limit, const int64_t bytes = PyNumber_AsSsize_t(argument, NULL),
-               gs_cuda_set_memory_limit(bytes), Py_NewRef(Py_None))
+/* Releases the GIL before something that may wait for the GPUs, which Ctrl-C can then interrupt.
+ * Follow it with gs_watch_end. */
+static bool begin_waiting(gs_watch *watch) {
+    if (PyErr_Occurred() || !gs_watch_init(watch, NULL))
+        return false;
+    gs_watch_begin(watch);
+    return true;
+}
 
+/* gpu_count()
+ * Returns the number of GPUs. */
+static PyObject *gpu_count(PyObject *module, PyObject *unused) {
+    gs_watch watch;
+    int count;
+    if (!begin_waiting(&watch) || !gs_watch_end(&watch, gs_cuda_discover(&count)))
+        return NULL;
+    return PyLong_FromLong(count);
+}
+
+/* memory_info(gpu)
+ * Returns the bytes that are (used, cached, free, total). */
+static PyObject *memory_info(PyObject *module, PyObject *index) {
+    gs_watch watch;
+    gs_device *device;
+    gs_memory_info m;
+    if (!gs_parse_gpu(index, &device) || !begin_waiting(&watch) ||
+        !gs_watch_end(&watch, gs_cuda_memory_info(device, &m)))
+        return NULL;
+    return Py_BuildValue("llll", m.used, m.cached, m.free, m.total);
+}
+
+/* synchronize()
+ * Waits for all the GPUs that have been used. */
+static PyObject *synchronize(PyObject *module, PyObject *unused) {
+    gs_watch watch;
+    if (!begin_waiting(&watch) || !gs_watch_end(&watch, gs_cuda_synchronize_all(&watch.monitor)))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+/* release_memory()
+ * Frees the memory that is kept for reuse, on the host and on the GPUs. */
+static PyObject *release_memory(PyObject *module, PyObject *unused) {
+    gs_watch watch;
+    gs_host_release_kept();
+    if (!begin_waiting(&watch) || !gs_watch_end(&watch, gs_cuda_release_memory()))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+/* set_memory_limit(nbytes)
+ * Limits the GPU memory that the engine may use. */
+static PyObject *set_memory_limit(PyObject *module, PyObject *nbytes) {
+    gs_watch watch;
+    const int64_t bytes = PyNumber_AsSsize_t(nbytes, NULL);
+    if (!begin_waiting(&watch) || !gs_watch_end(&watch, gs_cuda_set_memory_limit(bytes)))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+/* set_threads(count)
+ * Sets the number of CPU threads that a call may use. */
 static PyObject *set_threads(PyObject *module, PyObject *count) {
     return PyArg_Parse(count, "i", &gs_thread_count) ? Py_NewRef(Py_None) : NULL;
 }
 
+/* set_compilation(mode)
+ * Sets one of COMPILATION_MODES, and returns the previous mode. */
 static PyObject *set_compilation(PyObject *module, PyObject *mode) {
     const int before = gs_compilation_mode;
     return PyArg_Parse(mode, "i", &gs_compilation_mode) ? PyLong_FromLong(before) : NULL;
 }
 
+/* set_piece_bytes(nbytes)
+ * Sets the largest size of a piece, and returns the previous limit. */
 static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
     int64_t bytes;
     if (!PyArg_Parse(object, "l", &bytes))
@@ -90,6 +142,8 @@ static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
     return PyLong_FromLong(atomic_exchange(&gs_max_piece_bytes, gs_max(bytes, 1)));
 }
 
+/* set_slab_bytes(nbytes)
+ * Sets the largest size of a slab, and returns the previous limit. */
 static PyObject *set_slab_bytes(PyObject *module, PyObject *object) {
     int64_t bytes;
     if (!PyArg_Parse(object, "l", &bytes))
@@ -97,21 +151,28 @@ static PyObject *set_slab_bytes(PyObject *module, PyObject *object) {
     return PyLong_FromLong(atomic_exchange(&gs_max_slab_bytes, gs_max(bytes, 1)));
 }
 
+/* build_info()
+ * Returns the CUDA architectures, the toolkit's version, the CPU's instruction set and the number
+ * of threads. */
 static PyObject *build_info(PyObject *module, PyObject *unused) {
     return Py_BuildValue("sisi", GS_CUDA_ARCHS, gs_cuda_toolkit_version(),
                          gs_cpu_loops()->instruction_set, gs_thread_count);
 }
 
+/* driver_version()
+ * Returns the CUDA driver's version, such as 13000 for 13.0, or 0 if there is no driver. */
 static PyObject *driver_version(PyObject *module, PyObject *unused) {
     return PyLong_FromLong(gs_cuda_driver_version());
 }
 
+/* Calls the object that `callable` points to, and replaces that pointer with the result. */
 static void call_in_place(void *callable) {
     *(PyObject **)callable = PyObject_CallNoArgs(*(PyObject **)callable);
 }
 
-/* with_current(gpu, function, times): calls the function with that GPU current. Gives its result,
- * or the seconds that the GPU spends on what it queues. */
+/* with_current(gpu, function, times=False)
+ * Calls the function with that GPU current, and returns its result. With `times`, it returns
+ * instead the seconds that the GPU spends on the work that the function queues. */
 static PyObject *with_current(PyObject *module, PyObject *args) {
     gs_device *device;
     PyObject *object;

@@ -1,4 +1,4 @@
-/* Value, the base type of Array and of placeholders. */
+/* Defines the Python type Value, the base of Array and of placeholders. value.h describes it. */
 #include "binding/value.h"
 
 static void dealloc(PyObject *self) {
@@ -11,15 +11,15 @@ static void dealloc(PyObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-/* A scalar hashes as its number does. NaN equals nothing, and so hashes by its identity. */
+/* Hashes a scalar as its number. NaN equals nothing, so it is hashed by identity. */
 static Py_hash_t hash(PyObject *self) {
     if (!gs_is_scalar(self))
         return PyObject_HashNotImplemented(self);
     PyObject *number = PyObject_CallMethod(self, "item", NULL);
     PyObject *is_ordinary = number ? PyObject_RichCompare(number, number, Py_EQ) : NULL;
-    const Py_hash_t result = !is_ordinary             ? -1
-                             : is_ordinary == Py_True ? PyObject_Hash(number)
-                                                      : PyBaseObject_Type.tp_hash(self);
+    Py_hash_t result = -1;
+    if (is_ordinary)
+        result = is_ordinary == Py_True ? PyObject_Hash(number) : PyBaseObject_Type.tp_hash(self);
     Py_XDECREF(is_ordinary);
     Py_XDECREF(number);
     return result;
@@ -74,5 +74,6 @@ static PyTypeObject type = {
 /* clang-format on */
 
 bool gs_add_value_type(PyObject *module) {
-    return PyModule_AddType(module, gs_value_type = &type) == 0;
+    gs_value_type = &type;
+    return PyModule_AddType(module, &type) == 0;
 }

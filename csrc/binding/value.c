@@ -1,3 +1,4 @@
+/* Makes Values for arrays and for views of variables, and reads their shapes and flags. */
 #include "binding/value.h"
 
 #include "array/views.h"
@@ -6,7 +7,8 @@
 PyTypeObject *gs_value_type, *gs_array_class;
 static PyTypeObject *placeholder_class, *store_class;
 
-/* register_classes(Array, Placeholder, StoreView) */
+/* register_classes(array, placeholder, store)
+ * Tells the engine the package's classes Array, Placeholder and StoreView. */
 PyObject *gs_register_classes(PyObject *module, PyObject *args) {
     PyTypeObject *classes[3];
     if (!PyArg_ParseTuple(args, "O!O!O!", &PyType_Type, &classes[0], &PyType_Type, &classes[1],
@@ -22,7 +24,9 @@ PyObject *gs_register_classes(PyObject *module, PyObject *args) {
 }
 
 static gs_value *new_value(bool is_host, bool is_store) {
-    PyTypeObject *type = !is_host ? gs_array_class : is_store ? store_class : placeholder_class;
+    PyTypeObject *type = gs_array_class;
+    if (is_host)
+        type = is_store ? store_class : placeholder_class;
     return (gs_value *)type->tp_alloc(type, 0);
 }
 
@@ -139,8 +143,9 @@ bool gs_check_writeable(PyObject *out) {
                          "this Array is read-only: in NumPy it would be a view, but its elements "
                          "had to be copied between shards. Write to the Array that it was made "
                          "from, or call .copy() for one of its own");
-    return gs_value_form(out, &form) &&
-           (!(value->array ? value->array->is_read_only
-                           : gs_variable_view_is_read_only(value->view)) ||
-            GS_REFUSE(PyExc_ValueError, "out is read-only"));
+    if (!gs_value_form(out, &form))
+        return false;
+    const bool is_read_only =
+        value->array ? value->array->is_read_only : gs_variable_view_is_read_only(value->view);
+    return !is_read_only || GS_REFUSE(PyExc_ValueError, "out is read-only");
 }

@@ -1,6 +1,6 @@
-/* Value, the base type of whatever the engine computes on. The package derives three classes from
+/* Value is the base type of whatever the engine computes on. The package derives three classes from
  * it: Array; Placeholder, which stands for an ndarray in a fused function; and StoreView, which
- * stands for an array in a file. An Array that a fused function makes is a placeholder too, until
+ * stands for an array in a file. An Array that a fused function makes is also a placeholder, until
  * that call ends. */
 #pragma once
 
@@ -10,22 +10,23 @@
 typedef struct {
     PyObject_HEAD
     gs_array *array; /* NULL in a placeholder */
-    /* Whether NumPy would have a scalar here. It is then immutable and hashable. */
+    /* Whether NumPy would have a scalar here. If so, the value is immutable and hashable. */
     bool is_scalar;
-    /* If it is a copy that stands for a view across shards, or a view of such a copy: the Mirror
-     * that keeps it up to date. Otherwise NULL. */
+    /* A view that shards cannot express is a copy instead. That copy and its views point to the
+     * Mirror (_array/mirror.py) that keeps it up to date. In other values this is NULL. */
     PyObject *mirror;
-    /* For telling when compiled code swaps two rows: see indexing.c. `row_of` is only compared. */
+    /* indexing.c uses these to notice compiled code swapping two rows. `row_of` is only compared,
+     * never followed. */
     const void *row_of;
     Py_ssize_t latest_row;
 
-    /* Of a placeholder. */
-    gs_variable_view *view; /* NULL if it has outlived its call */
+    /* Only placeholders use the remaining fields. */
+    gs_variable_view *view; /* NULL once the placeholder has outlived its call */
     gs_list in_tracer;
     PyObject *metadata; /* its unit and labels, for _inputs/metadata.py; or NULL */
-    gs_node *node;      /* while a builder runs */
+    gs_node *node;      /* valid only while a builder runs */
     bool is_argument;
-    bool is_wanted; /* while its call ends */
+    bool is_wanted; /* used only while its call ends */
 } gs_value;
 
 extern PyTypeObject *gs_value_type, *gs_array_class;
@@ -48,38 +49,41 @@ GS_INLINE bool gs_is_scalar(PyObject *object) {
     return gs_is_value(object) && ((gs_value *)object)->is_scalar;
 }
 
-/* Whether it stands for a store, or a view of one, outside any trace. */
+/* Returns whether the object stands for a store, or a view of one, outside any trace. */
 GS_INLINE bool gs_is_store(PyObject *object) {
     const gs_array *array = gs_is_value(object) ? ((gs_value *)object)->array : NULL;
     return array && gs_array_store(array);
 }
 
-/* Whether the operand is nothing but numbers, and needs no look from the package. */
+/* Returns whether the operand holds only numbers, so that the package need not inspect it. */
 GS_INLINE bool gs_is_plain(PyObject *object) {
     return gs_is_value(object) ? !((gs_value *)object)->metadata
                                : PyArray_CheckExact(object) || PyArray_IsAnyScalar(object);
 }
 
-/* These take over the reference, even on failure. A view may be NULL for want of memory. */
+/* These return a new Value. They take over the caller's reference, even on failure. gs_wrap_memory
+ * wraps a variable's memory for the length of one call. A NULL `view` raises MemoryError. */
 PyObject *gs_wrap_array(gs_array *array);
-PyObject *gs_wrap_memory(gs_array *array, bool is_host); /* of a variable, for one call */
+PyObject *gs_wrap_memory(gs_array *array, bool is_host);
 PyObject *gs_wrap_variable_view(gs_variable_view *view);
 
-/* Passes on a new view of `base`, or NULL, having given it what it inherits. */
+/* Gives a new view the scalar flag, mirror and metadata that it inherits from `base`, and returns
+ * it. `view` may be NULL. */
 PyObject *gs_as_view_of(PyObject *base, PyObject *view);
 
-/* Before an operand is read: if it has a mirror, brings that up to date. Takes any object. */
+/* Brings the operand's mirror up to date, if it has one. Call this before reading an operand, which
+ * may be any object. */
 bool gs_refresh(PyObject *operand);
 
-/* Ends its life as a placeholder. It is then an Array on that array; or with NULL, of no more use.
- */
+/* Ends the value's life as a placeholder. It becomes an Array that owns the reference to `array`.
+ * If `array` is NULL, the value can no longer be used. */
 void gs_value_settle(gs_value *value, gs_array *array);
 
-/* Gives a placeholder its metadata, from a new reference that may be None, or NULL for a failure.
- */
+/* Sets a placeholder's metadata, and takes over the reference. None means no metadata. NULL means
+ * that the caller failed to make it, and the result is then false. */
 bool gs_value_set_metadata(gs_value *value, PyObject *metadata);
 
-/* A converter for "O&", of an Array to its borrowed gs_array. */
+/* Converts an Array to a borrowed pointer to its gs_array. This is a converter for "O&". */
 int gs_parse_array(PyObject *object, void *array);
 
 typedef struct {
@@ -89,10 +93,11 @@ typedef struct {
     int64_t size;
 } gs_form;
 
-/* Of an ndarray too. These fail for a placeholder that has outlived its call. */
+/* These accept a Value or an ndarray. They fail for a placeholder that has outlived its call. */
 bool gs_value_form(PyObject *value, gs_form *form);
 bool gs_check_writeable(PyObject *out);
 
+/* Returns the view of a Value that the index selects. */
 PyObject *gs_value_index(PyObject *value, const gs_index *index);
 
 PyObject *gs_register_classes(PyObject *module, PyObject *args);

@@ -1,3 +1,4 @@
+/* Releases the GIL while the engine works, and takes it back whenever a call needs Python. */
 #include "binding/watch.h"
 
 #include "binding/hooks.h"
@@ -24,6 +25,7 @@ static void enter_python(gs_watch *watch) {
     PyEval_RestoreThread(watch->thread);
 }
 
+/* Calls the function. If that forks, the call fails in the child. */
 static bool run_python(gs_watch *watch, bool (*function)(gs_watch *, void *), void *context) {
     const int forks = gs_fork_count();
     return function(watch, context) &&
@@ -37,11 +39,11 @@ static void sleep_for_ever(void *unused) {
         pause();
 }
 
-/* An exception raised here stays set while the engine unwinds. */
+/* An exception that the function raises stays set while the engine unwinds. */
 gs_status gs_watch_run(gs_monitor *monitor, bool (*function)(gs_watch *, void *), void *context) {
     gs_watch *watch = (gs_watch *)monitor;
-    /* An interpreter that is exiting ends any other thread that asks for the GIL. This one's stack
-     * is in use by its helpers, so it must sleep instead. */
+    /* An interpreter that is exiting ends any other thread that asks for the GIL. Helper threads
+     * are still using this thread's stack, so it must sleep instead. */
     bool go_on;
     pthread_cleanup_push(sleep_for_ever, NULL);
     enter_python(watch);
@@ -53,6 +55,7 @@ gs_status gs_watch_run(gs_monitor *monitor, bool (*function)(gs_watch *, void *)
     return go_on ? GS_OK : GS_INTERRUPTED;
 }
 
+/* Runs the handlers of pending signals, and reports progress. */
 static bool look_around(gs_watch *watch, void *unused) {
     return PyErr_CheckSignals() == 0 &&
            tell_progress(watch, gs_monitor_bytes_done(&watch->monitor));
@@ -86,6 +89,7 @@ bool gs_watch_init(gs_watch *watch, PyObject *progress) {
     return !counts || watch->progress;
 }
 
+/* Warns, once, if the driver has refused to compile a program. */
 static bool warn_of_refusal(void) {
     const char *refusal = gs_cuda_take_refusal();
     if (!refusal)

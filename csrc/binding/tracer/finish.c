@@ -1,18 +1,21 @@
+/* Decides which values outlive a fused call, computes them, and turns them into results. */
 #include "binding/tracer/finish.h"
 
 #include "binding/compute.h"
 #include "binding/value.h"
 
-/* Variables that only have to be copied go in batches: planning takes the square of their number.
- */
+/* Variables that only have to be copied go in batches, because the time to plan them grows with the
+ * square of their number. */
 enum { BATCH = 32 };
 
+/* Loops over the values in a Python list that are still placeholders. `break` does not end it. */
 #define FOR_EACH_LIVE(value, list)                                                          \
     for (Py_ssize_t at = 0; at < PyList_GET_SIZE(list); at++)                               \
         for (gs_value *value = (gs_value *)PyList_GET_ITEM(list, at); value && value->view; \
              value = NULL)
 
-/* A list holds them, as letting go of one may free others. */
+/* Returns a list of the tracer's placeholders. The list keeps them alive, because releasing one may
+ * free others. */
 static PyObject *list_placeholders(gs_tracer *t) {
     PyObject *list = PyList_New(0);
     GS_FOR_EACH (gs_value, value, &t->trace.placeholders, in_tracer)
@@ -21,7 +24,7 @@ static PyObject *list_placeholders(gs_tracer *t) {
     return list;
 }
 
-/* Adds all Arrays to the wanted values, and lets go of the rest. */
+/* Marks every Array as wanted, and ends the placeholders that are not wanted. */
 static void drop_unwanted(PyObject *all) {
     FOR_EACH_LIVE (value, all)
         value->view->variable->holders = 0;
@@ -34,8 +37,9 @@ static void drop_unwanted(PyObject *all) {
             gs_value_settle(value, NULL);
 }
 
-/* Of a value that nothing else sees, only the view need be computed. What is in a store is read. A
- * host value becomes an Array if the call gives those. */
+/* Prepares a wanted value to become a result. If nothing else sees its variable, only the view is
+ * computed. A value in a store is read from it. A host value becomes an Array if the call returns
+ * Arrays. */
 static bool renew(gs_tracer *t, gs_value *value) {
     gs_variable_view *view = value->view;
     gs_variable *v = view->variable;
@@ -55,8 +59,8 @@ static bool renew(gs_tracer *t, gs_value *value) {
         gs_variable_view_release(view);
     }
     if (changes_kind && v->memory && v->memory->is_host) {
-        if (!(node =
-                  gs_expression_check(gs_tracer_expression(t), gs_variable_view_node(&v->whole))))
+        node = gs_expression_check(gs_tracer_expression(t), gs_variable_view_node(&v->whole));
+        if (!node)
             return false;
         gs_variable_set_pending(v, node);
         gs_variable_set_memory(v, &v->memory, NULL);
@@ -65,8 +69,8 @@ static bool renew(gs_tracer *t, gs_value *value) {
     return true;
 }
 
-/* Variables on their way home. The device of a host call says nothing of the Arrays that the
- * function has made itself, so those travel apart. */
+/* A group of variables that are sent home together. The device of a host call does not apply to
+ * the Arrays that the function has made itself, so those form a separate group. */
 typedef struct {
     gs_tracer *tracer;
     gs_occasion occasion;
@@ -74,6 +78,8 @@ typedef struct {
     int copies;
 } convoy;
 
+/* Sends the variable home if it belongs to this group, and evaluates when a batch of copies is
+ * full. */
 static gs_status send_home(convoy *c, gs_variable *v) {
     const bool is_own_array = !c->tracer->gives_arrays && !v->is_host;
     if (v->is_due || is_own_array != c->of_own_arrays || (v->pending != NULL) != c->of_pending)
@@ -87,6 +93,7 @@ static gs_status send_home(convoy *c, gs_variable *v) {
     return gs_trace_evaluate(v->trace, c->occasion, &(gs_writes){NULL});
 }
 
+/* Sends the pending variables first, and then those that only have to be copied. */
 static gs_status send_convoy(convoy *c, PyObject *all) {
     for (int round = 0; round < 2; round++) {
         c->of_pending = !round;
@@ -106,15 +113,16 @@ static gs_status send_all_home(gs_tracer *t, PyObject *all, gs_occasion occasion
     return send_convoy(&(convoy){t, .occasion = occasion}, all);
 }
 
-/* The results that were given an out. Their views are taken from their placeholders. */
+/* The results that were given an out. Their views are taken over from their placeholders. */
 typedef struct {
-    gs_expression *own; /* holds all of this */
+    gs_expression *own; /* owns the memory of the arrays below */
     int count;
     PyObject **out;
     gs_variable_view **view;
     gs_output *output;
 } deliveries;
 
+/* Collects the results that have an out, and marks the others as wanted. */
 static bool open_deliveries(gs_tracer *t, deliveries *d, PyObject *values, PyObject *outs) {
     const size_t most = PyTuple_GET_SIZE(values);
     gs_arena *arena = &d->own->graph.arena;
@@ -126,14 +134,17 @@ static bool open_deliveries(gs_tracer *t, deliveries *d, PyObject *values, PyObj
         gs_value *value = (gs_value *)PyTuple_GET_ITEM(values, i);
         PyObject *out = PyTuple_GET_ITEM(outs, i);
         gs_dtype dtype;
-        if ((value->is_wanted = out == Py_None))
+        value->is_wanted = out == Py_None;
+        if (value->is_wanted)
             continue;
         const int n = d->count++;
         d->view[n] = gs_variable_view_retain(value->view);
-        if (!(out = d->out[n] = gs_convert_out(d->own, out)) || !gs_out_dtype(out, &dtype) ||
-            !gs_check_same_kind("fuse", value->view->dtype, dtype) ||
-            !(d->output[n].array = gs_memory_of(out)) ||
-            !gs_tracer_reach(t, d->output[n].array, false))
+        out = d->out[n] = gs_convert_out(d->own, out);
+        if (!out || !gs_out_dtype(out, &dtype) ||
+            !gs_check_same_kind("fuse", value->view->dtype, dtype))
+            return false;
+        d->output[n].array = gs_memory_of(out);
+        if (!d->output[n].array || !gs_tracer_reach(t, d->output[n].array, false))
             return false;
         if (gs_is_array(out))
             gs_tracer_meet(t, d->output[n].array);
@@ -144,6 +155,7 @@ static bool open_deliveries(gs_tracer *t, deliveries *d, PyObject *values, PyObj
     return true;
 }
 
+/* Runs the call's last evaluation, which also writes to the outs. */
 static bool deliver(gs_tracer *t, deliveries *d) {
     for (int n = 0; n < d->count; n++) {
         gs_node *node =
@@ -160,6 +172,7 @@ static bool deliver(gs_tracer *t, deliveries *d) {
                                           &(gs_writes){d->output, d->count, t->gives_arrays}));
 }
 
+/* Turns each remaining placeholder of the class Array into a real Array. */
 static bool become_arrays(PyObject *all) {
     FOR_EACH_LIVE (value, all) {
         gs_array *array;
@@ -187,6 +200,8 @@ static PyObject *result_for(gs_value *value) {
     return ndarray && value->is_scalar ? PyArray_Return((PyArrayObject *)ndarray) : ndarray;
 }
 
+/* Computes the wanted values and sends the arguments home. `d` is NULL when Arrays are only being
+ * rescued. */
 static bool compute_wanted(gs_tracer *t, PyObject *all, deliveries *d) {
     drop_unwanted(all);
     FOR_EACH_LIVE (value, all)
@@ -201,7 +216,8 @@ static bool compute_wanted(gs_tracer *t, PyObject *all, deliveries *d) {
     return ok;
 }
 
-/* What was only explained has no values, and the caller's arrays must not get any. */
+/* Ends the results and arguments of a call that was only explained. The results have no values, and
+ * the caller's arrays must not be written. */
 static void forget_results(gs_tracer *t, PyObject *all, PyObject *values) {
     FOR_EACH_LIVE (value, all)
         if (value->view->variable->home)

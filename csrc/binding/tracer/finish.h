@@ -1,13 +1,16 @@
-/* The end of a fused call: arguments go home, and the values that outlive the call are computed. */
+/* Ends a fused call: writes the arguments back to the caller's memory, and computes the values that
+ * outlive the call. */
 #pragma once
 
 #include "binding/tracer/tracer.h"
 
-/* `values` is a tuple of placeholders, and `outs` one of None or of where each goes. Returns a
- * list: each value as an ndarray, a scalar or an Array, or None if it has an out or is only
- * explained. All other placeholders of the class Array become Arrays. The tracer has been entered.
- */
+/* Computes the results. `values` is a tuple of placeholders, and `outs` has None or a destination
+ * for each. The caller must have entered the tracer.
+ *
+ * Returns a list with each value as an ndarray, a scalar or an Array. An entry is None if the value
+ * has an out or is only explained. All other placeholders of the class Array become real Arrays. */
 PyObject *gs_tracer_finish(gs_tracer *tracer, PyObject *values, PyObject *outs);
 
-/* Only the last of that, for a call that has failed or has only been explained. */
+/* Turns the placeholders of the class Array into real Arrays, without making any results. This is
+ * for a call that has failed or has only been explained. */
 bool gs_tracer_rescue_arrays(gs_tracer *tracer);

@@ -1,4 +1,5 @@
-/* The primitives of gs.fuse: begin a trace, make placeholders, finish what they have built. */
+/* The functions behind gs.fuse, which begin a trace, make its placeholders, and finish it. Python
+ * holds a tracer as a capsule, which the signatures here call `trace`. */
 #include "binding/compute.h"
 #include "binding/invoke.h"
 #include "binding/tracer/finish.h"
@@ -12,12 +13,13 @@ static void destroy(PyObject *capsule) {
     free(t);
 }
 
-/* A converter for "O&". */
+/* Converts a capsule to its gs_tracer. This is a converter for "O&". */
 static int parse_tracer(PyObject *capsule, void *tracer) {
     return (*(gs_tracer **)tracer = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
 }
 
-/* begin_trace(**launch) */
+/* begin_trace(**launch)
+ * Opens a tracer on this thread, and returns its capsule. */
 static PyObject *begin(PyObject *module, PyObject *const *args, Py_ssize_t nargs,
                        PyObject *kwnames) {
     static const gs_signature signature = {0};
@@ -35,20 +37,23 @@ static PyObject *begin(PyObject *module, PyObject *const *args, Py_ssize_t nargs
     return capsule;
 }
 
-/* is_tracing(): whether this thread runs a fused function */
+/* is_tracing()
+ * Returns whether this thread is running a fused function. */
 static PyObject *is_tracing(PyObject *module, PyObject *unused) {
     return PyBool_FromLong(gs_current_tracer() != NULL);
 }
 
-/* is_explaining(): whether this thread runs a fused function that is only being explained */
+/* is_explaining()
+ * Returns whether this thread is running a fused function that is only being explained. */
 static PyObject *is_explaining(PyObject *module, PyObject *unused) {
     const gs_tracer *t = gs_current_tracer();
     return PyBool_FromLong(t && t->trace.is_explained);
 }
 
-/* host_devices(serial_ns=0, parallel_ns=0, bytes=0): where the host values of this thread's fused
- * call are computed, and the bytes that the first of those can hold. The caller will rely on that,
- * so an automatic choice is now made for good, with regard to the work that it foresees. */
+/* host_devices(serial_ns=0, parallel_ns=0, nbytes=0)
+ * Returns the devices that compute the host values of this thread's fused call, and the bytes that
+ * the first of them can hold. The caller will rely on the answer, so device="auto" is now decided
+ * for good, from the work that the arguments predict. */
 static PyObject *host_devices(PyObject *module, PyObject *args) {
     gs_tracer *t = gs_current_tracer();
     gs_load load = {0};
@@ -71,6 +76,7 @@ static PyObject *host_devices(PyObject *module, PyObject *args) {
                          (long)devices.device[0]->capacity);
 }
 
+/* Returns a new reference to the memory of an argument. An ndarray is also guarded. */
 static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
     gs_expression e;
     gs_expression_init(&e);
@@ -92,7 +98,8 @@ static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
     return array;
 }
 
-/* placeholder(trace, argument, metadata or None) */
+/* placeholder(trace, argument, metadata)
+ * Returns the placeholder for an argument of the fused function. `metadata` may be None. */
 static PyObject *placeholder(PyObject *module, PyObject *args) {
     gs_tracer *t;
     PyObject *argument, *metadata;
@@ -122,8 +129,9 @@ static bool is_placeholder_of(const gs_tracer *t, PyObject *object) {
     return view && gs_tracer_of(view) == t;
 }
 
-/* are_all(trace, values): whether those are distinct placeholders that the function has made, and
- * it has left no other of the class Placeholder anywhere. */
+/* are_all(trace, values)
+ * Returns whether the values are distinct placeholders that the function has made, and it has left
+ * no other object of the class Placeholder anywhere, apart from its arguments. */
 static PyObject *are_all(PyObject *module, PyObject *args) {
     gs_tracer *t;
     PyObject *values;
@@ -132,8 +140,8 @@ static PyObject *are_all(PyObject *module, PyObject *args) {
     bool are = true;
     for (Py_ssize_t i = 0; are && i < PyTuple_GET_SIZE(values); i++) {
         gs_value *value = (gs_value *)PyTuple_GET_ITEM(values, i);
-        if ((are = is_placeholder_of(t, (PyObject *)value) && !value->is_argument &&
-                   !value->is_wanted))
+        are = is_placeholder_of(t, (PyObject *)value) && !value->is_argument && !value->is_wanted;
+        if (are)
             value->is_wanted = true;
     }
     GS_FOR_EACH (gs_value, value, &t->trace.placeholders, in_tracer) {
@@ -143,7 +151,8 @@ static PyObject *are_all(PyObject *module, PyObject *args) {
     return PyBool_FromLong(are);
 }
 
-/* is_of(trace, x): whether x is one of its placeholders */
+/* is_of(trace, x)
+ * Returns whether x is one of the trace's placeholders. */
 static PyObject *is_of(PyObject *module, PyObject *args) {
     gs_tracer *t;
     PyObject *x;
@@ -152,7 +161,8 @@ static PyObject *is_of(PyObject *module, PyObject *args) {
                : NULL;
 }
 
-/* Its variable is not spilled, unless it has been already. */
+/* Sends the view's variable home and fixes its memory. The variable is not spilled to a store,
+ * unless it has been already. */
 static gs_status fix_in_memory(gs_variable_view *view, gs_array **array) {
     gs_trace *trace = view->variable->trace;
     const int64_t spill_bytes = trace->spill_bytes;
@@ -162,8 +172,9 @@ static gs_status fix_in_memory(gs_variable_view *view, gs_array **array) {
     return status == GS_OK ? gs_variable_view_fix_memory(view, array) : status;
 }
 
-/* materialize(x, lends): an Array, ndarray or store on the memory of x, which stays where it is
- * from now on. If it `lends` that, others may write to it unseen. */
+/* materialize(x, lends)
+ * Returns an Array, ndarray or store on the memory of x, which never moves again. With `lends`,
+ * other code may write to that memory without the trace seeing it. */
 static PyObject *fixed_memory(PyObject *module, PyObject *args) {
     gs_value *x;
     int lends;
@@ -175,29 +186,37 @@ static PyObject *fixed_memory(PyObject *module, PyObject *args) {
     gs_array *array = x->array ? gs_array_retain(x->array) : NULL;
     bool ok = array || gs_placeholder_array(
                            x->view, lends ? fix_in_memory : gs_variable_view_fix_memory, &array);
-    if (ok && t && lends && (ok = gs_tracer_enter(t))) {
-        ok = gs_tracer_reach(t, array, true);
-        gs_tracer_leave(t);
+    if (ok && t && lends) {
+        ok = gs_tracer_enter(t);
+        if (ok) {
+            ok = gs_tracer_reach(t, array, true);
+            gs_tracer_leave(t);
+        }
     }
     if (ok && x->view) {
         x->view->variable->is_exposed |= lends;
         if (!array->is_host || gs_array_store(array))
             return gs_as_view_of((PyObject *)x, gs_wrap_array(array));
     }
-    PyObject *result = !ok ? NULL : x->view ? gs_held_ndarray(array, false) : Py_NewRef(x);
+    PyObject *result = NULL;
+    if (ok)
+        result = x->view ? gs_held_ndarray(array, false) : Py_NewRef(x);
     gs_array_release(array);
     return result;
 }
 
-/* evaluate(values, are_summaries): computes those placeholders together, and stores nothing else */
+/* evaluate(values, are_summaries)
+ * Computes those placeholders together, and materializes nothing else. */
 static PyObject *settle(PyObject *module, PyObject *args) {
     PyObject *values;
     int are_summaries;
     if (!PyArg_ParseTuple(args, "O!p", &PyTuple_Type, &values, &are_summaries))
         return NULL;
     gs_tracer *t = gs_current_tracer();
-    if (!t || !gs_tracer_enter(t))
-        return t ? NULL : Py_NewRef(Py_None);
+    if (!t)
+        Py_RETURN_NONE;
+    if (!gs_tracer_enter(t))
+        return NULL;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++) {
         PyObject *x = PyTuple_GET_ITEM(values, i);
         gs_variable *v = is_placeholder_of(t, x) ? ((gs_value *)x)->view->variable : NULL;
@@ -210,7 +229,8 @@ static PyObject *settle(PyObject *module, PyObject *args) {
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
-/* as_ndarray(x): one on the memory of a new value that is whole on the CPU */
+/* as_ndarray(x)
+ * Returns an ndarray on the memory of x, which must be a new value that is entirely on the CPU. */
 static PyObject *as_ndarray(PyObject *module, PyObject *x) {
     gs_value *value = (gs_value *)x;
     gs_array *array = value->array ? gs_array_retain(value->array) : NULL;
@@ -221,7 +241,8 @@ static PyObject *as_ndarray(PyObject *module, PyObject *x) {
     return result;
 }
 
-/* finish_trace(trace, values, outs): see gs_tracer_finish */
+/* finish_trace(trace, values, outs)
+ * Returns the results of the fused call: see gs_tracer_finish. */
 static PyObject *finish(PyObject *module, PyObject *args) {
     gs_tracer *t;
     PyObject *values, *outs;
@@ -242,19 +263,24 @@ static PyObject *finish(PyObject *module, PyObject *args) {
     return results;
 }
 
-/* end_trace(trace, rescues). If it `rescues`, Arrays that the function has left behind get their
- * values, as far as they can. */
+/* end_trace(trace, rescues)
+ * Closes the tracer. With `rescues`, Arrays that the function has left behind first get their
+ * values, as far as possible. */
 static PyObject *end(PyObject *module, PyObject *args) {
     gs_tracer *t;
     int rescues;
     if (!PyArg_ParseTuple(args, "O&p", parse_tracer, &t, &rescues))
         return NULL;
     bool ok = true;
-    if (rescues && !t->has_failed && (ok = gs_tracer_enter(t))) {
-        ok = gs_tracer_rescue_arrays(t);
-        gs_tracer_leave(t);
+    if (rescues && !t->has_failed) {
+        ok = gs_tracer_enter(t);
+        if (ok) {
+            ok = gs_tracer_rescue_arrays(t);
+            gs_tracer_leave(t);
+        }
     }
-    if (!ok && PyErr_ExceptionMatches(PyExc_Exception)) /* the function's own matters more */
+    /* The fused function's own exception matters more than this one. */
+    if (!ok && PyErr_ExceptionMatches(PyExc_Exception))
         PyErr_Clear();
     gs_tracer_end(t);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);

@@ -1,30 +1,31 @@
+/* Holds, locks and samples the ndarrays of a fused call. guard.h explains why. */
 #include "binding/tracer/guard.h"
 
 #include "array/views.h"
 
 enum {
     SMALL_BYTES = 256 << 10,
-    /* Locking a part of an array means locking all of it, which refuses writes that would do no
-     * harm, and leaves any view that is made meanwhile read-only. So parts are copied, up to this.
-     */
+    /* Locking part of an array means locking all of it. That refuses harmless writes, and leaves
+     * any view that is made meanwhile read-only. So parts are copied, up to this many bytes in
+     * all. */
     PARTS_BYTES = 64 << 20,
     SAMPLES = 16,
     MAX_LOCKS = 4,
     BUCKETS = 251,
 };
 
-/* Any number of calls, on any threads, may lock one ndarray. The last to end gives the flag back.
- */
+/* Any number of calls, on any threads, may lock one ndarray. The last to end makes it writeable
+ * again. */
 typedef struct lock {
     PyObject *ndarray;
     struct lock *next_in_bucket;
 } lock;
 
-static lock *buckets[BUCKETS]; /* under the GIL */
+static lock *buckets[BUCKETS]; /* a hash table, protected by the GIL */
 
 typedef struct {
     PyObject *ndarray;
-    gs_array *layout; /* the same memory, borrowed, while it is guarded */
+    gs_array *layout; /* a borrowed description of the same memory, if it is guarded */
     gs_list in_guard;
     lock locks[MAX_LOCKS];
     int lock_count;
@@ -45,7 +46,8 @@ static bool is_writeable(PyObject *ndarray) {
     return PyArray_ISWRITEABLE((PyArrayObject *)ndarray) || gs_is_locked(ndarray);
 }
 
-/* NumPy's own setter cannot give the flag back to an array whose memory it does not own. */
+/* Makes an ndarray read-only. The flag is changed directly, because NumPy's own setter cannot
+ * restore it on an array that does not own its memory. */
 static void add_lock(hold *h, PyObject *ndarray) {
     if (!PyArray_Check(ndarray) || !is_writeable(ndarray) || h->lock_count == MAX_LOCKS)
         return;
@@ -68,7 +70,7 @@ static void unlock(hold *h) {
     }
 }
 
-/* A hash of elements from the first to the last. */
+/* Returns a hash of a few elements, evenly spaced from the first to the last. */
 static uint64_t sample(const hold *h) {
     PyArrayObject *ndarray = (PyArrayObject *)h->ndarray;
     const int64_t size = PyArray_SIZE(ndarray), count = gs_min(size, SAMPLES);
@@ -89,7 +91,8 @@ static uint64_t sample(const hold *h) {
     return hash;
 }
 
-/* A trace holds its arrays until it has the GIL again. */
+/* Frees a hold. This needs the GIL, which is safe because a trace keeps its arrays until it has the
+ * GIL again. */
 static void let_go(void *owner) {
     hold *h = owner;
     unlock(h);
@@ -124,7 +127,7 @@ void gs_guard_init(gs_guard *guard) {
     guard->bytes_of_parts = 0;
 }
 
-/* The base of an argument stays writeable: other threads often work on its other rows. */
+/* The base of an argument stays writeable, because other threads often work on its other rows. */
 gs_array *gs_guard_hold(gs_guard *guard, PyObject *ndarray, PyObject *given, bool is_argument) {
     gs_array *array = gs_hold_ndarray(ndarray);
     if (!array)

@@ -1,7 +1,7 @@
 /* Guards the ndarrays of a fused function. They are read some time after the statement that uses
- * them, by when NumPy might have changed them. So each is either copied as it is used, or read-only
- * while the function runs; and as a flag does not bind older views, a sample of it is checked at
- * the end. */
+ * them, and NumPy could change them meanwhile. So each one is either copied when it is used, or
+ * locked: made read-only while the function runs. The read-only flag does not affect older views,
+ * so a sample of each locked array is also checked at the end. */
 #pragma once
 
 #include "binding/python.h"
@@ -9,28 +9,31 @@
 
 typedef struct {
     gs_list holds;
-    int64_t bytes_of_parts; /* that have been copied */
+    int64_t bytes_of_parts; /* how much has been copied from parts of larger ndarrays */
 } gs_guard;
 
 void gs_guard_init(gs_guard *guard);
 
-/* These describe an ndarray, and keep it for as long as the description or a view of it lives. The
- * second guards it too, and `given`, from which it may have been converted. */
+/* These return a new gs_array for an ndarray, and keep the ndarray alive as long as that array or a
+ * view of it. The second also guards the ndarray, and `given`, from which it may have been
+ * converted. */
 gs_array *gs_hold_ndarray(PyObject *ndarray);
 gs_array *gs_guard_hold(gs_guard *guard, PyObject *ndarray, PyObject *given, bool is_argument);
 
-/* Whether a captured ndarray is to be copied rather than held. */
+/* Returns whether a captured ndarray should be copied instead of held. */
 bool gs_guard_prefers_copy(gs_guard *guard, PyObject *ndarray);
 bool gs_is_small_ndarray(PyObject *ndarray);
 
-/* An ndarray on a view of memory that is held. */
+/* Returns an ndarray for a view of held memory. With `may_be_the_same`, that is the held ndarray
+ * itself if the view matches it. */
 PyObject *gs_held_ndarray(const gs_array *array, bool may_be_the_same);
 
-/* Says that the array is written by right. */
+/* Notes that the call itself writes `array`, so that changes to the ndarrays that it overlaps are
+ * not errors. */
 void gs_guard_excuse(gs_guard *guard, const gs_array *array);
 
-/* Gives all flags back. If it `checks`, it fails for an ndarray that has changed. */
+/* Unlocks all the ndarrays. With `checks`, it fails if one of them has changed. */
 bool gs_guard_lift(gs_guard *guard, bool checks);
 
-/* Whether the ndarray is read-only for a guard's sake alone. */
+/* Returns whether the ndarray is read-only just because a guard has locked it. */
 bool gs_is_locked(PyObject *ndarray);

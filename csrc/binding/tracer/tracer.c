@@ -1,3 +1,5 @@
+/* Opens and closes tracers, lets one thread at a time use each, and provides the callbacks that a
+ * trace needs from its owner. */
 #include "binding/tracer/tracer.h"
 
 #include "binding/compute.h"
@@ -25,6 +27,7 @@ gs_expression *gs_tracer_expression(gs_tracer *t) {
     return e;
 }
 
+/* Computes one evaluation of the trace, with the fused function's keywords. */
 static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_arrays,
                      gs_occasion occasion) {
     gs_tracer *t = (gs_tracer *)trace;
@@ -72,6 +75,8 @@ static gs_status find_devices(gs_trace *trace, gs_devices *devices) {
     return GS_OK;
 }
 
+/* Allocates a host variable's memory: an ndarray, or a scratch store if it is too large. A result
+ * that is only explained gets no memory. */
 static gs_status allocate_on_host(gs_trace *trace, const gs_variable *v, gs_array **array) {
     const gs_variable_view *form = &v->whole;
     if (trace->is_explained && ((gs_tracer *)trace)->is_returning)
@@ -82,7 +87,9 @@ static gs_status allocate_on_host(gs_trace *trace, const gs_variable *v, gs_arra
                         form->size * gs_dtype_size(form->dtype) > trace->spill_bytes;
     PyObject *made = spills ? gs_new_scratch(form->dtype, form->ndim, form->shape)
                             : gs_new_ndarray(form->dtype, form->ndim, form->shape, v->order);
-    *array = !made ? NULL : spills ? gs_memory_of(made) : gs_hold_ndarray(made);
+    *array = NULL;
+    if (made)
+        *array = spills ? gs_memory_of(made) : gs_hold_ndarray(made);
     Py_XDECREF(made);
     return *array ? GS_OK : GS_INTERRUPTED;
 }
@@ -141,7 +148,8 @@ bool gs_tracer_enter(gs_tracer *t) {
                                           "the middle of another function, or has ended");
     }
     t->user = pthread_self();
-    return t->is_busy = true;
+    t->is_busy = true;
+    return true;
 }
 
 void gs_tracer_leave(gs_tracer *t) {
@@ -168,20 +176,24 @@ static bool reach_one(gs_tracer *t, const gs_array *array, bool will_be_written)
 }
 
 bool gs_tracer_reach_outers(const gs_tracer *t, const gs_array *array) {
-    bool ok = true;
-    for (gs_tracer *outer = t->outer; ok && outer; outer = outer->outer) {
-        if (!is_in_use_here(outer) && (ok = gs_tracer_enter(outer))) {
-            ok = reach_one(outer, array, true);
-            gs_tracer_leave(outer);
-        }
+    for (gs_tracer *outer = t->outer; outer; outer = outer->outer) {
+        if (is_in_use_here(outer))
+            continue;
+        if (!gs_tracer_enter(outer))
+            return false;
+        const bool ok = reach_one(outer, array, true);
+        gs_tracer_leave(outer);
+        if (!ok)
+            return false;
     }
-    return ok;
+    return true;
 }
 
 bool gs_tracer_reach(gs_tracer *t, const gs_array *array, bool will_be_written) {
     return reach_one(t, array, will_be_written) && gs_tracer_reach_outers(t, array);
 }
 
+/* Returns a nonzero number that identifies the Python instruction that is running. */
 static uintptr_t place_in_code(void) {
     PyFrameObject *frame = PyEval_GetFrame();
     PyCodeObject *code = frame ? PyFrame_GetCode(frame) : NULL;
@@ -189,8 +201,8 @@ static uintptr_t place_in_code(void) {
     return frame ? (uintptr_t)code + PyFrame_GetLasti(frame) : 1;
 }
 
-/* Cutting a loop at the same statement each time gives the same programs, which are compiled once.
- */
+/* Prefers to cut a loop at the same statement each time. That gives the same programs, which are
+ * then compiled only once. */
 bool gs_tracer_make_room(gs_tracer *t) {
     const int64_t fullness = gs_trace_fullness(&t->trace);
     if (fullness < 100 || (fullness < 200 && t->last_cut && t->last_cut != place_in_code()))

@@ -1,3 +1,5 @@
+/* Decides whether a call in a fused function can wait. If so it joins the trace, and otherwise it
+ * is computed at once. */
 #include "binding/tracer/tracing.h"
 
 #include "binding/compute.h"
@@ -7,13 +9,15 @@ enum { INPUTS = GS_P_max + 1 };
 
 typedef struct {
     gs_tracer *tracer;
-    gs_expression *own; /* holds what is made for the call */
+    gs_expression *own; /* holds the objects that are made for the call */
     gs_builder builder;
     gs_arguments *arguments;
-    PyObject *given[INPUTS];                              /* before they were converted */
-    bool has_arrays, has_placeholders, is_from_arguments; /* among the inputs */
-    bool has_unguarded; /* a large ndarray, or memory that another library has too */
-    bool is_exposed;    /* or a captured store, whose file may be closed by the next statement */
+    PyObject *given[INPUTS];                              /* the inputs before conversion */
+    bool has_arrays, has_placeholders, is_from_arguments; /* these describe the inputs */
+    bool has_unguarded; /* an input is a large ndarray, or memory shared with another library */
+    /* Whether an operand is a variable whose memory has been lent out, or a captured store, whose
+     * file the next statement may close. */
+    bool is_exposed;
 } call;
 
 static gs_variable_view *view_of(PyObject *object) {
@@ -25,12 +29,14 @@ static bool has_memory(PyObject *object) {
            (gs_is_value(object) ? ((gs_value *)object)->array != NULL : PyArray_Check(object));
 }
 
-/* Replaces an operand by a new reference. */
+/* Replaces an operand with `new`, and takes over that reference. Fails if `new` is NULL. */
 static bool replace(const call *c, PyObject **operand, PyObject *new) {
-    return (*operand = gs_expression_hold(c->own, new));
+    *operand = gs_expression_hold(c->own, new);
+    return *operand != NULL;
 }
 
-/* To this trace, the placeholder of another is captured memory. */
+/* Checks an operand. A placeholder of another trace is replaced by its memory, which this trace
+ * treats as captured. */
 static bool take_in(call *c, PyObject **operand) {
     gs_form form;
     if (!gs_value_form(*operand, &form))
@@ -44,7 +50,8 @@ static bool take_in(call *c, PyObject **operand) {
     return true;
 }
 
-/* Conversions may come back to the trace, so they are all made before it is entered. */
+/* Converts one input and notes its properties. A conversion may call back into the trace, so all of
+ * them are made before the tracer is entered. */
 static bool convert_input(call *c, int i) {
     PyObject **input = &c->arguments->value[i];
     c->given[i] = *input;
@@ -68,6 +75,7 @@ static bool is_exact(const call *c) {
     return exact && exact != Py_False;
 }
 
+/* Returns whether the call can join the trace, instead of running now. */
 static bool can_wait(const call *c) {
     PyObject *out = c->arguments->value[GS_P_out];
     for (gs_parameter p = GS_P_device; p <= GS_P__to_host; p++)
@@ -91,6 +99,7 @@ static bool reach(const call *c, PyObject *object, bool will_be_written) {
 
 /* ---- Calls that cannot wait ---- */
 
+/* Materializes a placeholder, and replaces the operand with a Value on its memory. */
 static bool give_memory(const call *c, PyObject **operand, bool is_out) {
     gs_variable_view *view = view_of(*operand);
     gs_array *array;
@@ -123,17 +132,19 @@ static PyObject *compute_now(const call *c) {
     }
     c->own->held_bytes = t->trace.held_bytes;
     c->own->runs_when_explained = !value[GS_P__explain];
-    value[GS_P__explain] =
-        value[GS_P__explain] ? value[GS_P__explain] : t->launch.value[GS_P__explain];
+    if (!value[GS_P__explain])
+        value[GS_P__explain] = t->launch.value[GS_P__explain];
     PyObject *result = gs_compute_call(c->own, c->builder, c->arguments);
-    if (result && gs_is_value(result)) /* so that the trace sees when it is dropped */
+    /* The result becomes a placeholder, so that the trace sees when it is dropped. */
+    if (result && gs_is_value(result))
         Py_SETREF(result, gs_tracer_adopt(t, gs_memory_of(result)));
     return result;
 }
 
 /* ---- Calls that wait ---- */
 
-/* An earlier copy with the same bytes; or `copy`. Both are new references. */
+/* Returns an earlier captured copy with the same bytes, or else `copy`. It takes over the reference
+ * to `copy`, and returns a new reference. */
 static gs_array *same_as_before(const gs_trace *trace, gs_array *copy) {
     for (int i = 0; copy && i < GS_CAPTURED_KEPT; i++) {
         gs_array *old = trace->captured[i] ? trace->captured[i]->home : NULL;
@@ -148,6 +159,7 @@ static gs_array *same_as_before(const gs_trace *trace, gs_array *copy) {
     return copy;
 }
 
+/* Replaces the ndarray that is input `i` with a placeholder, after copying or guarding it. */
 static bool capture(const call *c, int i) {
     gs_tracer *t = c->tracer;
     PyObject **ndarray = &c->arguments->value[i];
@@ -162,6 +174,7 @@ static bool capture(const call *c, int i) {
     return ok && replace(c, ndarray, gs_wrap_variable_view(view));
 }
 
+/* Runs the builder on the trace's graph, with each placeholder standing for its current node. */
 static gs_node *build(const call *c) {
     gs_tracer *t = c->tracer;
     PyObject **value = c->arguments->value, *out = value[GS_P_out];
@@ -184,7 +197,7 @@ static gs_node *build(const call *c) {
     return out ? gs_fit_to_out(e, node, out) : node;
 }
 
-/* A captured Array, or a store, is written as an aliased variable is. */
+/* Assigns the node to `out`. A captured Array or a store is written as an aliased variable is. */
 static bool write_to(const call *c, PyObject *out, gs_node *node) {
     gs_variable_view *view = view_of(out);
     gs_variable *v = view ? gs_variable_view_retain(view)->variable
@@ -207,8 +220,10 @@ static PyObject *add_to_trace(const call *c) {
     const int64_t leaves = t->trace.graph->leaves;
     gs_node *node = !has_memory(out) || reach(c, out, false) ? build(c) : NULL;
     t->trace.borrowings += c->has_unguarded && t->trace.graph->leaves > leaves;
-    if (!node || out)
-        return node && write_to(c, out, node) ? Py_NewRef(Py_None) : NULL;
+    if (!node)
+        return NULL;
+    if (out)
+        return write_to(c, out, node) ? Py_NewRef(Py_None) : NULL;
     gs_variable *v = gs_variable_of_node(&t->trace, node, !c->has_arrays);
     gs_value *result = (gs_value *)gs_wrap_variable_view(v ? &v->whole : NULL);
     if (result)
@@ -232,7 +247,7 @@ PyObject *gs_trace_call(gs_tracer *tracer, gs_expression *e, gs_builder builder,
             return NULL;
     if ((*out && !take_in(&c, out)) || !gs_tracer_enter(tracer))
         return NULL;
-    /* Room is made first, when the temporaries of the last call are gone. */
+    /* Make room first, because the temporaries of the previous call are gone by now. */
     PyObject *result = gs_tracer_make_room(tracer) ? run_call(&c) : NULL;
     gs_tracer_leave(tracer);
     return result;
