@@ -41,14 +41,6 @@ NVCC_FLAGS = [
     *shlex.split(os.environ.get("NVCCFLAGS", "")),
 ]
 X86_LOOPS = {"avx2": ["-mavx2"], "avx512": ["-mavx512bw", "-mavx512dq", "-mavx512vl"]}
-# On x86-64 these passes of GCC take a fifth of the time to compile the loops, which run as fast
-# without them.
-WITHOUT_IDLE_PASSES = [
-    *("-fno-schedule-insns2", "-fno-gcse", "-fno-gcse-after-reload", "-fno-rerun-cse-after-loop"),
-    *("-fno-cse-follow-jumps", "-fno-ipa-icf", "-fno-split-loops"),
-    *("-fno-predictive-commoning", "-fno-loop-interchange", "-fno-loop-unroll-and-jam"),
-    *("-fno-version-loops-for-strides", "-fno-tree-loop-distribution"),
-]
 # These layers loop over the elements of arrays, and get -O3. The others get -O2.
 LAYERS_WITH_LOOPS = {"cpu", "host"}
 
@@ -68,12 +60,6 @@ Job = tuple[Path, list[str]]
 def cc(*flags: str, optimisation: str = "-O2") -> list[str]:
     """The command that compiles C. The user's CFLAGS override the level of optimisation."""
     return [*CC, optimisation, *C_FLAGS, *flags]
-
-
-def if_accepted(flags: list[str]) -> list[str]:
-    """The flags if the C compiler knows all of them, and otherwise none."""
-    probe = [*CC, "-Werror", *flags, "-fsyntax-only", "-x", "c", os.devnull]
-    return flags if subprocess.run(probe, capture_output=True).returncode == 0 else []
 
 
 def is_up_to_date(target: Path, dependencies: Path) -> bool:
@@ -127,14 +113,13 @@ def loop_jobs() -> list[Job]:
     """The builds of the CPU's inner loops, one for each instruction set."""
     if platform.machine() != "x86_64":
         return [(LOOPS, cc(optimisation="-O3"))]
-    faster = if_accepted(WITHOUT_IDLE_PASSES)
     jobs = [
-        (LOOPS, cc(f"-DGS_INSTRUCTION_SET={name}", *allowed, *faster, optimisation="-O3"))
+        (LOOPS, cc(f"-DGS_INSTRUCTION_SET={name}", *allowed, optimisation="-O3"))
         for name, allowed in X86_LOOPS.items()
     ]
     # The portable loops serve only processors without AVX2, and steps on single constants. They
     # are not worth the time that -O3 takes.
-    return [*jobs, (LOOPS, cc(*faster))]
+    return [*jobs, (LOOPS, cc())]
 
 
 def engine_jobs(architectures: list[int]) -> list[Job]:

@@ -60,7 +60,8 @@ class Selection:
         self.checked_axes = [
             axis
             for axis, item in enumerate(key.items)
-            if is_index_array(item) and not is_index_mask(item) and math.prod(middle)
+            if is_index_array(item) and not is_index_mask(item)
+            if math.prod(middle) or not item.ndim  # NumPy checks one integer even if none is read
         ]
 
     def axes_after(self, axis: int) -> int:
