@@ -16,6 +16,13 @@ CALLS = [
     lambda xp, a: xp.diff(a, 0),
     prepares_operands(lambda xp, i, a: xp.diff(i, prepend=0, append=a[:, :2])),
     lambda xp, v: xp.diff(v, 7),
+    lambda xp, a: xp.ediff1d(a),
+    lambda xp, u: xp.ediff1d(u),
+    lambda xp, e, v: xp.ediff1d(e, v, 1),
+    lambda xp, i: xp.ediff1d(i, [88, 99], -99),
+    lambda xp, b, a: xp.ediff1d(b, to_begin=a),
+    lambda xp, z, m: xp.ediff1d(z, m, []),
+    prepares_operands(lambda xp, c: xp.ediff1d(c.T, 0.5)),
     lambda xp, a: xp.gradient(a),
     lambda xp, i: xp.gradient(i, 0.5, axis=1, edge_order=2),
     prepares_operands(lambda xp, b, w: xp.gradient(b, w.cumsum(), 2)),
@@ -46,6 +53,11 @@ REFUSED = {
         lambda xp, a: xp.gradient(a[:1]),
         lambda xp, a, v, w: xp.interp(a, v, w),
         lambda xp, a, v: xp.convolve(a, v),
+    ],
+    TypeError: [
+        lambda xp, m: xp.ediff1d(m),
+        lambda xp, i: xp.ediff1d(i, 0.5),
+        lambda xp, a, z: xp.ediff1d(a, to_begin=z),
     ],
 }
 

@@ -66,6 +66,7 @@ CALLS = [
     lambda xp, a: xp.round(a, 1),
     lambda xp, z: xp.angle(z),
     lambda xp, i: xp.diff(i),
+    lambda xp, a: xp.ediff1d(a, [1.0, 2.0], 0.0),
     lambda xp, a: xp.sum(a),
     lambda xp, i: xp.sum(i, 0),
     lambda xp, b: xp.prod(b, 1),

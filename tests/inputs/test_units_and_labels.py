@@ -150,6 +150,7 @@ COMPOSED = [
     lambda xp, a, b: xp.hypot(a, b),
     lambda xp, a, b: xp.interp(a, b, b),
     lambda xp, a, b: xp.diff(a, prepend=b),
+    lambda xp, a, b: xp.ediff1d(a, b),
     lambda xp, a, b: xp.hstack([a, b]),
     lambda xp, a, b: xp.dot(a, b),
     lambda xp, a, b: xp.outer(a, b),
@@ -228,3 +229,11 @@ def test_pandas_and_xarray_find_the_nan_in_an_array(backend):
     assert pd.isna(x).tolist() == [True, False, False, False] and pd.isna(x[0])
     groups = xr.DataArray(x, {"g": ("x", [0, 0, 1, 1])}, "x").groupby("g")
     assert groups.first().data.tolist() == [1, 2]
+
+
+def test_a_message_about_units_names_the_function_that_was_called(backend):
+    units = pytest.importorskip("astropy.units")
+    with pytest.raises(TypeError, match=r"^ediff1d\(\) would ignore"):
+        gs.ediff1d(np.ones(3) * units.km, to_begin=1 * units.m)
+    with pytest.warns(gs.MetadataWarning, match=r"^percentile\(\) dropped"):
+        gs.percentile(np.ones(3) * units.km, 50)

@@ -58,7 +58,9 @@ def test_help(name):
     for section in ("Returns", "Differences from NumPy", "Examples"):
         assert f"\n{section}\n---" in function.__doc__
     for parameter in inspect.signature(function).parameters.keys() - {"self"}:
-        assert re.search(rf"^{parameter}\n    \S", function.__doc__, re.MULTILINE), parameter
+        assert re.search(
+            rf"^(\w+, )*{parameter}(, \w+)*\n    \S", function.__doc__, re.MULTILINE
+        ), parameter
 
 
 @pytest.mark.parametrize("name", gs._array.protocols.FUNCTIONS)

@@ -92,7 +92,7 @@ def count_labels(labels: Value, weights: Value | None, min_groups: int) -> Value
     evaluate(table, greatest)
     groups = int(greatest) + 1
     if labels.dtype.kind == "i" and groups - 1 > np.iinfo(labels.dtype).max:
-        raise ValueError("'list' argument must have no negative elements")
+        raise ValueError("bincount() takes no negative elements")
     groups = max(groups, min_groups)
     table = table[:groups] if groups <= len(table) else first_pass(groups)
     if weights is None:

@@ -18,9 +18,9 @@ from .._array.primitives import converted, download, filled, iota_along, materia
 from .._array.shards import join_shards, on_device, shards_of, split_axis_of
 from .._array.strided import broadcast_view
 from .._array.value import Value
-from .._fuse.fuse import fused
+from .._fuse.fuse import run_fused
 from .._fuse.parts import is_large_store, slab_spans
-from .._fuse.wrapper import as_scalar, check_units, is_on_host
+from .._fuse.wrapper import as_scalar, is_on_host
 from .._inputs.index_keys import (
     Key,
     as_slice,
@@ -218,7 +218,7 @@ def run_and_check(function: Callable[..., Any], *operands: Any, **launch: Unpack
         bounds.extend(s.bounds() if s else [])
         return as_scalar(result), *(s.extremes() if s else [])
 
-    result, *extremes = fused(get, *operands, **launch) or [None]
+    result, *extremes = run_fused(get, *operands, **launch) or [None]
     if result is not None:  # there is none under `explain`
         _check(bounds, extremes)
     return result
@@ -297,7 +297,6 @@ def _set(x: Value, values: Value, *items: Any) -> None:
 
 def set_item(x: Value, key: Any, values: Any) -> None:
     """Do `x[key] = values`, for a key with arrays in it. The engine calls this."""
-    check_units("__setitem__", [values])
     is_number = isinstance(values, int | float | complex | np.generic)
     values = as_assigned(values, x.dtype)
-    fused(_set, x, values.reshape(()) if is_number else values, *read_key(key))
+    run_fused(_set, x, values.reshape(()) if is_number else values, *read_key(key))

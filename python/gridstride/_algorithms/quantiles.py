@@ -20,7 +20,7 @@ from .._array.reshape import reshape_result
 from .._array.shards import split_axis_of
 from .._array.value import Value
 from .._fuse.gaps import WithGaps
-from .._fuse.parts import Parts, device_of, map_lines, map_shards
+from .._fuse.parts import Parts, expect_work, map_lines, map_shards
 from .._fuse.wrapper import as_scalar
 from .._runtime.types import Axes, DType
 from .numbers import extreme_of, fill_gaps
@@ -128,7 +128,7 @@ def quantiles_of(
     dtype: DType,
 ) -> WithGaps:
     """Return the quantiles `q`, which are from 0 to 1. The axes of `q` come first in the result."""
-    device_of(a, parallel_ns=SELECTING_NS)  # which tells device="auto" what is coming
+    expect_work(a, SELECTING_NS)
     axes = reduced_axes(axis, a.ndim)
     kept = [1 if i in axes else n for i, n in enumerate(a.shape) if keepdims or i not in axes]
     if not axes:  # each element is a line of its own

@@ -1,7 +1,8 @@
 """Selects elements by their rank in their line. A line is all of some axes.
 
-Short lines are taken whole. Long ones are never moved. Instead each pass counts the next few bits
-of the keys that could still have one of the ranks, and counting streams and shards like a sum.
+There are two ways, between which `is_worth_counting` chooses. One takes each line whole. The other,
+for a few long lines, never moves the data: each pass counts the next few bits of the keys that
+could still have one of the ranks, and counting streams and shards like a sum.
 """
 
 import math

@@ -106,7 +106,7 @@ class Walk:
         if id(x) in self.known:
             return self.known[id(x)]
         if id(x) not in self.seen:
-            self.seen[id(x)] = x, x
+            self.seen[id(x)] = x, x  # for now, in case it holds itself
             self.seen[id(x)] = x, self._visit(x)
         return self.seen[id(x)][1]
 

@@ -45,7 +45,7 @@ class Stage:
     reads_arguments: bool
     inputs: int
     steps: int
-    stores: int
+    outputs: int
     reducers: int
     pieces: int
     bytes_read: int
@@ -60,7 +60,7 @@ class Stage:
     def __str__(self) -> str:
         size = format_bytes
         text = (
-            f"{self.inputs} input(s), {self.steps} step(s), {self.stores} store(s), "
+            f"{self.inputs} input(s), {self.steps} step(s), {self.outputs} output(s), "
             f"{self.reducers} reducer(s) in {self.pieces} piece(s); "
             f"reads {size(self.bytes_read)}, writes {size(self.bytes_written)}"
         )
@@ -84,9 +84,11 @@ class Choice:
     gpu_seconds: float
 
     def __str__(self) -> str:
-        gpu = "there is no GPU" if math.isinf(self.gpu_seconds) else "{:.3g} ms on a GPU"
-        estimates = f"about {self.cpu_seconds * 1e3:.3g} ms on the CPU, and {gpu}"
-        return f"auto chose {self.device}: {estimates.format(self.gpu_seconds * 1e3)}"
+        has_gpu = not math.isinf(self.gpu_seconds)
+        gpu = f"{self.gpu_seconds * 1e3:.3g} ms on a GPU" if has_gpu else "there is no GPU"
+        return (
+            f"auto chose {self.device}: about {self.cpu_seconds * 1e3:.3g} ms on the CPU, and {gpu}"
+        )
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,6 +1,6 @@
-"""The decorator `function`, which makes a public function of an algorithm on plain values.
+"""The decorator `function`, which turns an algorithm on plain values into a public function.
 
-    @function(units="sum")
+    @function(units=SAME_UNIT)
     def total(a: Operand, out: Out = None) -> Value:
         return _core.sum(a)
 
@@ -15,11 +15,13 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .. import _core
 from .._array.protocols import FUNCTIONS
 from .._runtime.help import F, documented, make_public
 from .outputs import SAME_SHAPE, OutRule
-from .wrapper import Arguments, Wrapper
+from .wrapper import Arguments, UnitRule, Wrapper
 
 _MAKES_ARRAYS = "It makes an Array, which stays on `device`, where NumPy makes an ndarray."
 
@@ -44,7 +46,7 @@ def _publish(wrapper: Wrapper, name: str) -> _core.Function:
 
 
 def function(
-    units: str | Callable[[Arguments], None] | None = None,
+    units: UnitRule,
     *,
     name: str | None = None,
     shortcut: Callable[..., Any] | None = None,
@@ -55,15 +57,21 @@ def function(
 ) -> Callable[[Callable[..., Any]], _core.Function]:
     """Make a public function. See the top of this module.
 
-    units: The NumPy function whose rules for units apply, or a function that checks the arguments.
+    units: What happens to operands that have units. It is usually SAME_UNIT, ANY_UNIT,
+        MULTIPLIED_UNITS or NO_UNIT. It may be the name of any NumPy function that treats units as
+        this one should, or a function that checks the arguments. None checks nothing.
     name: The public name, with its module if that is not gridstride itself.
     shortcut: A faster function that gets each call first, and returns NotImplemented to decline.
     fuses: False for a function that makes views, or makes its own calls to the engine.
         It takes `device` and the like only if it has `**launch`.
     only_moves: Whether it only moves elements, so that host data need not go to a GPU.
+        True also implies `keeps_0d`. A function of the arguments decides only the former.
     keeps_0d: Whether a result with no axes stays an array. By default it becomes a scalar.
     out_rule: How `out` may differ from the result.
     """
+
+    if isinstance(units, str) and units not in vars(np) and units not in _core.SPECIAL_OPS:
+        raise ValueError(f"units={units!r} is not the name of a function of NumPy")
 
     def decorate(source: Callable[..., Any]) -> _core.Function:
         full_name = name or source.__name__
@@ -88,7 +96,7 @@ def as_method(name: str) -> _core.Function:
 
 
 def maker(source: F) -> F:
-    """Make a public function of one that makes new Arrays, and so has no operands to read."""
+    """Publish a function that makes new Arrays, and so has no operands to read."""
     name = source.__name__
     FUNCTIONS[name] = typing.cast(_core.Function, documented(source, _MAKES_ARRAYS))
     return typing.cast(F, FUNCTIONS[name])

@@ -157,7 +157,7 @@ def _finish(
     arguments: TracedArguments,
     returned: Any,
     sent: list[tuple[Any, Any]],
-    is_real: bool,
+    is_explaining: bool,
 ) -> Any:
     """Compute every placeholder that the caller can reach, and put its value in its place."""
     changed = arguments.changed_copies() if arguments.copies else []
@@ -168,22 +168,26 @@ def _finish(
         results = _core.finish_trace(trace, flat, (None,) * len(flat))
         return tuple(results) if flat is returned else results[0]
 
-    search, holders = Walk(arguments.outside), [returned, new_masks, *map(items_of, changed)]
-    search(holders)
+    # Otherwise they are searched for: in the result, and in the containers that have changed.
+    search = Walk(arguments.outside)
+    new_items = list(map(items_of, changed))
+    returned, _, _ = search([returned, new_masks, new_items])
     own = [x for x in search.found if _core.is_of(trace, x)]
-    if not _core.are_all(trace, (*own, *(value for value, _ in sent))):
-        holders.append(search(arguments.given))  # it may have left some in an object or a list
+    has_left_others = not _core.are_all(trace, (*own, *(value for value, _ in sent)))
+    others = search(arguments.given) if has_left_others else None  # as in an object's attributes
     found = [x for x in search.found if _core.is_of(trace, x)]
-    pairs = [*((x, None) for x in found), *sent]
-    results = _core.finish_trace(trace, *(zip(*pairs, strict=True) if pairs else ((), ())))
-    if not is_real:
+    values = (*found, *(value for value, _ in sent))
+    results = _core.finish_trace(trace, values, (*[None] * len(found), *(out for _, out in sent)))
+    if is_explaining:
         return None
-    Walk(dict(zip(map(id, found), results, strict=False)))(holders)
+
+    put_results = Walk(dict(zip(map(id, found), results, strict=False)))  # lists change in place
+    returned, *_ = put_results([returned, new_masks, new_items, others])
     for given, mask in new_masks:
         given.mask = mask
-    for copy, items in zip(changed, holders[2:], strict=False):
+    for copy, items in zip(changed, new_items, strict=True):
         refill(arguments.outside[id(copy)], items)
-    return holders[0]
+    return returned
 
 
 class Fused:
@@ -201,8 +205,10 @@ class Fused:
         out = launch.pop("out", None)
         if launch.get("progress") is True:
             launch["progress"] = progress_reporter(True)
-        is_real = "_explain" not in launch
-        rescues = not is_real  # whether Arrays that the function leaves behind get their values
+        is_explaining = "_explain" in launch
+        # Arrays that the function has left behind still need their values if its end does not
+        # compute them: after an exception, or when it is only explained.
+        rescues = is_explaining
         trace = _core.begin_trace(**launch)
         try:
             arguments = TracedArguments(
@@ -215,9 +221,9 @@ class Fused:
             sent: list[tuple[Any, Any]] = []
             if out is not None:
                 returned = _send_to_outs(trace, returned, out, sent)
-            return _finish(trace, arguments, returned, sent, is_real)
+            return _finish(trace, arguments, returned, sent, is_explaining)
         except Exception:
-            rescues = is_real
+            rescues = not is_explaining
             raise
         finally:
             _core.end_trace(trace, rescues)
@@ -247,7 +253,8 @@ class Fused:
 def fuse(f: Callable[..., Any]) -> Fused:
     """Make a function that does all that `f` does, in as few passes over the data as it can.
 
-    f: Any function of arrays. It runs once for each call, on placeholders.
+    f: Any function of arrays. It runs once for each call, on placeholders. Those act as its array
+        arguments do, but compute a value only when it is needed. Writes to them reach the caller.
     returns: A function with the same parameters. It also takes `out`, `device`, `block`, `grid` and
         `progress`, unless `f` has a parameter of that name.
 
@@ -259,6 +266,6 @@ def fuse(f: Callable[..., Any]) -> Fused:
 
 
 @Fused
-def fused(algorithm: Callable[..., Any], /, *operands: Any) -> Any:
+def run_fused(algorithm: Callable[..., Any], /, *operands: Any) -> Any:
     """Run `algorithm(*operands)` as a fused call, which takes `device` and the like."""
     return algorithm(*operands)

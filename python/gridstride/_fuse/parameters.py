@@ -41,14 +41,17 @@ class Role(NamedTuple):
     is_sequence: bool = False  # whether it is a list of operands
     is_written: bool = False
     is_setting: bool = False  # whether it is needed on the host, and so is not made a placeholder
-    # What becomes of a mask. "split" passes it to the parameter `<name>_mask` if the function has
-    # one, and otherwise refuses masked values. "carry" puts it on the result.
-    # "keep" passes a Masked.
-    masks: Literal["split", "carry", "keep"] = "split"
+    # What becomes of a mask:
+    #   "separate": it goes to the parameter `<name>_mask`. Without one, masked values are refused.
+    #   "carry": it goes to the result.
+    #   "keep": the function gets a Masked.
+    masks: Literal["separate", "carry", "keep"] = "separate"
 
 
+# An array of any kind, or a list of them.
 Operand: TypeAlias = Annotated[Value, Role()]
 Operands: TypeAlias = Annotated[Sequence[Value], Role(is_sequence=True)]
+# As Operand, but a Python number stays one.
 Weak: TypeAlias = Annotated[Any, Role(is_weak=True)]
 WeakOperands: TypeAlias = Annotated[Sequence[Any], Role(is_weak=True, is_sequence=True)]
 # Indices, counts and weights, whose unit plays no part in the result's.
@@ -76,10 +79,14 @@ Initial: TypeAlias = Annotated[Any, Role(_unchanged, has_units=False)]
 
 # The caller's `out`. A function may look at its dtype. The decorator delivers the result to it.
 Out: TypeAlias = Annotated[Value | None, "out"]
-# These are not passed by the caller, and help() does not show them.
-Mask: TypeAlias = Annotated[Value | None, "hidden"]  # see Role.masks
-SkipNa: TypeAlias = Annotated[NanRule, "hidden"]  # what the first operand's library does with NaN
-IsMaskedArray: TypeAlias = Annotated[bool, "hidden"]  # as opposed to a store with gaps
+
+# The decorator fills these in, and help() does not show them. It knows them by their names.
+# `a_mask`, for the operand `a`: bools that are true where it is masked, or None if it has no mask.
+Mask: TypeAlias = Annotated[Value | None, "hidden"]
+# `skipna`: what the first operand's own library would do with NaN.
+SkipNa: TypeAlias = Annotated[NanRule, "hidden"]
+# `is_masked_array`: whether a mask comes from np.ma, as opposed to a store with gaps.
+IsMaskedArray: TypeAlias = Annotated[bool, "hidden"]
 
 
 def _note_on(annotation: object) -> object:

@@ -41,6 +41,11 @@ def device_of(x: Value, serial_ns: float = 0, parallel_ns: float = 0) -> int:
     return _core.host_devices(x.size * serial_ns, x.size * parallel_ns, nbytes)[0][0]
 
 
+def expect_work(x: Value, parallel_ns: float) -> None:
+    """Tell `device="auto"` of work to come, given its time for each element on one core."""
+    device_of(x, parallel_ns=parallel_ns)
+
+
 def device_capacity() -> int:
     """Return the number of bytes that fit on the device that works on host data."""
     return _core.host_devices()[1]
@@ -141,6 +146,9 @@ def map_lines(
 
     It returns a result for each of the dtypes. A result may have new axes in front. Its other axes
     are as long as the part's, except for `axes`. The results are put together in `shape`.
+
+    An Array that is split along one of the axes is first copied to one that is split along another.
+    The slabs of host data are all worked on by one device.
     """
     x = _with_whole_lines(inputs[0], axes)
     new_axes = len(shape) - x.ndim

@@ -58,7 +58,7 @@ class StoreArgument(StandsForStore):
             return x.flags.writeable
         # A file or a group, or something that opens one.
         is_code = isinstance(x, types.ModuleType | types.FunctionType | type)
-        home = getattr(x, "__module__", None) or x.__name__ if is_code else type(x).__module__
+        home = (getattr(x, "__module__", None) or x.__name__) if is_code else type(x).__module__
         return home.partition(".")[0] in _LIBRARIES
 
     def _copies(self, key: Any) -> list[Any]:

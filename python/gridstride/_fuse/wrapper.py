@@ -17,12 +17,14 @@ from .._inputs.metadata import check_metadata, nan_rule
 from .._inputs.operands import as_checked, as_operand, as_target, as_updated, in_memory
 from .._inputs.sources import StandsForStore
 from .._runtime.help import LAUNCH_KEYWORDS, Help
-from .fuse import fused, leaves
+from .fuse import leaves, run_fused
 from .gaps import WithGaps, as_masked
 from .outputs import OutRule, deliver
 from .parameters import Parameters, Role
 
 Arguments: TypeAlias = dict[str, Any]  # by the name of their parameter
+# A rule of _inputs/metadata.py; or a function that checks the arguments, given the public name.
+UnitRule: TypeAlias = str | Callable[[str, Arguments], None] | None
 
 _LAUNCH = frozenset({*LAUNCH_KEYWORDS, "_explain"})
 _PLAIN = frozenset({np.ndarray, type(None), *NUMBERS})
@@ -33,10 +35,10 @@ def is_on_host(*operands: object) -> bool:
     return all(isinstance(x, StoreView) or not isinstance(x, Value) for x in operands)
 
 
-def check_units(like: str, operands: Sequence[Any], out: object = None) -> None:
+def check_units(caller: str, like: str, operands: Sequence[Any], out: object = None) -> None:
     """Refuse or warn as for NumPy's function named `like`. The engine checks placeholders."""
     if not all(type(x) in _PLAIN or isinstance(x, Value) for x in operands):
-        check_metadata(like, operands, out)
+        check_metadata(like, operands, out, caller)
 
 
 def as_scalar(x: Any) -> Any:
@@ -67,7 +69,7 @@ class Wrapper:
 
     source: Callable[..., Any]
     name: str
-    units: str | Callable[[Arguments], None] | None
+    units: UnitRule
     shortcut: Callable[..., Any] | None
     fuses: bool
     only_moves: bool | Callable[[Arguments], bool]
@@ -91,7 +93,7 @@ class Wrapper:
         arguments = parameters.bind(args, kwargs)
         outs = self._take_outs(arguments) if parameters.has_out else None
         if callable(self.units):
-            self.units(arguments)
+            self.units(self.name, arguments)
         if not parameters.are_ready(arguments):
             self._check_units(arguments, outs)
             if "skipna" in parameters.hidden:
@@ -122,7 +124,7 @@ class Wrapper:
                 given = arguments[name]
                 operands += given if name in self.parameters.sequences else [given]
         if isinstance(self.units, str):
-            check_units(self.units, operands, outs[0] if outs else arguments.get("out"))
+            check_units(self.name, self.units, operands, outs[0] if outs else arguments.get("out"))
 
     def _read_operands(self, arguments: Arguments, outs: tuple[Any, ...] | None) -> None:
         roles = self.parameters.roles
@@ -132,7 +134,7 @@ class Wrapper:
             role = roles[name]
             if role.is_weak and type(x) in NUMBERS:
                 return x
-            if role.masks != "split" or f"{name}_mask" in self.parameters.hidden:
+            if role.masks != "separate" or f"{name}_mask" in self.parameters.hidden:
                 x = x.read() if isinstance(x, StandsForStore) else x
                 if role.masks == "keep" and x is np.ma.masked:
                     return x
@@ -166,7 +168,7 @@ class Wrapper:
             return self._compute(inside, is_in_fused_function)
 
         if outs is None:
-            return _each(_for_caller, fused(compute, None, *operands, **launch))
+            return _each(_for_caller, run_fused(compute, None, *operands, **launch))
         # An elementwise function with `where` keeps some elements of its out, and so reads it.
         reads_out = self.out_rule.broadcasts and arguments.get("where") is not None
         return _run_into(
@@ -175,21 +177,21 @@ class Wrapper:
 
     def _compute(self, arguments: Arguments, is_in_fused_function: bool) -> Any:
         """Call the algorithm without the masks, and put them on its result."""
-        carried, split = [], []
+        carried, separated = [], []
         for name, role in self.parameters.roles.items():
             x = arguments[name]
             if isinstance(x, Masked) and role.masks == "carry":
                 carried.append(x)
                 arguments[name] = x.data
-            elif isinstance(x, Masked) and role.masks == "split":
-                split.append(x)
+            elif isinstance(x, Masked) and role.masks == "separate":
+                separated.append(x)
                 arguments[name], arguments[f"{name}_mask"] = x.data, x.mask
         if "is_masked_array" in self.parameters.hidden:
-            arguments["is_masked_array"] = any(has_real_mask(x) and x.has_mask for x in split)
+            arguments["is_masked_array"] = any(has_real_mask(x) and x.has_mask for x in separated)
 
         def finish(result: Any) -> Any:
             if isinstance(result, WithGaps):
-                result = as_masked(result, split, is_in_fused_function)
+                result = as_masked(result, separated, is_in_fused_function)
             if not self.keeps_0d and self.only_moves is not True:
                 result = as_scalar(result)
             return masked_like(result, *carried) if carried else result
@@ -203,15 +205,13 @@ class Wrapper:
         elif self.other_names:
             introduction = f"It is also called `{'` and `'.join(self.other_names)}`."
         rules = {role.masks for role in parameters.roles.values()}
-        differences = []
         if any(name.endswith("_mask") for name in parameters.hidden):
-            differences.append("Masked values are left out.")
+            masks = "Masked values are left out."
         elif rules & {"carry", "keep"}:
-            differences.append("The result is masked wherever an operand is.")
-        elif rules:
-            differences.append("Masked values are refused.")
-        if parameters.roles:
-            differences.append("The result is an Array if any operand is one.")
+            masks = "The result is masked wherever an operand is."
+        else:
+            masks = "Masked values are refused." if rules else ""
+        differences = ["The result is an Array if any operand is one."] if rules else []
         return Help(
             self.source,
             self.takes_launch,
@@ -219,6 +219,7 @@ class Wrapper:
             tuple(differences),
             introduction,
             is_method,
+            masks,
         )
 
 
@@ -239,6 +240,6 @@ def _run_into(
         return tuple(x if out is None else None for x, out in zip(results, outs, strict=True))
 
     targets = tuple(None if out is None else read_out(out) for out in outs)
-    others = fused(run, targets, *operands, **launch) or outs
+    others = run_fused(run, targets, *operands, **launch) or outs
     results = tuple(x if out is None else out for x, out in zip(others, outs, strict=True))
     return results if len(outs) > 1 else results[0]

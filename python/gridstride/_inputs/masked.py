@@ -296,7 +296,12 @@ def with_mask(data: Any, mask: Any, *operands: Any) -> Any:
     stores = stores_of([x for x in operands if isinstance(x, Masked)])
     data = data if hasattr(data, "shape") else np.asarray(data)
     if is_array(data):
-        return Masked(data, mask).unmasked()  # an Array cannot have a mask
+        if _core.any(mask):
+            raise TypeError(
+                "the result would have masked values, but an Array cannot have a mask: "
+                "pass only host data, or fill the masked values first, as a.filled(np.nan) does"
+            )
+        return data
     order = order_of(data) if data.ndim else None
     return Masked(data, filled(new_like(data, data.shape, bool, order), mask), stores)
 

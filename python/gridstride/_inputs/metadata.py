@@ -17,6 +17,12 @@ import numpy as np
 from .._array.protocols import overrides_numpy, remembered
 from .._runtime.errors import MetadataWarning, warn
 
+# The usual rules for units. Each is the name of a NumPy function that follows it.
+SAME_UNIT = "concatenate"  # the operands must have one unit, which the result keeps
+ANY_UNIT = "count_nonzero"  # the result, such as an index, does not depend on the unit
+MULTIPLIED_UNITS = "outer"  # the result has the product or quotient of two operands' units
+NO_UNIT = "exp"  # the operands must be pure numbers
+
 # The name of an axis, if it has one, and its index, if it has one.
 Axis = tuple[Any, Any]
 
@@ -165,7 +171,7 @@ def _with_unit(sample: Any, metadata: Metadata) -> Any:
 
 
 def _check_units(
-    function: str, operands: Sequence[Any], all_metadata: Sequence[Metadata], out: Any
+    function: str, caller: str, operands: Sequence[Any], all_metadata: Sequence[Metadata], out: Any
 ) -> Metadata:
     """Refuse the call if NumPy gives other numbers with the units than without, on a sample."""
 
@@ -180,7 +186,7 @@ def _check_units(
     ]
     names = " and ".join(dict.fromkeys(repr(str(unit)) for unit in units))
     refusal = TypeError(
-        f"{function}() would ignore the units {names}, which matter here: convert the operands to "
+        f"{caller}() would ignore the units {names}, which matter here: convert the operands to "
         "the units that you want, and pass their bare numbers"
     )
     samples = _samples(function, operands, all_metadata)
@@ -196,14 +202,17 @@ def _check_units(
         raise refusal
     # A fused function has warned of its arguments already.
     if any(metadata_of(x).kind and not isinstance(x, Metadata) for x in operands):
-        warn(f"{function}() dropped the units {names}: the result is bare numbers", MetadataWarning)
+        warn(f"{caller}() dropped the units {names}: the result is bare numbers", MetadataWarning)
     return metadata
 
 
-def check_metadata(function: str, operands: Sequence[Any], out: Any = None) -> Metadata | None:
+def check_metadata(
+    function: str, operands: Sequence[Any], out: Any = None, caller: str | None = None
+) -> Metadata | None:
     """Refuse a call whose metadata matters, and warn if a unit is dropped.
 
-    `function` names the NumPy function whose rules apply. Return the metadata of its result.
+    `function` names the NumPy function whose rules apply, and `caller` the one that the user has
+    called, if that is another. Return the metadata of the result.
     """
     if function == "clip":  # whose limits have two names each, and stay None if they are missing
         a, *_, a_min, a_max, low, high = operands
@@ -215,7 +224,8 @@ def check_metadata(function: str, operands: Sequence[Any], out: Any = None) -> M
     all_metadata = [metadata_of(x) for x in operands]
     axes = _check_labels(function, all_metadata)
     if any(metadata.kind for metadata in all_metadata):
-        return dataclasses.replace(_check_units(function, operands, all_metadata, out), axes=axes)
+        metadata = _check_units(function, caller or function, operands, all_metadata, out)
+        return dataclasses.replace(metadata, axes=axes)
     return Metadata(axes=axes) if axes else None
 
 

@@ -1,6 +1,7 @@
 """Differences, integrals, interpolation and filters of sampled functions."""
 
 import typing
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,36 @@ from .._array.value import Value
 from .._fuse.function import function
 from .._fuse.gaps import WithGaps
 from .._fuse.parameters import Elementwise, Mask, Operand, Weak
+from .._inputs.metadata import MULTIPLIED_UNITS, SAME_UNIT
 from .._inputs.operands import as_operand
-from .._runtime.types import Axes
+from .._runtime.types import Axes, DType
 from .shapes import flip
 
-__all__ = ["convolve", "correlate", "diff", "gradient", "interp", "trapezoid"]
+__all__ = ["convolve", "correlate", "diff", "ediff1d", "gradient", "interp", "trapezoid"]
 
 
-@function(units="concatenate", keeps_0d=True)
+def _between(
+    before: Value | None,
+    middle: WithGaps,
+    after: Value | None,
+    axis: int,
+    dtype: DType | None = None,
+) -> WithGaps:
+    """Join values that have no mask to both ends of something that may have one."""
+
+    def joined(inner: Value, of_end: Callable[[Value], Value], dtype: DType | None) -> Value:
+        first, last = ([] if end is None else [of_end(end)] for end in (before, after))
+        return join_along([*first, inner, *last], axis, dtype=dtype)
+
+    data = joined(middle.data, lambda end: end, dtype)
+    if middle.mask is None:
+        return WithGaps(data, None)
+    return WithGaps(
+        data, joined(middle.mask, lambda end: as_operand(np.zeros(end.shape, bool)), None)
+    )
+
+
+@function(units=SAME_UNIT, keeps_0d=True)
 def diff(
     a: Operand,
     n: int = 1,
@@ -48,7 +71,7 @@ def diff(
     n: How many times to do so.
     prepend, append: Values to put before and after `a` along the axis first.
     returns: An array that is shorter by `n` along the axis.
-    differs: A difference is masked if either of its elements is.
+    masks: A difference is masked if either of its elements is.
 
     >>> gs.diff([1, 4, 9], prepend=0)
     array([1, 3, 5])
@@ -61,18 +84,46 @@ def diff(
         raise ValueError("diff requires input that is at least one dimensional")
     axis, mask = normalize_axis_index(axis, a.ndim), a_mask
     if prepend is not None or append is not None:
-        parts = [x for x in (prepend, a, append) if x is not None]
-        parts = [x if x.ndim else broadcast_view(x, kept_shape(a, [axis])) for x in parts]
-        if mask is not None:
-            masks = [mask if x is a else as_operand(np.zeros(x.shape, bool)) for x in parts]
-            mask = join_along(masks, axis)
-        a = join_along(parts, axis)
+        before, after = (
+            x if x is None or x.ndim else broadcast_view(x, kept_shape(a, [axis]))
+            for x in (prepend, append)
+        )
+        extended = _between(before, WithGaps(a, mask), after, axis)
+        a, mask = extended.data, extended.mask
     later, earlier = along(axis, slice(1, None)), along(axis, slice(-1))
     subtract = _core.not_equal if a.dtype == bool else _core.subtract
     for _ in range(n):
         a = subtract(a[later], a[earlier])
         mask = None if mask is None else _core.logical_or(mask[later], mask[earlier])
     return WithGaps(a, mask)
+
+
+@function(units=SAME_UNIT)
+def ediff1d(
+    ary: Operand,
+    to_end: Operand | None = None,
+    to_begin: Operand | None = None,
+    *,
+    ary_mask: Mask = None,
+) -> WithGaps:
+    """Subtract each element of the flattened array from the next.
+
+    to_end: Values to put after the differences. They are flattened, and cast to the dtype of `ary`.
+    to_begin: Values to put before the differences, likewise.
+    returns: A vector with the dtype of `ary`.
+    masks: A difference is masked if either of its elements is.
+
+    >>> gs.ediff1d([[1, 2], [4, 7]], to_begin=0)
+    array([0, 1, 2, 3])
+    """
+    flat, mask = ary.reshape(-1), None if ary_mask is None else ary_mask.reshape(-1)
+    steps = WithGaps(
+        _core.subtract(flat[1:], flat[:-1]), None if mask is None else mask[1:] | mask[:-1]
+    )
+    if to_begin is None and to_end is None:
+        return steps
+    before, after = (None if end is None else end.reshape(-1) for end in (to_begin, to_end))
+    return _between(before, steps, after, 0, steps.data.dtype)
 
 
 def _slope(y: Any, first: Any, second: Any, at: int) -> Any:
@@ -127,7 +178,7 @@ def _derivative(f: Value, spacing: Any, axis: int, edge_order: int) -> Value:
     return result
 
 
-@function(units="outer")
+@function(units=MULTIPLIED_UNITS)
 def gradient(
     f: Operand, *varargs: Weak, axis: Axes = None, edge_order: int = 1
 ) -> Value | tuple[Value, ...]:
@@ -154,7 +205,7 @@ def gradient(
     return found[0] if len(found) == 1 else found
 
 
-@function(units="outer")
+@function(units=MULTIPLIED_UNITS)
 def trapezoid(y: Operand, x: Operand | None = None, dx: Weak = 1.0, axis: int = -1) -> Value:
     """Integrate along an axis, by the trapezoidal rule.
 
@@ -261,7 +312,7 @@ def _sliding_products(a: Value, v: Value, mode: str, is_reversed: bool = False) 
     return _core.dot(windows, _core.where((at >= 0) & (at < len(a)), v, 0))
 
 
-@function(units="outer")
+@function(units=MULTIPLIED_UNITS)
 def convolve(a: Operand, v: Operand, mode: str = "full") -> Value:
     """Convolve two vectors, by summing their products directly.
 
@@ -277,7 +328,7 @@ def convolve(a: Operand, v: Operand, mode: str = "full") -> Value:
     return _sliding_products(longer, flip(shorter), mode)
 
 
-@function(units="outer")
+@function(units=MULTIPLIED_UNITS)
 def correlate(a: Operand, v: Operand, mode: str = "valid") -> Value:
     """Cross-correlate two vectors, by summing their products directly.
 

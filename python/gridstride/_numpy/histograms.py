@@ -16,11 +16,12 @@ from .._array.value import Value
 from .._fuse.function import function
 from .._fuse.parameters import Mask, Operand, Setting, Unitless
 from .._fuse.wrapper import Arguments, check_units
+from .._inputs.metadata import ANY_UNIT, SAME_UNIT
 
 __all__ = ["bincount", "histogram", "histogram2d"]
 
 
-@function(units="count_nonzero")
+@function(units=ANY_UNIT)
 def bincount(
     x: Unitless,
     /,
@@ -35,8 +36,9 @@ def bincount(
     x: A vector of integers that are not negative.
     weights: What each element adds to its bin, instead of 1.
     minlength: The least number of bins.
-    returns: A vector with a bin for each integer up to the greatest: int64, or float64 for weights.
-    differs: Weights are added exactly, and so their order does not matter.
+    returns: A vector with a bin for each integer up to the greatest, and at least `minlength` bins.
+        It is int64, or float64 if there are weights.
+    differs: The sums of weights do not depend on their order, but may differ in the last bits.
 
     >>> gs.bincount([1, 3, 1], weights=[0.5, 7, 2])
     array([0. , 2.5, 0. , 7. ])
@@ -50,7 +52,7 @@ def bincount(
     if weights is not None and weights.dtype.kind == "c":
         raise TypeError("the weights of bincount() must be real")
     if weights is not None and weights.shape != x.shape:
-        raise ValueError("The weights and list don't have the same length.")
+        raise ValueError("x and the weights must have the same length")
     mask = either_mask(x_mask, weights_mask)
     if mask is None:
         return count_labels(x, weights, minlength)
@@ -78,10 +80,10 @@ def _fill_bins(labels: Labels, weights: Value | None, bins: int, dtype: DTypeLik
     return group_sums(labels, weights, bins, np.dtype(dtype))
 
 
-def _check_units_of_edges(arguments: Arguments) -> None:
+def _check_units_of_edges(caller: str, arguments: Arguments) -> None:
     limits = () if arguments["range"] is None else arguments["range"]
     edges = [x for x in (arguments["bins"], *limits) if np.ndim(x) == 1 or hasattr(x, "unit")]
-    check_units("concatenate", [arguments["a"], *edges])
+    check_units(caller, SAME_UNIT, [arguments["a"], *edges])
 
 
 @function(units=_check_units_of_edges)
@@ -103,7 +105,8 @@ def histogram(
     density: Whether to scale the counts so that their integral is 1.
     weights: What each element adds to its bin, instead of 1.
     returns: The counts, and the edges. Only the last bin includes its upper edge.
-    differs: Weights are added exactly. The rules 'doane' and 'stone' are missing.
+    differs: The sums of weights may differ in the last bits.
+        The rules 'doane' and 'stone' are missing.
 
     >>> gs.histogram([1, 2, 2, 9], bins=2, range=(0, 4))
     (array([1, 2]), array([0., 2., 4.]))
@@ -142,9 +145,9 @@ def _sample_for_edges(x: Value, mask: Value | None, bins: Any, ends: Any) -> NDA
     return np.zeros(2 if x.size else 0, x.dtype)
 
 
-def _check_units_of_each(arguments: Arguments) -> None:
+def _check_units_of_each(caller: str, arguments: Arguments) -> None:
     for name in ("x", "y"):
-        check_units("concatenate", [arguments[name]])
+        check_units(caller, SAME_UNIT, [arguments[name]])
 
 
 @function(units=_check_units_of_each)
@@ -168,7 +171,7 @@ def histogram2d(
     density: Whether to scale the counts so that their integral is 1.
     weights: What each point adds to its cell, instead of 1.
     returns: The counts, with a row for each bin of `x`; and the edges along each axis.
-    differs: Weights are added exactly.
+    differs: The sums of weights may differ in the last bits.
 
     >>> gs.histogram2d([0, 0, 1], [0, 1, 1], bins=2)[0]
     array([[1., 1.],

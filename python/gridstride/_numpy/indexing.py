@@ -17,10 +17,11 @@ from .._array.layout import along, as_shape, check_cast
 from .._array.primitives import NUMBERS, converted, iota
 from .._array.value import Value
 from .._fuse.function import function, maker
-from .._fuse.fuse import fused
+from .._fuse.fuse import run_fused
 from .._fuse.parameters import Constant, Operand, Out, Role, UnitlessOperands, Updated
 from .._fuse.wrapper import Arguments, check_units
 from .._inputs.index_keys import as_index
+from .._inputs.metadata import ANY_UNIT, SAME_UNIT
 from .._inputs.operands import as_assigned, as_checked, as_out, as_updated, as_weak, in_memory
 from .._inputs.sources import store_behind
 from .._runtime.device import DevicesLike
@@ -55,7 +56,7 @@ def _take_by_numpy(a: Any, indices: Any, axis: int | None, mode: Any) -> Any:
     return np.take(a, indices, axis, mode=mode)
 
 
-@function(units="concatenate", fuses=False)
+@function(units=SAME_UNIT, fuses=False)
 def take(
     a: Operand,
     indices: Indices,
@@ -91,7 +92,7 @@ def take(
     return run_and_check(get, a, indices, **launch)
 
 
-@function(units="concatenate", fuses=False)
+@function(units=SAME_UNIT, fuses=False)
 def take_along_axis(
     arr: Operand, indices: Indices, axis: int | None = -1, **launch: Unpack[Launch]
 ) -> Any:
@@ -120,7 +121,7 @@ def take_along_axis(
     return run_and_check(get, arr, indices, **launch)
 
 
-@function(units="concatenate", fuses=False)
+@function(units=SAME_UNIT, fuses=False)
 def fill_diagonal(a: Any, val: Constant) -> None:
     """Set the elements whose indices are all equal, in place.
 
@@ -140,7 +141,7 @@ def fill_diagonal(a: Any, val: Constant) -> None:
     if store_behind(a) is None:
         a[key] = values
     else:  # whose own indexing may take the outer product of the indices
-        fused(lambda to, source: operator.setitem(to, key, source), as_updated(a), values)
+        run_fused(lambda to, source: operator.setitem(to, key, source), as_updated(a), values)
 
 
 def _copy_where(to: Value, source: Any, where: Value | None, casting: Casting) -> None:
@@ -150,8 +151,8 @@ def _copy_where(to: Value, source: Any, where: Value | None, casting: Casting) -
     to[...] = source if where is None else _core.where(where, source, to)
 
 
-def _check_units_of_copy(arguments: Arguments) -> None:
-    check_units("concatenate", [arguments["src"]], arguments["dst"])
+def _check_units_of_copy(caller: str, arguments: Arguments) -> None:
+    check_units(caller, SAME_UNIT, [arguments["src"]], arguments["dst"])
 
 
 @function(units=_check_units_of_copy, fuses=False)
@@ -174,11 +175,11 @@ def copyto(
     array([0., 7.])
     """
     to, mask = (as_out(dst), None) if where is True else (as_updated(dst), as_checked(where, bool))
-    fused(_copy_where, to, as_weak(src), mask, casting, **launch)
+    run_fused(_copy_where, to, as_weak(src), mask, casting, **launch)
 
 
-def _check_units_of_values(arguments: Arguments) -> None:
-    check_units("concatenate", [arguments["values"]], arguments["a"])
+def _check_units_of_values(caller: str, arguments: Arguments) -> None:
+    check_units(caller, SAME_UNIT, [arguments["values"]], arguments["a"])
 
 
 @function(units=_check_units_of_values, fuses=False)
@@ -203,10 +204,10 @@ def putmask(a: Updated, /, mask: Operand, values: Constant, **launch: Unpack[Lau
         if values.size:
             _copy_where(to, values, mask.reshape(to.shape).astype(bool), "safe")
 
-    fused(write, a, mask, as_checked(values, a.dtype), **launch)
+    run_fused(write, a, mask, as_checked(values, a.dtype), **launch)
 
 
-@function(units="count_nonzero")
+@function(units=ANY_UNIT)
 def unravel_index(indices: Operand, shape: Shape) -> tuple[Value, ...]:
     """Turn positions in C order into an index along each axis.
 
@@ -226,7 +227,7 @@ def unravel_index(indices: Operand, shape: Shape) -> tuple[Value, ...]:
     return tuple(flat // math.prod(lengths[a + 1 :]) % n for a, n in enumerate(lengths))
 
 
-@function()
+@function(units=None)
 def ravel_multi_index(
     multi_index: UnitlessOperands, dims: Shape, mode: Any = "raise", order: Any = "C"
 ) -> Any:
@@ -311,7 +312,7 @@ def tril_indices(
     >>> gs.tril_indices(2)[0].tolist()
     [0, 1, 1]
     """
-    return fused(_spans_of_rows, 0, _diagonal_columns(n, k + 1, n if m is None else m, device))
+    return run_fused(_spans_of_rows, 0, _diagonal_columns(n, k + 1, n if m is None else m, device))
 
 
 @maker
@@ -328,4 +329,4 @@ def triu_indices(
     [0, 0, 1]
     """
     columns = max(n if m is None else m, 0)
-    return fused(_spans_of_rows, _diagonal_columns(n, k, columns, device), columns)
+    return run_fused(_spans_of_rows, _diagonal_columns(n, k, columns, device), columns)

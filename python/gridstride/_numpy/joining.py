@@ -14,6 +14,7 @@ from .._array.layout import along, as_shape, move_axes, with_leading_axes
 from .._array.value import Value
 from .._fuse.function import alias, function
 from .._fuse.parameters import Operand, Operands, Viewed
+from .._inputs.metadata import SAME_UNIT
 from .._runtime.types import Casting, Launch, Shape
 from .shapes import atleast_3d, view_function
 
@@ -24,7 +25,7 @@ __all__ = [
 
 
 # A store is read by the copy that puts it in place.
-joining_function = function(units="concatenate", fuses=False)
+joining_function = function(units=SAME_UNIT, fuses=False)
 
 
 def _check_not_empty(arrays: Sequence[Value], verb: str) -> None:

@@ -10,7 +10,7 @@ from .._array.value import Value
 from .._fuse.function import function
 from .._fuse.gaps import WithGaps
 from .._fuse.parameters import Mask, Operand, Out, SkipNa, Weak, WeakElementwise, Where
-from .._inputs.metadata import NanRule
+from .._inputs.metadata import SAME_UNIT, NanRule
 from .._runtime.types import Axes
 from .reductions import reduction
 
@@ -117,7 +117,7 @@ def allclose(
     return bool(_core.all(fill_gaps(are_close, either_mask(a_mask, b_mask), True)))
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def array_equal(a1: Operand, a2: Operand, equal_nan: bool = False) -> bool:
     """Test whether two arrays have the same shape and elements.
 

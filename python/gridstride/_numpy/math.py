@@ -13,6 +13,7 @@ from .._array.value import Value
 from .._fuse.function import alias, function
 from .._fuse.outputs import BROADCASTS
 from .._fuse.parameters import Elementwise, Maskable, Operand, Out, Role, Weak, WeakElementwise
+from .._inputs.metadata import NO_UNIT, SAME_UNIT
 from .._inputs.operands import in_memory
 from .ufuncs import floor_divide, remainder
 
@@ -118,7 +119,7 @@ around = alias("around", round)
 ViewedOrMasked: TypeAlias = Annotated[Any, Role(in_memory, masks="keep")]
 
 
-@function(fuses=False)
+@function(units=None, fuses=False)
 def real(val: ViewedOrMasked) -> Any:
     """Take the real part of each element.
 
@@ -131,7 +132,7 @@ def real(val: ViewedOrMasked) -> Any:
     return val.real
 
 
-@function(fuses=False)
+@function(units=None, fuses=False)
 def imag(val: ViewedOrMasked) -> Any:
     """Take the imaginary part of each element.
 
@@ -159,7 +160,7 @@ def angle(z: Elementwise, deg: bool = False) -> Value:
     return _core.multiply(result, 180 / math.pi) if deg else result
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def nan_to_num(
     x: Elementwise, copy: bool = True, nan: Weak = 0.0, posinf: Weak = None, neginf: Weak = None
 ) -> Value:
@@ -186,7 +187,7 @@ def nan_to_num(
     return _core.copy(result, None if copy or is_scalar(x) else x)
 
 
-@function(units="exp")
+@function(units=NO_UNIT)
 def sinc(x: Elementwise) -> Value:
     """Compute `sin(pi * x) / (pi * x)`, which is 1 at 0.
 
@@ -199,7 +200,7 @@ def sinc(x: Elementwise) -> Value:
     return _core.where(radians == 0, 1, _core.sin(radians) / radians)
 
 
-@function(units="exp")
+@function(units=NO_UNIT)
 def polyval(p: Operand, x: Elementwise) -> Value:
     """Evaluate a polynomial at each element, by Horner's rule.
 

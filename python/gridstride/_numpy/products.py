@@ -23,6 +23,7 @@ from .._fuse.function import function
 from .._fuse.outputs import dtype_for_out
 from .._fuse.parameters import Operand, Out
 from .._fuse.wrapper import Arguments, check_units
+from .._inputs.metadata import MULTIPLIED_UNITS
 from .._inputs.operands import ndim_of
 from .joining import stack
 from .shapes import diagonal
@@ -105,7 +106,7 @@ def vecdot(
     return _core.vecdot(x1, x2, axis=axis, dtype=dtype, keepdims=keepdims, exact=exact)
 
 
-@function(units="outer")
+@function(units=MULTIPLIED_UNITS)
 def outer(a: Operand, b: Operand, out: Out = None) -> Value:
     """Multiply every element of `a` by every element of `b`.
 
@@ -147,7 +148,7 @@ def vdot(a: Operand, b: Operand, /) -> Any:
     return dot(a.conj().reshape(-1), b.reshape(-1))
 
 
-@function(units="outer")
+@function(units=MULTIPLIED_UNITS)
 def cross(a: Operand, b: Operand, *, axis: int = -1) -> Any:
     """Compute the cross products of vectors of three elements.
 
@@ -193,9 +194,9 @@ def _einsum_of_lists(subscripts: Any, /, *operands: Any, **kwargs: Any) -> Any:
     return einsum(subscripts, *arrays, **kwargs)
 
 
-def _check_units_of_einsum(arguments: Arguments) -> None:
+def _check_units_of_einsum(caller: str, arguments: Arguments) -> None:
     operands = arguments["operands"]
-    check_units("dot" if len(operands) == 2 else "sum", operands[:2])
+    check_units(caller, "dot" if len(operands) == 2 else "sum", operands[:2])
 
 
 @function(units=_check_units_of_einsum, shortcut=_einsum_of_lists)

@@ -105,7 +105,7 @@ def quantile(
     axis: The axis or axes to reduce. By default all.
     overwrite_input: Accepted as in NumPy. The input is never changed.
     method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
-    returns: An array with the axes of `q`, and then those of `a` that are left.
+    returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 
     >>> gs.quantile([3, 1, 2], [0.25, 1])
@@ -132,7 +132,7 @@ def percentile(
     axis: The axis or axes to reduce. By default all.
     overwrite_input: Accepted as in NumPy. The input is never changed.
     method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
-    returns: An array with the axes of `q`, and then those of `a` that are left.
+    returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 
     >>> gs.percentile([3, 1, 2], [25, 100])
@@ -159,7 +159,7 @@ def nanquantile(
     axis: The axis or axes to reduce. By default all.
     overwrite_input: Accepted as in NumPy. The input is never changed.
     method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
-    returns: An array with the axes of `q`, and then those of `a` that are left.
+    returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 
     >>> gs.nanquantile([3, 1, np.nan], [0.25, 1])
@@ -186,7 +186,7 @@ def nanpercentile(
     axis: The axis or axes to reduce. By default all.
     overwrite_input: Accepted as in NumPy. The input is never changed.
     method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
-    returns: An array with the axes of `q`, and then those of `a` that are left.
+    returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 
     >>> gs.nanpercentile([3, 1, np.nan], [25, 100])

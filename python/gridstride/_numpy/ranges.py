@@ -13,8 +13,9 @@ from .._array.array import Array
 from .._array.layout import move_axes
 from .._array.primitives import iota
 from .._fuse.function import maker
-from .._fuse.fuse import fused
+from .._fuse.fuse import run_fused
 from .._fuse.wrapper import check_units
+from .._inputs.metadata import SAME_UNIT
 from .._inputs.operands import in_memory
 from .._runtime.device import DevicesLike
 from .._runtime.devices import device_indices
@@ -33,7 +34,7 @@ def from_positions(
     def make(*values: Any) -> Any:
         return formula(_core.iota(shape, devices), *values)
 
-    return make(*operands) if _core.is_tracing() else fused(make, *operands)
+    return make(*operands) if _core.is_tracing() else run_fused(make, *operands)
 
 
 def _number(x: Any) -> Any:
@@ -115,7 +116,7 @@ def linspace(
     """
     if operator.index(num) < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
-    check_units("concatenate", [start, stop])
+    check_units("linspace", SAME_UNIT, [start, stop])
     ends = [x if type(x) in (int, float, complex) else in_memory(x) for x in (start, stop)]
     inexact = np.result_type(*(getattr(x, "dtype", x) for x in ends), 1.0)
     start, stop = (

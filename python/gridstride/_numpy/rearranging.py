@@ -23,10 +23,11 @@ from .._array.primitives import NUMBERS, converted, filled, iota, is_array
 from .._array.reshape import reshape_result
 from .._array.value import Value
 from .._fuse.function import function
-from .._fuse.fuse import fused
+from .._fuse.fuse import run_fused
 from .._fuse.parameters import Constant, Maskable, Operand, Unitless
 from .._fuse.wrapper import is_on_host
 from .._inputs.masked import Masked, data_of
+from .._inputs.metadata import MULTIPLIED_UNITS, SAME_UNIT
 from .._inputs.operands import as_maskable
 from .._runtime.types import Axes, Launch, Shape
 from .shapes import broadcast_arrays
@@ -34,7 +35,7 @@ from .shapes import broadcast_arrays
 __all__ = ["astype", "copy", "diag", "meshgrid", "pad", "repeat", "roll", "tile", "tril", "triu"]
 
 
-moving_function = function(units="concatenate", only_moves=True)
+moving_function = function(units=SAME_UNIT, only_moves=True)
 
 
 @moving_function
@@ -49,7 +50,7 @@ def copy(a: Operand, order: str = "K", subok: bool = False) -> Value:
     return copy_like(a, order)
 
 
-@function(units="concatenate", fuses=False)
+@function(units=SAME_UNIT, fuses=False)
 def astype(x: Maskable, dtype: DTypeLike, /, *, copy: bool = True, **launch: Unpack[Launch]) -> Any:
     """Cast the elements to another dtype.
 
@@ -68,7 +69,7 @@ def astype(x: Maskable, dtype: DTypeLike, /, *, copy: bool = True, **launch: Unp
     elif launch.get("device") is None and is_on_host(data_of(x)):
         launch["device"] = "cpu"
     if isinstance(x, Masked):
-        return fused(lambda pair: pair.astype(dtype), x, **launch)
+        return run_fused(lambda pair: pair.astype(dtype), x, **launch)
     if copy or x.dtype != dtype or isinstance(x, StoreView):
         return _core.copy(x, dtype=np.dtype(dtype), **launch)
     return x
@@ -276,7 +277,7 @@ def diag(v: Operand, k: int = 0) -> Value:
     return _core.where(iota([n, 1]) + k == iota([n]), rows, False)
 
 
-@function(units="outer", only_moves=True)
+@function(units=MULTIPLIED_UNITS, only_moves=True)
 def meshgrid(
     *xi: Operand, copy: bool = True, sparse: bool = False, indexing: str = "xy"
 ) -> tuple[Value, ...]:

@@ -19,6 +19,7 @@ from .._array.value import Value
 from .._fuse.function import function
 from .._fuse.gaps import refuse_gaps
 from .._fuse.parameters import Elementwise, Mask, Operand
+from .._inputs.metadata import SAME_UNIT
 from .._inputs.operands import as_operand
 
 __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
@@ -59,7 +60,7 @@ def _are_first(x: Value, equal_nan: bool) -> Value:
     return join_along([as_operand(np.ones(min(len(x), 1), bool)), differs], 0)
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def unique(
     ar: Operand,
     return_index: bool = False,
@@ -81,7 +82,7 @@ def unique(
     equal_nan: Whether every NaN counts as the same element.
     sorted: Accepted as in NumPy. The result is always sorted.
     returns: The distinct elements, or a tuple of those and whatever else was asked for.
-    differs: Masked values are refused if `axis` or an index is asked for.
+    masks: Masked values are left out, or refused if `axis` or an index is asked for.
 
     >>> gs.unique([3, 1, 3], return_counts=True)
     (array([1, 3]), array([1, 2]))
@@ -110,7 +111,7 @@ def unique(
     return tuple(results) if len(results) > 1 else results[0]
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def unique_values(x: Operand, /, *, x_mask: Mask = None) -> Any:
     """Find the distinct elements, in sorted order. Every NaN is distinct.
 
@@ -122,7 +123,7 @@ def unique_values(x: Operand, /, *, x_mask: Mask = None) -> Any:
     return unique(without_gaps(x, x_mask), equal_nan=False)
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def unique_counts(x: Operand, /, *, x_mask: Mask = None) -> UniqueCountsResult:
     """Find the distinct elements, and how often each occurs. Every NaN is distinct.
 
@@ -134,7 +135,7 @@ def unique_counts(x: Operand, /, *, x_mask: Mask = None) -> UniqueCountsResult:
     return UniqueCountsResult(*unique(without_gaps(x, x_mask), return_counts=True, equal_nan=False))
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def unique_inverse(x: Operand, /) -> UniqueInverseResult:
     """Find the distinct elements, and which of them each element is. Every NaN is distinct.
 
@@ -146,7 +147,7 @@ def unique_inverse(x: Operand, /) -> UniqueInverseResult:
     return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def unique_all(x: Operand, /) -> UniqueAllResult:
     """Find the distinct elements, with all else that `unique` can give. Every NaN is distinct.
 
@@ -174,7 +175,8 @@ def isin(
     test_elements: The elements to look among.
     assume_unique, kind: Accepted as in NumPy. They have no effect.
     invert: Whether to test that each is not among them.
-    returns: Booleans with the shape of `element`, which are masked where it is.
+    returns: Booleans with the shape of `element`.
+    masks: The result is masked where `element` is. Masked `test_elements` are left out.
 
     >>> gs.isin([1, 2, 3], [3, 1])
     array([ True, False,  True])

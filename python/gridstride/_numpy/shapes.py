@@ -23,6 +23,7 @@ from .._fuse.function import alias, function
 from .._fuse.parameters import Viewed
 from .._fuse.wrapper import Arguments, check_units
 from .._inputs.masked import data_of
+from .._inputs.metadata import SAME_UNIT
 from .._runtime.types import Axes, Shape
 
 __all__ = [
@@ -32,7 +33,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-view_function = function(units="concatenate", fuses=False)
+view_function = function(units=SAME_UNIT, fuses=False)
 
 
 @view_function
@@ -111,9 +112,9 @@ def _one_or_all(views: Iterable[Value]) -> Value | tuple[Value, ...]:
     return found[0] if len(found) == 1 else found
 
 
-def _check_units_of_each(arguments: Arguments) -> None:
+def _check_units_of_each(caller: str, arguments: Arguments) -> None:
     for x in arguments.get("arys") or arguments.get("args") or ():
-        check_units("concatenate", [x])
+        check_units(caller, SAME_UNIT, [x])
 
 
 @function(units=_check_units_of_each, fuses=False)
@@ -321,7 +322,7 @@ def diagonal(a: Viewed, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Valu
     return strided_view(x[..., :length, :length], [*x.shape[:-2], length], walks)
 
 
-@function(fuses=False)
+@function(units=None, fuses=False)
 def may_share_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
     """Test whether two arrays might have an element in common.
 

@@ -28,6 +28,7 @@ from .._fuse.parameters import (
     WeakOperands,
 )
 from .._inputs.masked_rules import has_real_mask, masked_where
+from .._inputs.metadata import ANY_UNIT, SAME_UNIT
 from .._inputs.operands import as_maskable
 from .._runtime.types import Launch
 
@@ -54,7 +55,7 @@ def _order(a: Value, mask: Value | None, axis: int, descending: bool) -> Value:
     return lexical_order([fill_gaps(a, mask, 0), mask], axis)
 
 
-@function(units="concatenate")
+@function(units=SAME_UNIT)
 def sort(
     a: Operand,
     axis: int | None = -1,
@@ -65,7 +66,7 @@ def sort(
     descending: bool = False,
     a_mask: Mask = None,
 ) -> WithGaps:
-    """Sort a copy along an axis. NaN comes last, and masked values after that.
+    """Sort a copy along an axis. NaN comes last.
 
     axis: The axis to sort along. None flattens the array.
     kind: 'stable' or 'mergesort' for a stable sort. Otherwise it has no effect.
@@ -74,6 +75,7 @@ def sort(
     descending: Whether the greatest element comes first.
     returns: A new array of the same shape.
     differs: Each line must fit one device.
+    masks: Masked values come last.
 
     >>> gs.sort([3, 1, 2])
     array([1, 2, 3])
@@ -91,7 +93,7 @@ def sort(
     return WithGaps(laid_out(result, order_of(a)), mask)
 
 
-@function(units="count_nonzero")
+@function(units=ANY_UNIT)
 def argsort(
     a: Operand,
     axis: int | None = -1,
@@ -108,8 +110,9 @@ def argsort(
     kind, stable: Accepted as in NumPy. Equal elements always keep their order.
     order: Must be None, as there are no structured dtypes.
     descending: Whether the greatest element comes first.
-    returns: An int64 array of the same shape. The indices of masked values come last.
+    returns: An int64 array of the same shape.
     differs: Each line must fit one device.
+    masks: Masked values come last.
 
     >>> gs.argsort([3, 1, 2])
     array([1, 2, 0])
@@ -170,7 +173,7 @@ def digitize(x: Elementwise, bins: Operand, right: bool = False) -> Value:
     return in_c_order(len(bins) - search_sorted(bins[::-1], x, side))
 
 
-@function(units="count_nonzero")
+@function(units=ANY_UNIT)
 def flatnonzero(a: Operand) -> Value:
     """Find the positions, in C order, of the elements that are not zero.
 
@@ -182,7 +185,7 @@ def flatnonzero(a: Operand) -> Value:
     return flat_positions(a)
 
 
-@function(units="count_nonzero")
+@function(units=ANY_UNIT)
 def nonzero(a: Operand) -> tuple[Value, ...]:
     """Find the indices of the elements that are not zero.
 
@@ -196,7 +199,7 @@ def nonzero(a: Operand) -> tuple[Value, ...]:
     return nonzero_indices(a)
 
 
-@function(units="count_nonzero")
+@function(units=ANY_UNIT)
 def argwhere(a: Operand) -> Value:
     """Find the indices of the elements that are not zero, by element.
 
@@ -223,7 +226,7 @@ def where(condition: Maskable, x: Maskable = None, y: Maskable = None, /) -> Any
     condition: True where to take `x`.
     x, y: The arrays or numbers to choose from. Without them this is `nonzero(condition)`.
     returns: An array of the operands' broadcast shape.
-    differs: Masked arrays are treated as by `np.ma.where`.
+    masks: Masked arrays are treated as by `np.ma.where`.
 
     >>> gs.where([True, False], [1, 2], -1)
     array([ 1, -1])
@@ -231,7 +234,7 @@ def where(condition: Maskable, x: Maskable = None, y: Maskable = None, /) -> Any
     return masked_where(as_maskable(condition), x, y, promotes=has_real_mask(condition, x, y))
 
 
-@function(units="concatenate", keeps_0d=True)
+@function(units=SAME_UNIT, keeps_0d=True)
 def select(condlist: UnitlessOperands, choicelist: WeakOperands, default: Weak = 0) -> Value:
     """Choose each element from several arrays, by the first condition that holds for it.
 

@@ -20,12 +20,13 @@ from .._array.value import Value
 from .._fuse.function import function
 from .._fuse.gaps import WithGaps
 from .._fuse.parameters import IsMaskedArray, Mask, Operand, Out, Unitless
+from .._inputs.metadata import ANY_UNIT
 from .._runtime.types import Axes
 
 __all__ = ["average", "corrcoef", "count_nonzero", "cov", "ptp"]
 
 
-@function(units="count_nonzero")
+@function(units=ANY_UNIT)
 def count_nonzero(
     a: Operand, axis: Axes = None, *, keepdims: bool = False, a_mask: Mask = None
 ) -> WithGaps:

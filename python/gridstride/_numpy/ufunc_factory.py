@@ -67,9 +67,11 @@ def _docstring(op: _core.Op, name: str) -> str:
 
 
 def _outer(op: _core.Op, ufunc: _core.Function) -> _core.Function:
-    def check(arguments: Arguments) -> None:  # the operands' labels are not matched
+    def check(caller: str, arguments: Arguments) -> None:  # the operands' labels are not matched
         operands = (arguments["A"], arguments["B"])
-        check_units(op.__name__, [np.asarray(x) if hasattr(x, "axes") else x for x in operands])
+        check_units(
+            caller, op.__name__, [np.asarray(x) if hasattr(x, "axes") else x for x in operands]
+        )
 
     @function(units=check, name=f"{op.__name__}.outer", fuses=False)
     def outer(
@@ -167,7 +169,7 @@ def _at(op: _core.Op) -> _core.Function:
         indices: Any index into `a`.
         b: The values, which must broadcast to the shape of `a[indices]`.
         returns: None.
-        differs: The floats for one element are added exactly, and so their order does not matter.
+        differs: Sums of floats do not depend on their order, but may differ in the last bits.
 
         >>> a = np.zeros(2)
         >>> gs.add.at(a, [1, 1], 5)

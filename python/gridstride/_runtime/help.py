@@ -7,6 +7,7 @@ A docstring has up to three parts: a summary, a paragraph of fields, and an exam
     shift: How far to move them.
     returns: An array of the same shape.
     differs: How this differs from NumPy's function, if it does.
+    masks: What happens to masked values, if the usual sentence would be wrong.
 
     >>> gs.roll([1, 2, 3], 1)
     array([3, 1, 2])
@@ -17,6 +18,7 @@ share a field, as in `low, high: The limits.` The help is built when it is first
 
 import functools
 import inspect
+import itertools
 import re
 import typing
 from collections.abc import Callable
@@ -67,10 +69,10 @@ def _parse(docstring: str) -> tuple[str, dict[str, str], str]:
     return summary.strip(), fields, prompt + example
 
 
-def _wrap(text: str, indent: str = "") -> str:
+def _wrap(text: str, first_indent: str = "", indent: str = "") -> str:
     import textwrap  # which is not worth importing at start-up
 
-    return textwrap.fill(text, 76, initial_indent=indent, subsequent_indent=indent)
+    return textwrap.fill(text, 76, initial_indent=first_indent, subsequent_indent=indent)
 
 
 def _section(title: str, body: str) -> str:
@@ -86,9 +88,10 @@ class Help(NamedTuple):
     differences: tuple[str, ...] = ()  # from NumPy, beside those that the docstring gives
     introduction: str = ""
     is_method: bool = False  # whether the source's first parameter is to be shown as `self`
+    masks: str = ""  # what happens to masked values, unless the docstring has a field `masks:`
 
     def signature(self) -> inspect.Signature:
-        """The source's signature as callers see it, without its annotations."""
+        """Return the source's signature as callers see it, without its annotations."""
         parameters = [
             parameter.replace(annotation=parameter.empty)
             for name, parameter in inspect.signature(self.source).parameters.items()
@@ -106,23 +109,25 @@ class Help(NamedTuple):
         return inspect.Signature(sorted(parameters, key=lambda parameter: parameter.kind))
 
     def text(self) -> str:
-        """The help in the layout of NumPy's own."""
+        """Return the help, in the layout of NumPy's own."""
         if self.source.__doc__ is None:  # as under `python -OO`
             return ""
         summary, own_fields, example = _parse(self.source.__doc__)
-        fields = {**SHARED_PARAMETERS, **own_fields}
+        fields = {**SHARED_PARAMETERS, "masks": self.masks, **own_fields}
+        names = [name for name in self.signature().parameters if name != "self"]
+        if missing := {*names, "returns"} - fields.keys():
+            raise ValueError(f"the docstring of {self.source.__name__} has no field for {missing}")
         parameters = [
-            f"{name}\n{_wrap(fields[name], '    ')}"
-            for name in self.signature().parameters
-            if name != "self"
+            f"{', '.join(alike)}\n{_wrap(text, '    ', '    ')}"
+            for text, alike in itertools.groupby(names, fields.__getitem__)
         ]
-        differences = [fields["differs"]] if "differs" in fields else []
-        differences += self.differences
+        differences = [fields.get("differs"), fields["masks"], *self.differences]
+        bullets = [_wrap(text, "- ", "  ") for text in differences if text]
         sections = [summary, self.introduction]
         if parameters:
             sections.append(_section("Parameters", "\n".join(parameters)))
         sections.append(_section("Returns", _wrap(fields["returns"])))
-        sections.append(_section("Differences from NumPy", _wrap(" ".join(differences) or "None.")))
+        sections.append(_section("Differences from NumPy", "\n".join(bullets) or "None."))
         sections.append(_section("Examples", example))
         return "\n\n".join(filter(None, sections)) + "\n"
 

@@ -9,12 +9,13 @@ from .._array.strided import window_view
 from .._array.value import Value
 from .._fuse.function import function
 from .._fuse.parameters import Viewed
+from .._inputs.metadata import SAME_UNIT
 from .._runtime.types import Shape
 
 __all__ = ["sliding_window_view"]
 
 
-@function(units="concatenate", name="lib.stride_tricks.sliding_window_view", fuses=False)
+@function(units=SAME_UNIT, name="lib.stride_tricks.sliding_window_view", fuses=False)
 def sliding_window_view(
     x: Viewed,
     window_shape: Shape,
