@@ -4,8 +4,7 @@
 #include "array/views.h"
 #include "binding/tracer/guard.h"
 
-PyTypeObject *gs_value_type, *gs_array_class;
-static PyTypeObject *placeholder_class, *store_class;
+PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class, *gs_store_class;
 
 /* register_classes(array, placeholder, store)
  * Tells the engine the package's classes Array, Placeholder and StoreView. */
@@ -18,15 +17,15 @@ PyObject *gs_register_classes(PyObject *module, PyObject *args) {
         if (!PyType_IsSubtype(classes[i], gs_value_type))
             return PyErr_Format(PyExc_TypeError, "each class must derive from Value");
     gs_array_class = (PyTypeObject *)Py_NewRef(classes[0]);
-    placeholder_class = (PyTypeObject *)Py_NewRef(classes[1]);
-    store_class = (PyTypeObject *)Py_NewRef(classes[2]);
+    gs_placeholder_class = (PyTypeObject *)Py_NewRef(classes[1]);
+    gs_store_class = (PyTypeObject *)Py_NewRef(classes[2]);
     Py_RETURN_NONE;
 }
 
 static gs_value *new_value(bool is_host, bool is_store) {
     PyTypeObject *type = gs_array_class;
     if (is_host)
-        type = is_store ? store_class : placeholder_class;
+        type = is_store ? gs_store_class : gs_placeholder_class;
     return (gs_value *)type->tp_alloc(type, 0);
 }
 

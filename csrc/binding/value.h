@@ -29,7 +29,7 @@ typedef struct {
     bool is_wanted; /* used only while its call ends */
 } gs_value;
 
-extern PyTypeObject *gs_value_type, *gs_array_class;
+extern PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class, *gs_store_class;
 bool gs_add_value_type(PyObject *module);
 
 extern PyNumberMethods gs_value_operators;
@@ -38,7 +38,8 @@ extern PySequenceMethods gs_value_sequence;
 PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation);
 
 GS_INLINE bool gs_is_value(PyObject *object) {
-    return Py_IS_TYPE(object, gs_array_class) || PyObject_TypeCheck(object, gs_value_type);
+    return Py_IS_TYPE(object, gs_array_class) || Py_IS_TYPE(object, gs_placeholder_class) ||
+           Py_IS_TYPE(object, gs_store_class);
 }
 GS_INLINE bool gs_is_placeholder(PyObject *object) {
     return gs_is_value(object) && !((gs_value *)object)->array;

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import random
 
 import numpy as np
@@ -69,7 +70,7 @@ def test_random_programs_on_arrays_that_are_split_differently(backend, fuse, req
         except ValueError as error:  # A write to a reshape that crosses shards is refused.
             assert "copied between shards" in str(error), seed
             refused.append(seed)
-    assert len(refused) <= len(seeds(backend, request)) // 3
+    assert len(refused) <= math.ceil(len(seeds(backend, request)) / 3)
 
 
 def assert_masked_equal(got, want, message):

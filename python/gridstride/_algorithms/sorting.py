@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _core
-from .._array.allocation import copy_like, devices_of, leader, new_like
+from .._array.allocation import devices_of, leader, new_like
 from .._array.layout import move_axes, order_of
 from .._array.primitives import filled, iota, iota_along, is_array
 from .._array.shards import on_device, split_axis_of
@@ -84,7 +84,9 @@ def _shows_order_of_equals(x: Value) -> bool:
 def _sort_part(x: Value, axis: int, stable: bool = False) -> Value:
     stable = stable and _shows_order_of_equals(x)
     if device_of(x) == CPU:
-        result = copy_like(x, "K")
+        # NumPy sorts contiguous lines much faster, and the engine transposes quickly.
+        order = [*(other for other in order_of(x) if other != axis), axis]
+        result = filled(new_like(x, x.shape, x.dtype, order), x)
         as_ndarray(result).sort(axis, stable=stable)
         return result
     if x.dtype.kind == "c":
