@@ -1,8 +1,8 @@
-/* Defines Function, the type of the package's public functions and methods.
+/* Defines Function and Method, the types of the package's public functions and methods.
  *
- * It gives a callable a public name and help, and it lets a call reach the engine without running
- * any Python. If it has a shortcut, such as a function of the engine, that gets each call first.
- * The Python function gets only the calls that the shortcut declines by returning
+ * A Function gives a callable a public name and help, and it lets a call reach the engine without
+ * running any Python. If it has a shortcut, such as a function of the engine, that gets each call
+ * first. The Python function gets only the calls that the shortcut declines by returning
  * NotImplemented. */
 #include "binding/python.h"
 
@@ -63,7 +63,13 @@ static void dealloc(PyObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-/* Binds the function to an instance, so that it works as a method of a class. */
+/* A Function does not bind to an instance, so `self.activation(x)` works for a class attribute, as
+ * it does with a ufunc. It has __get__ only so that help() takes it for a function. */
+static PyObject *stay_unbound(PyObject *self, PyObject *instance, PyObject *owner) {
+    return Py_NewRef(self);
+}
+
+/* A Method binds to an instance, as a Python function does. */
 static PyObject *bind(PyObject *self, PyObject *instance, PyObject *owner) {
     return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
 }
@@ -98,12 +104,11 @@ static PyGetSetDef getters[] = {
 static PyMethodDef methods[] = {{"__reduce__", qualified_name, METH_NOARGS, NULL}, {NULL}};
 
 /* clang-format off */
-static PyTypeObject type = {
+static PyTypeObject function_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "gridstride._core.Function",
     .tp_basicsize = sizeof(function),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
-                Py_TPFLAGS_METHOD_DESCRIPTOR,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
     .tp_new = create,
     .tp_dealloc = dealloc,
     .tp_traverse = traverse,
@@ -111,11 +116,23 @@ static PyTypeObject type = {
     .tp_vectorcall_offset = offsetof(function, vectorcall),
     .tp_dictoffset = offsetof(function, attributes),
     .tp_weaklistoffset = offsetof(function, weak_references),
-    .tp_descr_get = bind,
+    .tp_descr_get = stay_unbound,
     .tp_repr = repr,
     .tp_methods = methods,
     .tp_getset = getters,
 };
+
+static PyTypeObject method_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "gridstride._core.Method",
+    .tp_base = &function_type,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_METHOD_DESCRIPTOR,
+    .tp_descr_get = bind,
+    .tp_getset = getters, /* or the class's own __doc__ would hide the getter */
+};
 /* clang-format on */
 
-bool gs_add_function_type(PyObject *module) { return PyModule_AddType(module, &type) == 0; }
+bool gs_add_function_types(PyObject *module) {
+    return PyModule_AddType(module, &function_type) == 0 &&
+           PyModule_AddType(module, &method_type) == 0;
+}

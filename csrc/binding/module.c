@@ -47,7 +47,7 @@ PyMODINIT_FUNC PyInit__core(void) {
         gs_fuse_functions,        gs_exchange_functions,  gs_system_functions,
         gs_primitive_functions,   gs_store_functions,     gs_result_functions,
         gs_sharing_functions,     gs_hook_functions};
-    bool ok = module && gs_add_value_type(module) && gs_add_function_type(module) &&
+    bool ok = module && gs_add_value_type(module) && gs_add_function_types(module) &&
               gs_add_ops(module) && add_constants(module);
     for (int i = 0; ok && i < GS_COUNT_OF(tables); i++)
         ok = PyModule_AddFunctions(module, tables[i]) == 0;

@@ -1,7 +1,7 @@
 """NumPy's own names that touch no data, so that a program can `import gridstride as np`."""
 
 import numpy as np
-from numpy import (  # keep
+from numpy import (
     bool,
     bool_,
     broadcast_shapes,

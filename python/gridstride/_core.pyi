@@ -11,6 +11,7 @@ from typing_extensions import disjoint_base
 from ._array import value
 from ._array.array import Array
 from ._array.placeholder import StoreView
+from ._fuse.wrapper import Wrapper
 
 _Ints: TypeAlias = tuple[int, ...]
 _V = TypeVar("_V", bound=Value)
@@ -22,6 +23,15 @@ class Function:
     __name__: str
     __qualname__: str
     __signature__: Signature
+    __wrapped__: Callable[..., Any]
+    _wrapper: Wrapper
+    # Only a ufunc has these.
+    _op: Op
+    nin: int
+    accumulate: Callable[..., Any]
+    at: Callable[..., None]
+    outer: Callable[..., Any]
+    reduce: Callable[..., Any]
     def __new__(
         cls,
         function: Callable[..., Any],
@@ -31,8 +41,9 @@ class Function:
     ) -> Self: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
     def __get__(self, instance: object, owner: type | None = None, /) -> Any: ...
-    def __getattr__(self, name: str) -> Any: ...
-    def __setattr__(self, name: str, value: Any, /) -> None: ...
+
+@final
+class Method(Function): ...  # type: ignore[misc]  # which only the engine can derive
 
 @final
 class Op:

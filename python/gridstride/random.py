@@ -158,7 +158,6 @@ class Generator:
         """Draw floats evenly from an interval.
 
         low, high: The ends of the interval.
-        size: The shape of the result. By default, that to which the parameters broadcast.
         returns: A float64 Array.
         differs: The stream is not NumPy's, so the same seed gives other numbers.
 
@@ -180,7 +179,6 @@ class Generator:
 
         loc: The mean.
         scale: The standard deviation.
-        size: The shape of the result. By default, that to which the parameters broadcast.
         returns: A float64 Array.
         differs: The stream is not NumPy's, so the same seed gives other numbers.
 
@@ -196,7 +194,6 @@ class Generator:
         """Draw from an exponential distribution.
 
         scale: The mean.
-        size: The shape of the result. By default, that to which the parameters broadcast.
         returns: A float64 Array.
         differs: The stream is not NumPy's, so the same seed gives other numbers.
 
@@ -221,7 +218,6 @@ class Generator:
         """Draw integers evenly from an interval.
 
         low, high: The least integer, and the limit. One alone is the limit, from 0.
-        size: The shape of the result. By default, that to which the parameters broadcast.
         dtype: An integer dtype, or bool.
         endpoint: Whether `high` itself can be drawn.
         returns: An Array.

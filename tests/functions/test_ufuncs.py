@@ -323,3 +323,10 @@ def test_out_may_be_an_input_reversed(place):
     x = place(np.arange(10**6))
     gs.add(x, x[::-1], out=x)
     assert (np.asarray(x) == 999999).all()
+
+
+def test_a_function_that_is_a_class_attribute_does_not_become_a_method(backend):
+    class Layer:
+        activation, reducer = gs.abs, gs.sum
+
+    assert Layer().reducer(Layer().activation([-1, 2])) == 3

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._numpy import reductions  # keep
+from .._numpy import reductions
 from .._numpy.creation import gather, scatter
 from .._numpy.ufuncs import multiply
 from .._runtime.devices import chosen_default, default_device, set_default_device

@@ -54,7 +54,9 @@ def metadata_of(x: Any) -> Metadata:
         return x
     axes = _axes_of(x)
     # On a labelled array, "unit" would find a label; but it may wrap an array that has one.
-    numbers = getattr(x, "data", None) if hasattr(type(x), "dims") and axes else None if axes else x
+    numbers = x
+    if axes:
+        numbers = getattr(x, "data", None) if hasattr(type(x), "dims") else None
     unit = getattr(numbers, "unit", getattr(numbers, "units", None))
     if unit is None or isinstance(unit, str | bytes):
         return Metadata(axes=axes)

@@ -92,7 +92,6 @@ def array(
     dtype: The dtype to cast to. By default, that of `object`.
     copy: None copies only if need be, and False raises ValueError rather than copy.
     ndmin: The least number of axes. New ones come first.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: An Array.
 
     >>> gs.array([1, 2], ndmin=2, device="cpu")
@@ -191,7 +190,6 @@ def empty(
 
     dtype: The dtype of the elements. By default float64.
     order: The order of the axes in memory: 'C' or 'F'.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: A new Array.
 
     >>> gs.empty((2, 3)).shape
@@ -238,7 +236,6 @@ def zeros(
 
     dtype: The dtype of the elements. By default float64.
     order: The order of the axes in memory: 'C' or 'F'.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: A new Array.
 
     >>> gs.zeros(2).tolist()
@@ -259,7 +256,6 @@ def ones(
 
     dtype: The dtype of the elements. By default float64.
     order: The order of the axes in memory: 'C' or 'F'.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: A new Array.
 
     >>> gs.ones(2, int).tolist()
@@ -279,10 +275,8 @@ def full(
 ) -> Array:
     """Make an Array with one value in every element.
 
-    fill_value: The value, or an array that broadcasts to the shape.
     dtype: The dtype of the elements. By default that of `fill_value`.
     order: The order of the axes in memory: 'C' or 'F'.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: A new Array.
 
     >>> gs.full(2, 7).tolist()
@@ -337,7 +331,6 @@ def full_like(
 ) -> Array:
     """Make an Array with one value in every element, in the form of another array.
 
-    fill_value: The value, or an array that broadcasts to the shape.
     dtype, shape: By default, those of `a`.
     device: Where to put it. By default it is placed as `a` is, or on the default device.
     returns: A new Array.

@@ -102,7 +102,6 @@ def hstack(
 ) -> Any:
     """Join arrays along their second axis, or vectors along their only one.
 
-    tup: The arrays.
     returns: A new array.
 
     >>> gs.hstack([[1, 2], 3])
@@ -123,7 +122,6 @@ def vstack(
 ) -> Any:
     """Join arrays along their first axis. A vector counts as a row.
 
-    tup: The arrays.
     returns: A new array.
 
     >>> gs.vstack([[1, 2], [3, 4]])
@@ -138,7 +136,6 @@ def vstack(
 def column_stack(tup: Operands, **launch: Unpack[Launch]) -> Any:
     """Join arrays along their second axis. A vector counts as a column.
 
-    tup: The arrays.
     returns: A new array.
 
     >>> gs.column_stack([[1], [2]])
@@ -151,7 +148,6 @@ def column_stack(tup: Operands, **launch: Unpack[Launch]) -> Any:
 def dstack(tup: Operands, **launch: Unpack[Launch]) -> Any:
     """Join arrays along their third axis.
 
-    tup: The arrays.
     returns: A new array.
 
     >>> gs.dstack([[1], [2]])

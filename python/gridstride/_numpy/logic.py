@@ -30,7 +30,6 @@ def any(
 ) -> WithGaps:
     """Test whether any element is true.
 
-    axis: The axis or axes to reduce. By default all.
     returns: Booleans, as a scalar if no axes are left.
 
     >>> gs.any([0, 2])
@@ -53,7 +52,6 @@ def all(
 ) -> WithGaps:
     """Test whether every element is true.
 
-    axis: The axis or axes to reduce. By default all.
     returns: Booleans, as a scalar if no axes are left.
 
     >>> gs.all([0, 2])

@@ -34,7 +34,6 @@ def mean(
 ) -> WithGaps:
     """Compute the mean.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The means, as a scalar if no axes are left.
     differs: Floats are added in another order, and it does not warn if there are too few elements.
 
@@ -60,7 +59,6 @@ def nanmean(
 ) -> WithGaps:
     """Compute the mean of the elements that are not NaN.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The means, as a scalar if no axes are left.
     differs: Floats are added in another order, and it does not warn if there are too few elements.
 
@@ -89,7 +87,6 @@ def var(
 ) -> WithGaps:
     """Compute the variance.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The variances, as a scalar if no axes are left.
     differs: It reads the data once, and does not warn if there are too few elements.
 
@@ -117,7 +114,6 @@ def nanvar(
 ) -> WithGaps:
     """Compute the variance of the elements that are not NaN.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The variances, as a scalar if no axes are left.
     differs: It reads the data once, and does not warn if there are too few elements.
 
@@ -146,7 +142,6 @@ def std(
 ) -> WithGaps:
     """Compute the standard deviation.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The standard deviations, as a scalar if no axes are left.
     differs: It reads the data once, and does not warn if there are too few elements.
 
@@ -174,7 +169,6 @@ def nanstd(
 ) -> WithGaps:
     """Compute the standard deviation of the elements that are not NaN.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The standard deviations, as a scalar if no axes are left.
     differs: It reads the data once, and does not warn if there are too few elements.
 

@@ -97,6 +97,7 @@ def vecdot(
 ) -> Value:
     """Sum `conj(x1) * x2` along an axis.
 
+    axis: The axis to sum along.
     returns: An array of the operands' broadcast shape without that axis.
     differs: Floats are added in another order.
 

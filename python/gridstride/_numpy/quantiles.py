@@ -55,8 +55,6 @@ def median(
 ) -> WithGaps:
     """Find the middle element in order, or the mean of the two.
 
-    axis: The axis or axes to reduce. By default all.
-    overwrite_input: Accepted as in NumPy. The input is never changed.
     returns: The medians, as a scalar if no axes are left.
 
     >>> gs.median([7, 1, 2, 4])
@@ -77,8 +75,6 @@ def nanmedian(
 ) -> WithGaps:
     """Find the middle element in order, or the mean of the two, leaving NaN out.
 
-    axis: The axis or axes to reduce. By default all.
-    overwrite_input: Accepted as in NumPy. The input is never changed.
     returns: The medians, as a scalar if no axes are left.
 
     >>> gs.nanmedian([7, np.nan, 2, 4])
@@ -102,9 +98,6 @@ def quantile(
     """Find the values below which given shares of the elements lie.
 
     q: The shares, from 0 to 1.
-    axis: The axis or axes to reduce. By default all.
-    overwrite_input: Accepted as in NumPy. The input is never changed.
-    method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 
@@ -129,9 +122,6 @@ def percentile(
     """Find the values below which given percentages of the elements lie.
 
     q: The percentages, from 0 to 100.
-    axis: The axis or axes to reduce. By default all.
-    overwrite_input: Accepted as in NumPy. The input is never changed.
-    method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 
@@ -156,9 +146,6 @@ def nanquantile(
     """Find the values below which given shares of the elements lie, leaving NaN out.
 
     q: The shares, from 0 to 1.
-    axis: The axis or axes to reduce. By default all.
-    overwrite_input: Accepted as in NumPy. The input is never changed.
-    method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 
@@ -183,9 +170,6 @@ def nanpercentile(
     """Find the values below which given percentages of the elements lie, leaving NaN out.
 
     q: The percentages, from 0 to 100.
-    axis: The axis or axes to reduce. By default all.
-    overwrite_input: Accepted as in NumPy. The input is never changed.
-    method: What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
     differs: It has no `weights`, and none of NumPy's other methods.
 

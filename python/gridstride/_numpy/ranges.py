@@ -54,7 +54,6 @@ def arange(
 
     start, stop: The first number, and the limit that is not reached. One alone is the limit.
     step: The difference between neighbours. By default 1.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: A vector.
 
     >>> gs.gather(gs.arange(1, 8, 3))
@@ -108,7 +107,6 @@ def linspace(
     endpoint: Whether `stop` is one of them.
     retstep: Whether to return their spacing too.
     axis: The axis that they lie along, if the ends are arrays.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: An Array; or if `retstep`, an Array and the spacing.
 
     >>> gs.gather(gs.linspace(0, 1, 3))
@@ -163,7 +161,6 @@ def eye(
     k: How far the diagonal lies above the main one.
     dtype: The dtype of the elements. By default float64.
     order: The order of the axes in memory: 'C' or 'F'.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: A matrix.
 
     >>> gs.gather(gs.eye(2, 3, k=1))
@@ -186,7 +183,6 @@ def identity(n: int, dtype: DTypeLike | None = None, *, device: DevicesLike | No
 
     n: The number of rows and of columns.
     dtype: The dtype of the elements. By default float64.
-    device: Where to put it: a device, 'all' or a list of devices. By default, the default device.
     returns: A matrix.
 
     >>> gs.gather(gs.identity(1))

@@ -46,7 +46,6 @@ def sum(
 ) -> WithGaps:
     """Add up the elements.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The sums, as a scalar if no axes are left.
     differs: Floats are added in another order, which is at least as accurate.
 
@@ -73,7 +72,6 @@ def nansum(
 ) -> WithGaps:
     """Add up the elements that are not NaN.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The sums, as a scalar if no axes are left.
     differs: Floats are added in another order, which is at least as accurate.
 
@@ -100,7 +98,6 @@ def prod(
 ) -> WithGaps:
     """Multiply the elements together.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The products, as a scalar if no axes are left.
     differs: Floats are multiplied in another order.
 
@@ -127,7 +124,6 @@ def nanprod(
 ) -> WithGaps:
     """Multiply together the elements that are not NaN.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The products, as a scalar if no axes are left.
     differs: Floats are multiplied in another order.
 
@@ -154,7 +150,6 @@ def min(
 ) -> WithGaps:
     """Find the least element, which is NaN if any is.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The least elements, as a scalar if no axes are left.
 
     >>> gs.min([1, 2, 6])
@@ -178,7 +173,6 @@ def max(
 ) -> WithGaps:
     """Find the greatest element, which is NaN if any is.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The greatest elements, as a scalar if no axes are left.
 
     >>> gs.max([1, 2, 6])
@@ -201,7 +195,6 @@ def nanmin(
 ) -> WithGaps:
     """Find the least element that is not NaN.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The least elements, as a scalar if no axes are left.
     differs: It does not warn if all are NaN.
 
@@ -225,7 +218,6 @@ def nanmax(
 ) -> WithGaps:
     """Find the greatest element that is not NaN.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The greatest elements, as a scalar if no axes are left.
     differs: It does not warn if all are NaN.
 

@@ -121,7 +121,6 @@ def _check_units_of_each(caller: str, arguments: Arguments) -> None:
 def atleast_1d(*arys: Viewed) -> Value | tuple[Value, ...]:
     """Make a number a vector, and leave other arrays as they are.
 
-    arys: Any number of arrays.
     returns: A view, or a tuple of several.
 
     >>> gs.atleast_1d(7)
@@ -134,7 +133,6 @@ def atleast_1d(*arys: Viewed) -> Value | tuple[Value, ...]:
 def atleast_2d(*arys: Viewed) -> Value | tuple[Value, ...]:
     """Give arrays at least two axes. A vector becomes a row.
 
-    arys: Any number of arrays.
     returns: A view, or a tuple of several.
 
     >>> gs.atleast_2d([1, 2])
@@ -147,7 +145,6 @@ def atleast_2d(*arys: Viewed) -> Value | tuple[Value, ...]:
 def atleast_3d(*arys: Viewed) -> Value | tuple[Value, ...]:
     """Give arrays at least three axes. A matrix gains a last one.
 
-    arys: Any number of arrays.
     returns: A view, or a tuple of several.
 
     >>> gs.atleast_3d([1, 2]).shape

@@ -47,7 +47,6 @@ def ptp(
 ) -> WithGaps:
     """Subtract the least element from the greatest.
 
-    axis: The axis or axes to reduce. By default all.
     returns: The ranges, as a scalar if no axes are left.
 
     >>> gs.ptp([3, 9, 4])
@@ -105,7 +104,6 @@ def average(
 ) -> WithGaps | tuple[WithGaps, WithGaps]:
     """Compute the weighted mean.
 
-    axis: The axis or axes to reduce. By default all.
     weights: A weight for each element, or for each index along `axis`. By default all are 1.
     returned: Whether to return the sum of the weights too.
     returns: The means; or if `returned`, the means and the sums of the weights.

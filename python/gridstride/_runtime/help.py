@@ -44,6 +44,14 @@ SHARED_PARAMETERS = {
     "shape": "The length of each axis.",
     "subok": "Accepted as in NumPy. It has no effect, as the result is never of a subclass.",
     "where": "Booleans that say which elements take part.",
+    "overwrite_input": "Accepted as in NumPy. The input is never changed.",
+    "method": (
+        "What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'."
+    ),
+    "tup": "The arrays.",
+    "arys": "Any number of arrays.",
+    "fill_value": "The value, or an array that broadcasts to the shape.",
+    "size": "The shape of the result. By default, that to which the parameters broadcast.",
     "device": (
         "Where to run: 'cpu', 'cuda:1', 'all', 'auto' or a list of devices. By default, where the "
         "Array operands are, or else on the default device."
@@ -51,6 +59,11 @@ SHARED_PARAMETERS = {
     "block": "The number of threads in a CUDA block. It is chosen for you by default.",
     "grid": "The largest number of CUDA blocks. It is chosen for you by default.",
     "progress": "True for a progress bar, or a function that takes `(bytes_done, bytes_total)`.",
+}
+# These replace the above for a function that has `keepdims`, and for one that makes new Arrays.
+_OF_REDUCTIONS = {"axis": "The axis or axes to reduce. By default all."}
+_OF_MAKERS = {
+    "device": "Where to put it: a device, 'all' or a list. By default, on the default device."
 }
 LAUNCH_KEYWORDS = ("device", "block", "grid", "progress")
 
@@ -113,8 +126,11 @@ class Help(NamedTuple):
         if self.source.__doc__ is None:  # as under `python -OO`
             return ""
         summary, own_fields, example = _parse(self.source.__doc__)
-        fields = {**SHARED_PARAMETERS, "masks": self.masks, **own_fields}
         names = [name for name in self.signature().parameters if name != "self"]
+        fields = {**SHARED_PARAMETERS, "masks": self.masks}
+        fields |= _OF_REDUCTIONS if "keepdims" in names else {}
+        fields |= {} if self.takes_launch else _OF_MAKERS
+        fields |= own_fields
         if missing := {*names, "returns"} - fields.keys():
             raise ValueError(f"the docstring of {self.source.__name__} has no field for {missing}")
         parameters = [
@@ -144,7 +160,8 @@ def make_public(
 
     If there is a `shortcut`, that is tried first, and `call` gets what it declines.
     """
-    public = _core.Function(call, make_help, shortcut)
+    kind = _core.Method if "." in name else _core.Function
+    public = kind(call, make_help, shortcut)
     public.__name__ = name.rpartition(".")[2]
     public.__qualname__ = name
     public.__module__ = module
