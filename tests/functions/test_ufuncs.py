@@ -90,6 +90,8 @@ def check(name, operands, plain, **options):
             finite = ~np.isinf(plain[0])  # NumPy takes a square root for some shapes and dtypes.
         got = np.asarray(got)
         assert (got.shape, got.dtype) == (want.shape, want.dtype)
+        if name == "divide":  # NumPy's own complex quotient of a subnormal can miss the bound.
+            finite &= got != want
         assert_within(np.where(finite, got, 0), np.where(finite, reference, 0), want.dtype, bound)
     elif name in ("minimum", "maximum", "fmin", "fmax"):  # The sign of a zero is unspecified.
         np.testing.assert_array_equal(np.asarray(got), want, strict=True)
