@@ -1,6 +1,5 @@
 """Builds gridstride._core: C with the host's compiler, kernels with nvcc, in parallel."""
 
-import functools
 import hashlib
 import os
 import platform
@@ -59,16 +58,6 @@ Job = tuple[Path, list[str]]
 def cc(*flags: str, optimisation: str = "-O3") -> list[str]:
     """The command that compiles C. The user's CFLAGS override the level of optimisation."""
     return [*CC, optimisation, *C_FLAGS, *flags]
-
-
-@functools.cache
-def link_time_flags() -> list[str]:
-    """The flags that optimise across files, if the linker can.
-
-    A small call passes through many short functions in many files, so this makes it 10% faster.
-    """
-    probe = [*CC, "-flto=auto", "-shared", "-x", "c", os.devnull, "-o", str(OBJECTS / "probe.so")]
-    return ["-flto=auto"] if subprocess.run(probe, capture_output=True).returncode == 0 else []
 
 
 def is_up_to_date(target: Path, dependencies: Path) -> bool:
@@ -143,8 +132,7 @@ def engine_jobs(architectures: list[int]) -> list[Job]:
     for source in sorted(Path("csrc").rglob("*.c")):
         layer = source.parts[1]
         if layer != "cuda" and source != LOOPS:
-            across_files = [] if layer == "cpu" else link_time_flags()  # whose time is in loops
-            jobs.append((source, cc(*across_files, *layer_flags.get(layer, []))))
+            jobs.append((source, cc(*layer_flags.get(layer, []))))
     return jobs
 
 
@@ -181,9 +169,10 @@ class BuildCore(build_ext):
             objects = list(pool.map(build_object, jobs))
         target = Path(self.get_ext_fullpath(ext.name))
         target.parent.mkdir(parents=True, exist_ok=True)
+        # No -flto: it merges large stack frames, and GPU calls then crash on a stack of 64 KiB.
         # Only PyInit__core is exported, so our CUDA runtime cannot clash with another library's.
         link = [
-            *("-shared", "-O3", *link_time_flags()),
+            "-shared",
             "-pthread",
             "-Wl,--exclude-libs,ALL",
             *shlex.split(os.environ.get("LDFLAGS", "")),

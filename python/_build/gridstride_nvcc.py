@@ -107,12 +107,13 @@ def run_with_one_front_end(nvcc_command: list[str], cores: int) -> bool:
         try:
             with ThreadPoolExecutor(cores) as pool:
                 list(pool.map(lambda command: command.run(environment), assemblers))
+            for command in commands[end + 1 :]:
+                command.run(environment)
         except subprocess.CalledProcessError:
-            # Another release of cicc may use an instruction that the earlier GPUs lack.
+            # Another release of cicc may use an instruction that the earlier GPUs lack. And a
+            # user's own -gencode may make nvcc want the host code of a front end that has not run.
             print("gridstride: compiling again, once for each GPU generation", file=sys.stderr)
             return False
-        for command in commands[end + 1 :]:
-            command.run(environment)
     return True
 
 
