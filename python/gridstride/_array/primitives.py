@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 V = TypeVar("V", bound=_core.Value)
 
 NUMBERS = (int, float, complex, bool)  # Python's own, which have no dtype
+PLAIN_TYPES = frozenset({np.ndarray, type(None), *NUMBERS})  # which have no mask and no unit
 
 
 def iota(shape: Sequence[int]) -> "Value":

@@ -21,7 +21,7 @@ FUNCTIONS: dict[str, _core.Function] = {}
 # NumPy's ufuncs, from where it defines them. A profiler may have wrapped those of `numpy` itself.
 UFUNCS = vars(sys.modules["numpy._core._multiarray_umath"])
 
-_PLAIN_TYPES = frozenset({np.ndarray, *NUMBERS})
+_HOST_OPERAND_TYPES = frozenset({np.ndarray, *NUMBERS})
 # NumPy calls these with `like=` and no array argument.
 _MAKERS = {"array", "asarray", "empty", "zeros", "ones", "full", "arange", "eye", "identity"}
 # These need only the shape and dtype, so NumPy's own can answer.
@@ -142,7 +142,11 @@ def our_ufunc(ufunc: np.ufunc) -> _core.Function | None:
 def run_ufunc(x: object, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any) -> Any:
     """Implement `x.__array_ufunc__`."""
     is_usual = method == "__call__" and not kwargs and isinstance(x, _core.Value)
-    if is_usual and {*map(type, inputs)} - _PLAIN_TYPES == {type(x)} and (ours := our_ufunc(ufunc)):
+    if (
+        is_usual
+        and {*map(type, inputs)} - _HOST_OPERAND_TYPES == {type(x)}
+        and (ours := our_ufunc(ufunc))
+    ):
         return ours(*inputs)
     if isinstance(x, _core.Value) and any(isinstance(each, StandIn) for each in inputs):
         return NotImplemented  # the stand-in has rules of its own

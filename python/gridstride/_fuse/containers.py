@@ -18,7 +18,7 @@ from .._inputs.sources import store_behind
 
 _PASSED_AS_THEY_ARE = frozenset({*NUMBERS, str, bytes, type(None), types.FunctionType})
 _ATOMS = _PASSED_AS_THEY_ARE | {np.ndarray}  # which hold no placeholders that can be replaced
-_CONTAINERS = (tuple, list, dict)
+CONTAINERS = (tuple, list, dict)
 _OPAQUE = (Value, np.ndarray, np.generic, type, types.ModuleType, types.FunctionType)
 
 
@@ -65,7 +65,7 @@ class TracedArguments:
             return x
         if id(x) in self.inside:
             return self.inside[id(x)]
-        if isinstance(x, _CONTAINERS):
+        if isinstance(x, CONTAINERS):
             self.inside[id(x)] = x  # in case it holds itself
             given = items_of(x)
             items = [self.enter(item) for item in given]

@@ -20,14 +20,14 @@ from .._inputs.operands import as_out, as_target
 from .._inputs.sources import store_behind
 from .._runtime.help import LAUNCH_KEYWORDS, ours_alone
 from .._runtime.progress import progress_reporter
-from .containers import TracedArguments, Walk, items_of, refill
+from .containers import CONTAINERS, TracedArguments, Walk, items_of, refill
 from .outputs import BROADCASTS, check_fits
 from .reach import reachable
 from .store_argument import StoreArgument
 from .store_writes import write_with_gaps
 
-_KEYWORDS = frozenset({"out", "_explain", *LAUNCH_KEYWORDS})
-_CONTAINERS = (tuple, list, dict)
+TRACE_KEYWORDS = frozenset({*LAUNCH_KEYWORDS, "_explain"})  # which the engine's begin_trace takes
+_KEYWORDS = TRACE_KEYWORDS | {"out"}
 _VALUE_TYPES = frozenset({Array, Placeholder, StoreView, StoreArgument})
 _ARRAY_PROTOCOLS = (
     "__array__",
@@ -51,7 +51,7 @@ def leaves(x: object) -> list[Any]:
     found, stack = [], [x]
     while stack:
         item = stack.pop()
-        if isinstance(item, _CONTAINERS):
+        if isinstance(item, CONTAINERS):
             stack.extend(item.values() if isinstance(item, dict) else item)
         else:
             found.append(item.data if type(item) is Masked else item)

@@ -9,15 +9,15 @@ import numpy as np
 
 from .. import _core
 from .._array.placeholder import StoreView
-from .._array.primitives import NUMBERS
+from .._array.primitives import NUMBERS, PLAIN_TYPES
 from .._array.value import Value
 from .._inputs.masked import Masked, data_of, is_masked, masked_like
 from .._inputs.masked_rules import has_real_mask
 from .._inputs.metadata import check_metadata, nan_rule
 from .._inputs.operands import as_checked, as_operand, as_target, as_updated, in_memory
 from .._inputs.sources import StandsForStore
-from .._runtime.help import LAUNCH_KEYWORDS, Help
-from .fuse import leaves, run_fused
+from .._runtime.help import Help
+from .fuse import TRACE_KEYWORDS, leaves, run_fused
 from .gaps import WithGaps, as_masked
 from .outputs import OutRule, deliver
 from .parameters import Parameters, Role
@@ -25,9 +25,6 @@ from .parameters import Parameters, Role
 Arguments: TypeAlias = dict[str, Any]  # by the name of their parameter
 # A rule of _inputs/metadata.py; or a function that checks the arguments, given the public name.
 UnitRule: TypeAlias = str | Callable[[str, Arguments], None] | None
-
-_LAUNCH = frozenset({*LAUNCH_KEYWORDS, "_explain"})
-_PLAIN = frozenset({np.ndarray, type(None), *NUMBERS})
 
 
 def is_on_host(*operands: object) -> bool:
@@ -37,7 +34,7 @@ def is_on_host(*operands: object) -> bool:
 
 def check_units(caller: str, like: str, operands: Sequence[Any], out: object = None) -> None:
     """Refuse or warn as for NumPy's function named `like`. The engine checks placeholders."""
-    if not all(type(x) in _PLAIN or isinstance(x, Value) for x in operands):
+    if not all(type(x) in PLAIN_TYPES or isinstance(x, Value) for x in operands):
         check_metadata(like, operands, out, caller)
 
 
@@ -88,7 +85,7 @@ class Wrapper:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         launch = {}
         if kwargs and self.takes_launch:
-            launch = {key: kwargs.pop(key) for key in _LAUNCH & kwargs.keys()}
+            launch = {key: kwargs.pop(key) for key in TRACE_KEYWORDS & kwargs.keys()}
         parameters = self.parameters
         arguments = parameters.bind(args, kwargs)
         outs = self._take_outs(arguments) if parameters.has_out else None

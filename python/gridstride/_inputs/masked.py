@@ -13,7 +13,15 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from .. import _core
 from .._array.allocation import new_like
 from .._array.layout import axes_in, order_of
-from .._array.primitives import NUMBERS, download, evaluate, filled, is_array, is_scalar
+from .._array.primitives import (
+    NUMBERS,
+    PLAIN_TYPES,
+    download,
+    evaluate,
+    filled,
+    is_array,
+    is_scalar,
+)
 from .._array.protocols import FUNCTIONS, StandIn, run_function
 from .._array.value import Value
 from .metadata import without_unit
@@ -21,7 +29,6 @@ from .sources import StandsForStore, source_of, store_behind
 from .stores import Store, masked_error, masked_store_error, open_store
 
 _NUMBER_TYPES = frozenset(NUMBERS)
-_PLAIN = {np.ndarray, type(None), *NUMBERS}
 
 
 def arrays_within(x: list[Any] | tuple[Any, ...]) -> Iterator[Any]:
@@ -39,7 +46,7 @@ def has_mask_set(x: Any) -> bool:
 
 def is_masked(x: Any) -> bool:
     """Whether an operand has masked values, or is of a kind whose results should have a mask."""
-    if type(x) in _PLAIN or isinstance(x, _core.Value):
+    if type(x) in PLAIN_TYPES or isinstance(x, _core.Value):
         return False
     if isinstance(x, list | tuple):
         return any(map(is_masked, arrays_within(x)))

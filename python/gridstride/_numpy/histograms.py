@@ -145,12 +145,12 @@ def _sample_for_edges(x: Value, mask: Value | None, bins: Any, ends: Any) -> NDA
     return np.zeros(2 if x.size else 0, x.dtype)
 
 
-def _check_units_of_each(caller: str, arguments: Arguments) -> None:
+def _check_units_of_x_and_y(caller: str, arguments: Arguments) -> None:
     for name in ("x", "y"):
         check_units(caller, SAME_UNIT, [arguments[name]])
 
 
-@function(units=_check_units_of_each)
+@function(units=_check_units_of_x_and_y)
 def histogram2d(
     x: Operand,
     y: Operand,

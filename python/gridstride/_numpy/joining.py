@@ -24,7 +24,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-# A store is read by the copy that puts it in place.
+# These are not fused, as each copies its operands straight to their places in the result.
 joining_function = function(units=SAME_UNIT, fuses=False)
 
 

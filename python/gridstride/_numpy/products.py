@@ -50,12 +50,12 @@ def matmul(
     return matrix_product(x1, x2, dtype)
 
 
+_VECDOT_KEYWORDS = ("axis", "dtype", "keepdims")  # which the engine's dot takes, but not NumPy's
+
+
 def _dot_of_vectors(a: Any, b: Any, *args: Any, **kwargs: Any) -> Any:
     are_vectors = ndim_of(a) == ndim_of(b) == 1 and kwargs.keys().isdisjoint(_VECDOT_KEYWORDS)
     return _core.dot(a, b, *args, **kwargs) if are_vectors else NotImplemented
-
-
-_VECDOT_KEYWORDS = ("axis", "dtype", "keepdims")
 
 
 @function(units="dot", shortcut=_dot_of_vectors)
