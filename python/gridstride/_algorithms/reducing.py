@@ -176,7 +176,8 @@ class Reduction(NamedTuple):
         else:
             wanted = self._moment_dtype(dtype, is_masked_array)
             terms = fill_gaps(self.a, self._left_out(), 0)
-            total = self._over_axes(_core.sum, terms, dtype="f4" if wanted == "f2" else wanted)
+            summed_as = "f4" if wanted == "f2" else self._moment_dtype(dtype, False)
+            total = self._over_axes(_core.sum, terms, dtype=summed_as)
             data = _core.divide(total, count).astype(wanted)
         return self._with_gaps(data, count == 0)
 
