@@ -28,6 +28,9 @@ SECTIONS = {
     "repeated_work": ("formulas", "Rows, stencils and broadcasts on the device, 2^26 elements"),
     "steppers": ("loops", "Time steppers, 20 sweeps over 10^7 float64 cells"),
     "beside_plain": ("loops", "Fused beside the same code on Arrays"),
+    "small_work": ("programs", "Fused loops over elements, rows and small matrices"),
+    "alternating": ("programs", "Fused programs that alternate small and large work"),
+    "every_size": ("programs", "Fused steppers and formulas, from NumPy"),
     "functions": ("functions", "Elementwise functions on the device, 1 GiB: the slowest"),
     "indexing": ("functions", "Indexing on the device, 2^28 float32"),
     "products": ("functions", "Products on the device"),
@@ -42,6 +45,9 @@ SECTIONS = {
     "cpu_maths": ("choosing", "Maths on the CPU"),
     "cpu_files": ("files", "HDF5 files in the page cache, on the CPU"),
     "cpu_steppers": ("loops", "Time steppers on the CPU, one thread"),
+    "cpu_small_work": ("programs", "Fused loops over elements, rows and small matrices, CPU alone"),
+    "cpu_alternating": ("programs", "Fused programs that alternate, CPU alone"),
+    "cpu_every_size": ("programs", "Fused steppers and formulas on the CPU, one thread"),
     "cpu_ordering": ("ordering", "Bins, ranks and scans on the CPU, 2^24 elements, one thread"),
 }
 

@@ -34,6 +34,7 @@ def pytest_configure(config):
     )
     hypothesis.settings.load_profile("seeded")
     os.environ.pop("GRIDSTRIDE_DEVICE", None)
+    os.environ["GRIDSTRIDE_MIN_SIZE"] = "0"  # so that small arrays test the engine
     os.environ["SCIPY_ARRAY_API"] = "1"
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if config.getoption("simulate"):
@@ -146,6 +147,15 @@ def mode():
     before = gs._core.set_compilation(0)
     yield gs.set_compilation
     gs._core.set_compilation(before)
+
+
+@pytest.fixture
+def min_size():
+    """Gives a function that sets GRIDSTRIDE_MIN_SIZE until the test ends. None is the default."""
+    import gridstride as gs
+
+    yield lambda size: gs._core.set_min_size(-1 if size is None else size)
+    gs._core.set_min_size(0)
 
 
 @pytest.fixture

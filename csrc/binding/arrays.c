@@ -59,8 +59,8 @@ static PyObject *allocate(PyObject *module, PyObject *args) {
 }
 
 /* pending_like(model, shape, dtype, order)
- * Returns zeros that take no memory yet. Returns None unless the model is a placeholder whose
- * placement the trace would choose anyway. */
+ * Returns an uninitialized value that takes no memory yet. Returns None unless the model is a
+ * placeholder whose placement the trace would choose anyway. */
 static PyObject *traced_like(PyObject *module, PyObject *args) {
     PyObject *model, *shape_object, *order_object;
     gs_dtype dtype;
@@ -89,6 +89,7 @@ static PyObject *traced_like(PyObject *module, PyObject *args) {
     if (v) {
         v->is_from_arguments = view->variable->is_from_arguments;
         gs_variable_set_pending(v, zeros);
+        v->is_blank = true;
     }
     gs_tracer_leave(t);
     return zeros ? gs_wrap_variable_view(v ? &v->whole : NULL) : NULL;

@@ -96,6 +96,13 @@ static double kernel_ns(const gs_load *load, const gs_gpu_properties *gpu) {
            fmax(load->bytes / DEVICE_BYTES, cost / (MULTIPROCESSOR_COST * gpu->multiprocessors));
 }
 
+bool gs_choice_take_gpu(gs_choice *c) {
+    if (c->is_final)
+        return true;
+    c->is_final = gs_succeeded(gs_cuda_device(0, &c->device));
+    return c->is_final;
+}
+
 bool gs_choice_weigh(gs_choice *c, const gs_load *load) {
     if (c->is_final)
         return true;

@@ -29,5 +29,8 @@ typedef struct {
 /* Adds the work of computing the outputs to `load`. */
 void gs_load_add_graph(gs_load *load, gs_graph *graph, const gs_output *outputs, int count);
 
+/* Chooses the first GPU, unless the choice is already final. */
+bool gs_choice_take_gpu(gs_choice *choice);
+
 /* Sets `choice->device` to the better device for this load, unless the choice is already final. */
 bool gs_choice_weigh(gs_choice *choice, const gs_load *load);

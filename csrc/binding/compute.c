@@ -2,6 +2,7 @@
  * result. */
 #include "binding/compute.h"
 
+#include "binding/profile.h"
 #include "binding/report.h"
 #include "binding/value.h"
 #include "binding/watch.h"
@@ -17,7 +18,7 @@ typedef struct {
     gs_device *home[1 + GS_MAX_GPUS]; /* the distinct devices of the call's Arrays */
     int homes;
     gs_watch watch;
-    gs_report *report; /* NULL unless the call is explained */
+    gs_report *report; /* NULL unless the call is explained or profiled */
     PyObject *spilled; /* a list of the temporaries that are stores, or NULL */
     bool runs;
 } computation;
@@ -179,8 +180,10 @@ static bool run(computation *c) {
     if (!gs_watch_end(&c->watch, evaluate(c)))
         return false;
     c->expression->bytes_done = monitor->bytes_total;
-    return !c->report ||
-           gs_report_to(c->arguments->value[GS_P__explain], c->report, c->choice, c->runs);
+    if (c->report && c->runs)
+        gs_report_traffic(c->report);
+    PyObject *recorder = c->arguments->value[GS_P__explain];
+    return !recorder || gs_report_to(recorder, c->report, c->choice, c->runs);
 }
 
 bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs, int count) {
@@ -191,8 +194,9 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
     c.choice = e->choice ? e->choice : &choice;
     gs_report report = {
         .end = &report.first, .launches.arena = &e->graph.arena, .is_summary = e->is_summary};
-    c.report = launch->value[GS_P__explain] ? &report : NULL;
-    c.runs = !c.report || e->runs_when_explained;
+    const bool is_explained = launch->value[GS_P__explain];
+    c.report = is_explained || gs_is_profiling ? &report : NULL;
+    c.runs = !is_explained || e->runs_when_explained;
     c.request.graph = &e->graph;
     c.request.host = &gs_cpu;
     c.request.outputs = outputs;
@@ -203,9 +207,9 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
     c.request.spill_bytes = 0;
     c.request.spill = spill;
     c.request.monitor = &c.watch.monitor;
-    c.watch.is_explained = c.report;
+    c.watch.is_explained = is_explained;
     const bool ok =
-        gs_watch_init(&c.watch, c.report ? NULL : launch->value[GS_P_progress]) && run(&c);
+        gs_watch_init(&c.watch, is_explained ? NULL : launch->value[GS_P_progress]) && run(&c);
     Py_XDECREF(c.watch.progress);
     Py_XDECREF(c.spilled);
     return ok;

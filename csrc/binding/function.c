@@ -3,8 +3,14 @@
  * A Function gives a callable a public name and help, and it lets a call reach the engine without
  * running any Python. If it has a shortcut, such as a function of the engine, that gets each call
  * first. The Python function gets only the calls that the shortcut declines by returning
- * NotImplemented. */
-#include "binding/python.h"
+ * NotImplemented.
+ *
+ * In a fused function a call is an operation (proxy/operation.h), which NumPy may do instead. */
+#include "binding/proxy/operation.h"
+#include "binding/tracer/statement.h"
+
+/* This must come after Python.h. */
+#include <structmember.h>
 
 typedef struct {
     PyObject_HEAD
@@ -12,11 +18,35 @@ typedef struct {
     PyObject *python_function;
     PyObject *shortcut;  /* or None */
     PyObject *make_help; /* returns a Help object: see _runtime/help.py */
+    PyObject *in_numpy;  /* NumPy's function that does the same, or NULL */
+    char is_operation;   /* false for `fuse`, `explain` and the settings */
     PyObject *attributes, *weak_references;
 } function;
 
+/* Returns whether a keyword is one that NumPy's function may not have. */
+static bool has_own_keyword(PyObject *kwnames) {
+    static const char *const own[] = {"device", "block",      "grid",    "progress",
+                                      "exact",  "descending", "_explain"};
+    for (Py_ssize_t i = 0; kwnames && i < PyTuple_GET_SIZE(kwnames); i++)
+        for (int k = 0; k < GS_COUNT_OF(own); k++)
+            if (!PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(kwnames, i), own[k]))
+                return true;
+    return false;
+}
+
+static bool has_proxy(PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames) {
+    for (Py_ssize_t i = 0; i < nargs + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0); i++)
+        if (gs_is_proxy(args[i]))
+            return true;
+    return false;
+}
+
 static PyObject *call(PyObject *self, PyObject *const *args, size_t nargs, PyObject *kwnames) {
     const function *f = (function *)self;
+    const Py_ssize_t count = PyVectorcall_NARGS(nargs);
+    if (f->is_operation && (gs_tracer_of_statement() || has_proxy(args, count, kwnames)))
+        return gs_route(&(gs_operation){has_own_keyword(kwnames) ? NULL : f->in_numpy, self, args,
+                                        count, kwnames, .is_ours = true});
     if (f->shortcut != Py_None) {
         PyObject *result = PyObject_Vectorcall(f->shortcut, args, nargs, kwnames);
         if (result != Py_NotImplemented)
@@ -35,6 +65,7 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) 
     function *f = (function *)type->tp_alloc(type, 0);
     if (f) {
         f->vectorcall = call;
+        f->is_operation = true;
         f->python_function = Py_NewRef(python_function);
         f->shortcut = Py_NewRef(shortcut);
         f->make_help = Py_NewRef(make_help);
@@ -47,6 +78,7 @@ static int traverse(PyObject *self, visitproc visit, void *arg) {
     Py_VISIT(f->python_function);
     Py_VISIT(f->shortcut);
     Py_VISIT(f->make_help);
+    Py_VISIT(f->in_numpy);
     Py_VISIT(f->attributes);
     return 0;
 }
@@ -59,6 +91,7 @@ static void dealloc(PyObject *self) {
     Py_DECREF(f->python_function);
     Py_DECREF(f->shortcut);
     Py_DECREF(f->make_help);
+    Py_XDECREF(f->in_numpy);
     Py_XDECREF(f->attributes);
     Py_TYPE(self)->tp_free(self);
 }
@@ -101,6 +134,12 @@ static PyGetSetDef getters[] = {
     {NULL},
 };
 
+static PyMemberDef members[] = {
+    {"_in_numpy", T_OBJECT, offsetof(function, in_numpy), 0, NULL},
+    {"_is_operation", T_BOOL, offsetof(function, is_operation), 0, NULL},
+    {NULL},
+};
+
 static PyMethodDef methods[] = {{"__reduce__", qualified_name, METH_NOARGS, NULL}, {NULL}};
 
 /* clang-format off */
@@ -119,6 +158,7 @@ static PyTypeObject function_type = {
     .tp_descr_get = stay_unbound,
     .tp_repr = repr,
     .tp_methods = methods,
+    .tp_members = members,
     .tp_getset = getters,
 };
 

@@ -5,6 +5,8 @@
 static const char *const names[] = {GS_HOOKS(HOOK_NAME)};
 static PyObject *hooks[GS_HOOK_COUNT];
 
+PyObject *gs_hook_function(gs_hook hook) { return hooks[hook]; }
+
 PyObject *gs_call_hook(gs_hook hook, const char *format, ...) {
     va_list list;
     va_start(list, format);

@@ -3,26 +3,27 @@
 
 #include "binding/compute.h"
 #include "binding/hooks.h"
+#include "binding/profile.h"
+#include "binding/tracer/statement.h"
 #include "binding/tracer/tracing.h"
 #include "binding/value.h"
 
 static bool is_operand(gs_parameter p) { return p <= GS_P_max || p == GS_P_out; }
 
-/* Returns whether the operands hold only numbers, with no metadata and no mirror to refresh. */
+/* Returns whether the operands hold only numbers, with no mirror to refresh. */
 static bool are_plain(const gs_arguments *arguments) {
     for (gs_parameter p = 0; p <= GS_P_out; p++) {
         PyObject *x = arguments->value[p];
         if (!x || !is_operand(p) || PyArray_CheckExact(x))
             continue;
-        if (gs_is_value(x) ? ((gs_value *)x)->metadata || ((gs_value *)x)->mirror : !gs_is_plain(x))
+        if (gs_is_value(x) ? ((gs_value *)x)->mirror != NULL : !gs_is_plain(x))
             return false;
     }
     return true;
 }
 
 /* Refreshes the mirrors, and lets the package refuse a call whose operands have units or labels
- * that would change its numbers. Returns a new reference to the result's metadata, to None if it
- * has none, or to NotImplemented if an operand is masked. */
+ * that would change its numbers. Returns None, or NotImplemented if an operand is masked. */
 static PyObject *inspect_operands(const gs_arguments *arguments) {
     PyObject *given[GS_P_out + 1];
     bool needs_package = false;
@@ -30,12 +31,8 @@ static PyObject *inspect_operands(const gs_arguments *arguments) {
         PyObject *x = is_operand(p) ? arguments->value[p] : NULL;
         if (x && p != GS_P_out && !gs_refresh(x))
             return NULL;
-        const bool has_metadata = x && !gs_is_plain(x);
-        needs_package |= has_metadata;
-        if (has_metadata && gs_is_value(x))
-            given[p] = ((gs_value *)x)->metadata;
-        else
-            given[p] = x ? x : Py_None;
+        needs_package |= x && !gs_is_plain(x);
+        given[p] = x ? x : Py_None;
     }
     if (!needs_package)
         Py_RETURN_NONE;
@@ -85,7 +82,7 @@ static void mark_if_scalar(gs_value *result, gs_builder builder, PyObject *sourc
     result->is_scalar = !ndim && !copies_array;
 }
 
-PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
+static PyObject *invoke(gs_builder builder, gs_arguments *arguments) {
     PyObject *out = arguments->value[GS_P_out];
     /* Like a ufunc, accept `out` in a tuple of one. */
     if (out && PyTuple_CheckExact(out) && PyTuple_GET_SIZE(out) == 1) {
@@ -97,17 +94,25 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
         Py_RETURN_NOTIMPLEMENTED;
     const bool is_explained = arguments->value[GS_P__explain];
     PyObject *first = arguments->value[GS_P_a];
-    PyObject *metadata = are_plain(arguments) ? Py_NewRef(Py_None) : inspect_operands(arguments);
-    if (metadata == Py_NotImplemented)
-        return metadata;
-    PyObject *result = metadata ? dispatch(builder, arguments) : NULL;
+    if (!are_plain(arguments)) {
+        PyObject *verdict = inspect_operands(arguments);
+        if (verdict != Py_None)
+            return verdict;
+        Py_DECREF(verdict);
+    }
+    PyObject *result = dispatch(builder, arguments);
     if (result && out && !is_explained)
         Py_SETREF(result, Py_NewRef(out));
     else if (result && gs_is_value(result))
         mark_if_scalar((gs_value *)result, builder, first);
-    if (result && gs_is_placeholder(result))
-        gs_value_set_metadata((gs_value *)result, metadata);
-    else
-        Py_XDECREF(metadata);
     return result;
+}
+
+PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
+    gs_tracer *t = gs_tracer_of_statement();
+    if (!t)
+        return invoke(builder, arguments);
+    const gs_meter start = gs_meter_start();
+    gs_statement_begin();
+    return gs_meter_report(start, 1, NULL, NULL, gs_statement_end(t, invoke(builder, arguments)));
 }

@@ -1,6 +1,7 @@
 /* Defines the module gridstride._core. Importing it makes no CUDA call. */
 #define GS_IMPORTS_NUMPY
 #include "binding/arguments.h"
+#include "binding/proxy/operation.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 
@@ -26,6 +27,19 @@ static bool add_constants(PyObject *module) {
             "count", GS_SCATTER_ADD_COUNT,
             "sum", GS_SCATTER_ADD_SUM,
             "max", GS_SCATTER_ADD_MAX)) &&
+        add_constant(module, "OPERATION_KINDS", Py_BuildValue("{si si si si si si si si}",
+            "lacking", GS_LACKING,
+            "view", GS_VIEW,
+            "quick", GS_QUICK,
+            "in_place", GS_IN_PLACE,
+            "outer", GS_OUTER,
+            "composed", GS_COMPOSED,
+            "lookup", GS_LOOKUP,
+            "search", GS_SEARCH)) &&
+        add_constant(module, "CALLERS", Py_BuildValue("{si si si}",
+            "user", GS_USER,
+            "library", GS_LIBRARY,
+            "package", GS_PACKAGE)) &&
         add_constant(module, "SCAN_KINDS", Py_BuildValue("{si si si si si si si}",
             "add", GS_SCAN_ADD,
             "multiply", GS_SCAN_MULTIPLY,
@@ -46,9 +60,11 @@ PyMODINIT_FUNC PyInit__core(void) {
         gs_elementwise_functions, gs_reduction_functions, gs_array_functions,
         gs_fuse_functions,        gs_exchange_functions,  gs_system_functions,
         gs_primitive_functions,   gs_store_functions,     gs_result_functions,
-        gs_sharing_functions,     gs_hook_functions};
+        gs_sharing_functions,     gs_hook_functions,      gs_profile_functions,
+        gs_proxy_functions};
     bool ok = module && gs_add_value_type(module) && gs_add_function_types(module) &&
-              gs_add_ops(module) && add_constants(module);
+              gs_add_proxy_types(module) && gs_add_fused_type(module) && gs_add_ops(module) &&
+              add_constants(module);
     for (int i = 0; ok && i < GS_COUNT_OF(tables); i++)
         ok = PyModule_AddFunctions(module, tables[i]) == 0;
     if (!ok)

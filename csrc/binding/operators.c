@@ -5,7 +5,7 @@
 
 static bool is_other_type(PyObject *operand) {
     return operand == Py_None || PyUnicode_Check(operand) || PyBytes_Check(operand) ||
-           !(gs_is_value(operand) || gs_is_plain(operand));
+           !gs_is_plain(operand);
 }
 
 /* Returns whether this is `[0] * n` with an integer scalar, which NumPy leaves to the list or

@@ -43,13 +43,34 @@ bool gs_init_dtypes(void) {
 
 PyArray_Descr *gs_descr(gs_dtype dtype) { return descrs[dtype]; }
 
-bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype) {
+PyObject *gs_take_error(void) {
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    if (traceback)
+        PyException_SetTraceback(error, traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return error;
+}
+
+void gs_restore_error(PyObject *error) {
+    if (error)
+        PyErr_Restore(Py_NewRef(Py_TYPE(error)), error, PyException_GetTraceback(error));
+}
+
+bool gs_find_dtype(PyArray_Descr *descr, gs_dtype *dtype) {
     /* Compare kinds and sizes, because long and long long are one dtype with two type numbers. */
     for (*dtype = 0; *dtype < GS_DTYPE_COUNT && PyDataType_ISNUMBER(descr); ++*dtype)
         if (descr->kind == descrs[*dtype]->kind &&
             PyDataType_ELSIZE(descr) == gs_dtype_size(*dtype))
             return true;
-    return GS_REFUSE(PyExc_TypeError,
+    return false;
+}
+
+bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype) {
+    return gs_find_dtype(descr, dtype) ||
+           GS_REFUSE(PyExc_TypeError,
                      "dtype %S is not supported: convert to bool, an integer, "
                      "float16/32/64 or complex64/128",
                      descr);

@@ -29,7 +29,15 @@ bool gs_succeeded(gs_status status);
 #define GS_REFUSE(...) gs_refused(PyErr_Format(__VA_ARGS__))
 GS_INLINE bool gs_refused(PyObject *null) { return false; }
 
+/* The first clears the current exception and returns it, or NULL if there is none. The second takes
+ * over that reference and raises it again, in place of any later exception. */
+PyObject *gs_take_error(void);
+void gs_restore_error(PyObject *error);
+
 PyArray_Descr *gs_descr(gs_dtype dtype); /* returns a borrowed reference */
+
+/* These return whether the engine has the dtype. Only the second raises an error if not. */
+bool gs_find_dtype(PyArray_Descr *descr, gs_dtype *dtype);
 bool gs_dtype_from_descr(PyArray_Descr *descr, gs_dtype *dtype);
 
 /* Converts whatever np.dtype accepts to a gs_dtype. This is a converter for "O&". */
@@ -56,8 +64,11 @@ bool gs_init_dtypes(void);
 /* The other files add these functions and types to the module. */
 extern PyMethodDef gs_elementwise_functions[], gs_reduction_functions[], gs_array_functions[],
     gs_fuse_functions[], gs_exchange_functions[], gs_system_functions[], gs_primitive_functions[],
-    gs_store_functions[], gs_result_functions[], gs_sharing_functions[], gs_hook_functions[];
+    gs_store_functions[], gs_result_functions[], gs_sharing_functions[], gs_hook_functions[],
+    gs_profile_functions[], gs_proxy_functions[];
 bool gs_add_function_types(PyObject *module);
+bool gs_add_proxy_types(PyObject *module);
+bool gs_add_fused_type(PyObject *module);
 bool gs_add_ops(PyObject *module);
 bool gs_lend_loops(void);
 

@@ -1,6 +1,8 @@
 /* Records what each pass of an explained call would do, and converts that to Python tuples. */
 #include "binding/report.h"
 
+#include "binding/profile.h"
+
 struct gs_stage {
     const gs_pass *pass;
     gs_traffic traffic;
@@ -19,6 +21,11 @@ gs_status gs_report_add(gs_report *report, const gs_request *request, const gs_c
         GS_TRY(gs_explain_pass(pass, call, &stage->traffic, &report->launches));
     }
     return GS_OK;
+}
+
+void gs_report_traffic(const gs_report *report) {
+    for (const struct gs_stage *s = report->first; s; s = s->next)
+        gs_meter_add_traffic(s->traffic.bytes_uploaded, s->traffic.bytes_downloaded);
 }
 
 /* Appends an item and takes over its reference. On failure it releases the list and sets it to

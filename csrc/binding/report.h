@@ -15,6 +15,9 @@ typedef struct {
 GS_MUST_USE gs_status gs_report_add(gs_report *report, const gs_request *request,
                                     const gs_call *call);
 
+/* Adds the bytes that the passes upload and download to the meter of binding/profile.h. */
+void gs_report_traffic(const gs_report *report);
+
 /* Calls recorder(stages, launches, choice, has_run) with the tuples that _fuse/explain.py takes.
  * There is one stage for each pass. */
 bool gs_report_to(PyObject *recorder, const gs_report *report, const gs_choice *choice,

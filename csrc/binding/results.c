@@ -34,11 +34,10 @@ static PyObject *new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, con
         PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(gs_descr(dtype)), ndim,
                              shape, order ? strides : NULL, NULL, 0, NULL);
     if (previous) {
-        PyObject *type, *error, *traceback;
-        PyErr_Fetch(&type, &error, &traceback);
+        PyObject *error = gs_take_error();
         Py_XDECREF(PyDataMem_SetHandler(previous));
         Py_DECREF(previous);
-        PyErr_Restore(type, error, traceback);
+        gs_restore_error(error);
     }
     return result;
 }

@@ -7,7 +7,6 @@ static void dealloc(PyObject *self) {
         gs_value_settle(value, NULL);
     gs_array_release(value->array);
     Py_XDECREF(value->mirror);
-    Py_XDECREF(value->metadata);
     Py_TYPE(self)->tp_free(self);
 }
 

@@ -2,16 +2,17 @@
 #include "binding/value.h"
 
 #include "array/views.h"
-#include "binding/tracer/guard.h"
+#include "binding/holding.h"
 
-PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class, *gs_store_class;
+PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class, *gs_store_class,
+    *gs_stand_in_class;
 
-/* register_classes(array, placeholder, store)
- * Tells the engine the package's classes Array, Placeholder and StoreView. */
+/* register_classes(array, placeholder, store, stand_in)
+ * Tells the engine the package's classes Array, Placeholder, StoreView and StandIn. */
 PyObject *gs_register_classes(PyObject *module, PyObject *args) {
-    PyTypeObject *classes[3];
-    if (!PyArg_ParseTuple(args, "O!O!O!", &PyType_Type, &classes[0], &PyType_Type, &classes[1],
-                          &PyType_Type, &classes[2]))
+    PyTypeObject *classes[3], *stand_in;
+    if (!PyArg_ParseTuple(args, "O!O!O!O!", &PyType_Type, &classes[0], &PyType_Type, &classes[1],
+                          &PyType_Type, &classes[2], &PyType_Type, &stand_in))
         return NULL;
     for (int i = 0; i < GS_COUNT_OF(classes); i++)
         if (!PyType_IsSubtype(classes[i], gs_value_type))
@@ -19,6 +20,7 @@ PyObject *gs_register_classes(PyObject *module, PyObject *args) {
     gs_array_class = (PyTypeObject *)Py_NewRef(classes[0]);
     gs_placeholder_class = (PyTypeObject *)Py_NewRef(classes[1]);
     gs_store_class = (PyTypeObject *)Py_NewRef(classes[2]);
+    gs_stand_in_class = (PyTypeObject *)Py_NewRef(stand_in);
     Py_RETURN_NONE;
 }
 
@@ -60,9 +62,6 @@ PyObject *gs_as_view_of(PyObject *base, PyObject *view) {
         value->is_scalar = from->is_scalar && !ndim;
         value->mirror = Py_XNewRef(from->mirror);
     }
-    if (view && from->metadata &&
-        !gs_value_set_metadata(value, PyObject_CallMethod(from->metadata, "indexed", NULL)))
-        Py_CLEAR(view);
     return view;
 }
 
@@ -92,15 +91,6 @@ void gs_value_settle(gs_value *value, gs_array *array) {
     value->array = array;
     gs_list_remove(&value->in_tracer);
     gs_variable_view_release(view);
-    Py_CLEAR(value->metadata);
-}
-
-bool gs_value_set_metadata(gs_value *value, PyObject *metadata) {
-    if (!metadata)
-        return false;
-    Py_XSETREF(value->metadata, metadata == Py_None ? NULL : Py_NewRef(metadata));
-    Py_DECREF(metadata);
-    return true;
 }
 
 int gs_parse_array(PyObject *object, void *array) {
@@ -122,16 +112,14 @@ bool gs_value_form(PyObject *object, gs_form *form) {
         *form = (gs_form){array->dtype, array->ndim, array->shape, array->size};
     else if (view)
         *form = (gs_form){view->dtype, view->ndim, view->shape, view->size};
-    return array || view ||
-           GS_REFUSE(PyExc_TypeError,
-                     "this placeholder has outlived its fused call, and holds no data: "
-                     "return the value from the fused function instead");
+    return array || view || GS_REFUSE(PyExc_TypeError, GS_NEVER_COMPUTED);
 }
 
 bool gs_check_writeable(PyObject *out) {
     gs_form form;
     if (!gs_is_value(out))
-        return gs_is_locked(out) || PyArray_FailUnlessWriteable((PyArrayObject *)out, "out") == 0;
+        return gs_is_writeable(out) ||
+               PyArray_FailUnlessWriteable((PyArrayObject *)out, "out") == 0;
     const gs_value *value = (gs_value *)out;
     if (value->is_scalar)
         return GS_REFUSE(PyExc_TypeError,

@@ -23,13 +23,18 @@ typedef struct {
     /* Only placeholders use the remaining fields. */
     gs_variable_view *view; /* NULL once the placeholder has outlived its call */
     gs_list in_tracer;
-    PyObject *metadata; /* its unit and labels, for _inputs/metadata.py; or NULL */
-    gs_node *node;      /* valid only while a builder runs */
+    gs_node *node; /* valid only while a builder runs */
     bool is_argument;
     bool is_wanted; /* used only while its call ends */
 } gs_value;
 
 extern PyTypeObject *gs_value_type, *gs_array_class, *gs_placeholder_class, *gs_store_class;
+/* The base of the package's classes for masked arrays and stores in a fused function. */
+extern PyTypeObject *gs_stand_in_class;
+
+#define GS_NEVER_COMPUTED \
+    "this value was never computed: its fused call failed, or was only explained"
+
 bool gs_add_value_type(PyObject *module);
 
 extern PyNumberMethods gs_value_operators;
@@ -58,8 +63,7 @@ GS_INLINE bool gs_is_store(PyObject *object) {
 
 /* Returns whether the operand holds only numbers, so that the package need not inspect it. */
 GS_INLINE bool gs_is_plain(PyObject *object) {
-    return gs_is_value(object) ? !((gs_value *)object)->metadata
-                               : PyArray_CheckExact(object) || PyArray_IsAnyScalar(object);
+    return gs_is_value(object) || PyArray_CheckExact(object) || PyArray_IsAnyScalar(object);
 }
 
 /* These return a new Value. They take over the caller's reference, even on failure. gs_wrap_memory
@@ -68,7 +72,7 @@ PyObject *gs_wrap_array(gs_array *array);
 PyObject *gs_wrap_memory(gs_array *array, bool is_host);
 PyObject *gs_wrap_variable_view(gs_variable_view *view);
 
-/* Gives a new view the scalar flag, mirror and metadata that it inherits from `base`, and returns
+/* Gives a new view the scalar flag and mirror that it inherits from `base`, and returns
  * it. `view` may be NULL. */
 PyObject *gs_as_view_of(PyObject *base, PyObject *view);
 
@@ -79,10 +83,6 @@ bool gs_refresh(PyObject *operand);
 /* Ends the value's life as a placeholder. It becomes an Array that owns the reference to `array`.
  * If `array` is NULL, the value can no longer be used. */
 void gs_value_settle(gs_value *value, gs_array *array);
-
-/* Sets a placeholder's metadata, and takes over the reference. None means no metadata. NULL means
- * that the caller failed to make it, and the result is then false. */
-bool gs_value_set_metadata(gs_value *value, PyObject *metadata);
 
 /* Converts an Array to a borrowed pointer to its gs_array. This is a converter for "O&". */
 int gs_parse_array(PyObject *object, void *array);

@@ -16,7 +16,7 @@ enum {
     /* The elements that a step computes between two rounds of prefetching. */
     STRETCH = 256,
     /* An input this large is taken not to be in the caches. */
-    FAR_BYTES = 8 << 20,
+    FAR_BYTES = 3 << 20,
     /* A program with more steps than this is not limited by memory, so it does not prefetch. */
     MAX_READ_AHEAD_STEPS = 32,
     MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state),

@@ -15,14 +15,16 @@ void gs_trace_init(gs_trace *t, const gs_trace_owner *owner, gs_graph *graph,
     gs_list_init(&t->placeholders);
 }
 
+void gs_variable_drop_argument(gs_variable *v) {
+    if (v->in_arguments.next == &v->in_arguments)
+        return;
+    gs_list_remove(&v->in_arguments);
+    gs_variable_view_release(&v->whole);
+}
+
 void gs_trace_drop_arguments(gs_trace *t) {
-    for (;;) {
-        gs_variable *v = GS_LIST_FIRST(gs_variable, &t->arguments, in_arguments);
-        if (!v)
-            return;
-        gs_list_remove(&v->in_arguments);
-        gs_variable_view_release(&v->whole);
-    }
+    for (gs_variable *v; (v = GS_LIST_FIRST(gs_variable, &t->arguments, in_arguments));)
+        gs_variable_drop_argument(v);
 }
 
 static void set_captured(gs_trace *t, int64_t number, gs_variable *v) {
@@ -98,6 +100,13 @@ static gs_status fix_memory(gs_variable *v) {
     return GS_OK;
 }
 
+static bool has_due(const gs_trace *t) {
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+        if (v->is_due)
+            return true;
+    return false;
+}
+
 gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_written) {
     bool is_any_due = false;
     GS_FOR_EACH (gs_variable, v, &t->arguments, in_arguments) {
@@ -109,9 +118,7 @@ gs_status gs_trace_reach(gs_trace *t, const gs_array *array, bool will_be_writte
     }
     if (will_be_written) {
         GS_TRY(gs_trace_protect_readers(t, array));
-        GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
-            if (v->is_due)
-                is_any_due = true;
+        is_any_due |= has_due(t);
     }
     if (will_be_written && array->is_host)
         gs_trace_drop_captured(t);
@@ -149,6 +156,34 @@ gs_status gs_variable_view_fix_memory(gs_variable_view *view, gs_array **array) 
     GS_TRY(gs_variable_claim(view->variable));
     GS_TRY(fix_memory(view->variable));
     return gs_variable_view_memory(view, GS_FOR_VALUE, array);
+}
+
+/* Makes a variable that was spilled to a store stand for the values in it. */
+static gs_status leave_store(gs_variable *v) {
+    gs_node *values = v->pending ? v->pending : gs_graph_leaf(v->trace->graph, v->memory);
+    if (!values)
+        return v->trace->graph->status;
+    gs_variable_set_pending(v, values);
+    gs_variable_set_memory(v, &v->memory, NULL);
+    gs_variable_set_memory(v, &v->home, NULL);
+    return GS_OK;
+}
+
+gs_status gs_variable_hand_over(gs_variable *v) {
+    gs_trace *t = v->trace;
+    const gs_array *place = v->home ? v->home : v->memory;
+    if (place && gs_array_store(place))
+        GS_TRY(leave_store(v));
+    GS_TRY(gs_variable_claim(v));
+    const int64_t spill_bytes = t->spill_bytes;
+    t->spill_bytes = 0;
+    const gs_status status = fix_memory(v);
+    t->spill_bytes = spill_bytes;
+    GS_TRY(status);
+    v->is_exposed = true;
+    GS_TRY(materialize(v, GS_FOR_VALUE));
+    GS_TRY(gs_trace_protect_readers(t, v->memory));
+    return has_due(t) ? gs_trace_evaluate(t, GS_FOR_MEMORY, NULL) : GS_OK;
 }
 
 gs_status gs_trace_materialize_only_due(gs_trace *t, gs_occasion occasion) {

@@ -57,6 +57,10 @@ void gs_trace_init(gs_trace *trace, const gs_trace_owner *owner, gs_graph *graph
 void gs_trace_drop_arguments(gs_trace *trace);
 void gs_trace_drop_captured(gs_trace *trace);
 
+/* Releases the trace's reference to one argument, which is then never sent home. This does nothing
+ * to any other variable. */
+void gs_variable_drop_argument(gs_variable *variable);
+
 /* These give a new reference to a view of a whole variable. An argument's home is the caller's
  * array. A captured array is an ndarray that will not change. */
 GS_MUST_USE gs_status gs_trace_add_argument(gs_trace *trace, gs_array *array,
@@ -95,6 +99,17 @@ GS_MUST_USE gs_status gs_variable_view_reshape(gs_variable_view *view, int ndim,
 /* Makes the next evaluation bring the variable to its home. A host variable that has no home
  * gets new memory on the host. */
 GS_MUST_USE gs_status gs_variable_send_home(gs_variable *variable);
+
+/* Brings a host variable's values to the host's memory, for other code to read and write from now
+ * on. Nothing that is pending reads that memory afterwards. */
+GS_MUST_USE gs_status gs_variable_hand_over(gs_variable *variable);
+
+/* ---- locate.c ---- */
+
+/* Given a view of the variable's home, finds the same view of the variable. `*view` is NULL if it
+ * is not made by indexing, transposing, reshaping or taking a complex part. */
+GS_MUST_USE gs_status gs_variable_locate(gs_variable *variable, const gs_array *in_home,
+                                         gs_variable_view **view);
 
 /* ---- write.c ---- */
 

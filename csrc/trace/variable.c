@@ -62,7 +62,7 @@ void gs_variable_set_pending(gs_variable *v, gs_node *node) {
         gs_list_append(&v->trace->pending, &v->in_pending);
     v->pending = node;
     v->readings = 0;
-    v->is_due = false;
+    v->is_due = v->is_blank = false;
 }
 
 static int64_t resident_bytes(const gs_variable *v, const gs_array *array) {

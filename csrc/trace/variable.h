@@ -46,6 +46,7 @@ struct gs_variable {
     bool is_alone;    /* The variable is known to overlap no other argument. */
     bool is_reshaped; /* Some view reshapes the variable, so it must stay in one shard. */
     bool is_borrowed; /* The variable's home is still the caller's own memory. */
+    bool is_blank;    /* Nothing has been written to it yet, so its values do not matter. */
     bool is_due;      /* The next evaluation will materialize the variable. */
     gs_node *pending;
     gs_array *memory, *home; /* Either may be NULL. */
@@ -64,7 +65,9 @@ struct gs_variable {
     int64_t last_read; /* The trace's count of evaluations when the variable was last read. */
     int readings; /* The number of evaluations before which the variable was read while pending. */
     int rebuildings;
-    int holders; /* A counter for the trace's owner to use. */
+    /* A counter and a pointer for the trace's owner to use. */
+    int holders;
+    void *proxy;
     gs_list in_pending, in_arguments;
 };
 

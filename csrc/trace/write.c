@@ -218,8 +218,22 @@ static gs_status write_in_place(assignment *a) {
     return materialize(a, false, NULL);
 }
 
+/* Gives a blank variable memory, without filling it. */
+static gs_status leave_unfilled(gs_variable *v) {
+    gs_array *memory = NULL;
+    if (v->is_blank && !v->memory)
+        GS_TRY(gs_variable_allocate(v, &memory));
+    if (memory) {
+        gs_variable_set_memory(v, &v->memory, memory);
+        gs_variable_set_pending(v, NULL);
+    }
+    gs_array_release(memory);
+    return GS_OK;
+}
+
 static gs_status write_now(assignment *a) {
     gs_variable *v = a->variable;
+    GS_TRY(leave_unfilled(v));
     GS_TRY(gs_trace_upload(v->trace));
     if (v->memory == v->home)
         GS_TRY(gs_variable_claim(v));

@@ -17,6 +17,7 @@ from ._array.array import Array as Array
 from ._constants import *
 from ._fuse.explain import explain as explain
 from ._fuse.fuse import fuse as fuse
+from ._fuse.profile import profile as profile
 from ._numpy.calculus import *
 from ._numpy.creation import *
 from ._numpy.dtypes import *

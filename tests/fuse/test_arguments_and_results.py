@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import math
 import pickle
+import queue
 import types
 
 import numpy as np
@@ -48,15 +49,6 @@ def test_what_may_be_passed_and_returned(backend):
         assert pickle.loads(pickle.dumps(rmse, protocol))(a, a + 3) == 3
 
 
-@pytest.mark.parametrize(
-    ("function", "words"),
-    [(np.fft.fft, "fft"), (np.isnat, "isnat"), (np.subtract.accumulate, "accumulate")],
-)
-def test_what_arrays_lack_is_named(backend, function, words):
-    with pytest.raises(TypeError, match=words):
-        gs.fuse(lambda x: function(x))(np.ones(3))
-
-
 def test_a_parameter_named_like_a_keyword_is_the_functions_own(backend):
     def f(x, grid, out=None):
         out[...] = x * grid
@@ -66,11 +58,7 @@ def test_a_parameter_named_like_a_keyword_is_the_functions_own(backend):
     assert_same(out, np.arange(3.0))
 
 
-def test_escaped_placeholders_negative_powers_and_extra_outs_are_refused(backend):
-    escaped = []
-    gs.fuse(escaped.append)(np.ones(3))
-    with pytest.raises(TypeError, match="outlived"):
-        escaped[0] + 1
+def test_negative_powers_and_extra_outs_are_refused(backend):
     with pytest.raises(ValueError, match="negative integer powers"):
         gs.fuse(lambda x: x ** (x - 2))(np.arange(4))
     with pytest.raises(ValueError, match="out has 2"):
@@ -119,9 +107,64 @@ def test_results_may_sit_in_objects(backend, place):
     assert_same(model.weights, np.full(3, 2.0))
 
 
-def test_a_container_that_cannot_be_handled_is_named(backend):
-    with pytest.raises(TypeError, match="generator"):
-        gs.fuse(lambda x: (x * i for i in range(2)))(np.ones(3))
+def test_values_that_outlive_their_call_go_on_working(backend):
+    lazy = gs.fuse(lambda x: (y * i for y in [x + 1] for i in range(3)))(np.ones(3))
+    assert [each.tolist() for each in lazy] == [[0] * 3, [2] * 3, [4] * 3]
+
+    escaped = queue.SimpleQueue()  # which nothing can look into
+    gs.fuse(lambda x: escaped.put((x * 2, x.sum(), x[1:])))(a := np.ones(3))
+    doubled, total, tail = escaped.get()
+    assert type(doubled + 1) is np.ndarray and hash(total) == hash(3.0)
+    tail += 1
+    assert_same(a, [1.0, 2, 2])
+    assert_same(gs.multiply(doubled, total), np.full(3, 6.0))
+    assert_same(gs.fuse(lambda x: x + 1)(doubled), np.full(3, 3.0))
+
+
+def test_values_left_in_variables_become_real(backend):
+    history, latest = [], None
+
+    @gs.fuse
+    def f(x):
+        global _LEFT_BEHIND
+        nonlocal latest
+        _LEFT_BEHIND, latest = x * 2, x.sum()
+        history.append({"x": x + 1})
+
+    f(np.ones(3))
+    assert type(_LEFT_BEHIND) is type(history[0]["x"]) is np.ndarray
+    assert type(latest) is np.float64 and latest == 3
+
+
+def test_a_table_of_reductions_holds_their_values(backend):
+    pd = pytest.importorskip("pandas")
+
+    def summary(x):
+        return pd.DataFrame({"mean": [x.mean(), (x * 2).mean()], "top": [x.max(), x.argmax()]})
+
+    pd.testing.assert_frame_equal(gs.fuse(summary)(a := np.arange(5.0)), summary(a))
+
+
+def test_many_arguments_long_lists_and_deep_results(backend):
+    arrays = [np.full(2, float(i)) for i in range(8000)]
+    assert gs.fuse(lambda arrays: arrays[0] + arrays[-1])(arrays).tolist() == [7999, 7999]
+    numbers = [0.5] * 10**6
+    assert (
+        gs.fuse(lambda x, numbers: (x * len(numbers), numbers))(np.ones(1), numbers)[1] is numbers
+    )
+
+    def chain(x, link):
+        head = None
+        for i in range(5000):
+            head = link(x + i, head)
+        return head
+
+    for link, split in (Result, lambda r: (r.value, r.more)), (lambda *pair: pair, tuple):
+        head, count = gs.fuse(chain)(np.zeros(1), link), 0
+        while head is not None:
+            (value, head), count = split(head), count + 1
+            assert type(value) is np.ndarray and value[0] == 5000 - count
+        assert count == 5000
 
 
 def test_arrays_that_are_left_behind_have_their_values(backend):

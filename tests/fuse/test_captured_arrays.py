@@ -35,10 +35,7 @@ def test_captured_arrays_that_change_during_the_trace(backend):
         return gs.fuse(f)(x)
 
     assert_same(accumulate(np.ones(9), np.zeros(9)), np.full(9, 3.0))
-    large = np.zeros(100_000)
-    with pytest.raises(ValueError, match="read-only"):
-        accumulate(np.ones(100_000), large)
-    assert large.flags.writeable
+    assert_same(accumulate(np.ones(100_000), np.zeros(100_000)), np.full(100_000, 3.0))
     assert_same(accumulate(np.ones(9), gs.zeros(9)), np.full(9, 3.0))
 
 
@@ -68,7 +65,7 @@ def test_threads_that_capture_one_table(backend):
             both.wait()
             if threading.current_thread().name.endswith("1"):
                 time.sleep(0.1)  # This lets the other thread end first.
-                assert part is not table or not table.flags.writeable
+                assert table.flags.writeable
             return y
 
         return gs.fuse(f)(np.ones(1)).sum()
@@ -97,17 +94,30 @@ def test_captured_arrays_are_written_in_order(backend):
         assert_same(each, [2.0, 4, 4, 4, 4, 4])
 
 
-def test_a_late_write_to_a_captured_subclass_is_refused(backend):
-    buffer = np.zeros(100_000).view(np.recarray)
+@pytest.mark.parametrize("kind", [np.ndarray, np.recarray])
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_captured_array_is_read_when_its_statement_runs(backend, kind, rows):
+    buffer = np.zeros(40_000).view(kind)
 
     def f(x):
         y = x + buffer
         buffer[12345] = 7
         return y
 
-    with pytest.raises(ValueError, match="read-only"):
-        gs.fuse(f)(np.ones(1))
-    assert buffer.flags.writeable
+    assert_same(np.asarray(gs.fuse(f)(np.ones((rows, 1)))), np.ones((rows, 40_000)))
+
+
+def test_a_view_of_a_captured_array_changes_in_a_loop(backend):
+    forcing = np.zeros((200, 200))
+    source = forcing[100:102, 100:102]
+
+    def f(u):
+        for i in range(4):
+            source[:] = i
+            u = u + forcing
+        return u.sum()
+
+    assert gs.fuse(f)(np.zeros((200, 200))) == 4 * (0 + 1 + 2 + 3)
 
 
 def test_a_buffer_may_be_filled_again_once_it_is_an_array(backend):

@@ -1,5 +1,6 @@
 """Random programs give NumPy's results, and leave in their arguments what NumPy leaves."""
 
+import contextlib
 import functools
 import itertools
 import math
@@ -9,7 +10,15 @@ import numpy as np
 import pytest
 from support.comparisons import quietly
 from support.marks import plain_and_fused, unchanged
-from support.programs import MaskedWriter, Writer, arguments, in_memory, plain, random_program
+from support.programs import (
+    MaskedWriter,
+    RoughWriter,
+    Writer,
+    arguments,
+    in_memory,
+    plain,
+    random_program,
+)
 
 import gridstride as gs
 
@@ -17,7 +26,8 @@ import gridstride as gs
 def outcome(program, recipe, bases):
     """Runs a program, and returns its results and all that it left in its arguments."""
     given = arguments(recipe, bases)
-    with quietly():
+    results = []
+    with quietly(), contextlib.suppress(StopIteration):
         results = program(*given)
     return list(map(in_memory, [*results, *bases, *given[3].values()]))
 
@@ -27,12 +37,16 @@ def assert_equal(got, want, message):
 
 
 def check(seed, place, fuse, xp, kind=Writer, hold=plain, compare=assert_equal):
-    source, recipe, bases = random_program(seed, 20, kind, hold)
-    names = {}
-    exec(source, names)
-    wanted = outcome(functools.partial(names["program"], np), recipe, hold(bases))
-    program = fuse(functools.partial(names["program"], xp))
-    results = outcome(program, recipe, list(map(place, hold(bases))))
+    source, writer = random_program(seed, 20, kind, hold)
+    recipe = writer.recipe
+
+    def run(fuse, xp, bases):
+        names = writer.globals_for(bases)
+        exec(source, names)
+        return outcome(fuse(functools.partial(names["program"], xp)), recipe, bases)
+
+    wanted = run(unchanged, np, hold(writer.bases))
+    results = run(fuse, xp, list(map(place, hold(writer.bases))))
     for i, (got, want) in enumerate(zip(results, wanted, strict=True)):
         compare(got, want, f"value {i} of seed {seed}, with v1 = {recipe}:\n{source}")
 
@@ -54,6 +68,15 @@ def test_random_programs_on_host_arrays(backend, devices, request):
 
     for seed in seeds(backend, request):
         check(seed, unchanged, fuse, (gs, np)[seed % 2])
+
+
+@pytest.mark.parametrize("threshold", [0, 5, 20, 40, None])
+def test_random_programs_with_fallbacks_second_names_and_exceptions(
+    backend, min_size, threshold, request
+):
+    min_size(threshold)
+    for seed in seeds(backend, request)[::2]:
+        check(seed + 1000 * (threshold or 0), unchanged, gs.fuse, np, RoughWriter)
 
 
 @plain_and_fused
@@ -79,7 +102,9 @@ def assert_masked_equal(got, want, message):
     assert_equal(np.ma.filled(got, 0), np.ma.filled(want, 0), message)
 
 
-def test_random_programs_on_masked_arrays(backend, request):
+@pytest.mark.parametrize("threshold", [0, 20])
+def test_random_programs_on_masked_arrays(backend, min_size, threshold, request):
+    min_size(threshold)
     for seed in seeds(backend, request):
         check(seed, unchanged, gs.fuse, np, MaskedWriter, compare=assert_masked_equal)
 

@@ -157,21 +157,6 @@ def test_a_read_only_argument_is_not_written(backend):
         gs.fuse(steppers.five_point)(x)
 
 
-@pytest.mark.parametrize("size", [9, 100_000])
-@pytest.mark.parametrize("given", [lambda a: a, lambda a: a[1:], lambda a: a.view(np.recarray)])
-def test_a_late_write_to_an_argument_is_refused(backend, size, given):
-    buffer = np.zeros(size)
-
-    def f(x):
-        y = x + 1
-        buffer[:] = 7
-        return y
-
-    with pytest.raises(ValueError, match=r"read-only|changed"):
-        gs.fuse(f)(given(buffer))
-    assert buffer.flags.writeable
-
-
 def test_threads_write_to_rows_of_one_table(backend):
     table, all_inside = np.ones((3, 50_000)), threading.Barrier(3, timeout=60)
 

@@ -242,14 +242,14 @@ def test_fused_code_sees_a_masked_array_as_plain_code_does(backend, function, ga
     assert gs.add(a, 1).fill_value == gap
 
 
-def test_a_mask_is_written_or_the_write_is_refused(backend):
+def test_a_mask_is_written(backend):
     hide = gs.fuse(lambda x: setattr(x, "mask", x > 2))
     hide(a := np.ma.array([1, 2, 3], mask=[1, 0, 0]))
     assert a.tolist() == [1, 2, None]
     hide(unmasked := np.ma.array([1, 3]))
     assert unmasked.tolist() == [1, None]
-    with pytest.raises(TypeError, match="soften_mask"):
-        hide(a.harden_mask())
+    hide(hard := np.ma.array([1, 2, 3], mask=[1, 0, 0], hard_mask=True))
+    assert hard.tolist() == [None, 2, None]
 
 
 @pytest.mark.parametrize(
@@ -262,7 +262,7 @@ def test_a_mask_is_written_or_the_write_is_refused(backend):
         lambda x: (x * 100).max(),
         lambda x: operator.imul(x, 2).data,
         lambda x: [x[i] is np.ma.masked for i in range(4)],
-        lambda x: (x[1:2].sum() is np.ma.masked, np.median(x[:1]) is np.ma.masked),
+        lambda x: (x[1:2].sum() is np.ma.masked, np.ma.median(x[1:2]) is np.ma.masked),
         lambda x: operator.setitem(x, x < 2, np.ma.masked),
         lambda x: operator.setitem(x, x < 2, 7),
     ],

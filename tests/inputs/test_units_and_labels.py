@@ -60,12 +60,14 @@ def test_units_that_do_not_matter_are_dropped_with_a_warning(backend, of, functi
     assert [warning.filename for warning in caught] == [__file__]
 
 
-def test_units_are_followed_through_a_fused_function(backend, of):
-    f = gs.fuse(lambda a, b, t: (a / t)[1:] + (b / t)[1:])
-    with pytest.warns(gs.MetadataWarning):
-        assert_same(f(of(A, "m"), of(A, "m"), of(B, "s")), [90.0])
-    with pytest.warns(gs.MetadataWarning), pytest.raises(TypeError, match="units"):
-        f(of(A, "km"), of(A, "m"), of(B, "s"))
+def test_units_reach_a_fused_function_as_they_are(backend, of):
+    def f(a, b, t):
+        return np.concatenate([a, b]) / t[0]
+
+    got, want = (g(of(A, "km"), of(A, "m"), of(B, "s")) for g in (gs.fuse(f), f))
+    assert type(got) is type(want) and all(got == want)
+    length = of(A, "km")
+    assert all(gs.fuse(lambda x: x * length)(B) == B * length)
 
 
 def test_making_an_array_drops_units_and_labels_silently(backend, of):
@@ -91,10 +93,10 @@ def test_indexes(backend):
     assert_same(gs.add(a, b.sort_index()), [11, 22, 33])
     assert_same(gs.multiply(frame, a), np.diag([1.0, 2, 3]))
     assert gs.dot(a, b) == np.dot(a, b)
-    with pytest.warns(gs.MetadataWarning, match="DataFrame"):
-        gs.fuse(lambda df: df - df.mean())(frame)
-    with pytest.warns(gs.MetadataWarning), pytest.raises(ValueError, match="index"):
-        gs.fuse(lambda a, b: a * 2 + b)(a, b)
+    pd.testing.assert_frame_equal(gs.fuse(lambda df: df - df.mean())(frame), frame - frame.mean())
+    assert gs.fuse(lambda a, b: a * 2 + b)(a, b).tolist() == [12, 24, 36]
+    with_gap = pd.Series([1, np.nan, 3])
+    assert gs.fuse(lambda x: ((x * with_gap).sum(), (with_gap * x).sum()))(np.ones(3)) == (4, 4)
 
 
 def test_dimensions(backend):
@@ -109,8 +111,7 @@ def test_dimensions(backend):
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_a_matrix_is_not_an_ndarray_to_fuse(backend):
-    with pytest.warns(gs.MetadataWarning, match="matrix"):
-        gs.fuse(lambda m: m * m)(np.matrix(np.eye(2)))
+    assert gs.fuse(lambda m: m * m)(np.matrix([[1, 2], [0, 1]])).tolist() == [[1, 4], [0, 1]]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ give bit for bit: floats stay small multiples of a half, so no sum depends on it
 import itertools
 import random
 import re
+import textwrap
 
 import numpy as np
 
@@ -61,10 +62,14 @@ class Writer:
         *arrays, state = arguments(self.recipe, self.held)
         names = {f"v{i}": a for i, a in enumerate(arrays)}
         with quietly():
-            exec("\n".join(lines), {"xp": np, "state": state}, names)
+            exec("\n".join(lines), {"xp": np, "state": state} | self.globals_for(self.held), names)
         names.pop("_", None)
+        names.pop("i", None)
         names |= {f"state[{key!r}]": value for key, value in state.items()}
         return {name: in_memory(value) for name, value in names.items()}
+
+    def globals_for(self, held):
+        return {}
 
     def name(self):
         return self.pick(list(self.values))
@@ -101,7 +106,9 @@ class Writer:
     def key(self, name):
         """Indexes a variable with a mask or with integers, which may be out of bounds."""
         other, lead = self.array(), self.pick(["", "", "..., ", ":, ", "0, "])
-        indices = f"abs({other}).astype(int) % 5 - 2"
+        indices = (
+            f"(abs({other}).astype(int) % 5 - 2).copy()"  # NumPy assigns in its memory's order
+        )
         mask = self.pick([f"{name} > 1", f"{other} < 3"])
         return f"{name}[{lead}{self.pick([indices, mask, mask, '[0, -1, 0]', '[1, 0], [0, 0]'])}]"
 
@@ -167,9 +174,9 @@ class Writer:
         new, name, operator = f"v{3 + 2 * len(self.lines)}", self.array(), self.pick(ARITHMETIC)
         following, any_name = f"v{4 + 2 * len(self.lines)}", self.pick([new, new, self.name()])
         other = self.array()
-        # Floats and unsigned integers are not swapped, since a negative float has no such value.
+        # Unsigned integers are swapped only with their like, since they have no negative values.
         kinds = {self.values[each].dtype.kind for each in (name, other)}
-        first, second = self.element(name), self.element(name if kinds == {"u", "f"} else other)
+        first, second = self.element(name), self.element(name if kinds > {"u"} else other)
         anywhere = [
             f"{new} = {self.expression()}",
             f"{new} = {self.expression()}",
@@ -221,8 +228,79 @@ class Writer:
             self.values = values
 
 
+class RoughWriter(Writer):
+    """Also writes what the engine lacks, second names for one array, and statements that raise.
+
+    Its programs have the global `other`, which is the first argument or a view of it.
+    """
+
+    def __init__(self, seed, hold):
+        self.alias = random.Random(~seed).choice(["None", "None", "None", *ALIASES[4:]])
+        super().__init__(seed, hold)
+
+    def globals_for(self, held):
+        return {"other": eval(self.alias, {"a": held[0]})}
+
+    def fallback(self):
+        a, b = self.array(), self.array()
+        return self.pick(
+            [
+                f"xp.kron({a}, {b})",
+                f"xp.fft.fft({a}, 2).real",
+                f"xp.partition({a}, 0)[..., :1]",
+                f"xp.subtract.accumulate({a} * 1.0)",
+                f"xp.insert({a}, 1, {self.operand()}, 0)",
+                f"xp.add({a}, {b}, casting='unsafe', dtype='i4')",
+                f"{a}.astype('g').astype('f8')",
+                f"{a}.compress([True, False, True], axis=-1)",
+                f"{a}.flat[1:4]",
+                f"xp.array({a})",
+                f"xp.ma.masked_less({a}, 1).filled(2)",
+                f"xp.array([{a}.max(), {self.element(b)}])",
+                f"{a} * len({b}.tolist()) * isinstance({b}, xp.ndarray)",
+                f"{a} * xp.isscalar({self.element(b)}) + xp.shares_memory({a}, {b})",
+            ]
+        )
+
+    def second_name(self):
+        a = self.array()
+        return self.pick(
+            [
+                f"xp.asarray({a})",
+                f"xp.asarray({self.view(a)})",
+                f"{a}.view()",
+                f"xp.asarray(memoryview({a}))[::-1]",
+                f"xp.ma.array({a}).data",
+                f"xp.lib.stride_tricks.as_strided({a})",
+                f"xp.hsplit({a}, 2)[1]",
+                *(["other"] * 3 if self.alias != "None" else []),
+            ]
+        )
+
+    def statement(self):
+        new, a, b = f"v{3 + 2 * len(self.lines)}", self.array(), self.array()
+        raising = self.pick([f"{a}[99]", f"{a} + {b}", f"{a}.reshape(7)", f"2 ** ({a} - 1)"])
+        own = [
+            f"{new} = {self.fallback()}",
+            f"{new} = {self.fallback()}",
+            f"{new} = {self.second_name()}",
+            f"{self.name()} = {self.second_name()}",
+            f"{self.second_name()}[...] += 1",
+            f"{a}.flat[::2] = abs({self.operand()})",
+            f"{a}.put([0, 1], abs({self.operand()}))",
+            f"xp.place({a}, {b} > 1, [1, 2])",
+            f"xp.subtract.at({a}, [0, 0], True)",
+            f"for i in range(len({a})): {a}[i] += {b}[i - 1]",
+            f"for i in range(40): {self.element(a)} = abs({self.element(b)}) // 2 + i % 2",
+            f"try: {a} += True; _ = {raising}\nexcept (ValueError, IndexError): {b}[...] = 1",
+            f"try:\n with xp.errstate(all='raise'): _ = 4 // {a}\n"
+            f"except FloatingPointError: {b} *= 0",
+        ]
+        return self.pick(own) if self.random.random() < 0.4 else super().statement()
+
+
 class MaskedWriter(Writer):
-    """Writes only the operations that masked values support in a fused function."""
+    """Writes operations on masked arrays whose results do not depend on the data under a mask."""
 
     def base(self, numbers):
         data = super().base(numbers)
@@ -257,10 +335,18 @@ class MaskedWriter(Writer):
 
     def statement(self):
         name = self.array()
-        own = [f"{self.key(name)} = xp.ma.masked", f"{name} /= {self.operand()}"]
+        new = f"v{3 + 2 * len(self.lines)}"
+        own = [
+            f"{self.key(name)} = xp.ma.masked",
+            f"{name} /= {self.operand()}",
+            f"{new} = xp.ma.{self.pick(['sort', 'cumsum', 'diff', 'getmaskarray'])}({name})",
+        ]
         line = self.pick([super().statement()] * 8 + own)
-        is_unsupported = re.search(r"zeros_like|concatenate|out=|int\(|= xp.where\(.*\)$", line)
-        return self.statement() if is_unsupported else line
+        shows_hidden_data = re.search(r"zeros_like|concatenate|out=|int\(|= xp.where\(.*\)$", line)
+        # np.ma loses what is masked through a view of an array that has no mask yet.
+        viewed = re.search(r"(v\d+|state\['.'\])(\.T|\[[^=]*\])\[\.\.\.\] \S?=", line)
+        loses_mask = viewed and np.ma.getmask(self.values[viewed[1]]) is np.ma.nomask
+        return self.statement() if shows_hidden_data or loses_mask else line
 
 
 def is_tame(value):
@@ -268,16 +354,17 @@ def is_tame(value):
     value = np.ma.getdata(value)
     if value.dtype.kind != "f":
         return 0 < value.size < 2000 and abs(value.astype(float)).max() < 2**15
-    return 0 < value.size < 2000 and bool(np.all((abs(value) < 2000) & (value * 2 % 1 == 0)))
+    return 0 < value.size < 2000 and bool(np.all(abs(value) < 2000) and np.all(value * 2 % 1 == 0))
 
 
 def random_program(seed, statements, kind=Writer, hold=plain):
-    """Returns a program's source, and the recipe and the bases that `arguments` takes."""
+    """Returns a program's source and its writer, whose recipe and bases `arguments` takes."""
     writer = kind(seed, hold)
     while len(writer.lines) < statements:
         writer.grow()
     share = writer.pick([0.1, 0.5, 1])
     names = [name for name in writer.values if writer.random.random() < share]
-    body = [*writer.lines, f"return [{', '.join(names)}]"]
-    source = "def program(xp, v0, v1, v2, state):\n    " + "\n    ".join(body)
-    return source, writer.recipe, writer.bases
+    raises = kind is RoughWriter and writer.random.random() < 0.2
+    last = "raise StopIteration" if raises else f"return [{', '.join(names)}]"
+    body = textwrap.indent("\n".join([*writer.lines, last]), "    ")
+    return f"def program(xp, v0, v1, v2, state):\n{body}", writer

@@ -2,6 +2,7 @@
 #include "binding/tracer/finish.h"
 
 #include "binding/compute.h"
+#include "binding/holding.h"
 #include "binding/value.h"
 
 /* Variables that only have to be copied go in batches, because the time to plan them grows with the
@@ -124,15 +125,15 @@ typedef struct {
 
 /* Collects the results that have an out, and marks the others as wanted. */
 static bool open_deliveries(gs_tracer *t, deliveries *d, PyObject *values, PyObject *outs) {
-    const size_t most = PyTuple_GET_SIZE(values);
+    const size_t most = PySequence_Fast_GET_SIZE(values);
     gs_arena *arena = &d->own->graph.arena;
     if (!(d->out = gs_arena_allocate(arena, most * sizeof(PyObject *))) ||
         !(d->view = gs_arena_allocate(arena, most * sizeof(gs_variable_view *))) ||
         !(d->output = gs_arena_allocate(arena, most * sizeof(gs_output))))
         return gs_succeeded(GS_NO_HOST_MEMORY);
     for (size_t i = 0; i < most; i++) {
-        gs_value *value = (gs_value *)PyTuple_GET_ITEM(values, i);
-        PyObject *out = PyTuple_GET_ITEM(outs, i);
+        gs_value *value = (gs_value *)PySequence_Fast_GET_ITEM(values, i);
+        PyObject *out = PySequence_Fast_GET_ITEM(outs, i);
         gs_dtype dtype;
         value->is_wanted = out == Py_None;
         if (value->is_wanted)
@@ -222,27 +223,26 @@ static void forget_results(gs_tracer *t, PyObject *all, PyObject *values) {
     FOR_EACH_LIVE (value, all)
         if (value->view->variable->home)
             gs_value_settle(value, NULL);
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++)
-        if (((gs_value *)PyTuple_GET_ITEM(values, i))->view)
-            gs_value_settle((gs_value *)PyTuple_GET_ITEM(values, i), NULL);
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(values); i++)
+        if (((gs_value *)PySequence_Fast_GET_ITEM(values, i))->view)
+            gs_value_settle((gs_value *)PySequence_Fast_GET_ITEM(values, i), NULL);
     gs_trace_drop_arguments(&t->trace);
 }
 
-PyObject *gs_tracer_finish(gs_tracer *t, PyObject *values, PyObject *outs) {
+static PyObject *finish(gs_tracer *t, PyObject *values, PyObject *outs) {
     gs_expression own;
     gs_expression_init(&own);
     deliveries d = {.own = &own};
     PyObject *all = gs_expression_hold(&own, list_placeholders(t)), *results = NULL;
-    bool ok = all && gs_guard_lift(&t->guard, true) && open_deliveries(t, &d, values, outs) &&
-              compute_wanted(t, all, &d);
+    bool ok = all && open_deliveries(t, &d, values, outs) && compute_wanted(t, all, &d);
     if (ok && t->trace.is_explained)
         forget_results(t, all, values);
     else
         ok = ok && become_arrays(all);
     if (ok)
-        results = PyList_New(PyTuple_GET_SIZE(values));
-    for (Py_ssize_t i = 0; results && i < PyTuple_GET_SIZE(values); i++) {
-        PyObject *result = result_for((gs_value *)PyTuple_GET_ITEM(values, i));
+        results = PyList_New(PySequence_Fast_GET_SIZE(values));
+    for (Py_ssize_t i = 0; results && i < PySequence_Fast_GET_SIZE(values); i++) {
+        PyObject *result = result_for((gs_value *)PySequence_Fast_GET_ITEM(values, i));
         PyList_SET_ITEM(results, i, result);
         if (!result)
             Py_CLEAR(results);
@@ -255,7 +255,16 @@ PyObject *gs_tracer_finish(gs_tracer *t, PyObject *values, PyObject *outs) {
     return results;
 }
 
-bool gs_tracer_rescue_arrays(gs_tracer *t) {
+PyObject *gs_tracer_finish(gs_tracer *t, PyObject *values, PyObject *outs) {
+    if (!gs_tracer_enter(t))
+        return NULL;
+    PyObject *results = finish(t, values, outs);
+    t->has_failed |= !results;
+    gs_tracer_leave(t);
+    return results;
+}
+
+static bool rescue_arrays(gs_tracer *t) {
     PyObject *all = list_placeholders(t);
     if (!all)
         return false;
@@ -267,5 +276,15 @@ bool gs_tracer_rescue_arrays(gs_tracer *t) {
     }
     const bool ok = !has_arrays || (compute_wanted(t, all, NULL) && become_arrays(all));
     Py_DECREF(all);
+    return ok;
+}
+
+bool gs_tracer_rescue(gs_tracer *t) {
+    if (t->has_failed)
+        return true;
+    if (!gs_tracer_enter(t))
+        return false;
+    const bool ok = rescue_arrays(t);
+    gs_tracer_leave(t);
     return ok;
 }

@@ -1,22 +1,10 @@
-/* The functions behind gs.fuse, which begin a trace, make its placeholders, and finish it. Python
+/* The functions that begin a trace, make its placeholders, and finish it. Python
  * holds a tracer as a capsule, which the signatures here call `trace`. */
 #include "binding/compute.h"
+#include "binding/holding.h"
 #include "binding/invoke.h"
 #include "binding/tracer/finish.h"
 #include "binding/value.h"
-
-#define CAPSULE "gridstride.trace"
-
-static void destroy(PyObject *capsule) {
-    gs_tracer *t = PyCapsule_GetPointer(capsule, CAPSULE);
-    gs_tracer_end(t);
-    free(t);
-}
-
-/* Converts a capsule to its gs_tracer. This is a converter for "O&". */
-static int parse_tracer(PyObject *capsule, void *tracer) {
-    return (*(gs_tracer **)tracer = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
-}
 
 /* begin_trace(**launch)
  * Opens a tracer on this thread, and returns its capsule. */
@@ -26,15 +14,8 @@ static PyObject *begin(PyObject *module, PyObject *const *args, Py_ssize_t nargs
     gs_arguments launch = {"fuse", 0, {NULL}};
     if (!gs_parse_arguments(&launch, &signature, args, nargs, kwnames))
         return NULL;
-    gs_tracer *t = malloc(sizeof *t);
-    PyObject *capsule = t ? PyCapsule_New(t, CAPSULE, destroy) : PyErr_NoMemory();
-    if (!capsule) {
-        free(t);
-        return NULL;
-    }
-    t->capsule = capsule;
-    gs_tracer_open(t, &launch);
-    return capsule;
+    gs_tracer *t = gs_tracer_open(&launch);
+    return t ? t->capsule : NULL;
 }
 
 /* is_tracing()
@@ -76,52 +57,14 @@ static PyObject *host_devices(PyObject *module, PyObject *args) {
                          (long)devices.device[0]->capacity);
 }
 
-/* Returns a new reference to the memory of an argument. An ndarray is also guarded. */
-static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
-    gs_expression e;
-    gs_expression_init(&e);
-    PyObject *object = gs_expression_convert(&e, given);
-    gs_array *array = NULL;
-    if (object && !gs_is_value(object)) {
-        array = gs_guard_hold(&t->guard, object, given, true);
-    } else if (object && gs_is_store(object)) {
-        array = gs_memory_of(object);
-        t->trace.spill_bytes =
-            gs_max(t->trace.spill_bytes, gs_store_spill_bytes(gs_array_store(array)));
-    } else if (object && gs_parse_array(object, &array)) {
-        gs_tracer_meet(t, gs_array_retain(array));
-        t->gives_arrays = true;
-    }
-    t->choice.argument_bytes += array ? gs_array_bytes(array) : 0;
-    t->has_foreign |= e.has_foreign;
-    gs_expression_free(&e);
-    return array;
-}
-
-/* placeholder(trace, argument, metadata)
- * Returns the placeholder for an argument of the fused function. `metadata` may be None. */
+/* placeholder(trace, argument)
+ * Returns the placeholder for an argument of the fused function. */
 static PyObject *placeholder(PyObject *module, PyObject *args) {
     gs_tracer *t;
-    PyObject *argument, *metadata;
-    if (!PyArg_ParseTuple(args, "O&OO", parse_tracer, &t, &argument, &metadata) ||
-        !gs_tracer_enter(t))
-        return NULL;
-    gs_array *array = hold_argument(t, argument);
-    gs_variable_view *view;
-    const bool ok = array && gs_tracer_reach_outers(t, array) &&
-                    gs_succeeded(gs_trace_add_argument(&t->trace, array, &view));
-    gs_array_release(array);
-    gs_tracer_leave(t);
-    gs_value *value = ok ? (gs_value *)gs_wrap_variable_view(view) : NULL;
-    if (value && gs_is_value(argument)) {
-        value->is_scalar = gs_is_scalar(argument);
-        value->mirror = Py_XNewRef(((gs_value *)argument)->mirror);
-    }
-    if (value) {
-        value->is_argument = true;
-        gs_value_set_metadata(value, Py_NewRef(metadata));
-    }
-    return (PyObject *)value;
+    PyObject *argument;
+    return PyArg_ParseTuple(args, "O&O", gs_parse_tracer, &t, &argument)
+               ? gs_tracer_take_argument(t, argument)
+               : NULL;
 }
 
 static bool is_placeholder_of(const gs_tracer *t, PyObject *object) {
@@ -135,7 +78,7 @@ static bool is_placeholder_of(const gs_tracer *t, PyObject *object) {
 static PyObject *are_all(PyObject *module, PyObject *args) {
     gs_tracer *t;
     PyObject *values;
-    if (!PyArg_ParseTuple(args, "O&O!", parse_tracer, &t, &PyTuple_Type, &values))
+    if (!PyArg_ParseTuple(args, "O&O!", gs_parse_tracer, &t, &PyTuple_Type, &values))
         return NULL;
     bool are = true;
     for (Py_ssize_t i = 0; are && i < PyTuple_GET_SIZE(values); i++) {
@@ -156,7 +99,7 @@ static PyObject *are_all(PyObject *module, PyObject *args) {
 static PyObject *is_of(PyObject *module, PyObject *args) {
     gs_tracer *t;
     PyObject *x;
-    return PyArg_ParseTuple(args, "O&O", parse_tracer, &t, &x)
+    return PyArg_ParseTuple(args, "O&O", gs_parse_tracer, &t, &x)
                ? PyBool_FromLong(is_placeholder_of(t, x))
                : NULL;
 }
@@ -232,6 +175,11 @@ static PyObject *settle(PyObject *module, PyObject *args) {
 /* as_ndarray(x)
  * Returns an ndarray on the memory of x, which must be a new value that is entirely on the CPU. */
 static PyObject *as_ndarray(PyObject *module, PyObject *x) {
+    gs_form form;
+    if (!gs_is_value(x))
+        return PyErr_Format(PyExc_TypeError, "expected a Value, not %s", Py_TYPE(x)->tp_name);
+    if (!gs_value_form(x, &form))
+        return NULL;
     gs_value *value = (gs_value *)x;
     gs_array *array = value->array ? gs_array_retain(value->array) : NULL;
     if (!array && !gs_placeholder_array(value->view, fix_in_memory, &array))
@@ -246,8 +194,8 @@ static PyObject *as_ndarray(PyObject *module, PyObject *x) {
 static PyObject *finish(PyObject *module, PyObject *args) {
     gs_tracer *t;
     PyObject *values, *outs;
-    if (!PyArg_ParseTuple(args, "O&O!O!", parse_tracer, &t, &PyTuple_Type, &values, &PyTuple_Type,
-                          &outs))
+    if (!PyArg_ParseTuple(args, "O&O!O!", gs_parse_tracer, &t, &PyTuple_Type, &values,
+                          &PyTuple_Type, &outs))
         return NULL;
     bool is_valid = PyTuple_GET_SIZE(values) == PyTuple_GET_SIZE(outs);
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(values); i++)
@@ -255,35 +203,16 @@ static PyObject *finish(PyObject *module, PyObject *args) {
     if (!is_valid)
         return PyErr_Format(PyExc_TypeError,
                             "expected placeholders of the trace, and as many outs");
-    if (!gs_tracer_enter(t))
-        return NULL;
-    PyObject *results = gs_tracer_finish(t, values, outs);
-    t->has_failed |= !results;
-    gs_tracer_leave(t);
-    return results;
+    return gs_tracer_finish(t, values, outs);
 }
 
-/* end_trace(trace, rescues)
- * Closes the tracer. With `rescues`, Arrays that the function has left behind first get their
- * values, as far as possible. */
-static PyObject *end(PyObject *module, PyObject *args) {
+/* end_trace(trace) */
+static PyObject *end(PyObject *module, PyObject *capsule) {
     gs_tracer *t;
-    int rescues;
-    if (!PyArg_ParseTuple(args, "O&p", parse_tracer, &t, &rescues))
+    if (!gs_parse_tracer(capsule, &t))
         return NULL;
-    bool ok = true;
-    if (rescues && !t->has_failed) {
-        ok = gs_tracer_enter(t);
-        if (ok) {
-            ok = gs_tracer_rescue_arrays(t);
-            gs_tracer_leave(t);
-        }
-    }
-    /* The fused function's own exception matters more than this one. */
-    if (!ok && PyErr_ExceptionMatches(PyExc_Exception))
-        PyErr_Clear();
     gs_tracer_end(t);
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    Py_RETURN_NONE;
 }
 
 PyMethodDef gs_fuse_functions[] = {
@@ -298,6 +227,6 @@ PyMethodDef gs_fuse_functions[] = {
     {"evaluate", settle, METH_VARARGS, NULL},
     {"as_ndarray", as_ndarray, METH_O, NULL},
     {"finish_trace", finish, METH_VARARGS, NULL},
-    {"end_trace", end, METH_VARARGS, NULL},
+    {"end_trace", end, METH_O, NULL},
     {NULL},
 };

@@ -3,10 +3,16 @@
 #include "binding/tracer/tracer.h"
 
 #include "binding/compute.h"
+#include "binding/holding.h"
 #include "binding/value.h"
 #include "cpu/cpu.h"
 
-enum { WAIT_US = 50 };
+#define CAPSULE "gridstride.trace"
+
+enum {
+    WAIT_US = 50,
+    LOOP_BYTES = 3 << 20, /* A loop over fewer bytes starts on the CPU. */
+};
 
 _Thread_local gs_tracer *gs_open_tracer;
 
@@ -48,9 +54,6 @@ static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_ar
         launch.value[GS_P_device] = NULL;
     if (occasion == GS_FOR_PRIVACY)
         launch.value[GS_P__explain] = NULL;
-    for (int i = 0; i < count; i++)
-        if (outputs[i].array)
-            gs_guard_excuse(&t->guard, outputs[i].array);
     const bool ok = gs_compute(e, &launch, outputs, count);
     e->exponents = NULL;
     t->bytes_done = e->bytes_done;
@@ -67,7 +70,10 @@ bool gs_tracer_host_devices(const gs_tracer *t, gs_devices *devices) {
 }
 
 static gs_status find_devices(gs_trace *trace, gs_devices *devices) {
-    const gs_tracer *t = (gs_tracer *)trace;
+    gs_tracer *t = (gs_tracer *)trace;
+    if (t->expects_loop && !t->is_returning && t->choice.argument_bytes >= LOOP_BYTES &&
+        !gs_choice_take_gpu(&t->choice))
+        return GS_INTERRUPTED;
     if (!t->gives_arrays)
         return gs_tracer_host_devices(t, devices) ? GS_OK : GS_INTERRUPTED;
     devices->count = 1;
@@ -94,23 +100,6 @@ static gs_status allocate_on_host(gs_trace *trace, const gs_variable *v, gs_arra
     return *array ? GS_OK : GS_INTERRUPTED;
 }
 
-void gs_tracer_open(gs_tracer *t, const gs_arguments *launch) {
-    static const gs_trace_owner owner = {run, find_devices, allocate_on_host};
-    PyObject *capsule = t->capsule;
-    memset(t, 0, offsetof(gs_tracer, expression));
-    t->capsule = capsule;
-    gs_expression_init(&t->expression[0]);
-    gs_expression_init(&t->expression[1]);
-    gs_trace_init(&t->trace, &owner, &t->expression[0].graph, &t->expression[1].graph);
-    gs_guard_init(&t->guard);
-    t->launch.function = launch->function;
-    for (gs_parameter p = GS_P_device; p <= GS_P__explain; p++)
-        t->launch.value[p] = Py_XNewRef(launch->value[p]);
-    t->trace.is_explained = launch->value[GS_P__explain];
-    t->outer = gs_open_tracer;
-    gs_open_tracer = t;
-}
-
 static void wait_for_others(const gs_tracer *t) {
     while (t->is_busy && !is_in_use_here(t)) {
         PyThreadState *thread = PyEval_SaveThread();
@@ -128,7 +117,7 @@ void gs_tracer_end(gs_tracer *t) {
     while (*link && *link != t)
         link = &(*link)->outer;
     *link = *link ? t->outer : NULL;
-    gs_guard_lift(&t->guard, false);
+    Py_CLEAR(t->borrowed);
     for (gs_value *value; (value = GS_LIST_FIRST(gs_value, &t->trace.placeholders, in_tracer));)
         gs_value_settle(value, NULL);
     gs_trace_drop_arguments(&t->trace);
@@ -137,6 +126,53 @@ void gs_tracer_end(gs_tracer *t) {
     gs_expression_free(&t->expression[1]);
     for (gs_parameter p = GS_P_device; p <= GS_P__explain; p++)
         Py_CLEAR(t->launch.value[p]);
+}
+
+static void destroy(PyObject *capsule) {
+    gs_tracer *t = PyCapsule_GetPointer(capsule, CAPSULE);
+    gs_tracer_end(t);
+    free(t);
+}
+
+int gs_parse_tracer(PyObject *capsule, void *tracer) {
+    return (*(gs_tracer **)tracer = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
+}
+
+bool gs_tracer_choose_device(gs_tracer *t) {
+    t->chooses_device = true;
+    return (t->launch.value[GS_P_device] = PyUnicode_FromString("auto"));
+}
+
+void gs_tracer_choose_again(gs_tracer *t) {
+    t->expects_loop = false;
+    t->choice = (gs_choice){.argument_bytes = t->choice.argument_bytes};
+}
+
+gs_tracer *gs_tracer_open(const gs_arguments *launch) {
+    static const gs_trace_owner owner = {run, find_devices, allocate_on_host};
+    gs_tracer *t = malloc(sizeof *t);
+    PyObject *capsule = t ? PyCapsule_New(t, CAPSULE, destroy) : PyErr_NoMemory();
+    if (!capsule) {
+        free(t);
+        return NULL;
+    }
+    memset(t, 0, offsetof(gs_tracer, expression));
+    t->capsule = capsule;
+    gs_expression_init(&t->expression[0]);
+    gs_expression_init(&t->expression[1]);
+    gs_trace_init(&t->trace, &owner, &t->expression[0].graph, &t->expression[1].graph);
+    t->launch.function = launch->function;
+    for (gs_parameter p = GS_P_device; p <= GS_P__explain; p++)
+        t->launch.value[p] = Py_XNewRef(launch->value[p]);
+    t->trace.is_explained = launch->value[GS_P__explain];
+    t->outer = gs_open_tracer;
+    gs_open_tracer = t;
+    if (!launch->value[GS_P_device] && t->outer && t->outer->chooses_device &&
+        !gs_tracer_choose_device(t)) {
+        Py_DECREF(capsule);
+        return NULL;
+    }
+    return t;
 }
 
 bool gs_tracer_enter(gs_tracer *t) {
@@ -169,19 +205,13 @@ PyObject *gs_tracer_adopt(gs_tracer *t, gs_array *array) {
     return gs_wrap_variable_view(v ? &v->whole : NULL);
 }
 
-static bool reach_one(gs_tracer *t, const gs_array *array, bool will_be_written) {
-    if (will_be_written)
-        gs_guard_excuse(&t->guard, array);
-    return gs_succeeded(gs_trace_reach(&t->trace, array, will_be_written));
-}
-
 bool gs_tracer_reach_outers(const gs_tracer *t, const gs_array *array) {
     for (gs_tracer *outer = t->outer; outer; outer = outer->outer) {
         if (is_in_use_here(outer))
             continue;
         if (!gs_tracer_enter(outer))
             return false;
-        const bool ok = reach_one(outer, array, true);
+        const bool ok = gs_succeeded(gs_trace_reach(&outer->trace, array, true));
         gs_tracer_leave(outer);
         if (!ok)
             return false;
@@ -190,7 +220,49 @@ bool gs_tracer_reach_outers(const gs_tracer *t, const gs_array *array) {
 }
 
 bool gs_tracer_reach(gs_tracer *t, const gs_array *array, bool will_be_written) {
-    return reach_one(t, array, will_be_written) && gs_tracer_reach_outers(t, array);
+    return gs_succeeded(gs_trace_reach(&t->trace, array, will_be_written)) &&
+           gs_tracer_reach_outers(t, array);
+}
+
+/* Returns a new reference to the memory of an argument. */
+static gs_array *hold_argument(gs_tracer *t, PyObject *given) {
+    gs_expression e;
+    gs_expression_init(&e);
+    PyObject *object = gs_expression_convert(&e, given);
+    gs_array *array = NULL;
+    if (object && !gs_is_value(object)) {
+        array = gs_hold_ndarray(object);
+    } else if (object && gs_is_store(object)) {
+        array = gs_memory_of(object);
+        t->trace.spill_bytes =
+            gs_max(t->trace.spill_bytes, gs_store_spill_bytes(gs_array_store(array)));
+    } else if (object && gs_parse_array(object, &array)) {
+        gs_tracer_meet(t, gs_array_retain(array));
+        t->gives_arrays = true;
+    }
+    t->choice.argument_bytes += array ? gs_array_bytes(array) : 0;
+    t->has_foreign |= e.has_foreign;
+    gs_expression_free(&e);
+    return array;
+}
+
+PyObject *gs_tracer_take_argument(gs_tracer *t, PyObject *argument) {
+    if (!gs_tracer_enter(t))
+        return NULL;
+    gs_array *array = hold_argument(t, argument);
+    gs_variable_view *view;
+    const bool ok = array && gs_tracer_reach_outers(t, array) &&
+                    gs_succeeded(gs_trace_add_argument(&t->trace, array, &view));
+    gs_array_release(array);
+    gs_tracer_leave(t);
+    gs_value *value = ok ? (gs_value *)gs_wrap_variable_view(view) : NULL;
+    if (value && gs_is_value(argument)) {
+        value->is_scalar = gs_is_scalar(argument);
+        value->mirror = Py_XNewRef(((gs_value *)argument)->mirror);
+    }
+    if (value)
+        value->is_argument = true;
+    return (PyObject *)value;
 }
 
 /* Returns a nonzero number that identifies the Python instruction that is running. */

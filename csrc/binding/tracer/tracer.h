@@ -3,7 +3,6 @@
 #pragma once
 
 #include "binding/expression.h"
-#include "binding/tracer/guard.h"
 #include "trace/trace.h"
 
 typedef struct gs_tracer {
@@ -11,8 +10,15 @@ typedef struct gs_tracer {
     PyObject *capsule;       /* a borrowed reference to the tracer's owner */
     struct gs_tracer *outer; /* the enclosing tracer on the same thread, or NULL */
     gs_arguments launch;     /* owned references to the fused function's keywords */
-    gs_guard guard;
+    /* A list of the ndarrays that the current statement has borrowed: see statement.h. It is NULL
+     * if the function is one of the package's own, which changes no ndarray that it has used. */
+    PyObject *borrowed;
+    bool has_statements;
     gs_choice choice;
+    bool chooses_device; /* nobody has named a device, so it acts as with device="auto" */
+    /* It goes to the GPU as soon as large arrays are evaluated in the middle of the function, since
+     * that is nearly always a loop. This ends when NumPy first needs such an array back. */
+    bool expects_loop;
     bool gives_arrays; /* host results become Arrays too, since an Array has met the arguments */
     bool has_foreign, has_failed, is_returning, has_ended;
     bool is_busy; /* the thread `user` has entered the tracer */
@@ -34,8 +40,18 @@ GS_INLINE gs_tracer *gs_tracer_of(const gs_variable_view *view) {
  * caller is a callback from one of that tracer's own calls. */
 gs_tracer *gs_current_tracer(void);
 
-/* Opens the tracer on this thread. Only the keywords of `launch` are read. */
-void gs_tracer_open(gs_tracer *tracer, const gs_arguments *launch);
+/* Opens a new tracer on this thread. The caller gets a reference to its capsule. Only the keywords
+ * of `launch` are read. */
+gs_tracer *gs_tracer_open(const gs_arguments *launch);
+
+/* Converts a capsule to its gs_tracer. This is a converter for "O&". */
+int gs_parse_tracer(PyObject *capsule, void *tracer);
+
+/* Makes the tracer choose between the CPU and the first GPU. */
+bool gs_tracer_choose_device(gs_tracer *tracer);
+
+/* Makes a tracer that has chosen the GPU start again on the CPU, because NumPy needs data back. */
+void gs_tracer_choose_again(gs_tracer *tracer);
 
 /* Closes the tracer, after which its placeholders cannot be used. A second call does nothing. */
 void gs_tracer_end(gs_tracer *tracer);
@@ -56,6 +72,9 @@ void gs_tracer_meet(gs_tracer *tracer, const gs_array *array);
 
 /* Returns a placeholder for a new Array, and takes over the reference to `array`. */
 PyObject *gs_tracer_adopt(gs_tracer *tracer, gs_array *array);
+
+/* Returns the placeholder for an argument, which is an operand of any kind. */
+PyObject *gs_tracer_take_argument(gs_tracer *tracer, PyObject *argument);
 
 /* Applies gs_trace_reach to a tracer that has been entered, and to the tracers that enclose it. */
 bool gs_tracer_reach(gs_tracer *tracer, const gs_array *array, bool will_be_written);

@@ -3,6 +3,7 @@
 #include "binding/tracer/tracing.h"
 
 #include "binding/compute.h"
+#include "binding/tracer/statement.h"
 #include "binding/value.h"
 
 enum { INPUTS = GS_P_max + 1 };
@@ -12,9 +13,8 @@ typedef struct {
     gs_expression *own; /* holds the objects that are made for the call */
     gs_builder builder;
     gs_arguments *arguments;
-    PyObject *given[INPUTS];                              /* the inputs before conversion */
     bool has_arrays, has_placeholders, is_from_arguments; /* these describe the inputs */
-    bool has_unguarded; /* an input is a large ndarray, or memory shared with another library */
+    bool has_borrowed; /* an input is a large ndarray, or memory shared with another library */
     /* Whether an operand is a variable whose memory has been lent out, or a captured store, whose
      * file the next statement may close. */
     bool is_exposed;
@@ -54,7 +54,6 @@ static bool take_in(call *c, PyObject **operand) {
  * them are made before the tracer is entered. */
 static bool convert_input(call *c, int i) {
     PyObject **input = &c->arguments->value[i];
-    c->given[i] = *input;
     if (!*input || PyArray_IsAnyScalar(*input))
         return true;
     if (!(*input = gs_expression_convert(c->own, *input)) || !take_in(c, input))
@@ -65,8 +64,8 @@ static bool convert_input(call *c, int i) {
     c->has_placeholders |= view != NULL;
     c->is_from_arguments |= view && view->variable->is_from_arguments;
     const gs_array *array = gs_is_value(*input) ? ((gs_value *)*input)->array : NULL;
-    c->has_unguarded |= array ? array->shard->buffer && array->shard->buffer->is_shared
-                              : !view && !gs_is_small_ndarray(*input);
+    c->has_borrowed |= array ? array->shard->buffer && array->shard->buffer->is_shared
+                             : !view && !gs_is_small_ndarray(*input);
     return true;
 }
 
@@ -82,7 +81,7 @@ static bool can_wait(const call *c) {
         if (c->arguments->value[p])
             return false;
     /* An exact sum's accumulators leave a pass no room for other work. */
-    if (is_exact(c) || c->is_exposed || (c->has_unguarded && !c->is_from_arguments))
+    if (is_exact(c) || c->is_exposed || (c->has_borrowed && !c->is_from_arguments))
         return false;
     return out ? view_of(out) || ((gs_is_array(out) || gs_is_store(out)) && !c->own->has_foreign)
                : c->has_arrays || c->has_placeholders;
@@ -106,8 +105,6 @@ static bool give_memory(const call *c, PyObject **operand, bool is_out) {
     if (!gs_succeeded(is_out ? gs_variable_view_open_for_writing(view, &array)
                              : gs_variable_view_memory(view, GS_FOR_VALUE, &array)))
         return false;
-    if (is_out)
-        gs_guard_excuse(&c->tracer->guard, array);
     return replace(c, operand, gs_wrap_memory(array, view->variable->is_host));
 }
 
@@ -143,37 +140,6 @@ static PyObject *compute_now(const call *c) {
 
 /* ---- Calls that wait ---- */
 
-/* Returns an earlier captured copy with the same bytes, or else `copy`. It takes over the reference
- * to `copy`, and returns a new reference. */
-static gs_array *same_as_before(const gs_trace *trace, gs_array *copy) {
-    for (int i = 0; copy && i < GS_CAPTURED_KEPT; i++) {
-        gs_array *old = trace->captured[i] ? trace->captured[i]->home : NULL;
-        if (old && old->dtype == copy->dtype && old->is_swapped == copy->is_swapped &&
-            old->ndim == copy->ndim && PyArray_CompareLists(old->shape, copy->shape, old->ndim) &&
-            PyArray_CompareLists(old->shard->stride, copy->shard->stride, old->ndim) &&
-            !memcmp(old->shard->data, copy->shard->data, gs_array_bytes(old))) {
-            gs_array_release(copy);
-            return gs_array_retain(old);
-        }
-    }
-    return copy;
-}
-
-/* Replaces the ndarray that is input `i` with a placeholder, after copying or guarding it. */
-static bool capture(const call *c, int i) {
-    gs_tracer *t = c->tracer;
-    PyObject **ndarray = &c->arguments->value[i];
-    gs_array *array = NULL;
-    if (!gs_guard_prefers_copy(&t->guard, *ndarray))
-        array = gs_guard_hold(&t->guard, *ndarray, c->given[i], false);
-    else if (replace(c, ndarray, PyArray_NewCopy((PyArrayObject *)*ndarray, NPY_CORDER)))
-        array = same_as_before(&t->trace, gs_hold_ndarray(*ndarray));
-    gs_variable_view *view;
-    const bool ok = array && gs_succeeded(gs_trace_capture(&t->trace, array, &view));
-    gs_array_release(array);
-    return ok && replace(c, ndarray, gs_wrap_variable_view(view));
-}
-
 /* Runs the builder on the trace's graph, with each placeholder standing for its current node. */
 static gs_node *build(const call *c) {
     gs_tracer *t = c->tracer;
@@ -182,7 +148,7 @@ static gs_node *build(const call *c) {
     gs_node *nodes[INPUTS];
     for (int i = 0; i < INPUTS; i++) {
         if (value[i] && PyArray_Check(value[i]) && PyArray_SIZE((PyArrayObject *)value[i]) > 1 &&
-            !capture(c, i))
+            !replace(c, &value[i], gs_tracer_capture(t, value[i])))
             return NULL;
         views[i] = view_of(value[i]);
     }
@@ -219,7 +185,7 @@ static PyObject *add_to_trace(const call *c) {
     t->gives_arrays |= c->has_arrays && c->is_from_arguments;
     const int64_t leaves = t->trace.graph->leaves;
     gs_node *node = !has_memory(out) || reach(c, out, false) ? build(c) : NULL;
-    t->trace.borrowings += c->has_unguarded && t->trace.graph->leaves > leaves;
+    t->trace.borrowings += c->has_borrowed && t->trace.graph->leaves > leaves;
     if (!node)
         return NULL;
     if (out)

@@ -18,8 +18,9 @@ from .._array.primitives import converted, download, filled, iota_along, materia
 from .._array.shards import join_shards, on_device, shards_of, split_axis_of
 from .._array.strided import broadcast_view
 from .._array.value import Value
-from .._fuse.fuse import run_fused
 from .._fuse.parts import is_large_store, slab_spans
+from .._fuse.store_writes import computed_on_host
+from .._fuse.tracing import run_fused
 from .._fuse.wrapper import as_scalar, is_on_host
 from .._inputs.index_keys import (
     Key,
@@ -300,3 +301,24 @@ def set_item(x: Value, key: Any, values: Any) -> None:
     is_number = isinstance(values, int | float | complex | np.generic)
     values = as_assigned(values, x.dtype)
     run_fused(_set, x, values.reshape(()) if is_number else values, *read_key(key))
+
+
+def look_up(x: Any, key: Any) -> Any:
+    """Return `x[key]` for a fused function, where `x` may be an ndarray and the key is not."""
+    is_ndarray = type(x) is np.ndarray
+    return get_item(x, key) if is_ndarray else x[key]
+
+
+def assign(x: Any, key: Any, values: Any) -> None:
+    """Do `x[key] = values` for a fused function. An ndarray gets only the values that it needs."""
+    if not isinstance(x, np.ndarray):
+        x[key] = values
+        return
+    items = key if isinstance(key, tuple) else (key,)
+    is_basic = all(item is None or item is ... or type(item) in (int, slice) for item in items)
+    if type(x) in (np.ndarray, np.memmap) and is_basic and isinstance(values, Value):
+        view = x[items if ... in items else (*items, ...)]
+        if values.ndim <= view.ndim:
+            _core.copy(values, view)
+            return
+    x[computed_on_host(key)] = computed_on_host(values)

@@ -10,7 +10,7 @@ from .value import Value
 
 
 class Placeholder(Value):
-    """Stands for an ndarray, or a NumPy scalar, while a fused function runs."""
+    """Stands for an ndarray, or a NumPy scalar, in a fused call. Users see only its proxy."""
 
     __slots__ = ()
 
@@ -18,15 +18,6 @@ class Placeholder(Value):
         """Return an ndarray that shares the placeholder's memory, unless a copy is asked for."""
         memory = lend(self) if not copy and self.ndim > 0 else None
         return np.asarray(memory if isinstance(memory, np.ndarray) else download(self), dtype)
-
-    def __reduce__(self) -> Any:
-        return (download(self)[()] if self._is_scalar else download(self)).__reduce__()
-
-    def __repr__(self) -> str:
-        return self._if_outlived() or repr(download(self)[()])
-
-    def __str__(self) -> str:
-        return self._if_outlived() or str(download(self))
 
 
 class StoreView(Placeholder):

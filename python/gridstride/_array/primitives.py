@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 V = TypeVar("V", bound=_core.Value)
 
 NUMBERS = (int, float, complex, bool)  # Python's own, which have no dtype
+# What a user's fused function sees in place of ndarrays and scalars. Algorithms never see these.
+PROXY_TYPES = frozenset({_core.ArrayProxy, _core.ScalarProxy})
 PLAIN_TYPES = frozenset({np.ndarray, type(None), *NUMBERS})  # which have no mask and no unit
 
 

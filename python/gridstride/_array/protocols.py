@@ -1,6 +1,7 @@
 """NumPy's protocols, by which `np.multiply(x, y)` and `np.sum(x)` run here for an Array `x`."""
 
 import functools
+import math
 import sys
 import typing
 from collections.abc import Callable, Iterable
@@ -12,7 +13,7 @@ from .. import _core
 from .._runtime.errors import UnreadableError
 from .._runtime.help import F
 from .._runtime.types import DType
-from .primitives import NUMBERS, is_array
+from .primitives import NUMBERS, PROXY_TYPES
 
 # The public functions by NumPy's name for each, such as "sum" or "linalg.norm". The decorator
 # `function` fills this in, so that the modules below it can call them too.
@@ -25,29 +26,39 @@ _HOST_OPERAND_TYPES = frozenset({np.ndarray, *NUMBERS})
 # NumPy calls these with `like=` and no array argument.
 _MAKERS = {"array", "asarray", "empty", "zeros", "ones", "full", "arange", "eye", "identity"}
 # These need only the shape and dtype, so NumPy's own can answer.
-_INSPECTORS = {"shape", "ndim", "size", "result_type", "iscomplexobj", "isrealobj"}
+INSPECTORS = {"shape", "ndim", "size", "result_type", "iscomplexobj", "isrealobj"}
 
 
 class StandIn:
-    """The base of what a fused function sees in place of a masked array or a store."""
+    """The base of what the engine has behind the proxy of a masked array or a store."""
 
     shape: tuple[int, ...]
     dtype: DType
+
+    @property
+    def bytes_to_lend(self) -> float:
+        """How many bytes must come home before NumPy can take over for good."""
+        return math.inf
+
+    def attribute(self, name: str) -> object:
+        """Return an attribute of the real object, or raise AttributeError to leave it to that."""
+        raise NotImplementedError
+
+    def lend(self, given: Any) -> object:
+        """Return the real object, which is `given` if that is not None, ready for any use."""
+        raise NotImplementedError
 
     def without_mask(self) -> object:
         """Return what a NumPy function that knows nothing of masks would see."""
         return self
 
 
-def unsupported(x: object, what: str) -> TypeError:
+def unsupported(what: str) -> TypeError:
     """Make the error for a part of NumPy that is not implemented, with the way round it."""
-    if is_array(x):
-        whom, remedy = "gridstride.Array", "copy the data to the host with gs.gather(x)"
-    elif isinstance(x, StandIn):
-        return TypeError(f"{what} is not implemented for masked values in a fused function")
-    else:
-        whom, remedy = "the values of a fused function", "give it np.asarray(x)"
-    return TypeError(f"{what} is not implemented for {whom}: {remedy} to use NumPy's")
+    return TypeError(
+        f"{what} is not implemented for gridstride.Array: copy the data to the host with "
+        "gs.gather(x) to use NumPy's"
+    )
 
 
 def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[DType, DType, DType]:
@@ -73,7 +84,8 @@ def remembered(function: F) -> F:
 @remembered
 def overrides_numpy(kind: type) -> bool:
     """Whether a type of another library has its own versions of NumPy's functions."""
-    return not issubclass(kind, _core.Value | StandIn) and any(
+    is_ours = issubclass(kind, _core.Value | StandIn) or kind in PROXY_TYPES
+    return not is_ours and any(
         getattr(kind, name, None) not in (None, getattr(np.ndarray, name))
         for name in ("__array_ufunc__", "__array_function__")
     )
@@ -157,7 +169,7 @@ def run_ufunc(x: object, ufunc: np.ufunc, method: str, inputs: Any, kwargs: Any)
     found = our_ufunc(ufunc)
     call = found if method == "__call__" else getattr(found, method, None)
     if call is None:
-        call = unsupported(x, f"numpy.{name}.{method}" if found else f"the ufunc {name}")
+        call = unsupported(f"numpy.{name}.{method}" if found else f"the ufunc {name}")
     return _call_or_decline(call, map(type, inputs + kwargs.get("out", ())), inputs, kwargs)
 
 
@@ -173,32 +185,31 @@ def _as_empty_ndarray(x: object) -> object:
     return x
 
 
-def _as_host_value(x: object) -> object:
-    return np.array(x)[()] if isinstance(x, _core.Value) else x
-
-
 def _without_mask(x: object) -> object:
     if isinstance(x, np.ma.MaskedArray):
         return x.data
     return x.without_mask() if isinstance(x, StandIn) else x
 
 
+def name_of(function: Callable[..., Any]) -> str:
+    """Return the key in FUNCTIONS that one of NumPy's functions would have."""
+    name: str = function.__name__
+    if vars(np).get(name) is function:
+        return name
+    return f"{function.__module__}.{name}".removeprefix("numpy.")
+
+
 def run_function(
     x: Any, function: Callable[..., Any], kinds: Iterable[type], args: Any, kwargs: Any
 ) -> Any:
     """Implement `x.__array_function__`."""
-    full_name = f"{function.__module__}.{function.__name__}"
-    is_top_level = vars(np).get(function.__name__) is function
-    name = function.__name__ if is_top_level else full_name.removeprefix("numpy.")
-    if name in _INSPECTORS:
+    name = name_of(function)
+    if name in INSPECTORS:
         return _call_with_each(_as_empty_ndarray, function, args, kwargs)
     if name in _MAKERS:
-        if not is_array(x):  # like a placeholder means like an ndarray
-            return function(*args, **kwargs)
         kwargs = {key: kwargs[key] for key in kwargs.keys() - {"subok", "device"}}
         return FUNCTIONS[name](*args, **kwargs, device=x.devices[0])
-    if name == "linspace" and not any(map(is_array, (*args, *kwargs.values()))):
-        return _call_with_each(_as_host_value, function, args, kwargs)  # it makes an ndarray
     if name == "where":  # NumPy's, unlike np.ma's, sees only the data of a masked array
         args = list(map(_without_mask, args))
-    return _call_or_decline(FUNCTIONS.get(name) or unsupported(x, full_name), kinds, args, kwargs)
+    ours = FUNCTIONS.get(name) or unsupported(f"{function.__module__}.{function.__name__}")
+    return _call_or_decline(ours, kinds, args, kwargs)

@@ -73,7 +73,7 @@ class Value(_core.Value):
         def __getattr__(self, name: str) -> object:
             if name.startswith("_") or not hasattr(np.ndarray, name) or hasattr(type(self), name):
                 return object.__getattribute__(self, name)
-            raise AttributeError(*unsupported(self, f"ndarray.{name}").args)
+            raise AttributeError(*unsupported(f"ndarray.{name}").args)
 
     @property
     def itemsize(self) -> int:
@@ -371,5 +371,5 @@ class Value(_core.Value):
         try:
             _ = self.ndim
         except TypeError:
-            return "<placeholder from a fused call that has ended>"
+            return "<an Array whose fused call failed>"
         return ""

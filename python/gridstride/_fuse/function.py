@@ -26,6 +26,21 @@ from .wrapper import Arguments, UnitRule, Wrapper
 _MAKES_ARRAYS = "It makes an Array, which stays on `device`, where NumPy makes an ndarray."
 
 
+def _in_numpy(name: str) -> Callable[..., Any] | None:
+    """NumPy's function of this name, made as silent as ours. Fused functions give it small work."""
+    found: Any = np
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if found is None:
+        return None
+
+    def silently(*args: Any, **kwargs: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return found(*args, **kwargs)
+
+    return silently
+
+
 def _publish(wrapper: Wrapper, name: str) -> _core.Function:
     """Make the object that users call. `name` may begin with a module, as in "linalg.norm"."""
     module, _, own_name = name.rpartition(".")
@@ -42,6 +57,8 @@ def _publish(wrapper: Wrapper, name: str) -> _core.Function:
         wrapper.shortcut,
     )
     public._wrapper = wrapper
+    if not name.startswith("Array.") and (numpys := _in_numpy(name)) is not None:
+        public._in_numpy = numpys
     return public
 
 

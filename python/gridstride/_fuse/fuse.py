@@ -1,232 +1,147 @@
-"""fuse: runs a function on placeholders, and computes what it asks for as late as it can."""
+"""fuse: runs a user's function on proxies, so that the engine can do its large work late.
 
+csrc/binding/proxy/proxy.h describes proxies. A simple call (simple.h) comes here only once.
+"""
+
+import contextlib
+import dataclasses
 import functools
 import inspect
 import sys
 import types
 from collections.abc import Callable
-from typing import Any, SupportsIndex
-
-import numpy as np
+from typing import Any, Self, SupportsIndex
 
 from .. import _core
-from .._array.array import Array
-from .._array.placeholder import Placeholder, StoreView
-from .._array.primitives import materialize
-from .._array.value import Value
-from .._inputs.masked import Masked, is_masked
-from .._inputs.metadata import metadata_of_argument
-from .._inputs.operands import as_out, as_target
-from .._inputs.sources import store_behind
-from .._runtime.help import LAUNCH_KEYWORDS, ours_alone
+from .._array.primitives import PROXY_TYPES
+from .._runtime.help import ours_alone
 from .._runtime.progress import progress_reporter
-from .containers import CONTAINERS, TracedArguments, Walk, items_of, refill
-from .outputs import BROADCASTS, check_fits
-from .reach import reachable
-from .store_argument import StoreArgument
-from .store_writes import write_with_gaps
+from .._runtime.settings import fuse_mode
+from .arguments import Arguments, Entry
+from .check import checking
+from .containers import TracedArguments
+from .results import pair_with_outs, send_to_outs, with_outs
+from .survey import Needs, needs_of
+from .tracing import TRACE_KEYWORDS
 
-TRACE_KEYWORDS = frozenset({*LAUNCH_KEYWORDS, "_explain"})  # which the engine's begin_trace takes
 _KEYWORDS = TRACE_KEYWORDS | {"out"}
-_VALUE_TYPES = frozenset({Array, Placeholder, StoreView, StoreArgument})
-_ARRAY_PROTOCOLS = (
-    "__array__",
-    "__array_interface__",
-    "__dlpack__",
-    "__cuda_array_interface__",
-    "buffer_info",
-)
 
 
-def _is_array_like(x: object) -> bool:
-    if isinstance(x, np.ndarray | Value | memoryview):
-        return True
-    if x is None or isinstance(x, int | float | complex | str | bytes | np.generic | type):
-        return False
-    return any(hasattr(type(x), name) for name in _ARRAY_PROTOCOLS)
+@dataclasses.dataclass(repr=False, eq=False)
+class _Request:
+    """One call of a fused function."""
+
+    arguments: Arguments
+    names: list[str]  # of the last arguments, which were given by keyword
+    out: Any = None
+    launch: dict[str, Any] = dataclasses.field(default_factory=dict)
+    checks: bool = False
+    is_forced: bool = False  # whether the engine is to do all that it can
+
+    def apply(self, function: Callable[..., Any], values: list[Any]) -> Any:
+        """Call the function with these values in place of the arguments."""
+        count = len(values) - len(self.names)
+        return function(*values[:count], **dict(zip(self.names, values[count:], strict=True)))
 
 
-def leaves(x: object) -> list[Any]:
-    """Return whatever lies in nested tuples, lists and dicts. For a Masked, return its data."""
-    found, stack = [], [x]
-    while stack:
-        item = stack.pop()
-        if isinstance(item, CONTAINERS):
-            stack.extend(item.values() if isinstance(item, dict) else item)
-        else:
-            found.append(item.data if type(item) is Masked else item)
-    return found
+def _own_parameters(function: Callable[..., Any]) -> set[str]:
+    try:
+        return set(inspect.signature(function).parameters)
+    except ValueError:  # as for a ufunc
+        return set()
 
 
-def holds_values(x: object) -> bool:
-    return not _VALUE_TYPES.isdisjoint(map(type, leaves(x)))
+def _run_plainly(function: Callable[..., Any], args: Any, kwargs: Any, out: Any) -> Any:
+    returned = function(*args, **kwargs)
+    if out is None:
+        return returned
+    for value, each in pair_with_outs(returned, out):
+        if each is not None:
+            each[...] = value
+    return with_outs(returned, out)
 
 
-def _joins_outer_call(arguments: object) -> bool:
-    """Whether a call inside a fused function can simply add to that one's work.
-
-    It cannot if it reads a store that the function has opened, as the function may close it again.
-    """
-    kinds = set(map(type, leaves(arguments)))
-    return StoreView not in kinds and not _VALUE_TYPES.isdisjoint(kinds)
+def _run_unchecked(function: Callable[..., Any], *args: Any) -> Any:
+    """Run a function with the engine doing all that it can, whatever GRIDSTRIDE_FUSE says."""
+    return Fused(function)._start(_Request(Arguments(list(args)), [], is_forced=True))
 
 
-def _stand_in(trace: object, x: Any) -> Any:
-    """Return what the function sees in place of an argument."""
-    if type(x) is np.ndarray:
-        return _core.placeholder(trace, x, None)
-    if isinstance(x, Value):  # which may be a placeholder of an outer call
-        inside = _core.placeholder(trace, materialize(x), None)
-        return inside[()] if x._is_scalar else inside
-    if (source := store_behind(x)) is not None:
-        return StoreArgument(trace, source)
-    if not _is_array_like(x):
-        return x
-    metadata = metadata_of_argument(x)
-    if not is_masked(x):
-        return _core.placeholder(trace, x, metadata)
-    if x is np.ma.masked:
-        return x
-    pair = Masked.of(x)
-    if metadata is None:
-        data = _stand_in(trace, pair.data)
-    else:
-        data = _core.placeholder(trace, pair.data, metadata)
-    return pair.like(data, _stand_in(trace, pair.mask))
+def _real_if_proxy(x: Any) -> Any:
+    return _core.real_of(x) if type(x) in PROXY_TYPES else x
 
 
-def _watch_stores(
-    function: Callable[..., Any], arguments: TracedArguments, inside: list[Any]
-) -> None:
-    """Tell the stores among the arguments what else the function could write their files by."""
-    if StoreArgument in map(type, arguments.inside.values()):
-        stores = [x for x in arguments.inside.values() if isinstance(x, StoreArgument)]
-        others = [x for x in reachable(function, inside) if not isinstance(x, StoreArgument)]
-        for store in stores:
-            store.beware_of(others)
-
-
-def _send_to_outs(trace: object, returned: Any, out: Any, sent: list[tuple[Any, Any]]) -> Any:
-    """Add each returned value that has an out to `sent`, paired with that out's memory.
-
-    Return what the caller is to get: the outs in place of their values.
-    """
-    values = returned if isinstance(returned, tuple) else (returned,)
-    outs = out if isinstance(out, tuple) else (out,)
-    if len(outs) != len(values):
-        raise ValueError(f"the function returns {len(values)} value(s), but out has {len(outs)}")
-    with_gaps = []
-    for value, each in zip(values, outs, strict=True):
-        if each is None:
-            continue
-        value = value.read() if isinstance(value, StoreArgument) else value
-        source = store_behind(each)
-        if source is not None and source.may_be_masked and is_masked(value):
-            with_gaps.append((source, Masked.of(value)))
-        elif isinstance(each, np.ma.MaskedArray):
-            each, value = as_target(each), Masked.of(value)
-            _send_to_outs(trace, (value.data, value.mask), (each.data, each.mask), sent)
-        else:
-            value = value.unmasked() if isinstance(value, Masked) else value
-            if not isinstance(value, Value):
-                value = _core.placeholder(trace, value, None)
-            elif not _core.is_of(trace, value):
-                value = _stand_in(trace, value)
-            sent.append((_core.copy(value), materialize(each)))
-    if with_gaps:  # these are written now, so nothing may be refused later
-        for value, memory in [*sent, *((value, source.x) for source, value in with_gaps)]:
-            check_fits(value, as_out(memory), "fuse", BROADCASTS)
-        for source, value in with_gaps:
-            write_with_gaps(source, value)
-    results = [value if each is None else each for value, each in zip(values, outs, strict=True)]
-    return tuple(results) if isinstance(returned, tuple) else results[0]
-
-
-def _new_masks(arguments: TracedArguments) -> list[tuple[Any, Any]]:
-    """Pair each masked array that came without a mask with the one that the function gave it."""
-    pairs = ((arguments.outside[id(x)], x) for x in arguments.inside.values() if type(x) is Masked)
-    return [
-        (given, inside.mask)
-        for given, inside in pairs
-        if inside.has_mask and isinstance(given, np.ma.MaskedArray) and given.mask is np.ma.nomask
-    ]
-
-
-def _finish(
-    trace: object,
-    arguments: TracedArguments,
-    returned: Any,
-    sent: list[tuple[Any, Any]],
-    is_explaining: bool,
-) -> Any:
-    """Compute every placeholder that the caller can reach, and put its value in its place."""
-    changed = arguments.changed_copies() if arguments.copies else []
-    new_masks = _new_masks(arguments) if Masked in map(type, arguments.inside.values()) else []
-    flat = returned if type(returned) is tuple else (returned,)
-    if not changed and not sent and not new_masks and _core.are_all(trace, flat):
-        # The usual case: the function has left no placeholder anywhere but in its result.
-        results = _core.finish_trace(trace, flat, (None,) * len(flat))
-        return tuple(results) if flat is returned else results[0]
-
-    # Otherwise they are searched for: in the result, and in the containers that have changed.
-    search = Walk(arguments.outside)
-    new_items = list(map(items_of, changed))
-    returned, _, _ = search([returned, new_masks, new_items])
-    own = [x for x in search.found if _core.is_of(trace, x)]
-    has_left_others = not _core.are_all(trace, (*own, *(value for value, _ in sent)))
-    others = search(arguments.given) if has_left_others else None  # as in an object's attributes
-    found = [x for x in search.found if _core.is_of(trace, x)]
-    values = (*found, *(value for value, _ in sent))
-    results = _core.finish_trace(trace, values, (*[None] * len(found), *(out for _, out in sent)))
-    if is_explaining:
-        return None
-
-    put_results = Walk(dict(zip(map(id, found), results, strict=False)))  # lists change in place
-    returned, *_ = put_results([returned, new_masks, new_items, others])
-    for given, mask in new_masks:
-        given.mask = mask
-    for copy, items in zip(changed, new_items, strict=True):
-        refill(arguments.outside[id(copy)], items)
-    return returned
-
-
-class Fused:
+class Fused(_core.Fused):
     """A function made by `fuse`."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        functools.update_wrapper(self, function)
-        self.__wrapped__ = function
-        self._keywords = _KEYWORDS.difference(inspect.signature(function).parameters)
+    __wrapped__: Callable[..., Any]
+    _needs: Needs | None  # which are found at the first call, when the function's helpers exist
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def __new__(cls, function: Callable[..., Any]) -> Self:
+        package = (getattr(function, "__module__", None) or "").partition(".")[0]
+        self = super().__new__(cls, function, _KEYWORDS - _own_parameters(function), package)
+        functools.update_wrapper(self, function)
+        self._needs = None
+        return self
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         launch = {key: kwargs.pop(key) for key in self._keywords & kwargs.keys()} if kwargs else {}
-        if not launch and _core.is_tracing() and _joins_outer_call((args, kwargs)):
-            return self.__wrapped__(*args, **kwargs)
         out = launch.pop("out", None)
+        mode = "on" if "_explain" in launch else fuse_mode()
+        if mode == "off":
+            return _run_plainly(self.__wrapped__, args, kwargs, out)
+        if self._needs is None:
+            self._needs = needs_of(self.__wrapped__, self._package)
+            self._computes_scalars = self._needs.real_scalars
+        self._takes_proxies = fuse_mode() == "on" and not self._needs.real_ndarrays
         if launch.get("progress") is True:
             launch["progress"] = progress_reporter(True)
-        is_explaining = "_explain" in launch
-        # Arrays that the function has left behind still need their values if its end does not
-        # compute them: after an exception, or when it is only explained.
-        rescues = is_explaining
-        trace = _core.begin_trace(**launch)
+
+        arguments = Arguments([*args, *kwargs.values()])
+        is_bare = not launch and out is None and not arguments.stores
+        can_join = arguments.has_arrays or (arguments.has_proxies and not self._needs.real_ndarrays)
+        if is_bare and can_join and _core.is_in_fused_function():
+            return self.__wrapped__(*args, **kwargs)  # which adds to the outer function's work
+        request = _Request(arguments, list(kwargs), out, launch, checks=mode == "check")
+        outs = out if isinstance(out, tuple) else (out,)
+        if not arguments.has_proxies and PROXY_TYPES.isdisjoint(map(type, outs)):
+            return self._start(request)
+
+        # The call is one of its own, so it needs the real objects behind another call's proxies.
+        reals = TracedArguments(_real_if_proxy)
+        request.arguments = Arguments(list(map(reals.enter, arguments.given)))
+        request.out = reals.enter(out)
+        return reals.leave(self._start(request))
+
+    def _start(self, request: _Request) -> Any:
+        return self._run(
+            functools.partial(self._body, request),
+            request.arguments.given,
+            request.is_forced or request.arguments.has_arrays,
+            request.checks,
+            **request.launch,
+        )
+
+    def _body(self, request: _Request, trace: object) -> Any:
+        """Run the function on stand-ins for its arguments. The engine then finishes the call."""
+        function, arguments, returned = self.__wrapped__, request.arguments, None
+        needs_ndarrays = self._needs is not None and self._needs.real_ndarrays
+        takes_proxies = not needs_ndarrays or "_explain" in request.launch
+        entry = Entry(trace, function, self._package, arguments, takes_proxies)
+        checker: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
+        if request.checks:
+            watched = [x for x in arguments.ndarrays if id(x) in entry.unshared]
+            checker = checking(watched, _run_unchecked)
         try:
-            arguments = TracedArguments(
-                functools.partial(_stand_in, trace), [*args, *kwargs.values()]
-            )
-            inside = arguments.enter_all()
-            _watch_stores(self.__wrapped__, arguments, inside)
-            named = dict(zip(kwargs, inside[len(args) :], strict=True)) if kwargs else kwargs
-            returned = self.__wrapped__(*inside[: len(args)], **named)
-            sent: list[tuple[Any, Any]] = []
-            if out is not None:
-                returned = _send_to_outs(trace, returned, out, sent)
-            return _finish(trace, arguments, returned, sent, is_explaining)
-        except Exception:
-            rescues = not is_explaining
-            raise
+            with checker:
+                _core.count_references()
+                returned = request.apply(function, entry.inside)
+            if request.out is not None:
+                _core.run_statement(send_to_outs, trace, returned, request.out)
+                returned = with_outs(returned, request.out)
         finally:
-            _core.end_trace(trace, rescues)
+            if arguments.containers or arguments.has_arrays:
+                returned = entry.traced.leave(returned)
+        return returned
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -253,19 +168,13 @@ class Fused:
 def fuse(f: Callable[..., Any]) -> Fused:
     """Make a function that does all that `f` does, in as few passes over the data as it can.
 
-    f: Any function of arrays. It runs once for each call, on placeholders. Those act as its array
-        arguments do, but compute a value only when it is needed. Writes to them reach the caller.
+    f: Any function. It runs once for each call. Its large work on arrays waits until a value is
+        needed, and is then done on the device. NumPy does small work, and what gridstride lacks.
     returns: A function with the same parameters. It also takes `out`, `device`, `block`, `grid` and
         `progress`, unless `f` has a parameter of that name.
 
-    >>> rmse = gs.fuse(lambda a, b: gs.sqrt(gs.mean((a - b) ** 2)))
+    >>> rmse = gs.fuse(lambda a, b: np.sqrt(np.mean((a - b) ** 2)))
     >>> rmse(np.array([1.0, 5.0]), np.array([4.0, 2.0]))
     np.float64(3.0)
     """
     return f if isinstance(f, Fused) else Fused(f)
-
-
-@Fused
-def run_fused(algorithm: Callable[..., Any], /, *operands: Any) -> Any:
-    """Run `algorithm(*operands)` as a fused call, which takes `device` and the like."""
-    return algorithm(*operands)

@@ -75,7 +75,7 @@ Updated: TypeAlias = Annotated[Value, Role(as_updated, is_written=True)]
 Setting: TypeAlias = Annotated[Any, Role(_unchanged, has_units=False, is_setting=True)]
 Constant: TypeAlias = Annotated[Any, Role(_unchanged, is_setting=True)]
 # NumPy's `initial=`, which is checked against the dtype that it is cast to.
-Initial: TypeAlias = Annotated[Any, Role(_unchanged, has_units=False)]
+Initial: TypeAlias = Annotated[Any, Role(_unchanged)]
 
 # The caller's `out`. A function may look at its dtype. The decorator delivers the result to it.
 Out: TypeAlias = Annotated[Value | None, "out"]

@@ -1,82 +1,59 @@
-"""Finds the objects that a function can reach by name, other than through its array arguments."""
+"""Tells the user's code from that of libraries, for csrc/binding/proxy/reach.h and its users."""
 
 import functools
 import sys
 import types
 from collections import deque
-from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
-_ATOMS = frozenset({int, float, complex, bool, str, bytes, type(None)})
+from .. import _core
+from .._array.protocols import remembered
+
+# Objects of the standard library that hold the user's objects or functions.
+_HOLDERS = (
+    set, frozenset, deque, memoryview, property, staticmethod, classmethod, functools.partial,
+    types.MethodType, types.BuiltinMethodType, types.SimpleNamespace, _core.Fused,
+    type(functools.cache(id)),
+)  # fmt: skip
 
 
 @functools.cache
-def _is_users(module: str | None) -> bool:
-    """Whether a module is neither an installed package nor of the standard library."""
+def is_library(module: str | None) -> bool:
+    """Whether a module belongs to an installed package."""
+    package = sys.modules.get((module or "").partition(".")[0])
+    path = getattr(package, "__file__", None) or str(getattr(package, "__path__", ""))
+    return module != "__main__" and ("site-packages" in path or "dist-packages" in path)
+
+
+@functools.cache
+def is_users_module(module: str | None, home: str) -> bool:
+    """Whether a module is of no library, or is of the package `home` that the function is in."""
     package = (module or "").partition(".")[0]
-    path = getattr(sys.modules.get(module or ""), "__file__", None) or ""
-    is_installed = "site-packages" in path or "dist-packages" in path
-    return not is_installed and package not in (*sys.stdlib_module_names, "gridstride")
+    is_a_script = package == "__main__" or package not in sys.modules
+    if package == "gridstride" or (package in sys.stdlib_module_names and not is_a_script):
+        return False
+    return package == home or not is_library(module)
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
+def is_users_function(x: Any, home: str) -> bool:
+    return type(x) is types.FunctionType and is_users_module(x.__globals__.get("__name__"), home)
+
+
+@remembered
+def way_to_search(kind: type, home: str) -> Literal["user's", "holder", "array", ""]:
+    """Tell whether the search looks into objects of a class. In an "array" it seeks ndarrays."""
+    if is_users_module(kind.__module__, home):
+        return "user's"
+    if issubclass(kind, _HOLDERS) or kind.__name__ == "managedbuffer":  # behind a memoryview
+        return "holder"
+    return "array" if hasattr(kind, "__array__") or hasattr(kind, "toarray") else ""
+
+
+@functools.lru_cache(4096)
+def names_in(code: types.CodeType) -> frozenset[str]:
     """The globals and attributes that the code names, in its inner functions too."""
-    yield from code.co_names
+    names = set(code.co_names)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
-
-
-def _held_by_function(function: types.FunctionType) -> Iterator[Any]:
-    names = set(_names_in(function.__code__))
-    held = [function.__globals__[name] for name in names & function.__globals__.keys()]
-    held += [sys.modules[name] for name in names if name in sys.modules]  # imported inside it
-    for cell in function.__closure__ or ():
-        try:
-            held.append(cell.cell_contents)
-        except ValueError:  # the variable has no value yet
-            continue
-    yield from (*held, function.__defaults__, function.__kwdefaults__)
-    for module in held:
-        if isinstance(module, types.ModuleType) and _is_users(module.__name__):
-            yield from (vars(module)[name] for name in names & vars(module).keys())
-
-
-def _held_by(x: Any) -> Iterable[Any]:
-    if isinstance(x, dict):
-        return list(x.values())
-    if isinstance(x, tuple | list | deque | set | frozenset):
-        return list(x)
-    if isinstance(x, types.MethodType):
-        return x.__self__, x.__func__
-    if isinstance(x, functools.partial):
-        return x.func, x.args, x.keywords
-    if isinstance(x, staticmethod | classmethod):
-        return [x.__func__]
-    if isinstance(x, property):
-        return x.fget, x.fset
-    if isinstance(x, type):
-        return [*vars(x).values(), *x.__bases__] if _is_users(x.__module__) else []
-    attributes = {} if isinstance(x, types.ModuleType) else getattr(x, "__dict__", {})
-    wrapped = [attributes.get("__wrapped__")]  # under a decorator
-    if isinstance(x, types.FunctionType):
-        return [*wrapped, *_held_by_function(x)] if _is_users(x.__module__) else wrapped
-    if _is_users(type(x).__module__) or isinstance(x, types.SimpleNamespace):
-        slots = [getattr(x, name, None) for name in getattr(x, "__slots__", ())]
-        return [type(x), *attributes.values(), *slots]
-    return wrapped
-
-
-def reachable(*roots: Any) -> Iterator[Any]:
-    """Every object in the roots' closures, defaults, globals, items and attributes, and so on.
-
-    It follows the user's own functions and classes, and does not look inside those of libraries.
-    """
-    seen: dict[int, Any] = {}
-    stack = list(roots)
-    while stack:
-        x = stack.pop()
-        if type(x) not in _ATOMS and id(x) not in seen:
-            seen[id(x)] = x
-            yield x
-            stack.extend(_held_by(x))
+            names |= names_in(constant)
+    return frozenset(names)

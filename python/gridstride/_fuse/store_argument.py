@@ -1,22 +1,24 @@
-"""StoreArgument: what a fused function sees in place of a store."""
+"""StoreArgument: what the engine has behind the proxy of a store."""
 
+import math
 import operator
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._array.allocation import new_like
-from .._array.primitives import evaluate, filled, materialize
-from .._inputs.identity import is_instance
+from .._array.primitives import evaluate, materialize
+from .._array.value import Value
+from .._inputs.identity import Identity, identify_memory_map, is_instance
 from .._inputs.masked import Masked, data_of
 from .._inputs.sources import Source, StandsForStore, source_of
 from .._inputs.stores import forget_blocks, open_store
-from .store_writes import assign_in_slabs, assign_to_store, computed_on_host
+from .store_writes import assign_in_slabs, assign_to_store, computed_on_host, finish_reading
 
 _LIBRARIES = {"h5py", "netCDF4", "zarr"}
+_OF_MASKED_ARRAYS = {"compressed", "count", "data", "filled", "mask"}
 _WRITING_METHODS = {"fill", "sort"}  # of an ndarray
 _WRITING_FUNCTIONS = {np.copyto, np.putmask, np.fill_diagonal}  # to their first argument
 
@@ -42,20 +44,21 @@ class StoreArgument(StandsForStore):
             parts, self._stores = [pair.data, pair.mask], pair.stores or frozenset()
         else:
             parts = [open_store(source).operand()]
-        self._readers = [_core.placeholder(self._trace, part, None) for part in parts]
+        self._readers = [_core.placeholder(self._trace, part) for part in parts]
 
-    def beware_of(self, objects: Iterable[Any]) -> None:
+    def beware_of(self, objects: Iterable[Any], are_all: bool) -> None:
         """If the function could write to the file through one of these, which the engine would not
         see, then from now on each read is made when its statement runs."""
         if is_instance(self.source.x, "h5py", "Dataset") and self.source.is_read_only:
             return  # HDF5 does not open a file for writing while it is open for reading
-        self._is_exposed = any(map(self._may_write, objects))
+        self._is_exposed |= not are_all or any(map(self._may_write, objects))
 
     def _may_write(self, x: Any) -> bool:
         if (other := source_of(x)) is not None:
             return not other.is_read_only and other.identity.may_be(self.source.identity)
         if isinstance(x, np.memmap):
-            return x.flags.writeable
+            file, _ = identify_memory_map(x)
+            return x.flags.writeable and Identity(file).may_be(self.source.identity)
         # A file or a group, or something that opens one.
         is_code = isinstance(x, types.ModuleType | types.FunctionType | type)
         home = (getattr(x, "__module__", None) or x.__name__) if is_code else type(x).__module__
@@ -79,8 +82,8 @@ class StoreArgument(StandsForStore):
         return Masked(data, mask[0], self._stores) if mask else data
 
     def __getitem__(self, key: Any) -> Any:
-        if not self._readers or not _follows_numpy(key):
-            return self._adopt(self.source.x[computed_on_host(key)])
+        if not self._readers or not _follows_numpy(key) or self._selects_little(key):
+            return self.source.x[computed_on_host(key)]
         if isinstance(key, Masked):
             key = key.data
         data, *mask = self._copies(key)
@@ -88,13 +91,30 @@ class StoreArgument(StandsForStore):
             return data
         return Masked(data, mask[0]).or_scalar()
 
-    def _adopt(self, block: Any) -> Any:
-        """Return a placeholder for what the library has read."""
-        if not self._readers or not np.ndim(block):
-            return block
-        if isinstance(block, np.ma.MaskedArray):
-            return Masked(self._adopt(block.data), self._adopt(np.ma.getmaskarray(block)))
-        return filled(new_like(self._readers[0], block.shape, block.dtype), block)
+    def _selects_little(self, key: Any) -> bool:
+        """Whether the key is one that any library takes, and its elements are NumPy's work."""
+        items = key if isinstance(key, tuple) else (key,)
+        is_plain = all(
+            isinstance(item, int | np.integer | types.EllipsisType)
+            or (type(item) is slice and (item.step or 1) > 0)
+            for item in items
+        )
+        return is_plain and self._readers[0][key].size < _core.min_size()
+
+    def is_of_values(self, name: str) -> bool:
+        """Whether an attribute is to be taken from a copy of the values, as `mean` is."""
+        is_of_arrays = name in _OF_MASKED_ARRAYS or hasattr(Value, name)
+        if not is_of_arrays or name.startswith("_") or name in _WRITING_METHODS:
+            return False
+        return callable(getattr(self.source.x, name, callable))  # Its own data comes first.
+
+    def attribute(self, name: str) -> object:
+        return getattr(self.source.x, name)
+
+    def lend(self, given: Any) -> object:
+        finish_reading(self.source)
+        self.beware_of([given], True)
+        return given
 
     def __setitem__(self, key: Any, values: Any) -> None:
         values = values[...] if isinstance(values, StoreArgument) else values
@@ -131,23 +151,12 @@ class StoreArgument(StandsForStore):
     shape = property(lambda self: self.source.shape)
     dtype = property(lambda self: self.source.dtype)
     ndim = property(lambda self: len(self.shape))
+    size = property(lambda self: math.prod(self.shape))
+    itemsize = property(lambda self: self.dtype.itemsize)
+    nbytes = property(lambda self: self.size * self.itemsize)
 
     def __len__(self) -> int:
         return len(self.source.x)
-
-    def __iter__(self) -> Iterator[Any]:
-        return (self[i] for i in range(len(self)))
-
-    def __bool__(self) -> bool:
-        return bool(self.source.x)
-
-    def __repr__(self) -> str:
-        return repr(self.source.x)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name in _WRITING_METHODS:
-            raise AttributeError(f"a {type(self.source.x).__name__} has no attribute {name!r}")
-        return getattr(self.read(), name)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.array(self.read(), dtype)

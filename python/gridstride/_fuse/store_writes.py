@@ -28,11 +28,16 @@ def computed_on_host(x: Any) -> Any:
     return x
 
 
-def _prepare(source: Source) -> bool:
-    """Compute whatever has yet to read the store. Return whether the write should happen."""
+def finish_reading(source: Source) -> None:
+    """Compute whatever has yet to read the store."""
     if source.has_slabs:
         lend(open_store(source).operand())
     forget_blocks()
+
+
+def _prepare(source: Source) -> bool:
+    """Get ready to write to the store. Return whether the write should happen."""
+    finish_reading(source)
     return not _core.is_explaining()
 
 

@@ -17,10 +17,10 @@ from .._inputs.metadata import check_metadata, nan_rule
 from .._inputs.operands import as_checked, as_operand, as_target, as_updated, in_memory
 from .._inputs.sources import StandsForStore
 from .._runtime.help import Help
-from .fuse import TRACE_KEYWORDS, leaves, run_fused
 from .gaps import WithGaps, as_masked
 from .outputs import OutRule, deliver
 from .parameters import Parameters, Role
+from .tracing import TRACE_KEYWORDS, leaves, run_fused
 
 Arguments: TypeAlias = dict[str, Any]  # by the name of their parameter
 # A rule of _inputs/metadata.py; or a function that checks the arguments, given the public name.
@@ -33,7 +33,7 @@ def is_on_host(*operands: object) -> bool:
 
 
 def check_units(caller: str, like: str, operands: Sequence[Any], out: object = None) -> None:
-    """Refuse or warn as for NumPy's function named `like`. The engine checks placeholders."""
+    """Refuse or warn as for NumPy's function named `like`."""
     if not all(type(x) in PLAIN_TYPES or isinstance(x, Value) for x in operands):
         check_metadata(like, operands, out, caller)
 

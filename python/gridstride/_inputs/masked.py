@@ -5,7 +5,7 @@ Their operators are in masked_rules.py.
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -21,14 +21,21 @@ from .._array.primitives import (
     filled,
     is_array,
     is_scalar,
+    lend,
 )
-from .._array.protocols import FUNCTIONS, StandIn, run_function
+from .._array.protocols import FUNCTIONS, INSPECTORS, StandIn, run_function
 from .._array.value import Value
 from .metadata import without_unit
 from .sources import StandsForStore, source_of, store_behind
 from .stores import Store, masked_error, masked_store_error, open_store
 
 _NUMBER_TYPES = frozenset(NUMBERS)
+# NumPy's functions that give what ours do for a masked array. Most others ignore its mask.
+_HONOUR_MASKS = {
+    "all", "amax", "amin", "any", "argmax", "argmin", "around", "clip", "cumprod", "cumsum", "max",
+    "mean", "min", "prod", "ravel", "reshape", "round", "squeeze", "std", "sum", "swapaxes",
+    "transpose", "var", "where",
+}  # fmt: skip
 
 
 def arrays_within(x: list[Any] | tuple[Any, ...]) -> Iterator[Any]:
@@ -56,6 +63,12 @@ def is_masked(x: Any) -> bool:
     return source.may_be_masked if source else has_mask_set(x)
 
 
+def _lent(part: Any) -> Any:
+    """Return the ndarray of some data or mask. One that has been spilled to a store is read."""
+    memory = lend(part) if isinstance(part, Value) else part
+    return download(memory) if isinstance(memory, Value) else memory
+
+
 def _view(name: str) -> Any:
     """A method that does the same to the data and the mask."""
 
@@ -72,7 +85,7 @@ def _forward(name: str) -> Callable[..., Any]:
 
 
 class Masked(NDArrayOperatorsMixin, StandIn):
-    """What a fused function sees in place of a masked array. The mask has the data's shape.
+    """What the engine has in place of a masked array. The mask has the data's shape.
 
     `stores` holds the stores that the mask comes from, or is None if a real masked array has a part
     in it. A result from stores that turn out to have no gaps is returned as a plain ndarray.
@@ -142,7 +155,29 @@ class Masked(NDArrayOperatorsMixin, StandIn):
         if not isinstance(data, np.ndarray):
             return np.ma.masked if mask else data
         mask = mask if self.has_mask else np.ma.nomask
-        return np.ma.MaskedArray(data, mask, fill_value=self.fill)
+        return np.ma.MaskedArray(data, mask, fill_value=self.fill, hard_mask=self.hardmask)
+
+    def as_real(self, data: Any, mask: Any, given: Any) -> Any:
+        """As `finished`, but an argument is `given` back, with any mask that it has gained."""
+        if given is None:
+            return self.finished(data, mask)
+        if self.has_mask and given.mask is np.ma.nomask:
+            given._mask = mask  # which views that were made meanwhile share
+        return given
+
+    def lend(self, given: Any) -> Any:
+        data, mask = map(_lent, (self.data, self.mask))
+        return self.as_real(data[()] if is_scalar(self.data) else data, mask, given)
+
+    def attribute(self, name: str) -> object:
+        if name == "mask" and not self.has_mask:
+            return np.ma.nomask
+        if name not in ("data", "mask", "T", "real", "imag"):
+            raise AttributeError(name)
+        return getattr(self, name)
+
+    real_class = property(lambda self: np.ma.MaskedArray)
+    bytes_to_lend = property(lambda self: self.nbytes)
 
     def or_scalar(self) -> Any:
         """Return a single element as np.ma does: as a plain scalar, or as np.ma.masked itself."""
@@ -178,20 +213,12 @@ class Masked(NDArrayOperatorsMixin, StandIn):
         """The elements that are not masked, as a vector."""
         return self.data[_core.logical_not(self.mask)]
 
-    def _on_host(self) -> Any:
-        return np.ma.MaskedArray(download(self.data), download(self.mask))
-
-    def tolist(self) -> Any:
-        return self._on_host().tolist()
-
-    # The functions and operators of np.ma read these two, and need real ndarrays.
-    _data = property(lambda self: np.asarray(self.data))
-    _mask = property(lambda self: np.asarray(self.mask) if self.has_mask else np.ma.nomask)
     shape = property(lambda self: self.data.shape)
     ndim = property(lambda self: self.data.ndim)
     size = property(lambda self: self.data.size)
     dtype = property(lambda self: self.data.dtype.newbyteorder("="))
     itemsize = property(lambda self: self.data.itemsize)
+    nbytes = property(lambda self: self.data.nbytes)
     T = property(lambda self: self.transpose())
     real = property(lambda self: self.like(self.data.real, self.mask))
     imag = property(lambda self: self.like(self.data.imag, self.mask))
@@ -223,9 +250,6 @@ class Masked(NDArrayOperatorsMixin, StandIn):
     def __len__(self) -> int:
         return len(self.data)
 
-    def __iter__(self) -> Iterator[Self]:
-        return (self[i] for i in range(len(self)))
-
     def __getitem__(self, key: Any) -> Any:
         key = _data_of_key(key)
         return self.like(self.data[key], self.mask[key]).or_scalar()
@@ -255,20 +279,8 @@ class Masked(NDArrayOperatorsMixin, StandIn):
         if self.has_mask:
             self.mask[_data_of_key(key)] = data_of(mask)
 
-    def __bool__(self) -> bool:
-        return bool(self.filled(False))
-
-    def __float__(self) -> float:
-        return float(self.astype(float).filled(np.nan))
-
-    def __int__(self) -> int:
-        return int(self.unmasked())
-
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.asarray(self.unmasked(), dtype, copy=copy)
-
-    def __repr__(self) -> str:
-        return repr(self._on_host())
 
     if TYPE_CHECKING:  # masked_rules.py defines it
 
@@ -277,6 +289,9 @@ class Masked(NDArrayOperatorsMixin, StandIn):
         ) -> Any: ...
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        name = function.__name__
+        if self.stores is None and name not in _HONOUR_MASKS and name not in INSPECTORS:
+            raise TypeError(f"numpy.{name} has its own way with a masked array")
         return run_function(self, function, types, args, kwargs)
 
 

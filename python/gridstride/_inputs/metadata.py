@@ -29,15 +29,11 @@ Axis = tuple[Any, Any]
 
 @dataclasses.dataclass(frozen=True)
 class Metadata:
-    """What an operand is beyond its numbers. A placeholder carries one through a fused function."""
+    """What an operand is beyond its numbers."""
 
     unit: Any = None
     kind: type | None = None  # the class that converts the unit in NumPy's functions, if any
     axes: tuple[Axis, ...] = ()
-
-    def indexed(self) -> "Metadata":
-        """Return the metadata of a view, which has the same unit and no labels."""
-        return dataclasses.replace(self, axes=())
 
 
 def _axes_of(x: Any) -> tuple[Axis, ...]:
@@ -50,8 +46,6 @@ def _axes_of(x: Any) -> tuple[Axis, ...]:
 
 
 def metadata_of(x: Any) -> Metadata:
-    if isinstance(x, Metadata):
-        return x
     axes = _axes_of(x)
     # On a labelled array, "unit" would find a label; but it may wrap an array that has one.
     numbers = x
@@ -93,17 +87,14 @@ def nan_rule(x: Any, function: str) -> NanRule:
     return NanRule.SPREAD if is_nullable and function.startswith("cum") else NanRule.SKIP_AND_KEEP
 
 
-def _check_labels(function: str, all_metadata: Sequence[Metadata]) -> tuple[Axis, ...]:
-    """Refuse operands that a ufunc would match by label differently than we do by position.
-
-    Return the labels of the result.
-    """
+def _check_labels(function: str, all_metadata: Sequence[Metadata]) -> None:
+    """Refuse operands that a ufunc would match by label differently than we do by position."""
     if function == "matmul":  # which matches only the axis that it sums over
         first, second = (metadata.axes for metadata in all_metadata)
         _check_labels("multiply", [Metadata(axes=first[-1:]), Metadata(axes=second[:1])])
-        return ()
+        return
     if function != "clip" and not isinstance(getattr(np, function, None), np.ufunc):
-        return ()
+        return
     longest = max((metadata.axes for metadata in all_metadata), key=len)
     remedy = "gridstride matches elements by position: align them first, or pass np.asarray(x)"
     merged = list(longest)
@@ -125,7 +116,6 @@ def _check_labels(function: str, all_metadata: Sequence[Metadata]) -> tuple[Axis
                     f"the operands of {function}() differ in their index{where}: {known_index!r} "
                     f"and {index!r}. {remedy}"
                 )
-    return tuple(merged)
 
 
 def _number(x: Any) -> float | None:
@@ -174,7 +164,7 @@ def _with_unit(sample: Any, metadata: Metadata) -> Any:
 
 def _check_units(
     function: str, caller: str, operands: Sequence[Any], all_metadata: Sequence[Metadata], out: Any
-) -> Metadata:
+) -> None:
     """Refuse the call if NumPy gives other numbers with the units than without, on a sample."""
 
     def call(samples: Sequence[Any]) -> Any:
@@ -199,22 +189,19 @@ def _check_units(
     except Exception as error:  # each library has its own class for units that do not fit
         raise refusal from error
     metadata = metadata_of(result)
-    is_relabelled = not isinstance(out, Metadata) and metadata_of(out).kind is not None
+    is_relabelled = metadata_of(out).kind is not None
     if not agree or (is_relabelled and metadata.unit not in (None, metadata_of(out).unit)):
         raise refusal
-    # A fused function has warned of its arguments already.
-    if any(metadata_of(x).kind and not isinstance(x, Metadata) for x in operands):
-        warn(f"{caller}() dropped the units {names}: the result is bare numbers", MetadataWarning)
-    return metadata
+    warn(f"{caller}() dropped the units {names}: the result is bare numbers", MetadataWarning)
 
 
 def check_metadata(
     function: str, operands: Sequence[Any], out: Any = None, caller: str | None = None
-) -> Metadata | None:
+) -> None:
     """Refuse a call whose metadata matters, and warn if a unit is dropped.
 
     `function` names the NumPy function whose rules apply, and `caller` the one that the user has
-    called, if that is another. Return the metadata of the result.
+    called, if that is another.
     """
     if function == "clip":  # whose limits have two names each, and stay None if they are missing
         a, *_, a_min, a_max, low, high = operands
@@ -222,25 +209,8 @@ def check_metadata(
     else:
         operands = [x for x in operands if x is not None]
     if function in ("copy", "positive", "real", "imag", "__setitem__"):  # as np.asarray does
-        return next((x for x in operands if isinstance(x, Metadata)), None)
+        return
     all_metadata = [metadata_of(x) for x in operands]
-    axes = _check_labels(function, all_metadata)
+    _check_labels(function, all_metadata)
     if any(metadata.kind for metadata in all_metadata):
-        metadata = _check_units(function, caller or function, operands, all_metadata, out)
-        return dataclasses.replace(metadata, axes=axes)
-    return Metadata(axes=axes) if axes else None
-
-
-def metadata_of_argument(x: Any) -> Metadata | None:
-    """Return the metadata of a fused function's argument, and warn if it will act as an ndarray."""
-    metadata = metadata_of(x)
-    name = type(x).__name__
-    if metadata.kind:
-        warn(f"fuse dropped the unit {str(metadata.unit)!r} of an argument", MetadataWarning)
-    elif metadata.axes or (isinstance(x, np.ndarray) and type(x).__mul__ is np.matrix.__mul__):
-        warn(
-            f"a fused function treats a {name} as an ndarray, whose methods and operators mean "
-            "something else: pass np.asarray(x) if that is what you want",
-            MetadataWarning,
-        )
-    return metadata if metadata.unit is not None or metadata.axes else None
+        _check_units(function, caller or function, operands, all_metadata, out)

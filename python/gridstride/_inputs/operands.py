@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _core
 from .._array.exchange import borrow, has_hidden_sign, with_true_sign
 from .._array.placeholder import StoreView
+from .._array.primitives import PROXY_TYPES
 from .._array.protocols import is_dask, overrides_numpy
 from .._runtime.errors import UnreadableError
 from .masked import Masked, arrays_within, has_mask_set, is_masked
@@ -91,6 +92,8 @@ def as_operand(x: Any, dtype: DTypeLike | None = None) -> Any:
     """
     if type(x) is np.ndarray or isinstance(x, _core.Value):
         return x
+    if type(x) in PROXY_TYPES:
+        return as_operand(_core.operand_of(x), dtype)
     if isinstance(x, Masked):
         return x.unmasked()
     if isinstance(x, StandsForStore):
@@ -183,11 +186,12 @@ def as_target(x: Any) -> Any:
 def inspect_operands(function: str, operands: tuple[Any, ...], out: Any) -> Any:
     """Look at a call of the engine that has more than plain arrays and numbers.
 
-    Return the metadata of its result, or NotImplemented if only the public function can make it.
+    Return NotImplemented if only the public function can make it, and otherwise None.
     """
     has_masks = any(map(is_masked, operands)) or isinstance(out, np.ma.MaskedArray | Masked)
     if has_masks and function not in ("copy", "__setitem__"):  # which refuse masked values
         return NotImplemented
     if nan_rule(operands[0], function) is not NanRule.SPREAD:
         return NotImplemented
-    return check_metadata(function, operands, out)
+    check_metadata(function, operands, out)
+    return None

@@ -17,7 +17,7 @@ from .._array.exchange import has_hidden_sign, offers_gpu_memory, with_true_sign
 from .._array.layout import as_shape, axes_in, is_contiguous, order_of, with_leading_axes
 from .._array.primitives import filled, is_array
 from .._fuse.function import maker
-from .._fuse.fuse import holds_values
+from .._fuse.tracing import holds_values
 from .._fuse.wrapper import is_on_host
 from .._inputs.operands import as_checked, as_operand
 from .._runtime.device import DevicesLike

@@ -17,8 +17,8 @@ from .._array.layout import along, as_shape, check_cast
 from .._array.primitives import NUMBERS, converted, iota
 from .._array.value import Value
 from .._fuse.function import function, maker
-from .._fuse.fuse import run_fused
 from .._fuse.parameters import Constant, Operand, Out, Role, UnitlessOperands, Updated
+from .._fuse.tracing import run_fused
 from .._fuse.wrapper import Arguments, check_units
 from .._inputs.index_keys import as_index
 from .._inputs.metadata import ANY_UNIT, SAME_UNIT

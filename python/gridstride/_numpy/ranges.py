@@ -13,7 +13,7 @@ from .._array.array import Array
 from .._array.layout import move_axes
 from .._array.primitives import iota
 from .._fuse.function import maker
-from .._fuse.fuse import run_fused
+from .._fuse.tracing import run_fused
 from .._fuse.wrapper import check_units
 from .._inputs.metadata import SAME_UNIT
 from .._inputs.operands import in_memory

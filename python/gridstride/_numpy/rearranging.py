@@ -19,12 +19,12 @@ from .._algorithms.tables import count_up_to
 from .._array.allocation import copy_like, leader, new_like
 from .._array.layout import as_shape, order_of, with_leading_axes
 from .._array.placeholder import StoreView
-from .._array.primitives import NUMBERS, converted, filled, iota, is_array
+from .._array.primitives import NUMBERS, converted, evaluate, filled, iota, is_array
 from .._array.reshape import reshape_result
 from .._array.value import Value
 from .._fuse.function import function
-from .._fuse.fuse import run_fused
 from .._fuse.parameters import Constant, Maskable, Operand, Unitless
+from .._fuse.tracing import run_fused
 from .._fuse.wrapper import is_on_host
 from .._inputs.masked import Masked, data_of
 from .._inputs.metadata import MULTIPLIED_UNITS, SAME_UNIT
@@ -95,6 +95,7 @@ def roll(a: Operand, shift: Shape, axis: Axes = None) -> Value:
         k = sum(int(by) for by, at in pairs if at == i) % max(n, 1)
         stays, wraps = (slice(n - k), slice(k, n)), (slice(n - k, n), slice(k))
         moves.append([stays, wraps] if k else [stays])
+    evaluate(a)  # A stencil rolls it several times, and each would compute it again.
     result = new_like(a, a.shape, a.dtype, order_of(a))
     for block in itertools.product(*moves):
         source, target = ((*(pair[side] for pair in block), ...) for side in (0, 1))

@@ -61,16 +61,26 @@ def users_frame() -> tuple[FrameType, int]:
     return frame, distance
 
 
+def _running_instruction() -> str:
+    """The name of the bytecode that the caller is at. For compiled code, that is its caller's."""
+    import opcode  # which is not worth importing at start-up
+
+    frame, _ = users_frame()
+    return opcode.opname[frame.f_code.co_code[frame.f_lasti]]
+
+
+def is_reading_attribute() -> bool:
+    """Whether Python code is at an expression like `x.name`."""
+    return _running_instruction() in ("LOAD_ATTR", "LOAD_METHOD")
+
+
 def refuse_swap_by_compiled_code() -> None:
     """Refuse `x[i] = x[j]`, just after `x[i]` was read, unless Python code is doing it.
 
     Python code that swaps rows in this way loses one, as it does with an ndarray. But NumPy's
     compiled shuffle does so only because it does not know an Array.
     """
-    import opcode  # which is not worth importing at start-up
-
-    frame, _ = users_frame()
-    if frame.f_code.co_code[frame.f_lasti] != opcode.opmap["STORE_SUBSCR"]:
+    if _running_instruction() != "STORE_SUBSCR":
         raise TypeError(
             "NumPy's shuffle would lose rows of this array: use x[...] = x[rng.permutation(len(x))]"
         )

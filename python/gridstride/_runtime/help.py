@@ -148,6 +148,9 @@ class Help(NamedTuple):
         return "\n\n".join(filter(None, sections)) + "\n"
 
 
+_OUR_OPERATIONS = {"scatter", "gather"}
+
+
 def make_public(
     call: Callable[..., Any],
     source: Callable[..., Any],
@@ -180,4 +183,7 @@ def documented(source: F, *differences: str) -> F:
 
 def ours_alone(source: F) -> F:
     """As `documented`, for a function or method that NumPy does not have."""
-    return documented(source, "NumPy has nothing of this name.")
+    public = documented(source, "NumPy has nothing of this name.")
+    # Settings and `explain` compute nothing, and `fuse` runs the user's code.
+    typing.cast(_core.Function, public)._is_operation = source.__name__ in _OUR_OPERATIONS
+    return public

@@ -1,4 +1,4 @@
-"""Threads, memory and compilation."""
+"""Threads, memory, compilation, and the settings of fused functions."""
 
 import operator
 import os
@@ -13,6 +13,8 @@ from .devices import default_device, device_indices
 from .help import ours_alone
 
 MAX_THREADS = 1024
+
+_fuse_mode = "on"
 
 
 class MemoryInfo(NamedTuple):
@@ -110,6 +112,24 @@ def set_compilation(mode: Literal["background", "wait", "off"]) -> None:
     _core.set_compilation(_core.COMPILATION_MODES[mode])
 
 
+def fuse_mode() -> str:
+    """Return "on", "off" or "check", as GRIDSTRIDE_FUSE has set it."""
+    return _fuse_mode
+
+
+def _set_fuse_mode(mode: str) -> None:
+    global _fuse_mode
+    if mode not in ("on", "off", "check"):
+        raise ValueError(f'the mode must be "on", "off" or "check", not {mode!r}')
+    _fuse_mode = mode
+
+
+def _set_min_size(text: str) -> None:
+    if not text.isdecimal():
+        raise ValueError(f"expected a number of elements, not {text!r}")
+    _core.set_min_size(min(int(text), sys.maxsize))
+
+
 def _from_environment(name: str, setter: Callable[[Any], None]) -> bool:
     """Apply an environment variable, and return whether it was set."""
     text = os.environ.get(name, "").strip()
@@ -121,6 +141,8 @@ def _from_environment(name: str, setter: Callable[[Any], None]) -> bool:
     return bool(text)
 
 
+_from_environment("GRIDSTRIDE_FUSE", _set_fuse_mode)
+_from_environment("GRIDSTRIDE_MIN_SIZE", _set_min_size)
 _from_environment("GRIDSTRIDE_COMPILATION", set_compilation)
 if not _from_environment("GRIDSTRIDE_NUM_THREADS", lambda text: set_num_threads(int(text))):
     _core.set_threads(usable_cores())

@@ -1,0 +1,113 @@
+/* Decides whether NumPy or the engine does an operation that both can do.
+ *
+ * The engine gains on each byte of a large operation, and loses a fixed time on every operation.
+ * Memory changes sides only when the time lost by staying has reached the cost of moving:
+ *
+ * - On the host, the gains that were passed up are the call's credit. The engine takes over when
+ *   that covers the cost of starting it.
+ * - With the engine, the losses on small operations are a base's debt, which large ones pay off. It
+ *   is brought home when its debt covers the cost of that.
+ *
+ * So each move has been paid for by as much time lost. A program loses at most a factor of two by
+ * not knowing its future, and cannot thrash. All times are estimates, so that the same call always
+ * takes the same route. */
+#include "binding/proxy/operation.h"
+#include "binding/watch.h"
+
+static const double GAIN_NS_PER_BYTE = 0.03;
+static const double QUICK_NS = 3000, COMPOSED_NS = 100000; /* the engine's overhead */
+/* An operation on a few elements usually needs an evaluation of its own as well. */
+static const double CPU_EVALUATION_NS = 7000, GPU_EVALUATION_NS = 25000;
+/* The first evaluation wakes threads and fills their caches. Later moves are cheaper. */
+static const double START_NS = 600000, MOVE_NS = 30000;
+static const double LARGE_SIZE = 900000; /* The engine gains on so many elements, of any dtype. */
+static const double COPY_NS_PER_BYTE = 0.03, ROUND_TRIP_NS_PER_BYTE = 0.08;
+
+static const gs_variable *variable_of(const gs_proxy *base) {
+    return gs_is_value(base->value) ? ((gs_value *)base->value)->view->variable : NULL;
+}
+
+static bool is_on_gpu(const gs_variable *v) { return v && v->memory && !v->memory->is_host; }
+
+/* Returns the cost of bringing a base home. For a pending value that includes a pass over its
+ * inputs, which it might have shared with other values by waiting. */
+static double price_ns(const gs_proxy *base) {
+    const gs_variable *v = variable_of(base);
+    if (!v)
+        return base->stand_in_bytes * ROUND_TRIP_NS_PER_BYTE + MOVE_NS;
+    const int64_t size = gs_max(v->whole.size, v->pending ? v->pending->largest_input : 0);
+    const double bytes = (double)size * gs_dtype_size(v->whole.dtype);
+    if (is_on_gpu(v))
+        return MOVE_NS + bytes * ROUND_TRIP_NS_PER_BYTE;
+    const bool is_at_home = !v->pending && (!v->home || v->memory == v->home);
+    return MOVE_NS + (is_at_home ? 0 : bytes * COPY_NS_PER_BYTE);
+}
+
+/* Returns the base of a noted proxy if the engine has it, and it is the first proxy of that base.
+ */
+static gs_proxy *debtor(const gs_survey *s, int i) {
+    gs_proxy *base = gs_proxy_base(s->noted[i]);
+    for (int before = 0; before < i; before++)
+        if (gs_proxy_base(s->noted[before]) == base)
+            return NULL;
+    return base->value && base->call == s->call ? base : NULL;
+}
+
+/* Adds a loss to the debts of the operands, or a gain if it is negative. Returns whether they can
+ * all pay for coming home. */
+static bool charge(const gs_survey *s, double loss_ns, bool needs_evaluation) {
+    bool can_pay = true;
+    for (int i = 0; i < gs_min(s->proxies, GS_NOTED_PROXIES); i++) {
+        gs_proxy *base = debtor(s, i);
+        if (!base)
+            continue;
+        if (needs_evaluation)
+            base->debt_ns += is_on_gpu(variable_of(base)) ? GPU_EVALUATION_NS : CPU_EVALUATION_NS;
+        base->debt_ns = fmax(0, base->debt_ns + loss_ns);
+        can_pay &= base->debt_ns >= price_ns(base);
+    }
+    return can_pay;
+}
+
+const char *gs_weigh_operation(const gs_survey *s, gs_operation_kind kind) {
+    gs_fused_call *call = s->call;
+    const double size = gs_survey_size(s, kind);
+    const bool is_small = size < (double)call->min_size;
+    if (!call->min_size)
+        return NULL;
+    if (!is_small && kind != GS_VIEW)
+        call->small_results = 0;
+    if (kind == GS_VIEW && !s->has_placeholders)
+        return "view";
+    if (kind == GS_VIEW)
+        return charge(s, QUICK_NS, false) ? "small" : NULL;
+
+    const double overhead_ns = kind >= GS_COMPOSED ? COMPOSED_NS : QUICK_NS;
+    /* On one core the engine gains only by saving trips to memory, and not while all is in cache.
+     */
+    const bool gains = gs_thread_count > 1 || size >= LARGE_SIZE;
+    const double bytes = size * (double)gs_max(s->itemsize, 2);
+    const double gain_ns = (gains ? bytes * GAIN_NS_PER_BYTE : 0) - overhead_ns;
+    const bool is_certain = size >= LARGE_SIZE || !call->weighs_costs;
+    const bool pays = !is_small && (gain_ns > 0 || is_certain);
+    if (!s->has_placeholders) {
+        if (!pays)
+            return "small";
+        call->credit_ns += fmax(gain_ns, 0);
+        return call->credit_ns >= START_NS || is_certain ? NULL : "little";
+    }
+    if (pays) {
+        charge(s, -fmax(gain_ns, QUICK_NS), false);
+        return NULL;
+    }
+    return charge(s, fmax(-gain_ns, 0), is_small) ? "small" : NULL;
+}
+
+void gs_note_homecoming(gs_fused_call *call) {
+    call->credit_ns = fmin(call->credit_ns, START_NS - 2 * MOVE_NS);
+}
+
+void gs_inherit_debt(gs_proxy *base, const gs_survey *s) {
+    for (int i = 0; i < gs_min(s->proxies, GS_NOTED_PROXIES); i++)
+        base->debt_ns = fmax(base->debt_ns, gs_proxy_base(s->noted[i])->debt_ns);
+}

@@ -1,0 +1,103 @@
+"""What the engine needs to know to route the operations of a fused function.
+
+csrc/binding/proxy/operation.h describes their kinds.
+"""
+
+import functools
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._array.protocols import FUNCTIONS, INSPECTORS, UFUNCS, StandIn, name_of, our_ufunc
+from .._array.value import Value
+from .._inputs.masked import Masked
+from .._runtime.devices import chosen_default, devices_for_call
+from .parameters import Viewed
+from .reach import is_library
+
+# Functions and methods whose kind does not follow from how they are defined.
+_KINDS = {
+    "view": (*INSPECTORS, "real", "imag", "split", "array_split", "unstack"),
+    "in_place": ("astype", "conj", "conjugate", "copy", "copyto", "fill"),
+    "outer": ("outer",),
+    "composed": ("dot", "einsum"),
+    "lookup": ("at", "fill_diagonal", "item", "searchsorted", "take", "take_along_axis", "trace"),
+    "search": ("digitize", "interp"),
+    # These say where memory is, or want all of it on the host anyway.
+    "lacking": ("may_share_memory", "tolist"),
+}
+_KINDS["in_place"] += ("empty_like", "ones_like", "zeros_like")
+_KIND_BY_NAME = {name: kind for kind, names in _KINDS.items() for name in names}
+_ATTRIBUTES = {"T", "mT", "real", "imag"}  # those of an ndarray that are views
+
+
+def _kind_of_ours(name: str, ours: Any) -> str:
+    wrapper = getattr(ours, "_wrapper", None)
+    if (listed := _KIND_BY_NAME.get(name.rpartition(".")[2])) is not None:
+        return listed
+    if wrapper is None:  # It makes an Array, or only says that it is missing.
+        return "composed" if name == "full_like" else "lacking"
+    if Viewed.__metadata__[0] in wrapper.parameters.roles.values():  # type: ignore[attr-defined]
+        return "view"
+    return "quick" if wrapper.shortcut else "composed"
+
+
+def _kind(function: Any) -> str:
+    if isinstance(function, str):  # a method
+        if function.startswith("_") or not (hasattr(Value, function) or hasattr(Masked, function)):
+            return "lacking"
+        if function in FUNCTIONS:
+            return _kind_of_ours(function, FUNCTIONS[function])
+        return _KIND_BY_NAME.get(function, "composed")
+    if isinstance(function, _core.Function):
+        return _kind_of_ours(function.__qualname__, function)
+    if isinstance(function, np.ufunc):
+        ours = our_ufunc(function)
+        return _kind_of_ours("", ours) if ours else "lacking"
+    if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
+        ours = getattr(our_ufunc(ufunc), function.__name__, None)
+        return _kind_of_ours(function.__name__, ours) if hasattr(ours, "_wrapper") else "lacking"
+    name = name_of(function)
+    is_known = name in FUNCTIONS or name in INSPECTORS
+    return _kind_of_ours(name, FUNCTIONS.get(name)) if is_known else "lacking"
+
+
+def kind_of_operation(function: Any) -> tuple[int, Any]:
+    """Return the kind of a function or a method's name, and our version of NumPy's function."""
+    ours = None
+    if isinstance(function, np.ufunc):
+        ours = our_ufunc(function)
+    elif hasattr(function, "_implementation"):
+        ours = FUNCTIONS.get(name_of(function))
+    return _core.OPERATION_KINDS[_kind(function)], ours
+
+
+@functools.cache
+def kind_of_caller(module: str | None, home: str | None) -> int:
+    """Tell whose a module is. The package of the fused function itself counts as the user's."""
+    package = (module or "").partition(".")[0]
+    if package == "gridstride":
+        return _core.CALLERS["package"]
+    return _core.CALLERS["library" if package != home and is_library(module) else "user"]
+
+
+def numpy_reports_errors() -> tuple[bool, ContextVar[Any]]:
+    """Whether np.errstate asks for what the engine cannot do, and the variable that holds it."""
+    wanted = set(np.geterr().values())
+    return not wanted <= {"ignore", "warn"}, UFUNCS["_extobj_contextvar"]
+
+
+def is_free_to_choose() -> bool:
+    """Whether there is a GPU, and the user has not said where work is to run."""
+    return chosen_default() is None and devices_for_call(None) == (0,)
+
+
+def engine_attribute(x: Any, name: str) -> Any:
+    """Return an attribute that needs no values. An AttributeError leaves it to the real object."""
+    if isinstance(x, StandIn):
+        return x.attribute(name)
+    if name not in _ATTRIBUTES:
+        raise AttributeError(name)
+    return getattr(x, name)
