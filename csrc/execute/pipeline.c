@@ -4,9 +4,12 @@
  * thread has a channel, and packs one piece while its previous piece is uploaded, computed and
  * downloaded. A share is the jobs that a thread claims at once, and an image is the device's
  * copy of a buffer. */
+#include <stdlib.h>
+
 #include "execute/execute.h"
 
 #include "host/copy.h"
+#include "host/memory.h"
 #include "host/pool.h"
 #include "plan/piece.h"
 
@@ -229,17 +232,22 @@ static gs_status feed(void *context, gs_team *team, int member) {
                   : gs_channel_wait_for(device, s->item->call->monitor, &channel));
     if (!channel)
         return GS_OK;
-    feeder f; /* This is not initialised as a whole, because its pieces are too large to clear. */
-    f.pipeline = p;
-    f.whole = (gs_work_item){device, channel, s->item->task, s->item->call, NULL, 0};
-    f.scratch = p->maps_inputs ? channel->buffer[0] : s->scratch + member * scratch_bytes(s);
-    f.batch = s->batch;
-    f.uploaded = 1;
-    f.in_flight[0] = f.in_flight[1] = false;
-    f.turn = f.sent = 0;
-    channel->workspace = f.scratch + s->batch * p->piece_bytes + p->carry_bytes;
-    channel->workspace_bytes = p->workspace_bytes;
-    const gs_status status = send_jobs(&f, team, s->jobs_per_share);
+    /* Its pieces are too large to clear, and too large for a small thread's stack. */
+    feeder *f = gs_host_allocate(sizeof *f);
+    gs_status status = f ? GS_OK : GS_FAIL_HOST_MEMORY(sizeof *f);
+    if (f) {
+        f->pipeline = p;
+        f->whole = (gs_work_item){device, channel, s->item->task, s->item->call, NULL, 0};
+        f->scratch = p->maps_inputs ? channel->buffer[0] : s->scratch + member * scratch_bytes(s);
+        f->batch = s->batch;
+        f->uploaded = 1;
+        f->in_flight[0] = f->in_flight[1] = false;
+        f->turn = f->sent = 0;
+        channel->workspace = f->scratch + s->batch * p->piece_bytes + p->carry_bytes;
+        channel->workspace_bytes = p->workspace_bytes;
+        status = send_jobs(f, team, s->jobs_per_share);
+    }
+    free(f);
     device->backend->channel_release(channel);
     return status;
 }

@@ -61,6 +61,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "kind_of_caller": operations.kind_of_caller,
     "numpy_reports_errors": operations.numpy_reports_errors,
     "is_free_to_choose": operations.is_free_to_choose,
+    "run_on_copies": operations.run_on_copies,
     "engine_attribute": operations.engine_attribute,
     "is_users": is_users_module,
     "is_reading_attribute": is_reading_attribute,

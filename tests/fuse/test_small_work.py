@@ -114,6 +114,23 @@ def test_a_few_small_steps_do_not_move_a_large_array(backend):
     assert sum(line.bytes_uploaded + line.bytes_downloaded for line in p.lines) < 2.1 * u.nbytes
 
 
+def test_a_fallback_on_a_few_elements_leaves_the_rest_where_it_is(backend):
+    def f(u):
+        fits = []
+        for _ in range(4):
+            u += 1
+            fits.append(np.fft.rfft(u[:8]))
+        moved = sum(line.bytes_downloaded for line in p.lines)
+        np.place(u[:3], [True] * 3, 7)
+        np.trim_zeros(u[3:6])[:] = 8
+        return fits, moved
+
+    with gs.profile() as p:
+        fits, moved = gs.fuse(f)(u := np.zeros(LARGE, "f4"))
+    assert [fit[0] for fit in fits] == [8, 16, 24, 32] and moved == 4 * 32 * backend.is_gpu
+    assert u[:7].tolist() == [7, 7, 7, 8, 8, 8, 4]
+
+
 @pytest.mark.gpu
 def test_data_does_not_go_back_and_forth(backend):
     def f(u):

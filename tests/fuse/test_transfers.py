@@ -56,20 +56,18 @@ def traffic(plan):
 
 @pytest.mark.gpu
 def test_host_arguments_go_up_once_and_only_writes_come_back(backend):
-    captured = np.full((200, 200), 0.25)
-
     @gs.fuse
-    def relax(flat, source):
+    def relax(flat, source, weights):
         u = flat.reshape(200, 200)
         for _ in range(6):
             old = u.copy()
             u[1:-1] = (u[2:] + u[:-2] + source[1:-1]) * 0.25
-            source_of_change = abs(u - old) * captured
+            source_of_change = abs(u - old) * weights
             if source_of_change.max() < 0:
                 break
 
     u, source = values(40_000, "f8"), values((200, 200), "f8")
-    plan = gs.explain(relax, u, source)
+    plan = gs.explain(relax, u, source, np.full((200, 200), 0.25))
     assert traffic(plan) == (3 * u.nbytes, u.nbytes + 6)
     assert "needed at test_transfers.py:" in str(plan)
 

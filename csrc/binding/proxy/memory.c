@@ -198,13 +198,12 @@ static bool make_real(gs_proxy *p) {
 static bool hand_over(gs_tracer *t, gs_proxy *base) {
     gs_variable *v = variable_of(base);
     const bool was_aliased = v->is_aliased;
-    const bool was_on_gpu = v->memory && !v->memory->is_host;
     if (!gs_succeeded(gs_variable_hand_over(v)) || !make_real(base))
         return false;
     GS_FOR_EACH (gs_proxy, view, &base->views, link)
         if (!make_real(view))
             return false;
-    if (was_on_gpu && v->whole.size >= base->call->min_size)
+    if (v->whole.size >= base->call->min_size)
         gs_tracer_choose_again(t);
     base->is_shared |=
         !PyArray_Check(base->real) || (was_aliased && expose_aliases(t, v->memory, v));

@@ -50,7 +50,7 @@ int gs_parse_tracer(PyObject *capsule, void *tracer);
 /* Makes the tracer choose between the CPU and the first GPU. */
 bool gs_tracer_choose_device(gs_tracer *tracer);
 
-/* Makes a tracer that has chosen the GPU start again on the CPU, because NumPy needs data back. */
+/* Makes the choice begin again on the CPU, because NumPy has needed a large array. */
 void gs_tracer_choose_again(gs_tracer *tracer);
 
 /* Closes the tracer, after which its placeholders cannot be used. A second call does nothing. */

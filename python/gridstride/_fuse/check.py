@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.errors import users_frame
+from .operations import call_with
 from .tracing import leaves
 
 # The engine's versions of these take only placeholders, but a proxy leads to them.
@@ -100,12 +101,6 @@ def _describe_difference(got: Any, want: Any, operands: list[Any]) -> str | None
     return f"{got[at]} where NumPy gives {want[at]}" + (f", at index {at}" if at else "")
 
 
-def _call(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-    if isinstance(function, str):
-        return getattr(args[0], function)(*args[1:], **kwargs)
-    return function(*args, **kwargs)
-
-
 def _copied(x: Any) -> Any:
     if type(x) in (tuple, list):
         return type(x)(map(_copied, x))
@@ -115,15 +110,10 @@ def _copied(x: Any) -> Any:
 def check_operation(
     in_numpy: Any, in_engine: Any, values: tuple[Any, ...], keywords: tuple[str, ...] | None
 ) -> Any:
-    """Run an operation in NumPy. Unless `in_engine` is None, compare the engine's result.
-
-    The last of the `values` belong to the `keywords`.
-    """
-    count = len(values) - len(keywords or ())
+    """Run an operation in NumPy. Unless `in_engine` is None, compare the engine's result."""
 
     def run(function: Any, *values: Any) -> Any:
-        named = dict(zip(keywords or (), values[count:], strict=True))
-        return _call(function, list(values[:count]), named)
+        return call_with(function, values, keywords)
 
     operands = leaves(values)
     if in_engine is None:

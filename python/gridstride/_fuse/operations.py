@@ -4,18 +4,21 @@ csrc/binding/proxy/operation.h describes their kinds.
 """
 
 import functools
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 from .. import _core
+from .._array.primitives import download
 from .._array.protocols import FUNCTIONS, INSPECTORS, UFUNCS, StandIn, name_of, our_ufunc
 from .._array.value import Value
 from .._inputs.masked import Masked
 from .._runtime.devices import chosen_default, devices_for_call
 from .parameters import Viewed
 from .reach import is_library
+from .tracing import leaves
 
 # Functions and methods whose kind does not follow from how they are defined.
 _KINDS = {
@@ -25,11 +28,11 @@ _KINDS = {
     "composed": ("dot", "einsum"),
     "lookup": ("at", "fill_diagonal", "item", "searchsorted", "take", "take_along_axis", "trace"),
     "search": ("digitize", "interp"),
-    # These say where memory is, or want all of it on the host anyway.
-    "lacking": ("may_share_memory", "tolist"),
+    "lacking": ("may_share_memory",),  # whose answer must be about the real memory
 }
 _KINDS["in_place"] += ("empty_like", "ones_like", "zeros_like")
 _KIND_BY_NAME = {name: kind for kind, names in _KINDS.items() for name in names}
+_ASK_OF_MEMORY = ("shares_memory", "share_memory")
 _ATTRIBUTES = {"T", "mT", "real", "imag"}  # those of an ndarray that are views
 
 
@@ -101,3 +104,39 @@ def engine_attribute(x: Any, name: str) -> Any:
     if name not in _ATTRIBUTES:
         raise AttributeError(name)
     return getattr(x, name)
+
+
+def call_with(function: Any, values: Sequence[Any], keywords: tuple[str, ...] | None) -> Any:
+    """Call a function, or a method by its name. The last values belong to the `keywords`."""
+    count = len(values) - len(keywords or ())
+    named = dict(zip(keywords or (), values[count:], strict=True))
+    if isinstance(function, str):
+        return getattr(values[0], function)(*values[1:count], **named)
+    return function(*values[:count], **named)
+
+
+def run_on_copies(function: Any, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
+    """Run one of NumPy's functions on read-only copies of the placeholders among its arguments.
+
+    Return NotImplemented if it needs their own memory: to write to it, or to make a view of it.
+    """
+    if function is setattr or getattr(function, "__name__", "").endswith(_ASK_OF_MEMORY):
+        return NotImplemented
+    copies: list[Any] = []
+
+    def copied(x: Any) -> Any:
+        if type(x) in (tuple, list):
+            return type(x)(map(copied, x))
+        if not isinstance(x, Value):
+            return x
+        copies.append(download(x))
+        copies[-1].flags.writeable = False
+        return copies[-1][()] if x._is_scalar else copies[-1]
+
+    try:
+        result = call_with(function, copied(values), keywords)
+    except ValueError:
+        return NotImplemented
+    arrays = [x for x in leaves(result) if isinstance(x, np.ndarray)]
+    has_view = any(np.may_share_memory(x, copy) for x in arrays for copy in copies)
+    return NotImplemented if has_view else result

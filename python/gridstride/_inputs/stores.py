@@ -1,6 +1,5 @@
 """Gives the engine a store to compute on, which it reads and writes a slab at a time."""
 
-import itertools
 import math
 import threading
 import weakref
@@ -64,6 +63,7 @@ class Store:
         self.source, self.part = source, part
         self.dtype = np.dtype(bool) if part == "mask" else source.dtype
         self.values = values  # for a mask, the Store of the data, whose reads it shares
+        self.chunks = source.chunks(for_writing=False)  # kept, as the file may be closed later
         self.has_shown_mask = False
         self.last: tuple[Ranges, Any] | None = None
         self.address = _new_address(math.prod(source.shape) * self.dtype.itemsize)
@@ -131,7 +131,7 @@ def open_store(source: Source, part: StorePart = "plain") -> Store:
 def scratch_store(shape: tuple[int, ...], dtype: np.dtype[Any]) -> StoreView:
     """Make a store in a temporary file. It takes the chunks of any store of its shape in use."""
     with _lock:
-        alike = [store.source for store in _live.values() if store.source.shape == shape]
-    chunks = next(itertools.chain((source.chunks(False) for source in alike), [(1,) * len(shape)]))
+        alike = [store.chunks for store in _live.values() if store.source.shape == shape]
+    chunks = alike[0] if alike else (1,) * len(shape)
     source = Source(Scratch(shape, dtype, chunks), np.empty((0,) * len(shape), dtype))
     return open_store(source).operand(for_writing=True)
