@@ -87,5 +87,10 @@ PyObject *gs_new_scratch(gs_dtype dtype, int ndim, const int64_t *shape);
 
 bool gs_init_results(void);
 
+/* The first makes NumPy allocate from the memory that is kept for reuse, and returns the allocator
+ * that it had. The second takes over that reference, which may be NULL. */
+PyObject *gs_use_kept_memory(void);
+void gs_restore_allocator(PyObject *previous);
+
 /* Returns a new, uninitialized ndarray. `order` is as in gs_array_lay_out. */
 PyObject *gs_new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const int8_t *order);

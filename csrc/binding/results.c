@@ -23,22 +23,28 @@ bool gs_init_results(void) {
     return (handler_capsule = PyCapsule_New(&handler, "mem_handler", NULL));
 }
 
+PyObject *gs_use_kept_memory(void) { return PyDataMem_SetHandler(handler_capsule); }
+
+void gs_restore_allocator(PyObject *previous) {
+    if (!previous)
+        return;
+    PyObject *error = gs_take_error();
+    Py_XDECREF(PyDataMem_SetHandler(previous));
+    Py_DECREF(previous);
+    gs_restore_error(error);
+}
+
 static PyObject *new_ndarray(gs_dtype dtype, int ndim, const int64_t *shape, const int8_t *order) {
     npy_intp strides[GS_MAX_DIMS];
     gs_dense_strides(strides, gs_dtype_size(dtype), ndim, shape, order);
     const int64_t bytes = gs_dtype_size(dtype) * PyArray_MultiplyList(shape, ndim);
     PyObject *previous = NULL;
-    if (bytes >= GS_MIN_KEPT_BYTES && !(previous = PyDataMem_SetHandler(handler_capsule)))
+    if (bytes >= GS_MIN_KEPT_BYTES && !(previous = gs_use_kept_memory()))
         return NULL;
     PyObject *result =
         PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(gs_descr(dtype)), ndim,
                              shape, order ? strides : NULL, NULL, 0, NULL);
-    if (previous) {
-        PyObject *error = gs_take_error();
-        Py_XDECREF(PyDataMem_SetHandler(previous));
-        Py_DECREF(previous);
-        gs_restore_error(error);
-    }
+    gs_restore_allocator(previous);
     return result;
 }
 

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_BLOCKS = 4, HUGE_PAGE_BYTES = 2 << 20 };
+enum { MAX_BLOCKS = 8, HUGE_PAGE_BYTES = 2 << 20 };
 /* This is room for two blocks of 1 GiB, with malloc's slack. */
 static const int64_t MAX_KEPT_BYTES = 2064 * GS_MIB;
 
@@ -58,22 +58,29 @@ void *gs_host_allocate(size_t bytes) {
 
 void *gs_host_reuse(size_t bytes) {
     void *block = NULL;
+    if (bytes < GS_MIN_KEPT_BYTES)
+        return gs_host_allocate(bytes);
     lock();
     for (int i = kept_count - 1; !block && i >= 0; i--) {
         const int64_t spare = capacity_of(kept[i]) - (int64_t)bytes;
-        if (spare >= 0 && spare <= (int64_t)bytes / 8 + GS_MIN_KEPT_BYTES / 2)
+        if (spare >= 0 && spare <= (int64_t)bytes / 8 + gs_min((int64_t)bytes / 2, HUGE_PAGE_BYTES))
             block = take(i);
     }
     unlock();
     return block ? block : gs_host_allocate(bytes);
 }
 
+static bool is_lazily_freed(void *block, int64_t bytes) {
+    const int64_t page = getpagesize(), before = (int64_t)(-(uintptr_t)block % page);
+    return madvise((char *)block + before, (bytes - before) / page * page, MADV_FREE) == 0;
+}
+
 void gs_host_keep(void *block) {
     int64_t total = capacity_of(block);
     /* MADV_FREE lets the system take the pages back whenever it is short of memory. It applies
-     * only to whole pages. */
+     * only to whole pages, and is not worth a system call for a few of them. */
     if (total < GS_MIN_KEPT_BYTES || total > MAX_KEPT_BYTES ||
-        madvise(block, total / getpagesize() * getpagesize(), MADV_FREE) != 0) {
+        (total >= 2 * (int64_t)HUGE_PAGE_BYTES && !is_lazily_freed(block, total))) {
         free(block);
         return;
     }

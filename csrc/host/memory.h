@@ -5,7 +5,7 @@
 
 #include "core/base.h"
 
-enum { GS_MIN_KEPT_BYTES = 4 << 20 };
+enum { GS_MIN_KEPT_BYTES = 256 << 10 };
 
 /* Works like malloc, but puts large blocks on huge pages, which take 512 times fewer faults on
  * first touch. If the allocation fails, it frees the kept blocks and tries again. */

@@ -86,6 +86,12 @@ bool gs_variable_view_note_reading(const gs_variable_view *view) {
     v->last_read = v->trace->evaluations;
     if (!node || is_bulky(v->trace, node))
         return false;
+    /* A small part of a long expression may be computed through a temporary for all of it. A loop
+     * that records one element at each step would then hold them all at once. */
+    if (node->weight > DEEP && view->size <= SMALL && node->size > SMALL) {
+        v->trace->orphan_bytes += FULL_ORPHANS * gs_node_bytes(node);
+        v->trace->largest_orphan = gs_max(v->trace->largest_orphan, gs_node_bytes(node));
+    }
     const bool is_costly = node->cost >= COSTLY || node->follows_reducer;
     return v->readings > (is_costly ? 1 : 2) && (is_costly || node->weight);
 }

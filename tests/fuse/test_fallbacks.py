@@ -1,6 +1,7 @@
 """Whatever the engine lacks, NumPy does, and a proxy answers as the real object would."""
 
 import copy
+import datetime
 import hashlib
 import io
 import json
@@ -8,6 +9,7 @@ import math
 import numbers
 import operator
 import pickle
+import statistics
 import weakref
 from collections.abc import Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -102,6 +104,16 @@ CALLS = [
     lambda x: written(x, lambda y: (y.setflags(write=False), y.fill(0))),
     lambda x: np.ma.masked_greater(x, 3).mean(axis=0),
     lambda x: x * np.ma.array(np.ones(8), mask=np.arange(8) % 2),
+    lambda x: (np.ma.log(x).count(), np.ma.sqrt(x * x).mean(), np.ma.power(x, 2).sum()),
+    lambda x: ((x * 9).astype(">u2").view("u1"), np.zeros_like(x, np.dtype(">i4")).tobytes()),
+    lambda x: written(x, lambda y: np.einsum("ii->i", y[:, :6]).fill(0)),
+    lambda x: written(
+        x.astype("i1"), lambda y: operator.setitem(y, (0, 0), x.astype(int).sum() * 9)
+    ),
+    lambda x: written(x.astype(int), lambda y: operator.setitem(y, (0, 0), (x * np.nan).max())),
+    lambda x: written(x, lambda y: (y[0], y.__setitem__(0, (x * 3)[1]))),
+    lambda x: np.random.default_rng(x.argmax()).permutation(x.argmax()),
+    lambda x: (datetime.timedelta(seconds=x.max()), statistics.mean([x.max(), x.min()])),
     lambda x: x + np.ones(5),
     lambda x: x[9],
     lambda x: x.sum(axis=5),
@@ -131,6 +143,9 @@ def test_a_proxy_takes_what_an_ndarray_takes(backend, min_size, call, state):
         lambda x: np.ma.median(x * 2, axis=0),
         lambda x: np.ma.concatenate([x, x + 1]),
         lambda x: np.ma.where(x > 3, x, 0).sum(),
+        lambda x: (np.ma.sqrt(x * x), np.ma.array(x, mask=x.data > 5).sum(), np.ma.isMA(x)),
+        lambda x: (x.argmax(1), np.argmin(x, 0), np.divmod(x.astype("i1"), 2)),
+        lambda x: (x * np.where(np.eye(6, 8), np.inf, 1)).mean(0),
         lambda x: np.concatenate([x, x]),
         lambda x: (np.sort(x), x.anom().round(6), x.cumprod(0)),
         lambda x: (isinstance(x + 1, np.ma.MaskedArray), np.ma.is_masked(x), x.fill_value),
@@ -162,6 +177,28 @@ def test_arguments_of_other_dtypes(backend, a):
 
     x = np.array([1.0, 5])
     assert described(gs.fuse(f)(a, x)) == described(f(a, x))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: (x.copy(), np.sort(x), np.roll(x, 1), np.tile(x, 2), np.zeros_like(x)),
+        lambda x: (x + 1, x.sum(0), x.astype("f4"), x[1:].dtype, x[[0, 1]], operator.iadd(x, 1)),
+    ],
+)
+def test_a_byte_swapped_argument_keeps_its_order_where_it_does_in_numpy(backend, call):
+    a = A.astype(">f8")
+    assert outcome(gs.fuse(call), a) == outcome(call, a)
+
+
+def test_a_write_through_a_stores_own_file(backend, tmp_path):
+    def f(t):
+        before = t[...] * 2
+        t.file["a"][0] = 0
+        return before
+
+    with pytest.importorskip("h5py").File(tmp_path / "a.h5", "w") as file:
+        assert gs.fuse(f)(file.create_dataset("a", data=A)).tolist() == (A * 2).tolist()
 
 
 def test_the_engine_goes_on_after_a_fallback(backend):

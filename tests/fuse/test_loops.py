@@ -103,3 +103,17 @@ def test_arrays_that_a_loop_has_dropped_are_freed(backend):
     gs.set_memory_limit(gs.memory_info().used + 10 * chunk.nbytes)
     add_chunks(total)
     assert float(total.min()) == 30
+
+
+def test_a_loop_that_records_a_few_elements_holds_no_old_arrays(backend):
+    def f(u):
+        readings = []
+        for _ in range(200):
+            u = u * 0.5 + 1
+            readings.append(u[5] - u[4])
+        return readings
+
+    u = np.ones(backend.many, "f4")
+    at_the_end = [stage for stage in gs.explain(gs.fuse(f), u).stages if not stage.needed_at]
+    assert sum(stage.temporary_bytes for stage in at_the_end) <= 256 << 20
+    assert gs.fuse(f)(u) == [0] * 200

@@ -1,9 +1,12 @@
 """An array that has two names gives the same values under both."""
 
+import collections
 import dataclasses
 import functools
+import operator
 import sys
 import types
+import weakref
 
 import numpy as np
 import pytest
@@ -53,6 +56,10 @@ def as_series(u):
         lambda u: functools.partial(getattr, types.SimpleNamespace(u=u), "u"),
         lambda u: functools.partial(lambda held: held["layers"][0][1], {"layers": [(1, u)]}),
         lambda u: functools.partial(np.asarray, memoryview(u)),
+        lambda u: functools.partial(operator.getitem, collections.UserDict(a=u), "a"),
+        lambda u: functools.partial(lambda values: next(iter(values)), {"a": u}.values()),
+        lambda u: functools.partial(np.ndarray.item, np.array([u, None], object), 0),
+        weakref.ref,
         as_series,
     ],
 )

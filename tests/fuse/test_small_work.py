@@ -55,6 +55,16 @@ def test_the_threshold_and_the_device_keyword(backend, min_size):
     assert counts(f, np.ones(1000)) == (2, 0)
 
 
+def test_what_numpy_does_faster_on_the_cpu_is_numpys(backend):
+    def f(a, v):
+        for _ in range(6):
+            v = a @ v
+        return v
+
+    on_device, in_numpy = counts(f, np.eye(1024), np.ones(1024))
+    assert on_device >= 3 if backend.is_gpu else in_numpy == 6
+
+
 def test_small_arrays_that_broadcast_to_a_large_one(backend):
     def f(x):
         return abs(x[:, None] - x).max() + np.subtract.outer(x, x).min()

@@ -15,12 +15,16 @@ static PyObject *real_class(gs_proxy *p) {
     return Py_NewRef(p->value ? &PyArray_Type : Py_TYPE(p));
 }
 
-/* Makes isinstance answer as for the real object. */
-static PyObject *get_class(PyObject *self, void *closure) { return real_class((gs_proxy *)self); }
-
-static PyObject *get_form(PyObject *self, void *name) {
-    PyObject *form = gs_proxy_form((gs_proxy *)self);
-    return form ? PyObject_GetAttr(form, *(PyObject **)name) : NULL;
+/* Makes isinstance answer as for the real object, except to code that goes on to use type(x). */
+static PyObject *get_class(PyObject *self, void *closure) {
+    PyObject *globals = PyEval_GetGlobals();
+    if (!globals || (gs_current_call && globals == gs_current_call->globals))
+        return real_class((gs_proxy *)self);
+    PyObject *is_told = gs_call_hook(GS_HOOK_needs_true_class, "()");
+    if (!is_told)
+        return NULL;
+    Py_DECREF(is_told);
+    return is_told == Py_True ? Py_NewRef(Py_TYPE(self)) : real_class((gs_proxy *)self);
 }
 
 #define FORM_ATTRIBUTES(X) X(shape) X(dtype) X(ndim) X(size) X(itemsize) X(nbytes)
@@ -28,6 +32,17 @@ static PyObject *get_form(PyObject *self, void *name) {
 #define INTERN_NAME(name) &&(name##_name = PyUnicode_InternFromString(#name))
 #define GETTER(name) {#name, get_form, NULL, NULL, &name##_name},
 FORM_ATTRIBUTES(DECLARE_NAME)
+
+static PyObject *get_form(PyObject *self, void *name) {
+    const gs_proxy *p = (gs_proxy *)self;
+    /* A placeholder does not tell the byte order, which a view has from its base. */
+    const bool is_swapped = !p->real && p->base && p->base->real && PyArray_Check(p->base->real) &&
+                            PyArray_ISBYTESWAPPED((PyArrayObject *)p->base->real);
+    PyObject *form = is_swapped && *(PyObject **)name == dtype_name
+                         ? gs_proxy_real((gs_proxy *)self)
+                         : gs_proxy_form((gs_proxy *)self);
+    return form ? PyObject_GetAttr(form, *(PyObject **)name) : NULL;
+}
 
 bool gs_init_attributes(void) { return true FORM_ATTRIBUTES(INTERN_NAME); }
 
@@ -116,7 +131,8 @@ static PyObject *get_from_store(gs_proxy *p, PyObject *name) {
     if (is_of_values != Py_True)
         return is_of_values ? get_attribute(p, Py_TYPE(p->real), name) : NULL;
     PyObject *read = PyUnicode_InternFromString("read"), *args[] = {(PyObject *)p};
-    PyObject *values = read ? gs_route(&(gs_operation){NULL, read, args, 1, .kind = GS_VIEW}) : NULL;
+    PyObject *values =
+        read ? gs_route(&(gs_operation){NULL, read, args, 1, .kind = GS_VIEW}) : NULL;
     PyObject *result = values ? PyObject_GetAttr(values, name) : NULL;
     Py_XDECREF(read);
     Py_XDECREF(values);

@@ -21,19 +21,6 @@ int64_t gs_min_size_for(const gs_arguments *launch, bool is_forced) {
     return gs_min_size < 0 ? DEFAULT_MIN_SIZE : gs_min_size;
 }
 
-/* NumPy cannot reuse a temporary that a proxy holds, so a formula has one more alive. glibc would
- * give that back to the system at each free, and fault it in again, which takes ten times as long
- * as the arithmetic. It stops once it has seen a larger block freed. */
-static void keep_temporaries_in_heap(void) {
-    enum { BLOCK_BYTES = 16 << 20 };
-    static bool is_done;
-    if (is_done)
-        return;
-    void *volatile block = malloc(BLOCK_BYTES);
-    free(block);
-    is_done = true;
-}
-
 bool gs_call_open(gs_fused_call *call, const gs_fused *fused, const gs_arguments *launch,
                   bool is_forced) {
     PyObject *f = fused->function;
@@ -45,7 +32,6 @@ bool gs_call_open(gs_fused_call *call, const gs_fused *fused, const gs_arguments
         .weighs_costs = gs_min_size < 0,
         .computes_scalars = fused->computes_scalars && !launch->value[GS_P__explain],
     };
-    keep_temporaries_in_heap();
     gs_list_init(&call->bases);
     if (!(call->tracer = gs_tracer_open(launch)))
         return false;

@@ -20,6 +20,8 @@ static const double QUICK_NS = 3000, COMPOSED_NS = 100000; /* the engine's overh
 static const double CPU_EVALUATION_NS = 7000, GPU_EVALUATION_NS = 25000;
 /* The first evaluation wakes threads and fills their caches. Later moves are cheaper. */
 static const double START_NS = 600000, MOVE_NS = 30000;
+/* Two threads gain at once on so many bytes. Each further one, up to four, needs that much less. */
+static const double TEAM_BYTES = 4 << 20;
 static const double LARGE_SIZE = 900000; /* The engine gains on so many elements, of any dtype. */
 static const double COPY_NS_PER_BYTE = 0.03, ROUND_TRIP_NS_PER_BYTE = 0.08;
 
@@ -69,7 +71,27 @@ static bool charge(const gs_survey *s, double loss_ns, bool needs_evaluation) {
     return can_pay;
 }
 
-const char *gs_weigh_operation(const gs_survey *s, gs_operation_kind kind) {
+/* Returns whether an operand has yet to be computed, so that the engine could do both in one
+ * pass. */
+static bool has_pending(const gs_survey *s) {
+    for (int i = 0; i < gs_min(s->proxies, GS_NOTED_PROXIES); i++) {
+        const gs_proxy *base = debtor(s, i);
+        if (base && (!variable_of(base) || variable_of(base)->pending))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether NumPy does this operation faster than the engine would on the CPU. Values that
+ * are read from a store might not fit in memory, and so stay with the engine. */
+static bool is_slower_on_cpu(const gs_survey *s, int threads_to_match) {
+    enum { REPAID_BY_FUSING = 4 };
+    return s->call->weighs_costs && gs_thread_count < threads_to_match && !s->has_stand_ins &&
+           !s->call->tracer->trace.spill_bytes &&
+           !(threads_to_match <= REPAID_BY_FUSING && has_pending(s));
+}
+
+const char *gs_weigh_operation(const gs_survey *s, gs_operation_kind kind, int threads_to_match) {
     gs_fused_call *call = s->call;
     const double size = gs_survey_size(s, kind);
     const bool is_small = size < (double)call->min_size;
@@ -80,16 +102,22 @@ const char *gs_weigh_operation(const gs_survey *s, gs_operation_kind kind) {
     if (kind == GS_VIEW && !s->has_placeholders)
         return "view";
     if (kind == GS_VIEW)
-        return charge(s, QUICK_NS, false) ? "small" : NULL;
+        return charge(s, s->has_stand_ins ? COMPOSED_NS : QUICK_NS, false) ? "small" : NULL;
 
-    const double overhead_ns = kind >= GS_COMPOSED ? COMPOSED_NS : QUICK_NS;
+    const bool is_slower = !is_small && is_slower_on_cpu(s, threads_to_match);
+    if (is_slower && !call->has_gpu)
+        return "slower";
+
     /* On one core the engine gains only by saving trips to memory, and not while all is in cache.
      */
     const bool gains = gs_thread_count > 1 || size >= LARGE_SIZE;
     const double bytes = size * (double)gs_max(s->itemsize, 2);
+    const double overhead_ns = kind >= GS_COMPOSED || s->has_stand_ins ? COMPOSED_NS : QUICK_NS;
     const double gain_ns = (gains ? bytes * GAIN_NS_PER_BYTE : 0) - overhead_ns;
-    const bool is_certain = size >= LARGE_SIZE || !call->weighs_costs;
-    const bool pays = !is_small && (gain_ns > 0 || is_certain);
+    const bool is_large =
+        size >= LARGE_SIZE || (gain_ns > 0 && bytes * gs_min(gs_thread_count - 1, 4) >= TEAM_BYTES);
+    const bool is_certain = (is_large && !is_slower) || !call->weighs_costs;
+    const bool pays = !is_small && (gain_ns > 0 || is_large || is_certain);
     if (!s->has_placeholders) {
         if (!pays)
             return "small";

@@ -32,6 +32,10 @@ static PyObject *get_from_real(gs_proxy *p, PyObject *key) {
     PyObject *result = PyObject_GetItem(p->real, key);
     if (!result || !PyArray_Check(result))
         return result;
+    if (gs_is_passing_view(gs_proxy_base(p)->call, result)) {
+        gs_proxy_base(p)->may_be_lent = true;
+        return result;
+    }
     gs_survey s;
     s.call = gs_proxy_base(p)->call;
     s.proxies = 1;
@@ -56,7 +60,8 @@ static PyObject *get_item(PyObject *self, PyObject *key) {
         PyObject *function = gs_operators[GS_OPERATOR_getitem], *args[] = {self, key};
         PyObject *in_engine = kind == GS_LOOKUP ? gs_hook_function(GS_HOOK_look_up) : function;
         result = gs_route(&(gs_operation){function, in_engine, args, 2,
-                                          .kind = kind == GS_QUICK ? GS_ELEMENT : kind});
+                                          .kind = kind == GS_QUICK ? GS_ELEMENT : kind,
+                                          .threads_to_match = kind == GS_LOOKUP ? 3 : 1});
     }
     if (result && PyLong_CheckExact(key) && !gs_is_atom(result)) {
         p->latest_row = result;
@@ -74,9 +79,11 @@ static bool check_row_swap(gs_proxy *p, PyObject *key, PyObject *source) {
     if (!latest_row || latest_row == source || !PyLong_CheckExact(key) ||
         PyLong_AsSsize_t(key) != p->latest_index)
         return true;
-    const bool is_view = Py_IS_TYPE(source, gs_array_proxy_type)
-                             ? ((gs_proxy *)source)->base || p->value
-                             : PyArray_Check(source) && PyArray_BASE((PyArrayObject *)source);
+    const bool is_view =
+        Py_IS_TYPE(source, gs_array_proxy_type)
+            ? ((gs_proxy *)source)->base == gs_proxy_base(p) || gs_proxy_is_stand_in(p)
+            : PyArray_Check(source) && p->real && PyArray_Check(p->real) &&
+                  PyArray_BASE((PyArrayObject *)source) == gs_root_of(p->real);
     PyObject *none = is_view ? gs_call_hook(GS_HOOK_refuse_swap_by_compiled_code, "()") : NULL;
     Py_XDECREF(none);
     return none || !is_view;
@@ -138,10 +145,13 @@ static int contains(PyObject *self, PyObject *item) {
 }
 
 PyObject *gs_proxy_iterate(PyObject *self) {
-    if (length(self) >= 0)
+    gs_proxy *p = (gs_proxy *)self;
+    const bool gives_elements = is_plainly_numpys(p) && PyArray_Check(p->real) &&
+                                PyArray_NDIM((PyArrayObject *)p->real) == 1;
+    if (!gives_elements && length(self) >= 0)
         return PySeqIter_New(self);
     PyErr_Clear();
-    PyObject *real = gs_proxy_real((gs_proxy *)self);
+    PyObject *real = gs_lend(p);
     return real ? PyObject_GetIter(real) : NULL;
 }
 

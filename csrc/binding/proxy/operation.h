@@ -30,6 +30,7 @@ typedef struct {
     PyObject *kwnames;
     gs_operation_kind kind; /* If it is unknown, `in_engine` tells. */
     PyObject *ours;         /* The function that NumPy's dispatch would end at, if it is known. */
+    int threads_to_match;   /* With fewer than this, the engine is slower than NumPy on the CPU. */
     bool is_ours;           /* One of gridstride's functions was called by name. */
 } gs_operation;
 
@@ -42,8 +43,9 @@ typedef struct {
     int proxies;
     gs_proxy *noted[GS_NOTED_PROXIES]; /* the first of them */
     bool has_placeholders;             /* Some proxy is with the engine. */
+    bool has_swapped;                  /* Some operand is not in the machine's byte order. */
     bool has_stand_ins, has_arrays, has_masked;
-    bool has_strangers; /* An argument is of another library, or is a function. */
+    bool has_strangers; /* An argument is of another library, a function, or a swapped dtype. */
     /* The shape that the operands would broadcast to, from its last axis, and their widest dtype.
      */
     int ndim, itemsize;
@@ -73,7 +75,8 @@ int gs_find_caller(gs_fused_call *call);
 /* ---- cost.c ---- */
 
 /* Returns why NumPy should do the operation, or NULL if the engine should. */
-const char *gs_weigh_operation(const gs_survey *survey, gs_operation_kind kind);
+const char *gs_weigh_operation(const gs_survey *survey, gs_operation_kind kind,
+                               int threads_to_match);
 
 /* Notes that NumPy has taken arrays back, so that the engine has to earn them again. */
 void gs_note_homecoming(gs_fused_call *call);
@@ -89,6 +92,10 @@ PyObject *gs_wrap_result(const gs_survey *survey, PyObject *result, bool *may_le
 
 /* Returns whether an ndarray is worth a proxy in this call, and is of a kind that can have one. */
 bool gs_deserves_proxy(gs_fused_call *call, PyObject *ndarray);
+
+/* Returns whether a small view that the running instruction has made by indexing needs no proxy,
+ * even though its base may be large. */
+bool gs_is_passing_view(gs_fused_call *call, PyObject *view);
 
 /* ---- route.c ---- */
 

@@ -41,7 +41,7 @@ PyObject *gs_apply_to_real(gs_operator which, PyObject *proxy) {
     X(and, and_, iand, GS_QUICK, GS_IN_PLACE) \
     X(or, or_, ior, GS_QUICK, GS_IN_PLACE) \
     X(xor, xor, ixor, GS_QUICK, GS_IN_PLACE) \
-    X(matrix_multiply, matmul, imatmul, GS_COMPOSED, GS_COMPOSED)
+    X(matrix_multiply, matmul, imatmul, GS_UNKNOWN_KIND, GS_COMPOSED)
 #define UNARIES(X) \
     X(negative, neg, GS_QUICK) X(positive, pos, GS_QUICK) X(absolute, abs, GS_QUICK) \
     X(invert, invert, GS_QUICK) \

@@ -35,7 +35,7 @@ typedef struct gs_fused_call {
     bool weighs_costs;     /* if not, all other work is the engine's */
     bool checks;           /* GRIDSTRIDE_FUSE=check */
     bool computes_scalars; /* scalars get no proxy, so each is computed at once */
-    bool knows_device;
+    bool knows_device, has_gpu;
     double credit_ns;      /* see cost.c */
     int64_t small_results; /* how many there have been since the last large operation */
 } gs_fused_call;

@@ -108,9 +108,26 @@ static int search_function(search *s, const PyFunctionObject *f) {
     return status ? status : add_named_by_code(s, f->func_code, f->func_globals);
 }
 
+static int add_items(search *s, PyObject *array_of_objects) {
+    if (gs_ndarray_size(array_of_objects) > s->budget)
+        return OVER_BUDGET;
+    PyObject *items = PyArray_ToList((PyArrayObject *)array_of_objects);
+    const int status = items ? add(items, s) : FAILED;
+    Py_XDECREF(items);
+    return status;
+}
+
 static int search_object(search *s, PyObject *x) {
-    if (PyArray_CheckExact(x) || PyModule_Check(x))
+    if (PyArray_CheckExact(x))
+        return PyArray_ISOBJECT((PyArrayObject *)x) ? add_items(s, x) : 0;
+    if (PyModule_Check(x))
         return 0;
+    if (PyWeakref_CheckRefExact(x)) {
+        PyObject *target = PyObject_CallNoArgs(x);
+        const int status = target ? add(target, s) : FAILED;
+        Py_XDECREF(target);
+        return status;
+    }
     if (PyFunction_Check(x))
         return search_function(s, (PyFunctionObject *)x);
     if (gs_is_proxy(x))

@@ -3,6 +3,9 @@
 #include "binding/proxy/operation.h"
 #include "binding/value.h"
 
+/* This must come after Python.h. */
+#include <opcode.h>
+
 static int noted(const gs_survey *s) { return (int)gs_min(s->proxies, GS_NOTED_PROXIES); }
 
 /* A small ndarray has a proxy only because broadcasting may make a large one of it. That is not
@@ -20,6 +23,34 @@ static bool goes_without_proxy(gs_fused_call *call, PyObject *ndarray) {
         if (PyArray_DIM((PyArrayObject *)ndarray, a) == 1)
             return false;
     return ++call->small_results > LONG_RUN;
+}
+
+/* Returns whether Python code is indexing, and will not give the result a name next. */
+static bool is_unnamed_subscript(void) {
+    PyFrameObject *frame = PyEval_GetFrame();
+    PyCodeObject *code = frame ? PyFrame_GetCode(frame) : NULL;
+    PyObject *bytes = code ? PyCode_GetCode(code) : NULL;
+    bool is_unnamed = false;
+    if (bytes) {
+        const uint8_t *opcode = (uint8_t *)PyBytes_AS_STRING(bytes) + PyFrame_GetLasti(frame);
+        const bool is_loop = *opcode == FOR_ITER || *opcode == UNPACK_SEQUENCE;
+        do
+            opcode += 2;
+        while (*opcode == CACHE);
+        is_unnamed = !is_loop && *opcode != STORE_FAST && *opcode != STORE_DEREF &&
+                     *opcode != STORE_NAME && *opcode != STORE_GLOBAL && *opcode != EXTENDED_ARG;
+    }
+    Py_XDECREF(bytes);
+    Py_XDECREF(code);
+    return is_unnamed;
+}
+
+/* A real view lends its base, and one with a name could keep the engine from that long after the
+ * loop. This is only a matter of speed. */
+bool gs_is_passing_view(gs_fused_call *call, PyObject *view) {
+    const bool is_tiny = gs_ndarray_size(view) <= TINY_SIZE;
+    return goes_without_proxy(call, view) && (!is_tiny || ++call->small_results > LONG_RUN) &&
+           is_unnamed_subscript();
 }
 
 static bool has_engines_dtype(PyObject *ndarray) {

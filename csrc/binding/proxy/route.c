@@ -4,7 +4,8 @@
 #include "binding/profile.h"
 #include "binding/proxy/operation.h"
 #include "binding/tracer/statement.h"
-#include "binding/value.h"
+#include "cuda/cuda.h"
+#include "host/memory.h"
 
 enum { INLINE_ARGUMENTS = 8 };
 
@@ -79,7 +80,7 @@ static bool prefers_copies(const gs_operation *op, const gs_survey *s) {
         const gs_value *whole = (gs_value *)gs_proxy_base(s->noted[i])->value;
         has_large |= whole && whole->view->size >= min_size;
     }
-    return has_large && !gs_weigh_operation(s, GS_QUICK);
+    return has_large && !gs_weigh_operation(s, GS_QUICK, 1);
 }
 
 static PyObject *where_it_is(gs_proxy *p) {
@@ -101,8 +102,13 @@ static PyObject *on_copies(const gs_operation *op, const gs_survey *s) {
 static PyObject *on_reals(const gs_operation *op, const gs_survey *s, bool compares) {
     arguments a;
     PyObject *result = NULL;
-    if (convert(&a, op, gs_proxy_real))
+    /* NumPy cannot reuse a temporary that a proxy holds, so it allocates more than it would. */
+    const bool keeps_memory = s->product * s->itemsize >= GS_MIN_KEPT_BYTES && !s->has_strangers &&
+                              gs_survey_size(s, GS_QUICK) * s->itemsize >= GS_MIN_KEPT_BYTES;
+    PyObject *allocator = NULL;
+    if (convert(&a, op, gs_proxy_real) && (!keeps_memory || (allocator = gs_use_kept_memory())))
         result = s->call->checks ? check(op, &a, compares) : call(op->in_numpy, op, &a);
+    gs_restore_allocator(allocator);
     release(&a);
     if (s->has_placeholders && gs_survey_size(s, GS_QUICK) > 1)
         gs_note_homecoming(s->call);
@@ -129,13 +135,22 @@ static PyObject *in_numpy(const gs_operation *op, const gs_survey *s, bool wraps
 
 /* Lets the tracer choose between the CPU and the GPU, unless the user has named a device. */
 static bool settle_device(gs_fused_call *call) {
-    if (call->knows_device || !call->min_size || call->tracer->launch.value[GS_P_device])
+    if (call->knows_device || !call->min_size)
         return true;
     call->knows_device = true;
-    PyObject *is_free = gs_call_hook(GS_HOOK_is_free_to_choose, "()");
-    Py_XDECREF(is_free);
-    call->tracer->expects_loop = is_free == Py_True;
-    return is_free && (is_free != Py_True || gs_tracer_choose_device(call->tracer));
+    if (call->tracer->launch.value[GS_P_device]) { /* which can only be "auto" */
+        int gpus = 0;
+        const bool ok = gs_succeeded(gs_cuda_discover(&gpus));
+        call->has_gpu = gpus > 0;
+        return ok;
+    }
+    PyObject *answers = gs_call_hook(GS_HOOK_default_placement, "()");
+    if (!answers)
+        return false;
+    call->has_gpu = PyTuple_GET_ITEM(answers, 0) == Py_True;
+    call->tracer->expects_loop = PyTuple_GET_ITEM(answers, 1) == Py_True;
+    Py_DECREF(answers);
+    return !call->tracer->expects_loop || gs_tracer_choose_device(call->tracer);
 }
 
 static bool is_engines(PyObject *x) {
@@ -240,7 +255,8 @@ static bool is_refusal(const gs_fused_call *call) {
 
 /* ---- The choice ---- */
 
-/* Fills in the operation's `kind` and `ours`. The package's answers are remembered. */
+/* Fills in the operation's `kind`, `ours` and `threads_to_match`. The package's answers are
+ * remembered. */
 static bool find_kind(gs_operation *op) {
     static PyObject *kinds;
     enum { MOST_KINDS = 1024 };
@@ -258,6 +274,7 @@ static bool find_kind(gs_operation *op) {
             return false;
     }
     op->kind = PyLong_AsLong(PyTuple_GET_ITEM(kind, 0));
+    op->threads_to_match = (int)PyLong_AsLong(PyTuple_GET_ITEM(kind, 2));
     op->ours = PyTuple_GET_ITEM(kind, 1) == Py_None ? NULL : PyTuple_GET_ITEM(kind, 1);
     return true;
 }
@@ -285,6 +302,15 @@ static bool find_errstate(bool *reports_errors) {
     return true;
 }
 
+/* The engine's results are in the machine's byte order. Returns whether NumPy's would be too. */
+static bool ignores_byte_order(const gs_operation *op) {
+    if (op->kind != GS_IN_PLACE || op->is_ours)
+        return op->kind < GS_COMPOSED || op->kind == GS_OUTER || op->is_ours;
+    return PyCFunction_Check(op->in_engine) || /* an operator */
+           (PyUnicode_Check(op->in_engine) &&
+            !PyUnicode_CompareWithASCIIString(op->in_engine, "astype"));
+}
+
 /* Sets `*reason` to why NumPy should do an operation that both could do, or to NULL. The reasons
  * are spelled out in _fuse/profile.py. */
 static bool choose(gs_operation *op, gs_survey *s, const char **reason) {
@@ -305,21 +331,24 @@ static bool choose(gs_operation *op, gs_survey *s, const char **reason) {
         return false;
     if (op->kind == GS_LACKING)
         *reason = "lacking";
+    else if (s->has_swapped && !ignores_byte_order(op))
+        *reason = "refused";
     else if (s->has_strangers || (s->has_masked && !s->has_stand_ins && !op->is_ours))
         *reason = "stranger";
     else if (reports_errors)
         *reason = "errstate";
+    else if (op->threads_to_match > 1 && !settle_device(s->call))
+        return false;
     else
-        *reason = gs_weigh_operation(s, op->kind);
+        *reason = gs_weigh_operation(s, op->kind, op->threads_to_match);
     return true;
 }
 
 /* Runs an operation outside the code of any fused function, on real objects. */
 static PyObject *route_outside(const gs_operation *op) {
     arguments a;
-    note_loans(op);
     PyObject *function = op->is_ours ? op->in_engine : op->in_numpy;
-    PyObject *result = convert(&a, op, gs_proxy_real) ? call(function, op, &a) : NULL;
+    PyObject *result = convert(&a, op, gs_lend) ? call(function, op, &a) : NULL;
     release(&a);
     note_loans(op);
     return result;

@@ -37,6 +37,7 @@ static void add_ndarray(gs_survey *s, PyObject *x, bool counts) {
         s->has_masked |= is_masked;
         s->has_strangers |= !is_masked;
     }
+    s->has_swapped |= PyArray_ISBYTESWAPPED(a);
     if (counts)
         add_shape(s, PyArray_NDIM(a), PyArray_DIMS(a), (int)PyArray_ITEMSIZE(a));
 }
@@ -57,6 +58,8 @@ static void add_proxy(gs_survey *s, gs_proxy *p, bool counts) {
     if (s->proxies < GS_NOTED_PROXIES)
         s->noted[s->proxies] = p;
     s->proxies++;
+    s->has_swapped |= base->real && PyArray_Check(base->real) &&
+                      PyArray_ISBYTESWAPPED((PyArrayObject *)base->real);
     s->has_placeholders |= base->value && base->call == s->call;
     const gs_variable_view *view =
         p->value && gs_is_value(p->value) ? ((gs_value *)p->value)->view : NULL;
@@ -70,6 +73,13 @@ static void add_proxy(gs_survey *s, gs_proxy *p, bool counts) {
         s->has_strangers = true;
 }
 
+static bool is_swapped_dtype(PyObject *x) {
+    if (PyUnicode_Check(x))
+        return PyUnicode_GET_LENGTH(x) > 1 && PyUnicode_READ_CHAR(x, 0) == NPY_OPPBYTE;
+    return !PyLong_CheckExact(x) && !PyFloat_CheckExact(x) && PyArray_DescrCheck(x) &&
+           PyDataType_ISBYTESWAPPED((PyArray_Descr *)x);
+}
+
 static void add(gs_survey *s, PyObject *x, bool counts, int depth) {
     if (gs_is_proxy(x)) {
         add_proxy(s, (gs_proxy *)x, counts);
@@ -79,7 +89,7 @@ static void add(gs_survey *s, PyObject *x, bool counts, int depth) {
         for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(x); i++)
             add(s, PySequence_Fast_GET_ITEM(x, i), counts, depth + 1);
     } else if (gs_is_atom(x)) {
-        return;
+        s->has_strangers |= is_swapped_dtype(x);
     } else if (gs_is_value(x)) {
         s->has_arrays = true;
     } else if (PyArray_Check(x)) {
@@ -93,7 +103,7 @@ void gs_survey_operation(gs_survey *s, const gs_operation *op) {
     s->call = gs_current_call;
     s->proxies = s->ndim = s->itemsize = 0;
     s->has_placeholders = s->has_stand_ins = s->has_arrays = false;
-    s->has_masked = s->has_strangers = false;
+    s->has_masked = s->has_strangers = s->has_swapped = false;
     s->product = 1;
     const Py_ssize_t count = op->nargs + (op->kwnames ? PyTuple_GET_SIZE(op->kwnames) : 0);
     for (Py_ssize_t i = 0; i < count; i++) {

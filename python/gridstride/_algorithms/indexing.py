@@ -311,6 +311,9 @@ def look_up(x: Any, key: Any) -> Any:
 
 def assign(x: Any, key: Any, values: Any) -> None:
     """Do `x[key] = values` for a fused function. An ndarray gets only the values that it needs."""
+    if isinstance(values, Value) and values._is_scalar and x.dtype.kind in "iu":
+        is_safe = np.can_cast(values.dtype, x.dtype)
+        values = values if is_safe else computed_on_host(values)  # whose range is then checked
     if not isinstance(x, np.ndarray):
         x[key] = values
         return

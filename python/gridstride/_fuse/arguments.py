@@ -111,7 +111,7 @@ class Entry:
         if type(x) in _NDARRAY_TYPES and self.takes_proxies:
             return _core.proxy_of_ndarray(x, id(x) not in self.unshared)
         if _is_masked_array(x) and self.takes_proxies and x.dtype.char in "?bBhHiIlLqQefdFD":
-            if id(x) not in self.unshared and not _core.is_explaining():
+            if (x.hardmask or id(x) not in self.unshared) and not _core.is_explaining():
                 return x
             return _core.proxy_of_stand_in(placeholder_for(self.trace, Masked.of(x)), x)
         if id(x) in self.stores:

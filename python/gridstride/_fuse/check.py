@@ -31,6 +31,7 @@ class _Watched(threading.local):
 
 
 _watched = _Watched()
+_lists: list[list[NDArray[Any]]] = []  # the `arguments` of every call, on any thread
 
 
 @contextlib.contextmanager
@@ -38,9 +39,11 @@ def checking(arguments: list[NDArray[Any]], run_in_engine: Callable[..., Any]) -
     """Check one fused call. `run_in_engine(f, *args)` runs a function that is not checked."""
     outer = dict(vars(_watched))
     _watched.arguments, _watched.copies, _watched.run_in_engine = arguments, {}, run_in_engine
+    _lists.append(arguments)
     try:
         yield
     finally:
+        _lists[:] = [each for each in _lists if each is not arguments]
         vars(_watched).update(outer)
 
 
@@ -55,9 +58,10 @@ def _watched_among(operands: list[Any]) -> list[NDArray[Any]]:
 
 
 def stop_watching(x: Any) -> None:
-    """Note that an array has been lent out, so that other code may change it."""
-    lent = set(map(id, _watched_among([x])))
-    _watched.arguments = [a for a in _watched.arguments if id(a) not in lent]
+    """Note that an array has been lent out, perhaps to another thread, which may change it."""
+    if isinstance(x, np.ndarray):
+        for watched in list(_lists):
+            watched[:] = [a for a in watched if not np.may_share_memory(a, x)]
 
 
 def _look_for_hidden_writes() -> None:

@@ -4,6 +4,8 @@ csrc/binding/proxy/operation.h describes their kinds.
 """
 
 import functools
+import operator
+import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
@@ -15,23 +17,44 @@ from .._array.primitives import download
 from .._array.protocols import FUNCTIONS, INSPECTORS, UFUNCS, StandIn, name_of, our_ufunc
 from .._array.value import Value
 from .._inputs.masked import Masked
-from .._runtime.devices import chosen_default, devices_for_call
+from .._runtime.device import CPU
+from .._runtime.devices import AUTO, chosen_default, devices_for_call
 from .parameters import Viewed
 from .reach import is_library
 from .tracing import leaves
 
 # Functions and methods whose kind does not follow from how they are defined.
 _KINDS = {
-    "view": (*INSPECTORS, "real", "imag", "split", "array_split", "unstack"),
-    "in_place": ("astype", "conj", "conjugate", "copy", "copyto", "fill"),
+    "view": (*INSPECTORS, "empty_like", "real", "imag", "split", "array_split", "unstack"),
+    "in_place": (
+        "astype",
+        "conj",
+        "conjugate",
+        "copy",
+        "copyto",
+        "fill",
+        "ones_like",
+        "zeros_like",
+    ),
     "outer": ("outer",),
     "composed": ("dot", "einsum"),
     "lookup": ("at", "fill_diagonal", "item", "searchsorted", "take", "take_along_axis", "trace"),
     "search": ("digitize", "interp"),
     "lacking": ("may_share_memory",),  # whose answer must be about the real memory
 }
-_KINDS["in_place"] += ("empty_like", "ones_like", "zeros_like")
 _KIND_BY_NAME = {name: kind for kind, names in _KINDS.items() for name in names}
+# How many threads the engine needs to match NumPy on the CPU, where that is more than one. For
+# products NumPy's BLAS has as many threads, and sorting one line takes only one.
+_THREADS_TO_MATCH = {
+    2: ("prod", "tril", "triu"),
+    3: ("argmax", "argmin", "at", "count_nonzero", "einsum", "isin", "nanmax", "nanmin", "norm"),
+    4: ("all", "amax", "amin", "any", "array_equal", "max", "min", "ptp"),
+    5: ("argwhere", "flatnonzero", "nonzero"),
+    8: ("bincount", "interp", "repeat"),
+    16: ("convolve", "correlate"),
+    1_000_000: ("argsort", "dot", "inner", "matmul", "tensordot", "vdot", "vecdot"),
+}
+_THREADS_BY_NAME = {name: n for n, names in _THREADS_TO_MATCH.items() for name in names}
 _ASK_OF_MEMORY = ("shares_memory", "share_memory")
 _ATTRIBUTES = {"T", "mT", "real", "imag"}  # those of an ndarray that are views
 
@@ -54,6 +77,8 @@ def _kind(function: Any) -> str:
         if function in FUNCTIONS:
             return _kind_of_ours(function, FUNCTIONS[function])
         return _KIND_BY_NAME.get(function, "composed")
+    if function is operator.matmul:
+        return "composed"
     if isinstance(function, _core.Function):
         return _kind_of_ours(function.__qualname__, function)
     if isinstance(function, np.ufunc):
@@ -67,14 +92,22 @@ def _kind(function: Any) -> str:
     return _kind_of_ours(name, FUNCTIONS.get(name)) if is_known else "lacking"
 
 
-def kind_of_operation(function: Any) -> tuple[int, Any]:
-    """Return the kind of a function or a method's name, and our version of NumPy's function."""
-    ours = None
+def _einsum_of_several(*operands: Any, **keywords: Any) -> Any:
+    if len(operands) == 2 and isinstance(operands[0], str):
+        raise TypeError("of one operand, NumPy may give a view that can be written")
+    return FUNCTIONS["einsum"](*operands, **keywords)
+
+
+def kind_of_operation(function: Any) -> tuple[int, Any, int]:
+    """Describe a function, or a method by its name, as the fields of gs_operation do: its kind, our
+    version of NumPy's function, and the threads that it needs to match NumPy."""
+    name = function if isinstance(function, str) else function.__name__
+    ours: Any = None
     if isinstance(function, np.ufunc):
         ours = our_ufunc(function)
     elif hasattr(function, "_implementation"):
-        ours = FUNCTIONS.get(name_of(function))
-    return _core.OPERATION_KINDS[_kind(function)], ours
+        ours = _einsum_of_several if name == "einsum" else FUNCTIONS.get(name_of(function))
+    return _core.OPERATION_KINDS[_kind(function)], ours, _THREADS_BY_NAME.get(name, 1)
 
 
 @functools.cache
@@ -86,15 +119,25 @@ def kind_of_caller(module: str | None, home: str | None) -> int:
     return _core.CALLERS["library" if package != home and is_library(module) else "user"]
 
 
+def needs_true_class() -> bool:
+    """Whether the caller is np.ma at work. It makes its results of `type(x)` if `x` claims to be an
+    ndarray, and converts `x` if not."""
+    frame = sys._getframe(1)
+    is_of_np_ma = str(frame.f_globals.get("__name__")).startswith("numpy.ma")
+    return is_of_np_ma and frame.f_code.co_name != "isMaskedArray"
+
+
 def numpy_reports_errors() -> tuple[bool, ContextVar[Any]]:
     """Whether np.errstate asks for what the engine cannot do, and the variable that holds it."""
     wanted = set(np.geterr().values())
     return not wanted <= {"ignore", "warn"}, UFUNCS["_extobj_contextvar"]
 
 
-def is_free_to_choose() -> bool:
-    """Whether there is a GPU, and the user has not said where work is to run."""
-    return chosen_default() is None and devices_for_call(None) == (0,)
+def default_placement() -> tuple[bool, bool]:
+    """Whether large work may go to a GPU, and whether the user has left the choice to us."""
+    devices = devices_for_call(None)
+    has_gpu = _core.gpu_count() > 0 if devices == AUTO else devices != (CPU,)
+    return has_gpu, has_gpu and chosen_default() is None
 
 
 def engine_attribute(x: Any, name: str) -> Any:

@@ -16,6 +16,7 @@ from .reach import is_library
 _REASONS = {
     "small": "the arrays are small",
     "little": "too little work so far to start the engine",
+    "slower": "NumPy's {name} is faster here",
     "lacking": "gridstride has no {name}",
     "refused": "gridstride's {name} does not take these arguments",
     "stranger": "an operand belongs to another library",

@@ -3,17 +3,18 @@
 import functools
 import sys
 import types
-from collections import deque
+from collections import ChainMap, UserDict, UserList, deque
 from typing import Any, Literal
 
 from .. import _core
 from .._array.protocols import remembered
 
 # Objects of the standard library that hold the user's objects or functions.
-_HOLDERS = (
+_HOLDERS: tuple[type, ...] = (
     set, frozenset, deque, memoryview, property, staticmethod, classmethod, functools.partial,
     types.MethodType, types.BuiltinMethodType, types.SimpleNamespace, _core.Fused,
-    type(functools.cache(id)),
+    type(functools.cache(id)), UserDict, UserList, ChainMap, types.MappingProxyType,
+    type({}.values()), type({}.items()),
 )  # fmt: skip
 
 

@@ -109,7 +109,10 @@ class StoreArgument(StandsForStore):
         return callable(getattr(self.source.x, name, callable))  # Its own data comes first.
 
     def attribute(self, name: str) -> object:
-        return getattr(self.source.x, name)
+        found = getattr(self.source.x, name)
+        if name != "attrs" and not self.source.is_read_only and self._may_write(found):
+            self.lend(self.source.x)  # Its file or group is another name for it.
+        return found
 
     def lend(self, given: Any) -> object:
         finish_reading(self.source)

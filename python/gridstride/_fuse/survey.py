@@ -9,6 +9,11 @@ from .reach import is_library, is_users_function
 
 _BUDGET = 10_000
 _TAKE_PROXIES = ("numpy", "gridstride", "scipy.special")
+# These modules check the types of numbers in compiled code.
+_NEED_REAL_NUMBERS = {
+    "datetime", "decimal", "fractions", "json", "numpy.random", "random", "sqlite3", "statistics",
+    "threading", "time",
+}  # fmt: skip
 # These methods of NumPy's random generators write to an ndarray from compiled code, which has no
 # protocol for anything else. The draws do so only if they are given `out`.
 _SHUFFLES = {"shuffle", "permuted"}
@@ -46,15 +51,17 @@ def _writes_random_numbers(code: types.CodeType) -> bool:
     )
 
 
-def _is_code_of_library(x: Any, home: str) -> bool:
+def _needs_real_scalars(x: Any, home: str) -> bool:
     if issubclass(type(x), types.ModuleType):
         module = x.__name__
     elif issubclass(type(x), type | types.FunctionType):
         module = x.__module__ or ""
     else:
-        return False
+        return type(x).__module__.startswith("numpy.random")
+    if module in _NEED_REAL_NUMBERS:
+        return True
     is_familiar = module.startswith(_TAKE_PROXIES) or module.partition(".")[0] == home
-    return module == "json" or (is_library(module) and not is_familiar)
+    return is_library(module) and not is_familiar
 
 
 def needs_of(function: Callable[..., Any], home: str) -> Needs:
@@ -64,5 +71,5 @@ def needs_of(function: Callable[..., Any], home: str) -> Needs:
     codes = (x.__code__ for x in reached if is_users_function(x, home))
     return Needs(
         real_ndarrays=calls_numba or any(map(_writes_random_numbers, codes)),
-        real_scalars=any(_is_code_of_library(x, home) for x in reached),
+        real_scalars=any(_needs_real_scalars(x, home) for x in reached),
     )

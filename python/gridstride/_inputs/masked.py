@@ -32,7 +32,7 @@ from .stores import Store, masked_error, masked_store_error, open_store
 _NUMBER_TYPES = frozenset(NUMBERS)
 # NumPy's functions that give what ours do for a masked array. Most others ignore its mask.
 _HONOUR_MASKS = {
-    "all", "amax", "amin", "any", "argmax", "argmin", "around", "clip", "cumprod", "cumsum", "max",
+    "all", "amax", "amin", "any", "around", "clip", "conj", "cumprod", "cumsum", "max",
     "mean", "min", "prod", "ravel", "reshape", "round", "squeeze", "std", "sum", "swapaxes",
     "transpose", "var", "where",
 }  # fmt: skip
@@ -81,7 +81,21 @@ def _view(name: str) -> Any:
 
 def _forward(name: str) -> Callable[..., Any]:
     """Make a method that calls the public function of this name."""
-    return lambda *args, **kwargs: FUNCTIONS[name](*args, **kwargs)
+
+    def method(self: "Masked", /, *args: Any, **kwargs: Any) -> Any:
+        self.check_like_np_ma(name)
+        return _without_invalid(name, FUNCTIONS[name](self, *args, **kwargs))
+
+    return method
+
+
+def _without_invalid(name: str, result: Any) -> Any:
+    """Mask the means and deviations along an axis that are not finite, as np.ma's division does."""
+    if name not in ("mean", "std", "var") or not isinstance(result, Masked):
+        return result
+    if result.stores is not None or not result.has_mask or not result.ndim:
+        return result
+    return result.like(result.data, result.mask | ~_core.isfinite(result.data))
 
 
 class Masked(NDArrayOperatorsMixin, StandIn):
@@ -200,6 +214,8 @@ class Masked(NDArrayOperatorsMixin, StandIn):
 
     def filled(self, fill_value: Any = None) -> Value:
         """The data, with a value in place of what is masked."""
+        if not self.has_mask:  # np.ma then returns the data itself
+            return self.data
         value: Any = self.fill_value if fill_value is None else fill_value
         value = value if isinstance(value, _core.Value) else np.asarray(value)
         return _core.where(self.mask, value.astype(self.dtype), self.data)
@@ -289,10 +305,14 @@ class Masked(NDArrayOperatorsMixin, StandIn):
         ) -> Any: ...
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        name = function.__name__
+        self.check_like_np_ma(function.__name__)
+        result = run_function(self, function, types, args, kwargs)
+        return _without_invalid(function.__name__, result)
+
+    def check_like_np_ma(self, name: str) -> None:
+        """Leave a function to NumPy if ours would treat a real masked array in another way."""
         if self.stores is None and name not in _HONOUR_MASKS and name not in INSPECTORS:
-            raise TypeError(f"numpy.{name} has its own way with a masked array")
-        return run_function(self, function, types, args, kwargs)
+            raise TypeError(f"NumPy's {name} has its own way with a masked array")
 
 
 def _data_of_key(key: Any) -> Any:

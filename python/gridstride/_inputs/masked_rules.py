@@ -197,6 +197,8 @@ def _array_ufunc(x: Masked, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs
     op = getattr(our_ufunc(ufunc), "_op", None)
     if op is not None and method == "__call__" and not kwargs:
         return _apply(apply_as_ufunc, op.__name__, *inputs)
+    if ufunc.nout > 1:
+        x.check_like_np_ma(ufunc.__name__)
     return run_ufunc(x, ufunc, method, inputs, kwargs)
 
 
