@@ -91,44 +91,46 @@ static bool is_slower_on_cpu(const gs_survey *s, int threads_to_match) {
            !(threads_to_match <= REPAID_BY_FUSING && has_pending(s));
 }
 
+/* Estimates how much sooner the engine is done than NumPy. On one core it gains only by saving
+ * trips to memory, and so not while all is in the cache. */
+static double gain_ns(const gs_survey *s, gs_operation_kind kind, double size, double bytes) {
+    const double overhead_ns = kind >= GS_COMPOSED || s->has_stand_ins ? COMPOSED_NS : QUICK_NS;
+    const bool gains = gs_thread_count > 1 || size >= LARGE_SIZE;
+    return (gains ? bytes * GAIN_NS_PER_BYTE : 0) - overhead_ns;
+}
+
+static const char *weigh_view(const gs_survey *s) {
+    if (!s->has_placeholders)
+        return "view";
+    return charge(s, s->has_stand_ins ? COMPOSED_NS : QUICK_NS, false) ? "small" : NULL;
+}
+
 const char *gs_weigh_operation(const gs_survey *s, gs_operation_kind kind, int threads_to_match) {
     gs_fused_call *call = s->call;
-    const double size = gs_survey_size(s, kind);
-    const bool is_small = size < (double)call->min_size;
     if (!call->min_size)
         return NULL;
-    if (!is_small && kind != GS_VIEW)
-        call->small_results = 0;
-    if (kind == GS_VIEW && !s->has_placeholders)
-        return "view";
     if (kind == GS_VIEW)
-        return charge(s, s->has_stand_ins ? COMPOSED_NS : QUICK_NS, false) ? "small" : NULL;
+        return weigh_view(s);
+    const double size = gs_survey_size(s, kind), bytes = size * (double)gs_max(s->itemsize, 2);
+    const double gain = gain_ns(s, kind, size, bytes);
+    if (size < (double)call->min_size)
+        return !s->has_placeholders || charge(s, fmax(-gain, 0), true) ? "small" : NULL;
 
-    const bool is_slower = !is_small && is_slower_on_cpu(s, threads_to_match);
+    call->small_results = 0;
+    const bool is_slower = is_slower_on_cpu(s, threads_to_match);
     if (is_slower && !call->has_gpu)
         return "slower";
-
-    /* On one core the engine gains only by saving trips to memory, and not while all is in cache.
-     */
-    const bool gains = gs_thread_count > 1 || size >= LARGE_SIZE;
-    const double bytes = size * (double)gs_max(s->itemsize, 2);
-    const double overhead_ns = kind >= GS_COMPOSED || s->has_stand_ins ? COMPOSED_NS : QUICK_NS;
-    const double gain_ns = (gains ? bytes * GAIN_NS_PER_BYTE : 0) - overhead_ns;
+    const double helpers = (double)gs_min(gs_thread_count - 1, 4);
     const bool is_large =
-        size >= LARGE_SIZE || (gain_ns > 0 && bytes * gs_min(gs_thread_count - 1, 4) >= TEAM_BYTES);
-    const bool is_certain = (is_large && !is_slower) || !call->weighs_costs;
-    const bool pays = !is_small && (gain_ns > 0 || is_large || is_certain);
-    if (!s->has_placeholders) {
-        if (!pays)
-            return "small";
-        call->credit_ns += fmax(gain_ns, 0);
-        return call->credit_ns >= START_NS || is_certain ? NULL : "little";
-    }
-    if (pays) {
-        charge(s, -fmax(gain_ns, QUICK_NS), false);
+        !call->weighs_costs || size >= LARGE_SIZE || (gain > 0 && bytes * helpers >= TEAM_BYTES);
+    if (gain <= 0 && !is_large)
+        return !s->has_placeholders || charge(s, -gain, false) ? "small" : NULL;
+    if (s->has_placeholders) {
+        charge(s, -fmax(gain, QUICK_NS), false);
         return NULL;
     }
-    return charge(s, fmax(-gain_ns, 0), is_small) ? "small" : NULL;
+    call->credit_ns += fmax(gain, 0);
+    return call->credit_ns >= START_NS || (is_large && !is_slower) ? NULL : "little";
 }
 
 void gs_note_homecoming(gs_fused_call *call) {
