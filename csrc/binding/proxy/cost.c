@@ -20,7 +20,8 @@ static const double QUICK_NS = 3000, COMPOSED_NS = 100000; /* the engine's overh
 static const double CPU_EVALUATION_NS = 7000, GPU_EVALUATION_NS = 25000;
 /* The first evaluation wakes threads and fills their caches. Later moves are cheaper. */
 static const double START_NS = 600000, MOVE_NS = 30000;
-/* Two threads gain at once on so many bytes. Each further one, up to four, needs that much less. */
+/* Two threads gain at once on so many bytes. Each further one, up to eight, needs that much less.
+ */
 static const double TEAM_BYTES = 4 << 20;
 static const double LARGE_SIZE = 900000; /* The engine gains on so many elements, of any dtype. */
 static const double COPY_NS_PER_BYTE = 0.03, ROUND_TRIP_NS_PER_BYTE = 0.08;
@@ -120,7 +121,7 @@ const char *gs_weigh_operation(const gs_survey *s, gs_operation_kind kind, int t
     const bool is_slower = is_slower_on_cpu(s, threads_to_match);
     if (is_slower && !call->has_gpu)
         return "slower";
-    const double helpers = (double)gs_min(gs_thread_count - 1, 4);
+    const double helpers = (double)gs_min(gs_thread_count - 1, 8);
     const bool is_large =
         !call->weighs_costs || size >= LARGE_SIZE || (gain > 0 && bytes * helpers >= TEAM_BYTES);
     if (gain <= 0 && !is_large)

@@ -20,6 +20,7 @@ from .._runtime.settings import fuse_mode
 from .arguments import Arguments, Entry
 from .check import checking
 from .containers import TracedArguments
+from .reach import module_of
 from .results import pair_with_outs, send_to_outs, with_outs
 from .survey import Needs, needs_of
 from .tracing import TRACE_KEYWORDS
@@ -77,7 +78,7 @@ class Fused(_core.Fused):
     _needs: Needs | None  # which are found at the first call, when the function's helpers exist
 
     def __new__(cls, function: Callable[..., Any]) -> Self:
-        package = (getattr(function, "__module__", None) or "").partition(".")[0]
+        package = module_of(function).partition(".")[0]
         self = super().__new__(cls, function, _KEYWORDS - _own_parameters(function), package)
         functools.update_wrapper(self, function)
         self._needs = None

@@ -18,6 +18,12 @@ _HOLDERS: tuple[type, ...] = (
 )  # fmt: skip
 
 
+def module_of(code: Any) -> str:
+    """Name the module of a class or function. Some of Cython's classes have no string there."""
+    module = getattr(code, "__module__", None)
+    return module if isinstance(module, str) else "builtins"
+
+
 @functools.cache
 def is_library(module: str | None) -> bool:
     """Whether a module belongs to an installed package."""
@@ -43,7 +49,7 @@ def is_users_function(x: Any, home: str) -> bool:
 @remembered
 def way_to_search(kind: type, home: str) -> Literal["user's", "holder", "array", ""]:
     """Tell whether the search looks into objects of a class. In an "array" it seeks ndarrays."""
-    if is_users_module(kind.__module__, home):
+    if is_users_module(module_of(kind), home):
         return "user's"
     if issubclass(kind, _HOLDERS) or kind.__name__ == "managedbuffer":  # behind a memoryview
         return "holder"

@@ -15,6 +15,7 @@ from .._inputs.identity import Identity, identify_memory_map, is_instance
 from .._inputs.masked import Masked, data_of
 from .._inputs.sources import Source, StandsForStore, source_of
 from .._inputs.stores import forget_blocks, open_store
+from .reach import module_of
 from .store_writes import assign_in_slabs, assign_to_store, computed_on_host, finish_reading
 
 _LIBRARIES = {"h5py", "netCDF4", "zarr"}
@@ -60,8 +61,10 @@ class StoreArgument(StandsForStore):
             file, _ = identify_memory_map(x)
             return x.flags.writeable and Identity(file).may_be(self.source.identity)
         # A file or a group, or something that opens one.
-        is_code = isinstance(x, types.ModuleType | types.FunctionType | type)
-        home = (getattr(x, "__module__", None) or x.__name__) if is_code else type(x).__module__
+        if isinstance(x, types.ModuleType):
+            home = x.__name__
+        else:
+            home = module_of(x if isinstance(x, types.FunctionType | type) else type(x))
         return home.partition(".")[0] in _LIBRARIES
 
     def _copies(self, key: Any) -> list[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _core
-from .reach import is_library, is_users_function
+from .reach import is_library, is_users_function, module_of
 
 _BUDGET = 10_000
 _TAKE_PROXIES = ("numpy", "gridstride", "scipy.special")
@@ -55,9 +55,9 @@ def _needs_real_scalars(x: Any, home: str) -> bool:
     if issubclass(type(x), types.ModuleType):
         module = x.__name__
     elif issubclass(type(x), type | types.FunctionType):
-        module = x.__module__ or ""
+        module = module_of(x)
     else:
-        return type(x).__module__.startswith("numpy.random")
+        return module_of(type(x)).startswith("numpy.random")
     if module in _NEED_REAL_NUMBERS:
         return True
     is_familiar = module.startswith(_TAKE_PROXIES) or module.partition(".")[0] == home
@@ -67,7 +67,7 @@ def _needs_real_scalars(x: Any, home: str) -> bool:
 def needs_of(function: Callable[..., Any], home: str) -> Needs:
     """Survey a function of the package `home`, and the user's other functions that it names."""
     reached = _core.reach((function,), home, _BUDGET) or [function]
-    calls_numba = any(type(x).__module__.startswith("numba.") for x in reached)
+    calls_numba = any(module_of(type(x)).startswith("numba.") for x in reached)
     codes = (x.__code__ for x in reached if is_users_function(x, home))
     return Needs(
         real_ndarrays=calls_numba or any(map(_writes_random_numbers, codes)),
