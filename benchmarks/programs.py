@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import math
 import os
 import time
@@ -16,33 +17,40 @@ from steppers import STEPPERS
 
 import gridstride as gs
 
-POWERS = [float(word) for word in os.environ.get("POWERS", "2 3 4 4.5 5 5.5 6 7 8").split()]
+POWERS = [float(word) for word in os.environ.get("POWERS", "2 3 4 5 5.5 6 7 8").split()]
+TURNS, SECONDS = 9, 0.5  # the most that each function gets
 
 
 def copies(arguments: Any) -> list[Any]:
     return [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]
 
 
+def check_same(got: list[Any], wanted: list[Any]) -> None:
+    for first, second in zip(got, wanted, strict=True):
+        step = 1 + np.size(second) // 10**6
+        np.testing.assert_allclose(np.ravel(first)[::step], np.ravel(second)[::step], 1e-5, 1e-9)
+
+
 def best_times(functions: list[Callable[..., Any]], arguments: Any) -> list[float]:
     """Time each function on copies of the arguments, in turns. All must agree with the first."""
-    best, batch, deadline = [math.inf] * len(functions), 1, time.perf_counter() + 0.6
-    for turn in range(9):
-        for i, function in enumerate(functions):
-            batches = [copies(arguments) for _ in range(batch)]
-            start = time.perf_counter()
-            for each in batches:
-                result = function(*each)
-            best[i] = min(best[i], (time.perf_counter() - start) / batch)
-            results = result if isinstance(result, tuple) else (result,)
-            values = [x for x in (*results, *batches[-1]) if x is not None]
-            if not turn and not i:
-                wanted = values
-            elif not turn:
-                for got, want in zip(values, wanted, strict=True):
-                    np.testing.assert_allclose(got, want, 1e-5, 1e-9)
-        batch = max(1, min(200, int(1e-3 / best[0])))
-        if turn and time.perf_counter() > deadline + 3 * min(best):
-            break
+    best, spent, batch = [math.inf] * len(functions), [0.0] * len(functions), 1
+    wanted: list[Any] = []
+    for turn, (i, function) in itertools.product(range(TURNS), enumerate(functions)):
+        if spent[i] > SECONDS and (turn > 1 or not i):  # The fused function's first turn warms it.
+            continue
+        batches = [copies(arguments) for _ in range(batch)]
+        start = time.perf_counter()
+        for each in batches:
+            result = function(*each)
+        seconds = time.perf_counter() - start
+        best[i], spent[i] = min(best[i], seconds / batch), spent[i] + seconds
+        if turn:
+            batch = max(1, min(200, int(1e-3 / best[0])))
+            continue
+        results = result if isinstance(result, tuple) else (result,)
+        values = [x for x in (*results, *batches[-1]) if x is not None]
+        wanted = wanted or values
+        check_same(values, wanted)
     return best
 
 

@@ -32,6 +32,7 @@ SECTIONS = {
     "alternating": ("programs", "Fused programs that alternate small and large work"),
     "every_size": ("programs", "Fused steppers and formulas, from NumPy"),
     "functions": ("functions", "Elementwise functions on the device, 1 GiB: the slowest"),
+    "every_call": ("every_function", "Every function on Arrays, beside CuPy"),
     "indexing": ("functions", "Indexing on the device, 2^28 float32"),
     "products": ("functions", "Products on the device"),
     "random_numbers": ("functions", "Random numbers, 1 GiB"),
@@ -48,6 +49,7 @@ SECTIONS = {
     "cpu_small_work": ("programs", "Fused loops over elements, rows and small matrices, CPU alone"),
     "cpu_alternating": ("programs", "Fused programs that alternate, CPU alone"),
     "cpu_every_size": ("programs", "Fused steppers and formulas on the CPU, one thread"),
+    "cpu_every_call": ("every_function", "Every function on the CPU, one thread, beside NumPy"),
     "cpu_ordering": ("ordering", "Bins, ranks and scans on the CPU, 2^24 elements, one thread"),
 }
 
