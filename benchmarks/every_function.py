@@ -15,8 +15,6 @@ from calls import CALLS, operand
 from harness import OURS, Peer, Row, gpu_peers
 from programs import on_the_cpu
 
-import gridstride as gs
-
 SIZES = [int(float(word)) for word in os.environ.get("SIZES", "1e3 1e6 3e7").split()]
 CHECKED_SIZE = 1000
 SECONDS = 0.004  # for each of three turns
@@ -89,10 +87,8 @@ def every_call() -> Iterator[Row]:
         list(pool.map(functools.partial(compile_for, cupy), CALLS))
     for title in CALLS:
         check(title)
-    gs.set_compilation("wait")
     for size in SIZES:
         yield from beside(cupy, size, 0.8, 1.4)
-    gs.set_compilation("background")
 
 
 def cpu_every_call() -> Iterator[Row]:
