@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 
-def operand(name: str, size: int) -> Any:
+def operand(name: str, size: int, seed: int = 0) -> Any:
     """Make an ndarray of about `size` elements, or a small one that goes with such."""
-    rng, side = np.random.default_rng(list(name.encode())), math.isqrt(size)
+    rng, side = np.random.default_rng([seed, *name.encode()]), math.isqrt(size)
     makers: dict[str, Callable[[], Any]] = {
         "x": lambda: rng.uniform(0.1, 0.9, size),
         "y": lambda: rng.uniform(0.1, 0.9, size),
+        "out": lambda: rng.random(size),  # for the calls that write
         "z": lambda: rng.random(size) + 1j * rng.random(size),
         "ascending": lambda: np.sort(rng.random(size)),
         "repeats": lambda: rng.integers(4, size=size).astype(float),  # many equal values
@@ -27,6 +28,7 @@ def operand(name: str, size: int) -> Any:
         "columns": lambda: rng.integers(side, size=(side, side)),
         "v": lambda: rng.random(side),
         "thin": lambda: rng.random((size // 3, 3)),
+        "triples": lambda: rng.integers(30, size=(size // 3, 3)),
         "small": lambda: rng.random((3, 3)),
         "taps": lambda: rng.random(5),
         "long_taps": lambda: rng.random(min(size // 2, 1000)),
@@ -85,11 +87,12 @@ CALLS: dict[str, Callable[..., Any]] = {
     "x[1:] - x[:-1]": lambda xp, x: x[1:] - x[:-1],
     "x[i]": lambda xp, x, i: x[i],
     "x[mask]": lambda xp, x, mask: x[mask],
-    "x[i] = 0": lambda xp, x, i: assign(x, i, 0),
-    "x[mask] = 0": lambda xp, x, mask: assign(x, mask, 0),
+    "x[i] = 0": lambda xp, out, i: assign(out, i, 0),
+    "x[i] = y": lambda xp, out, i, y: assign(out, i, y),
+    "x[mask] = 0": lambda xp, out, mask: assign(out, mask, 0),
     "k // 7": lambda xp, k: k // 7,
     "abs of complex": lambda xp, z: xp.abs(z),
-    "add.at": lambda xp, x, i, y: written(x, xp.add.at(x, i, y)),
+    "add.at": lambda xp, out, i, y: written(out, xp.add.at(out, i, y)),
     "add.accumulate": lambda xp, x: xp.add.accumulate(x),
     "add.outer": lambda xp, v: xp.add.outer(v, v),
     "add.reduce": lambda xp, a: xp.add.reduce(a),
@@ -107,7 +110,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "conj": lambda xp, z: xp.conj(z),
     "convolve": lambda xp, x, taps: xp.convolve(x, taps, "same"),
     "convolve with a long kernel": lambda xp, x, long_taps: xp.convolve(x, long_taps, "same"),
-    "copyto": lambda xp, x, y: written(x, xp.copyto(x, y)),
+    "copyto": lambda xp, out, y: written(out, xp.copyto(out, y)),
     "correlate": lambda xp, x, taps: xp.correlate(x, taps),
     "cross": lambda xp, thin: xp.cross(thin, thin[::-1]),
     "digitize": lambda xp, x, table: xp.digitize(x, table),
@@ -147,7 +150,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "pad": lambda xp, a: xp.pad(a, 1),
     "percentile": lambda xp, a: xp.percentile(a, 90, axis=0),
     "polyval": lambda xp, taps, x: xp.polyval(taps, x),
-    "putmask": lambda xp, x, mask: written(x, xp.putmask(x, mask, 0.0)),
+    "putmask": lambda xp, out, mask: written(out, xp.putmask(out, mask, 0.0)),
     "quantile": lambda xp, x: xp.quantile(x, 0.9),
     "ravel_multi_index": lambda xp, k: xp.ravel_multi_index((k, k), (100, 100)),
     "real": lambda xp, z: xp.real(z),
@@ -169,6 +172,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "tril_indices": lambda xp, v: xp.tril_indices(v.size),
     "triu_indices": lambda xp, v: xp.triu_indices(v.size),
     "unique of equal values": lambda xp, repeats: xp.unique(repeats, return_counts=True),
+    "unique of rows": lambda xp, triples: xp.unique(triples, axis=0),
     "unique_all": lambda xp, k: xp.unique_all(k),
     "unique_counts": lambda xp, k: xp.unique_counts(k),
     "unique_inverse": lambda xp, k: xp.unique_inverse(k),

@@ -3,22 +3,28 @@
 import contextlib
 import functools
 import inspect
+import itertools
+import math
+import multiprocessing
 import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
 from calls import CALLS, operand
-from harness import OURS, Peer, Row, gpu_peers
+from harness import OURS, Peer, Row, cupy_peer
 from programs import on_the_cpu
 
 SIZES = [int(float(word)) for word in os.environ.get("SIZES", "1e3 1e6 3e7").split()]
 CHECKED_SIZE = 1000
-SECONDS = 0.004  # for each of three turns
+SHOWS_ALL = bool(os.environ.get("SHOW_ALL"))
+ROUNDS, SECONDS = 3, 0.004  # Each round times every call for so long.
 NUMPY = Peer("NumPy", np, np.array, np.asarray, id, id)
+
+on_host = functools.cache(operand)
 
 
 def bound(peer: Peer, call: Callable[..., Any], make: Callable[[str], Any]) -> Callable[[], Any]:
@@ -39,56 +45,69 @@ def check(title: str) -> None:
             np.testing.assert_allclose(got, want, 1e-9, 1e-12, err_msg=title)
 
 
-def seconds_for(call: Callable[[], Any], peer: Peer) -> float:
+def seconds_for(calls: Iterator[Callable[[], Any]], peer: Peer) -> float:
     """Time calls that are made back to back, for at least SECONDS."""
     count, start = 0, time.perf_counter()
     while not count or time.perf_counter() - start < SECONDS:
-        for _ in range(1 + min(count, 20)):
+        for call in itertools.islice(calls, 1 + min(count, 50)):
             call()
             count += 1
         peer.wait(None)
     return (time.perf_counter() - start) / count
 
 
+def in_turns(peer: Peer, size: int) -> dict[str, Iterator[Callable[[], Any]]]:
+    """Return each call that the peer has, on two sets of operands that take turns.
+
+    No call can then gain by meeting the same values again.
+    """
+    uploads = [
+        functools.cache(lambda name, seed=seed: peer.upload(on_host(name, size, seed)))
+        for seed in (0, 1)
+    ]
+    calls = {}
+    for title, call in CALLS.items():
+        pair = [bound(peer, call, upload) for upload in uploads]
+        with contextlib.suppress(AttributeError, NotImplementedError):
+            pair[0]()
+            calls[title] = itertools.cycle(pair)
+    return calls
+
+
 def beside(peer: Peer, size: int, each_target: float, mean_target: float) -> Iterator[Row]:
     """Yield the calls that miss their target, and then the geometric mean of all."""
-    on_host = functools.cache(lambda name: operand(name, size))
-    ours = functools.cache(lambda name: OURS.upload(on_host(name)))
-    theirs = functools.cache(lambda name: peer.upload(on_host(name)))
-    rows = []
-    for title, call in CALLS.items():
-        pair = [(bound(OURS, call, ours), OURS), (bound(peer, call, theirs), peer)]
-        try:
-            pair[1][0]()
-        except (AttributeError, NotImplementedError):  # The peer lacks it.
-            continue
-        pair[0][0]()
-        turns = [[seconds_for(*each) for each in pair] for _ in range(3)]
-        seconds, peers = map(min, zip(*turns, strict=True))
-        row = Row(f"{title}, {size:,}", seconds, {peer.name: peers})
-        rows.append(row.against_best(each_target))
-    rows.sort(key=lambda row: row.ratios[0][1])
-    slow = [row for row in rows if row.ratios[0][1] < each_target]
-    yield from slow
-    mean = statistics.geometric_mean(row.seconds for row in rows)
-    peers = statistics.geometric_mean(row.peers[peer.name] for row in rows)
+    ours, theirs = in_turns(OURS, size), in_turns(peer, size)
+    on_host.cache_clear()
+    rows = {title: Row(f"{title}, {size:,}", math.inf, {peer.name: math.inf}) for title in theirs}
+    for _, (title, row) in itertools.product(range(ROUNDS), rows.items()):
+        row.seconds = min(row.seconds, seconds_for(ours[title], OURS))
+        row.peers[peer.name] = min(row.peers[peer.name], seconds_for(theirs[title], peer))
+    ranked = sorted(
+        (row.against_best(each_target) for row in rows.values()), key=lambda row: row.ratios[0][1]
+    )
+    slow = [row for row in ranked if row.ratios[0][1] < each_target]
+    yield from ranked if SHOWS_ALL else slow
+    mean = statistics.geometric_mean(row.seconds for row in ranked)
+    peers = statistics.geometric_mean(row.peers[peer.name] for row in ranked)
     title = f"geometric mean of {len(rows)} calls, {size:,} ({len(slow)} below {each_target})"
     yield Row(title, mean, {peer.name: peers}).against_best(mean_target)
 
 
-def compile_for(peer: Peer, title: str) -> None:
+def compile_for_cupy(title: str) -> None:
+    """Fill CuPy's cache on the disk. It takes up to seconds to compile each kernel."""
+    cupy = cupy_peer()
     with contextlib.suppress(AttributeError, NotImplementedError):
-        bound(peer, CALLS[title], lambda name: peer.upload(operand(name, CHECKED_SIZE)))()
+        for size in CHECKED_SIZE, 10**5:
+            bound(cupy, CALLS[title], lambda name, n=size: cupy.upload(operand(name, n)))()
 
 
 def every_call() -> Iterator[Row]:
-    cupy = next(peer for peer in gpu_peers() if peer.name == "CuPy")
-    with ThreadPoolExecutor() as pool:  # CuPy takes half a second to compile each kernel
-        list(pool.map(functools.partial(compile_for, cupy), CALLS))
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(compile_for_cupy, CALLS))
     for title in CALLS:
         check(title)
     for size in SIZES:
-        yield from beside(cupy, size, 0.8, 1.4)
+        yield from beside(cupy_peer(), size, 0.8, 1.4)
 
 
 def cpu_every_call() -> Iterator[Row]:

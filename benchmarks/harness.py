@@ -89,6 +89,13 @@ class Peer:
 OURS = Peer("gridstride", gs, gs.asarray, np.asarray, lambda _: gs.synchronize(), gs.from_dlpack)
 
 
+def cupy_peer() -> Peer:
+    import cupy
+
+    wait = cupy.cuda.Device().synchronize
+    return Peer("CuPy", cupy, cupy.asarray, cupy.asnumpy, lambda _: wait(), cupy.from_dlpack)
+
+
 @functools.cache
 def gpu_peers() -> list[Peer]:
     import torch
@@ -103,17 +110,8 @@ def gpu_peers() -> list[Peer]:
             lambda x: x,
         )
     ]
-    if cupy := installed("cupy"):
-        peers.append(
-            Peer(
-                "CuPy",
-                cupy,
-                cupy.asarray,
-                cupy.asnumpy,
-                lambda _: cupy.cuda.Device().synchronize(),
-                cupy.from_dlpack,
-            )
-        )
+    if installed("cupy"):
+        peers.append(cupy_peer())
     if jax := installed("jax"):
         peers.append(
             Peer(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from harness import OURS, Row, check_close, gpu_peers, timed
+from harness import OURS, Row, check_close, cupy_peer, timed
 from steppers import STEPPERS, Stepper
 
 import gridstride as gs
@@ -55,7 +55,7 @@ def time_of_jax(stepper: Stepper, fields: list[Any]) -> float:
 
 
 def on_a_gpu(stepper: Stepper) -> Iterator[Row]:
-    cupy = next(peer for peer in gpu_peers() if peer.name == "CuPy")
+    cupy = cupy_peer()
     fields, fused = stepper.make(CELLS), gs.fuse(stepper.function)
     ours, theirs = list(map(gs.asarray, fields)), list(map(cupy.upload, fields))
     fused(*ours)
