@@ -210,6 +210,12 @@ typedef struct {
     int64_t bytes;
 } gs_mailbox_arguments;
 
+typedef struct {
+    char *to;
+    int64_t bytes;
+    char content[2 << 10];
+} gs_parcel_arguments;
+
 /* ---- The indexing kernel: see indexing.cu ---- */
 
 enum { GS_INDEXING_THREADS = 256, GS_SEGMENT_UNIT = 256 };
@@ -272,6 +278,7 @@ const void *gs_tile_kernel(void);
 const void *gs_strip_kernel(void);
 const void *gs_merge_kernel(void);
 const void *gs_mailbox_kernel(void);
+const void *gs_parcel_kernel(void);
 const void *gs_indexing_kernel(void);
 const void *gs_ranks_kernel(void);
 #define GS_DECLARE_SCAN_KERNEL(S, T) const void *gs_##S##_kernel(void);

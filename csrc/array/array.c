@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/recording.h"
 #include "host/memory.h"
 
 void gs_placement_single(gs_placement *placement, gs_device *device) {
@@ -92,12 +93,12 @@ gs_status gs_array_describe(gs_array **result, gs_dtype dtype, int ndim, const i
     return GS_OK;
 }
 
-/* Gives the shard a copy of `buffer` on the heap. */
-static gs_status own(gs_shard *shard, gs_buffer buffer) {
-    shard->buffer = gs_host_allocate(sizeof buffer);
-    if (!shard->buffer)
+/* Makes a copy of `buffer` on the heap. */
+static gs_status keep(gs_buffer **kept, gs_buffer buffer) {
+    *kept = gs_host_allocate(sizeof buffer);
+    if (!*kept)
         return GS_FAIL_HOST_MEMORY(sizeof buffer);
-    *shard->buffer = buffer;
+    **kept = buffer;
     return GS_OK;
 }
 
@@ -135,14 +136,20 @@ int64_t gs_shard_bytes(const gs_array *array, const gs_shard *shard) {
                                       : bytes;
 }
 
+gs_status gs_buffer_own(gs_buffer **buffer, gs_device *device, char *data, int64_t bytes) {
+    const gs_status status =
+        keep(buffer, (gs_buffer){.references = 1, .device = device, .data = data, .bytes = bytes});
+    if (status != GS_OK)
+        device->backend->release(device, data, bytes);
+    return status;
+}
+
 gs_status gs_shard_allocate(gs_shard *shard, int64_t bytes) {
     gs_device *device = shard->device;
     GS_TRY(device->backend->allocate(device, bytes, &shard->data));
-    const gs_status status = own(
-        shard, (gs_buffer){.references = 1, .device = device, .data = shard->data, .bytes = bytes});
-    if (status != GS_OK)
-        device->backend->release(device, shard->data, bytes);
-    return status;
+    GS_TRY(gs_buffer_own(&shard->buffer, device, shard->data, bytes));
+    gs_record_allocation(device, shard->data, bytes);
+    return GS_OK;
 }
 
 gs_status gs_array_allocate(gs_array **result, gs_dtype dtype, int ndim, const int64_t *shape,
@@ -176,7 +183,7 @@ gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data, gs_dt
 }
 
 gs_status gs_array_adopt(gs_array *array, void (*disown)(void *), void *owner) {
-    return own(array->shard, (gs_buffer){.references = 1,
+    return keep(&array->shard->buffer, (gs_buffer){.references = 1,
                                          .device = array->shard->device,
                                          .disown = disown,
                                          .owner = owner,
@@ -188,17 +195,19 @@ gs_array *gs_array_retain(gs_array *array) {
     return array;
 }
 
-static void release_buffer(gs_buffer *buffer) {
+void gs_buffer_release(gs_buffer *buffer) {
     if (!buffer || --buffer->references)
         return;
     /* The allocator does not know about the other library's streams, and could hand the memory
      * out again while they still use it. */
     if (buffer->is_shared && gs_is_gpu(buffer->device))
         buffer->device->backend->quiesce(buffer->device);
-    if (buffer->disown)
+    if (buffer->disown) {
         buffer->disown(buffer->owner);
-    else
+    } else {
+        gs_record_release(buffer->data);
         buffer->device->backend->release(buffer->device, buffer->data, buffer->bytes);
+    }
     free(buffer);
 }
 
@@ -206,7 +215,7 @@ void gs_array_release(gs_array *array) {
     if (!array || --array->references)
         return;
     for (int s = 0; s < array->shards; s++)
-        release_buffer(array->shard[s].buffer);
+        gs_buffer_release(array->shard[s].buffer);
     free(array);
 }
 

@@ -24,6 +24,11 @@ typedef struct {
     atomic_bool is_shared;
 } gs_buffer;
 
+/* Makes a buffer that owns memory from the device's allocator. On failure, the memory is released
+ * and `*buffer` is NULL. */
+GS_MUST_USE gs_status gs_buffer_own(gs_buffer **buffer, gs_device *device, char *data, int64_t bytes);
+void gs_buffer_release(gs_buffer *buffer); /* The buffer may be NULL. */
+
 /* The part of an array that is on one device. */
 typedef struct {
     gs_buffer *buffer; /* This is NULL if the shard owns no memory. */

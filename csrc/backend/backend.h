@@ -62,7 +62,7 @@ typedef struct {
     int64_t bytes, count, to_pitch, from_pitch;
 } gs_rows;
 
-enum { GS_MAX_READ_BYTES = 32 << 10 };
+enum { GS_MAX_READ_BYTES = 32 << 10, GS_MAX_WRITE_BYTES = 2 << 10 };
 
 /* A kernel launch, as gs.explain shows it. */
 typedef struct gs_launch {
@@ -126,6 +126,9 @@ struct gs_backend {
      * progress, it does nothing and leaves `*is_done` false. */
     gs_status (*read)(gs_device *device, char *to, const char *from, int64_t bytes,
                       gs_monitor *monitor, bool *is_done);
+
+    /* Queues a copy of a few bytes from the host, which may be overwritten as soon as it returns. */
+    gs_status (*write)(gs_device *device, char *to, const char *from, int64_t bytes);
 
     /* Waits for every stream on the device, including the streams of other libraries. */
     void (*quiesce)(gs_device *device);

@@ -2,6 +2,7 @@
  * result. */
 #include "binding/compute.h"
 
+#include "backend/recording.h"
 #include "binding/profile.h"
 #include "binding/report.h"
 #include "binding/value.h"
@@ -196,6 +197,8 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
         .end = &report.first, .launches.arena = &e->graph.arena, .is_summary = e->is_summary};
     const bool is_explained = launch->value[GS_P__explain];
     c.report = is_explained || gs_is_profiling ? &report : NULL;
+    if (c.report || launch->value[GS_P_progress])
+        gs_spoil_recording(); /* A replay would tell nobody. */
     c.runs = !is_explained || e->runs_when_explained;
     c.request.graph = &e->graph;
     c.request.host = &gs_cpu;

@@ -3,6 +3,7 @@
 #include "binding/invoke.h"
 #include "binding/promotion.h"
 #include "binding/value.h"
+#include "graph/division.h"
 #include "graph/reduce.h"
 
 static bool is_relation(gs_op op) { return gs_op_describe(op).promotion == GS_PROMOTE_COMPARING; }
@@ -146,7 +147,8 @@ static gs_node *apply(gs_expression *e, gs_op op, const gs_operand *operands, Py
         return power(e, x[0], x[1], operands[1]);
     if (op == GS_OP_ldexp && !(x[1] = gs_graph_cast(&e->graph, x[1], GS_I64)))
         return NULL;
-    return gs_graph_step(&e->graph, op, gs_node_dtype(x[0]), x[0], x[1], x[2]);
+    gs_node *quotient = gs_graph_divide_by_constant(&e->graph, op, x[0], x[1]);
+    return quotient ? quotient : gs_graph_step(&e->graph, op, gs_node_dtype(x[0]), x[0], x[1], x[2]);
 }
 
 gs_node *gs_build_elementwise(gs_expression *e, const gs_arguments *arguments) {

@@ -3,10 +3,11 @@
  * A Function gives a callable a public name and help, and it lets a call reach the engine without
  * running any Python. If it has a shortcut, such as a function of the engine, that gets each call
  * first. The Python function gets only the calls that the shortcut declines by returning
- * NotImplemented.
+ * NotImplemented. A call that has been made before may get to neither: see replay/replay.h.
  *
  * In a fused function a call is an operation (proxy/operation.h), which NumPy may do instead. */
 #include "binding/proxy/operation.h"
+#include "binding/replay/replay.h"
 #include "binding/tracer/statement.h"
 
 /* This must come after Python.h. */
@@ -20,6 +21,8 @@ typedef struct {
     PyObject *make_help; /* returns a Help object: see _runtime/help.py */
     PyObject *in_numpy;  /* NumPy's function that does the same, or NULL */
     char is_operation;   /* false for `fuse`, `explain` and the settings */
+    char is_pure;        /* its calls may be replayed */
+    uint64_t number;     /* which no other Function has had */
     PyObject *attributes, *weak_references;
 } function;
 
@@ -41,24 +44,40 @@ static bool has_proxy(PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames
     return false;
 }
 
+typedef struct {
+    const function *function;
+    gs_call_arguments arguments;
+    size_t nargs;
+} bound_call;
+
+static PyObject *call_anew(void *context) {
+    const bound_call *c = context;
+    const function *f = c->function;
+    PyObject *const *args = c->arguments.args;
+    if (f->shortcut != Py_None) {
+        PyObject *result = PyObject_Vectorcall(f->shortcut, args, c->nargs, c->arguments.kwnames);
+        if (result != Py_NotImplemented)
+            return result;
+        Py_DECREF(result);
+    }
+    return PyObject_Vectorcall(f->python_function, args, c->nargs, c->arguments.kwnames);
+}
+
 static PyObject *call(PyObject *self, PyObject *const *args, size_t nargs, PyObject *kwnames) {
     const function *f = (function *)self;
     const Py_ssize_t count = PyVectorcall_NARGS(nargs);
     if (f->is_operation && (gs_tracer_of_statement() || has_proxy(args, count, kwnames)))
         return gs_route(&(gs_operation){has_own_keyword(kwnames) ? NULL : f->in_numpy, self, args,
                                         count, kwnames, .is_ours = true});
-    if (f->shortcut != Py_None) {
-        PyObject *result = PyObject_Vectorcall(f->shortcut, args, nargs, kwnames);
-        if (result != Py_NotImplemented)
-            return result;
-        Py_DECREF(result);
-    }
-    return PyObject_Vectorcall(f->python_function, args, nargs, kwnames);
+    bound_call c = {
+        f, {f->number, args, count + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0), kwnames}, nargs};
+    return f->is_pure ? gs_call_or_replay(&c.arguments, call_anew, &c) : call_anew(&c);
 }
 
 /* Function(function, make_help, shortcut)
  * `shortcut` may be None. */
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    static uint64_t made;
     PyObject *python_function, *make_help, *shortcut;
     if (!PyArg_ParseTuple(args, "OOO", &python_function, &make_help, &shortcut))
         return NULL;
@@ -66,6 +85,7 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) 
     if (f) {
         f->vectorcall = call;
         f->is_operation = true;
+        f->number = ++made;
         f->python_function = Py_NewRef(python_function);
         f->shortcut = Py_NewRef(shortcut);
         f->make_help = Py_NewRef(make_help);
@@ -137,6 +157,7 @@ static PyGetSetDef getters[] = {
 static PyMemberDef members[] = {
     {"_in_numpy", T_OBJECT, offsetof(function, in_numpy), 0, NULL},
     {"_is_operation", T_BOOL, offsetof(function, is_operation), 0, NULL},
+    {"_is_pure", T_BOOL, offsetof(function, is_pure), 0, NULL},
     {NULL},
 };
 

@@ -3,6 +3,7 @@
 #include "array/views.h"
 #include "binding/hooks.h"
 #include "binding/invoke.h"
+#include "binding/replay/replay.h"
 #include "binding/value.h"
 
 /* Returns whether the item is an array of indices or a mask. A 0-d ndarray counts as one, but a 0-d
@@ -155,7 +156,7 @@ static bool check_row_swap(PyObject *self, PyObject *key, PyObject *source) {
 
 static PyObject *get_item(PyObject *self, PyObject *key) {
     if (has_advanced(key))
-        return gs_call_hook(GS_HOOK_get_item, "(OO)", self, key);
+        return gs_vectorcall_or_replay(gs_hook_function(GS_HOOK_get_item), (PyObject *[]){self, key}, 2);
     PyObject *result = subscript(self, key);
     note_row(self, key, result);
     return result;
@@ -189,7 +190,7 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
     if (!gs_check_writeable(self))
         return -1;
     if (has_advanced(key)) {
-        PyObject *none = gs_call_hook(GS_HOOK_set_item, "(OOO)", self, key, source);
+        PyObject *none = gs_vectorcall_or_replay(gs_hook_function(GS_HOOK_set_item), (PyObject *[]){self, key, source}, 3);
         Py_XDECREF(none);
         return none ? 0 : -1;
     }

@@ -4,6 +4,7 @@
 #include "binding/compute.h"
 #include "binding/hooks.h"
 #include "binding/profile.h"
+#include "binding/replay/replay.h"
 #include "binding/tracer/statement.h"
 #include "binding/tracer/tracing.h"
 #include "binding/value.h"
@@ -108,10 +109,24 @@ static PyObject *invoke(gs_builder builder, gs_arguments *arguments) {
     return result;
 }
 
+typedef struct {
+    gs_builder builder;
+    gs_arguments *arguments;
+} invocation;
+
+static PyObject *invoke_anew(void *context) {
+    const invocation *i = context;
+    return invoke(i->builder, i->arguments);
+}
+
 PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments) {
     gs_tracer *t = gs_tracer_of_statement();
-    if (!t)
-        return invoke(builder, arguments);
+    if (!t) {
+        const uint64_t function = (uintptr_t)builder << 16 | arguments->which;
+        return gs_call_or_replay(
+            &(gs_call_arguments){function, arguments->value, GS_PARAMETER_COUNT, NULL}, invoke_anew,
+            &(invocation){builder, arguments});
+    }
     const gs_meter start = gs_meter_start();
     gs_statement_begin();
     return gs_meter_report(start, 1, NULL, NULL, gs_statement_end(t, invoke(builder, arguments)));

@@ -31,6 +31,17 @@ static int64_t option(const gs_arguments *arguments, gs_parameter parameter) {
     return arguments->value[parameter] ? PyLong_AsLongLong(arguments->value[parameter]) : 0;
 }
 
+/* search(table, x, *, kind)
+ * Counts the elements of the sorted table that come before each element of x, which has the same
+ * dtype. If `kind` is true, equal elements count too. */
+static gs_node *build_search(gs_expression *e, const gs_arguments *arguments) {
+    gs_node *table = gs_expression_node(e, arguments->value[GS_P_a]);
+    gs_node *x = table ? gs_expression_node(e, arguments->value[GS_P_b]) : NULL;
+    return x ? gs_graph_search(&e->graph, table, gs_graph_cast(&e->graph, x, gs_node_dtype(table)),
+                               option(arguments, GS_P_kind))
+             : NULL;
+}
+
 /* scatter_add(bins, amounts, *, kind, count)
  * Returns `count` bins. `amounts` may be None, and `kind` is a value of SCATTER_KINDS. */
 static gs_node *build_scatter_add(gs_expression *e, const gs_arguments *arguments) {
@@ -152,7 +163,8 @@ static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTI
 /* Each entry is X(name, builder, the value of `arguments->which`). */
 /* clang-format off */
 #define PRIMITIVES(X) \
-    X(lookup, build_lookup, 0) X(reinterpret, build_reinterpret, 0) X(scatter_add, build_scatter_add, 0) \
+    X(lookup, build_lookup, 0) X(search, build_search, 0) X(reinterpret, build_reinterpret, 0) \
+    X(scatter_add, build_scatter_add, 0) \
     X(select, build_library_op, GS_LIBRARY_OP_SELECT) X(put, build_library_op, GS_LIBRARY_OP_PUT) \
     X(product, build_library_op, GS_LIBRARY_OP_PRODUCT) X(scan, build_library_op, GS_LIBRARY_OP_SCAN) \
     X(ranks, build_library_op, GS_LIBRARY_OP_RANKS) X(sort, build_library_op, GS_LIBRARY_OP_SORT)

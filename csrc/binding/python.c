@@ -1,6 +1,7 @@
 /* Converts statuses, dtypes, devices and ndarrays between Python and the engine. */
 #include "binding/python.h"
 
+#include "backend/recording.h"
 #include "binding/hooks.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
@@ -159,6 +160,7 @@ gs_array *gs_borrow_ndarray(PyArrayObject *ndarray) {
 }
 
 PyObject *gs_ndarray_on(const gs_array *array, PyObject *base) {
+    gs_spoil_recording(); /* It would not see what NumPy does with the memory. */
     PyArray_Descr *descr = PyArray_DescrNewByteorder(gs_descr(array->dtype),
                                                      array->is_swapped ? NPY_SWAP : NPY_IGNORE);
     PyObject *view = descr

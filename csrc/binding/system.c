@@ -2,6 +2,7 @@
  * settings. */
 
 #include "binding/hooks.h"
+#include "binding/replay/cache.h"
 #include "binding/watch.h"
 #include "cpu/cpu.h"
 #include "cpu/loops.h"
@@ -44,6 +45,7 @@ bool gs_resolve_devices(PyObject *device, gs_devices *devices) {
  * Makes the next call ask the package for the default devices again. */
 static PyObject *forget_default(PyObject *module, PyObject *unused) {
     knows_default = false;
+    gs_forget_recordings();
     Py_RETURN_NONE;
 }
 
@@ -104,6 +106,7 @@ static PyObject *synchronize(PyObject *module, PyObject *unused) {
  * Frees the memory that is kept for reuse, on the host and on the GPUs. */
 static PyObject *release_memory(PyObject *module, PyObject *unused) {
     gs_watch watch;
+    gs_forget_recordings();
     gs_host_release_kept();
     if (!begin_waiting(&watch) || !gs_watch_end(&watch, gs_cuda_release_memory()))
         return NULL;
@@ -115,6 +118,7 @@ static PyObject *release_memory(PyObject *module, PyObject *unused) {
 static PyObject *set_memory_limit(PyObject *module, PyObject *nbytes) {
     gs_watch watch;
     const int64_t bytes = PyNumber_AsSsize_t(nbytes, NULL);
+    gs_forget_recordings();
     if (!begin_waiting(&watch) || !gs_watch_end(&watch, gs_cuda_set_memory_limit(bytes)))
         return NULL;
     Py_RETURN_NONE;
@@ -123,6 +127,7 @@ static PyObject *set_memory_limit(PyObject *module, PyObject *nbytes) {
 /* set_threads(count)
  * Sets the number of CPU threads that a call may use. */
 static PyObject *set_threads(PyObject *module, PyObject *count) {
+    gs_forget_recordings();
     return PyArg_Parse(count, "i", &gs_thread_count) ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -130,6 +135,7 @@ static PyObject *set_threads(PyObject *module, PyObject *count) {
  * Sets one of COMPILATION_MODES, and returns the previous mode. */
 static PyObject *set_compilation(PyObject *module, PyObject *mode) {
     const int before = gs_compilation_mode;
+    gs_forget_recordings();
     return PyArg_Parse(mode, "i", &gs_compilation_mode) ? PyLong_FromLong(before) : NULL;
 }
 
@@ -139,6 +145,7 @@ static PyObject *set_piece_bytes(PyObject *module, PyObject *object) {
     int64_t bytes;
     if (!PyArg_Parse(object, "l", &bytes))
         return NULL;
+    gs_forget_recordings();
     return PyLong_FromLong(atomic_exchange(&gs_max_piece_bytes, gs_max(bytes, 1)));
 }
 
@@ -148,6 +155,7 @@ static PyObject *set_slab_bytes(PyObject *module, PyObject *object) {
     int64_t bytes;
     if (!PyArg_Parse(object, "l", &bytes))
         return NULL;
+    gs_forget_recordings();
     return PyLong_FromLong(atomic_exchange(&gs_max_slab_bytes, gs_max(bytes, 1)));
 }
 

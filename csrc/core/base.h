@@ -59,6 +59,11 @@ GS_INLINE int gs_count_ones(uint64_t bits) {
 #endif
 }
 
+/* Returns the upper 64 bits of the product. */
+GS_INLINE uint64_t gs_high_product(uint64_t a, uint64_t b) {
+    return (uint64_t)((unsigned __int128)a * b >> 64);
+}
+
 GS_INLINE bool gs_has_bit(uint64_t mask, int bit) { return (mask >> bit) & 1; }
 
 /* Returns the start of share `index` when `total` items are divided as np.array_split does. */

@@ -6,6 +6,9 @@
 #include "core/ops/host_math.h"
 #include "core/ops/table.h"
 
+/* The step divide_by takes a divisor whose magnitude is between this and its reciprocal. */
+#define GS_MAX_QUICK_DIVISOR 0x1p40
+
 #define GS_TEMPLATE "core/ops/elementwise.h"
 #include "core/instantiate.h"
 #include "core/ops/random.h"
@@ -37,6 +40,7 @@ typedef enum { GS_TILE_GROUPS(GS_GROUP_ENUMERATOR) GS_RARE_GROUPS(GS_GROUP_ENUME
 /* Each signature lists the arity, the dtype of the result, and the dtypes of three arguments. */
 #define GS_SIGNATURE_UNARY(T) 1, T, T, T, T
 #define GS_SIGNATURE_BINARY(T) 2, T, T, T, T
+#define GS_SIGNATURE_TERNARY(T) 3, T, T, T, T
 #define GS_SIGNATURE_PREDICATE(T) 1, BOOL, T, T, T
 #define GS_SIGNATURE_RELATION(T) 2, BOOL, T, T, T
 #define GS_SIGNATURE_CHOICE(T) 3, T, BOOL, T, T
@@ -47,6 +51,7 @@ typedef enum { GS_TILE_GROUPS(GS_GROUP_ENUMERATOR) GS_RARE_GROUPS(GS_GROUP_ENUME
 #define GS_SIGNATURE_COUNT(T) 1, U8, T, T, T
 #define GS_SIGNATURE_EXPONENT(T) 1, I32, T, T, T
 #define GS_SIGNATURE_LOOKUP(T) 3, T, U64, U64, U64
+#define GS_SIGNATURE_SEARCH(T) 3, I64, T, U64, U64
 #define GS_SIGNATURE_BLOCK(T) 3, C128, T, T, T
 #define GS_SIGNATURE_HALF(T) 2, GS_HALF_##T, T, U64, T
 #define GS_SIGNATURE_UNIT(T) 1, GS_UNIT_##T, T, T, T

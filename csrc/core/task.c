@@ -39,6 +39,21 @@ void gs_task_init(gs_task *task, const gs_program *program) {
 
 void gs_task_assign(gs_task *to, const gs_task *from) { memcpy(to, from, gs_task_size(from)); }
 
+void gs_task_link(gs_task *task, char *const *tables, gs_program *linked, gs_scalar *constants) {
+    if (!task->tables)
+        return;
+    *linked = *task->program;
+    linked->constant = memcpy(constants, linked->constant, linked->constants * sizeof *constants);
+    for (int t = 0; t < linked->tables; t++) {
+        const uintptr_t address = (uintptr_t)tables[t];
+        constants[linked->table_constant[t]] = (gs_scalar){{address, address}};
+    }
+    for (int t = 0; t < linked->scatter_adds; t++)
+        linked->scatter_add[t].table = (uint64_t *)tables[linked->tables + t];
+    task->program = linked;
+    task->tables = tables;
+}
+
 int64_t gs_task_elements(const gs_task *task) {
     int64_t elements = 1;
     for (int a = 0; a < task->rank; a++)

@@ -20,7 +20,7 @@ typedef struct {
     int64_t position; /* The index that argmin and argmax report for the first element. */
     char *data[GS_MAX_OPERANDS];
     /* In a plan, the addresses of the program's tables, followed by those of its scatter-adds'
-     * tables. The executor writes them into the program. */
+     * tables. gs_task_link writes them into the program. */
     char *const *tables;
     int rank;
     gs_axis axis[GS_MAX_AXES]; /* The innermost axis is first. No axis is empty. */
@@ -59,6 +59,13 @@ GS_INLINE size_t gs_task_size(const gs_task *task) {
     return offsetof(gs_task, axis) + task->rank * sizeof(gs_axis);
 }
 void gs_task_assign(gs_task *to, const gs_task *from);
+
+/* If the task has tables, points it at a copy of its program that has these addresses for them. The
+ * copy is made in `linked` and `constants`, of which gs_task_constants_to_link gives the length. */
+void gs_task_link(gs_task *task, char *const *tables, gs_program *linked, gs_scalar *constants);
+GS_INLINE int gs_task_constants_to_link(const gs_task *task) {
+    return task->tables ? task->program->constants + 1 : 1;
+}
 
 int64_t gs_task_elements(const gs_task *task);
 /* Returns the number of output elements of each reducer: the product of the unreduced axes. */

@@ -36,11 +36,11 @@ enum {
 };
 
 static gs_status allocate(gs_device *device, int64_t bytes, char **data) {
-    *data = gs_host_allocate(bytes);
+    *data = gs_host_reuse(bytes);
     return *data ? GS_OK : GS_FAIL_HOST_MEMORY(bytes);
 }
 
-static void release(gs_device *device, char *data, int64_t bytes) { free(data); }
+static void release(gs_device *device, char *data, int64_t bytes) { gs_host_keep(data); }
 
 /* Merges the partials of a work item, and emits the results. */
 static gs_status merge(const gs_work_item *item) {

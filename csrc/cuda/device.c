@@ -29,6 +29,7 @@ static const gs_backend backend = {
     .channel_await = gs_gpu_channel_await,
     .is_locked = gs_gpu_is_locked,
     .read = gs_gpu_read,
+    .write = gs_gpu_write,
     .peer_copy = gs_gpu_peer_copy,
 };
 

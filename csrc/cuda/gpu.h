@@ -132,6 +132,7 @@ gs_status gs_gpu_free_idle_channels(gs_gpu *gpu);
 bool gs_gpu_is_locked(gs_device *device, const char *data, int64_t bytes);
 gs_status gs_gpu_read(gs_device *device, char *to, const char *from, int64_t bytes,
                       gs_monitor *monitor, bool *is_done);
+gs_status gs_gpu_write(gs_device *device, char *to, const char *from, int64_t bytes);
 gs_status gs_gpu_free_idle_mailbox(gs_gpu *gpu);
 
 /* Returns the stream on which to queue more work: the channel's, or the main stream if `channel` is

@@ -96,6 +96,16 @@ gs_status gs_gpu_read(gs_device *device, char *to, const char *from, int64_t byt
     return status;
 }
 
+gs_status gs_gpu_write(gs_device *device, char *to, const char *from, int64_t bytes) {
+    gs_parcel_arguments arguments = {.to = to, .bytes = bytes};
+    _Static_assert(sizeof arguments.content == GS_MAX_WRITE_BYTES, "a parcel holds any write");
+    memcpy(arguments.content, from, bytes);
+    gs_kernel_launch copy = {gs_parcel_kernel(), &arguments, .block = {MAILBOX_THREADS, 1, 1},
+                             .blocks = gs_ceil_div(bytes, MAILBOX_THREADS)};
+    GS_RETURN_ON_GPU(gs_gpu_of(device),
+                     gs_launch_start(&(gs_work_item){device, .call = &(gs_call){0}}, &copy));
+}
+
 gs_status gs_gpu_free_idle_mailbox(gs_gpu *gpu) {
     if (atomic_exchange(&gpu->is_mailbox_taken, true))
         return GS_OK;

@@ -4,6 +4,7 @@
 #include "execute/execute.h"
 
 #include "array/views.h"
+#include "backend/recording.h"
 
 /* Returns whether the array is one contiguous block in C order. */
 static bool is_dense(const gs_array *array) {
@@ -43,6 +44,7 @@ gs_status gs_direct_read(const gs_request *request, const gs_call *call, bool *i
         !is_plain(from) || !is_plain(to))
         return GS_OK;
     gs_device *device = from->shard->device;
+    gs_spoil_recording();
     return gs_is_gpu(device) ? device->backend->read(device, to->shard->data, from->shard->data,
                                                      gs_array_bytes(from), call->monitor, is_done)
                              : GS_OK;
@@ -89,5 +91,7 @@ gs_status gs_direct_run(gs_encoding *encoding, gs_output *output, const gs_call 
         task.data[i] = array->shard->data;
         axis->stride[i] = gs_dtype_size(array->dtype);
     }
-    return gs_work_item_run(&(gs_work_item){device, .task = &task, .call = call});
+    const gs_work_item item = {device, .task = &task, .call = call};
+    gs_record_work_item(&item);
+    return gs_work_item_run(&item);
 }

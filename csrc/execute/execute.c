@@ -2,6 +2,7 @@
  * ones, gives work items to the back ends, and reads the slabs of stores ahead of their use. */
 #include "execute/execute.h"
 
+#include "backend/recording.h"
 #include "host/pool.h"
 
 typedef struct {
@@ -36,6 +37,7 @@ static gs_status allocate(executor *e, gs_temporary *t) {
         t->data = t->result->data;
     } else {
         GS_TRY(t->device->backend->allocate(t->device, t->bytes, &t->data));
+        gs_record_allocation(t->device, t->data, t->bytes);
     }
     t->next_live = e->live;
     e->live = t;
@@ -50,8 +52,10 @@ static void release(executor *e, gs_temporary *t) {
     if (t->slab) {
         t->next_live = e->released;
         e->released = t;
-    } else if (!t->result)
+    } else if (!t->result) {
+        gs_record_release(t->data);
         t->device->backend->release(t->device, t->data, t->bytes);
+    }
 }
 
 /* Runs an action's task, directly or through its pipeline. `concurrent` actions run at once, and
@@ -68,22 +72,16 @@ static gs_status run_task(const executor *e, const gs_action *action, int concur
     gs_work_item item = gs_action_work_item(action, &call);
     item.task = &task;
     item.partials = real_address(e, item.partials);
+    char *tables[GS_MAX_TABLES + GS_MAX_REDUCERS];
+    for (int t = 0; task.tables && t < task.program->tables + task.program->scatter_adds; t++)
+        tables[t] = real_address(e, task.tables[t]);
     gs_program linked;
-    gs_scalar constants[task.tables ? task.program->constants + 1 : 1];
-    if (task.tables) { /* Write the tables' real addresses into a copy of the program. */
-        linked = *task.program;
-        linked.constant = memcpy(constants, linked.constant, linked.constants * sizeof *constants);
-        for (int t = 0; t < linked.tables; t++) {
-            const uintptr_t address = (uintptr_t)real_address(e, task.tables[t]);
-            constants[linked.table_constant[t]] = (gs_scalar){{address, address}};
-        }
-        for (int t = 0; t < linked.scatter_adds; t++)
-            linked.scatter_add[t].table =
-                (uint64_t *)real_address(e, task.tables[linked.tables + t]);
-        task.program = &linked;
-    }
-    return action->kind == GS_ACTION_RUN ? gs_work_item_run(&item)
-                                         : gs_pipeline_run(action->pipeline, &item);
+    gs_scalar constants[gs_task_constants_to_link(&task)];
+    gs_task_link(&task, tables, &linked, constants);
+    if (action->kind == GS_ACTION_PIPELINE)
+        return gs_pipeline_run(action->pipeline, &item);
+    gs_record_work_item(&item);
+    return gs_work_item_run(&item);
 }
 
 static gs_status perform(const executor *e, const gs_action *action) {
@@ -92,7 +90,14 @@ static gs_status perform(const executor *e, const gs_action *action) {
         planned->library_op,
         {real_address(e, planned->table[0]), real_address(e, planned->table[1])},
         real_address(e, planned->result)};
+    gs_record_library_op(action->device, &task, &e->call);
     return action->device->backend->perform(action->device, &task, &e->call, NULL);
+}
+
+static gs_status write_bytes(const executor *e, const gs_action *a) {
+    char *to = real_address(e, a->send.to), *from = real_address(e, a->send.from);
+    gs_record_write(a->device, to, from, a->send.bytes);
+    return a->device->backend->write(a->device, to, from, a->send.bytes);
 }
 
 /* A worker that runs the pipelines of the current action and its companions. */
@@ -121,6 +126,8 @@ static gs_status run_tasks(executor *e) {
 }
 
 static gs_status carry_out(executor *e, const gs_action *a) {
+    if (a->kind == GS_ACTION_SEND || a->kind == GS_ACTION_PIPELINE)
+        gs_spoil_recording();
     switch (a->kind) {
     case GS_ACTION_ALLOCATE: return allocate(e, a->temporary);
     case GS_ACTION_RELEASE:
@@ -131,6 +138,7 @@ static gs_status carry_out(executor *e, const gs_action *a) {
         return a->device->backend->peer_copy(a->device, real_address(e, a->send.to), a->send.source,
                                              real_address(e, a->send.from), a->send.bytes,
                                              e->call.monitor);
+    case GS_ACTION_WRITE: return write_bytes(e, a);
     case GS_ACTION_PERFORM: return perform(e, a);
     default: return run_tasks(e);
     }
@@ -255,7 +263,7 @@ static gs_status run_plan(executor *e, const gs_plan *plan) {
     return GS_OK;
 }
 
-gs_status gs_execute(const gs_request *request, const gs_call *call) {
+static gs_status execute(const gs_request *request, const gs_call *call) {
     gs_encoding encoding;
     if (gs_direct_encode(&encoding, request))
         return gs_direct_run(&encoding, request->outputs, call);
@@ -274,6 +282,30 @@ gs_status gs_execute(const gs_request *request, const gs_call *call) {
         if (status != GS_NO_DEVICE_MEMORY || !gs_last_error()->is_refusal || !e.optional_bytes ||
             e.is_committed)
             return status;
+        gs_spoil_recording();
         max_optional_bytes = gs_min(max_optional_bytes, e.optional_bytes) / 2;
     }
+}
+
+/* Returns the Array that the request downloads, if that is a single number. */
+static const gs_array *question_of(const gs_request *request) {
+    if (request->count != 1)
+        return NULL;
+    const gs_array *from = request->outputs->node->leaf, *to = request->outputs->array;
+    const bool is_download = from && !from->is_host && to && to->is_host && !to->is_swapped;
+    return is_download && from->shards == 1 && to->size == 1 ? from : NULL;
+}
+
+gs_status gs_execute(const gs_request *request, const gs_call *call) {
+    gs_recording *recorder = gs_recorder;
+    const gs_array *question = recorder ? question_of(request) : NULL;
+    if (!question)
+        return execute(request, call);
+    gs_recorder = NULL;
+    const gs_status status = execute(request, call);
+    gs_recorder = recorder;
+    if (status == GS_OK)
+        gs_record_answer(question->shard->device, question->shard->data,
+                         request->outputs->array->shard->data, gs_dtype_size(question->dtype));
+    return status;
 }

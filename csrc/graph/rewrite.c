@@ -118,3 +118,12 @@ gs_node *gs_graph_lookup(gs_graph *graph, gs_node *node, gs_node *offsets) {
                        gs_graph_constant(graph, GS_U64, (gs_scalar){{node->size - 1}}, 0, NULL))
                  : NULL;
 }
+
+gs_node *gs_graph_search(gs_graph *graph, gs_node *sorted, gs_node *x, bool counts_equals) {
+    gs_node *table = gs_graph_tabulate(graph, sorted);
+    if (!table)
+        return NULL;
+    const gs_scalar how = {{2 * sorted->size + counts_equals}};
+    return gs_graph_step(graph, GS_OP_search, gs_node_dtype(sorted), x, table,
+                         gs_graph_constant(graph, GS_U64, how, 0, NULL));
+}

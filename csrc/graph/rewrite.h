@@ -21,6 +21,9 @@ gs_node *gs_graph_tabulate(gs_graph *graph, gs_node *node);
 /* Looks up the node's elements at `offsets` in C order. Offsets past the end give the last
  * element. */
 gs_node *gs_graph_lookup(gs_graph *graph, gs_node *node, gs_node *offsets);
+/* Counts, for each element of `x`, the elements of the sorted node that come before it, and with
+ * `counts_equals` those that equal it. The two must have one dtype, which is not complex. */
+gs_node *gs_graph_search(gs_graph *graph, gs_node *sorted, gs_node *x, bool counts_equals);
 
 /* Broadcasts the node to `shape`, which must be compatible with the node's shape. */
 gs_node *gs_graph_broadcast(gs_graph *graph, gs_node *node, int ndim, const int64_t *shape);

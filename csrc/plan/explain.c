@@ -38,6 +38,7 @@ gs_status gs_explain_pass(const gs_pass *pass, const gs_call *call, gs_traffic *
         case GS_ACTION_ALLOCATE:
         case GS_ACTION_RELEASE: break;
         case GS_ACTION_SEND: traffic->bytes_between_gpus += action->send.bytes; break;
+        case GS_ACTION_WRITE: traffic->bytes_uploaded += action->send.bytes; break;
         case GS_ACTION_PERFORM:
             traffic->pieces++;
             GS_TRY(action->device->backend->perform(action->device, action->library_op, call,

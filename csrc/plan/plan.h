@@ -53,6 +53,7 @@ typedef enum {
     GS_ACTION_RUN,      /* Runs a task whose operands are on the device, or merges its partials. */
     GS_ACTION_PIPELINE, /* Runs a task through a pipeline. */
     GS_ACTION_SEND,     /* Copies dense bytes from another GPU. */
+    GS_ACTION_WRITE,    /* Copies a few dense bytes from the host, as `send` describes. */
     GS_ACTION_PERFORM,  /* Runs a library op. */
 } gs_action_kind;
 

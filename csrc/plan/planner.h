@@ -92,6 +92,10 @@ extern _Atomic int64_t gs_max_piece_bytes;
 
 /* ---- transfer.c ---- */
 
+/* Returns the size of a copy from the host that is small and dense enough to need no pipeline, and
+ * otherwise 0. */
+int64_t gs_bytes_to_write(const gs_copy *copy);
+
 /* Plans a copy between two devices. The copy's axes should be in the destination's memory order,
  * and none may be broadcast. */
 GS_MUST_USE gs_status gs_plan_transfer(gs_plan *plan, gs_device *to, gs_device *from,

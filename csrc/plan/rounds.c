@@ -116,6 +116,24 @@ static gs_status stream_cell(round_planner *r, gs_cell *cell, uint32_t on_host) 
     return add(r, PIPELINE, pipelined);
 }
 
+/* Returns whether the host operands are all inputs of a few bytes. A pipeline would wait for the
+ * GPU, whereas sending those does not. */
+static bool are_small_inputs(const gs_task *task, uint32_t on_host) {
+    if (on_host >> task->program->inputs)
+        return false;
+    for (int i = 0; i < task->program->inputs; i++) {
+        if (!gs_has_bit(on_host, i))
+            continue;
+        gs_task trial;
+        gs_copy copy;
+        gs_task_assign(&trial, task);
+        gs_task_pack(&trial, i, NULL, &copy);
+        if (!gs_bytes_to_write(&copy))
+            return false;
+    }
+    return true;
+}
+
 /* Plans one cell: it brings the remote operands, and then adds a launch or a pipeline. */
 static gs_status plan_cell(round_planner *r, gs_cell *cell) {
     gs_task *task = &cell->task;
@@ -135,8 +153,9 @@ static gs_status plan_cell(round_planner *r, gs_cell *cell) {
         }
     }
     gs_task_simplify(task);
+    const bool are_small = on_host && are_small_inputs(task, on_host);
     for (int i = 0; i < task->program->inputs; i++) {
-        if (gs_has_bit(on_host, i) && gs_is_worth_uploading(cell->device, task, i) &&
+        if (gs_has_bit(on_host, i) && (are_small || gs_is_worth_uploading(cell->device, task, i)) &&
             gs_task_footprint(task, i) <= r->plan->max_optional_bytes) {
             GS_TRY(bring(r, cell, i));
             r->temporaries->is_optional = true;

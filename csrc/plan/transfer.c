@@ -19,7 +19,21 @@ static bool has_strides(const gs_copy *copy, const gs_strided *side, const gs_st
     return !memcmp(side->stride, wanted->stride, copy->rank * sizeof(int64_t));
 }
 
+int64_t gs_bytes_to_write(const gs_copy *copy) {
+    int64_t bytes = copy->item_bytes;
+    for (int a = 0; a < copy->rank; a++) {
+        if (copy->to.stride[a] != bytes || copy->from.stride[a] != bytes)
+            return 0;
+        bytes *= copy->extent[a];
+    }
+    return bytes <= GS_MAX_WRITE_BYTES && !copy->swap ? bytes : 0;
+}
+
 gs_status gs_plan_transfer(gs_plan *plan, gs_device *to, gs_device *from, const gs_copy *copy) {
+    if (gs_is_gpu(to) && !gs_is_gpu(from) && gs_bytes_to_write(copy))
+        return gs_plan_add(plan, (gs_action){GS_ACTION_WRITE, to,
+                                             .send = {from, copy->to.data, copy->from.data,
+                                                      gs_bytes_to_write(copy)}});
     if (to == from || !gs_is_gpu(to) || !gs_is_gpu(from))
         return copy_locally(plan, to, from, copy);
 

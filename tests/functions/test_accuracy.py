@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.comparisons import assert_same, extended, quietly
+from support.comparisons import assert_same, assert_within, extended, quietly
 from support.data import edges
 
 import gridstride as gs
@@ -187,3 +187,47 @@ def test_division_of_floats_has_numpys_bits_beside_every_multiple(backend, dtype
         a = np.array([multiples, np.nextafter(multiples, 0), np.nextafter(multiples, np.inf)])
         for got, want in zip(gs.divmod(a, b), np.divmod(a, b), strict=True):
             assert_same(got, want)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("compilation", ["off", "wait"])
+def test_division_by_a_constant_has_numpys_bits(backend, mode, compilation, dtype):
+    mode(compilation)
+    info, rng = np.finfo(dtype), np.random.default_rng(0)
+    a = rng.uniform(-1, 1, backend.many // 20).astype(dtype)
+    exponents = rng.integers(info.minexp - info.nmant, info.maxexp, a.size)
+    a = np.concatenate([a, np.ldexp(a, exponents), edges(dtype)])
+    divisors = [3, -0.1, 7e11, 2**-39 * 1.7, 2 - info.eps, 1 + info.eps, 0.25, -(2**40), 3e13]
+    x = gs.asarray(a)
+    with quietly():
+        for divisor in np.array([*divisors, *edges(dtype)], dtype):
+            assert_same(x / divisor, a / divisor)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u4", "i4", "i8", "u8"])
+def test_integers_are_divided_by_a_constant_exactly(backend, dtype):
+    info = np.iinfo(dtype)
+    a = np.random.default_rng(0).integers(info.min, info.max, 300, dtype, endpoint=True)
+    large = [info.max - 1, info.max // 2, info.max // 2 + 1, info.max // 2 + 2, info.max // 3]
+    for divisor in np.array([*edges(dtype), 10, 64, *large], dtype):
+        with quietly():
+            multiples = a // divisor * divisor
+            x = np.concatenate([a, multiples, multiples - 1, edges(dtype)])
+            wanted = np.divmod(x, divisor)
+        for got, want in zip(gs.divmod(x, divisor), wanted, strict=True):
+            assert_same(got, want)
+
+
+@pytest.mark.parametrize("dtype", ["c8", "c16"])
+def test_the_magnitude_of_complex_numbers_of_any_size(backend, dtype):
+    info, rng = np.finfo(dtype), np.random.default_rng(0)
+    exponents = rng.integers(info.minexp - info.nmant, info.maxexp, 4000)
+    z = np.empty(exponents.size, dtype)
+    z.real = np.ldexp(rng.uniform(-1, 1, z.size), exponents)
+    z.imag = np.ldexp(
+        rng.uniform(-1, 1, z.size), exponents - rng.integers(0, 40, z.size) ** 2 // 40
+    )
+    z = np.append(z, np.array([info.max, 3 + 4j, 5j * info.smallest_subnormal], dtype))
+    want = np.abs(extended(z))
+    assert_within(gs.abs(z), want, info.dtype, 2 * info.eps * want)
+    assert gs.abs(z)[-3:].tolist() == [info.max, 5, 5 * info.smallest_subnormal]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.beside_numpy import beside_numpy
 from support.calls import needs_numpy_2_1, needs_one_placement, prepares_operands
 from support.comparisons import assert_same
-from support.data import values
+from support.data import DTYPES, edges, values
 from support.marks import plain_and_fused
 from support.strategies import dtypes, placed, shapes
 
@@ -125,3 +125,12 @@ def test_the_method_searches_for_values_that_are_placed_apart(place, fuse):
     want = np.sort(a).searchsorted(keys)
     assert_same(search(a, place(keys)), want)
     assert_same(search(place(a), keys), want)
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searches_among_equal_and_extreme_values(backend, dtype, side):
+    every = np.sort(np.concatenate([edges(dtype), values(9, dtype)] * 2))
+    for length in 1, 2, 3, 8, len(every):
+        for table in every[:length], every[-length:]:
+            assert_same(gs.searchsorted(table, every, side), np.searchsorted(table, every, side))

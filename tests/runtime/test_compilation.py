@@ -209,7 +209,8 @@ for dtype in DTYPES:
     steps += [lambda a, b, f=f: getattr(gs.special, f)(*[a, b][: 1 + (f == "xlogy")])
               for f in gs.special.__all__]
     steps += [lambda a, b, f=f: f(size=40, dtype=a.dtype) for f in draws]
-    steps += [lambda a, b: rng.integers(9, size=40)]
+    steps += [lambda a, b: rng.integers(9, size=40), lambda a, b: gs.searchsorted(a, b)]
+    steps += [lambda a, b: a / 3, lambda a, b: a // 3]
     for calls, most in (steps, 12), ([*map(reduction, REDUCTIONS)], 4):
         for first in range(0, len(calls), most):
             gs.fuse(lambda a, b: [a, *all_that_work(calls[first : first + most], a, b)])(a, b)

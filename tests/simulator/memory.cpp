@@ -17,13 +17,18 @@ struct allocation {
 
 static auto &allocations = *new std::map<const char *, allocation>;
 
-int owner_of(const void *address, size_t bytes) {
+static const allocation *allocation_of(const void *address, size_t bytes) {
     auto found = allocations.upper_bound((const char *)address);
     if (found == allocations.begin())
-        return -2;
+        return nullptr;
     --found;
     const bool is_inside = (const char *)address + bytes <= found->first + found->second.bytes;
-    return is_inside && found->second.is_live ? found->second.device : -2;
+    return is_inside ? &found->second : nullptr;
+}
+
+int owner_of(const void *address, size_t bytes) {
+    const allocation *found = allocation_of(address, bytes);
+    return found && found->is_live ? found->device : -2;
 }
 
 static char *make(size_t bytes, int device, sim_pool *pool) {
@@ -124,7 +129,9 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *address) {
     SIM_CALL;
-    const int device = owner_of(address, 1);
+    // An address belongs to its GPU at once, even before the stream has reached the allocation.
+    const allocation *found = allocation_of(address, 1);
+    const int device = found ? found->device : -2;
     *attributes = {device >= 0 ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered, device};
     return cudaSuccess;
 }

@@ -3,6 +3,8 @@
 support/calls.py describes how a call is written and marked.
 """
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -120,6 +122,26 @@ def check_scalars_and_views(call, order):
             assert got == wanted or (got, wanted) == ("flat", "other")
 
 
+def check_replay(call):
+    """Compares a replay with an ordinary call, on other values than those that were recorded."""
+
+    def outcome(operands):
+        try:
+            result = call.using(gs)(*map(gs.asarray, operands))
+        except (ValueError, IndexError) as error:
+            return repr(error)
+        results = result if isinstance(result, tuple | list) else [result]
+        return type(result), kinds_of_results(result), [pickle.dumps(x) for x in results]
+
+    others = [np.roll(x, 1) for x in operands_of(call)]
+    with quietly():
+        want = outcome(others)
+        gs._core.forget_default()  # which drops all recordings
+        for _ in range(2):
+            outcome(operands_of(call))
+        assert outcome(others) == want
+
+
 def check_stores(small_slabs, call):
     ours, operands = call.using(gs), operands_of(call)
     stores = [Stored(x.copy(), (2, 3, 4)[: x.ndim]) if x.size else x for x in operands]
@@ -190,6 +212,12 @@ def beside_numpy(calls, refused=None):
         @pytest.mark.parametrize("call", every_call)
         def test_scalars_and_views(self, backend, call, order):
             check_scalars_and_views(call, order)
+
+        @pytest.mark.parametrize("call", every_call)
+        def test_replayed(self, backend, call):
+            if backend.is_simulated:
+                pytest.skip("a replay is the same for any back end, and this one is slow")
+            check_replay(call)
 
         @pytest.mark.parametrize("call", for_stores)
         def test_on_stores(self, backend, small_slabs, call):

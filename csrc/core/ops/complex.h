@@ -4,7 +4,6 @@
 GS_INLINE T FN(complex)(R re, R im) { return GS_MAKE(T, re, im); }
 GS_INLINE R FN(real)(T a) { return a.re; }
 GS_INLINE R FN(imag)(T a) { return a.im; }
-GS_INLINE R FN(abs)(T a) { return PART_FN(hypot)(a.re, a.im); }
 GS_INLINE T FN(rint)(T a) { return FN(complex)(MATH(rint)(a.re), MATH(rint)(a.im)); }
 GS_INLINE T FN(conj)(T a) { return FN(complex)(a.re, -a.im); }
 GS_INLINE T FN(negative)(T a) { return FN(complex)(-a.re, -a.im); }
@@ -15,6 +14,17 @@ GS_INLINE bool FN(not_equal)(T a, T b) { return !FN(equal)(a, b); }
 GS_INLINE bool FN(isnan)(T a) { return FN(not_equal)(a, a); }
 GS_INLINE bool FN(isfinite)(T a) { return isfinite(a.re) && isfinite(a.im); }
 GS_INLINE bool FN(isinf)(T a) { return isinf(a.re) || isinf(a.im); }
+
+/* The parts are scaled by a power of two, so that their squares neither overflow nor vanish. Unlike
+ * a call of hypot, this can be vectorised. */
+GS_INLINE R FN(abs)(T a) {
+    const R x = MATH(fabs)(a.re), y = MATH(fabs)(a.im), larger = x > y ? x : y;
+    const R limit = (R)(WIDTH == 16 ? 0x1p400 : 0x1p40), step = (R)(WIDTH == 16 ? 0x1p600 : 0x1p96);
+    const R down = larger > limit ? 1 / step : larger < 1 / limit ? step : 1;
+    const R up = larger > limit ? step : larger < 1 / limit ? 1 / step : 1;
+    const R result = MATH(sqrt)(x * down * (x * down) + y * down * (y * down)) * up;
+    return (x == (R)INFINITY) | (y == (R)INFINITY) ? (R)INFINITY : result;
+}
 
 /* The real parts are compared first. If any part is NaN, neither number is less than the other. */
 GS_INLINE bool FN(less)(T a, T b) {

@@ -20,6 +20,21 @@ GS_INLINE bool FN(not_equal)(T a, T b) { return a != b; }
 GS_INLINE bool FN(less)(T a, T b) { return a < b; }
 GS_INLINE bool FN(less_equal)(T a, T b) { return a <= b; }
 GS_INLINE bool FN(isnan)(T a) { return FN(not_equal)(a, a); }
+
+/* Returns whether `a` comes before `b` in a sort, which puts NaN last. */
+GS_INLINE bool FN(sorts_before)(T a, T b) { return !FN(less_equal)(b, a) & !FN(isnan)(a); }
+
+/* Counts the elements of a sorted table that come before `x`. `how` is twice the table's length,
+ * plus one if the elements that equal `x` count too. The loop's length does not depend on `x`. */
+GS_INLINE int64_t FN(search)(T x, uint64_t table, uint64_t how) {
+    int64_t count = 0;
+    for (int64_t left = (int64_t)(how / 2) + 1; left > 1; left -= left / 2) {
+        const T found = FN(load)(((const GS_PASTE(gs_stored_, TAG) *)table)[count + left / 2 - 1]);
+        const bool counts = how & 1 ? !FN(sorts_before)(x, found) : FN(sorts_before)(found, x);
+        count += -(int64_t)counts & left / 2;
+    }
+    return count;
+}
 #endif
 
 GS_INLINE T FN(minimum)(T a, T b) { return FN(less)(a, b) | FN(isnan)(a) ? a : b; }

@@ -31,6 +31,13 @@ GS_INLINE T FN(floor_divide)(T a, T b) {
     return b == 0 ? 0 : b == -1 ? (T)UNSIGNED_FN(negative)(a) : a / b - FN(rounds_up)(a, b);
 }
 
+/* Divides by the positive constant from which graph/division.c has made the factor and the shift.
+ * Inverting the bits of a negative number, before and after, makes the quotient round down. */
+GS_INLINE T FN(floor_divide_by)(T a, T factor, T shift) {
+    const T sign = a < 0 ? -1 : 0;
+    return (T)(gs_high_product(a ^ sign, factor) >> (shift & 63)) ^ sign;
+}
+
 /* NumPy computes 1 / 0 in floating point, and x86-64 casts the infinity to the least integer of
  * 32 or 64 bits. This function gives the same result. */
 GS_INLINE T FN(reciprocal)(T a) {

@@ -48,10 +48,6 @@ GS_INLINE uint64_t gs_half_C128(gs_complex128 block, uint64_t position) {
 GS_INLINE float gs_unit_U32(uint32_t bits) { return (float)(bits >> 8) * 0x1p-24f; }
 GS_INLINE double gs_unit_U64(uint64_t bits) { return (double)(bits >> 11) * 0x1p-53; }
 
-GS_INLINE uint64_t gs_high_product(uint64_t a, uint64_t b) {
-    return (uint64_t)((unsigned __int128)a * b >> 64);
-}
-
 /* Returns a random integer below `count`, where a count of 0 stands for 2^64. The block is read
  * as a fraction and multiplied by `count`. With 128 bits, no integer is favoured by more than
  * 2^-64, so no draw need be rejected. */

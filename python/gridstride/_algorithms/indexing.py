@@ -6,7 +6,7 @@ looks those up, and setting puts the values there.
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, Unpack
 
 import numpy as np
@@ -87,16 +87,20 @@ class Selection:
             return _core.where(item < 0, item + self.x.shape[axis], item)
         return item
 
-    def bounds(self) -> list[tuple[int, int]]:
-        """Return the number and the length of each axis whose indices need a check."""
-        return [(self.axes[axis], self.x.shape[axis]) for axis in self.checked_axes]
+    def _as_unsigned(self, axis: int) -> Value:
+        """Return the indices along an axis in a form in which negative ones are the largest."""
+        return converted(self.index(axis), np.uint64)
 
-    def extremes(self) -> list[Value]:
-        """Return the largest index along each of those. As unsigned, negative ones are largest."""
-        return [_core.max(converted(self.index(axis), np.uint64)) for axis in self.checked_axes]
+    def faults(self) -> list[Value]:
+        """Return, for each axis that needs a check, whether any index is out of bounds."""
+        return [_core.any(self._as_unsigned(a) >= self.x.shape[a]) for a in self.checked_axes]
 
     def check(self) -> None:
-        _check(self.bounds(), self.extremes())
+        for axis, is_at_fault in zip(self.checked_axes, self.faults(), strict=True):
+            if is_at_fault:
+                index, length = int(_core.max(self._as_unsigned(axis))), self.x.shape[axis]
+                signed = index if index < 2**63 else index - 2**64 - length
+                raise out_of_bounds(signed, self.axes[axis], length)
 
     def offsets(self, table: Value, start: int = 0) -> tuple[Value, Value]:
         """Return the table with its axes in the order of its memory, and the offsets into that.
@@ -120,13 +124,6 @@ class Selection:
             if (shard := _core.shard(whole, number)).size:
                 is_inside = (self.index(split) >= span.start) & (self.index(split) < span.stop)
                 yield *self.offsets(shard, span.start), is_inside
-
-
-def _check(bounds: list[tuple[int, int]], extremes: Sequence[Any]) -> None:
-    for (axis, length), extreme in zip(bounds, extremes, strict=True):
-        if (index := int(extreme)) >= length:
-            signed = index if index < 2**63 else index - 2**64 - length
-            raise out_of_bounds(signed, axis, length)
 
 
 def _gather_in_each_shard(s: Selection, split: int) -> Iterator[Value]:
@@ -212,16 +209,14 @@ def gather_by_key(x: Value, *items: Any) -> tuple[Value, Selection | None]:
 
 def run_and_check(function: Callable[..., Any], *operands: Any, **launch: Unpack[Launch]) -> Any:
     """Run a function like `gather_by_key`. One pass computes its result and checks its indices."""
-    bounds: list[tuple[int, int]] = []
 
     def get(*values: Any) -> tuple[Any, ...]:
         result, s = function(*values)
-        bounds.extend(s.bounds() if s else [])
-        return as_scalar(result), *(s.extremes() if s else [])
+        return as_scalar(result), *(s.faults() if s else [])
 
-    result, *extremes = run_fused(get, *operands, **launch) or [None]
-    if result is not None:  # there is none under `explain`
-        _check(bounds, extremes)
+    result, *faults = run_fused(get, *operands, **launch) or [None]  # `explain` gives no result
+    if any(faults):
+        run_fused(lambda *values: function(*values)[1].check(), *operands, **launch)
     return result
 
 

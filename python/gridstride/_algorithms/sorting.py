@@ -16,8 +16,7 @@ from .._runtime.device import CPU
 from .._runtime.errors import cuda_error
 from .._runtime.html import format_bytes
 from .indexing import take_along
-from .numbers import by_parts, without_nan
-from .sort_keys import comparable, from_keys, key_bits, keys_of, nan_rank
+from .sort_keys import from_keys, key_bits, keys_of, nan_rank
 from .tables import count_up_to
 
 SORTING_NS = 8  # for an element, on one core
@@ -124,14 +123,6 @@ def lexical_order(columns: Iterable[Value], axis: int) -> Value:
     return order
 
 
-def _is_before(a: Value, b: Value) -> Value:
-    """Whether `a` comes before `b` in a sort."""
-    if a.dtype.kind == "c":
-        bare_a, bare_b = (by_parts(lambda part: without_nan(part, 0), x) for x in (a, b))
-        return _core.where(nan_rank(a) == nan_rank(b), bare_a < bare_b, nan_rank(a) < nan_rank(b))
-    return ~(a >= b) & (a == a) if a.dtype.kind == "f" else a < b
-
-
 def search_sorted(table: Value, x: Value, side: str) -> Value:
     """Return where in a sorted vector each element belongs: "left" or "right" of its equals."""
     if not table.size or not x.size:
@@ -141,9 +132,4 @@ def search_sorted(table: Value, x: Value, side: str) -> Value:
             search_sorted(shard, on_device(x, devices_of(shard)[0]), side)
             for shard in each_shard(table)
         )
-
-    def precedes(found: Value, x: Value) -> Value:
-        found = comparable(found, x)
-        return _is_before(found, x) if side == "left" else ~_is_before(x, found)
-
-    return count_up_to(table, comparable(x, table), precedes)
+    return count_up_to(table, x, side)

@@ -1,7 +1,6 @@
 """Reading a table at computed places, and adding to one at computed places."""
 
 import typing
-from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -10,22 +9,45 @@ from .. import _core
 from .._array.allocation import leader, new_like
 from .._array.primitives import filled
 from .._array.value import Value
+from .numbers import by_parts, without_nan
+from .sort_keys import comparable, nan_rank
 
 MAX_BINS = 2**32 - 2
 NO_BIN = np.uint32(2**32 - 1)
 
 
-def count_up_to(table: Value, x: Value, precedes: Callable[..., Value] = _core.less_equal) -> Value:
-    """Count, for each element of `x`, the elements of a sorted vector that precede it.
+def _is_before(a: Value, b: Value) -> Value:
+    """Whether `a` comes before `b` in a sort."""
+    if a.dtype.kind == "c":
+        bare_a, bare_b = (by_parts(lambda part: without_nan(part, 0), x) for x in (a, b))
+        return _core.where(nan_rank(a) == nan_rank(b), bare_a < bare_b, nan_rank(a) < nan_rank(b))
+    return ~(a >= b) & (a == a) if a.dtype.kind == "f" else a < b
 
-    This is a binary search with the same number of steps for every element.
-    """
+
+def _search_by_lookups(table: Value, x: Value, side: str) -> Value:
+    """As `count_up_to`, for any two dtypes. Each halving of the range is a few steps."""
+    x = comparable(x, table)
     last: Any = -1
     left = len(table) + 1
     while left > 1:
         step, left = left // 2, left - left // 2
-        last = _core.where(precedes(_core.lookup(table, last + step), x), last + step, last)
+        found = comparable(_core.lookup(table, last + step), x)
+        precedes = _is_before(found, x) if side == "left" else ~_is_before(x, found)
+        last = _core.where(precedes, last + step, last)
     return typing.cast(Value, last + 1)
+
+
+def count_up_to(table: Value, x: Value, side: str = "right") -> Value:
+    """Find where each element of `x` belongs in a sorted vector: "left" or "right" of its equals.
+
+    The engine searches only among real numbers of one dtype. A table that is larger than `x` is not
+    worth casting to another, and no dtype holds both int64 and uint64.
+    """
+    common = np.result_type(table.dtype, x.dtype)
+    rounds_integers = common.kind == "f" and table.dtype.kind in "iu" and x.dtype.kind in "iu"
+    if common.kind == "c" or rounds_integers or (common != table.dtype and table.size > x.size):
+        return _search_by_lookups(table, x, side)
+    return _core.search(table.astype(common, copy=False), x, kind=side == "right")
 
 
 def scatter_add(

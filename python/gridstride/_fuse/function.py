@@ -8,6 +8,9 @@ For each call it checks the units of the operands, reads them as their annotatio
 parameters.py), and takes their masks off. It runs the algorithm as one fused call, with the
 keywords `device`, `block`, `grid` and `progress`. Then it masks the result and delivers it to
 `out`. It also builds the help, and lets NumPy's function of that name call it for an Array.
+
+The algorithm must keep no state, because a call that repeats an earlier one on other Arrays is
+replayed without it: see csrc/binding/replay/replay.h.
 """
 
 import functools
@@ -56,7 +59,7 @@ def _publish(wrapper: Wrapper, name: str) -> _core.Function:
         f"gridstride.{module}".rstrip("."),
         wrapper.shortcut,
     )
-    public._wrapper = wrapper
+    public._wrapper, public._is_pure = wrapper, True
     if not name.startswith("Array.") and (numpys := _in_numpy(name)) is not None:
         public._in_numpy = numpys
     return public
@@ -116,4 +119,5 @@ def maker(source: F) -> F:
     """Publish a function that makes new Arrays, and so has no operands to read."""
     name = source.__name__
     FUNCTIONS[name] = typing.cast(_core.Function, documented(source, _MAKES_ARRAYS))
+    FUNCTIONS[name]._is_pure = True
     return typing.cast(F, FUNCTIONS[name])

@@ -13,8 +13,9 @@ from .. import _core
 from .._algorithms.indexing import Selection, gather_by_key, key_along, run_and_check
 from .._algorithms.scans import running_total
 from .._array.allocation import in_c_order
-from .._array.layout import along, as_shape, check_cast
-from .._array.primitives import NUMBERS, converted, iota
+from .._array.layout import along, as_shape, check_cast, is_contiguous
+from .._array.primitives import NUMBERS, converted, iota, is_array
+from .._array.shards import split_axis_of
 from .._array.value import Value
 from .._fuse.function import function, maker
 from .._fuse.parameters import Constant, Operand, Out, Role, UnitlessOperands, Updated
@@ -138,7 +139,10 @@ def fill_diagonal(a: Any, val: Constant) -> None:
         raise ValueError("fill_diagonal() takes a matrix, or more axes of equal length")
     at, values = np.arange(min(a.shape)), in_memory(as_assigned(val, a.dtype)).reshape(-1)
     key, values = (at,) * a.ndim, values[at % len(values)] if len(values) > 1 else values
-    if store_behind(a) is None:
+    if is_array(a) and split_axis_of(a) is None and is_contiguous(a, range(a.ndim)):
+        step = sum(math.prod(a.shape[axis + 1 :]) for axis in range(a.ndim))
+        a.reshape(-1)[: len(at) * step : step] = values  # which has no indices to send and check
+    elif store_behind(a) is None:
         a[key] = values
     else:  # whose own indexing may take the outer product of the indices
         run_fused(lambda to, source: operator.setitem(to, key, source), as_updated(a), values)

@@ -187,5 +187,5 @@ def isin(
     if not tests.size or not element.size:
         return filled(new_like(leader(element, tests), element.shape, bool), bool(invert))
     table = np.sort(tests) if isinstance(tests, np.ndarray) else sorted_lines(tests, 0)
-    found = _core.lookup(table, count_up_to(table, element, _core.less))
+    found = _core.lookup(table, count_up_to(table, element, "left"))
     return in_c_order((_core.not_equal if invert else _core.equal)(found, element)[...])

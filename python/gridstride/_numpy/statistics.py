@@ -190,7 +190,10 @@ def cov(
 
     x = converted(_core.subtract(x, average(x, 1, weights, keepdims=True)), dtype)
     weighted = x if weights is None else x * weights
-    result = _core.divide(matrix_product(x, weighted.T.conj()), _core.maximum(total - lost, 0))
+    freedom = (
+        np.float64(max(total - lost, 0)) if weights is None else _core.maximum(total - lost, 0)
+    )
+    result = _core.divide(matrix_product(x, weighted.T.conj()), freedom)
     return converted(result.squeeze(), weighted.dtype)
 
 

@@ -6,6 +6,7 @@ from types import FrameType
 
 import numpy as np
 
+from .. import _core
 from .device import Device
 
 
@@ -88,6 +89,7 @@ def refuse_swap_by_compiled_code() -> None:
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warn, and blame the line that called into the package."""
+    _core.spoil_recording()
     warnings.warn(message, category, stacklevel=users_frame()[1] + 1)
 
 

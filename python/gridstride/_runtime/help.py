@@ -178,7 +178,9 @@ def documented(source: F, *differences: str) -> F:
     module = source.__module__ if is_in_public_module else "gridstride"
     name = source.__qualname__.replace("Value.", "Array.")
     make_help = functools.partial(Help, source, differences=differences)
-    return typing.cast(F, make_public(source, source, make_help, name, module))
+    public = make_public(source, source, make_help, name, module)
+    public._is_pure = name.startswith("Array.")
+    return typing.cast(F, public)
 
 
 def ours_alone(source: F) -> F:
