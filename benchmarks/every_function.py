@@ -14,6 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
+import threadpoolctl
 from calls import CALLS, operand
 from harness import OURS, Peer, Row, cupy_peer
 from programs import on_the_cpu
@@ -22,6 +23,7 @@ SIZES = [int(float(word)) for word in os.environ.get("SIZES", "1e3 1e6 3e7").spl
 CHECKED_SIZE = 1000
 SHOWS_ALL = bool(os.environ.get("SHOW_ALL"))
 ROUNDS, SECONDS = 3, 0.004  # Each round times every call for so long.
+NOT_FOR_CUPY = {"unique of rows"}  # which it sorts in Python, for hours at these sizes
 NUMPY = Peer("NumPy", np, np.array, np.asarray, id, id)
 
 on_host = functools.cache(operand)
@@ -67,6 +69,8 @@ def in_turns(peer: Peer, size: int) -> dict[str, Iterator[Callable[[], Any]]]:
     ]
     calls = {}
     for title, call in CALLS.items():
+        if peer.name == "CuPy" and title in NOT_FOR_CUPY:
+            continue
         pair = [bound(peer, call, upload) for upload in uploads]
         with contextlib.suppress(AttributeError, NotImplementedError):
             pair[0]()
@@ -103,7 +107,7 @@ def compile_for_cupy(title: str) -> None:
 
 def every_call() -> Iterator[Row]:
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(compile_for_cupy, CALLS))
+        list(pool.map(compile_for_cupy, CALLS.keys() - NOT_FOR_CUPY))
     for title in CALLS:
         check(title)
     for size in SIZES:
@@ -111,7 +115,7 @@ def every_call() -> Iterator[Row]:
 
 
 def cpu_every_call() -> Iterator[Row]:
-    with on_the_cpu(threads=1):
+    with on_the_cpu(threads=1), threadpoolctl.threadpool_limits(1):
         for title in CALLS:
             check(title)
         yield from beside(NUMPY, 10**6, 0.5, 1.2)

@@ -7,15 +7,20 @@
 enum { GS_NEW_AXIS = -1 };
 
 typedef struct {
+    /* The first position on each axis of the source, whether or not the view walks along that
+     * axis. */
+    int64_t start[GS_MAX_DIMS];
     int ndim;
     struct gs_index_axis {
         int64_t source; /* The axis of the source that this axis walks along, or GS_NEW_AXIS. */
         int64_t length, step;
     } axis[GS_MAX_DIMS];
-    /* The first position on each axis of the source, whether or not the view walks along that
-     * axis. */
-    int64_t start[GS_MAX_DIMS];
 } gs_index;
+
+/* Returns the bytes up to the last axis that is in use. A copy that is only read needs no more. */
+GS_INLINE size_t gs_index_bytes(const gs_index *index) {
+    return index ? offsetof(gs_index, axis) + index->ndim * sizeof index->axis[0] : 0;
+}
 
 void gs_index_identity(gs_index *index, int ndim, const int64_t *shape);
 

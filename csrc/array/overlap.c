@@ -5,6 +5,11 @@ typedef struct {
     int64_t low, bytes;
 } span;
 
+/* This avoids a division in the usual cases, as it is slow. */
+static bool is_multiple(int64_t stride, int64_t period) {
+    return stride <= period ? stride == period || !stride : stride % period == 0;
+}
+
 /* Returns the range of addresses that a shard touches, counted from `zero`. If `period` is not
  * 0, axes whose stride is a multiple of it are ignored. */
 static span span_of(const gs_array *array, const gs_shard *shard, intptr_t zero, int64_t period) {
@@ -13,7 +18,7 @@ static span span_of(const gs_array *array, const gs_shard *shard, intptr_t zero,
         const int64_t extent = gs_shard_extent(array, shard, a);
         if (!extent)
             return (span){0, 0};
-        if (period && shard->stride[a] % period == 0)
+        if (period && is_multiple(gs_abs(shard->stride[a]), period))
             continue;
         s.low += gs_min(0, (extent - 1) * shard->stride[a]);
         s.bytes += (extent - 1) * gs_abs(shard->stride[a]);
@@ -37,10 +42,12 @@ static bool shards_may_overlap(const gs_array *a, const gs_shard *in_a, const gs
      * They show as separate ranges when addresses are taken modulo a stride. */
     for (int axis = 0; axis < a->ndim; axis++) {
         const int64_t period = gs_abs(in_a->stride[axis]);
-        if (!period)
+        if (period <= gs_dtype_size(a->dtype))
             continue;
         first = span_of(a, in_a, 0, period);
         second = span_of(b, in_b, shift, period);
+        if (first.bytes + second.bytes > period)
+            continue;
         const int64_t distance = ((second.low - first.low) % period + period) % period;
         if (distance >= first.bytes && distance + second.bytes <= period)
             return false;

@@ -73,6 +73,17 @@ typedef struct {
     int threads;
 } schedule;
 
+/* Returns whether the program is one `any` or `all`, whose answer no later element can change. */
+static bool is_decided(const gs_interpreter *in, const gs_task *tile) {
+    const gs_program *p = tile->program;
+    if (p->reducers != 1 || p->outputs || p->scatter_adds || gs_task_outputs(tile) != 1)
+        return false;
+    const gs_extreme_state *state = (const gs_extreme_state *)in->states[0];
+    const bool is_all = p->reducer->kind == GS_REDUCER_min_BOOL;
+    return (is_all || p->reducer->kind == GS_REDUCER_max_BOOL) &&
+           *state == gs_key_BOOL(!is_all, is_all, 0);
+}
+
 static gs_status run_job(const schedule *s, const gs_interpreter *in, gs_task *tile, gs_job job) {
     const gs_program *program = tile->program;
     for (int64_t level = job.first; level < job.stop; level++) {
@@ -81,6 +92,8 @@ static gs_status run_job(const schedule *s, const gs_interpreter *in, gs_task *t
             gs_cpu_family(&program->reducer[f])
                 ->clear(&program->reducer[f], in->states[f], gs_task_outputs(tile));
         gs_interpreter_run(in, tile);
+        if (is_decided(in, tile))
+            break;
         if (level % 16 == 15)
             GS_TRY(gs_monitor_check(s->call->monitor));
     }

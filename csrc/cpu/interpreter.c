@@ -169,8 +169,8 @@ static int64_t *count_out(const gs_task *tile, int operand, int rank, int64_t fi
         for (int64_t i = 0; i < extent; i++)
             slot = count_out(tile, operand, rank - 1, first + i * step, slot);
     } else {
-        for (int64_t i = 0; i < extent; i++)
-            *slot++ = first + i * step;
+        for (int64_t i = 0; i < extent; i++, first += step)
+            *slot++ = first;
     }
     return slot;
 }

@@ -1,5 +1,12 @@
 /* Plain loops for the compiler to vectorise, generated from the tables in core/. The build sets
  * GS_INSTRUCTION_SET together with the flags that allow it. */
+
+/* This pass of GCC turns the choices in float minima and maxima into branches, which it then cannot
+ * vectorise. Before version 12, the pragma would also undo the build's own flags. */
+#if __GNUC__ >= 12
+#pragma GCC optimize("no-tree-pre")
+#endif
+
 #include "cpu/loops.h"
 
 #ifndef GS_INSTRUCTION_SET
@@ -25,9 +32,37 @@
 GS_EACH_STEP
 #undef GS_STEP
 
+/* GCC does not vectorise the cast of a comparison to a float, so these test the byte by a carry. */
+#define DEFINE_CAST_OF_BOOLS(T, name)                                                             \
+    static void cast_bools_##T(void *result, const void *a, const void *b, const void *c,         \
+                               int64_t count) {                                                   \
+        INDEPENDENT for (int64_t i = 0; i < count; i++) {                                         \
+            ((gs_stored_##T *)result)[i] = (gs_stored_##T)((((const uint8_t *)a)[i] + 255) >> 8); \
+        }                                                                                         \
+    }
+GS_REALS(DEFINE_CAST_OF_BOOLS, to)
+
+enum { SEARCHES_AT_ONCE = 64 };
+
+/* Each round of a search waits for the load of the round before. So many searches go round by round
+ * together, and their loads overlap. The table and the manner are the same for all elements. */
+#define DEFINE_SEARCH(T, name)                                                                    \
+    static void search_together_##T(void *result, const void *a, const void *b, const void *c,    \
+                                    int64_t count) {                                              \
+        const uint64_t table = ELEMENT(U64, b, 0), how = ELEMENT(U64, c, 0);                      \
+        for (int64_t first = 0; first < count; first += SEARCHES_AT_ONCE) {                       \
+            const int64_t searches = gs_min(SEARCHES_AT_ONCE, count - first);                     \
+            int64_t found[SEARCHES_AT_ONCE] = {0};                                                \
+            for (int64_t left = (int64_t)(how / 2) + 1; left > 1; left -= left / 2)               \
+                INDEPENDENT for (int64_t i = 0; i < searches; i++) found[i] =                     \
+                    gs_advance_##T(ELEMENT(T, a, first + i), table, how & 1, found[i], left / 2); \
+            memcpy((int64_t *)result + first, found, searches * sizeof *found);                   \
+        }                                                                                         \
+    }
+GS_ORDERED(DEFINE_SEARCH, search)
+
 #ifdef __AVX512F__
 typedef float vector __attribute__((vector_size(64)));
-typedef vector unaligned __attribute__((aligned(1), may_alias));
 #elif defined __AVX2__
 typedef float vector __attribute__((vector_size(32)));
 #else
@@ -152,8 +187,8 @@ GS_INLINE void prefetch_row(const gs_reducer_matrix *m, int64_t row) {
 
 #define EACH_READING(name, T) for (int reading = 0; reading < gs_##name##_readings_##T; reading++)
 
-/* Adds `count` rows to the accumulators. An accumulator of several fields is costly to shuffle
- * into vectors, so it takes several rows each time that it is loaded. */
+/* Adds `count` rows to the accumulators. An accumulator takes several rows each time that it is
+ * loaded, above all because one of several fields is costly to shuffle into vectors. */
 #define ADD_ROWS(T, name, TERM, count)                                                   \
     {                                                                                    \
         for (int32_t i = r; i < r + (count); i++)                                        \
@@ -179,7 +214,7 @@ GS_INLINE void prefetch_row(const gs_reducer_matrix *m, int64_t row) {
             for (int64_t c = 0; reading && c < m.columns; c++)                                     \
                 accs[c] = gs_##name##_restart_##T(accs[c]);                                        \
             int32_t r = 0;                                                                         \
-            for (; sizeof *accs > sizeof(double) && r + ROWS_AT_ONCE <= m.rows; r += ROWS_AT_ONCE) \
+            for (; r + ROWS_AT_ONCE <= m.rows; r += ROWS_AT_ONCE)                                  \
                 ADD_ROWS(T, name, TERM, ROWS_AT_ONCE)                                              \
             for (; r < m.rows; r++)                                                                \
                 ADD_ROWS(T, name, TERM, 1)                                                         \
@@ -265,6 +300,9 @@ static void sweep_exact_sum_F64(const gs_reducer_matrix *m) {
 
 #define QUOTE(name) #name
 #define GS_STEP(name, T, ...) [GS_STEP_CODE(GS_OP_##name, GS_##T)] = step_##name##_##T,
+#define SEARCH_ROW(T, name) [GS_STEP_CODE(GS_OP_##name, GS_##T)] = search_together_##T,
+#define CAST_ROW(T, name) [GS_STEP_CODE(GS_OP_to_##T, GS_BOOL)] = cast_bools_##T,
+#pragma GCC diagnostic ignored "-Woverride-init" /* Those two replace the plain loops. */
 #define REDUCER_ROW(T, name, family) {sweep_##name##_##T, walk_##name##_##T},
 #define EXACT_ROW(T, name, products) REDUCER_ROW(T, exact_##name, )
 const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {
@@ -272,6 +310,6 @@ const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {
     sizeof(vector),
     map,
     map_bounded,
-    {GS_EACH_STEP},
+    {GS_EACH_STEP GS_ORDERED(SEARCH_ROW, search) GS_REALS(CAST_ROW, to)},
     {GS_REDUCERS(REDUCER_ROW) GS_EXACT_REDUCERS(EXACT_ROW) REDUCER_ROW(F64, dot, )},
 };

@@ -131,7 +131,7 @@ static gs_node *create(gs_graph *graph, const gs_node *draft, uint64_t hash) {
         gs_shape_size(ndim, draft->shape, gs_dtype_size(draft->key.dtype), &size);
     if (status != GS_OK)
         return gs_graph_fail(graph, status);
-    const size_t index_bytes = draft->index ? sizeof(gs_index) : 0;
+    const size_t index_bytes = gs_index_bytes(draft->index);
     const size_t library_op_bytes = draft->library_op ? sizeof(gs_library_op) : 0;
     gs_node *node =
         gs_arena_allocate(&graph->arena, sizeof *node + index_bytes + library_op_bytes +

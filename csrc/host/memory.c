@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 enum { MAX_BLOCKS = 8, HUGE_PAGE_BYTES = 2 << 20 };
+/* malloc itself holds on to freed blocks up to this size. */
+static const int64_t MIN_LAZY_BYTES = 32 * GS_MIB;
 /* This is room for two blocks of 1 GiB, with malloc's slack. */
 static const int64_t MAX_KEPT_BYTES = 2064 * GS_MIB;
 
@@ -78,9 +80,9 @@ static bool is_lazily_freed(void *block, int64_t bytes) {
 void gs_host_keep(void *block) {
     int64_t total = capacity_of(block);
     /* MADV_FREE lets the system take the pages back whenever it is short of memory. It applies
-     * only to whole pages, and is not worth a system call for a few of them. */
+     * only to whole pages, and makes the next write to each page slower. */
     if (total < GS_MIN_KEPT_BYTES || total > MAX_KEPT_BYTES ||
-        (total >= 2 * (int64_t)HUGE_PAGE_BYTES && !is_lazily_freed(block, total))) {
+        (total >= MIN_LAZY_BYTES && !is_lazily_freed(block, total))) {
         free(block);
         return;
     }

@@ -9,7 +9,7 @@
 static gs_variable_view *derive(gs_variable_view *source, int kind, int ndim, const int64_t *shape,
                                 const gs_index *index, const int64_t *along) {
     const size_t bytes =
-        sizeof(gs_variable_view) + sizeof *shape * 2 * ndim + (index ? sizeof *index : 0);
+        sizeof(gs_variable_view) + sizeof *shape * 2 * ndim + gs_index_bytes(index);
     gs_variable_view *view = gs_host_allocate(bytes);
     if (!view) {
         (void)GS_FAIL_HOST_MEMORY(bytes);
@@ -32,7 +32,7 @@ static gs_variable_view *derive(gs_variable_view *source, int kind, int ndim, co
         .shape = own_shape,
     };
     if (index)
-        view->index = memcpy(own_shape + ndim, index, sizeof *index);
+        view->index = memcpy(own_shape + ndim, index, gs_index_bytes(index));
     if (along)
         view->along = memcpy(own_shape + ndim, along, ndim * sizeof *along);
     return view;

@@ -83,3 +83,21 @@ def test_padding_and_unused_samples_play_no_part(place, call):
     np.testing.assert_allclose(
         np.asarray(call(gs, lambda a: place(np.array(a)))), want, strict=True
     )
+
+
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "c8", "i2", "?"])
+@pytest.mark.parametrize("taps", [1, 7, 8, 33, 70])
+def test_few_taps_and_many(place, mode, dtype, taps):
+    rng = np.random.default_rng(taps)
+    x, v = (rng.integers(-3, 4, n).astype(dtype) for n in (64 * 128 + 99, taps))
+    for name in "convolve", "correlate":
+        got = getattr(gs, name)(place(x), place(v), mode)
+        np.testing.assert_array_equal(np.asarray(got), getattr(np, name)(x, v, mode), strict=True)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_bad_sample_reaches_only_the_windows_that_hold_it(place, bad):
+    x, v = np.ones(5000), np.arange(1.0, 21)
+    x[1234] = bad
+    np.testing.assert_array_equal(np.asarray(gs.convolve(place(x), v)), np.convolve(x, v))

@@ -54,7 +54,7 @@ static bool take_in(call *c, PyObject **operand) {
  * them are made before the tracer is entered. */
 static bool convert_input(call *c, int i) {
     PyObject **input = &c->arguments->value[i];
-    if (!*input || PyArray_IsAnyScalar(*input))
+    if (!*input || (!gs_is_value(*input) && PyArray_IsAnyScalar(*input)))
         return true;
     if (!(*input = gs_expression_convert(c->own, *input)) || !take_in(c, input))
         return false;

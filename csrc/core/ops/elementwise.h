@@ -24,15 +24,20 @@ GS_INLINE bool FN(isnan)(T a) { return FN(not_equal)(a, a); }
 /* Returns whether `a` comes before `b` in a sort, which puts NaN last. */
 GS_INLINE bool FN(sorts_before)(T a, T b) { return !FN(less_equal)(b, a) & !FN(isnan)(a); }
 
+/* One round of a search. Returns `count + step` if the table has that many elements before `x`,
+ * and otherwise `count`. */
+GS_INLINE int64_t FN(advance)(T x, uint64_t table, bool equals_count, int64_t count, int64_t step) {
+    const T found = FN(load)(((const GS_PASTE(gs_stored_, TAG) *)table)[count + step - 1]);
+    const bool counts = equals_count ? !FN(sorts_before)(x, found) : FN(sorts_before)(found, x);
+    return count + (-(int64_t)counts & step);
+}
+
 /* Counts the elements of a sorted table that come before `x`. `how` is twice the table's length,
  * plus one if the elements that equal `x` count too. The loop's length does not depend on `x`. */
 GS_INLINE int64_t FN(search)(T x, uint64_t table, uint64_t how) {
     int64_t count = 0;
-    for (int64_t left = (int64_t)(how / 2) + 1; left > 1; left -= left / 2) {
-        const T found = FN(load)(((const GS_PASTE(gs_stored_, TAG) *)table)[count + left / 2 - 1]);
-        const bool counts = how & 1 ? !FN(sorts_before)(x, found) : FN(sorts_before)(found, x);
-        count += -(int64_t)counts & left / 2;
-    }
+    for (int64_t left = (int64_t)(how / 2) + 1; left > 1; left -= left / 2)
+        count = FN(advance)(x, table, how & 1, count, left / 2);
     return count;
 }
 #endif

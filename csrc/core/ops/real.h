@@ -41,14 +41,34 @@ GS_INLINE T FN(divide_by)(T a, T b, T reciprocal) {
 
 GS_INLINE T FN(fraction)(T a) { return MATH(copysign)(FN(isinf)(a) ? 0 : a - MATH(trunc)(a), a); }
 GS_INLINE T FN(ldexp)(T a, int64_t n) { return MATH(ldexp)(a, (int)gs_clamp(n, -4096, 4096)); }
+
+/* The two results of frexp, taken from the bits so that a CPU can do it in vectors. A tiny number
+ * is first scaled up, because it may be subnormal. */
+GS_INLINE bool FN(has_exponent)(T a) { return (a != 0) & FN(isfinite)(a); }
+GS_INLINE bool FN(is_tiny)(T a) { return MATH(fabs)(a) < (T)0x1p-64; }
+GS_INLINE T FN(normalised)(T a) { return a * (FN(is_tiny)(a) ? (T)0x1p64 : 1); }
+#if WIDTH == 8
+GS_INLINE int32_t FN(stored_exponent)(T a) {
+    return (int32_t)(gs_double_bits(a) >> 52 & 0x7ff) - 1022;
+}
+GS_INLINE T FN(stored_mantissa)(T a) {
+    return gs_double_from_bits((gs_double_bits(a) & ~(0x7ffull << 52)) | 1022ull << 52);
+}
+#else
+GS_INLINE int32_t FN(stored_exponent)(T a) {
+    return (int32_t)(gs_float_bits(a) >> 23 & 0xff) - 126;
+}
+GS_INLINE T FN(stored_mantissa)(T a) {
+    return gs_float_from_bits((gs_float_bits(a) & ~(0xffu << 23)) | 126u << 23);
+}
+#endif
 GS_INLINE T FN(mantissa)(T a) {
-    int exponent;
-    return MATH(frexp)(a, &exponent);
+    const T mantissa = FN(stored_mantissa)(FN(normalised)(a));
+    return FN(has_exponent)(a) ? mantissa : a;
 }
 GS_INLINE int32_t FN(exponent)(T a) {
-    int exponent;
-    (void)MATH(frexp)(a, &exponent);
-    return FN(isfinite)(a) ? exponent : 0;
+    const int32_t exponent = FN(stored_exponent)(FN(normalised)(a)) - 64 * FN(is_tiny)(a);
+    return FN(has_exponent)(a) ? exponent : 0;
 }
 
 #if WIDTH == 2 /* The neighbours of a float16 are not those of the float that holds it. */

@@ -112,7 +112,11 @@ GS_INLINE gs_complex128 gs_rescaled_C128(gs_complex128 z, int64_t *scale) {
     return gs_complex_C128(z.re * factor, z.im * factor);
 }
 GS_INLINE double gs_unscaled(double value, int64_t scale) {
-    return ldexp(value, 600 * (int)gs_clamp(scale, -4, 4));
+    if (scale > -4 && scale < 4)
+        return ldexp(value, 600 * (int)scale);
+    /* The result is far out of range, where ldexp is slow. Long products often end up here. */
+    const double limit = copysign(scale < 0 ? 0 : (double)INFINITY, value);
+    return value == 0 || !(fabs(value) < (double)INFINITY) ? value : limit;
 }
 
 #define GS_DEFINE_PRODUCT_FAMILY(F, T)                                                       \

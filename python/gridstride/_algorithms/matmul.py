@@ -24,6 +24,7 @@ from .._runtime.types import DType
 
 BLAS_BYTES_PER_NS = 120  # of factors that one core multiplies and adds
 TINY_MATRIX = 32  # elements, that cost less to apply than a pass of their own would
+LONG_SIDE = 256  # rows or columns, that pay for a call of BLAS
 BLOCK_BYTES = 1 << 30  # of host operands and their result, that BLAS gets at once
 
 # The axes of a product are named by numbers. Those of its stack count up from 0.
@@ -105,22 +106,34 @@ def _for_blas(x: Value, stack: tuple[int, ...], dtype: DType) -> tuple[Value, bo
     return x.reshape(-1, *x.shape[-2:]), is_transposed
 
 
-def _has_blas(a: Value, b: Value) -> bool:
-    """Whether the device that will do the work has BLAS."""
+def _device_for(a: Value, b: Value) -> int:
+    """Return the device that would multiply these by BLAS."""
     if is_array(a) or is_array(b):
-        device = devices_of(a if is_array(a) else b)[0]
-    else:
-        result_bytes = math.prod(_product_shape(a, b)) * a.itemsize
-        blas_ns = result_bytes * a.shape[-1] / BLAS_BYTES_PER_NS
-        device = _core.host_devices(0, blas_ns, a.nbytes + b.nbytes + result_bytes)[0][0]
-    return device == CPU or has_cublas()
+        return devices_of(a if is_array(a) else b)[0]
+    result_bytes = math.prod(_product_shape(a, b)) * a.itemsize
+    blas_ns = result_bytes * a.shape[-1] / BLAS_BYTES_PER_NS
+    return _core.host_devices(0, blas_ns, a.nbytes + b.nbytes + result_bytes)[0][0]
+
+
+def has_blas(a: Value, b: Value) -> bool:
+    """Whether the device that would multiply these has BLAS."""
+    return _device_for(a, b) == CPU or has_cublas()
+
+
+def _suits_blas(a: Value, b: Value, dtype: DType) -> bool:
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    if min(rows, depth, columns) <= 1 or not a.size or not b.size or dtype.kind not in "fc":
+        return False
+    if depth * min(rows, columns) > TINY_MATRIX:
+        return has_blas(a, b)
+    # The CPU's vectors are idle in sums that short, and its BLAS has kernels for thin matrices.
+    return max(rows, columns) >= LONG_SIDE and dtype != np.float16 and _device_for(a, b) == CPU
 
 
 def multiply_stacks(a: Value, b: Value, dtype: DType) -> Value:
     """Multiply stacks of matrices that have the same number of axes."""
-    shape, (rows, depth), columns = _product_shape(a, b), a.shape[-2:], b.shape[-1]
-    is_thin = min(rows, depth, columns) <= 1 or depth * min(rows, columns) <= TINY_MATRIX
-    if is_thin or not math.prod(shape) or dtype.kind not in "fc" or not _has_blas(a, b):
+    shape = _product_shape(a, b)
+    if not _suits_blas(a, b, dtype):
         return _core.dot(a[..., :, None, :], b.mT[..., None, :, :], dtype=dtype)
 
     split_sides = [side for side, x in enumerate((a, b)) if split_axis_of(x) is not None]

@@ -22,10 +22,11 @@ from .._fuse.parts import device_of, slab_size
 from .._runtime.device import CPU
 from .indexing import take_along
 from .sort_keys import from_keys, key_bits, keys_of
-from .sorting import sorted_lines
+from .sorting import partitioned_on_cpu, sorted_lines
 from .tables import count_up_to, scatter_add
 
 FEW_RANKS = 32  # that cost less to select than a sort does
+FEW_PARTITIONS, LONG_LINE = 4, 256  # for which the CPU partitions a line, and does not sort it
 SMALL_SIZE = 1 << 20  # elements, that cost less to sort than several passes do to start
 FIRST_BITS, LATER_BITS = 12, 20  # the first pass counts every key, so its table is in shared memory
 CPU_BITS = 16  # for a table that stays in the cache
@@ -124,9 +125,14 @@ def select_in_whole_lines(x: Value, axes: Sequence[int], ranks: Value, *beside: 
     x = x.reshape(*x.shape[:first], -1, *x.shape[first + len(axes) :])
     are_shared = ranks.size == len(ranks)  # by all lines
     ranks = ranks.reshape(-1, *([1] * x.ndim if are_shared else kept_shape(x, [first])))
+    is_on_cpu = device_of(x) == CPU and split_axis_of(x) is None and x.size <= slab_size(x)
     has_kernel = device_of(x) != CPU and x.dtype.kind != "c"
     if has_kernel and x.shape[first] <= _core.MAX_RANKED and len(ranks) <= FEW_RANKS:
         found = from_keys(_core.ranks(keys_of(x), ranks, axis=first), x.dtype)
+    elif is_on_cpu and are_shared and len(ranks) <= FEW_PARTITIONS and x.shape[first] > LONG_LINE:
+        evaluate(ranks, *beside)
+        listed = np.clip(np.asarray(ranks), 0, x.shape[first] - 1).ravel().tolist()
+        found = take_along(partitioned_on_cpu(x, first, listed)[None], ranks, first + 1)
     else:
         found = take_along(sorted_lines(x, first)[None], ranks, first + 1)
     evaluate(found, *beside)

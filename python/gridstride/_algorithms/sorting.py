@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from .. import _core
 from .._array.allocation import devices_of, leader, new_like
-from .._array.layout import move_axes, order_of
+from .._array.layout import along, move_axes, order_of
 from .._array.primitives import filled, iota, iota_along, is_array
 from .._array.shards import on_device, split_axis_of
 from .._array.value import Value
@@ -20,6 +20,7 @@ from .sort_keys import from_keys, key_bits, keys_of, nan_rank
 from .tables import count_up_to
 
 SORTING_NS = 8  # for an element, on one core
+SHORT_LINE = 16  # elements, that NumPy orders by insertion
 MAX_NUMBERED = 2**32  # elements of a line, whose positions are sorted as uint32
 
 
@@ -53,14 +54,28 @@ def _flat_order_on_gpu(rows: Value) -> Value:
     return order
 
 
+def _order_by_words(words: Value, axis: int) -> Value:
+    """Return the stable order of keys of 32 bits.
+
+    NumPy's fast sort is not stable, but with its position in its low bits no key has an equal.
+    """
+    positions = iota_along(words.shape[axis], words.ndim - 1 - axis).astype("u8")
+    return _sort_part(words.astype("u8") << 32 | positions, axis).astype("u4").astype("i8")
+
+
 def _order_on_cpu(x: Value, axis: int) -> Value:
-    if x.itemsize > 4 or x.shape[axis] > MAX_NUMBERED:
+    if x.dtype.kind == "c" or not SHORT_LINE < x.shape[axis] <= MAX_NUMBERED:
         order = np.argsort(as_ndarray(x.astype(x.dtype)), axis, stable=True)
         return filled(new_like(x, x.shape, np.int64), order)
-    # NumPy's fast sort is not stable, but with its position in its low bits no key has an equal.
-    positions = iota_along(x.shape[axis], x.ndim - 1 - axis).astype("u8")
-    keys = _stable_keys(x).astype("u8") << 32 | positions
-    return _sort_part(keys, axis).astype("u4").astype("i8")
+    if x.itemsize <= 4:
+        return _order_by_words(_stable_keys(x), axis)
+    keys = _stable_keys(x)
+    keys = keys - _core.min(keys)
+    order = _order_by_words(keys.astype("u4"), axis)
+    if not _core.max(keys) >> 32:
+        return order
+    high_words = take_along((keys >> 32).astype("u4"), order, axis)
+    return take_along(order, _order_by_words(high_words, axis), axis)
 
 
 def _order_part(x: Value, axis: int) -> Value:
@@ -80,12 +95,25 @@ def _shows_order_of_equals(x: Value) -> bool:
     return bool(_core.any(_core.signbit(x) & ~(x < 0)))
 
 
+def _with_contiguous_lines(x: Value, axis: int) -> Value:
+    """Copy `x`. NumPy sorts contiguous lines much faster, and the engine transposes quickly."""
+    order = [*(other for other in order_of(x) if other != axis), axis]
+    return filled(new_like(x, x.shape, x.dtype, order), x)
+
+
+def partitioned_on_cpu(x: Value, axis: int, ranks: Iterable[int]) -> Value:
+    """Return a copy in whose lines the elements of these ranks are where a sort would put them."""
+    result, start = _with_contiguous_lines(x, axis), 0
+    for rank in sorted(set(ranks)):  # NumPy uses vectors only for one rank at a time
+        as_ndarray(result)[along(axis, slice(start, None))].partition(rank - start, axis)
+        start = rank + 1
+    return result
+
+
 def _sort_part(x: Value, axis: int, stable: bool = False) -> Value:
     stable = stable and _shows_order_of_equals(x)
     if device_of(x) == CPU:
-        # NumPy sorts contiguous lines much faster, and the engine transposes quickly.
-        order = [*(other for other in order_of(x) if other != axis), axis]
-        result = filled(new_like(x, x.shape, x.dtype, order), x)
+        result = _with_contiguous_lines(x, axis)
         as_ndarray(result).sort(axis, stable=stable)
         return result
     if x.dtype.kind == "c":

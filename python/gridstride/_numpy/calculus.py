@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
+from .._algorithms.convolution import sliding_products
 from .._algorithms.joining import join_along
 from .._algorithms.numbers import complex_from
-from .._algorithms.padding import padded
 from .._algorithms.tables import count_up_to
 from .._array.allocation import in_c_order, new_like
 from .._array.layout import (
@@ -21,8 +21,8 @@ from .._array.layout import (
     with_leading_axes,
     with_trailing_axes,
 )
-from .._array.primitives import converted, evaluate, iota, is_array
-from .._array.strided import broadcast_view, window_view
+from .._array.primitives import converted, is_array
+from .._array.strided import broadcast_view
 from .._array.value import Value
 from .._fuse.function import function
 from .._fuse.gaps import WithGaps
@@ -291,7 +291,7 @@ def interp(
     return in_c_order(complex_from(of_part("real"), of_part("imag")))
 
 
-def _sliding_products(a: Value, v: Value, mode: str, is_reversed: bool = False) -> Value:
+def _in_mode(a: Value, v: Value, mode: str, is_reversed: bool = False) -> Value:
     """Multiply `v` by each window of `a`, which is no shorter. `is_reversed` moves the centre."""
     if a.ndim != 1 or v.ndim != 1 or not v.size:
         raise ValueError(f"both operands must be vectors with elements, not {a.shape}, {v.shape}")
@@ -300,16 +300,7 @@ def _sliding_products(a: Value, v: Value, mode: str, is_reversed: bool = False) 
     widths = {"full": (m - 1, m - 1), "same": (centre, m - 1 - centre), "valid": (0, 0)}
     if mode not in widths:
         raise ValueError(f"mode must be 'valid', 'same' or 'full', not {mode!r}")
-    if mode == "valid":
-        return _core.dot(window_view(a, [m], [0]), v)
-    windows = window_view(padded(a, [widths[mode]], "constant"), [m], [0])
-    is_finite = _core.all(_core.isfinite(v))
-    evaluate(is_finite, are_summaries=True)
-    if is_finite:
-        return _core.dot(windows, v)
-    # The padding stands for no element, and times an infinity it would give NaN.
-    at = iota([len(windows), 1]) + iota([m]) - widths[mode][0]
-    return _core.dot(windows, _core.where((at >= 0) & (at < len(a)), v, 0))
+    return sliding_products(a, v, widths[mode])
 
 
 @function(units=MULTIPLIED_UNITS)
@@ -325,7 +316,7 @@ def convolve(a: Operand, v: Operand, mode: str = "full") -> Value:
     array([ 1, 12, 23, 30])
     """
     longer, shorter = (with_leading_axes(x, 1) for x in ((a, v) if a.size >= v.size else (v, a)))
-    return _sliding_products(longer, flip(shorter), mode)
+    return _in_mode(longer, flip(shorter), mode)
 
 
 @function(units=MULTIPLIED_UNITS)
@@ -341,5 +332,5 @@ def correlate(a: Operand, v: Operand, mode: str = "valid") -> Value:
     array([21, 32])
     """
     if a.size >= v.size:
-        return _sliding_products(a, v.conj(), mode)
-    return _sliding_products(flip(v).conj(), flip(a), mode, is_reversed=True)
+        return _in_mode(a, v.conj(), mode)
+    return _in_mode(flip(v).conj(), flip(a), mode, is_reversed=True)

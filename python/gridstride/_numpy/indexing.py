@@ -228,7 +228,12 @@ def unravel_index(indices: Operand, shape: Shape) -> tuple[Value, ...]:
     flat = converted(indices, np.int64)
     if _core.any((flat < 0) | (flat >= math.prod(lengths))):
         raise ValueError(f"an index is out of bounds for shape {lengths}")
-    return tuple(flat // math.prod(lengths[a + 1 :]) % n for a, n in enumerate(lengths))
+    inner = []
+    for length in reversed(lengths[1:]):
+        rest = flat // length
+        inner.append(flat - rest * length)
+        flat = rest
+    return (_core.copy(flat), *reversed(inner)) if lengths else ()
 
 
 @function(units=None)

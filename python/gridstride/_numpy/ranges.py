@@ -79,6 +79,8 @@ def arange(
         rise = second - origin
 
     def values(i: Any) -> Any:
+        if origin == 0 and rise == 1 and first.dtype.kind in "iu":
+            return i.astype(dtype)
         ramp = _core.add(origin, i.astype(wide) * rise)
         if first.dtype.kind == "f":
             ramp = _core.where(i < 2, _core.where(i < 1, origin, second), ramp)
