@@ -49,7 +49,8 @@ SNIPPETS = Path("kernels/ptx/snippets.cu")
 CUB_KERNELS = Path("kernels/sort.cu")
 # These are compiled as one file, because nvcc spends a second on CUDA's headers in each file.
 SMALL_KERNELS = [
-    Path("kernels", f"{name}.cu") for name in ("indexing", "mailbox", "merge", "ranks", "scan")
+    Path("kernels", f"{name}.cu")
+    for name in ("indexing", "long_ranks", "mailbox", "merge", "ranks", "scan")
 ]
 
 Job = tuple[Path, list[str]]

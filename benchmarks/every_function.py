@@ -22,7 +22,8 @@ from programs import on_the_cpu
 SIZES = [int(float(word)) for word in os.environ.get("SIZES", "1e3 1e6 3e7").split()]
 CHECKED_SIZE = 1000
 SHOWS_ALL = bool(os.environ.get("SHOW_ALL"))
-ROUNDS, SECONDS = 3, 0.004  # Each round times every call for so long.
+# Each round times a group of calls, for so long each. Programs are compiled in the first rounds.
+ROUNDS, GROUP, SECONDS = 5, 40, 0.004
 NOT_FOR_CUPY = {"unique of rows"}  # which it sorts in Python, for hours at these sizes
 NUMPY = Peer("NumPy", np, np.array, np.asarray, id, id)
 
@@ -83,9 +84,11 @@ def beside(peer: Peer, size: int, each_target: float, mean_target: float) -> Ite
     ours, theirs = in_turns(OURS, size), in_turns(peer, size)
     on_host.cache_clear()
     rows = {title: Row(f"{title}, {size:,}", math.inf, {peer.name: math.inf}) for title in theirs}
-    for _, (title, row) in itertools.product(range(ROUNDS), rows.items()):
-        row.seconds = min(row.seconds, seconds_for(ours[title], OURS))
-        row.peers[peer.name] = min(row.peers[peer.name], seconds_for(theirs[title], peer))
+    for first in range(0, len(rows), GROUP):
+        for title in list(rows)[first : first + GROUP] * ROUNDS:
+            row = rows[title]
+            row.seconds = min(row.seconds, seconds_for(ours[title], OURS))
+            row.peers[peer.name] = min(row.peers[peer.name], seconds_for(theirs[title], peer))
     ranked = sorted(
         (row.against_best(each_target) for row in rows.values()), key=lambda row: row.ratios[0][1]
     )

@@ -1,6 +1,7 @@
 """What a call or a loop costs beyond its arithmetic: tracing, planning, launching and compiling."""
 
 import functools
+import itertools
 import json
 import os
 import subprocess
@@ -116,17 +117,25 @@ def series(x: Any, y: Any) -> Any:
     return total
 
 
+def growth(x: Any, y: Any) -> Any:
+    """A rate in a model of plankton, with the usual mix of divisors."""
+    light, food = x / (0.3 + x), y / (y + 0.7)
+    loss = (x / 1.7 + y / 2.3) / (1 + (x / 0.9) ** 2) + (y / 1.1) ** 2 / 3.1
+    return x + (light * food / 1.3 - loss / 24) / 3600
+
+
 def beside_jit() -> Iterator[Row]:
     import jax
 
     jax.config.update("jax_enable_x64", True)
-    for dtype in "float32", "float64":
+    formulas = {"11 divisions": growth, "48 divisions": series}
+    for dtype, (name, formula) in itertools.product(("float32", "float64"), formulas.items()):
         operands = [operand(name, LARGE).astype(dtype) for name in "xy"]
-        theirs = functools.partial(jax.jit(series), *map(jax.device_put, operands))
-        ours = compiled(gs.fuse(series), *map(gs.asarray, operands))
-        check_close("series", ours(), theirs(), 1e-5)
+        theirs = functools.partial(jax.jit(formula), *map(jax.device_put, operands))
+        ours = compiled(gs.fuse(formula), *map(gs.asarray, operands))
+        check_close(name, ours(), theirs(), 1e-5)
         peers = {"JAX": timed(theirs, jax.block_until_ready, 20)}
-        yield Row(f"48 divisions, {dtype}", timed(ours, OURS.wait, 20), peers).against_best(0.8)
+        yield Row(f"{name}, {dtype}", timed(ours, OURS.wait, 20), peers).against_best(0.8)
 
     @functools.partial(jax.jit, donate_argnums=0)
     def step(arrays: list[Any]) -> list[Any]:

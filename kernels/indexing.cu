@@ -118,7 +118,7 @@ GS_DEVICE void claim_positions(const gs_indexing_arguments &p) {
         for (; position < size; slot = slot + 1 < p.slot_count ? slot + 1 : 0) {
             unsigned long long &there = element<unsigned long long>(p.slots, slot);
             int64_t seen = *(volatile unsigned long long *)&there;
-            if (!seen && !(seen = atomicCAS(&there, 0, mark)))
+            if (!seen && !is_direct && !(seen = atomicCAS(&there, 0, mark)))
                 break;
             if (is_direct || (uint64_t)position_of(p, seen - 1) == position) {
                 if (seen < mark)

@@ -237,7 +237,7 @@ typedef struct {
     int64_t slot_count, segment;
 } gs_indexing_arguments;
 
-/* ---- The library ops along lines: see scan.cu, ranks.cu and sort.cu ---- */
+/* ---- The library ops along lines: see scan.cu, ranks.cu, long_ranks.cu and sort.cu ---- */
 
 enum { GS_SCAN_THREADS = 256 };
 /* The number of rows that one thread of a scan takes. */
@@ -260,6 +260,23 @@ typedef struct {
     uint32_t lanes; /* The number of threads that share a line, which is a power of two. */
 } gs_ranks_arguments;
 
+enum { GS_LONG_RANKS_THREADS = 256, GS_DIGIT_BITS = 11, GS_DIGITS = 1 << GS_DIGIT_BITS };
+
+/* One round of the search for the key of one rank. It starts as zeros. */
+typedef struct {
+    uint64_t beginning;   /* The key's bits that the earlier rounds have found. */
+    uint64_t keys_before; /* The number of keys that begin with lower bits. */
+    uint32_t counts[GS_DIGITS];
+} gs_rank_search;
+
+typedef struct {
+    gs_library_op_task task;
+    gs_rank_search *searches; /* This round's, one for each rank. The next round's follow. */
+    uint64_t known_bits;      /* A mask of the bits that the earlier rounds have found. */
+    int shift;                /* The place of this round's digit, which is 0 in the last round. */
+    bool is_counting;
+} gs_long_ranks_arguments;
+
 typedef struct {
     const char *keys;
     char *sorted_keys;
@@ -281,6 +298,7 @@ const void *gs_mailbox_kernel(void);
 const void *gs_parcel_kernel(void);
 const void *gs_indexing_kernel(void);
 const void *gs_ranks_kernel(void);
+const void *gs_long_ranks_kernel(void);
 #define GS_DECLARE_SCAN_KERNEL(S, T) const void *gs_##S##_kernel(void);
 GS_SCANS(GS_DECLARE_SCAN_KERNEL)
 int gs_radix_sort(const gs_sort *sort, size_t *scratch_bytes); /* Returns a cudaError_t. */

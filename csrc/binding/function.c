@@ -22,6 +22,7 @@ typedef struct {
     PyObject *in_numpy;  /* NumPy's function that does the same, or NULL */
     char is_operation;   /* false for `fuse`, `explain` and the settings */
     char is_pure;        /* its calls may be replayed */
+    char stores_result;  /* so may those in a fused function: see replay/fused.c */
     uint64_t number;     /* which no other Function has had */
     PyObject *attributes, *weak_references;
 } function;
@@ -70,7 +71,12 @@ static PyObject *call(PyObject *self, PyObject *const *args, size_t nargs, PyObj
         return gs_route(&(gs_operation){has_own_keyword(kwnames) ? NULL : f->in_numpy, self, args,
                                         count, kwnames, .is_ours = true});
     bound_call c = {
-        f, {f->number, args, count + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0), kwnames}, nargs};
+        f, {f->number, args, count + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0), kwnames}, count};
+    if (f->stores_result && count && gs_open_tracer && !has_own_keyword(kwnames)) {
+        PyObject *result = gs_replay_in_fused_function(&c.arguments, call_anew, &c);
+        if (result || PyErr_Occurred())
+            return result;
+    }
     return f->is_pure ? gs_call_or_replay(&c.arguments, call_anew, &c) : call_anew(&c);
 }
 
@@ -157,6 +163,7 @@ static PyGetSetDef getters[] = {
 static PyMemberDef members[] = {
     {"_in_numpy", T_OBJECT, offsetof(function, in_numpy), 0, NULL},
     {"_is_operation", T_BOOL, offsetof(function, is_operation), 0, NULL},
+    {"_stores_result", T_BOOL, offsetof(function, stores_result), 0, NULL},
     {"_is_pure", T_BOOL, offsetof(function, is_pure), 0, NULL},
     {NULL},
 };

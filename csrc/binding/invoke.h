@@ -14,6 +14,9 @@ PyObject *gs_invoke(gs_builder builder, gs_arguments *arguments);
 /* Builds the op `arguments->which`. Operators and Op objects both use this builder. */
 gs_node *gs_build_elementwise(gs_expression *expression, const gs_arguments *arguments);
 
+/* Builds `dot` of the last axes if `arguments->which` is true, and otherwise `vecdot`. */
+gs_node *gs_build_dot(gs_expression *expression, const gs_arguments *arguments);
+
 /* Defines a function of the module from its gs_signature and its builder. */
 #define GS_DEFINE_FUNCTION(c_name, python_name, which_value, signature, builder)     \
     static PyObject *c_name(PyObject *self, PyObject *const *args, Py_ssize_t nargs, \

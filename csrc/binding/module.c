@@ -19,6 +19,7 @@ static bool add_constant(PyObject *module, const char *name, PyObject *value) {
 static bool add_constants(PyObject *module) {
     /* clang-format off */
     return add_constant(module, "MAX_RANKED", PyLong_FromLong(GS_MAX_RANKED)) &&
+           add_constant(module, "MAX_LONG_RANKS", PyLong_FromLong(GS_MAX_LONG_RANKS)) &&
         add_constant(module, "COMPILATION_MODES", Py_BuildValue("{si si si}",
             "off", GS_COMPILE_NEVER,
             "background", GS_COMPILE_IN_BACKGROUND,
@@ -61,7 +62,7 @@ PyMODINIT_FUNC PyInit__core(void) {
         gs_fuse_functions,        gs_exchange_functions,  gs_system_functions,
         gs_primitive_functions,   gs_store_functions,     gs_result_functions,
         gs_sharing_functions,     gs_hook_functions,      gs_profile_functions,
-        gs_proxy_functions, gs_replay_functions};
+        gs_proxy_functions,       gs_replay_functions};
     bool ok = module && gs_add_value_type(module) && gs_add_function_types(module) &&
               gs_add_proxy_types(module) && gs_add_fused_type(module) && gs_add_ops(module) &&
               add_constants(module);

@@ -64,6 +64,29 @@ static PyObject *power_in_place(PyObject *a, PyObject *b, PyObject *modulus) {
     return modulus == Py_None ? operate_in_place(GS_OP_power, a, b) : Py_NewRef(Py_NotImplemented);
 }
 
+static PyObject *dot(PyObject *a, PyObject *b) {
+    return gs_invoke(gs_build_dot, &(gs_arguments){"matmul", true, {[GS_P_a] = a, [GS_P_b] = b}});
+}
+
+static PyObject *dot_with_columns(PyObject *vector, PyObject *matrix, const int64_t *shape) {
+    const gs_index swap = {.ndim = 2, .axis = {{1, shape[1], 1}, {0, shape[0], 1}}};
+    PyObject *columns = gs_value_index(matrix, &swap);
+    PyObject *result = columns ? dot(vector, columns) : NULL;
+    Py_XDECREF(columns);
+    return result;
+}
+
+/* Implements `a @ b`. A product with a vector is one reduction, which solvers make at every step.
+ * All other cases go to the package. */
+static PyObject *matrix_multiply(PyObject *a, PyObject *b) {
+    gs_form x = {.ndim = 0}, y = {.ndim = 0};
+    if (gs_is_value(a) && gs_is_value(b) && !(gs_value_form(a, &x) && gs_value_form(b, &y)))
+        return NULL;
+    if (!x.ndim || !y.ndim || x.ndim + y.ndim > 3 || x.shape[x.ndim - 1] != y.shape[0])
+        return gs_call_hook(GS_HOOK_run_operator, "(sOOO)", "matmul", a, b, Py_None);
+    return y.ndim == 1 ? dot(a, b) : dot_with_columns(a, b, y.shape);
+}
+
 static gs_node *build_positive(gs_expression *e, const gs_arguments *arguments) {
     return gs_expression_node(e, arguments->value[GS_P_a]);
 }
@@ -82,6 +105,7 @@ PyObject *gs_value_compare(PyObject *self, PyObject *other, int relation) {
 #define UNARY_SLOT(name, slot) .nb_##slot = unary_##name,
 #define BINARY_SLOTS(name, slot) .nb_##slot = binary_##name, .nb_inplace_##slot = in_place_##name,
 PyNumberMethods gs_value_operators = {.nb_positive = positive,
+                                      .nb_matrix_multiply = matrix_multiply,
                                       .nb_power = power,
                                       .nb_inplace_power = power_in_place,
                                       UNARIES(UNARY_SLOT) BINARIES(BINARY_SLOTS)};

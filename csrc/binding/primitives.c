@@ -119,6 +119,7 @@ static uint8_t options_of(const gs_arguments *arguments) {
         return (option(arguments, GS_P_transposes_a) ? GS_A_IS_TRANSPOSED : 0) |
                (option(arguments, GS_P_transposes_b) ? GS_B_IS_TRANSPOSED : 0);
     case GS_LIBRARY_OP_SCAN: return option(arguments, GS_P_kind);
+    case GS_LIBRARY_OP_RANKS:
     case GS_LIBRARY_OP_SORT: return option(arguments, GS_P_bits);
     default: return 0;
     }

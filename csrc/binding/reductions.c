@@ -177,7 +177,7 @@ static bool take_vectors(gs_expression *e, const gs_arguments *arguments, gs_nod
 
 /* vecdot(a, b, /, out=None, *, axis=-1, dtype=None, keepdims=False, exact=False)
  * Builds vecdot, or dot, which is the same but does not conjugate `a`. */
-static gs_node *build_dot(gs_expression *e, const gs_arguments *arguments) {
+gs_node *gs_build_dot(gs_expression *e, const gs_arguments *arguments) {
     const bool is_dot = arguments->which;
     gs_node *x[2];
     gs_loop loop;
@@ -234,8 +234,8 @@ static const gs_signature
 REDUCTIONS(DEFINE_REDUCTION)
 GS_DEFINE_FUNCTION(call_any_bits, "reduce", GS_REDUCE__any_bits, &TRUTH, build_reduction)
 GS_DEFINE_FUNCTION(call_odd_bits, "reduce", GS_REDUCE__odd_bits, &TRUTH, build_reduction)
-GS_DEFINE_FUNCTION(call_dot, "dot", true, &VECDOT, build_dot)
-GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, build_dot)
+GS_DEFINE_FUNCTION(call_dot, "dot", true, &VECDOT, gs_build_dot)
+GS_DEFINE_FUNCTION(call_vecdot, "vecdot", false, &VECDOT, gs_build_dot)
 
 #define REDUCTION_ROW(name, signature) GS_FUNCTION_ROW(call_##name, #name),
 PyMethodDef gs_reduction_functions[] = {

@@ -25,7 +25,9 @@ typedef enum {
      * uint32 or uint64. */
     /* Takes (keys, ranks). For each rank in turn, gives the key that has that rank in each line.
      * The ranks are int64, either shared by all lines or given for each. A line has at most
-     * GS_MAX_RANKED keys. */
+     * GS_MAX_RANKED keys, unless it is the only one. It may then have fewer than 2^32, for at most
+     * GS_MAX_LONG_RANKS ranks, and any real numbers of 4 or 8 bytes may stand for the keys. The
+     * option is as for a sort. */
     GS_LIBRARY_OP_RANKS,
     /* Takes (keys, values), and gives the uint32 values stably sorted by their keys. Without
      * values, it gives the sorted keys. The option is the number of low bits of a key that
@@ -33,7 +35,7 @@ typedef enum {
     GS_LIBRARY_OP_SORT,
 } gs_library_op_kind;
 
-enum { GS_MAX_RANKED = 4096 };
+enum { GS_MAX_RANKED = 4096, GS_MAX_LONG_RANKS = 4 };
 
 /* The operation of a scan, given as its option. Minimum and maximum treat integers as signed. */
 enum {

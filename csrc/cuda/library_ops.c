@@ -1,9 +1,11 @@
 /* Runs library ops on a GPU. Scans, ranks and sorts are launched here, and their kernels are in
- * scan.cu, ranks.cu and sort.cu. The other ops are passed to indexing.c and blas.c. */
+ * scan.cu, ranks.cu, long_ranks.cu and sort.cu. The other ops are passed to indexing.c and blas.c.
+ */
 #include "cuda/blas.h"
 #include "cuda/indexing.h"
 
 enum { RANKS_THREADS = 128, RANKS_SHARED_BYTES = 32 << 10, KEYS_PER_THREAD = 16 };
+enum { LONG_RANKS_BLOCKS_PER_MULTIPROCESSOR = 4 };
 
 /* A scan's tile is one warp wide, so that it moves in whole cache lines. It is narrower if the
  * array is, and wider if the array has too few rows to fill it. */
@@ -69,6 +71,35 @@ static gs_status select_ranks(gs_library_call *call) {
     return gs_library_call_launch(call, l, "1-D: a few threads select in each line");
 }
 
+static gs_status select_ranks_in_long_line(gs_library_call *call) {
+    const gs_library_op *r = &call->task->library_op;
+    const int64_t rounds = gs_ceil_div(r->options, GS_DIGIT_BITS);
+    const int64_t bytes = rounds * r->size * (int64_t)sizeof(gs_rank_search);
+    GS_TRY(gs_library_call_allocate(call, bytes));
+    GS_TRY(gs_clear_scratch(call, bytes / 8));
+    gs_long_ranks_arguments a = {*call->task, .shift = r->options};
+    const gs_kernel_launch counting = {
+        gs_long_ranks_kernel(),
+        &a,
+        {GS_LONG_RANKS_THREADS, 1, 1},
+        gs_min(gs_ceil_div(r->lines.length, (int64_t)GS_LONG_RANKS_THREADS * KEYS_PER_THREAD),
+               (int64_t)call->gpu->properties.multiprocessors *
+                   LONG_RANKS_BLOCKS_PER_MULTIPROCESSOR),
+        .shared_bytes = (int)(r->size * GS_DIGITS * sizeof(uint32_t))};
+    gs_kernel_launch choosing = counting;
+    choosing.blocks = choosing.least_blocks = r->size;
+    for (int64_t round = 0; round < rounds; round++) {
+        a.searches = call->scratch ? (gs_rank_search *)call->scratch + round * r->size : NULL;
+        a.known_bits = round ? UINT64_MAX << a.shift : 0;
+        a.shift = (int)gs_max(0, a.shift - GS_DIGIT_BITS);
+        a.is_counting = true;
+        GS_TRY(gs_library_call_launch(call, counting, "1-D: counts a digit of the keys"));
+        a.is_counting = false;
+        GS_TRY(gs_library_call_launch(call, choosing, "1-D: a block finds each rank's digit"));
+    }
+    return GS_OK;
+}
+
 /* With values, only the sorted values are the result. The sorted keys then go to the start of the
  * scratch memory. */
 static gs_status sort(gs_library_call *call) {
@@ -98,7 +129,9 @@ static gs_status sort(gs_library_call *call) {
 static gs_status perform(gs_library_call *call) {
     switch (call->task->library_op.kind) {
     case GS_LIBRARY_OP_SCAN: return scan(call);
-    case GS_LIBRARY_OP_RANKS: return select_ranks(call);
+    case GS_LIBRARY_OP_RANKS:
+        return call->task->library_op.lines.length > GS_MAX_RANKED ? select_ranks_in_long_line(call)
+                                                                   : select_ranks(call);
     case GS_LIBRARY_OP_SORT: return call->launches ? GS_OK : sort(call);
     case GS_LIBRARY_OP_PRODUCT:
         return call->launches ? GS_OK : gs_blas_multiply(call->gpu, call->task);

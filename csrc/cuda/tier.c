@@ -18,7 +18,7 @@ enum {
     SCATTERED_STEPS = 12,
     CHEAP = 30,
     LONG_RUN_BYTES = 64,
-    LARGE = 1 << 25,
+    LARGE = 1 << 23,
 };
 
 static bool fits_tiles(const gs_program *p) {

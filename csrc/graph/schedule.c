@@ -97,11 +97,29 @@ static bool is_library_op(const gs_sink *sink) {
     return sink->node->library_op && sink->node->state.sink == sink;
 }
 
+static const gs_node *largest_input(const gs_sink *sink) {
+    const gs_node *largest = sink->node;
+    for (int i = 0; i < sink->input_count; i++)
+        if (sink->input[i]->size > largest->size)
+            largest = sink->input[i];
+    return largest;
+}
+
+/* Returns whether two reducers read their data in different orders, as A @ u and v @ A do. One pass
+ * would have to transpose one of them, which costs more than a second pass. */
+static bool read_crosswise(const gs_sink *a, const gs_sink *b) {
+    const gs_node *x = largest_input(a), *y = largest_input(b);
+    if (!a->is_reducer || !b->is_reducer || x->size != y->size || x->key.ndim != y->key.ndim)
+        return false;
+    return x->order && y->order ? memcmp(x->order, y->order, x->key.ndim) != 0
+                                : x->order != y->order;
+}
+
 /* Returns whether `sink` can be in the pass that starts with `first`. The two must agree in
  * shape, reduced axes and placement, and all that `sink` reads must come from earlier passes. */
 static bool can_join(const gs_sink *first, const gs_sink *sink) {
     if (sink->pass != UNSCHEDULED || is_library_op(first) || is_library_op(sink) ||
-        sink->ndim != first->ndim ||
+        sink->ndim != first->ndim || read_crosswise(first, sink) ||
         (sink->ndim && memcmp(sink->shape, first->shape, sink->ndim * sizeof(int64_t)) != 0))
         return false;
     for (int i = 0; i < sink->input_count; i++) {

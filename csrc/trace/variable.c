@@ -56,6 +56,15 @@ gs_variable *gs_variable_of_array(gs_trace *trace, gs_array *array) {
     return v;
 }
 
+gs_variable *gs_variable_of_resident(gs_trace *trace, gs_array *array) {
+    gs_variable *v = gs_variable_of_array(trace, array);
+    if (v) {
+        v->is_host = true;
+        trace->held_bytes += gs_array_bytes(array);
+    }
+    return v;
+}
+
 void gs_variable_set_pending(gs_variable *v, gs_node *node) {
     gs_list_remove(&v->in_pending);
     if (node)

@@ -141,6 +141,8 @@ gs_variable *gs_variable_new(gs_trace *trace, gs_dtype dtype, int ndim, const in
 /* These make a variable for the values of a node, and for values that are in memory. */
 gs_variable *gs_variable_of_node(gs_trace *trace, gs_node *node, bool is_host);
 gs_variable *gs_variable_of_array(gs_trace *trace, gs_array *array);
+/* Makes a variable that stands for an ndarray, from an array on a GPU. */
+gs_variable *gs_variable_of_resident(gs_trace *trace, gs_array *array);
 
 GS_INLINE gs_variable_view *gs_variable_view_retain(gs_variable_view *view) {
     view->references++;

@@ -72,6 +72,7 @@ TestBesideNumPy = beside_numpy(CALLS, REFUSED)
 def counts_sooner(monkeypatch):
     """Makes even small arrays take the path that large ones take to their quantiles."""
     monkeypatch.setattr(gs._algorithms.ranks, "SMALL_SIZE", 0)
+    monkeypatch.setattr(gs._core, "MAX_LONG_RANKS", 0)
 
 
 @given(data=st.data())
@@ -99,6 +100,25 @@ def test_hard_data(backend, place, counts_sooner, kind, dtype):
         wants = [np.nanmedian(a.reshape(shape), 0) for shape in [(-1, 2), (50, -1)]]
     for want in wants:
         assert_same(gs.nanmedian(x.reshape(-1, len(want)), 0), want)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("kind", HARD_DATA)
+def test_a_few_ranks_in_one_long_line(backend, kind, dtype):
+    a = HARD_DATA[kind](20_002, dtype)
+    x = gs.asarray(a)
+    assert_same(gs.median(x), np.median(a))
+    for q in [0, 1], [0.999, 0.25]:
+        assert_same(gs.nanquantile(x, q), np.nanquantile(a, q))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f2", "i4", "u8", "i8"])
+def test_every_digit_of_a_long_line_counts(backend, dtype):
+    a, q = values((3, 1, 3001), dtype, special=True), [0.1, 0.7]
+    with quietly():
+        want = np.nanquantile(a, q, method="lower")
+    got = gs.nanquantile(gs.asarray(a).T, q, method="lower")
+    np.testing.assert_array_equal(got, want.astype(dtype), strict=True)
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1])

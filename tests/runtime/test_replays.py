@@ -5,6 +5,7 @@
 
 import concurrent.futures
 import gc
+import itertools
 import weakref
 
 import numpy as np
@@ -221,15 +222,53 @@ def test_a_replay_that_runs_out_of_memory_holds_nothing(backend):
 def test_a_failed_launch_in_a_replay_raises_and_holds_nothing(backend):
     x, i = gs.arange(100.0), gs.arange(50)
     used = gs.memory_info().used
-    record(gs.take, x, i)
-    before = simulator.counter("calls")
-    gs.take(x, i)
-    calls = simulator.counter("calls") - before
-    assert calls >= 2
-    for nth in range(1, calls + 1):
+    failures = []
+    for nth in itertools.count(1):
         record(gs.take, x, i)
         simulator.fail_call(nth)
-        with pytest.raises(gs.CudaError):
+        try:
             gs.take(x, i)
-        simulator.fail_call(0)
+            assert simulator.failed_call() in ("", "cudaEventDestroy")  # which only cleans up
+        except gs.CudaError:
+            failures.append(simulator.failed_call())
+        if not simulator.failed_call():
+            break
         assert gs.memory_info().used == used
+    simulator.fail_call(0)
+    assert failures.count("cudaLaunchKernelExC") >= 2
+
+
+def periodic_steps(u, edge):
+    for _ in range(5):
+        wide = np.pad(2 * u, 1, "wrap")
+        u += np.roll(u, 1, 0) - np.roll(wide, (-1, 1), (0, 1))[1:-1, 1:-1] / 4
+        edge = np.concatenate([edge[1:], u[0, :1] + 1])
+        u[-1] = np.stack((edge, u[0]), axis=1).max(axis=1)
+    return np.vstack([u, edge]), np.roll(u.T, 1)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("upload", [gs.asarray, np.copy])
+def test_a_fused_function_replays_what_it_cannot_fuse(backend, upload):
+    a, b = values((9, 12), "f8"), values(12, "f8", 1)
+    u, edge = upload(a), upload(b)
+    results, count = replays_in(gs.fuse(periodic_steps), u, edge)
+    assert count >= 6
+    for got, want in zip(results, periodic_steps(a, b), strict=True):
+        assert type(got) is type(u)
+        assert_same(got, want)
+    assert_same(u, a)
+
+
+def test_a_fused_join_into_an_out_is_seen_by_what_follows(backend):
+    def join(x, out):
+        for _ in range(4):
+            before = out + 1
+            np.concatenate([x, x + before[:3]], out=out)
+        return before
+
+    out = np.zeros(6)
+    captured = gs.asarray(out)
+    want = join(np.arange(3.0), out)
+    assert_same(gs.fuse(lambda x: join(x, captured))(gs.arange(3.0)), want)
+    assert_same(captured, out)

@@ -44,8 +44,8 @@ static PyObject *replay(const gs_recorded_call *recorded, const gs_call_signatur
     return result;
 }
 
-static PyObject *call_with_signature(const gs_call_signature *s, PyObject *(*call)(void *),
-                                     void *context) {
+PyObject *gs_call_with_signature(const gs_call_signature *s, PyObject *(*call)(void *),
+                                 void *context) {
     gs_recorded_call *recorded = gs_cache_find(s);
     if (recorded) {
         PyObject *result = replay(recorded, s);
@@ -69,7 +69,7 @@ static __attribute__((noinline)) PyObject *call_eagerly(const gs_call_arguments 
     /* Another thread could take an Array out of a list among the arguments. */
     for (int i = 0; i < s.arrays; i++)
         Py_INCREF(s.array[i]);
-    PyObject *result = call_with_signature(&s, call, context);
+    PyObject *result = gs_call_with_signature(&s, call, context);
     for (int i = 0; i < s.arrays; i++)
         Py_DECREF(s.array[i]);
     return result;
@@ -94,7 +94,8 @@ PyObject *gs_vectorcall_or_replay(PyObject *function, PyObject *const *args, Py_
 }
 
 /* spoil_recording()
- * Keeps the call that is under way from being replayed, because it does more than a replay would. */
+ * Keeps the call that is under way from being replayed, because it does more than a replay would.
+ */
 static PyObject *spoil_recording(PyObject *module, PyObject *unused) {
     gs_spoil_recording();
     Py_RETURN_NONE;

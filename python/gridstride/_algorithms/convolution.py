@@ -6,6 +6,7 @@ tap. Those two cases have ways of their own.
 """
 
 import functools
+import typing
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ def _by_slices(x: Value, taps: Value, dtype: DType) -> Value:
     terms = (
         _core.multiply(x[k : k + count], taps[k : k + 1], dtype=wide) for k in range(len(taps))
     )
-    return functools.reduce(_core.add, terms, wide.type(0)).astype(dtype, copy=False)
+    total: Value = functools.reduce(_core.add, terms, wide.type(0))
+    return total.astype(dtype, copy=False)
 
 
 def _by_blocks(x: Value, taps: Value, widths: tuple[int, int], block: int, dtype: DType) -> Value:
@@ -59,7 +61,7 @@ def _by_blocks(x: Value, taps: Value, widths: tuple[int, int], block: int, dtype
         band = _core.where((tap >= 0) & (tap < len(taps)), _core.lookup(taps, tap), 0)
         total = total + matrix_product(folded[shift : shift + rows], band.astype(wide))
         evaluate(total)
-    return total.reshape(-1)[:count].astype(dtype, copy=False)
+    return typing.cast(Value, total).reshape(-1)[:count].astype(dtype, copy=False)
 
 
 def sliding_products(x: Value, taps: Value, widths: tuple[int, int]) -> Value:

@@ -82,9 +82,10 @@ class Selection:
             return count if item == range(len(item)) else count * item.step + item.start
         if isinstance(item, int):
             return item
-        item = converted(with_trailing_axes(item, self.range_count - self.place), np.int64)
+        item = with_trailing_axes(item, self.range_count - self.place).astype(np.int64)
         if axis in self.checked_axes:
-            return _core.where(item < 0, item + self.x.shape[axis], item)
+            where: Any = np.where if isinstance(item, np.ndarray) else _core.where
+            return where(item < 0, item + self.x.shape[axis], item)
         return item
 
     def _as_unsigned(self, axis: int) -> Value:

@@ -15,10 +15,10 @@ import numpy as np
 from .. import _core
 from .._array.allocation import devices_of
 from .._array.layout import kept_shape, move_axes
-from .._array.primitives import evaluate, iota
+from .._array.primitives import evaluate, iota, is_array
 from .._array.shards import split_axis_of
 from .._array.value import Value
-from .._fuse.parts import device_of, slab_size
+from .._fuse.parts import device_capacity, device_of, slab_size
 from .._runtime.device import CPU
 from .indexing import take_along
 from .sort_keys import from_keys, key_bits, keys_of
@@ -39,11 +39,20 @@ def _table_budget(x: Value) -> int:
     return max(1 << FIRST_BITS, min(x.size // 128 // shards, slab_size(x) // 64))
 
 
+def _suits_long_kernel(x: Value, length: int, ranks: int) -> bool:
+    """Whether `x` is one line on a GPU that has room for a copy, with few ranks to find."""
+    is_on_one_gpu = is_array(x) and split_axis_of(x) is None and device_of(x) != CPU
+    fits = x.size == length < 2**32 and length * max(x.itemsize, 4) <= device_capacity() // 16
+    return is_on_one_gpu and fits and ranks <= _core.MAX_LONG_RANKS
+
+
 def is_worth_counting(x: Value, axes: Sequence[int], ranks: int) -> bool:
     """Whether `select_by_counting` is better than `select_in_whole_lines` for so many ranks."""
     if x.dtype.kind == "c" or not x.size:
         return False
     length = math.prod(x.shape[axis] for axis in axes)
+    if _suits_long_kernel(x, length, ranks):
+        return False
     is_at_hand = x.size <= min(SMALL_SIZE, slab_size(x)) and split_axis_of(x) not in axes
     least_bins = (x.size // length * ranks) << max(4, key_bits(x) // MAX_PASSES)
     is_long = length > _core.MAX_RANKED and not is_at_hand and least_bins <= _table_budget(x)
@@ -127,8 +136,12 @@ def select_in_whole_lines(x: Value, axes: Sequence[int], ranks: Value, *beside: 
     ranks = ranks.reshape(-1, *([1] * x.ndim if are_shared else kept_shape(x, [first])))
     is_on_cpu = device_of(x) == CPU and split_axis_of(x) is None and x.size <= slab_size(x)
     has_kernel = device_of(x) != CPU and x.dtype.kind != "c"
-    if has_kernel and x.shape[first] <= _core.MAX_RANKED and len(ranks) <= FEW_RANKS:
-        found = from_keys(_core.ranks(keys_of(x), ranks, axis=first), x.dtype)
+    are_short = x.shape[first] <= _core.MAX_RANKED and len(ranks) <= FEW_RANKS
+    is_long = has_kernel and not are_short and _suits_long_kernel(x, x.shape[first], len(ranks))
+    if is_long and x.itemsize >= 4:
+        found = _core.ranks(x, ranks, axis=first, bits=key_bits(x))
+    elif is_long or (has_kernel and are_short):
+        found = from_keys(_core.ranks(keys_of(x), ranks, axis=first, bits=key_bits(x)), x.dtype)
     elif is_on_cpu and are_shared and len(ranks) <= FEW_PARTITIONS and x.shape[first] > LONG_LINE:
         evaluate(ranks, *beside)
         listed = np.clip(np.asarray(ranks), 0, x.shape[first] - 1).ravel().tolist()

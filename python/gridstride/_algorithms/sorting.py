@@ -65,8 +65,8 @@ def _order_by_words(words: Value, axis: int) -> Value:
 
 def _order_on_cpu(x: Value, axis: int) -> Value:
     if x.dtype.kind == "c" or not SHORT_LINE < x.shape[axis] <= MAX_NUMBERED:
-        order = np.argsort(as_ndarray(x.astype(x.dtype)), axis, stable=True)
-        return filled(new_like(x, x.shape, np.int64), order)
+        numpys = np.argsort(as_ndarray(x.astype(x.dtype)), axis, stable=True)
+        return filled(new_like(x, x.shape, np.int64), numpys)
     if x.itemsize <= 4:
         return _order_by_words(_stable_keys(x), axis)
     keys = _stable_keys(x)

@@ -343,13 +343,7 @@ class Value(_core.Value):
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy("K")
 
-    def __matmul__(self, other: object) -> Any:
-        return run_operator("matmul", self, other, None)
-
-    def __rmatmul__(self, other: object) -> Any:
-        return run_operator("matmul", other, self, None)
-
-    def __imatmul__(self, other: object) -> Any:
+    def __imatmul__(self, other: object, /) -> Any:
         return run_operator("matmul", self, other, self)
 
     def __divmod__(self, other: object) -> Any:

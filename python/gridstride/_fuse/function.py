@@ -72,6 +72,7 @@ def function(
     shortcut: Callable[..., Any] | None = None,
     fuses: bool = True,
     only_moves: bool | Callable[[Arguments], bool] = False,
+    stores_result: bool = False,
     keeps_0d: bool = False,
     out_rule: OutRule = SAME_SHAPE,
 ) -> Callable[[Callable[..., Any]], _core.Function]:
@@ -86,6 +87,8 @@ def function(
         It takes `device` and the like only if it has `**launch`.
     only_moves: Whether it only moves elements, so that host data need not go to a GPU.
         True also implies `keeps_0d`. A function of the arguments decides only the former.
+    stores_result: Whether it always writes its result to new memory. A fused function then need
+        not trace it: see csrc/binding/replay/fused.c.
     keeps_0d: Whether a result with no axes stays an array. By default it becomes a scalar.
     out_rule: How `out` may differ from the result.
     """
@@ -98,6 +101,7 @@ def function(
         own_name = full_name.rpartition(".")[2]
         wrapper = Wrapper(source, own_name, units, shortcut, fuses, only_moves, keeps_0d, out_rule)
         FUNCTIONS[full_name] = _publish(wrapper, full_name)
+        FUNCTIONS[full_name]._stores_result = stores_result
         return FUNCTIONS[full_name]
 
     return decorate

@@ -56,6 +56,7 @@ Weak: TypeAlias = Annotated[Any, Role(is_weak=True)]
 WeakOperands: TypeAlias = Annotated[Sequence[Any], Role(is_weak=True, is_sequence=True)]
 # Indices, counts and weights, whose unit plays no part in the result's.
 Unitless: TypeAlias = Annotated[Value, Role(has_units=False)]
+WeakUnitless: TypeAlias = Annotated[Any, Role(has_units=False, is_weak=True)]
 UnitlessOperands: TypeAlias = Annotated[Sequence[Value], Role(has_units=False, is_sequence=True)]
 # An operand of an elementwise function, whose result is masked wherever the operand is.
 Elementwise: TypeAlias = Annotated[Value, Role(masks="carry")]

@@ -25,7 +25,7 @@ __all__ = [
 
 
 # These are not fused, as each copies its operands straight to their places in the result.
-joining_function = function(units=SAME_UNIT, fuses=False)
+joining_function = function(units=SAME_UNIT, fuses=False, stores_result=True)
 
 
 def _check_not_empty(arrays: Sequence[Value], verb: str) -> None:
@@ -65,7 +65,7 @@ def concatenate(
 concat = alias("concat", concatenate)
 
 
-@function(units="stack", fuses=False)
+@function(units="stack", fuses=False, stores_result=True)
 def stack(
     arrays: Operands,
     axis: int = 0,

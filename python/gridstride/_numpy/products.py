@@ -53,12 +53,14 @@ def matmul(
 _VECDOT_KEYWORDS = ("axis", "dtype", "keepdims")  # which the engine's dot takes, but not NumPy's
 
 
-def _dot_of_vectors(a: Any, b: Any, *args: Any, **kwargs: Any) -> Any:
-    are_vectors = ndim_of(a) == ndim_of(b) == 1 and kwargs.keys().isdisjoint(_VECDOT_KEYWORDS)
-    return _core.dot(a, b, *args, **kwargs) if are_vectors else NotImplemented
+def _dot_with_vector(a: Any, b: Any, *args: Any, **kwargs: Any) -> Any:
+    is_matrix = getattr(a, "shape", ())[1:] == getattr(b, "shape", None)  # that matches
+    is_matched = ndim_of(b) == 1 and (ndim_of(a) == 1 or is_matrix)
+    is_plain = is_matched and kwargs.keys().isdisjoint(_VECDOT_KEYWORDS)
+    return _core.dot(a, b, *args, **kwargs) if is_plain else NotImplemented
 
 
-@function(units="dot", shortcut=_dot_of_vectors)
+@function(units="dot", shortcut=_dot_with_vector)
 def dot(a: Operand, b: Operand, out: Out = None, *, exact: bool = False) -> Value:
     """Sum the products over the last axis of `a` and the last but one of `b`, or its only one.
 

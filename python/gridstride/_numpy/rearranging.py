@@ -23,7 +23,7 @@ from .._array.primitives import NUMBERS, converted, evaluate, filled, iota, is_a
 from .._array.reshape import reshape_result
 from .._array.value import Value
 from .._fuse.function import function
-from .._fuse.parameters import Constant, Maskable, Operand, Unitless
+from .._fuse.parameters import Constant, Maskable, Operand, WeakUnitless
 from .._fuse.tracing import run_fused
 from .._fuse.wrapper import is_on_host
 from .._inputs.masked import Masked, data_of
@@ -75,7 +75,7 @@ def astype(x: Maskable, dtype: DTypeLike, /, *, copy: bool = True, **launch: Unp
     return x
 
 
-@moving_function
+@function(units=SAME_UNIT, only_moves=True, stores_result=True)
 def roll(a: Operand, shift: Shape, axis: Axes = None) -> Value:
     """Move the elements along an axis. Those that leave at one end come in at the other.
 
@@ -145,7 +145,7 @@ def _total_of(counts: Value) -> int:
 
 
 @moving_function
-def repeat(a: Operand, repeats: Unitless, axis: int | None = None) -> Value:
+def repeat(a: Operand, repeats: WeakUnitless, axis: int | None = None) -> Value:
     """Repeat each element.
 
     repeats: One count for all, or one for each index along the axis.
@@ -157,6 +157,7 @@ def repeat(a: Operand, repeats: Unitless, axis: int | None = None) -> Value:
     """
     a = a.reshape(-1) if axis is None or not a.ndim else a
     axis = normalize_axis_index(axis or 0, a.ndim)
+    repeats = np.array(repeats) if type(repeats) in NUMBERS else repeats
     if repeats.size and not np.can_cast(repeats.dtype, np.int64, "same_kind"):
         raise TypeError(f"repeats must be integers, not {repeats.dtype}")
 
@@ -186,7 +187,7 @@ def _pad_widths(pad_width: Any, ndim: int) -> list[tuple[int, int]]:
     return widths
 
 
-@moving_function
+@function(units=SAME_UNIT, only_moves=True, stores_result=True)
 def pad(
     array: Operand,
     pad_width: Any,

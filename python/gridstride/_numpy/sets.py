@@ -13,7 +13,7 @@ from .._algorithms.sorting import lexical_order, order_of_lines, sorted_lines
 from .._algorithms.tables import count_up_to
 from .._array.allocation import in_c_order, leader, new_like
 from .._array.layout import move_axes
-from .._array.primitives import filled
+from .._array.primitives import evaluate, filled
 from .._array.reshape import reshape_result
 from .._array.value import Value
 from .._fuse.function import function
@@ -96,6 +96,7 @@ def unique(
     x = ar.reshape(-1) if axis is None else move_axes(ar, [at], [0])
     order: Any = _order_of_rows(x) if needs_places or x.ndim > 1 else None
     x = sorted_lines(x, 0) if order is None else x[order]
+    evaluate(x)  # or each of its uses would sort it again
 
     are_first = _are_first(x, equal_nan)
     results = [move_axes(x[are_first], [0], [at])]
