@@ -32,12 +32,19 @@ static intptr_t shift_between(const gs_array *a, const gs_array *b) {
     return gs_map_the_same_file(&a->backing, &b->backing) ? b->backing.start - a->backing.start : 0;
 }
 
+/* Two such arrays hardly ever interleave, so it is not worth finding out. */
+static bool is_nearly_dense(const gs_array *array, span s) {
+    return array->shards == 1 && gs_array_bytes(array) > s.bytes - s.bytes / 8;
+}
+
 static bool shards_may_overlap(const gs_array *a, const gs_shard *in_a, const gs_array *b,
                                const gs_shard *in_b) {
     const intptr_t shift = shift_between(a, b);
     span first = span_of(a, in_a, 0, 0), second = span_of(b, in_b, shift, 0);
     if (first.low >= second.low + second.bytes || second.low >= first.low + first.bytes)
         return false;
+    if (is_nearly_dense(a, first) && is_nearly_dense(b, second))
+        return true;
     /* Two columns of one matrix, or two fields of one record, interleave without overlapping.
      * They show as separate ranges when addresses are taken modulo a stride. */
     for (int axis = 0; axis < a->ndim; axis++) {

@@ -138,9 +138,10 @@ static gs_node *apply(gs_expression *e, gs_op op, const gs_operand *operands, Py
         return NULL;
     if (is_relation(op))
         return compare(e, op, operands, loop);
-    const bool is_logical = gs_op_describe(op).promotion == GS_PROMOTE_TRUTH;
+    const gs_op_info info = gs_op_describe(op);
+    const bool is_logical = info.promotion == GS_PROMOTE_TRUTH;
     gs_node *x[3] = {NULL, NULL, NULL};
-    for (int i = 0; i < gs_op_describe(op).arity; i++)
+    for (int i = 0; i < info.arity; i++)
         if (!(x[i] = gs_operand_at(e, operands[i], is_logical ? GS_BOOL : loop.argument[i > 0])))
             return NULL;
     if (op == GS_OP_power)
@@ -148,13 +149,14 @@ static gs_node *apply(gs_expression *e, gs_op op, const gs_operand *operands, Py
     if (op == GS_OP_ldexp && !(x[1] = gs_graph_cast(&e->graph, x[1], GS_I64)))
         return NULL;
     gs_node *quotient = gs_graph_divide_by_constant(&e->graph, op, x[0], x[1]);
-    return quotient ? quotient : gs_graph_step(&e->graph, op, gs_node_dtype(x[0]), x[0], x[1], x[2]);
+    return quotient ? quotient
+                    : gs_graph_step(&e->graph, op, gs_node_dtype(x[0]), x[0], x[1], x[2]);
 }
 
 gs_node *gs_build_elementwise(gs_expression *e, const gs_arguments *arguments) {
     const gs_op op = arguments->which;
     gs_operand operands[3] = {{NULL, NULL}};
-    for (int i = 0; i < gs_op_describe(op).arity; i++)
+    for (int i = 0, arity = gs_op_describe(op).arity; i < arity; i++)
         if (!gs_expression_operand(e, arguments->value[GS_P_a + i], &operands[i]))
             return NULL;
     /* NumPy would compare two Python integers as objects, so the first one is given a dtype. */

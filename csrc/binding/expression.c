@@ -74,9 +74,7 @@ gs_node *gs_expression_node(gs_expression *e, PyObject *object) {
 }
 
 bool gs_expression_operand(gs_expression *e, PyObject *object, gs_operand *operand) {
-    /* Only the exact types are weak. np.float64 is a subclass of float, and is not weak. */
-    const bool is_weak =
-        PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyComplex_CheckExact(object);
+    const bool is_weak = gs_is_python_number(object);
     *operand =
         is_weak ? (gs_operand){NULL, object} : (gs_operand){gs_expression_node(e, object), NULL};
     return is_weak || operand->node;

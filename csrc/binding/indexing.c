@@ -10,14 +10,16 @@
  * integer Value does not, because it stands for one of NumPy's scalars. */
 static bool is_advanced(PyObject *item) {
     gs_form form;
+    if (PySlice_Check(item) || PyLong_CheckExact(item))
+        return false;
     if (gs_is_value(item)) {
         const bool is_known = gs_value_form(item, &form);
         PyErr_Clear(); /* The next use of the item raises the same error. */
         return !is_known || form.ndim || !gs_is_integer(form.dtype);
     }
     return PyArray_Check(item) || PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
-           !(item == Py_None || item == Py_Ellipsis || PySlice_Check(item) ||
-             PyArray_IsAnyScalar(item) || (PyIndex_Check(item) && !PySequence_Check(item)));
+           !(item == Py_None || item == Py_Ellipsis || PyArray_IsAnyScalar(item) ||
+             (PyIndex_Check(item) && !PySequence_Check(item)));
 }
 
 static bool has_advanced(PyObject *key) {
@@ -156,7 +158,8 @@ static bool check_row_swap(PyObject *self, PyObject *key, PyObject *source) {
 
 static PyObject *get_item(PyObject *self, PyObject *key) {
     if (has_advanced(key))
-        return gs_vectorcall_or_replay(gs_hook_function(GS_HOOK_get_item), (PyObject *[]){self, key}, 2);
+        return gs_vectorcall_or_replay(gs_hook_function(GS_HOOK_get_item),
+                                       (PyObject *[]){self, key}, 2);
     PyObject *result = subscript(self, key);
     note_row(self, key, result);
     return result;
@@ -190,7 +193,8 @@ static int set_item(PyObject *self, PyObject *key, PyObject *source) {
     if (!gs_check_writeable(self))
         return -1;
     if (has_advanced(key)) {
-        PyObject *none = gs_vectorcall_or_replay(gs_hook_function(GS_HOOK_set_item), (PyObject *[]){self, key, source}, 3);
+        PyObject *none = gs_vectorcall_or_replay(gs_hook_function(GS_HOOK_set_item),
+                                                 (PyObject *[]){self, key, source}, 3);
         Py_XDECREF(none);
         return none ? 0 : -1;
     }

@@ -49,6 +49,10 @@ GS_INLINE bool gs_is_value(PyObject *object) {
 GS_INLINE bool gs_is_placeholder(PyObject *object) {
     return gs_is_value(object) && !((gs_value *)object)->array;
 }
+/* Only the exact types count. np.float64 is a subclass of float, and has a dtype of its own. */
+GS_INLINE bool gs_is_python_number(PyObject *object) {
+    return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyComplex_CheckExact(object);
+}
 GS_INLINE bool gs_is_array(PyObject *object) { return Py_IS_TYPE(object, gs_array_class); }
 
 GS_INLINE bool gs_is_scalar(PyObject *object) {
@@ -63,7 +67,8 @@ GS_INLINE bool gs_is_store(PyObject *object) {
 
 /* Returns whether the operand holds only numbers, so that the package need not inspect it. */
 GS_INLINE bool gs_is_plain(PyObject *object) {
-    return gs_is_value(object) || PyArray_CheckExact(object) || PyArray_IsAnyScalar(object);
+    return gs_is_value(object) || gs_is_python_number(object) || PyArray_CheckExact(object) ||
+           PyArray_IsAnyScalar(object);
 }
 
 /* These return a new Value. They take over the caller's reference, even on failure. gs_wrap_memory

@@ -42,22 +42,34 @@ GS_EACH_STEP
     }
 GS_REALS(DEFINE_CAST_OF_BOOLS, to)
 
-enum { SEARCHES_AT_ONCE = 64 };
+enum { SEARCHES_AT_ONCE = 128 };
 
 /* Each round of a search waits for the load of the round before. So many searches go round by round
- * together, and their loads overlap. The table and the manner are the same for all elements. */
-#define DEFINE_SEARCH(T, name)                                                                    \
-    static void search_together_##T(void *result, const void *a, const void *b, const void *c,    \
-                                    int64_t count) {                                              \
-        const uint64_t table = ELEMENT(U64, b, 0), how = ELEMENT(U64, c, 0);                      \
-        for (int64_t first = 0; first < count; first += SEARCHES_AT_ONCE) {                       \
-            const int64_t searches = gs_min(SEARCHES_AT_ONCE, count - first);                     \
-            int64_t found[SEARCHES_AT_ONCE] = {0};                                                \
-            for (int64_t left = (int64_t)(how / 2) + 1; left > 1; left -= left / 2)               \
-                INDEPENDENT for (int64_t i = 0; i < searches; i++) found[i] =                     \
-                    gs_advance_##T(ELEMENT(T, a, first + i), table, how & 1, found[i], left / 2); \
-            memcpy((int64_t *)result + first, found, searches * sizeof *found);                   \
-        }                                                                                         \
+ * together, and their loads overlap. If their elements ascend, the first and the last of them bound
+ * the others. The table and the manner are the same for all elements. */
+#define DEFINE_SEARCH(T, name)                                                                   \
+    GS_INLINE void search_few_##T(int64_t *result, const gs_stored_##T *x, uint64_t table,       \
+                                  uint64_t how, int64_t count) {                                 \
+        int descents = 0;                                                                        \
+        for (int64_t i = 1; i < count; i++)                                                      \
+            descents += gs_sorts_before_##T(ELEMENT(T, x, i), ELEMENT(T, x, i - 1));             \
+        const int64_t low = descents ? 0 : gs_search_##T(ELEMENT(T, x, 0), table, how);          \
+        const int64_t high =                                                                     \
+            descents ? (int64_t)(how / 2) : gs_search_##T(ELEMENT(T, x, count - 1), table, how); \
+        int64_t found[SEARCHES_AT_ONCE];                                                         \
+        for (int64_t i = 0; i < count; i++)                                                      \
+            found[i] = low;                                                                      \
+        for (int64_t left = high - low + 1; left > 1; left -= left / 2)                          \
+            for (int64_t i = 0; i < count; i++)                                                  \
+                found[i] = gs_advance_##T(ELEMENT(T, x, i), table, how & 1, found[i], left / 2); \
+        memcpy(result, found, count * sizeof *found);                                            \
+    }                                                                                            \
+    static void search_together_##T(void *result, const void *a, const void *b, const void *c,   \
+                                    int64_t count) {                                             \
+        const uint64_t table = ELEMENT(U64, b, 0), how = ELEMENT(U64, c, 0);                     \
+        for (int64_t at = 0; at < count; at += SEARCHES_AT_ONCE)                                 \
+            search_few_##T((int64_t *)result + at, (const gs_stored_##T *)a + at, table, how,    \
+                           gs_min(SEARCHES_AT_ONCE, count - at));                                \
     }
 GS_ORDERED(DEFINE_SEARCH, search)
 

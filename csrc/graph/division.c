@@ -18,9 +18,9 @@ static gs_node *divide_integers(gs_graph *graph, gs_op op, gs_node *a, gs_node *
         return NULL;
     const int bits = 64 - __builtin_clzll(divisor - 1);
     const uint64_t factor = (uint64_t)(((unsigned __int128)1 << (63 + bits)) / divisor) + 1;
-    gs_node *wide = gs_graph_step(graph, GS_OP_floor_divide_by, GS_I64,
-                                  gs_graph_cast(graph, a, GS_I64), integer_like(graph, b, factor),
-                                  integer_like(graph, b, bits - 1));
+    gs_node *wide =
+        gs_graph_step(graph, GS_OP_floor_divide_by, GS_I64, gs_graph_cast(graph, a, GS_I64),
+                      integer_like(graph, b, factor), integer_like(graph, b, bits - 1));
     gs_node *quotient = gs_graph_cast(graph, wide, dtype);
     if (op == GS_OP_floor_divide)
         return quotient;
@@ -37,8 +37,9 @@ static gs_node *divide_reals(gs_graph *graph, gs_node *a, gs_node *b) {
     const gs_scalar reciprocal = gs_cpu_step(GS_STEP_CODE(GS_OP_reciprocal, dtype), b->key.value);
     int exponent;
     const bool is_power_of_two = fabs(frexp(divisor, &exponent)) == 0.5;
-    /* A CPU divides vectors about as fast as it could correct their products. */
-    if (!is_power_of_two && !(a->anchor && gs_is_gpu(a->anchor->shard->device)))
+    /* Only for float64 on a GPU is a corrected product faster than a division. */
+    const bool is_on_gpu = a->anchor && gs_is_gpu(a->anchor->shard->device);
+    if (!is_power_of_two && !(is_on_gpu && dtype == GS_F64))
         return NULL;
     gs_node *factor = gs_graph_constant(graph, dtype, reciprocal, b->key.ndim, b->shape);
     return is_power_of_two ? gs_graph_binary(graph, GS_OP_multiply, a, factor)

@@ -49,6 +49,10 @@ struct gs_variable {
     bool is_blank;    /* Nothing has been written to it yet, so its values do not matter. */
     bool is_due;      /* The next evaluation will materialize the variable. */
     gs_node *pending;
+    /* The node that last stood for the memory, and the trace's count of evaluations at that time.
+     */
+    gs_node *leaf;
+    int64_t leaf_made;
     gs_array *memory, *home; /* Either may be NULL. */
     /* The variable's previous memory, which the next rebuilding reuses; see write.c. */
     gs_array *spare;

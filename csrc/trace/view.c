@@ -114,11 +114,19 @@ static gs_node *walk_node(gs_graph *graph, const gs_node *source, const gs_varia
     return leaf;
 }
 
+static gs_node *leaf_of(gs_variable *v) {
+    if (!v->leaf || v->leaf_made != v->trace->evaluations || v->leaf->leaf != v->memory) {
+        v->leaf = gs_graph_leaf(v->trace->graph, v->memory);
+        v->leaf_made = v->trace->evaluations;
+    }
+    return v->leaf;
+}
+
 gs_node *gs_variable_view_node(const gs_variable_view *view) {
     const gs_variable *v = view->variable;
     gs_graph *graph = v->trace->graph;
     if (!view->source)
-        return v->pending ? v->pending : gs_graph_leaf(graph, v->memory);
+        return v->pending ? v->pending : leaf_of(view->variable);
     /* Other views of a host variable stay view nodes, so the planner sees that they share
      * memory. */
     if (!v->pending && (!v->is_host || needs_strides(view))) {

@@ -241,3 +241,9 @@ def test_blas_gets_no_more_threads_than_a_call_may_use():
     """
     pytest.importorskip("threadpoolctl")
     in_child(code, GRIDSTRIDE_DEVICE="cpu")
+
+
+def test_products_with_rows_and_with_columns_take_a_pass_each(backend):
+    a, u = gs.ones((40, 40)), gs.ones(40)
+    assert gs.explain(gs.fuse(lambda a, u: (a @ u, u @ a)), a, u).passes == 2
+    assert gs.explain(gs.fuse(lambda a, u: (a @ u, a @ (u + 1))), a, u).passes == 1

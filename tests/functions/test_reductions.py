@@ -342,3 +342,12 @@ def test_a_wider_out_widens_the_arithmetic_where_numpys_does(place, call, wide):
         got = call(gs, place(a), place(np.zeros(4, wide)))
         is_finite = np.isfinite(want)
         np.testing.assert_allclose(np.asarray(got)[is_finite], want[is_finite], 1e-6)
+
+
+@pytest.mark.parametrize("at", [0, 40_000, -1])
+def test_one_element_anywhere_decides_any_and_all(place, at):
+    a = np.zeros(100_000, bool)
+    assert not gs.any(place(a)) and gs.all(place(~a))
+    a[at] = True
+    assert gs.any(place(a)) and not gs.all(place(~a))
+    assert gs.any(place(a.reshape(2, -1)), axis=1).tolist() == [at >= 0, at < 0]

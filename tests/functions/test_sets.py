@@ -1,7 +1,13 @@
 """Unique elements and membership."""
 
+import numpy as np
+import pytest
 from support.beside_numpy import beside_numpy
 from support.calls import needs_numpy_2_1, prepares_operands
+from support.comparisons import assert_same
+from support.data import edges
+
+import gridstride as gs
 
 # Each call is run beside NumPy's. Its parameters pick from OPERANDS in support/beside_numpy.py.
 CALLS = [
@@ -29,3 +35,25 @@ CALLS = [
 ]
 
 TestBesideNumPy = beside_numpy(CALLS)
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        np.int8([-128, -3, 127]),
+        np.array([True]),
+        np.int64([-5, 2**16 - 6]),  # as far apart as a table allows
+        np.int64([-5, 2**16 - 5]),
+        np.int64([-(2**63), 2**63 - 1]),
+        np.int64([2**63 - 1, 2**63 - 9]),
+        np.uint64([2**64 - 1, 2**64 - 3]),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("dtype", ["i1", "i8", "u8"])
+def test_many_integers_among_a_few(place, dtype, tests):
+    x = np.concatenate([np.arange(-9, 2**16).astype(dtype), edges(dtype)])
+    members = set(tests.tolist())
+    want = np.array([each in members for each in x.tolist()])
+    assert_same(gs.isin(place(x), place(tests)), want)
+    assert_same(gs.fuse(lambda x: gs.isin(x, tests, invert=True))(place(x)), ~want)

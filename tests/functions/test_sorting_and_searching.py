@@ -134,3 +134,21 @@ def test_searches_among_equal_and_extreme_values(backend, dtype, side):
     for length in 1, 2, 3, 8, len(every):
         for table in every[:length], every[-length:]:
             assert_same(gs.searchsorted(table, every, side), np.searchsorted(table, every, side))
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searches_for_elements_that_mostly_ascend(place, side):
+    rng = np.random.default_rng(0)
+    table = np.sort(np.append(rng.integers(0, 900, 2000), [np.nan, np.nan, np.inf]))
+    x = np.append(np.linspace(-9, 999, 1009), [np.inf, np.nan])
+    x[700] = 3
+    assert_same(gs.searchsorted(place(table), place(x), side), np.searchsorted(table, x, side))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i8", "u8"])
+def test_the_order_of_wide_keys_is_stable(place, dtype):
+    rng = np.random.default_rng(0)
+    for pool in [1, 2, 2**32 + 1, 2**33, 2**32 + 2], [7, 9, 2**31], edges(dtype):
+        a = rng.choice(np.array(pool, dtype), (40, 50))
+        for axis in 0, 1:
+            assert_same(gs.argsort(place(a), axis), np.argsort(a, axis, stable=True))

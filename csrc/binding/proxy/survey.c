@@ -9,7 +9,7 @@ bool gs_is_atom(PyObject *x) {
     if (PyLong_CheckExact(x) || PyFloat_CheckExact(x) || PySlice_Check(x) || x == Py_None ||
         Py_IS_TYPE(x, &PyDoubleArrType_Type))
         return true;
-    if (PyArray_CheckExact(x) || PyTuple_Check(x) || gs_is_proxy(x))
+    if (PyArray_CheckExact(x) || PyTuple_Check(x) || gs_is_proxy(x) || gs_is_value(x))
         return false;
     return x == Py_Ellipsis || PyBool_Check(x) || PyComplex_CheckExact(x) || PyUnicode_Check(x) ||
            PyBytes_CheckExact(x) || PyArray_IsScalar(x, Number) || PyArray_IsScalar(x, Bool) ||

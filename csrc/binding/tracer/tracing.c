@@ -13,6 +13,7 @@ typedef struct {
     gs_expression *own; /* holds the objects that are made for the call */
     gs_builder builder;
     gs_arguments *arguments;
+    int inputs; /* the parameters up to the last input that is given */
     bool has_arrays, has_placeholders, is_from_arguments; /* these describe the inputs */
     bool has_borrowed; /* an input is a large ndarray, or memory shared with another library */
     /* Whether an operand is a variable whose memory has been lent out, or a captured store, whose
@@ -24,9 +25,13 @@ static gs_variable_view *view_of(PyObject *object) {
     return object && gs_is_value(object) ? ((gs_value *)object)->view : NULL;
 }
 
+/* PyArray_Check is slow to say no, so the usual operands are ruled out first. */
+static bool is_ndarray(PyObject *object) {
+    return object && !gs_is_value(object) && !gs_is_python_number(object) && PyArray_Check(object);
+}
+
 static bool has_memory(PyObject *object) {
-    return object &&
-           (gs_is_value(object) ? ((gs_value *)object)->array != NULL : PyArray_Check(object));
+    return object && gs_is_value(object) ? ((gs_value *)object)->array != NULL : is_ndarray(object);
 }
 
 /* Replaces an operand with `new`, and takes over that reference. Fails if `new` is NULL. */
@@ -54,7 +59,8 @@ static bool take_in(call *c, PyObject **operand) {
  * them are made before the tracer is entered. */
 static bool convert_input(call *c, int i) {
     PyObject **input = &c->arguments->value[i];
-    if (!*input || (!gs_is_value(*input) && PyArray_IsAnyScalar(*input)))
+    if (!*input || gs_is_python_number(*input) ||
+        (!gs_is_value(*input) && PyArray_IsAnyScalar(*input)))
         return true;
     if (!(*input = gs_expression_convert(c->own, *input)) || !take_in(c, input))
         return false;
@@ -113,12 +119,12 @@ static PyObject *compute_now(const call *c) {
     PyObject **value = c->arguments->value, **out = &value[GS_P_out];
     if (*out && !(gs_check_writeable(*out) && (!has_memory(*out) || reach(c, *out, true))))
         return NULL;
-    for (int i = 0; i < INPUTS; i++)
+    for (int i = 0; i < c->inputs; i++)
         if (view_of(value[i]))
             gs_variable_view_note_reading(view_of(value[i]));
     if (c->has_placeholders && !gs_succeeded(gs_trace_upload(&t->trace)))
         return NULL;
-    for (int i = 0; i < INPUTS; i++)
+    for (int i = 0; i < c->inputs; i++)
         if (view_of(value[i]) && !give_memory(c, &value[i], false))
             return NULL;
     if (view_of(*out) && !give_memory(c, out, true))
@@ -146,15 +152,15 @@ static gs_node *build(const call *c) {
     PyObject **value = c->arguments->value, *out = value[GS_P_out];
     gs_variable_view *views[INPUTS];
     gs_node *nodes[INPUTS];
-    for (int i = 0; i < INPUTS; i++) {
-        if (value[i] && PyArray_Check(value[i]) && PyArray_SIZE((PyArrayObject *)value[i]) > 1 &&
+    for (int i = 0; i < c->inputs; i++) {
+        if (is_ndarray(value[i]) && PyArray_SIZE((PyArrayObject *)value[i]) > 1 &&
             !replace(c, &value[i], gs_tracer_capture(t, value[i])))
             return NULL;
         views[i] = view_of(value[i]);
     }
-    if (!gs_succeeded(gs_trace_read(&t->trace, views, INPUTS, nodes)))
+    if (!gs_succeeded(gs_trace_read(&t->trace, views, c->inputs, nodes)))
         return NULL;
-    for (int i = 0; i < INPUTS; i++)
+    for (int i = 0; i < c->inputs; i++)
         if (views[i])
             ((gs_value *)value[i])->node = nodes[i];
     gs_expression *e = gs_tracer_expression(t);
@@ -198,7 +204,7 @@ static PyObject *add_to_trace(const call *c) {
 }
 
 static PyObject *run_call(const call *c) {
-    for (int i = 0; i < INPUTS; i++)
+    for (int i = 0; i < c->inputs; i++)
         if (has_memory(c->arguments->value[i]) && !reach(c, c->arguments->value[i], false))
             return NULL;
     return can_wait(c) ? add_to_trace(c) : compute_now(c);
@@ -206,9 +212,11 @@ static PyObject *run_call(const call *c) {
 
 PyObject *gs_trace_call(gs_tracer *tracer, gs_expression *e, gs_builder builder,
                         gs_arguments *arguments) {
-    call c = {tracer, e, builder, .arguments = arguments};
+    call c = {tracer, e, builder, .arguments = arguments, .inputs = INPUTS};
+    while (c.inputs && !arguments->value[c.inputs - 1])
+        c.inputs--;
     PyObject **out = &arguments->value[GS_P_out];
-    for (int i = 0; i < INPUTS; i++)
+    for (int i = 0; i < c.inputs; i++)
         if (!convert_input(&c, i))
             return NULL;
     if ((*out && !take_in(&c, out)) || !gs_tracer_enter(tracer))

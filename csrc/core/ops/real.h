@@ -28,16 +28,18 @@ GS_INLINE T FN(reciprocal)(T a) { return 1 / a; }
 GS_INLINE T FN(radians)(T a) { return a * ((T)M_PI / 180); }
 GS_INLINE T FN(degrees)(T a) { return a * (180 / (T)M_PI); }
 
+#if WIDTH == 8
 /* Returns a / b, correctly rounded, given the rounded reciprocal of `b`. One correction of the
  * product is always enough, unless something overflows or underflows: see Brisebarre, Muller and
  * Raina, "Accelerating correctly rounded floating-point division when the divisor is known in
  * advance" (2004). */
 GS_INLINE T FN(divide_by)(T a, T b, T reciprocal) {
-    const T product = a * reciprocal, limit = (T)(WIDTH == 8 ? 0x1p900 : 0x1p60);
+    const T product = a * reciprocal, limit = 0x1p900;
     if (MATH(fabs)(product) < limit && MATH(fabs)(product) > 1 / limit)
         return MATH(fma)(MATH(fma)(-b, product, a), reciprocal, product);
     return a == 0 ? product : a / b;
 }
+#endif
 
 GS_INLINE T FN(fraction)(T a) { return MATH(copysign)(FN(isinf)(a) ? 0 : a - MATH(trunc)(a), a); }
 GS_INLINE T FN(ldexp)(T a, int64_t n) { return MATH(ldexp)(a, (int)gs_clamp(n, -4096, 4096)); }

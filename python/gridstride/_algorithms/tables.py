@@ -7,12 +7,13 @@ import numpy as np
 
 from .. import _core
 from .._array.allocation import leader, new_like
-from .._array.primitives import filled
+from .._array.primitives import evaluate, filled
 from .._array.value import Value
 from .numbers import by_parts, without_nan
 from .sort_keys import comparable, nan_rank
 
 MAX_BINS = 2**32 - 2
+TABLE_LENGTH = 1 << 16  # of bools that stay in the cache
 NO_BIN = np.uint32(2**32 - 1)
 
 
@@ -62,3 +63,21 @@ def scatter_add(
     if not length or not bins.size:
         return filled(new_like(leader(bins, amounts), [length], np.uint64), 0)
     return _core.scatter_add(bins, amounts, kind=_core.SCATTER_KINDS[kind], count=length)
+
+
+def look_among_integers(x: Value, tests: Value) -> Value | None:
+    """Test whether each element of `x` is among `tests`, by a table with a place for each integer.
+
+    Return None if they are not all integers, or if the tests lie too far apart.
+    """
+    if np.result_type(x.dtype, tests.dtype).kind not in "iu":
+        return None
+    least = _core.min(tests).astype("u8")  # differences wrap around, so the sign does not matter
+    places = tests.astype("u8") - least
+    fits = _core.all(places < TABLE_LENGTH)
+    evaluate(fits, least, are_summaries=True)
+    if not fits:
+        return None
+    # A lookup past the table lands on its last place, which is empty.
+    table = scatter_add("count", places, None, TABLE_LENGTH + 1) > 0
+    return _core.lookup(table, x.astype("u8") - least)

@@ -10,7 +10,7 @@ from .._algorithms.joining import join_along
 from .._algorithms.scans import running_total
 from .._algorithms.selecting import select_by_mask, without_gaps
 from .._algorithms.sorting import lexical_order, order_of_lines, sorted_lines
-from .._algorithms.tables import count_up_to
+from .._algorithms.tables import TABLE_LENGTH, count_up_to, look_among_integers
 from .._array.allocation import in_c_order, leader, new_like
 from .._array.layout import move_axes
 from .._array.primitives import evaluate, filled
@@ -187,6 +187,9 @@ def isin(
     tests = without_gaps(test_elements, test_elements_mask).reshape(-1)
     if not tests.size or not element.size:
         return filled(new_like(leader(element, tests), element.shape, bool), bool(invert))
+    is_among = look_among_integers(element, tests) if element.size > TABLE_LENGTH else None
+    if is_among is not None:
+        return in_c_order(~is_among if invert else is_among)
     table = np.sort(tests) if isinstance(tests, np.ndarray) else sorted_lines(tests, 0)
     found = _core.lookup(table, count_up_to(table, element, "left"))
     return in_c_order((_core.not_equal if invert else _core.equal)(found, element)[...])
