@@ -210,6 +210,8 @@ typedef struct {
     int64_t bytes;
 } gs_mailbox_arguments;
 
+/* The parcel kernel writes a few bytes that travel in its own arguments, so no copy is waited for.
+ */
 typedef struct {
     char *to;
     int64_t bytes;

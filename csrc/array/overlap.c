@@ -32,7 +32,8 @@ static intptr_t shift_between(const gs_array *a, const gs_array *b) {
     return gs_map_the_same_file(&a->backing, &b->backing) ? b->backing.start - a->backing.start : 0;
 }
 
-/* Two such arrays hardly ever interleave, so it is not worth finding out. */
+/* Returns whether an array fills most of its span, as the interior of a grid does. Two arrays that
+ * do hardly ever interleave, and are taken to overlap if their spans do. */
 static bool is_nearly_dense(const gs_array *array, span s) {
     return array->shards == 1 && gs_array_bytes(array) > s.bytes - s.bytes / 8;
 }

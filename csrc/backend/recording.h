@@ -8,7 +8,8 @@
  * Whatever could make another call go differently spoils the recording: an address in no block,
  * such as one on the host, or values that the caller has read. The exception is an answer: a single
  * number, such as whether all indices are in bounds. A replay reads that too, and gives up if it
- * differs. All else on the host thus follows from the call's arguments, and is the same each time. */
+ * differs. All else on the host thus follows from the call's arguments, and is the same each time.
+ */
 #pragma once
 
 #include "backend/backend.h"
@@ -41,7 +42,7 @@ void gs_recording_free(gs_recording *recording);
 /* Returns the number of the block that holds the address at present, or -1. */
 int gs_recording_find(const gs_recording *recording, const char *address);
 
-/* The next six functions add to this thread's recording, if it is making one. */
+/* The gs_record functions add to this thread's recording, if it is making one. */
 void gs_record_allocation(gs_device *device, char *data, int64_t bytes);
 void gs_record_release(const char *data);
 void gs_record_work_item(const gs_work_item *item);

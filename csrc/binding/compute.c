@@ -4,6 +4,7 @@
 
 #include "backend/recording.h"
 #include "binding/profile.h"
+#include "binding/replay/replay.h"
 #include "binding/report.h"
 #include "binding/value.h"
 #include "binding/watch.h"
@@ -199,6 +200,7 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
     c.report = is_explained || gs_is_profiling ? &report : NULL;
     if (c.report || launch->value[GS_P_progress])
         gs_spoil_recording(); /* A replay would tell nobody. */
+    gs_spoil_recording_if_interrupted();
     c.runs = !is_explained || e->runs_when_explained;
     c.request.graph = &e->graph;
     c.request.host = &gs_cpu;

@@ -24,10 +24,10 @@ typedef enum {
     /* The remaining kinds are for GPUs only, because the CPU uses NumPy for them. Their keys are
      * uint32 or uint64. */
     /* Takes (keys, ranks). For each rank in turn, gives the key that has that rank in each line.
-     * The ranks are int64, either shared by all lines or given for each. A line has at most
-     * GS_MAX_RANKED keys, unless it is the only one. It may then have fewer than 2^32, for at most
-     * GS_MAX_LONG_RANKS ranks, and any real numbers of 4 or 8 bytes may stand for the keys. The
-     * option is as for a sort. */
+     * The ranks are int64 and in range, either shared by all lines or given for each. A line has at
+     * most GS_MAX_RANKED keys, unless it is the only one. It may then have fewer than 2^32, for at
+     * most GS_MAX_LONG_RANKS ranks, and any real numbers of 4 or 8 bytes may stand for the keys.
+     * The option is as for a sort. */
     GS_LIBRARY_OP_RANKS,
     /* Takes (keys, values), and gives the uint32 values stably sorted by their keys. Without
      * values, it gives the sorted keys. The option is the number of low bits of a key that

@@ -6,8 +6,10 @@
 #include "core/ops/host_math.h"
 #include "core/ops/table.h"
 
-/* The step divide_by takes a divisor whose magnitude is between this and its reciprocal. */
+/* The step divide_by takes a divisor between this and its reciprocal. */
 #define GS_MAX_QUICK_DIVISOR 0x1p40
+/* It is quick for a dividend with this margin, which in float32 is from 2^-80 to 2^81. */
+#define GS_QUICK_MARGIN (47u << 24)
 
 #define GS_TEMPLATE "core/ops/elementwise.h"
 #include "core/instantiate.h"

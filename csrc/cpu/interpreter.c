@@ -17,6 +17,7 @@ enum {
     STRETCH = 256,
     /* An input this large is taken not to be in the caches. */
     FAR_BYTES = 3 << 20,
+    NEAR_BYTES = 256,
     /* A program with more steps than this is not limited by memory, so it does not prefetch. */
     MAX_READ_AHEAD_STEPS = 32,
     MAX_ROW_STATE_BYTES = sizeof(gs_fine_moments_state),
@@ -60,6 +61,15 @@ static char *spread(char *slot, const gs_program *p, int c, int64_t elements) {
     return slot;
 }
 
+/* Returns whether an earlier input lies within a few elements of this one, as the neighbours in a
+ * stencil do. Prefetching that one then serves both. */
+static bool follows_another(const gs_task *task, int input) {
+    for (int i = 0; i < input; i++)
+        if (gs_abs((intptr_t)task->data[i] - (intptr_t)task->data[input]) <= NEAR_BYTES)
+            return true;
+    return false;
+}
+
 gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_tiling *tiling,
                               bool is_in_team) {
     const gs_program *p = task->program;
@@ -100,7 +110,7 @@ gs_status gs_interpreter_init(gs_interpreter *in, const gs_task *task, const gs_
     in->loops = gs_cpu_loops();
     in->far = 0;
     for (int i = 0; i < p->inputs && p->steps < MAX_READ_AHEAD_STEPS; i++)
-        if (gs_task_footprint(task, i) >= FAR_BYTES)
+        if (gs_task_footprint(task, i) >= FAR_BYTES && !follows_another(task, i))
             in->far |= 1u << i;
     uint32_t overwritten = 0;
     for (int i = 0; i < p->inputs; i++)

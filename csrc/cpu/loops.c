@@ -32,7 +32,8 @@
 GS_EACH_STEP
 #undef GS_STEP
 
-/* GCC does not vectorise the cast of a comparison to a float, so these test the byte by a carry. */
+/* GCC does not vectorise the cast of a comparison to a float, so these add 255 to the byte,
+ * which carries into the ninth bit unless it is 0. */
 #define DEFINE_CAST_OF_BOOLS(T, name)                                                             \
     static void cast_bools_##T(void *result, const void *a, const void *b, const void *c,         \
                                int64_t count) {                                                   \
@@ -314,7 +315,7 @@ static void sweep_exact_sum_F64(const gs_reducer_matrix *m) {
 #define GS_STEP(name, T, ...) [GS_STEP_CODE(GS_OP_##name, GS_##T)] = step_##name##_##T,
 #define SEARCH_ROW(T, name) [GS_STEP_CODE(GS_OP_##name, GS_##T)] = search_together_##T,
 #define CAST_ROW(T, name) [GS_STEP_CODE(GS_OP_to_##T, GS_BOOL)] = cast_bools_##T,
-#pragma GCC diagnostic ignored "-Woverride-init" /* Those two replace the plain loops. */
+#pragma GCC diagnostic ignored "-Woverride-init" /* These rows replace plain ones. */
 #define REDUCER_ROW(T, name, family) {sweep_##name##_##T, walk_##name##_##T},
 #define EXACT_ROW(T, name, products) REDUCER_ROW(T, exact_##name, )
 const gs_loops GS_PASTE(gs_loops_, GS_INSTRUCTION_SET) = {

@@ -11,7 +11,11 @@
 
 #define AT(member) ((int)offsetof(gs_strip_arguments, member))
 
-enum { ACCUMULATOR_WORDS = sizeof(gs_fine_moments_state) / 4 };
+enum {
+    ACCUMULATOR_WORDS = sizeof(gs_fine_moments_state) / 4,
+    /* With fewer divisions than this allows, it does not pay to write the steps twice. */
+    MAX_STEPS_PER_DIVISION = 6,
+};
 
 /* ---- Snippets ---- */
 
@@ -152,12 +156,51 @@ static void declare(writer *w, int v) {
 
 /* ---- The holes ---- */
 
-static void compute(writer *w, int v, range r) {
+static int code_of(const writer *w, int v) { return w->program->step[v - w->first_step].code; }
+
+static void compute(writer *w, const char *prefix, int v, range r) {
     const uint16_t *a = w->value[v].argument;
     for (int e = r.first; e < r.stop; e += w->value[v].sharers)
-        PASTE("step_", step_name(w->program->step[v - w->first_step].code),
-              registers_of(w, a[0], e).text, registers_of(w, a[1], e).text,
-              registers_of(w, a[2], e).text, registers_of(w, v, e).text);
+        PASTE(prefix, step_name(code_of(w, v)), registers_of(w, a[0], e).text,
+              registers_of(w, a[1], e).text, registers_of(w, a[2], e).text,
+              registers_of(w, v, e).text);
+}
+
+static bool is_computed_in_loop(const writer *w, int v) {
+    return w->value[v].is_needed && !w->value[v].is_uniform;
+}
+
+static bool divides_by_constant(const writer *w, int v) {
+    return is_computed_in_loop(w, v) && code_of(w, v) / GS_DTYPE_COUNT == GS_OP_divide_by;
+}
+
+/* Computes the steps as if every division by a constant were quick, and then skips to $computed if
+ * they all were. A branch in each division would cost more than its arithmetic. */
+static void try_quick_divisions(writer *w, range r) {
+    PUT(".reg .b32 %%margin0;\n.reg .pred %%is_safe;\nmov.b32 %%margin0, -1;\n");
+    for (int v = w->first_step; v < w->values; v++) {
+        const bool divides = divides_by_constant(w, v);
+        for (int e = r.first; divides && e < r.stop; e += w->value[v].sharers)
+            PASTE("margin_", step_name(code_of(w, v)),
+                  registers_of(w, w->value[v].argument[0], e).text, NULL, NULL, "%margin",
+                  "%margin");
+        if (is_computed_in_loop(w, v))
+            compute(w, divides ? "quick_" : "step_", v, r);
+    }
+    PUT("setp.ge.u32 %%is_safe, %%margin0, %u;\n@%%is_safe bra $computed;\n", GS_QUICK_MARGIN);
+}
+
+static void compute_steps(writer *w, range r) {
+    int divisions = 0;
+    for (int v = w->first_step; v < w->values; v++)
+        divisions += divides_by_constant(w, v);
+    PUT("{\n");
+    if (divisions * MAX_STEPS_PER_DIVISION > w->program->steps)
+        try_quick_divisions(w, r);
+    for (int v = w->first_step; v < w->values; v++)
+        if (is_computed_in_loop(w, v))
+            compute(w, "step_", v, r);
+    PUT("$computed:\n}\n");
 }
 
 static void compute_uniform(writer *w, int v) {
@@ -176,7 +219,7 @@ static void compute_uniform(writer *w, int v) {
         if (bytes < 4)
             PUT("and.b32 %s0, %s0, %d;\n", r.text, r.text, (1 << 8 * bytes) - 1);
     } else {
-        compute(w, v, (range){0, 1});
+        compute(w, "step_", v, (range){0, 1});
     }
 }
 
@@ -229,9 +272,7 @@ static void write_sweep(writer *w, sweep s) {
         gs_ptx_find_offset(w, r.first);
         if (r.first)
             PUT("@!%%has%d bra $done;\n", r.first);
-        for (int v = w->first_step; v < w->values; v++)
-            if (w->value[v].is_needed && !w->value[v].is_uniform)
-                compute(w, v, r);
+        compute_steps(w, r);
         gs_ptx_move_operands(w, s, (range){p->inputs, gs_program_first_reducer(p)}, r);
         for (int f = 0; f < w->reducers; f++)
             if (adds_to(w, s, f))

@@ -37,9 +37,9 @@ static gs_node *divide_reals(gs_graph *graph, gs_node *a, gs_node *b) {
     const gs_scalar reciprocal = gs_cpu_step(GS_STEP_CODE(GS_OP_reciprocal, dtype), b->key.value);
     int exponent;
     const bool is_power_of_two = fabs(frexp(divisor, &exponent)) == 0.5;
-    /* Only for float64 on a GPU is a corrected product faster than a division. */
+    /* A CPU divides vectors about as fast as it could correct their products. */
     const bool is_on_gpu = a->anchor && gs_is_gpu(a->anchor->shard->device);
-    if (!is_power_of_two && !(is_on_gpu && dtype == GS_F64))
+    if (!is_power_of_two && !(is_on_gpu && divisor > 0))
         return NULL;
     gs_node *factor = gs_graph_constant(graph, dtype, reciprocal, b->key.ndim, b->shape);
     return is_power_of_two ? gs_graph_binary(graph, GS_OP_multiply, a, factor)

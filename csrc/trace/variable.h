@@ -52,7 +52,7 @@ struct gs_variable {
     /* The node that last stood for the memory, and the trace's count of evaluations at that time.
      */
     gs_node *leaf;
-    int64_t leaf_made;
+    int64_t leaf_evaluation;
     gs_array *memory, *home; /* Either may be NULL. */
     /* The variable's previous memory, which the next rebuilding reuses; see write.c. */
     gs_array *spare;

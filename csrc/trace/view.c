@@ -115,9 +115,9 @@ static gs_node *walk_node(gs_graph *graph, const gs_node *source, const gs_varia
 }
 
 static gs_node *leaf_of(gs_variable *v) {
-    if (!v->leaf || v->leaf_made != v->trace->evaluations || v->leaf->leaf != v->memory) {
+    if (!v->leaf || v->leaf_evaluation != v->trace->evaluations || v->leaf->leaf != v->memory) {
         v->leaf = gs_graph_leaf(v->trace->graph, v->memory);
-        v->leaf_made = v->trace->evaluations;
+        v->leaf_evaluation = v->trace->evaluations;
     }
     return v->leaf;
 }

@@ -203,6 +203,11 @@ def test_division_by_a_constant_has_numpys_bits(backend, mode, compilation, dtyp
         for divisor in np.array([*divisors, *edges(dtype)], dtype):
             assert_same(x / divisor, a / divisor)
 
+        def chain(x):  # whose later dividends leave the range in which the first is quick
+            return (x / 3e11 / 7e11 + 1e-9 * x / 1.1e-9 / 3e-12) / 0.7
+
+        assert_same(gs.fuse(chain)(x), chain(a))
+
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u4", "i4", "i8", "u8"])
 def test_integers_are_divided_by_a_constant_exactly(backend, dtype):

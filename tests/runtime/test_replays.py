@@ -6,6 +6,7 @@
 import concurrent.futures
 import gc
 import itertools
+import sys
 import weakref
 
 import numpy as np
@@ -272,3 +273,37 @@ def test_a_fused_join_into_an_out_is_seen_by_what_follows(backend):
     want = join(np.arange(3.0), out)
     assert_same(gs.fuse(lambda x: join(x, captured))(gs.arange(3.0)), want)
     assert_same(captured, out)
+
+
+@pytest.mark.gpu
+def test_a_fused_roll_sees_writes_behind_a_mirror(backend):
+    def add_and_roll(x, row):
+        x += 1
+        return np.roll(row, 1)
+
+    x = gs.scatter(np.zeros((4, 6)), [0, 0, 0], axis=1)
+    assert gs.fuse(add_and_roll)(x, x.reshape(6, 4)[0]).tolist() == [1] * 4
+
+
+def test_what_interrupts_a_recorded_call_is_not_replayed(backend):
+    y, interruptions = gs.zeros(4), []
+
+    def interrupt(frame, event, argument):  # as a signal handler, a finalizer or a debugger may
+        if frame.f_code.co_name == "padded" and not interruptions:
+            interruptions.append(y.__iadd__(1))
+
+    gs.pad(y, 3, "edge")
+    sys.setprofile(interrupt)
+    try:
+        for _ in range(4):
+            gs.pad(y, 3, "edge")
+    finally:
+        sys.setprofile(None)
+    assert y.tolist() == [1] * 4
+
+
+def test_numpys_warning_of_a_lost_imaginary_part_comes_every_time(backend):
+    x = gs.ones(3)
+    for _ in range(4):
+        with pytest.warns(np.exceptions.ComplexWarning):
+            x.fill(np.complex64(1j))

@@ -25,7 +25,7 @@ static bool is_on_one_gpu(const gs_array *array) {
 
 static bool is_small_operand(const gs_tracer *t, PyObject *x) {
     const gs_variable_view *view = gs_is_value(x) ? ((gs_value *)x)->view : NULL;
-    if (!view || gs_tracer_of(view) != t || !view->ndim)
+    if (!view || gs_tracer_of(view) != t || !view->ndim || ((gs_value *)x)->mirror)
         return false;
     const gs_variable *v = view->variable;
     return v->whole.size * gs_dtype_size(v->whole.dtype) <= SMALL_BYTES &&
@@ -97,17 +97,21 @@ static PyObject *call_on_memory(gs_tracer *t, gs_call_arguments *arguments,
     return result;
 }
 
-static bool has_keywords(const gs_tracer *t) {
+/* Returns whether the tracer is that of a user's outermost fused function. It must have been given
+ * none of `block`, `grid`, `progress` and `explain`, which a call outside the trace would ignore.
+ */
+static bool is_plain_fused_call(const gs_tracer *t) {
     for (gs_parameter p = GS_P_block; p <= GS_P__explain; p++)
         if (t->launch.value[p])
-            return true;
-    return false;
+            return false;
+    const bool is_users = t->borrowed != NULL;
+    return is_users && !t->outer;
 }
 
 PyObject *gs_replay_in_fused_function(gs_call_arguments *arguments, PyObject *(*call)(void *),
                                       void *context) {
     gs_tracer *t = gs_current_tracer();
-    if (!t || !t->borrowed || t->outer || has_keywords(t) || gs_recorder || gs_is_profiling ||
+    if (!t || !is_plain_fused_call(t) || gs_recorder || gs_is_profiling ||
         arguments->count > MAX_ARGUMENTS || !gs_tracer_enter(t))
         return NULL;
     PyObject *result = call_on_memory(t, arguments, call, context);

@@ -33,7 +33,9 @@ static bool add(gs_call_signature *s, uint64_t word) {
     return true;
 }
 
-static bool add_kind(gs_call_signature *s, kind k, uint64_t detail) { return add(s, detail << 8 | k); }
+static bool add_kind(gs_call_signature *s, kind k, uint64_t detail) {
+    return add(s, detail << 8 | k);
+}
 
 static bool add_bytes(gs_call_signature *s, const void *bytes, size_t count) {
     for (size_t at = 0; at < count; at += sizeof(uint64_t)) {
@@ -123,9 +125,10 @@ static bool is_static_type(PyObject *object) {
     return PyType_Check(object) && !PyType_HasFeature((PyTypeObject *)object, Py_TPFLAGS_HEAPTYPE);
 }
 
+/* A complex scalar is left out because NumPy may warn that it drops the imaginary part. */
 static bool add_numpy_scalar(gs_call_signature *s, PyObject *scalar) {
     if (!is_static_type((PyObject *)Py_TYPE(scalar)) || PyArray_IsScalar(scalar, LongDouble) ||
-        PyArray_IsScalar(scalar, CLongDouble) || PyArray_IsScalar(scalar, Timedelta))
+        PyArray_IsScalar(scalar, ComplexFloating) || PyArray_IsScalar(scalar, Timedelta))
         return false;
     gs_scalar value = {{0}};
     PyArray_ScalarAsCtype(scalar, &value);

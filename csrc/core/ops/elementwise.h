@@ -26,9 +26,10 @@ GS_INLINE bool FN(sorts_before)(T a, T b) { return !FN(less_equal)(b, a) & !FN(i
 
 /* One round of a search. Returns `count + step` if the table has that many elements before `x`,
  * and otherwise `count`. */
-GS_INLINE int64_t FN(advance)(T x, uint64_t table, bool equals_count, int64_t count, int64_t step) {
+GS_INLINE int64_t FN(advance)(T x, uint64_t table, bool counts_equals, int64_t count,
+                              int64_t step) {
     const T found = FN(load)(((const GS_PASTE(gs_stored_, TAG) *)table)[count + step - 1]);
-    const bool counts = equals_count ? !FN(sorts_before)(x, found) : FN(sorts_before)(found, x);
+    const bool counts = counts_equals ? !FN(sorts_before)(x, found) : FN(sorts_before)(found, x);
     return count + (-(int64_t)counts & step);
 }
 

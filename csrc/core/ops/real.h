@@ -28,18 +28,30 @@ GS_INLINE T FN(reciprocal)(T a) { return 1 / a; }
 GS_INLINE T FN(radians)(T a) { return a * ((T)M_PI / 180); }
 GS_INLINE T FN(degrees)(T a) { return a * (180 / (T)M_PI); }
 
-#if WIDTH == 8
-/* Returns a / b, correctly rounded, given the rounded reciprocal of `b`. One correction of the
- * product is always enough, unless something overflows or underflows: see Brisebarre, Muller and
- * Raina, "Accelerating correctly rounded floating-point division when the divisor is known in
- * advance" (2004). */
-GS_INLINE T FN(divide_by)(T a, T b, T reciprocal) {
-    const T product = a * reciprocal, limit = 0x1p900;
-    if (MATH(fabs)(product) < limit && MATH(fabs)(product) > 1 / limit)
-        return MATH(fma)(MATH(fma)(-b, product, a), reciprocal, product);
-    return a == 0 ? product : a / b;
+/* Returns a / b, correctly rounded, given the rounded reciprocal of a positive `b`. One correction
+ * of the product is always enough, unless something overflows or underflows: see Brisebarre, Muller
+ * and Raina, "Accelerating correctly rounded floating-point division when the divisor is known in
+ * advance" (2004). The signs are arranged so that a zero keeps its own. */
+GS_INLINE T FN(quick_quotient)(T a, T b, T reciprocal) {
+    const T product = a * reciprocal;
+    return MATH(fma)(-MATH(fma)(b, product, -a), reciprocal, product);
 }
+
+/* Returns how far a dividend is from underflow and from overflow, as a distance between the high
+ * bits of floats. Zeros and NaN wrap around to a great distance, since they need no care. */
+GS_INLINE uint32_t FN(margin)(T a) {
+#if WIDTH == 8
+    const uint64_t bits = gs_double_bits(a);
+    const uint32_t size = 2 * (uint32_t)(bits >> 32) + ((uint32_t)bits != 0), infinity = 0xffe00000;
+#else
+    const uint32_t size = 2 * gs_float_bits(a), infinity = 0xff000000;
 #endif
+    return size - 1 < infinity - size ? size - 1 : infinity - size;
+}
+
+GS_INLINE T FN(divide_by)(T a, T b, T reciprocal) {
+    return FN(margin)(a) < GS_QUICK_MARGIN ? a / b : FN(quick_quotient)(a, b, reciprocal);
+}
 
 GS_INLINE T FN(fraction)(T a) { return MATH(copysign)(FN(isinf)(a) ? 0 : a - MATH(trunc)(a), a); }
 GS_INLINE T FN(ldexp)(T a, int64_t n) { return MATH(ldexp)(a, (int)gs_clamp(n, -4096, 4096)); }

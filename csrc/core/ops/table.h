@@ -22,7 +22,6 @@
 #define GS_NONE(X, ...)
 #define GS_SINGLE(X, ...)          X(F32, __VA_ARGS__)
 #define GS_U64_ONLY(X, ...)        X(U64, __VA_ARGS__)
-#define GS_DOUBLE(X, ...)          X(F64, __VA_ARGS__)
 #define GS_I64_ONLY(X, ...)        X(I64, __VA_ARGS__)
 #define GS_C128_ONLY(X, ...)       X(C128, __VA_ARGS__)
 #define GS_REALS(X, ...)           X(F32, __VA_ARGS__) X(F64, __VA_ARGS__)
@@ -141,7 +140,7 @@
     X(widening_multiply,WIDENING,  GS_SINGLE,          OWN,  NONE,      0,   3, COMMON, ) \
     X(lookup,        LOOKUP,    GS_SIGNLESS,        TWIN, NONE,      0,   8, PLAIN, ) \
     X(search,        SEARCH,    GS_ORDERED,         OWN,  NONE,      0,  40, RARE, ) \
-    X(divide_by,     TERNARY,   GS_DOUBLE,          OWN,  NONE,      0,   4, PLAIN, ) \
+    X(divide_by,     TERNARY,   GS_REALS,           OWN,  NONE,      0,   4, PLAIN, ) \
     X(floor_divide_by,TERNARY,  GS_I64_ONLY,        OWN,  NONE,      0,   4, RARE, ) \
     X(fraction,      UNARY,     GS_REALS,           OWN,  NONE,      0,   4, PLAIN, ) \
     X(mantissa,      UNARY,     GS_REALS,           OWN,  NONE,      0,   8, PLAIN, ) \

@@ -19,7 +19,7 @@ from .._runtime.types import DType
 from .matmul import has_blas, matrix_product
 from .padding import padded
 
-FEW_TAPS = 7  # that fit one pass as slices
+FEW_TAPS = 7  # A slice and a tap are an operand each, and a pass has at most 16.
 MIN_BLOCK, MAX_BLOCK = 32, 256  # outputs in a row of the matrix products
 MIN_ROWS = 64  # that pay for building the matrices of taps
 
@@ -48,8 +48,8 @@ def _by_slices(x: Value, taps: Value, dtype: DType) -> Value:
 def _by_blocks(x: Value, taps: Value, widths: tuple[int, int], block: int, dtype: DType) -> Value:
     """Fold `x` into rows of `block` elements, and multiply those by banded matrices of the taps.
 
-    A row of the result depends on the same row of `x` and the next few. There is one matrix product
-    for each of those. The matrices hold zeros, so `x` must be finite.
+    A row of the result depends on the same row of `x` and the next `reach`. There is one matrix
+    product for each of those. The matrices hold zeros, so `x` must be finite.
     """
     count, wide = len(x) + sum(widths) - len(taps) + 1, _widened(dtype)
     rows, reach = -(-count // block), -(-(len(taps) - 1) // block)
