@@ -4,7 +4,7 @@
 
 #include "backend/recording.h"
 #include "binding/profile.h"
-#include "binding/replay/replay.h"
+#include "binding/replay/interruption.h"
 #include "binding/report.h"
 #include "binding/value.h"
 #include "binding/watch.h"

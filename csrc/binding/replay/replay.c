@@ -4,30 +4,10 @@
 #include "binding/profile.h"
 #include "binding/replay/cache.h"
 #include "binding/tracer/tracer.h"
+#include "binding/replay/interruption.h"
 #include "binding/watch.h"
 
 static int64_t replays;
-static _Thread_local PyFrameObject *recorded_caller; /* the frame that made the recorded call */
-
-static bool is_ours_or_numpys(PyFrameObject *frame) {
-    PyObject *globals = PyFrame_GetGlobals(frame);
-    PyObject *name = PyDict_GetItemString(globals, "__name__");
-    const char *text = name && PyUnicode_Check(name) && PyUnicode_IS_COMPACT_ASCII(name)
-                           ? PyUnicode_DATA(name)
-                           : "";
-    const bool is_known = !strncmp(text, "gridstride.", 11) || !strncmp(text, "numpy.", 6);
-    Py_DECREF(globals);
-    return is_known;
-}
-
-void gs_spoil_recording_if_interrupted(void) {
-    PyFrameObject *frame = gs_recorder ? (PyFrameObject *)Py_XNewRef(PyEval_GetFrame()) : NULL;
-    while (frame && frame != recorded_caller && is_ours_or_numpys(frame))
-        Py_SETREF(frame, PyFrame_GetBack(frame));
-    if (frame != recorded_caller)
-        gs_spoil_recording();
-    Py_XDECREF(frame);
-}
 
 /* This is not inlined, so that its blocks are not on the stack of every call. */
 static __attribute__((noinline)) PyObject *record(const gs_call_signature *s,
@@ -37,7 +17,7 @@ static __attribute__((noinline)) PyObject *record(const gs_call_signature *s,
     memcpy(blocks, s->block, s->arrays * sizeof *blocks);
     gs_recording_init(&recording, blocks, s->arrays);
     const int64_t generation = gs_cache_generation;
-    recorded_caller = PyEval_GetFrame();
+    gs_note_recorded_caller();
     gs_recorder = &recording;
     PyObject *result = call(context);
     gs_recorder = NULL;

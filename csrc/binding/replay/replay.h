@@ -23,7 +23,3 @@ PyObject *gs_call_with_signature(const gs_call_signature *signature,
  * return a new array. `call` must read `arguments`, which are changed while it runs. */
 PyObject *gs_replay_in_fused_function(gs_call_arguments *arguments,
                                       PyObject *(*call)(void *context), void *context);
-
-/* Call this before any work. A signal handler, a finalizer or a debugger may run in the middle of a
- * recorded call, and a replay must not repeat what they do. */
-void gs_spoil_recording_if_interrupted(void);
