@@ -50,8 +50,11 @@ CUB_KERNELS = Path("kernels/sort.cu")
 # These are compiled as one file, because nvcc spends a second on CUDA's headers in each file.
 SMALL_KERNELS = [
     Path("kernels", f"{name}.cu")
-    for name in ("indexing", "long_ranks", "mailbox", "merge", "ranks", "scan")
-]
+    for name in (
+        "elimination", "half_spectrum", "indexing", "jacobi", "long_ranks", "mailbox", "merge",
+        "ranks", "scan",
+    )
+]  # fmt: skip
 
 Job = tuple[Path, list[str]]
 

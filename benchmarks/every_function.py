@@ -25,6 +25,7 @@ SHOWS_ALL = bool(os.environ.get("SHOW_ALL"))
 # Each round times a group of calls, for so long each. Programs are compiled in the first rounds.
 ROUNDS, GROUP, SECONDS = 5, 40, 0.004
 NOT_FOR_CUPY = {"unique of rows"}  # which it sorts in Python, for hours at these sizes
+LACKS_IT = (AttributeError, NotImplementedError)  # what a peer raises for a call that it lacks
 NUMPY = Peer("NumPy", np, np.array, np.asarray, id, id)
 
 on_host = functools.cache(operand)
@@ -73,7 +74,7 @@ def in_turns(peer: Peer, size: int) -> dict[str, Iterator[Callable[[], Any]]]:
         if peer.name == "CuPy" and title in NOT_FOR_CUPY:
             continue
         pair = [bound(peer, call, upload) for upload in uploads]
-        with contextlib.suppress(AttributeError, NotImplementedError):
+        with contextlib.suppress(*LACKS_IT):
             pair[0]()
             calls[title] = itertools.cycle(pair)
     return calls
@@ -103,7 +104,7 @@ def beside(peer: Peer, size: int, each_target: float, mean_target: float) -> Ite
 def compile_for_cupy(title: str) -> None:
     """Fill CuPy's cache on the disk. It takes up to seconds to compile each kernel."""
     cupy = cupy_peer()
-    with contextlib.suppress(AttributeError, NotImplementedError):
+    with contextlib.suppress(*LACKS_IT):
         for size in CHECKED_SIZE, 10**5:
             bound(cupy, CALLS[title], lambda name, n=size: cupy.upload(operand(name, n)))()
 

@@ -290,6 +290,12 @@ typedef struct {
     void *stream;
 } gs_sort;
 
+/* ---- Small matrices: see elimination.cu and jacobi.cu ---- */
+
+enum { GS_COLUMNS_AT_ONCE = 16 };
+/* Expands X(dtype, lanes) for each kernel, by rising numbers of lanes. */
+#define GS_ELIMINATIONS(X) X(F64, 4) X(F64, 8) X(F64, 16) X(C128, 4) X(C128, 16)
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -303,6 +309,10 @@ const void *gs_ranks_kernel(void);
 const void *gs_long_ranks_kernel(void);
 #define GS_DECLARE_SCAN_KERNEL(S, T) const void *gs_##S##_kernel(void);
 GS_SCANS(GS_DECLARE_SCAN_KERNEL)
+#define GS_DECLARE_ELIMINATION(T, LANES) const void *gs_elimination_##T##_##LANES##_kernel(void);
+GS_ELIMINATIONS(GS_DECLARE_ELIMINATION)
+const void *gs_jacobi_kernel(void);
+const void *gs_half_spectrum_kernel(void);
 int gs_radix_sort(const gs_sort *sort, size_t *scratch_bytes); /* Returns a cudaError_t. */
 #ifdef __cplusplus
 }

@@ -55,7 +55,8 @@ template <class Key> GS_DEVICE void count_digits(const gs_long_ranks_arguments &
     for (uint32_t cell = threadIdx.x; cell < cells; cell += blockDim.x)
         shared<uint32_t>(4 * cell) = 0;
     __syncthreads();
-    for (int64_t first = thread_in_grid(); first < length; first += KEYS_AT_ONCE * threads_in_grid()) {
+    for (int64_t first = thread_in_grid(); first < length;
+         first += KEYS_AT_ONCE * threads_in_grid()) {
         Key bits[KEYS_AT_ONCE];
 #pragma unroll
         for (int k = 0; k < KEYS_AT_ONCE; k++)

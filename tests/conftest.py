@@ -43,7 +43,9 @@ def pytest_configure(config):
         # The simulator cannot run PTX, so its driver refuses every program.
         config.addinivalue_line("filterwarnings", "ignore:a program is being interpreted")
         sys.path.insert(0, os.environ["GRIDSTRIDE_SIM_BUILD"])
-        os.environ["GRIDSTRIDE_CUBLAS"] = f"{sys.path[0]}/gridstride/_core.so"
+        for library in ("CUBLAS", "CUFFT"):
+            os.environ[f"GRIDSTRIDE_{library}"] = f"{sys.path[0]}/gridstride/_core.so"
+        os.environ["GRIDSTRIDE_CUSOLVER"] = "0"  # The fixture `solvers` brings a stand-in.
 
 
 def pytest_generate_tests(metafunc):
@@ -137,6 +139,23 @@ def make_array(request, backend):
     if request.param == "resident":
         return gs.asarray
     return lambda a: gs.scatter(a, backend.four)
+
+
+@pytest.fixture
+def solvers(backend, monkeypatch):
+    """Keeps even small matrices on a GPU, so that they test cuSOLVER or its stand-in."""
+    from gridstride._algorithms.solvers import cusolver, stacks
+
+    monkeypatch.setattr(stacks, "HOST_BYTES", 0)
+    if not backend.is_simulated:
+        yield None
+        return
+    from simulator.cusolver import Library
+
+    stand_in = Library()
+    monkeypatch.setattr(cusolver, "library", lambda: stand_in)
+    yield stand_in
+    cusolver.solver_on.cache_clear()
 
 
 @pytest.fixture

@@ -184,10 +184,10 @@ gs_status gs_array_borrow(gs_array **array, gs_device *device, char *data, gs_dt
 
 gs_status gs_array_adopt(gs_array *array, void (*disown)(void *), void *owner) {
     return keep(&array->shard->buffer, (gs_buffer){.references = 1,
-                                         .device = array->shard->device,
-                                         .disown = disown,
-                                         .owner = owner,
-                                         .is_shared = true});
+                                                   .device = array->shard->device,
+                                                   .disown = disown,
+                                                   .owner = owner,
+                                                   .is_shared = true});
 }
 
 gs_array *gs_array_retain(gs_array *array) {

@@ -26,7 +26,8 @@ typedef struct {
 
 /* Makes a buffer that owns memory from the device's allocator. On failure, the memory is released
  * and `*buffer` is NULL. */
-GS_MUST_USE gs_status gs_buffer_own(gs_buffer **buffer, gs_device *device, char *data, int64_t bytes);
+GS_MUST_USE gs_status gs_buffer_own(gs_buffer **buffer, gs_device *device, char *data,
+                                    int64_t bytes);
 void gs_buffer_release(gs_buffer *buffer); /* The buffer may be NULL. */
 
 /* The part of an array that is on one device. */

@@ -97,6 +97,29 @@ gs_status gs_view_part(gs_array **view, const gs_array *array, int part) {
     return GS_OK;
 }
 
+gs_status gs_view_as(gs_array **view, const gs_array *array, gs_dtype dtype) {
+    const int old_bytes = gs_dtype_size(array->dtype), bytes = gs_dtype_size(dtype);
+    const int last = array->ndim - 1;
+    int64_t shape[GS_MAX_DIMS], stride[GS_MAX_DIMS];
+    gs_shard_shape(shape, array, array->shard);
+    copy_strides(stride, array->shard->stride, array->ndim);
+    if (bytes != old_bytes && last >= 0) {
+        shape[last] = shape[last] * old_bytes / bytes;
+        stride[last] = bytes;
+    }
+    bool is_aligned = (uintptr_t)array->shard->data % gs_dtype_alignment(dtype) == 0;
+    for (int a = 0; a <= last; a++)
+        is_aligned &= shape[a] <= 1 || stride[a] % bytes == 0;
+    *view = NULL;
+    if (!is_aligned && array->size)
+        return GS_OK;
+    GS_TRY(describe_like(view, array, dtype, array->ndim, shape, 1));
+    share((*view)->shard, array->shard);
+    copy_strides((*view)->shard->stride, stride, array->ndim);
+    copy_strides((*view)->layout, stride, array->ndim);
+    return GS_OK;
+}
+
 gs_status gs_view_shard(gs_array **view, const gs_array *array, int s) {
     int64_t shape[GS_MAX_DIMS];
     gs_shard_shape(shape, array, &array->shard[s]);

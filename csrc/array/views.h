@@ -11,6 +11,11 @@ GS_MUST_USE gs_status gs_view_index(gs_array **view, const gs_array *array, cons
 /* Views the real parts (0) or the imaginary parts (1) of a complex array. */
 GS_MUST_USE gs_status gs_view_part(gs_array **view, const gs_array *array, int part);
 
+/* Views the bytes of an array of one shard as another dtype. If that has another size, the last
+ * axis must be contiguous, and hold a whole number of the new elements. Sets `*view` to NULL if
+ * they would not be aligned. */
+GS_MUST_USE gs_status gs_view_as(gs_array **view, const gs_array *array, gs_dtype dtype);
+
 GS_MUST_USE gs_status gs_view_shard(gs_array **view, const gs_array *array, int shard);
 
 /* Joins arrays of one shard each into one array that is split along `axis`. Their shapes must

@@ -127,7 +127,8 @@ struct gs_backend {
     gs_status (*read)(gs_device *device, char *to, const char *from, int64_t bytes,
                       gs_monitor *monitor, bool *is_done);
 
-    /* Queues a copy of a few bytes from the host, which may be overwritten as soon as it returns. */
+    /* Queues a copy of a few bytes from the host, which may be overwritten as soon as it returns.
+     */
     gs_status (*write)(gs_device *device, char *to, const char *from, int64_t bytes);
 
     /* Waits for every stream on the device, including the streams of other libraries. */

@@ -52,7 +52,8 @@ void gs_recording_free(gs_recording *r) {
 int gs_recording_find(const gs_recording *r, const char *address) {
     for (int b = 0; b < r->blocks; b++) {
         const gs_block *block = &r->block[b];
-        if (!block->is_released && (uintptr_t)address - (uintptr_t)block->data < (size_t)block->bytes)
+        if (!block->is_released &&
+            (uintptr_t)address - (uintptr_t)block->data < (size_t)block->bytes)
             return b;
     }
     return -1;

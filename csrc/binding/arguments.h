@@ -11,7 +11,7 @@
     X(a) X(b) X(_c) X(a_min) X(a_max) X(min) X(max) X(axis) X(dtype) X(out) X(ddof) X(keepdims) \
     X(exact) X(correction) X(where) X(initial) X(device) X(block) X(grid) X(progress) \
     X(_explain) X(_in_place) X(_to_host) \
-    X(kind) X(count) X(bits) X(are_distinct) X(transposes_a) X(transposes_b)
+    X(kind) X(count) X(bits) X(are_distinct) X(transposes_a) X(transposes_b) X(axes) X(is_inverse)
 /* clang-format on */
 
 #define GS_PARAMETER_ENUMERATOR(name) GS_P_##name,

@@ -245,8 +245,8 @@ static PyObject *part(PyObject *module, PyObject *args) {
 }
 
 /* join(shards, axis[, strides])
- * Returns one Array made of a tuple of shards. `strides` are those that NumPy's array would
- * have. */
+ * Returns one Array made of a tuple of shards. With `strides`, which are those that NumPy's array
+ * would have, it is a view of the Array that the shards are views of. */
 static PyObject *join(PyObject *module, PyObject *args) {
     PyObject *shards, *strides = NULL;
     int axis, ndim;
@@ -262,9 +262,20 @@ static PyObject *join(PyObject *module, PyObject *args) {
     for (int s = 0; s < count; s++)
         if (!gs_parse_array(PyTuple_GET_ITEM(shards, s), &parts[s]))
             return NULL;
-    return gs_succeeded(gs_view_join(&view, parts, (int)count, axis, strides ? layout : NULL))
-               ? gs_wrap_array(view)
-               : NULL;
+    const gs_status status = gs_view_join(&view, parts, (int)count, axis, strides ? layout : NULL);
+    if (strides)
+        return wrap_view(PyTuple_GET_ITEM(shards, 0), status, &view);
+    return gs_succeeded(status) ? gs_wrap_array(view) : NULL;
+}
+
+/* view_as(x, dtype)
+ * Returns a view of the bytes of an Array of one shard, or None if they are not aligned for it. */
+static PyObject *view_as(PyObject *module, PyObject *args) {
+    gs_array *array, *view;
+    gs_dtype dtype;
+    if (!PyArg_ParseTuple(args, "O&O&", gs_parse_array, &array, gs_parse_dtype, &dtype))
+        return NULL;
+    return wrap_view(PyTuple_GET_ITEM(args, 0), gs_view_as(&view, array, dtype), &view);
 }
 
 /* reshape(x, shape)
@@ -332,6 +343,7 @@ PyMethodDef gs_array_functions[] = {
     {"placement", placement_of, METH_O, NULL},
     {"shard", shard, METH_VARARGS, NULL},
     {"part", part, METH_VARARGS, NULL},
+    {"view_as", view_as, METH_VARARGS, NULL},
     {"join", join, METH_VARARGS, NULL},
     {"reshape", reshape, METH_VARARGS, NULL},
     {"walk", reshape, METH_VARARGS, NULL},

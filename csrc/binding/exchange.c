@@ -97,6 +97,13 @@ static PyObject *lend_address(PyObject *module, PyObject *object) {
                          PyBool_FromLong(array->is_read_only));
 }
 
+/* address(x)
+ * Returns the address of an Array with one shard, for a library that works on our own stream. */
+static PyObject *address(PyObject *module, PyObject *object) {
+    gs_array *array;
+    return gs_parse_array(object, &array) ? PyLong_FromVoidPtr(array->shard->data) : NULL;
+}
+
 /* Returns an Array on foreign memory, which will be released by calling `disown(owner)`. On failure
  * the caller must still release it. */
 static PyObject *adopt(gs_device *device, char *data, gs_form form, const int64_t *stride,
@@ -248,6 +255,7 @@ PyMethodDef gs_exchange_functions[] = {
     {"to_capsule", to_capsule, METH_VARARGS, NULL},
     {"from_capsule", from_capsule, METH_O, NULL},
     {"lend_address", lend_address, METH_O, NULL},
+    {"address", address, METH_O, NULL},
     {"from_address", from_address, METH_VARARGS, NULL},
     {"stream", own_stream, METH_O, NULL},
     {"order_streams", order_streams, METH_VARARGS, NULL},

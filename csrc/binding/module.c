@@ -19,7 +19,9 @@ static bool add_constant(PyObject *module, const char *name, PyObject *value) {
 static bool add_constants(PyObject *module) {
     /* clang-format off */
     return add_constant(module, "MAX_RANKED", PyLong_FromLong(GS_MAX_RANKED)) &&
-           add_constant(module, "MAX_LONG_RANKS", PyLong_FromLong(GS_MAX_LONG_RANKS)) &&
+        add_constant(module, "MAX_LONG_RANKS", PyLong_FromLong(GS_MAX_LONG_RANKS)) &&
+        add_constant(module, "MAX_SOLVED", PyLong_FromLong(GS_MAX_SOLVED)) &&
+        add_constant(module, "MAX_EIGEN", PyLong_FromLong(GS_MAX_EIGEN)) &&
         add_constant(module, "COMPILATION_MODES", Py_BuildValue("{si si si}",
             "off", GS_COMPILE_NEVER,
             "background", GS_COMPILE_IN_BACKGROUND,

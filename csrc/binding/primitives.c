@@ -79,6 +79,20 @@ static int prepare_product(gs_library_op *r, gs_node *const *x, int64_t *shape) 
     return 3;
 }
 
+/* Returns the lines that the axes from `first` to `last` make. */
+static gs_lines lines_of(const int64_t *shape, int64_t ndim, int64_t first, int64_t last) {
+    gs_lines lines = {1, 1, 1};
+    for (int a = 0; a < ndim; a++) {
+        if (a < first)
+            lines.outer *= shape[a];
+        else if (a > last)
+            lines.inner *= shape[a];
+        else
+            lines.length *= shape[a];
+    }
+    return lines;
+}
+
 /* scan(x, *, axis, dtype, kind)
  * `kind` is a value of SCAN_KINDS.
  *
@@ -96,13 +110,7 @@ static int prepare_lines(gs_library_op *r, gs_node *const *x, PyObject *const *v
         return -1;
     r->dtype = dtype;
     r->size = x[0]->size;
-    r->lines = (gs_lines){1, x[0]->shape[axis], 1};
-    for (int a = 0; a < ndim; a++) {
-        if (a < axis)
-            r->lines.outer *= x[0]->shape[a];
-        else if (a > axis)
-            r->lines.inner *= x[0]->shape[a];
-    }
+    r->lines = lines_of(x[0]->shape, ndim, axis, axis);
     memcpy(shape, x[0]->shape, ndim * sizeof *shape);
     if (r->kind == GS_LIBRARY_OP_RANKS) {
         memmove(shape + 1, shape, axis * sizeof *shape);
@@ -110,6 +118,44 @@ static int prepare_lines(gs_library_op *r, gs_node *const *x, PyObject *const *v
         r->size = shape[0] * r->lines.outer * r->lines.inner;
     }
     return (int)ndim;
+}
+
+/* fourier(x, None, *, axis, axes, is_inverse, dtype, count)
+ * Transforms so many `axes` from `axis` on. `count` is the length of the
+ * last of those axes, on the side of the transform that is not half a spectrum. */
+static int prepare_fourier(gs_library_op *r, const gs_node *x, const gs_arguments *arguments,
+                           int64_t *shape) {
+    const int64_t axes = r->options & GS_FOURIER_AXES, ndim = x->key.ndim;
+    const int64_t first = option(arguments, GS_P_axis), last = first + axes - 1;
+    gs_dtype dtype;
+    if (!gs_parse_dtype(arguments->value[GS_P_dtype], &dtype))
+        return -1;
+    r->dtype = dtype;
+    memcpy(shape, x->shape, ndim * sizeof *shape);
+    shape[last] = option(arguments, GS_P_count);
+    for (int i = 0; i < 3; i++)
+        r->sides[2 - i] = i < axes ? shape[last - i] : 1;
+    r->lines = lines_of(shape, ndim, first, last);
+    if (!gs_is_complex(r->source))
+        shape[last] = shape[last] / 2 + 1;
+    r->size = x->size / x->shape[last] * shape[last];
+    return (int)ndim;
+}
+
+/* solve(a, b)
+ * pivots(a, None)
+ * eigen(a, None)
+ * Each operand has three axes, and `b` may be None. */
+static int prepare_small_matrices(gs_library_op *r, gs_node *const *x, int64_t *shape) {
+    r->dtype = r->source;
+    shape[0] = r->matrices = x[0]->shape[0];
+    shape[1] = r->rows = x[0]->shape[1];
+    shape[2] = r->columns = x[1] ? x[1]->shape[2] : r->rows;
+    if (r->kind == GS_LIBRARY_OP_EIGEN) {
+        shape[0] *= r->rows * (r->rows + 1);
+        return 1;
+    }
+    return r->kind == GS_LIBRARY_OP_PIVOTS ? 2 : 3;
 }
 
 static uint8_t options_of(const gs_arguments *arguments) {
@@ -121,6 +167,9 @@ static uint8_t options_of(const gs_arguments *arguments) {
     case GS_LIBRARY_OP_SCAN: return option(arguments, GS_P_kind);
     case GS_LIBRARY_OP_RANKS:
     case GS_LIBRARY_OP_SORT: return option(arguments, GS_P_bits);
+    case GS_LIBRARY_OP_FOURIER:
+        return option(arguments, GS_P_axes) |
+               (option(arguments, GS_P_is_inverse) ? GS_FOURIER_IS_INVERSE : 0);
     default: return 0;
     }
 }
@@ -150,6 +199,10 @@ static gs_node *build_library_op(gs_expression *e, const gs_arguments *arguments
     case GS_LIBRARY_OP_SELECT: ndim = 1; break;
     case GS_LIBRARY_OP_PUT: ndim = prepare_put(&r, value[GS_P_out], shape); break;
     case GS_LIBRARY_OP_PRODUCT: ndim = prepare_product(&r, x, shape); break;
+    case GS_LIBRARY_OP_FOURIER: ndim = prepare_fourier(&r, x[0], arguments, shape); break;
+    case GS_LIBRARY_OP_SOLVE:
+    case GS_LIBRARY_OP_PIVOTS:
+    case GS_LIBRARY_OP_EIGEN: ndim = prepare_small_matrices(&r, x, shape); break;
     default: ndim = prepare_lines(&r, x, value, shape); break;
     }
     return ndim < 0 ? NULL : gs_graph_library_op(&e->graph, &r, tables, ndim, shape);
@@ -158,7 +211,7 @@ static gs_node *build_library_op(gs_expression *e, const gs_arguments *arguments
 #define OPTIONS                                                                           \
     (GS_KEYWORD(kind) | GS_KEYWORD(count) | GS_KEYWORD(bits) | GS_KEYWORD(are_distinct) | \
      GS_KEYWORD(transposes_a) | GS_KEYWORD(transposes_b) | GS_KEYWORD(_in_place) |        \
-     GS_KEYWORD(axis) | GS_KEYWORD(dtype))
+     GS_KEYWORD(axis) | GS_KEYWORD(axes) | GS_KEYWORD(is_inverse) | GS_KEYWORD(dtype))
 static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTIONS};
 
 /* Each entry is X(name, builder, the value of `arguments->which`). */
@@ -168,26 +221,37 @@ static const gs_signature signature = {1, 2, 3, {GS_P_a, GS_P_b, GS_P_out}, OPTI
     X(scatter_add, build_scatter_add, 0) \
     X(select, build_library_op, GS_LIBRARY_OP_SELECT) X(put, build_library_op, GS_LIBRARY_OP_PUT) \
     X(product, build_library_op, GS_LIBRARY_OP_PRODUCT) X(scan, build_library_op, GS_LIBRARY_OP_SCAN) \
-    X(ranks, build_library_op, GS_LIBRARY_OP_RANKS) X(sort, build_library_op, GS_LIBRARY_OP_SORT)
+    X(ranks, build_library_op, GS_LIBRARY_OP_RANKS) X(sort, build_library_op, GS_LIBRARY_OP_SORT) \
+    X(fourier, build_library_op, GS_LIBRARY_OP_FOURIER) X(solve, build_library_op, GS_LIBRARY_OP_SOLVE) \
+    X(pivots, build_library_op, GS_LIBRARY_OP_PIVOTS) X(eigen, build_library_op, GS_LIBRARY_OP_EIGEN)
 /* clang-format on */
 #define DEFINE(name, builder, which) \
     GS_DEFINE_FUNCTION(call_##name, "copy", which, &signature, builder)
 PRIMITIVES(DEFINE)
 
-/* load_cublas(path)
- * Tries to load cuBLAS, and returns whether it is loaded. */
-static PyObject *load_cublas(PyObject *module, PyObject *argument) {
+static PyObject *load_library(bool (*load)(const char *path), PyObject *argument) {
     const char *path;
     if (!PyArg_Parse(argument, "s", &path))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    const bool is_loaded = gs_cuda_load_blas(path);
+    const bool is_loaded = load(path);
     PyEval_RestoreThread(thread);
     return PyBool_FromLong(is_loaded);
+}
+
+/* load_cublas(path)
+ * load_cufft(path)
+ * These try to load the library, and return whether it is loaded. */
+static PyObject *load_cublas(PyObject *module, PyObject *path) {
+    return load_library(gs_cuda_load_blas, path);
+}
+static PyObject *load_cufft(PyObject *module, PyObject *path) {
+    return load_library(gs_cuda_load_fft, path);
 }
 
 #define ROW(name, builder, which) GS_FUNCTION_ROW(call_##name, #name),
 PyMethodDef gs_primitive_functions[] = {
     PRIMITIVES(ROW){"load_cublas", load_cublas, METH_O, NULL},
+    {"load_cufft", load_cufft, METH_O, NULL},
     {NULL},
 };

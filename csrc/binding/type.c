@@ -7,6 +7,7 @@ static void dealloc(PyObject *self) {
         gs_value_settle(value, NULL);
     gs_array_release(value->array);
     Py_XDECREF(value->mirror);
+    Py_XDECREF(value->base);
     Py_TYPE(self)->tp_free(self);
 }
 
@@ -44,12 +45,18 @@ static PyObject *get_is_store(PyObject *self, void *closure) {
     return PyBool_FromLong(gs_is_store(self));
 }
 
+static PyObject *get_base(PyObject *self, void *closure) {
+    PyObject *base = ((gs_value *)self)->base;
+    return Py_NewRef(base ? base : Py_None);
+}
+
 static PyGetSetDef getters[] = {
     {"shape", get_shape, NULL, "The length of each axis.", NULL},
     {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},
     {"ndim", get_ndim, NULL, "The number of axes.", NULL},
     {"size", get_size, NULL, "The number of elements.", NULL},
     {"nbytes", get_nbytes, NULL, "The bytes in all elements.", NULL},
+    {"_base", get_base, NULL, NULL, NULL},
     {"_is_scalar", get_is_scalar, NULL, NULL, NULL},
     {"_is_array", get_is_array, NULL, NULL, NULL},
     {"_is_store", get_is_store, NULL, NULL, NULL},

@@ -61,6 +61,8 @@ PyObject *gs_as_view_of(PyObject *base, PyObject *view) {
         const int ndim = value->array ? value->array->ndim : value->view->ndim;
         value->is_scalar = from->is_scalar && !ndim;
         value->mirror = Py_XNewRef(from->mirror);
+        if (from->array)
+            value->base = Py_NewRef(from->base ? from->base : base);
     }
     return view;
 }

@@ -15,6 +15,8 @@ typedef struct {
     /* A view that shards cannot express is a copy instead. That copy and its views point to the
      * Mirror (_array/mirror.py) that keeps it up to date. In other values this is NULL. */
     PyObject *mirror;
+    /* In a view of an Array, the Array that is no view. It serves only as the attribute `base`. */
+    PyObject *base;
     /* indexing.c uses these to notice compiled code swapping two rows. `row_of` is only compared,
      * never followed. */
     const void *row_of;
@@ -77,7 +79,7 @@ PyObject *gs_wrap_array(gs_array *array);
 PyObject *gs_wrap_memory(gs_array *array, bool is_host);
 PyObject *gs_wrap_variable_view(gs_variable_view *view);
 
-/* Gives a new view the scalar flag and mirror that it inherits from `base`, and returns
+/* Gives a new view the scalar flag, mirror and base that it inherits from `base`, and returns
  * it. `view` may be NULL. */
 PyObject *gs_as_view_of(PyObject *base, PyObject *view);
 

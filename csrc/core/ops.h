@@ -13,7 +13,7 @@
 
 #define GS_TEMPLATE "core/ops/elementwise.h"
 #include "core/instantiate.h"
-#include "core/ops/random.h"
+#include "core/ops/distributions.h"
 
 typedef enum { GS_SIGNED_OWN, GS_SIGNED_TWIN } gs_signedness;
 typedef enum {
@@ -58,6 +58,8 @@ typedef enum { GS_TILE_GROUPS(GS_GROUP_ENUMERATOR) GS_RARE_GROUPS(GS_GROUP_ENUME
 #define GS_SIGNATURE_HALF(T) 2, GS_HALF_##T, T, U64, T
 #define GS_SIGNATURE_UNIT(T) 1, GS_UNIT_##T, T, T, T
 #define GS_SIGNATURE_NORMALS(T) 1, GS_NORMALS_##T, T, T, T
+#define GS_SIGNATURE_DRAW(T) 2, F64, T, F64, F64
+#define GS_SIGNATURE_TRIALS(T) 3, F64, T, F64, F64
 #define GS_HALF_U64 U32
 #define GS_HALF_C128 U64
 #define GS_UNIT_U32 F32

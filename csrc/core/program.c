@@ -3,8 +3,18 @@
 
 const gs_program *gs_copy_program(gs_dtype dtype) {
 #define SIZE(T, unused) sizeof(gs_stored_##T),
-#define COPY_PROGRAM(T, unused) \
-    {1, 1, .slots = 1, .dtype = {GS_##T, GS_##T}, .slot_bytes = &sizes[GS_##T]},
+#define COPY_PROGRAM(T, unused)    \
+    {1,                            \
+     1,                            \
+     .slots = 1,                   \
+     .dtype = {GS_##T, GS_##T},    \
+     .slot_bytes = &sizes[GS_##T], \
+     .step = no_steps,             \
+     .constant = no_constants,     \
+     .constant_bytes = sizes},
+    /* Even an empty list needs an address, to be copied and compared. */
+    static gs_step no_steps[1];
+    static gs_scalar no_constants[1];
     static uint8_t sizes[] = {GS_EVERY(SIZE, )};
     static const gs_program programs[] = {GS_EVERY(COPY_PROGRAM, )};
     return &programs[dtype];

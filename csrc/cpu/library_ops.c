@@ -90,6 +90,6 @@ gs_status gs_cpu_perform(gs_device *device, const gs_library_op_task *task, cons
     case GS_LIBRARY_OP_PUT: return move_elements(task, call->monitor);
     case GS_LIBRARY_OP_PRODUCT: return multiply_on_threads(task, call);
     case GS_LIBRARY_OP_SCAN: return gs_cpu_scan(task, call);
-    default: return GS_FAIL(GS_BAD_VALUE, "this routine is for GPUs");
+    default: return GS_FAIL(GS_BAD_VALUE, "this library op is for GPUs");
     }
 }

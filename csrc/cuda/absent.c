@@ -20,6 +20,7 @@ gs_status gs_cuda_synchronize_all(gs_monitor *monitor) { return GS_OK; }
 gs_status gs_cuda_release_memory(void) { return GS_OK; }
 gs_status gs_cuda_set_memory_limit(int64_t bytes) { return GS_OK; }
 bool gs_cuda_load_blas(const char *path) { return false; }
+bool gs_cuda_load_fft(const char *path) { return false; }
 const char *gs_cuda_take_refusal(void) { return NULL; }
 const gs_gpu_properties *gs_cuda_properties(const gs_device *device) { return NULL; }
 

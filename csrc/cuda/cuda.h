@@ -39,9 +39,10 @@ GS_MUST_USE gs_status gs_cuda_memory_info(gs_device *device, gs_memory_info *inf
 GS_MUST_USE gs_status gs_cuda_allocate_locked(gs_device *device, int64_t bytes, char **data);
 void gs_cuda_free_locked(gs_device *device, char *data);
 
-/* Loads cuBLAS from the path, unless it is loaded already. Returns whether it is loaded, without
- * which a GPU cannot multiply matrices as a library op. */
+/* These load cuBLAS or cuFFT from the path, unless it is loaded already. They return whether it is
+ * loaded, without which a GPU cannot run its library op. */
 bool gs_cuda_load_blas(const char *path);
+bool gs_cuda_load_fft(const char *path);
 
 /* Returns why the driver first refused to compile a program. Only one call gets that text, and all
  * others get NULL. */

@@ -52,17 +52,24 @@ struct gs_gpu {
 
     _Atomic int64_t used_bytes; /* It rises only under the lock. */
 
-    /* The lock protects the free lists and the stranded blocks. */
+    _Atomic int64_t plan_bytes; /* What cuFFT's plans hold, which is not part of used_bytes. */
+
+    /* The lock protects the free lists, the stranded blocks and the plans. */
     struct {
         int count;
         char *block[GS_BLOCKS_PER_CLASS];
     } spare[GS_SIZE_CLASSES];
     gs_stranded_block *stranded; /* Releasing these blocks failed, and will be tried again. */
+    struct gs_fourier_plan *plans;
 
     gs_gpu_channel channels[GS_MAX_CHANNELS];
 };
 
 GS_INLINE gs_gpu *gs_gpu_of(gs_device *device) { return (gs_gpu *)device; }
+
+GS_INLINE bool gs_gpu_is_over_limit(const gs_gpu *gpu) {
+    return gpu->used_bytes + gpu->plan_bytes > gpu->device.capacity;
+}
 
 /* The one place where a CUDA error becomes a status. `gpu` may be NULL. */
 GS_MUST_USE gs_status gs_cuda_fail(const gs_gpu *gpu, cudaError_t error, const char *call);

@@ -2,6 +2,7 @@
  * files that launch library ops use each other in one direction:
  *
  *   library_ops.c -> indexing.c -> library_call.c -> launch.c
+ *                 -> fourier.c  -> library_call.c, cufft.c
  *                 -> blas.c
  *
  * All their functions that take a gs_library_call need its GPU to be current. */

@@ -1,9 +1,10 @@
-/* Runs library ops on a GPU. Scans, ranks and sorts are launched here, and their kernels are in
- * scan.cu, ranks.cu, long_ranks.cu and sort.cu. The other ops are passed to indexing.c and blas.c.
- */
+/* Runs library ops on a GPU. Scans, ranks, sorts and small matrices are launched here, and each has
+ * its file in kernels/. The other ops are passed to indexing.c, blas.c and fourier.c. */
 #include "cuda/blas.h"
+#include "cuda/fourier.h"
 #include "cuda/indexing.h"
 
+enum { MATRIX_THREADS = 128 };
 enum { RANKS_THREADS = 128, RANKS_SHARED_BYTES = 32 << 10, KEYS_PER_THREAD = 16 };
 enum { LONG_RANKS_BLOCKS_PER_MULTIPROCESSOR = 4 };
 
@@ -125,7 +126,33 @@ static gs_status sort(gs_library_call *call) {
     return GS_CUDA(call->gpu, gs_radix_sort, &s, &bytes);
 }
 
-/* CUB and cuBLAS choose their own launches, so there is nothing to describe for them. */
+static gs_status eliminate(gs_library_call *call) {
+#define ELIMINATION_ROW(T, LANES) {gs_elimination_##T##_##LANES##_kernel, GS_##T, LANES},
+    static const struct kind {
+        const void *(*kernel)(void);
+        int dtype, lanes;
+    } kinds[] = {GS_ELIMINATIONS(ELIMINATION_ROW)};
+    gs_library_op_task task = *call->task;
+    const gs_library_op *r = &task.library_op;
+    const struct kind *k = kinds;
+    while (k->dtype != r->dtype || k->lanes < r->rows)
+        k++;
+    const int64_t threads = r->matrices * gs_ceil_div(r->columns, GS_COLUMNS_AT_ONCE) * k->lanes;
+    const gs_kernel_launch l = {
+        k->kernel(), &task, {MATRIX_THREADS, 1, 1}, .blocks = gs_ceil_div(threads, MATRIX_THREADS)};
+    return gs_library_call_launch(call, l, "1-D: a thread for each row of a small matrix");
+}
+
+static gs_status diagonalize(gs_library_call *call) {
+    gs_library_op_task task = *call->task;
+    const gs_kernel_launch l = {gs_jacobi_kernel(),
+                                &task,
+                                {MATRIX_THREADS, 1, 1},
+                                .blocks = gs_ceil_div(task.library_op.matrices, MATRIX_THREADS)};
+    return gs_library_call_launch(call, l, "1-D: a thread for each small matrix");
+}
+
+/* NVIDIA's libraries choose their own launches, so there is nothing to describe for them. */
 static gs_status perform(gs_library_call *call) {
     switch (call->task->library_op.kind) {
     case GS_LIBRARY_OP_SCAN: return scan(call);
@@ -135,6 +162,10 @@ static gs_status perform(gs_library_call *call) {
     case GS_LIBRARY_OP_SORT: return call->launches ? GS_OK : sort(call);
     case GS_LIBRARY_OP_PRODUCT:
         return call->launches ? GS_OK : gs_blas_multiply(call->gpu, call->task);
+    case GS_LIBRARY_OP_FOURIER: return call->launches ? GS_OK : gs_gpu_transform(call);
+    case GS_LIBRARY_OP_SOLVE:
+    case GS_LIBRARY_OP_PIVOTS: return eliminate(call);
+    case GS_LIBRARY_OP_EIGEN: return diagonalize(call);
     default: return gs_move_elements(call);
     }
 }

@@ -4,7 +4,7 @@
  * once. */
 #include <stdlib.h>
 
-#include "cuda/gpu.h"
+#include "cuda/cufft.h"
 
 /* Returns the number of the free list for blocks of this size. The result is GS_SIZE_CLASSES or
  * more for a block that is too large for any list. */
@@ -65,6 +65,7 @@ static char *take_any_unused_block(gs_gpu *gpu) {
 }
 
 gs_status gs_gpu_trim(gs_gpu *gpu) {
+    gs_fourier_plans_drop(gpu);
     for (char *data; (data = take_any_unused_block(gpu));) {
         const cudaError_t error = give_back(gpu, data);
         if (error != cudaSuccess) {
@@ -90,7 +91,7 @@ static gs_status measure(gs_gpu *gpu, gs_memory_info *info) {
     for (int size = 0; size < GS_SIZE_CLASSES; size++)
         info->cached += gpu->spare[size].count * ((int64_t)GS_SMALLEST_BLOCK_BYTES << size);
     pthread_mutex_unlock(&gpu->lock);
-    info->cached = gs_max(info->cached, (int64_t)reserved - info->used);
+    info->cached = gs_max(info->cached, (int64_t)reserved - info->used) + gpu->plan_bytes;
     return GS_OK;
 }
 
@@ -113,6 +114,8 @@ static gs_status out_of_memory(gs_gpu *gpu, int64_t bytes) {
 }
 
 static gs_status obtain_or_make_room(gs_gpu *gpu, int64_t bytes, char **data) {
+    if (gs_gpu_is_over_limit(gpu))
+        gs_fourier_plans_drop(gpu);
     cudaError_t error = obtain(gpu, block_bytes(bytes), data);
     if (error == cudaErrorMemoryAllocation) {
         GS_TRY(gs_gpu_trim(gpu));

@@ -262,14 +262,13 @@ static gs_node *variance(const reduction_builder *r, gs_node *x, gs_dtype dtype,
         dtype);
 }
 
-/* Builds a minimum or maximum, or the index of one. */
-static gs_node *extreme(const reduction_builder *r, gs_node *x, gs_reducer_name name, bool least) {
+/* Builds a minimum or maximum of real numbers, or the index of one. */
+static gs_node *real_extreme(const reduction_builder *r, gs_node *x, gs_reducer_name name,
+                             bool least) {
     const bool is_ranked = name == GS_REDUCER_argmin || name == GS_REDUCER_argmax;
     const char *what = least ? "min" : "max";
-    if (gs_is_complex(gs_node_dtype(x)))
-        return gs_graph_fail(r->graph,
-                             GS_FAIL(GS_BAD_TYPE, "%s values have no order to take a %simum by",
-                                     gs_dtype_name(gs_node_dtype(x)), what));
+    if (!x)
+        return NULL;
     /* The messages are NumPy's own, because Dask recognises them. */
     if (!r->count) {
         gs_set_message(is_ranked
@@ -285,6 +284,40 @@ static gs_node *extreme(const reduction_builder *r, gs_node *x, gs_reducer_name 
     return apply_reducer(
         r, name, (gs_reducer){.result = is_ranked ? GS_I64 : gs_node_dtype(x), .least = least}, x,
         x, 0);
+}
+
+/* Complex numbers are ordered by their real parts, and those that tie by their imaginary parts. So
+ * a first pass finds the extreme real part, and a second looks among the elements that have it. */
+static gs_node *complex_extreme(const reduction_builder *r, gs_node *z, gs_reducer_name name,
+                                bool least) {
+    gs_graph *graph = r->graph;
+    gs_node *re = part_or_nan(r, z, false), *im = part(r, z, true);
+    if (!r->count || !re || !im)
+        return real_extreme(r, re, name, least);
+    const bool is_ranked = name == GS_REDUCER_argmin || name == GS_REDUCER_argmax;
+    const gs_reducer_name of_part = !is_ranked ? name : least ? GS_REDUCER_min : GS_REDUCER_max;
+    gs_reduce_options options = r->options;
+    options.keepdims = true;
+    reduction_builder kept;
+    begin(&kept, graph, options, z->key.ndim, z->shape);
+
+    gs_node *ties =
+        gs_graph_binary(graph, GS_OP_equal, re, real_extreme(&kept, re, of_part, least));
+    gs_node *worst = gs_graph_number(graph, gs_node_dtype(im), least ? INFINITY : -INFINITY);
+    gs_node *rivals = replace_nan(r, z, gs_graph_where(graph, ties, im, worst), NAN);
+    if (!is_ranked)
+        return join(r, gs_node_dtype(z), real_extreme(r, re, name, least),
+                    real_extreme(r, rivals, name, least));
+    gs_node *best = real_extreme(&kept, rivals, of_part, least);
+    gs_node *wins = gs_graph_binary(graph, GS_OP_bitwise_and, ties,
+                                    gs_graph_binary(graph, GS_OP_equal, im, best));
+    wins = gs_graph_binary(graph, GS_OP_bitwise_or, wins, gs_graph_unary(graph, GS_OP_isnan, z));
+    return real_extreme(r, wins, GS_REDUCER_argmax, false);
+}
+
+static gs_node *extreme(const reduction_builder *r, gs_node *x, gs_reducer_name name, bool least) {
+    return gs_is_complex(gs_node_dtype(x)) ? complex_extreme(r, x, name, least)
+                                           : real_extreme(r, x, name, least);
 }
 
 gs_dtype gs_reduction_dtype(gs_reduction reduction, gs_dtype input) {

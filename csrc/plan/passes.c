@@ -30,7 +30,7 @@ static bool belongs_on_host(const gs_planner *p, const gs_domain *domain) {
     const gs_library_op *library_op = p->encoding->library_op;
     if (library_op && library_op->kind == GS_LIBRARY_OP_PUT)
         return p->encoding->sink[0]->output->array->is_host;
-    if (library_op && library_op->kind >= GS_LIBRARY_OP_RANKS)
+    if (library_op && gs_library_op_needs_gpu(library_op->kind))
         return false;
     int64_t bytes = library_op ? gs_node_bytes(p->encoding->sink[0]->node) : 0;
     for (int t = 0; t < domain->program->tables; t++)

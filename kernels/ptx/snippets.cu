@@ -64,8 +64,10 @@ template <class T, int I = 0> GS_DEVICE void give(T value) {
 GS_EACH_STEP
 
 // The two halves of the step divide_by. J is the least margin so far.
-#define DIVISION_SNIPPETS(T, name)                                                      \
-    SNIPPET(quick_##name##_##T) { give(gs_quick_quotient_##T(LOAD(T, A), LOAD(T, B), LOAD(T, C))); } \
+#define DIVISION_SNIPPETS(T, name)                                       \
+    SNIPPET(quick_##name##_##T) {                                        \
+        give(gs_quick_quotient_##T(LOAD(T, A), LOAD(T, B), LOAD(T, C))); \
+    }                                                                    \
     SNIPPET(margin_##name##_##T) { give(min(argument::J<uint32_t>(), gs_margin_##T(LOAD(T, A)))); }
 GS_REALS(DIVISION_SNIPPETS, divide_by)
 

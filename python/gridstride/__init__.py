@@ -6,9 +6,8 @@ array([ 0, 10, 20])
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-import numpy as _np
-
 from . import _wiring
+from . import fft as fft
 from . import lib as lib
 from . import linalg as linalg
 from . import random as random
@@ -18,27 +17,36 @@ from ._constants import *
 from ._fuse.explain import explain as explain
 from ._fuse.fuse import fuse as fuse
 from ._fuse.profile import profile as profile
-from ._numpy.calculus import *
-from ._numpy.creation import *
-from ._numpy.dtypes import *
-from ._numpy.dtypes import Inspection as _Inspection
-from ._numpy.histograms import *
-from ._numpy.indexing import *
-from ._numpy.joining import *
-from ._numpy.logic import *
-from ._numpy.math import *
-from ._numpy.moments import *
-from ._numpy.products import *
-from ._numpy.quantiles import *
-from ._numpy.ranges import *
-from ._numpy.rearranging import *
-from ._numpy.reductions import *
-from ._numpy.scans import *
-from ._numpy.sets import *
-from ._numpy.shapes import *
-from ._numpy.sorting import *
-from ._numpy.statistics import *
-from ._numpy.ufuncs import *
+from ._numpy.arrays.creation import *
+from ._numpy.arrays.dtypes import *
+from ._numpy.arrays.dtypes import Inspection as _Inspection
+from ._numpy.arrays.editing import *
+from ._numpy.arrays.files import *
+from ._numpy.arrays.grids import *
+from ._numpy.arrays.index_tricks import *
+from ._numpy.arrays.indexing import *
+from ._numpy.arrays.joining import *
+from ._numpy.arrays.ranges import *
+from ._numpy.arrays.rearranging import *
+from ._numpy.arrays.shapes import *
+from ._numpy.maths.bits import *
+from ._numpy.maths.calculus import *
+from ._numpy.maths.functional import *
+from ._numpy.maths.logic import *
+from ._numpy.maths.math import *
+from ._numpy.maths.polynomials import *
+from ._numpy.maths.products import *
+from ._numpy.maths.ufuncs import *
+from ._numpy.maths.vectorize import *
+from ._numpy.maths.windows import *
+from ._numpy.summaries.histograms import *
+from ._numpy.summaries.moments import *
+from ._numpy.summaries.quantiles import *
+from ._numpy.summaries.reductions import *
+from ._numpy.summaries.scans import *
+from ._numpy.summaries.sets import *
+from ._numpy.summaries.sorting import *
+from ._numpy.summaries.statistics import *
 from ._runtime.device import Device as Device
 from ._runtime.devices import default_device as default_device
 from ._runtime.devices import devices as devices
@@ -63,9 +71,4 @@ __array_namespace_info__ = _Inspection
 _wiring.connect()
 
 if not _TYPE_CHECKING:  # where it would make every name look right to a type checker
-
-    def __getattr__(name: str) -> object:
-        message = f"module 'gridstride' has no attribute {name!r}"
-        if not name.startswith("_") and name in dir(_np):
-            message += f": use np.{name}, and give it gs.gather(x)"
-        raise AttributeError(message)
+    from ._constants import find_elsewhere as __getattr__  # noqa: F401

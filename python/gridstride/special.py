@@ -5,7 +5,7 @@ array([0.5])
 """
 
 from . import _core
-from ._numpy.ufunc_factory import make_ufunc
+from ._numpy.maths.ufunc_factory import make_ufunc
 
 __all__ = ["erf", "erfc", "erfinv", "expit", "gammaln", "logit", "ndtr", "ndtri", "xlogy"]
 

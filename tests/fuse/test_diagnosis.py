@@ -13,8 +13,8 @@ import gridstride as gs
 
 def smooth(x):
     y = x * 2 + 1
-    spectrum = np.fft.rfft(y)
-    first = spectrum[:3] * 2
+    ranked = np.partition(y, 3)
+    first = ranked[:3] * 2
     with np.errstate(all="raise"):
         z = x / 2
     return first, z + 1 < 3
@@ -32,12 +32,12 @@ def test_a_profile_tells_what_each_line_did(backend, min_size):
     assert [(lines[i].on_device, lines[i].in_numpy) for i in (1, 2, 3, 5, 6)] == [
         (2, 0), (0, 1), (0, 1), (0, 1), (2, 0),
     ]  # fmt: skip
-    assert [lines[i].reason for i in (1, 2)] == ["", "gridstride has no rfft"]
+    assert [lines[i].reason for i in (1, 2)] == ["", "gridstride leaves partition to NumPy"]
     assert "small" in lines[3].reason and "errstate" in lines[5].reason
     assert all(line.seconds > 0 for line in p.lines)
     moved = x.nbytes * backend.is_gpu
     assert (lines[2].bytes_uploaded, lines[2].bytes_downloaded) == (moved, moved)
-    assert "spectrum = np.fft.rfft(y)" in str(p)
+    assert "ranked = np.partition(y, 3)" in str(p)
     assert "z + 1 &lt; 3" in p._repr_html_()
 
 

@@ -204,8 +204,8 @@ def test_a_write_through_a_stores_own_file(backend, tmp_path):
 def test_the_engine_goes_on_after_a_fallback(backend):
     @gs.fuse
     def f(x):
-        spectrum = np.fft.rfft(x + 1)
-        return abs(spectrum) * x[:, :5]
+        roots = np.emath.sqrt(x + 1)
+        return abs(roots) * x
 
     with gs.profile() as p:
         np.testing.assert_allclose(f(A), f.__wrapped__(A))
@@ -215,16 +215,16 @@ def test_the_engine_goes_on_after_a_fallback(backend):
 
 def test_a_fallback_reads_only_its_part_of_a_store(backend):
     store = Stored(np.tile(A, (100, 1)))
-    got = gs.fuse(lambda t: (np.fft.fft(t[3]), isinstance(t, Stored), t.threads is store.threads))(
-        store
-    )
-    assert described(got) == described((np.fft.fft(A[3]), True, True))
+    got = gs.fuse(
+        lambda t: (np.emath.sqrt(t[3]), isinstance(t, Stored), t.threads is store.threads)
+    )(store)
+    assert described(got) == described((np.emath.sqrt(A[3]), True, True))
     assert store.elements_read == 8
 
 
 def test_arrays_are_still_never_downloaded_silently(backend):
-    with pytest.raises(TypeError, match=r"fft.*gs\.gather"):
-        gs.fuse(lambda x: np.fft.fft(x + 1))(gs.asarray(A))
+    with pytest.raises(TypeError, match=r"sqrt.*gs\.gather"):
+        gs.fuse(lambda x: np.emath.sqrt(x + 1))(gs.asarray(A))
     with pytest.raises(TypeError, match=r"gs\.gather"):
         gs.fuse(lambda x, y: np.linalg.solve(x, y))(A[:, :6], gs.asarray(A[:, 0]))
 

@@ -11,6 +11,10 @@ import gridstride as gs
 special, stats = (pytest.importorskip(f"scipy.{name}") for name in ("special", "stats"))
 sklearn = pytest.importorskip("sklearn")
 metrics, preprocessing = (pytest.importorskip(f"sklearn.{n}") for n in ("metrics", "preprocessing"))
+PCA = pytest.importorskip("sklearn.decomposition").PCA
+Ridge = pytest.importorskip("sklearn.linear_model").Ridge
+GaussianMixture = pytest.importorskip("sklearn.mixture").GaussianMixture
+LDA = pytest.importorskip("sklearn.discriminant_analysis").LinearDiscriminantAnalysis
 xr = pytest.importorskip("xarray")
 ROWS, COLUMNS = 120, 6
 X, Y = values((ROWS, COLUMNS), "f8"), values((ROWS, COLUMNS), "f8", 1)
@@ -93,6 +97,14 @@ SKLEARN = [
         metrics.pairwise.paired_euclidean_distances(x, y),
     ),
     lambda x, y: metrics.pairwise_distances(x, y),
+]
+
+ESTIMATORS = [
+    lambda x: PCA(3, svd_solver="full").fit_transform(x),
+    lambda x: PCA(3, svd_solver="covariance_eigh").fit_transform(x),
+    lambda x, y: Ridge(solver="svd").fit(x, y).predict(x),
+    lambda x, truth: LDA().fit(x, truth).predict_proba(x),
+    lambda x: GaussianMixture(2, init_params="random", random_state=0, tol=0.02).fit(x).means_,
 ]
 
 XARRAY = [
@@ -189,6 +201,12 @@ def test_scipy(arrays, function):
 def test_scikit_learn(arrays, function):
     with sklearn.config_context(array_api_dispatch=True):
         check(function, arrays, INPUTS)
+
+
+@pytest.mark.parametrize("function", ESTIMATORS)
+def test_scikit_learns_estimators(solvers, function):
+    with sklearn.config_context(array_api_dispatch=True):
+        check(function, {name: gs.asarray(x) for name, x in INPUTS.items()}, INPUTS)
 
 
 @pytest.mark.parametrize("function", XARRAY)

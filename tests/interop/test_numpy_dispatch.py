@@ -26,9 +26,9 @@ def test_numpy_functions_run_here_or_refuse(backend):
         assert isinstance(function(x), gs.Array)
         np.testing.assert_allclose(np.asarray(function(x)), function(a))
     assert (np.shape(x), np.result_type(x, 1j)) == ((2, 2), np.complex128)
-    for function in (np.fft.fft, np.isnat, np.add.reduceat, np.linalg.inv, np.emath.sqrt):
+    for function in (np.isnat, np.emath.sqrt):
         with pytest.raises(TypeError, match=r"gs\.gather"):
-            function(x, *[[0]] * (function == np.add.reduceat))
+            function(x)
 
 
 @pytest.mark.parametrize("refuses_conversion", [False, True])
@@ -50,12 +50,12 @@ def test_a_type_that_overrides_numpy_gets_its_turn(backend, refuses_conversion):
 
 
 def test_a_missing_name_says_what_to_do():
-    with pytest.raises(AttributeError, match=r"use np\.fft.*gs\.gather"):
-        _ = gs.fft
+    with pytest.raises(AttributeError, match=r"use numpy\.f2py.*gs\.gather"):
+        _ = gs.f2py
     with pytest.raises(AttributeError, match=r"no attribute 'nonsense'$"):
         _ = gs.nonsense
-    with pytest.raises(AttributeError, match=r"ndarray\.view is not implemented.*gs\.gather"):
-        _ = gs.zeros(1, device="cpu").view
+    with pytest.raises(AttributeError, match=r"ndarray\.data is not implemented.*gs\.gather"):
+        _ = gs.zeros(1, device="cpu").data
 
 
 def test_modes_that_arrays_cannot_honour_are_refused():

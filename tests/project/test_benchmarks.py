@@ -15,10 +15,10 @@ def test_every_function_is_timed():
     names = {title.split()[0] for title in CALLS}
     timed = {FUNCTIONS[name] for name in FUNCTIONS if {name, name.rpartition(".")[2]} & names}
     left_out = {name for name in FUNCTIONS if "." not in name and FUNCTIONS[name] not in timed}
-    assert left_out == {"from_dlpack"}
+    assert left_out == {"from_dlpack", *gs._numpy.arrays.files.__all__}
 
 
-@pytest.mark.skipif(not hasattr(np, "unstack"), reason="needs NumPy 2.1")
+@pytest.mark.skipif(not hasattr(np, "matvec"), reason="needs NumPy 2.2")
 def test_the_calls_give_numpys_results(backend):
     if backend.is_simulated:
         pytest.skip("the functions' own tests cover the simulator")

@@ -20,9 +20,9 @@ PAGES = [
 ]
 
 
-MODULES = (gs, gs.special, gs.linalg, gs.random, gs.random.Generator, gs.lib.stride_tricks)
+MODULES = (gs, gs.special, gs.fft, gs.linalg, gs.random, gs.random.Generator, gs.lib.stride_tricks)
 PUBLIC = {
-    name: getattr(module, name)
+    f"{module.__name__}.{name}": getattr(module, name)
     for module in MODULES
     for name in getattr(module, "__all__", dir(module))
     if not name.startswith("_")
@@ -36,7 +36,9 @@ METHODS = {
     for method in dir(owner)
     if not method.startswith("_") and callable(getattr(owner, method))
 }
-FUNCTIONS = {name: x for name, x in (OURS | METHODS).items() if not inspect.isclass(x)}
+FUNCTIONS = {
+    name: x for name, x in (OURS | METHODS).items() if callable(x) and not inspect.isclass(x)
+}
 
 
 def test_examples_in_the_help(backend):
@@ -71,7 +73,7 @@ def test_every_function_is_exported_under_its_own_name(name):
 
 def test_the_reference_names_everything():
     words = set(re.findall(r"\w+", (ROOT / "docs" / "reference.md").read_text()))
-    assert not set(PUBLIC) - words
+    assert not {name.rpartition(".")[2] for name in PUBLIC} - words
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -84,7 +84,7 @@ def imports():
         return module.relative_to(PACKAGE).as_posix()
 
     found = {name(module): set(map(name, imported(module))) for module in modules}
-    assert "_array/array" in found["_numpy/creation"]
+    assert "_array/array" in found["_numpy/arrays/creation"]
     return found
 
 

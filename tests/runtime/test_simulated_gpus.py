@@ -164,7 +164,7 @@ def test_an_export_opens_no_other_gpu():
 
 @pytest.mark.parametrize(("device", "wanted"), [(0, [13, 12]), (2, [12])])
 def test_cublas_is_one_that_every_gpu_can_run(monkeypatch, device, wanted):
-    monkeypatch.setattr(gs._runtime.cublas, "devices", lambda: [gs.Device(0), gs.Device(device)])
+    monkeypatch.setattr(gs._runtime.nvidia, "devices", lambda: [gs.Device(0), gs.Device(device)])
     assert [
-        r.major for r in gs._runtime.cublas._RELEASES if gs._runtime.cublas._is_usable(r)
+        r.major for r in gs._runtime.nvidia._RELEASES if gs._runtime.nvidia._is_usable(r)
     ] == wanted

@@ -194,8 +194,8 @@ cudaError_t cudaFreeAsync(void *data, cudaStream_t stream) {
     return enqueue(stream, [data] { unmake((char *)data); });
 }
 
-// Either side may be any host memory, but one must be the stream's device. As in CUDA, a source in
-// pageable memory has been read by the time that this returns.
+// One side must be the stream's device, and the other that or any host memory. As in CUDA, a source
+// in pageable memory has been read by the time that this returns.
 cudaError_t cudaMemcpyAsync(void *to, const void *given, size_t bytes, int, cudaStream_t stream) {
     SIM_CALL;
     const auto found = allocations.upper_bound((const char *)given);
@@ -205,6 +205,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *given, size_t bytes, int, cuda
     return enqueue(stream, [=, &m, device = stream->device] {
         const void *from = is_pageable ? staged->data() : given;
         const int to_owner = owner_of(to, bytes), from_owner = owner_of(from, bytes);
+        if (to_owner == device && from_owner == device)
+            return (void)memcpy(to, from, bytes);
         if (std::max(to_owner, from_owner) != device || std::min(to_owner, from_owner) >= 0)
             return fault(cudaErrorIllegalAddress,
                          "a copy is not between the host and live memory of its device");
@@ -247,4 +249,10 @@ cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int f
         else
             memcpy(to, from, bytes);
     });
+}
+
+// For the stand-in of cuSOLVER, which is written in Python.
+SIM_EXPORT bool sim_is_on_current_device(const void *address, size_t bytes) {
+    const std::lock_guard<std::mutex> guard(the_machine().lock);
+    return owner_of(address, bytes) == current_device();
 }

@@ -20,6 +20,7 @@ from support.strategies import placed
 
 # The parameters of a call pick from these by name. Most have the shape (9, 6). `s` holds special
 # values, `v` fits a row and `w` a column, `k` holds indices, `n` holds counts, and `e` is empty.
+# `square` and `squares` are close to the identity.
 OPERANDS = {
     "a": values((9, 6), "f8"),
     "b": values((9, 6), "f4", 1),
@@ -37,6 +38,8 @@ OPERANDS = {
     "e": np.zeros((0, 6)),
     "p": values((40, 50), "f4", 11),
     "q": values((3, 50, 37), "f8", 12),
+    "square": values((6, 6), "f8", 14) / 100 + np.eye(6),
+    "squares": values((5, 6, 6), "f8", 15) / 100 + np.eye(6),
     "gaps": np.where(values((9, 6), "?", 13) & (np.arange(6) > 0), np.nan, values((9, 6), "f8")),
 }
 

@@ -46,7 +46,8 @@ static Py_ssize_t read_operand(const gs_operation *op, const gs_operands *a) {
 
 /* NumPy's functions reach the engine only through a placeholder. If all the operands are small or
  * lent, this captures one of them. `*reaches` tells whether there is a placeholder in the end. */
-static bool ensure_placeholder(const gs_operation *op, gs_operands *a, gs_tracer *t, bool *reaches) {
+static bool ensure_placeholder(const gs_operation *op, gs_operands *a, gs_tracer *t,
+                               bool *reaches) {
     *reaches = false;
     for (Py_ssize_t i = 0; i < (PyUnicode_CheckExact(op->in_engine) ? 1 : a->count); i++)
         *reaches |= holds_engines(a->items[i]);
@@ -118,6 +119,6 @@ bool gs_is_refusal(const gs_fused_call *call) {
            (PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_ValueError) ||
             PyErr_ExceptionMatches(PyExc_IndexError) ||
             PyErr_ExceptionMatches(PyExc_AttributeError) ||
+            PyErr_ExceptionMatches(PyExc_ImportError) || /* for one of NVIDIA's libraries */
             PyErr_ExceptionMatches(PyExc_OverflowError));
 }
-

@@ -56,7 +56,8 @@ static PyObject *on_reals(const gs_operation *op, const gs_survey *s, bool compa
     const bool keeps_memory = s->product * s->itemsize >= GS_MIN_KEPT_BYTES && !s->has_strangers &&
                               gs_survey_size(s, GS_QUICK) * s->itemsize >= GS_MIN_KEPT_BYTES;
     PyObject *allocator = NULL;
-    if (gs_operands_convert(&a, op, gs_proxy_real) && (!keeps_memory || (allocator = gs_use_kept_memory())))
+    if (gs_operands_convert(&a, op, gs_proxy_real) &&
+        (!keeps_memory || (allocator = gs_use_kept_memory())))
         result = s->call->checks ? check(op, &a, compares) : gs_call_with(op->in_numpy, op, &a);
     gs_restore_allocator(allocator);
     gs_operands_release(&a);
@@ -80,4 +81,3 @@ PyObject *gs_run_in_numpy(const gs_operation *op, const gs_survey *s, bool wraps
         gs_note_loans(op);
     return result;
 }
-

@@ -8,7 +8,8 @@ void gs_operands_release(gs_operands *a) {
         PyMem_Free(a->items);
 }
 
-bool gs_operands_convert(gs_operands *a, const gs_operation *op, PyObject *(*in_place_of)(gs_proxy *)) {
+bool gs_operands_convert(gs_operands *a, const gs_operation *op,
+                         PyObject *(*in_place_of)(gs_proxy *)) {
     const Py_ssize_t count = op->nargs + (op->kwnames ? PyTuple_GET_SIZE(op->kwnames) : 0);
     a->count = 0;
     a->items = count <= GS_INLINE_OPERANDS ? a->few : PyMem_New(PyObject *, count);
@@ -36,4 +37,3 @@ void gs_note_loans(const gs_operation *op) {
     gs_operands_convert(&a, op, note_loan);
     gs_operands_release(&a);
 }
-

@@ -1,5 +1,5 @@
-/* Gives an operation to NumPy or to the engine. The engine is only ever asked first: if it refuses an
- * operation, NumPy does it, or raises its own error. */
+/* Gives an operation to NumPy or to the engine. The engine is only ever asked first: if it refuses
+ * an operation, NumPy does it, or raises its own error. */
 #include "binding/hooks.h"
 #include "binding/profile.h"
 #include "binding/proxy/run.h"
@@ -134,7 +134,8 @@ PyObject *gs_route(const gs_operation *given) {
             return gs_meter_report(start, op.kind != GS_VIEW, NULL, NULL, result);
         PyErr_Clear();
     }
-    PyObject *result = gs_run_in_numpy(&op, &s, caller != GS_LIBRARY, !reason && op.kind != GS_VIEW);
+    PyObject *result =
+        gs_run_in_numpy(&op, &s, caller != GS_LIBRARY, !reason && op.kind != GS_VIEW);
     return gs_meter_report(start, op.kind != GS_VIEW, reason, op.in_engine, result);
 }
 

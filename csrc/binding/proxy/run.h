@@ -19,23 +19,24 @@ bool gs_operands_convert(gs_operands *operands, const gs_operation *operation,
 void gs_operands_release(gs_operands *operands);
 
 /* Calls `function`, which is one of the operation's. */
-PyObject *gs_call_with(PyObject *function, const gs_operation *operation, const gs_operands *operands);
+PyObject *gs_call_with(PyObject *function, const gs_operation *operation,
+                       const gs_operands *operands);
 
 /* Notes that other code may have kept a view of any of the operation's proxies. */
 void gs_note_loans(const gs_operation *operation);
 
 /* ---- in_numpy.c ---- */
 
-/* The results get proxies if it `wraps`. Under GRIDSTRIDE_FUSE=check, the engine repeats the work if
- * it `compares`. */
+/* The results get proxies if it `wraps`. Under GRIDSTRIDE_FUSE=check, the engine repeats the work
+ * if it `compares`. */
 PyObject *gs_run_in_numpy(const gs_operation *operation, const gs_survey *survey, bool wraps,
                           bool compares);
 
 /* ---- in_engine.c ---- */
 
 /* Returns NULL with no exception if the operation cannot reach the engine. */
-PyObject *gs_run_in_engine(const gs_operation *operation, const gs_survey *survey, gs_tracer *tracer,
-                           bool wraps);
+PyObject *gs_run_in_engine(const gs_operation *operation, const gs_survey *survey,
+                           gs_tracer *tracer, bool wraps);
 
 /* Finds out whether there is a GPU. Lets the tracer choose between that and the CPU, unless the
  * user has named a device. */

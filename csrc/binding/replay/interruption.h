@@ -1,6 +1,6 @@
-/* A signal handler, a finalizer or a debugger may run in the middle of a recorded call, and a replay
- * must not repeat what they do. Their work is known by the Python frames that lie between it and the
- * caller of the recorded call. */
+/* A signal handler, a finalizer or a debugger may run in the middle of a recorded call, and a
+ * replay must not repeat what they do. Their work is known by the Python frames that lie between it
+ * and the caller of the recorded call. */
 #pragma once
 
 #include "binding/python.h"

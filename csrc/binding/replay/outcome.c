@@ -72,6 +72,8 @@ static PyObject *make_item(const gs_outcome_item *item, const gs_call_signature 
             view_like(&view, item->form, buffers[item->number], data[item->number] + item->offset)))
         return NULL;
     gs_value *value = (gs_value *)gs_wrap_array(view);
+    if (item->number < signature->arrays)
+        gs_as_view_of(signature->array[item->number], (PyObject *)value);
     if (value)
         value->is_scalar = item->is_scalar;
     return (PyObject *)value;

@@ -3,8 +3,8 @@
 
 #include "binding/profile.h"
 #include "binding/replay/cache.h"
-#include "binding/tracer/tracer.h"
 #include "binding/replay/interruption.h"
+#include "binding/tracer/tracer.h"
 #include "binding/watch.h"
 
 static int64_t replays;

@@ -9,7 +9,7 @@
 enum { GS_MAX_SIGNATURE_WORDS = 160, GS_MAX_SIGNATURE_ARRAYS = 16 };
 
 typedef struct {
-    uint64_t function; /* a number that stands for the function */
+    uint64_t function;     /* a number that stands for the function */
     PyObject *const *args; /* any of these may be NULL */
     Py_ssize_t count;      /* which includes the keywords' values */
     PyObject *kwnames;
@@ -26,8 +26,8 @@ typedef struct {
 } gs_call_signature;
 
 /* Returns false, with no exception, if the call has no signature. That is so if it has too many
- * arguments, or any but whole Arrays, numbers, short strings, dtypes, slices, and lists or tuples of
- * those. */
+ * arguments, or any but whole Arrays, numbers, short strings, dtypes, slices, and lists or tuples
+ * of those. */
 bool gs_call_signature_make(gs_call_signature *signature, const gs_call_arguments *arguments);
 
 /* Returns the array of an Array that is in one shard, has elements and has no mirror. For any other

@@ -150,7 +150,10 @@
     X(half,          HALF,      GS_BLOCKS,          OWN,  NONE,      0,   1, SPECIAL,) \
     X(unit,          UNIT,      GS_WORDS,           OWN,  NONE,      0,   3, SPECIAL,) \
     X(below,         HALF,      GS_C128_ONLY,       OWN,  NONE,      0,   8, SPECIAL,) \
-    X(normals,       NORMALS,   GS_BLOCKS,          OWN,  NONE,      0,  60, SPECIAL,)
+    X(normals,       NORMALS,   GS_BLOCKS,          OWN,  NONE,      0,  60, SPECIAL,) \
+    X(gamma,         DRAW,      GS_C128_ONLY,       OWN,  NONE,      0, 150, RARE, ) \
+    X(poisson,       DRAW,      GS_C128_ONLY,       OWN,  NONE,      0, 150, RARE, ) \
+    X(binomial,      TRIALS,    GS_C128_ONLY,       OWN,  NONE,      0, 200, RARE, )
 
 /* Expands X(from, to) for the casts that have code. graph/rewrite.c composes the rest from
  * these. */

@@ -1,5 +1,6 @@
 """Sums of products over any axes, which are named by labels as in `einsum`."""
 
+import itertools
 import math
 import re
 from collections.abc import Hashable, Sequence
@@ -97,6 +98,27 @@ def _without_repeats(x: Value, labels: AxisLabels) -> tuple[Value, AxisLabels]:
     return (strided_view(x, shape, list(walks.values())) if len(walks) < x.ndim else x), list(walks)
 
 
+def _with_one_pair_contracted(
+    terms: list[tuple[Value, AxisLabels]], output: AxisLabels, lengths: dict[Hashable, int]
+) -> list[tuple[Value, AxisLabels]]:
+    """Contract the two terms whose result is the smallest, compared with themselves."""
+
+    def others(pair: tuple[int, int]) -> list[tuple[Value, AxisLabels]]:
+        return [term for i, term in enumerate(terms) if i not in pair]
+
+    def kept(pair: tuple[int, int]) -> AxisLabels:
+        needed = set(output).union(*(own for _, own in others(pair)))
+        return list(dict.fromkeys(label for i in pair for label in terms[i][1] if label in needed))
+
+    def growth(pair: tuple[int, int]) -> int:
+        return math.prod(lengths[label] for label in kept(pair)) - sum(
+            terms[i][0].size for i in pair
+        )
+
+    i, j = pair = min(itertools.combinations(range(len(terms)), 2), key=growth)
+    return [*others(pair), (contract(*terms[i], *terms[j], kept(pair)), kept(pair))]
+
+
 def einstein_sum(
     operands: Sequence[Value], labels: list[AxisLabels], output: AxisLabels, dtype: DType
 ) -> Value:
@@ -107,12 +129,14 @@ def einstein_sum(
             (lengths[label],) = np.broadcast_shapes(n, lengths.get(label, 1))
     # An axis of length 1 is broadcast, as if the operand lacked its label.
     shared = [{k for k, n in zip(own, x.shape, strict=True) if n == lengths[k]} for x, own in terms]
-    ready = []
+    ready: list[tuple[Value, AxisLabels]] = []
     for i, (x, own) in enumerate(terms):  # sum first over the labels that nothing else has
         needed = set(output).union(*shared[:i], *shared[i + 1 :])
         kept = [label for label in own if label in shared[i] & needed]
         lone = tuple(axis for axis, label in enumerate(own) if label not in kept)
         ready.append((_core.sum(x, lone, dtype) if lone else x.astype(dtype, copy=False), kept))
+    while len(ready) > 2:
+        ready = _with_one_pair_contracted(ready, output, lengths)
     return (
         contract(*ready[0], *ready[1], output) if len(ready) > 1 else _arranged(*ready[0], output)
     )

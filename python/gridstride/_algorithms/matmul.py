@@ -18,8 +18,8 @@ from .._array.shards import Shard, join_shards, on_device, shards_of, split_axis
 from .._array.strided import broadcast_view
 from .._array.value import Value
 from .._fuse.parts import add_up, device_capacity, slab_size
-from .._runtime.cublas import has_cublas
 from .._runtime.device import CPU
+from .._runtime.nvidia import CUBLAS
 from .._runtime.types import DType
 
 BLAS_BYTES_PER_NS = 120  # of factors that one core multiplies and adds
@@ -117,7 +117,7 @@ def _device_for(a: Value, b: Value) -> int:
 
 def has_blas(a: Value, b: Value) -> bool:
     """Whether the device that would multiply these has BLAS."""
-    return _device_for(a, b) == CPU or has_cublas()
+    return _device_for(a, b) == CPU or CUBLAS.is_present
 
 
 def _suits_blas(a: Value, b: Value, dtype: DType) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -28,13 +29,14 @@ def either_mask(first: Value | None, second: Value | None) -> Value | None:
     return _core.logical_or(first, second)
 
 
-def extreme_of(dtype: DType, is_greatest: bool) -> float:
+def extreme_of(dtype: DType, is_greatest: bool) -> Any:
     """Return the greatest or the least value of a dtype."""
     if dtype.kind in "iu":
         return int(np.iinfo(dtype).max if is_greatest else np.iinfo(dtype).min)
     if dtype.kind == "b":
         return is_greatest
-    return math.inf if is_greatest else -math.inf
+    infinity = math.inf if is_greatest else -math.inf
+    return complex(infinity, infinity) if dtype.kind == "c" else infinity
 
 
 def complex_from(real: Value, imag: Value) -> Value:

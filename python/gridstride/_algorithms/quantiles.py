@@ -7,7 +7,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,13 +28,47 @@ from .ranks import is_worth_counting, select_by_counting, select_in_whole_lines
 
 SELECTING_NS = 4  # for an element, on one core
 
-# How each method rounds a quantile's place in its line, to the one or two ranks that it reads.
-ROUNDINGS: dict[str, tuple[np.ufunc, ...]] = {
-    "linear": (np.floor, np.ceil),
-    "lower": (np.floor,),
-    "higher": (np.ceil,),
-    "nearest": (np.rint,),
-    "midpoint": (np.floor, np.ceil),
+
+def _evenly(count: Any, q: Any) -> Any:
+    return (count - 1) * q
+
+
+def _plotting_position(alpha: float, beta: float) -> Callable[[Any, Any], Any]:
+    """Return one of the continuous rules of Hyndman and Fan (1996)."""
+    return lambda count, q: count * q + (alpha + q * (1 - alpha - beta)) - 1
+
+
+def _between_steps(count: Any, q: Any) -> Any:
+    place = count * q - 1
+    return np.where(place % 1 == 0, place + 0.5, np.ceil(place))
+
+
+class Method(NamedTuple):
+    """A rule for quantiles."""
+
+    place: Callable[[Any, Any], Any]  # of a quantile, in a line of so many elements
+    roundings: tuple[np.ufunc, ...] = (
+        np.floor,
+        np.ceil,
+    )  # of the place, to the ranks that it reads
+
+
+METHODS = {
+    "linear": Method(_evenly),
+    "lower": Method(_evenly, (np.floor,)),
+    "higher": Method(_evenly, (np.ceil,)),
+    "nearest": Method(_evenly, (np.rint,)),
+    "midpoint": Method(
+        lambda count, q: (np.floor(_evenly(count, q)) + np.ceil(_evenly(count, q))) / 2
+    ),
+    "inverted_cdf": Method(lambda count, q: count * q - 1, (np.ceil,)),
+    "averaged_inverted_cdf": Method(_between_steps),
+    "closest_observation": Method(lambda count, q: np.rint(count * q) - 1, (np.rint,)),
+    "interpolated_inverted_cdf": Method(lambda count, q: count * q - 1),
+    "hazen": Method(_plotting_position(1 / 2, 1 / 2)),
+    "weibull": Method(_plotting_position(0, 0)),
+    "median_unbiased": Method(_plotting_position(1 / 3, 1 / 3)),
+    "normal_unbiased": Method(_plotting_position(3 / 8, 3 / 8)),
 }
 
 
@@ -44,7 +78,7 @@ class _Quantiles:
 
     axes: tuple[int, ...]
     q: NDArray[np.float64]  # a vector of numbers from 0 to 1
-    method: str  # one of ROUNDINGS, or "median"
+    method: str  # one of METHODS, or "median"
     skips_nan: bool
     dtype: DType
 
@@ -80,11 +114,12 @@ class _Quantiles:
         if mask is not None:
             unmasked = unmasked - self._count(mask)
             x = fill_gaps(x, mask, math.nan if is_inexact else extreme_of(x.dtype, True))
-        count = unmasked - nan_count if is_inexact and self.skips_nan else unmasked
+        count: Any = unmasked - nan_count if is_inexact and self.skips_nan else unmasked
         count = count if type(count) is int else _core.maximum(count, 1)
 
-        place = (count - 1) * self.q.reshape(-1, *[1] * x.ndim)
-        roundings = ROUNDINGS.get(self.method, ROUNDINGS["midpoint"])
+        find_place, roundings = METHODS.get(self.method, METHODS["linear"])
+        place = find_place(count, self.q.reshape(-1, *[1] * x.ndim))
+        place = np.minimum(np.maximum(place, 0), count - 1)
         is_second = np.arange(len(roundings)).reshape(-1, *[1] * x.ndim) > 0
         ranks = np.where(is_second, roundings[-1](place)[:, None], roundings[0](place)[:, None])
         ranks = ranks.astype(np.int64).reshape(-1, *place.shape[1:])
@@ -106,7 +141,6 @@ class _Quantiles:
             mean = (low + high) / 2
             mean = _core.where(_core.isfinite(mean), mean, low / 2 + high / 2)  # it may overflow
             return _core.where(share > 0, mean, low)
-        share = share if self.method == "linear" else np.ceil(share) / 2
         span = high - low if low.dtype.kind == "f" else high.astype(self.dtype) - low
         near, far = (part.astype(self.dtype) for part in (share, 1 - share))
         result = _core.where(share < 0.5, low + span * near, high - span * far)

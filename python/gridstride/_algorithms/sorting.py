@@ -142,6 +142,25 @@ def order_of_lines(x: Value, axis: int) -> Value:
     return _each_line(lambda part: _order_part(part, axis), x, axis, np.int64)
 
 
+def partitioned_lines(x: Value, axis: int, ranks: list[int]) -> Value:
+    """Put the elements of these ranks where a sort would. A GPU simply sorts."""
+    if device_of(x, SORTING_NS) != CPU:
+        return sorted_lines(x, axis)
+    return _each_line(lambda part: partitioned_on_cpu(part, axis, ranks), x, axis, x.dtype)
+
+
+def partitioning_order(x: Value, axis: int, ranks: list[int]) -> Value:
+    """Return the indices that partition each line."""
+    if device_of(x, SORTING_NS) != CPU or not ranks:
+        return order_of_lines(x, axis)
+
+    def by_numpy(part: Value) -> Value:
+        order = np.argpartition(as_ndarray(_with_contiguous_lines(part, axis)), ranks, axis)
+        return filled(new_like(part, part.shape, np.int64), order)
+
+    return _each_line(by_numpy, x, axis, np.int64)
+
+
 def lexical_order(columns: Iterable[Value], axis: int) -> Value:
     """Return the stable order by several arrays. The one that matters least comes first."""
     rest = iter(columns)

@@ -1,8 +1,9 @@
 """Array: data on one device, or split along one axis over several."""
 
 import operator
+import pickle
 import sys
-from types import ModuleType
+from types import GenericAlias, ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,10 +14,12 @@ from .._runtime.device import Device, DevicesLike, device_at, one_or_several
 from .._runtime.devices import device_indices, devices_or_default
 from .._runtime.help import documented
 from .allocation import allocate, copy_to, devices_of
+from .attributes import Flags, Flat, flags_of, viewed_as
 from .display import array_html, array_repr, format_values
 from .exchange import cuda_array_interface, dlpack_device, register_with_dask, to_dlpack
-from .layout import order_of
+from .layout import axes_in, order_of, strides_of
 from .primitives import download, filled, lend, materialize
+from .protocols import FUNCTIONS, unsupported
 from .shards import split_axis_of
 from .value import Value
 
@@ -35,6 +38,7 @@ class Array(Value):
 
     __module__ = "gridstride"
     __slots__ = ("__weakref__",)
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
     __array_priority__ = 1.0  # above an ndarray's, so that Dask joins mixed chunks as Arrays
 
     @property
@@ -57,6 +61,110 @@ class Array(Value):
         """A view of each shard."""
         whole = materialize(self)
         return tuple(_core.shard(whole, s) for s in range(len(devices_of(whole))))
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes between neighbours along each axis, as they would be in an ndarray."""
+        return strides_of(self)
+
+    @property
+    def flags(self) -> Flags:
+        """Whether it is contiguous, is writeable and is no view."""
+        return flags_of(self)
+
+    @property
+    def base(self) -> "Array | None":
+        """The Array that it is a view of, or None."""
+        return None if self._is_scalar else self._base
+
+    @property
+    def flat(self) -> Flat:
+        """The elements in C order, to index as a vector."""
+        return Flat(self)
+
+    @flat.setter
+    def flat(self, values: Any) -> None:
+        Flat(self)[...] = values
+
+    @documented
+    def view(self, dtype: DTypeLike | None = None) -> "Array":
+        """See the same bytes as another dtype.
+
+        dtype: The new dtype. If it has another size, the length of the last axis changes.
+        returns: A view.
+        differs: It takes no `type`, and the new elements must be aligned.
+
+        >>> gs.ones(1, gs.complex64).view(gs.float32).tolist()
+        [1.0, 0.0]
+        """
+        if isinstance(dtype, type) and issubclass(dtype, np.ndarray):
+            raise unsupported(f"a view as {dtype.__name__}")
+        return viewed_as(self, self.dtype if dtype is None else np.dtype(dtype))
+
+    @documented
+    def byteswap(self, inplace: bool = False) -> "Array":
+        """Reverse the bytes of each number, or of each part of a complex one.
+
+        inplace: Whether to change this Array, instead of a copy.
+        returns: The Array that has been changed.
+
+        >>> gs.ones(1, gs.uint16).byteswap().tolist()
+        [256]
+        """
+        bytes_of_each = self.copy()[..., None].view(self.real.dtype)[..., None].view(np.uint8)
+        swapped = bytes_of_each[..., ::-1].copy().view(self.real.dtype)[..., 0].view(self.dtype)
+        return filled(self, swapped[..., 0]) if inplace else swapped[..., 0]
+
+    @documented
+    def partition(self, kth: Any, axis: int = -1, kind: str = "introselect") -> None:
+        """Partition in place.
+
+        kth, kind: As for `gs.partition`.
+        returns: None.
+
+        >>> x = gs.asarray([3, 1, 2])
+        >>> x.partition(1)
+        >>> x.tolist()
+        [1, 2, 3]
+        """
+        self[...] = FUNCTIONS["partition"](self, kth, operator.index(axis), kind)
+
+    @documented
+    def tobytes(self, order: str = "C") -> bytes:
+        """Copy the raw elements to the host.
+
+        order: The order in which they are taken: 'C', 'F' or 'A'.
+        returns: A `bytes` object.
+
+        >>> gs.asarray([97, 98], gs.uint8).tobytes()
+        b'ab'
+        """
+        return download(self.transpose(axes_in(self, "C" if order == "K" else order))).tobytes()
+
+    @documented
+    def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Write the elements to a file, in C order.
+
+        fid: A path, or an open file.
+        sep: What to put between the elements, as text. Without it they are written raw.
+        format: How to write each as text.
+        returns: None.
+
+        >>> gs.arange(3).tofile("/dev/null")
+        """
+        download(self).tofile(fid, sep, format)
+
+    @documented
+    def dumps(self) -> bytes:
+        """Pickle the Array.
+
+        returns: A `bytes` object.
+
+        >>> import pickle
+        >>> pickle.loads(gs.arange(2).dumps()).tolist()
+        [0, 1]
+        """
+        return pickle.dumps(self)
 
     @documented
     def to_device(self, device: DevicesLike | None, /, *, stream: None = None) -> "Array":

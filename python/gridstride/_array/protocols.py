@@ -24,9 +24,12 @@ UFUNCS = vars(sys.modules["numpy._core._multiarray_umath"])
 
 _HOST_OPERAND_TYPES = frozenset({np.ndarray, *NUMBERS})
 # NumPy calls these with `like=` and no array argument.
-_MAKERS = {"array", "asarray", "empty", "zeros", "ones", "full", "arange", "eye", "identity"}
+_MAKERS = {"array", "asarray", "empty", "zeros", "ones", "full", "arange", "eye", "identity", "tri"}
 # These need only the shape and dtype, so NumPy's own can answer.
-INSPECTORS = {"shape", "ndim", "size", "result_type", "iscomplexobj", "isrealobj"}
+INSPECTORS = {
+    "shape", "ndim", "size", "result_type", "iscomplexobj", "isrealobj", "common_type",
+    "einsum_path",
+}  # fmt: skip
 
 
 class StandIn:

@@ -46,6 +46,7 @@ class Value(_core.Value):
         any: _Method
         argmax: _Method
         argmin: _Method
+        argpartition: _Method
         argsort: _Method
         clip: _Method
         cumprod: _Method
@@ -57,6 +58,7 @@ class Value(_core.Value):
         min: _Method
         nonzero: Callable[[], tuple["Value", ...]]
         prod: _Method
+        put: Callable[..., None]
         ravel: _Method
         repeat: _Method
         round: _Method
@@ -251,6 +253,30 @@ class Value(_core.Value):
         [1, 2, 3]
         """
         self[...] = FUNCTIONS["sort"](self, operator.index(axis), kind, stable=stable)
+
+    @documented
+    def choose(self, *choices: Any, out: Any = None, mode: str = "raise") -> Any:
+        """Take each element from the one of several arrays that this one's element names.
+
+        choices, mode: As for `gs.choose`.
+        returns: An array of the broadcast shape.
+
+        >>> gs.asarray([1, 0]).choose([[1, 2], 7]).tolist()
+        [7, 2]
+        """
+        return FUNCTIONS["choose"](self, choices[0] if len(choices) == 1 else choices, out, mode)
+
+    @documented
+    def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Any:
+        """Keep the slices along an axis for which a condition is true.
+
+        condition, axis: As for `gs.compress`.
+        returns: A new array.
+
+        >>> gs.asarray([7, 8]).compress([False, True]).tolist()
+        [8]
+        """
+        return FUNCTIONS["compress"](condition, self, axis, out)
 
     @documented
     def tolist(self) -> Any:

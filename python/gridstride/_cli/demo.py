@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._numpy import reductions
-from .._numpy.creation import gather, scatter
-from .._numpy.ufuncs import multiply
+from .._numpy.arrays.creation import gather, scatter
+from .._numpy.maths.ufuncs import multiply
+from .._numpy.summaries import reductions
 from .._runtime.devices import chosen_default, default_device, set_default_device
 from .._runtime.html import format_bytes
 

@@ -107,6 +107,18 @@ def function(
     return decorate
 
 
+def unlisted_function(units: UnitRule, name: str) -> Callable[[Callable[..., Any]], _core.Function]:
+    """As `function`, for the part of a public class that computes. NumPy has no counterpart."""
+
+    def decorate(source: Callable[..., Any]) -> _core.Function:
+        wrapper = Wrapper(source, name, units, None, True, False, True, SAME_SHAPE)
+        published = _publish(wrapper, f"_{name}")
+        published._is_pure = False
+        return published
+
+    return decorate
+
+
 def alias(name: str, original: _core.Function) -> _core.Function:
     """Give a public function another name."""
     original._wrapper.other_names.append(name)
@@ -121,7 +133,15 @@ def as_method(name: str) -> _core.Function:
 
 def maker(source: F) -> F:
     """Publish a function that makes new Arrays, and so has no operands to read."""
-    name = source.__name__
+    module = source.__module__.removeprefix("gridstride.")
+    name = source.__name__ if module.startswith("_") else f"{module}.{source.__name__}"
     FUNCTIONS[name] = typing.cast(_core.Function, documented(source, _MAKES_ARRAYS))
     FUNCTIONS[name]._is_pure = True
     return typing.cast(F, FUNCTIONS[name])
+
+
+def unfused(source: F) -> F:
+    """Publish a function that reads its own arguments, and has effects that no replay could have:
+    it uses files, or calls the user's code. For ndarrays, a fused function leaves it to NumPy."""
+    FUNCTIONS[source.__name__] = typing.cast(_core.Function, documented(source))
+    return typing.cast(F, FUNCTIONS[source.__name__])

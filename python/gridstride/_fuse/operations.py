@@ -36,15 +36,17 @@ _KINDS = {
         "ones_like",
         "zeros_like",
     ),
-    "outer": ("outer",),
+    "outer": ("kron", "outer"),
     "composed": ("dot", "einsum"),
     "lookup": ("at", "fill_diagonal", "item", "searchsorted", "take", "take_along_axis", "trace"),
     "search": ("digitize", "interp"),
-    "lacking": ("may_share_memory",),  # whose answer must be about the real memory
+    "lacking": ("may_share_memory", "shares_memory"),  # whose answer is about the real memory
 }
 _KIND_BY_NAME = {name: kind for kind, names in _KINDS.items() for name in names}
 # How many threads the engine needs to match NumPy on the CPU, where that is more than one. For
-# products NumPy's BLAS has as many threads, and sorting one line takes only one.
+# products NumPy's BLAS has as many threads, and sorting one line takes only one. Transforms and
+# solvers are NumPy's own there.
+_NEVER = 1_000_000
 _THREADS_TO_MATCH = {
     2: ("prod", "tril", "triu"),
     3: ("argmax", "argmin", "at", "count_nonzero", "einsum", "isin", "nanmax", "nanmin", "norm"),
@@ -52,9 +54,12 @@ _THREADS_TO_MATCH = {
     5: ("argwhere", "flatnonzero", "nonzero"),
     8: ("bincount", "interp", "repeat"),
     16: ("convolve", "correlate"),
-    1_000_000: ("argsort", "dot", "inner", "matmul", "tensordot", "vdot", "vecdot"),
+    _NEVER: ("argsort", "dot", "inner", "matmul", "tensordot", "vdot", "vecdot"),
 }
 _THREADS_BY_NAME = {name: n for n, names in _THREADS_TO_MATCH.items() for name in names}
+# These have several right answers, such as vectors of either sign. A fused function must give the
+# one that NumPy does, unless it calls ours by name.
+_CHOSEN_BY_NUMPY = {"argpartition", "eig", "eigh", "eigvals", "partition", "svd"}
 _ASK_OF_MEMORY = ("shares_memory", "share_memory")
 _ATTRIBUTES = {"T", "mT", "real", "imag"}  # those of an ndarray that are views
 
@@ -98,6 +103,11 @@ def _einsum_of_several(*operands: Any, **keywords: Any) -> Any:
     return FUNCTIONS["einsum"](*operands, **keywords)
 
 
+def _threads_to_match(name: str, function: Any) -> int:
+    is_solver = str(getattr(function, "__module__", "")).endswith((".fft", ".linalg"))
+    return _THREADS_BY_NAME.get(name, _NEVER if is_solver else 1)
+
+
 def kind_of_operation(function: Any) -> tuple[int, Any, int]:
     """Describe a function, or a method by its name, as the fields of gs_operation do: its kind, our
     version of NumPy's function, and the threads that it needs to match NumPy."""
@@ -107,7 +117,9 @@ def kind_of_operation(function: Any) -> tuple[int, Any, int]:
         ours = our_ufunc(function)
     elif hasattr(function, "_implementation"):
         ours = _einsum_of_several if name == "einsum" else FUNCTIONS.get(name_of(function))
-    return _core.OPERATION_KINDS[_kind(function)], ours, _THREADS_BY_NAME.get(name, 1)
+    is_numpys_choice = name in _CHOSEN_BY_NUMPY and not isinstance(function, _core.Function)
+    kind = "lacking" if is_numpys_choice else _kind(function)
+    return _core.OPERATION_KINDS[kind], ours, _threads_to_match(name, function)
 
 
 @functools.cache

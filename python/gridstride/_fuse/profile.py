@@ -17,7 +17,7 @@ _REASONS = {
     "small": "the arrays are small",
     "little": "too little work so far to start the engine",
     "slower": "NumPy's {name} is faster here",
-    "lacking": "gridstride has no {name}",
+    "lacking": "gridstride leaves {name} to NumPy",
     "refused": "gridstride's {name} does not take these arguments",
     "stranger": "an operand belongs to another library",
     "library": "another library works on the array",
@@ -144,8 +144,8 @@ def profile() -> Profile:
         `seconds`, `on_device`, `in_numpy`, `bytes_uploaded`, `bytes_downloaded` and `reason`.
 
     >>> with gs.profile() as p:
-    ...     spectrum = gs.fuse(lambda x: np.fft.fft(x))(np.ones(100_000))
+    ...     least = gs.fuse(lambda x: np.partition(x, 3))(np.ones(100_000))
     >>> p.lines[0].reason
-    'gridstride has no fft'
+    'gridstride leaves partition to NumPy'
     """
     return Profile()

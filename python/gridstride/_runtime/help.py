@@ -46,7 +46,8 @@ SHARED_PARAMETERS = {
     "where": "Booleans that say which elements take part.",
     "overwrite_input": "Accepted as in NumPy. The input is never changed.",
     "method": (
-        "What lies between two elements: 'linear', 'lower', 'higher', 'nearest' or 'midpoint'."
+        "What lies between two elements: 'linear', 'lower', 'higher', 'nearest', 'midpoint', or "
+        "another of NumPy's rules, such as 'inverted_cdf' or 'hazen'."
     ),
     "tup": "The arrays.",
     "arys": "Any number of arrays.",

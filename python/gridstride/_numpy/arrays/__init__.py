@@ -1,0 +1,1 @@
+"""The functions that make, reshape, join and index arrays."""

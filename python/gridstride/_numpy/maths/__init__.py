@@ -1,0 +1,1 @@
+"""Elementwise functions, calculus, products and polynomials."""
