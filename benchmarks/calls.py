@@ -54,9 +54,9 @@ UNARY = """abs arccos arcsin arcsinh arctan arctanh cbrt ceil cos cosh degrees e
     argsort average copy count_nonzero cumprod cumsum cumulative_prod cumulative_sum diff ediff1d
     gradient max mean median min nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian
     nanmin nanprod nanstd nansum nanvar prod ptp sort std sum trapezoid unique var array asarray
-    atleast_1d atleast_2d atleast_3d empty_like flip ones_like zeros_like asanyarray asarray_chkfinite
+    atleast_1d atleast_2d atleast_3d empty_like flip ones_like zeros_like asanyarray
     fix i0 iscomplex isneginf isposinf isreal sort_complex trim_zeros unwrap polyder polyint
-    histogram_bin_edges"""
+    histogram_bin_edges asarray_chkfinite"""
 BINARY = """add arctan2 copysign divide divmod float_power floor_divide fmax fmin fmod heaviside
     hypot logaddexp logaddexp2 maximum minimum multiply nextafter power remainder subtract equal
     greater greater_equal less less_equal not_equal allclose array_equal isclose append

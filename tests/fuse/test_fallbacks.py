@@ -226,7 +226,7 @@ def test_arrays_are_still_never_downloaded_silently(backend):
     with pytest.raises(TypeError, match=r"sqrt.*gs\.gather"):
         gs.fuse(lambda x: np.emath.sqrt(x + 1))(gs.asarray(A))
     with pytest.raises(TypeError, match=r"gs\.gather"):
-        gs.fuse(lambda x, y: np.linalg.solve(x, y))(A[:, :6], gs.asarray(A[:, 0]))
+        gs.fuse(lambda x, y: np.emath.power(x, y))(A[:, :6], gs.asarray(A[:, :1]))
 
 
 def test_numpy_does_the_work_while_errstate_asks_for_errors(backend):
