@@ -55,7 +55,7 @@ UNARY = """abs arccos arcsin arcsinh arctan arctanh cbrt ceil cos cosh degrees e
     gradient max mean median min nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian
     nanmin nanprod nanstd nansum nanvar prod ptp sort std sum trapezoid unique var array asarray
     atleast_1d atleast_2d atleast_3d empty_like flip ones_like zeros_like asanyarray
-    fix i0 iscomplex isneginf isposinf isreal sort_complex trim_zeros unwrap polyder polyint
+    fix i0 isneginf isposinf isreal sort_complex trim_zeros unwrap polyder polyint
     histogram_bin_edges asarray_chkfinite"""
 BINARY = """add arctan2 copysign divide divmod float_power floor_divide fmax fmin fmod heaviside
     hypot logaddexp logaddexp2 maximum minimum multiply nextafter power remainder subtract equal
@@ -158,6 +158,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "indices": lambda xp, a: xp.indices(a.shape),
     "insert": lambda xp, a, v: xp.insert(a, 1, v, 0),
     "interp": lambda xp, x, table: xp.interp(x, table, table),
+    "iscomplex": lambda xp, z: xp.iscomplex(z),
     "isin": lambda xp, i, k: xp.isin(i, k[:50]),
     "ix_": lambda xp, a, few: a[xp.ix_(few, few)],
     "kaiser": lambda xp, x: xp.kaiser(x.size, 8),

@@ -29,6 +29,7 @@ typedef struct gs_store {
     gs_status (*close)(gs_slab *slab, gs_monitor *monitor);
     void *identity;       /* All descriptions of the same values have the same identity. */
     bool counts_progress; /* This is false for a temporary or a mask. */
+    bool is_parallel;     /* Many threads read the chunks of a slab. */
     const char *base;
     int ndim, item_bytes;
     int64_t bytes, shape[GS_MAX_DIMS], stride[GS_MAX_DIMS]; /* The strides are in elements. */

@@ -52,25 +52,26 @@ static void disown(void *store) {
     free(store);
 }
 
-/* store(store, address, shape, chunks, dtype, identity, is_writeable, counts_progress)
+/* store(store, address, shape, chunks, dtype, identity, is_writeable, counts_progress, is_parallel)
  * Returns a StoreView, which belongs to no fused call. `identity` is (file, library, item). */
 static PyObject *describe_store(PyObject *module, PyObject *args) {
     gs_store draft = {open_slab, close_slab, .identity = NULL};
     PyObject *shape, *chunks;
     long address;
     gs_dtype dtype;
-    int is_writeable, counts_progress;
+    int is_writeable, counts_progress, is_parallel;
     gs_array *array;
     gs_backing backing = {0};
-    if (!PyArg_ParseTuple(args, "OlOOO&(KKK)pp", &draft.identity, &address, &shape, &chunks,
+    if (!PyArg_ParseTuple(args, "OlOOO&(KKK)ppp", &draft.identity, &address, &shape, &chunks,
                           gs_parse_dtype, &dtype, &backing.file, &backing.library, &backing.item,
-                          &is_writeable, &counts_progress) ||
+                          &is_writeable, &counts_progress, &is_parallel) ||
         !gs_parse_integers(chunks, draft.chunk, GS_MAX_DIMS, &draft.ndim) ||
         !gs_parse_integers(shape, draft.shape, GS_MAX_DIMS, &draft.ndim) ||
         !gs_succeeded(gs_array_borrow(&array, &gs_cpu, (char *)address, dtype, draft.ndim,
                                       draft.shape, NULL)))
         return NULL;
     draft.counts_progress = counts_progress;
+    draft.is_parallel = is_parallel;
     draft.base = array->shard->data;
     draft.item_bytes = gs_dtype_size(dtype);
     draft.bytes = gs_array_bytes(array);

@@ -249,6 +249,21 @@ static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64
     }
 }
 
+/* Returns the bytes that a slab needs for all threads to have chunks to read. It does not depend on
+ * their number, so that a sum is made in the same order on any machine. */
+static int64_t parallel_budget(const gs_domain *domain, int lead) {
+    enum { CHUNKS = 32, LEAST_TIMES = 4, MOST_TIMES = 10, FEWEST_SLABS = 8 };
+    const gs_array *array = domain->operand[lead];
+    const gs_store *store = gs_array_store(array);
+    int64_t bytes = (int64_t)CHUNKS * store->item_bytes;
+    for (int axis = 0; axis < store->ndim; axis++)
+        bytes *= store->chunk[axis];
+    bytes = gs_clamp(bytes, LEAST_TIMES * gs_max_slab_bytes, MOST_TIMES * gs_max_slab_bytes);
+    return store->is_parallel
+               ? gs_min(bytes, gs_max(gs_array_bytes(array), store->bytes) / FEWEST_SLABS)
+               : 0;
+}
+
 bool gs_choose_slabs(gs_domain *sliced, const gs_domain *domain, gs_cut *cuts) {
     const int lead = find_lead(domain);
     if (lead < 0)
@@ -260,9 +275,10 @@ bool gs_choose_slabs(gs_domain *sliced, const gs_domain *domain, gs_cut *cuts) {
     for (int a = 0; a < domain->ndim; a++)
         steps[a] = cut_of(domain, lead, a).step;
     gs_sort_axes(order, domain->ndim, steps);
-    const int64_t budget = gs_clamp(gs_array_bytes(domain->operand[lead]) / SLABS,
-                                    gs_max_slab_bytes / 4, gs_max_slab_bytes);
+    int64_t budget = gs_clamp(gs_array_bytes(domain->operand[lead]) / SLABS, gs_max_slab_bytes / 4,
+                              gs_max_slab_bytes);
     choose_least(sliced, lead, order, budget);
+    budget = gs_max(budget, parallel_budget(domain, lead));
     grow(sliced, order, UINT64_MAX, budget / RUN_SHARE);
     /* Each slab is merged into the states of all its output elements. Grow it along the reduced
      * axes, so that merging is not most of the work. */

@@ -314,6 +314,7 @@ def store(
     identity: tuple[int, int, int],
     is_writeable: bool,
     counts_progress: bool,
+    is_parallel: bool,
     /,
 ) -> StoreView: ...
 def chunks(x: object, /) -> _Ints | None: ...

@@ -13,10 +13,10 @@ import numpy as np
 from .. import _core
 from .._array.allocation import laid_out, new_like
 from .._array.layout import order_of
-from .._array.primitives import download, filled, is_array
+from .._array.primitives import filled, is_array
 from .._array.shards import split_axis_of
 from .._array.value import Value
-from .._fuse.parts import device_of, map_lines, slab_size
+from .._fuse.parts import device_of, for_numpy, map_lines, slab_size
 from .._runtime.device import CPU
 from .._runtime.nvidia import CUFFT
 from .._runtime.types import DType
@@ -102,7 +102,7 @@ class Transform(NamedTuple):
         if device_of(x) != CPU:
             return self._by_cufft(x, dtype)
         with np.errstate(all="ignore"):
-            result = getattr(np.fft, self.kind)(download(x), self.lengths, self.axes, self.norm)
+            result = getattr(np.fft, self.kind)(for_numpy(x), self.lengths, self.axes, self.norm)
         return filled(new_like(x, result.shape, dtype, order_of(x)), result)
 
     def _at_once(self, x: Value) -> Value:

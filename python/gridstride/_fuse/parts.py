@@ -19,7 +19,8 @@ from .._array.layout import order_of
 from .._array.primitives import download, evaluate, filled, is_array, materialize
 from .._array.shards import join_shards, shards_of, split_axis_of
 from .._array.value import Value
-from .._inputs.scratch import Box, regrouped, spans_of
+from .._inputs.files.chunks import Box
+from .._inputs.scratch import regrouped, spans_of
 from .._runtime.device import CPU
 from .._runtime.types import DType
 
@@ -107,6 +108,18 @@ def _slabs_of_lines(inputs: Parts, axes: Collection[int]) -> Iterator[tuple[Box,
 def as_ndarray(x: Value) -> NDArray[Any]:
     """Return the memory of a new value that is whole on the CPU, for NumPy to work on."""
     return x if isinstance(x, np.ndarray) else _core.as_ndarray(x)
+
+
+def is_whole_on_cpu(x: Value) -> bool:
+    """Whether the CPU works on `x`, and all of it is in memory in one piece."""
+    return device_of(x) == CPU and split_axis_of(x) is None and not _core.chunks(x)
+
+
+def for_numpy(x: Value) -> NDArray[Any]:
+    """Return the values as an ndarray, for NumPy to read at once. The CPU's are not copied."""
+    if not is_whole_on_cpu(x):
+        return download(x)
+    return as_ndarray(materialize(x) if is_array(x) else x)
 
 
 def each_shard(x: Value) -> Iterator[Value]:

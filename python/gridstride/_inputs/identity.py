@@ -35,6 +35,14 @@ def is_instance(x: object, module: str, *names: str) -> bool:
     return isinstance(x, tuple(getattr(library, name, ()) for name in names))
 
 
+def is_lazy_xarray(x: Any) -> bool:
+    """Whether `x` is a variable of xarray's whose values are still in its file, and not Dask's."""
+    if not is_instance(x, "xarray", "DataArray", "Variable"):
+        return False
+    variable = getattr(x, "variable", x)
+    return not variable._in_memory and type(variable._data).__module__ == "xarray.core.indexing"
+
+
 def _number(*key: object) -> int:
     """Hash the key to a number that fits the engine's fields, in which 0 and 1 are special."""
     return hash(key) % 2**63 + 2

@@ -16,6 +16,7 @@ import numpy as np
 
 from .._array.protocols import overrides_numpy, remembered
 from .._runtime.errors import MetadataWarning, warn
+from .identity import is_lazy_xarray
 
 # The usual rules for units. Each is the name of a NumPy function that follows it.
 SAME_UNIT = "concatenate"  # the operands must have one unit, which the result keeps
@@ -50,7 +51,8 @@ def metadata_of(x: Any) -> Metadata:
     # On a labelled array, "unit" would find a label; but it may wrap an array that has one.
     numbers = x
     if axes:
-        numbers = getattr(x, "data", None) if hasattr(type(x), "dims") else None
+        has_data = hasattr(type(x), "dims") and not is_lazy_xarray(x)  # which this would load
+        numbers = getattr(x, "data", None) if has_data else None
     unit = getattr(numbers, "unit", getattr(numbers, "units", None))
     if unit is None or isinstance(unit, str | bytes):
         return Metadata(axes=axes)

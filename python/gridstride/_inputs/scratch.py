@@ -1,20 +1,22 @@
 """Temporary files, for the results of a call on stores that are too large for memory."""
 
 import functools
-import io
 import itertools
 import math
-import weakref
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._runtime.threads import run_jobs
+from .files.chunks import RUN_BYTES, Block, Box, File, Layout, Part, Ranges, as_ranges, parts_of
+from .files.conventions import Convention
+
 MIN_CHUNK_BYTES = 1 << 20
 FAN_OUT = 512  # the most pieces that a slab is written in
-
-Box = tuple[slice, ...]
+FILES = 8
 
 
 def spans_of(shape: Sequence[int], extents: Sequence[int]) -> list[list[slice]]:
@@ -25,79 +27,60 @@ def spans_of(shape: Sequence[int], extents: Sequence[int]) -> list[list[slice]]:
     ]
 
 
-def _parts(key: slice, length: int, chunk: int) -> Iterator[tuple[int, range, slice]]:
-    """For each chunk that a slice meets, yield the chunk's number, the selected indices within the
-    chunk, and where those come among all that the slice selects."""
-    wanted, done = range(length)[key], 0
-    while done < len(wanted):
-        number, first = divmod(wanted[done], chunk)
-        inside = range(first, chunk, wanted.step)[: len(wanted) - done]
-        yield number, inside, slice(done, done + len(inside))
-        done += len(inside)
-
-
 class Scratch:
-    """An array in a temporary file, which is made at its first use.
+    """An array in temporary files, which are made at their first use.
 
-    The file holds one chunk after another, each in C order.
+    Its chunks are dealt out to several files, since the writes to one file wait for each other.
     """
 
     def __init__(self, shape: Sequence[int], dtype: np.dtype[Any], chunks: Sequence[int]) -> None:
         self.shape, self.dtype = tuple(shape), dtype
-        self.file: io.BufferedRandom | None = None
         extents = list(chunks)
         for a in reversed(range(len(shape))):
             times = -(-MIN_CHUNK_BYTES // (math.prod(extents) * dtype.itemsize))
             extents[a] = min(extents[a] * times, shape[a])
         self.chunks = tuple(extents)
-        self.grid = [-(-n // chunk) for n, chunk in zip(shape, extents, strict=True)]
+        self._layout = Layout(self.chunks, dtype)
+        self._grid = [-(-n // chunk) for n, chunk in zip(shape, extents, strict=True)]
+        self._files: dict[int, File] = {}
 
-    def _file_at(self, element: int) -> io.BufferedRandom:
-        if self.file is None:
-            import tempfile  # which would slow the package's import
+    def _find(self, part: Part) -> tuple[File, int]:
+        """Return the file of a chunk, and where the chunk starts in that."""
+        import tempfile  # which would slow the package's import
 
-            self.file = file = tempfile.TemporaryFile(prefix="gridstride-")  # noqa: SIM115
-            weakref.finalize(self, file.close)
-        self.file.seek(element * self.dtype.itemsize)
-        return self.file
+        turn, number = divmod(int(np.ravel_multi_index(part.chunk, self._grid)), FILES)
+        if number not in self._files:
+            with tempfile.TemporaryFile(prefix="gridstride-") as file:
+                file.truncate(-(-math.prod(self._grid) // FILES) * self._layout.nbytes)
+                self._files[number] = File(os.dup(file.fileno()))
+        return self._files[number], turn * self._layout.nbytes
 
-    def _pieces(self, box: Sequence[slice]) -> Iterator[tuple[int, Any, Any, Any]]:
-        """For each chunk that the box meets, yield what it takes to move the box's part of it:
+    def _move(self, move: Callable[..., None], ranges: Ranges, block: Block) -> None:
+        jobs = (
+            functools.partial(move, *self._find(part), *run)
+            for part in parts_of(ranges, self.chunks)
+            for run in self._layout.runs(part.inside, block.at(part.place))
+        )
+        run_jobs(jobs, RUN_BYTES)
 
-        - the element of the file at which that part begins;
-        - a buffer for the file's elements from there to the end of the part;
-        - the part, as a view of that buffer;
-        - the part's place in the box.
-        """
-        for parts in itertools.product(*map(_parts, box, self.shape, self.chunks)):
-            numbers, ranges, place = zip(*parts, strict=True)
-            first, last = (
-                np.ravel_multi_index([r[i] for r in ranges], self.chunks) for i in (0, -1)
-            )
-            buffer = np.empty(last - first + 1, self.dtype)
-            strides = [
-                r.step * math.prod(self.chunks[a + 1 :]) * buffer.itemsize
-                for a, r in enumerate(ranges)
-            ]
-            view = np.ndarray(list(map(len, ranges)), self.dtype, buffer, 0, strides)
-            start = np.ravel_multi_index(numbers, self.grid) * math.prod(self.chunks) + first
-            yield int(start), buffer, view, place
+    def _write(self, file: File, offset: int, inside: Ranges, block: Block) -> None:
+        span = self._layout.span(inside)
+        if len(span) == block.values.nbytes:
+            data = np.ascontiguousarray(block.values)
+        else:  # It has other elements between these.
+            data = file.read_into(np.empty(len(span), np.uint8), offset + span.start)
+            self._layout.view(data, inside)[...] = block.values
+        file.write(data, offset + span.start)
 
     def __getitem__(self, box: Sequence[slice]) -> NDArray[Any]:
-        block = np.empty(
-            [len(range(n)[key]) for n, key in zip(self.shape, box, strict=True)], self.dtype
-        )
-        for start, buffer, view, place in self._pieces(box):
-            self._file_at(start).readinto(buffer)
-            block[place] = view
-        return block
+        ranges = as_ranges(box, self.shape)
+        block = Block.new(list(map(len, ranges)), Convention(self.dtype), has_mask=False)
+        self._move(self._layout.read, ranges, block)
+        return block.values
 
-    def __setitem__(self, box: Sequence[slice], block: NDArray[Any]) -> None:
-        for start, buffer, view, place in self._pieces(box):
-            if view.size < buffer.size:
-                self._file_at(start).readinto(buffer)
-            view[...] = block[place]
-            self._file_at(start).write(buffer)
+    def __setitem__(self, box: Sequence[slice], values: NDArray[Any]) -> None:
+        block = Block(np.asarray(values, self.dtype), None, Convention(self.dtype))
+        self._move(self._write, as_ranges(box, self.shape), block)
 
 
 def _within(outer: Sequence[range], box: Box) -> Box:

@@ -4,9 +4,7 @@ A store is an array that is sliced like an ndarray but is not in memory, such as
 The libraries differ in how they show its dtype, its chunks and its missing values.
 """
 
-import base64
 import functools
-import struct
 from typing import Any
 
 import numpy as np
@@ -14,8 +12,13 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._array.protocols import StandIn, overrides_numpy
-from .identity import Identity, identify_store, is_instance, private_identity
-from .scratch import Box, Scratch
+from .._runtime.threads import run_jobs
+from .files.chunks import Block, Box, Reader, as_ranges
+from .files.conventions import only_gaps
+from .files.readers import reader_of
+from .files.series import FileArray
+from .identity import Identity, identify_store, is_instance, is_lazy_xarray, private_identity
+from .scratch import Scratch
 
 _IN_MEMORY = ("__array_interface__", "__cuda_array_interface__", "__dlpack__")
 
@@ -23,6 +26,8 @@ _IN_MEMORY = ("__array_interface__", "__cuda_array_interface__", "__dlpack__")
 def source_of(x: Any) -> "Source | None":
     """Describe `x` if it is a store. That reads none of its chunks."""
     kind = type(x)
+    if is_lazy_xarray(x):
+        return LazyXarray(x) if x.dtype.kind in "biufc" and x.shape else None
     if (
         isinstance(x, np.ndarray | np.generic | list | tuple | _core.Value)
         or not hasattr(kind, "__getitem__")
@@ -73,38 +78,6 @@ def _library_masks(x: Any, empty: NDArray[Any]) -> bool:
     return isinstance(empty, np.ma.MaskedArray)
 
 
-def _declared_missing(x: Any) -> list[Any]:
-    """The values that the attributes of an h5py or Zarr array call missing."""
-    is_zarr = is_instance(x, "zarr", "Array")
-    if not is_zarr and not is_instance(x, "h5py", "Dataset"):
-        return []
-    attributes = x.attrs
-    declared = [attributes[name] for name in ("_FillValue", "missing_value") if name in attributes]
-    if not is_zarr:
-        return [value for values in declared for value in np.ravel(values)]
-    # xarray marks its arrays of Zarr format 2, and keeps their _FillValue as their fill value.
-    if "_ARRAY_DIMENSIONS" in attributes and x.fill_value is not None:
-        declared.append(x.fill_value)
-    if x.dtype.kind == "c":
-        pairs = (value for value in declared if isinstance(value, list))
-        declared = [complex(*map(_from_json, pair)) for pair in pairs]
-    return [_from_json(value) for values in declared for value in np.ravel(values)]
-
-
-def _from_json(value: Any) -> Any:
-    """In Zarr format 3, xarray writes a float as the base64 of its eight bytes."""
-    is_encoded = isinstance(value, str) and len(value) == 12 and value.endswith("=")
-    return struct.unpack("<d", base64.b64decode(value))[0] if is_encoded else value
-
-
-def _representable(values: list[Any], dtype: np.dtype[Any]) -> list[Any]:
-    """The numbers among the values, in the dtype. Floats are rounded to it, and integers not."""
-    numbers = [x for x in map(np.asarray, values) if x.dtype.kind in "biufc"]
-    with np.errstate(all="ignore"):
-        pairs = [(x, x.astype(dtype)[()]) for x in numbers]
-    return [cast for x, cast in pairs if dtype.kind in "fc" or cast == x]
-
-
 class Source:
     """A store, with what has been found out about it."""
 
@@ -114,7 +87,8 @@ class Source:
         self.shape = (*map(int, x.shape), *empty.shape[self.sliced_axes :])
         self.dtype = _dtype_of(x, empty).newbyteorder("=")
         self.library_masks = _library_masks(x, empty)
-        self.missing = _representable(_declared_missing(x), self.dtype)
+        self.convention = only_gaps(x, self.dtype)
+        self.missing = self.convention.missing
         self.may_be_masked = self.library_masks or bool(self.missing)
         self.has_slabs = bool(self.sliced_axes) and all(self.shape)  # else it is read whole
 
@@ -122,6 +96,14 @@ class Source:
     def identity(self) -> Identity:
         is_ours = isinstance(self.x, Scratch)
         return private_identity(self.x) if is_ours else identify_store(self.x)
+
+    @functools.cached_property
+    def reader(self) -> Reader | None:
+        return reader_of(self.x)
+
+    @property
+    def is_read_in_parallel(self) -> bool:
+        return isinstance(self.x, FileArray | Scratch) or self.reader is not None
 
     @property
     def is_read_only(self) -> bool:
@@ -145,10 +127,17 @@ class Source:
         lengths = [*chunks, *self.shape[self.sliced_axes :]]
         return tuple(min(max(int(n), 1), most) for n, most in zip(lengths, self.shape, strict=True))
 
+    def _slice(self, key: Any) -> Any:
+        return self.x[key]
+
     def read(self, box: Box) -> NDArray[Any]:
         """The values in a box, as a masked array if some may be missing."""
+        if self.reader is not None and all(ranges := as_ranges(box, self.shape)):
+            into = Block.new(list(map(len, ranges)), self.convention, bool(self.missing))
+            run_jobs(self.reader.jobs(ranges, into), self.reader.job_bytes)
+            return into.result()
         key, inner = box[: self.sliced_axes], box[self.sliced_axes :]
-        block: NDArray[Any] = np.asanyarray(self.x[key or ...])[(..., *inner)]
+        block: NDArray[Any] = np.asanyarray(self._slice(key or ...))[(..., *inner)]
         name = type(self.x).__name__
         if block.shape != tuple(len(range(n)[s]) for n, s in zip(self.shape, box, strict=True)):
             raise ValueError(f"slicing this {name} gave shape {block.shape}")
@@ -160,8 +149,7 @@ class Source:
         if not self.missing:
             return block
         mask = np.zeros(block.shape, bool)
-        for value in self.missing:
-            mask |= np.isnan(block) if np.isnan(value) else block == value
+        self.convention.mark_gaps(block, mask)
         return np.ma.MaskedArray(block, mask)
 
     def read_whole(self) -> NDArray[Any]:
@@ -177,3 +165,19 @@ class Source:
             whole_elements[(..., *inner)] = block
             block = whole_elements
         self.x[key] = block
+
+
+class LazyXarray(Source):
+    """A variable that xarray has not loaded. A slice of it is loaded by itself, and not kept."""
+
+    def __init__(self, x: Any) -> None:
+        super().__init__(x, np.empty((0,) * x.ndim, x.dtype))
+
+    is_read_only = True
+
+    def chunks(self, for_writing: bool) -> tuple[int, ...]:
+        preferred = self.x.encoding.get("preferred_chunks", {})
+        return tuple(max(min(preferred.get(dim, 1), n), 1) for dim, n in self.x.sizes.items())
+
+    def _slice(self, key: Any) -> Any:
+        return getattr(self.x, "variable", self.x)[key].values

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._array.placeholder import StoreView
-from .scratch import Box, Scratch
+from .files.chunks import Box
+from .scratch import Scratch
 from .sources import Source
 
 Ranges: TypeAlias = tuple[tuple[int, int, int], ...]  # the start, count and step along each axis
@@ -101,9 +102,8 @@ class Store:
         is_writeable = for_writing and not source.is_read_only
         counts_progress = self.part != "mask" and not isinstance(source.x, Scratch)
         form = source.shape, source.chunks(for_writing), self.dtype
-        return _core.store(
-            self, self.address, *form, source.identity, is_writeable, counts_progress
-        )
+        flags = is_writeable, counts_progress, source.is_read_in_parallel
+        return _core.store(self, self.address, *form, source.identity, *flags)
 
 
 def _new_address(nbytes: int) -> int:

@@ -352,3 +352,9 @@ def test_one_element_anywhere_decides_any_and_all(place, at):
     a[at] = True
     assert gs.any(place(a)) and not gs.all(place(~a))
     assert gs.any(place(a.reshape(2, -1)), axis=1).tolist() == [at >= 0, at < 0]
+
+
+@pytest.mark.parametrize("name", ["add", "minimum", "bitwise_xor"])
+def test_segments_of_very_different_lengths(place, name):
+    x, starts = values((3000, 2), "i2"), [*range(100), 2000, 5, 2999]
+    assert_same(getattr(gs, name).reduceat(place(x), starts), getattr(np, name).reduceat(x, starts))

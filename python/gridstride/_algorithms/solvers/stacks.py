@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from ..._array.allocation import in_c_order, leader, new_like
 from ..._array.layout import with_leading_axes
-from ..._array.primitives import download, filled, is_array
+from ..._array.primitives import filled, is_array
 from ..._array.strided import broadcast_view
 from ..._array.value import Value
-from ..._fuse.parts import Parts, device_of, expect_work
+from ..._fuse.parts import Parts, device_of, expect_work, for_numpy
 from ..._fuse.stacks import map_matrices
 from ..._runtime.device import CPU
 from ..._runtime.nvidia import CUSOLVER
@@ -75,7 +75,7 @@ class Problem(NamedTuple):
         is_empty = not all(x.size for x in inputs)
         if prefers_host or is_empty or device_of(model) == CPU:
             with np.errstate(all="ignore"):
-                given = (download(x).astype(dtype, copy=False) for x in inputs)
+                given = (for_numpy(x).astype(dtype, copy=False) for x in inputs)
                 found = self.in_numpy(*given, **options)
             results: list[Any] = list(
                 map(np.asarray, found if isinstance(found, tuple) else [found])

@@ -1,5 +1,6 @@
 """Packing bools into the bits of bytes, and unpacking them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,22 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from ... import _core
 from ..._array.allocation import laid_out, new_like
-from ..._array.layout import axes_in, move_axes, with_leading_axes
+from ..._array.layout import axes_in, move_axes, order_of, with_leading_axes
 from ..._array.primitives import filled, iota
 from ..._array.reshape import reshape_result
 from ..._array.value import Value
 from ..._fuse.function import function
 from ..._fuse.parameters import Operand
+from ..._fuse.parts import for_numpy, is_whole_on_cpu
 from ..._inputs.metadata import NO_UNIT
 
 __all__ = ["packbits", "unpackbits"]
+
+
+def _by_numpy(numpys: Callable[..., Any], a: Value, *options: Any) -> Value:
+    """NumPy has vector instructions for this."""
+    found = numpys(for_numpy(a), *options)
+    return filled(new_like(a, found.shape, found.dtype, order_of(found)), found)
 
 
 def _lines(a: Value, axis: int | None) -> tuple[Value, int]:
@@ -60,6 +68,8 @@ def packbits(a: Operand, /, axis: int | None = None, bitorder: str = "big") -> V
     """
     if a.dtype.kind not in "biu":
         raise TypeError("Expected an input array of integer or boolean data type")
+    if is_whole_on_cpu(a):
+        return _by_numpy(np.packbits, a, axis, bitorder)
     lines, axis = _lines(a, axis)
     count = -(-lines.shape[-1] // 8)
     octets = _with_length(lines, 8 * count).reshape(*lines.shape[:-1], count, 8)
@@ -84,6 +94,8 @@ def unpackbits(
     """
     if a.dtype != np.uint8:
         raise TypeError("Expected an input array of unsigned byte data type")
+    if is_whole_on_cpu(a):
+        return _by_numpy(np.unpackbits, a, axis, count, bitorder)
     lines, axis = _lines(a, axis)
     length = 8 * lines.shape[-1]
     if count is not None and count < -length:

@@ -205,7 +205,7 @@ def _reduceat(op: _core.Op) -> _core.Function:
             )
         sample_out = None if out is None else np.empty(1, out.dtype)
         sample = UFUNCS[name].reduceat(np.zeros(1, array.dtype), [0], 0, dtype, sample_out)
-        return reduce_segments(op, array, starts, axis, np.dtype(dtype or sample.dtype))
+        return reduce_segments(name, array, starts, axis, np.dtype(dtype or sample.dtype))
 
     return reduceat
 
