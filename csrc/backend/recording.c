@@ -120,7 +120,7 @@ void gs_record_release(const char *data) {
 /* Copies `bytes` from `from` to the free space at `*end`, and returns the copy. */
 static void *append(char **end, const void *from, size_t bytes) {
     *end += bytes;
-    return bytes ? memcpy(*end - bytes, from, bytes) : NULL;
+    return memcpy(*end - bytes, from, bytes);
 }
 
 void gs_record_work_item(const gs_work_item *item) {

@@ -272,13 +272,18 @@ bool gs_choose_slabs(gs_domain *sliced, const gs_domain *domain, gs_cut *cuts) {
     sliced->cuts = cuts;
     int8_t order[GS_MAX_DIMS];
     int64_t steps[GS_MAX_DIMS];
-    for (int a = 0; a < domain->ndim; a++)
+    uint64_t repeating = 0; /* the axes along which the lead is broadcast */
+    for (int a = 0; a < domain->ndim; a++) {
         steps[a] = cut_of(domain, lead, a).step;
+        repeating |= (uint64_t)!steps[a] << a;
+    }
     gs_sort_axes(order, domain->ndim, steps);
     int64_t budget = gs_clamp(gs_array_bytes(domain->operand[lead]) / SLABS, gs_max_slab_bytes / 4,
                               gs_max_slab_bytes);
     choose_least(sliced, lead, order, budget);
     budget = gs_max(budget, parallel_budget(domain, lead));
+    /* Each cut across those axes would read the same chunks again. */
+    grow(sliced, order, repeating, OVERSIZE * gs_max(budget, slab_bytes(sliced, true)));
     grow(sliced, order, UINT64_MAX, budget / RUN_SHARE);
     /* Each slab is merged into the states of all its output elements. Grow it along the reduced
      * axes, so that merging is not most of the work. */

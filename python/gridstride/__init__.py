@@ -38,7 +38,6 @@ from ._numpy.maths.math import *
 from ._numpy.maths.polynomials import *
 from ._numpy.maths.products import *
 from ._numpy.maths.ufuncs import *
-from ._numpy.maths.vectorize import *
 from ._numpy.maths.windows import *
 from ._numpy.summaries.histograms import *
 from ._numpy.summaries.moments import *
@@ -48,6 +47,7 @@ from ._numpy.summaries.scans import *
 from ._numpy.summaries.sets import *
 from ._numpy.summaries.sorting import *
 from ._numpy.summaries.statistics import *
+from ._numpy.vectorize.function import *
 from ._runtime.device import Device as Device
 from ._runtime.devices import default_device as default_device
 from ._runtime.devices import devices as devices

@@ -344,8 +344,9 @@ def ifftshift(x: Operand, axes: Axes = None) -> Any:
 def _frequencies(
     n: int, d: Any, is_halved: bool, dtype: DTypeLike | None, device: DevicesLike | None
 ) -> Array:
-    if not isinstance(n, int | np.integer):
+    if np.ndim(n) or np.result_type(getattr(n, "dtype", type(n))).kind not in "iu":
         raise ValueError("n should be an integer")
+    n = int(n)
 
     def values(i: Value, step: Any) -> Any:
         cycles = i if is_halved else _core.where(i < (n + 1) // 2, i, i - n)

@@ -36,7 +36,7 @@ def test_masks_are_never_ignored(backend, kind, dtype, tmp_path, request):
     if kind != "dask":
         assert (gs.nansum(a), gs.nanmean(a), gs.median(a), gs.max(a)) == (4, 2, 2, 3)
         assert gs.multiply(a, 2).ravel().tolist() == [2, None, 6]
-    for function in (gs.asarray, gs.cumsum):
+    for function in (gs.asarray, gs.tril):
         with pytest.raises(TypeError, match="masked") as caught:
             function(a)
         # The message suggests an expression in `a`, which must work as it is written.
@@ -203,7 +203,7 @@ def test_what_cannot_hold_a_mask_refuses_one(backend):
         lambda x: gs.add(x, 1, out=np.zeros((9, 6))),
         lambda x: gs.ones(6) + x,
         lambda x: gs.fuse(lambda x: x + 1)(x, out=np.zeros((9, 6))),
-        lambda x: gs.fuse(lambda x: gs.cumsum(x * 0 + 1, 0)[1])(x),
+        lambda x: gs.fuse(lambda x: gs.triu(x * 0 + 2)[0])(x),
         lambda x: gs.matmul(x, np.ones(6)) / 3,
     ]:
         with pytest.raises(TypeError, match="masked values"):
@@ -311,7 +311,42 @@ def test_where_works_with_nothing_masked(backend):
         gs.add(np.ma.array([1, 2], mask=[1, 0]), 1, where=where, out=out)
 
 
-@pytest.mark.parametrize("function", [gs.cumsum, gs.asarray, gs.scatter, gs.fuse(gs.tril)])
+@pytest.mark.parametrize("function", [gs.triu, gs.asarray, gs.scatter, gs.fuse(gs.tril)])
 def test_functions_without_masks_name_the_remedy(backend, function):
     with pytest.raises(TypeError, match=r"astype\(float\).filled\(np.nan\)"):
         function(np.ma.masked_greater([2, 900, 5], 100))
+
+
+MOVES = [
+    lambda xp, a: xp.concatenate([a, np.ones((2, 6)), a]),
+    lambda xp, a: xp.stack([a, a], 1),
+    lambda xp, a: xp.vstack([a, a]),
+    lambda xp, a: xp.append(a, a, 1),
+    lambda xp, a: xp.take(a, [4, 0, 4], 1),
+    lambda xp, a: xp.reshape(a, (3, -1)),
+    lambda xp, a: xp.transpose(a),
+    lambda xp, a: xp.expand_dims(a, 1),
+    lambda xp, a: xp.repeat(a, 2, 0),
+    lambda xp, a: xp.cumsum(a, 0),
+    lambda xp, a: xp.cumprod(a[:, :], 1),
+    lambda xp, a: xp.cumsum(a),
+]
+
+
+@pytest.mark.parametrize("call", MOVES)
+@pytest.mark.parametrize("hold", [np.ma.array, Stored])
+def test_masks_move_with_their_elements(backend, call, hold):
+    a = np.ma.masked_equal(values((9, 6), "i8") % 4, 1)
+    want = call(np.ma, a)
+    compare(call(gs, hold(a)), want)
+    compare(gs.fuse(lambda a: call(gs, a))(hold(a)), want)
+
+
+def test_a_join_of_masked_values_goes_to_an_out_that_has_a_mask(backend):
+    a = np.ma.masked_equal(values((9, 6), "i8") % 4, 1)
+    out, plain = np.ma.zeros((18, 6), int), np.zeros((18, 6), int)
+    assert gs.concatenate([a, Stored(a)], out=out) is out
+    compare(out, np.ma.concatenate([a, a]))
+    with pytest.raises(TypeError, match="masked values"):
+        gs.concatenate([a, a], out=plain)
+    assert not plain.any()

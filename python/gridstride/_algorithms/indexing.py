@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._array.allocation import copy_like, devices_of, leader, new_like
 from .._array.layout import along, move_axes, order_of, with_trailing_axes
-from .._array.primitives import converted, download, filled, iota_along, materialize
+from .._array.primitives import converted, download, filled, iota_along, is_array, materialize
 from .._array.shards import join_shards, on_device, shards_of, split_axis_of
 from .._array.strided import broadcast_view
 from .._array.value import Value
@@ -36,6 +37,7 @@ from .._inputs.operands import as_assigned
 from .._runtime.types import Launch
 from .selecting import nonzero_indices, select_by_mask
 
+MIN_RUN = 1 << 16  # elements of a store, that are worth a read of their own
 SMALL_BYTES = 16 << 20  # a split array up to this size is sent whole to each device that reads it
 
 
@@ -136,6 +138,21 @@ def _gather_in_each_shard(s: Selection, split: int) -> Iterator[Value]:
         yield _gather(Selection(Key(shard.part_of(view, split), items, s.place, s.axes)))
 
 
+def _runs_in(indices: NDArray[np.int64]) -> list[slice]:
+    """Return the places of the runs of consecutive numbers in a vector."""
+    ends = [0, *(np.flatnonzero(np.diff(indices) != 1) + 1).tolist(), len(indices)]
+    return list(itertools.starmap(slice, itertools.pairwise(ends)))
+
+
+def _gather_runs(view: Value, indices: NDArray[np.int64]) -> Value:
+    """Copy each run of indices along the first axis as a slice, which reads only its chunks."""
+    result = new_like(view, (len(indices), *view.shape[1:]), view.dtype)
+    for run in _runs_in(indices):
+        first = int(indices[run.start])
+        _core.copy(view[first : first + run.stop - run.start], result[run])
+    return result
+
+
 def _gather_from_store(s: Selection) -> Value:
     """Read only the slabs that have some of the elements, and let NumPy pick those out."""
     axes = [a for a, item in enumerate(s.items) if is_index_array(item)]
@@ -144,6 +161,10 @@ def _gather_from_store(s: Selection) -> Value:
     view = move_axes(s.x[(*basic, ...)], [kept.index(a) for a in axes], range(len(axes)))
     given = np.broadcast_arrays(*(download(s.items[a]).astype(np.int64) for a in axes))
     indices = [index.ravel() % n for index, n in zip(given, view.shape, strict=False)]
+    if len(axes) == 1 and given[0].ndim == 1 and not any(map(is_array, s.items)):
+        run_length = len(indices[0]) // (1 + np.count_nonzero(np.diff(indices[0]) != 1))
+        if run_length >= max((_core.chunks(view) or [1])[0], MIN_RUN * len(view) / view.size):
+            return move_axes(_gather_runs(view, indices[0]), [0], [s.place])
     cuts = slab_spans(view)
     numbers = [  # of each element's slab, along each axis
         i // (spans[0].stop or n) for i, spans, n in zip(indices, cuts, view.shape, strict=False)

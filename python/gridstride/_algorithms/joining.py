@@ -102,10 +102,7 @@ def join_along(
     else:  # there is nothing to compute, so the data need not go to a GPU
         if launch.get("device") is None:
             launch["device"] = "cpu"
-        may_write_out = all(type(x) is np.ndarray for x in (out, *parts)) and not any(
-            _core.may_overlap(out, part) for part in parts
-        )
-        if out is not None and may_write_out:
+        if out is not None and not any(_core.may_overlap(out, part) for part in parts):
             result = out
         else:
             result = new_like(parts[0], shape, dtype, _joined_order(parts))

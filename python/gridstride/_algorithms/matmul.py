@@ -82,13 +82,25 @@ def _exceeds_block(a: Value, b: Value, dtype: DType) -> bool:
     return sum(on_host) * dtype.itemsize > max(limit, 3 * TINY_MATRIX * 16)
 
 
-def _add_by_halves(a: Value, b: Value, dtype: DType, result: Value) -> None:
-    """Add the product to `result`, in as many parts as it takes for each to fit a block."""
+def _where_to_halve(a: Value, b: Value) -> tuple[int, int]:
+    """Choose an axis of the product, and a place along it. A store is cut between its chunks."""
+    side, x = max(enumerate((a, b)), key=lambda pair: pair[1].size)
+    if (chunks := _core.chunks(x)) and x.size >= math.prod(_product_shape(a, b)):
+        counts = [-(-length // extent) for length, extent in zip(x.shape, chunks, strict=True)]
+        if max(counts) > 1:
+            axis = next(axis for axis in order_of(x) if counts[axis] > 1)
+            return _label(side, axis, x.ndim), counts[axis] // 2 * chunks[axis]
     *stack, rows, columns = _product_shape(a, b)
     lengths = dict(enumerate(stack)) | {ROWS: rows, DEPTH: a.shape[-1], COLUMNS: columns}
     longest = max(lengths, key=lengths.__getitem__)
     label = next((axis for axis, length in enumerate(stack) if length > 1), longest)
-    for span in slice(lengths[label] // 2), slice(lengths[label] // 2, None):
+    return label, lengths[label] // 2
+
+
+def _add_by_halves(a: Value, b: Value, dtype: DType, result: Value) -> None:
+    """Add the product to `result`, in as many parts as it takes for each to fit a block."""
+    label, middle = _where_to_halve(a, b)
+    for span in slice(middle), slice(middle, None):
         first, second = _needed_for(span, label, a, b)
         target = result if label == DEPTH else result[along(_result_axis(label, a.ndim), span)]
         if _exceeds_block(first, second, dtype):

@@ -97,7 +97,9 @@ class Array(Value):
         >>> gs.ones(1, gs.complex64).view(gs.float32).tolist()
         [1.0, 0.0]
         """
-        if isinstance(dtype, type) and issubclass(dtype, np.ndarray):
+        if isinstance(dtype, type) and issubclass(dtype, Array):
+            dtype = None
+        elif isinstance(dtype, type) and issubclass(dtype, np.ndarray):
             raise unsupported(f"a view as {dtype.__name__}")
         return viewed_as(self, self.dtype if dtype is None else np.dtype(dtype))
 

@@ -1,7 +1,8 @@
 """What an Array's `flags`, `flat` and `view` give."""
 
 import dataclasses
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,6 +58,10 @@ def flags_of(x: "Array") -> Flags:
     return Flags(is_contiguous(x, axes), is_contiguous(x, axes[::-1]), x.base is None, is_writeable)
 
 
+def _comparison(compare: Callable[[Any, Any], Any]) -> Any:
+    return lambda flat, other: compare(flat.copy(), other)
+
+
 class Flat:
     """An Array's elements in C order, to read and write as if it were a vector."""
 
@@ -81,6 +86,7 @@ class Flat:
         return (self.base[index] for index in np.ndindex(self.base.shape))
 
     def __getitem__(self, key: Any) -> Any:
+        key = key[0] if isinstance(key, tuple) and len(key) == 1 else key
         if isinstance(key, int | np.integer):
             return self.base[np.unravel_index(range(len(self))[key], self.base.shape)]
         return self.base.take(self._positions(key))
@@ -91,11 +97,9 @@ class Flat:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return self.copy().__array__(dtype, copy)
 
-    def __eq__(self, other: object) -> Any:
-        return self.copy() == other
-
-    def __ne__(self, other: object) -> Any:
-        return self.copy() != other
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
 
     def copy(self) -> "Array":
         return self.base.flatten()

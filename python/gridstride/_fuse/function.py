@@ -72,6 +72,7 @@ def function(
     shortcut: Callable[..., Any] | None = None,
     fuses: bool = True,
     only_moves: bool | Callable[[Arguments], bool] = False,
+    moves_masks: bool = False,
     stores_result: bool = False,
     keeps_0d: bool = False,
     out_rule: OutRule = SAME_SHAPE,
@@ -87,6 +88,7 @@ def function(
         It takes `device` and the like only if it has `**launch`.
     only_moves: Whether it only moves elements, so that host data need not go to a GPU.
         True also implies `keeps_0d`. A function of the arguments decides only the former.
+    moves_masks: Whether the mask of its result is what it makes of the masks of its operands.
     stores_result: Whether it always writes its result to new memory. A fused function then need
         not trace it: see csrc/binding/replay/fused.c.
     keeps_0d: Whether a result with no axes stays an array. By default it becomes a scalar.
@@ -99,7 +101,9 @@ def function(
     def decorate(source: Callable[..., Any]) -> _core.Function:
         full_name = name or source.__name__
         own_name = full_name.rpartition(".")[2]
-        wrapper = Wrapper(source, own_name, units, shortcut, fuses, only_moves, keeps_0d, out_rule)
+        wrapper = Wrapper(
+            source, own_name, units, shortcut, fuses, only_moves, keeps_0d, out_rule, moves_masks
+        )
         FUNCTIONS[full_name] = _publish(wrapper, full_name)
         FUNCTIONS[full_name]._stores_result = stores_result
         return FUNCTIONS[full_name]

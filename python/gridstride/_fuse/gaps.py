@@ -1,15 +1,15 @@
 """Puts masks back on the results of algorithms, which see only plain data and plain masks."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._array.primitives import evaluate
+from .._array.primitives import evaluate, is_array
 from .._array.value import Value
-from .._inputs.masked import Masked, with_mask
+from .._inputs.masked import Masked, stores_of, with_mask
 
 PEEKED_ELEMENTS = 1024
 
@@ -52,6 +52,24 @@ def as_masked(result: WithGaps, operands: Sequence[Masked], is_in_fused_function
     if isinstance(masked, Masked) and needed is not None and x.size > needed:
         masked.has_mask = x.has_mask
     return masked
+
+
+def with_moved_masks(data: Any, move_masks: Callable[[], Any], operands: list[Masked]) -> Any:
+    """Pair the results of a function that moves elements with what it makes of their masks."""
+    stores, is_deferred = stores_of(operands), _core.is_tracing()
+    if stores is not None and not is_deferred and not any(s.has_shown_mask for s in stores):
+        return data
+
+    def paired(data: Any, mask: Any) -> Any:
+        if is_array(data):
+            return with_mask(data, mask)  # which refuses any gap
+        pair = operands[0].like(data, mask)
+        pair.stores, pair.has_mask = stores, any(x.has_mask for x in operands)
+        return pair.or_scalar() if is_deferred else pair.finished(data, mask)
+
+    if isinstance(data, list | tuple):
+        return type(data)(map(paired, data, move_masks()))
+    return paired(data, move_masks())
 
 
 def refuse_gaps(data: Value, mask: Value) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -17,7 +18,7 @@ from .._inputs.metadata import check_metadata, nan_rule
 from .._inputs.operands import as_checked, as_operand, as_target, as_updated, in_memory
 from .._inputs.sources import StandsForStore
 from .._runtime.help import Help
-from .gaps import WithGaps, as_masked
+from .gaps import WithGaps, as_masked, with_moved_masks
 from .outputs import OutRule, deliver
 from .parameters import Parameters, Role
 from .tracing import TRACE_KEYWORDS, leaves, run_fused
@@ -72,6 +73,7 @@ class Wrapper:
     only_moves: bool | Callable[[Arguments], bool]
     keeps_0d: bool
     out_rule: OutRule
+    moves_masks: bool = False
     other_names: list[str] = dataclasses.field(default_factory=list)
 
     @functools.cached_property
@@ -95,14 +97,46 @@ class Wrapper:
             self._check_units(arguments, outs)
             if "skipna" in parameters.hidden:
                 arguments["skipna"] = nan_rule(arguments[parameters.positional[0]], self.name)
+            if self.moves_masks and any(map(is_masked, self._moved(arguments).values())):
+                return self._run_with_masks(arguments, outs, launch)
             self._read_operands(arguments, outs)
+        return self._run(arguments, outs, launch)
 
+    def _run(self, arguments: Arguments, outs: tuple[Any, ...] | None, launch: Any) -> Any:
         if self.fuses:
             return self._run_fused(arguments, outs, launch)
-        result = parameters.call(arguments | launch if launch else arguments)
+        result = self.parameters.call(arguments | launch if launch else arguments)
         if outs is None or result is None:  # there is no result under `explain`
             return result
         return _run_into(outs, self, lambda targets, x: x, [result], as_target, {})
+
+    def _moved(self, arguments: Arguments) -> Arguments:
+        """Return the operands whose elements go to the result, as opposed to indices."""
+        roles = self.parameters.roles
+        return {name: arguments[name] for name, role in roles.items() if role.has_units}
+
+    def _run_with_masks(self, arguments: Arguments, outs: Any, launch: Any) -> Any:
+        """Move the data, and then the masks in the same way."""
+        if arguments.get("out") is not None:
+            outs, arguments["out"] = (arguments["out"],), None
+        moved, sequences = self._moved(arguments), self.parameters.sequences
+        groups = [[*map(Masked.of, x if n in sequences else [x])] for n, x in moved.items()]
+
+        def move(groups: Any, part: str, **changes: Any) -> Any:
+            for name, group in zip(moved, groups, strict=True):
+                parts = tuple(getattr(x, part) for x in group)
+                changes[name] = parts if name in sequences else parts[0]
+            given = arguments | {name: x for name, x in changes.items() if name in arguments}
+            self._read_operands(given, None)
+            return self._run(given, None, {} if outs else dict(launch))
+
+        def compute(targets: object, *groups: Any) -> Any:
+            masks = functools.partial(move, groups, "mask", dtype=None, casting="same_kind")
+            return with_moved_masks(move(groups, "data"), masks, [*itertools.chain(*groups)])
+
+        if outs is None:
+            return compute(None, *groups)
+        return _run_into(outs, self, compute, groups, as_target, launch)
 
     def _take_outs(self, arguments: Arguments) -> tuple[Any, ...] | None:
         """Remove `out` from the arguments. Return it as a tuple with an item for each result."""
@@ -204,6 +238,8 @@ class Wrapper:
         rules = {role.masks for role in parameters.roles.values()}
         if any(name.endswith("_mask") for name in parameters.hidden):
             masks = "Masked values are left out."
+        elif self.moves_masks:
+            masks = "Masked values stay masked."
         elif rules & {"carry", "keep"}:
             masks = "The result is masked wherever an operand is."
         else:

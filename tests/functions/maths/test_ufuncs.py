@@ -122,7 +122,7 @@ def test_edge_values_of_every_dtype(backend, name):
 
 def test_no_ufunc_of_numpy_is_missing():
     names = {name for name, item in vars(np).items() if isinstance(item, np.ufunc)}
-    assert {name for name in names if not getattr(np, name).signature} - set(dir(gs)) == {"isnat"}
+    assert names <= set(dir(gs))
     for name in names & set(dir(gs)):
         assert getattr(gs, name) is getattr(gs, getattr(np, name).__name__)
 

@@ -46,12 +46,12 @@ def needs_parts(a: Value) -> bool:
     return is_large_store(a) or (device_of(a) != CPU and a.size > slab_size(a))
 
 
-def _beside(x: Value, other: Value) -> Value:
+def beside(x: Value, other: Value) -> Value:
     return on_device(x, devices_of(other)[0]) if is_array(other) else x
 
 
 def _stacked(parts: Parts) -> Value:
-    return join_along([_beside(x, parts[0]) for x in parts], 0)
+    return join_along([beside(x, parts[0]) for x in parts], 0)
 
 
 def _adjoint(x: Value) -> Value:
@@ -75,7 +75,7 @@ def _by_parts(a: Value, factor: Callable[[Value], Parts]) -> Parts:
     first, *others = factor(_stacked([r for _, r in pairs]))
     products, start = [], 0
     for q, r in pairs:
-        products.append(matrix_product(q, _beside(first[start : start + len(r)], q)))
+        products.append(matrix_product(q, beside(first[start : start + len(r)], q)))
         start += len(r)
     return [join_shards(products, 0) if split else join_along(products, 0), *others]
 
@@ -120,8 +120,8 @@ def least_squares(a: Value, b: Value, rcond: float) -> Solution:
     times the largest count as 0."""
     u, s, vh = svd(a, False, True)
     counts = s > rcond * s[:1]
-    weights = _core.where(counts, 1 / s, 0)[:, None]
-    x = matrix_product(_adjoint(vh), weights * matrix_product(_adjoint(u), b))
+    along = _core.where(counts[:, None], matrix_product(_adjoint(u), b) / s[:, None], 0)
+    x = matrix_product(_adjoint(vh), along)
     return Solution(materialize(x), _core.sum(counts, dtype=np.int32), s)
 
 
@@ -129,7 +129,7 @@ def squared_residuals(parts: Iterable[Parts], x: Value) -> Value:
     """Sum the squares of `b - a @ x` in each column, over pairs of parts."""
     total: Value | None = None
     for a, b in parts:
-        squares = _core.sum(_core.square(abs(b - matrix_product(a, _beside(x, a)))), 0)
-        total = materialize(squares if total is None else total + _beside(squares, total))
+        squares = _core.sum(_core.square(abs(b - matrix_product(a, beside(x, a)))), 0)
+        total = materialize(squares if total is None else total + beside(squares, total))
     assert total is not None
     return total

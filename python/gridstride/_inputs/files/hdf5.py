@@ -56,7 +56,7 @@ class Encoded(_Dataset):
         start = self.start_of(part)
         try:
             skipped, data = self.dataset.id.read_direct_chunk(start)
-        except (RuntimeError, OSError):  # It has not been written, or the library has the reason.
+        except (RuntimeError, OSError, MemoryError):  # It is not written, or h5py has the reason.
             return self.by_library(part, block)
         ends = zip(start, self.layout.shape, shape, strict=True)
         if len(data) == self.layout.nbytes and any(at + n > length for at, n, length in ends):

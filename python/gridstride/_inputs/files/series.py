@@ -35,7 +35,7 @@ def _by_value(path: str) -> list[Any]:
 
 def _listed(paths: Path | Iterable[Path]) -> list[str]:
     if not isinstance(paths, str | os.PathLike):
-        found = list(map(os.fspath, paths))
+        found = [os.fspath(path) for path in paths]
     elif os.path.exists(paths):
         found = [os.fspath(paths)]
     else:

@@ -75,7 +75,7 @@ class Folder(Reader):
     ) -> Iterator[Job]:
         with naming(lambda: f"the index of the shard {path}"):
             file = self._open(path)
-            entries = file and index.read(file)
+            entries: Any = file and index.read(file)
         for part in parts_of(inside, self.layout.shape):
             own = block.at(part.place)
             if file is None or (entries[part.chunk] == ABSENT).all():

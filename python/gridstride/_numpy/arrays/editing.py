@@ -156,6 +156,7 @@ def trim_zeros(filt: Viewed, trim: str = "fb", axis: Axes = None) -> Value:
     trim: Whether to cut the front ('f'), the back ('b') or both.
     axis: The axis or axes to cut. By default all.
     returns: A view.
+    differs: A list gives an ndarray.
 
     >>> gs.trim_zeros([0, 1, 0, 2, 0])
     array([1, 0, 2])

@@ -22,7 +22,7 @@ __all__ = [
 def _to_device(x: Any) -> Any:
     """Make an Array of a plain ndarray, unless it holds what an Array cannot."""
     is_plain = type(x) is np.ndarray and x.dtype.kind in "biufc" and x.dtype.char not in "gG"
-    return asarray(x) if is_plain else x
+    return asarray(x) if is_plain and x.dtype.isnative else x
 
 
 class Archive(Mapping[str, Any]):
@@ -63,7 +63,8 @@ def _reader(name: str, summary: str, example: str) -> Any:
 
     fields = (
         "returns: An Array on the default device.\n"
-        "differs: Only strings, records, masked arrays and memory maps stay as NumPy gives them."
+        "differs: Strings, records, masked arrays, memory maps and numbers of the other byte order "
+        "stay as NumPy gives them."
     )
     return _publish(read, name, summary, fields, example)
 

@@ -73,7 +73,7 @@ def _take_by_numpy(a: Any, indices: Any, axis: int | None, mode: Any) -> Any:
     return np.take(a, indices, axis, mode=mode)
 
 
-@function(units=SAME_UNIT, fuses=False)
+@function(units=SAME_UNIT, fuses=False, moves_masks=True)
 def take(
     a: Operand,
     indices: Indices,
@@ -114,7 +114,7 @@ def _key_along(a: Value, indices: Value, axis: int) -> list[Value]:
     return key_along(a, indices, axis)
 
 
-@function(units=SAME_UNIT, fuses=False)
+@function(units=SAME_UNIT, fuses=False, moves_masks=True)
 def take_along_axis(
     arr: Operand, indices: Indices, axis: int | None = -1, **launch: Unpack[Launch]
 ) -> Any:

@@ -28,7 +28,7 @@ __all__ = [
 ]  # fmt: skip
 
 # These are not fused, as each copies its operands straight to their places in the result.
-joining_function = function(units=SAME_UNIT, fuses=False, stores_result=True)
+joining_function = function(units=SAME_UNIT, fuses=False, moves_masks=True, stores_result=True)
 
 
 def _check_not_empty(arrays: Sequence[Value], verb: str) -> None:
@@ -68,7 +68,7 @@ def concatenate(
 concat = alias("concat", concatenate)
 
 
-@function(units="stack", fuses=False, stores_result=True)
+@function(units="stack", fuses=False, moves_masks=True, stores_result=True)
 def stack(
     arrays: Operands,
     axis: int = 0,

@@ -213,7 +213,7 @@ def geomspace(
     if num > 1 and endpoint:
         result[-1] = stop
     result = (result * sign).astype(inexact if dtype is None else dtype)
-    return move_axes(result, [0], [axis])
+    return typing.cast(Array, move_axes(result, [0], [axis]))
 
 
 @maker

@@ -41,7 +41,7 @@ __all__ = [
 moving_function = function(units=SAME_UNIT, only_moves=True)
 
 
-@moving_function
+@function(units=SAME_UNIT, only_moves=True, moves_masks=True)
 def copy(a: Operand, order: str = "K", subok: bool = False) -> Value:
     """Copy an array.
 
@@ -78,7 +78,7 @@ def astype(x: Maskable, dtype: DTypeLike, /, *, copy: bool = True, **launch: Unp
     return x
 
 
-@function(units=SAME_UNIT, only_moves=True, stores_result=True)
+@function(units=SAME_UNIT, only_moves=True, moves_masks=True, stores_result=True)
 def roll(a: Operand, shift: Shape, axis: Axes = None) -> Value:
     """Move the elements along an axis. Those that leave at one end come in at the other.
 
@@ -121,7 +121,7 @@ def _repeated(model: Value, a: Value, outer: Sequence[int], inner: Sequence[int]
     return reshape_result(result, list(map(math.prod, zip(outer, a.shape, inner, strict=True))))
 
 
-@moving_function
+@function(units=SAME_UNIT, only_moves=True, moves_masks=True)
 def tile(A: Operand, reps: Shape) -> Value:
     """Repeat a whole array.
 
@@ -147,7 +147,7 @@ def _total_of(counts: Value) -> int:
     return int(total)
 
 
-@moving_function
+@function(units=SAME_UNIT, only_moves=True, moves_masks=True)
 def repeat(a: Operand, repeats: WeakUnitless, axis: int | None = None) -> Value:
     """Repeat each element.
 

@@ -38,7 +38,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-view_function = function(units=SAME_UNIT, fuses=False)
+view_function = function(units=SAME_UNIT, fuses=False, moves_masks=True)
 
 
 @view_function
@@ -122,7 +122,7 @@ def _check_units_of_each(caller: str, arguments: Arguments) -> None:
         check_units(caller, SAME_UNIT, [x])
 
 
-@function(units=_check_units_of_each, fuses=False)
+@function(units=_check_units_of_each, fuses=False, moves_masks=True)
 def atleast_1d(*arys: Viewed) -> Value | tuple[Value, ...]:
     """Make a number a vector, and leave other arrays as they are.
 
@@ -134,7 +134,7 @@ def atleast_1d(*arys: Viewed) -> Value | tuple[Value, ...]:
     return _one_or_all(with_leading_axes(a, 1) for a in arys)
 
 
-@function(units=_check_units_of_each, fuses=False)
+@function(units=_check_units_of_each, fuses=False, moves_masks=True)
 def atleast_2d(*arys: Viewed) -> Value | tuple[Value, ...]:
     """Give arrays at least two axes. A vector becomes a row.
 
@@ -146,7 +146,7 @@ def atleast_2d(*arys: Viewed) -> Value | tuple[Value, ...]:
     return _one_or_all(with_leading_axes(a, 2) for a in arys)
 
 
-@function(units=_check_units_of_each, fuses=False)
+@function(units=_check_units_of_each, fuses=False, moves_masks=True)
 def atleast_3d(*arys: Viewed) -> Value | tuple[Value, ...]:
     """Give arrays at least three axes. A matrix gains a last one.
 

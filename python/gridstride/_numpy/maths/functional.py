@@ -105,11 +105,10 @@ def piecewise(x: Any, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: 
     [0, 9]
     """
     if not isinstance(x, Array):
-        conditions = list(map(np.asarray, condlist)) if isinstance(condlist, list) else condlist
-        return np.piecewise(np.asarray(in_memory(x)), np.asarray(conditions), funclist, *args, **kw)
-    is_one = (
-        np.isscalar(condlist) or not hasattr(condlist, "__len__") or np.ndim(condlist[0]) < x.ndim
-    )
+        conditions = np.asarray(condlist)[()]
+        return np.piecewise(np.asarray(in_memory(x)), conditions, funclist, *args, **kw)
+    is_list = isinstance(condlist, list | tuple) or np.ndim(condlist) > 0
+    is_one = not is_list or (x.ndim > 0 and np.ndim(condlist[0]) == 0)
     cases = [in_memory(case).astype(bool) for case in ([condlist] if is_one else condlist)]
     if len(funclist) == len(cases) + 1:
         cases.append(~_core.any(stack(cases), 0))

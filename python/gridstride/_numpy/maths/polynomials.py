@@ -7,6 +7,7 @@ import numpy as np
 
 from ... import _core
 from ..._algorithms.joining import join_along
+from ..._algorithms.matmul import matrix_product
 from ..._algorithms.scans import scan_along
 from ..._algorithms.solvers import stacks, tall
 from ..._array.allocation import leader, new_like
@@ -36,7 +37,8 @@ def _polynomial_function(source: Callable[..., Any]) -> _core.Function:
     def of_poly1d(*args: Any, **kwargs: Any) -> Any:
         operands = args[1:] if source.__name__ == "polyval" else args
         if any(isinstance(x, np.poly1d) for x in operands):
-            return getattr(np, source.__name__)(*args, **kwargs)
+            on_host = (download(x) if isinstance(x, Value) else x for x in args)
+            return getattr(np, source.__name__)(*on_host, **kwargs)
         return NotImplemented
 
     return function(units=NO_UNIT, shortcut=of_poly1d)(source)
@@ -293,7 +295,10 @@ def polyfit(
     )
     if full:
         return result, residuals, rank, singular_values, rcond
-    covariance = inv(_core.dot((a / scale).T[:, None], (a / scale).T)) / (scale[:, None] * scale)
+    # NumPy conjugates neither factor, so for complex points the short matrix would not do.
+    parts = (part for part, _ in problem()) if a.dtype.kind == "c" else [a]
+    products = (tall.beside(matrix_product((x / tall.beside(scale, x)).T, x), a) for x in parts)
+    covariance = inv(sum(products) / scale) / (scale[:, None] * scale)
     if cov == "unscaled":
         return result, covariance if y.ndim == 1 else covariance[..., None]
     if len(x) <= count:

@@ -19,10 +19,10 @@ __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
 
 def _window(shape: Callable[[Value], Any], length: int, device: DevicesLike | None) -> Array:
     """Sample a function of a position that runs from -1 to 1."""
-    last = length - 1
-    result: Array = from_positions(
-        lambda i: shape((2 * i - last) / (last or 1)), [max(math.ceil(length), 0)], device
-    )
+    if length % 1:
+        raise ValueError(f"a window has a whole number of points, not {length}")
+    last, count = length - 1, max(int(length), 0)
+    result: Array = from_positions(lambda i: shape((2 * i - last) / (last or 1)), [count], device)
     return result
 
 

@@ -92,7 +92,7 @@ class Continuous(Stream):
         width = _core.subtract(real(high), low)
         if not np.all(np.isfinite(width)):
             raise OverflowError("high - low exceeds the range of float64")
-        require(width >= 0, "high - low < 0")
+        require(self._takes_reversed_bounds or width >= 0, "high - low < 0")
         return self._draw(lambda d, a, b: a + b * d.uniform(), size, low, width)
 
     @method

@@ -80,7 +80,8 @@ class Draws:
 
     def chisquare(self, freedom: Any, noncentrality: Any = None) -> Value:
         extra = 0 if noncentrality is None else self.poisson(noncentrality / 2)
-        return 2 * self.gamma(freedom / 2 + extra)
+        draw = 2 * self.gamma(freedom / 2 + extra)
+        return draw if noncentrality is None else draw + 0 * noncentrality  # which keeps a NaN
 
     def poisson(self, mean: Any) -> Value:
         """Draw counts, as float64."""

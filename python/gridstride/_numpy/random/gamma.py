@@ -12,10 +12,14 @@ from ..._runtime.types import Shape
 from .draws import Draws
 from .stream import Stream, method, not_negative, positive
 
+_TINY = 1e-200  # With such parameters a beta draw is 0 or 1.
+
 
 def _beta(d: Draws, a: Any, b: Any) -> Value:
     """Return x / (x + y) for two gamma draws. Without logarithms, tiny ones would give 0 / 0."""
-    return _core.SPECIAL_OPS["expit"](d.log_gamma(a) - d.log_gamma(b))
+    larger = _core.maximum(a, b)
+    growth = _core.where(larger < _TINY, _TINY / larger, 1.0)  # which leaves only their ratio
+    return _core.SPECIAL_OPS["expit"](d.log_gamma(a * growth) - d.log_gamma(b * growth))
 
 
 def _student(d: Draws, freedom: Any) -> Value:

@@ -57,6 +57,7 @@ class RandomState(Generator):
     """A Generator that also has the methods of NumPy's RandomState."""
 
     __module__ = "gridstride.random"
+    _takes_reversed_bounds = True
 
     @method
     def seed(self, seed: Any = None) -> None:

@@ -65,6 +65,8 @@ def _on_host(seed: Any) -> Any:
 
 
 def _key_from(seed: Any) -> int:
+    if isinstance(seed, np.random.Generator):
+        seed = seed.bit_generator
     if isinstance(seed, np.random.BitGenerator):
         return int(seed.random_raw())
     if not isinstance(seed, np.random.SeedSequence):
@@ -79,6 +81,7 @@ class Stream:
     # In a forked process each of these gets another key, so that it does not repeat its parent.
     _renewed_by_fork: ClassVar[weakref.WeakSet["Stream"]] = weakref.WeakSet()
     _forks = 0
+    _takes_reversed_bounds = False  # in `uniform`
 
     def __init__(self, seed: Any = None, *, device: DevicesLike | None = None) -> None:
         self._start(seed)
@@ -134,7 +137,8 @@ class Stream:
         """As `_draw`, for a method with `dtype` and `out`. The formula gets the dtype second."""
         if np.dtype(dtype) not in (np.float32, np.float64):
             raise TypeError(f"the dtype must be float32 or float64, not {np.dtype(dtype)}")
-        if out is not None and (out.dtype != dtype or as_shape(size or out.shape) != out.shape):
+        has_other_size = out is not None and size is not None and as_shape(size) != out.shape
+        if out is not None and (out.dtype != dtype or has_other_size):
             raise ValueError(f"out is {out.dtype} of shape {out.shape}, unlike dtype and size")
         size = size if out is None else out.shape
         result = self._draw(lambda draws, *x: formula(draws, dtype, *x), size, *parameters)

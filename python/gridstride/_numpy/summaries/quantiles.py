@@ -99,7 +99,7 @@ def quantile(
 
     q: The shares, from 0 to 1.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
-    differs: It has no `weights`, and none of NumPy's other methods.
+    differs: It has no `weights`.
 
     >>> gs.quantile([3, 1, 2], [0.25, 1])
     array([1.5, 3. ])
@@ -123,7 +123,7 @@ def percentile(
 
     q: The percentages, from 0 to 100.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
-    differs: It has no `weights`, and none of NumPy's other methods.
+    differs: It has no `weights`.
 
     >>> gs.percentile([3, 1, 2], [25, 100])
     array([1.5, 3. ])
@@ -147,7 +147,7 @@ def nanquantile(
 
     q: The shares, from 0 to 1.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
-    differs: It has no `weights`, and none of NumPy's other methods.
+    differs: It has no `weights`.
 
     >>> gs.nanquantile([3, 1, np.nan], [0.25, 1])
     array([1.5, 3. ])
@@ -171,7 +171,7 @@ def nanpercentile(
 
     q: The percentages, from 0 to 100.
     returns: An array with the axes of `q` and then those of `a` that are left, or else a scalar.
-    differs: It has no `weights`, and none of NumPy's other methods.
+    differs: It has no `weights`.
 
     >>> gs.nanpercentile([3, 1, np.nan], [25, 100])
     array([1.5, 3. ])

@@ -11,11 +11,28 @@ from ..._array.layout import kept_shape, with_leading_axes
 from ..._array.primitives import filled
 from ..._array.value import Value
 from ..._fuse.function import function
+from ..._fuse.gaps import WithGaps
 from ..._fuse.outputs import ANY_DTYPE
-from ..._fuse.parameters import Operand, Out, SkipNa
+from ..._fuse.parameters import Mask, Operand, Out, SkipNa
 from ..._inputs.metadata import NanRule
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
+
+
+def _scanned(
+    op: _core.Op,
+    a: Value,
+    mask: Value | None,
+    axis: int | None,
+    dtype: DTypeLike | None,
+    out: Value | None,
+    skipna: NanRule,
+) -> WithGaps:
+    """As in np.ma, a masked element adds nothing, and stays masked."""
+    if mask is None:
+        return WithGaps(accumulated(op, a, axis, dtype, out, skipna), None)
+    result = accumulated(op, _core.where(mask, op is _core.multiply, a), axis, dtype, None, skipna)
+    return WithGaps(result, mask.reshape(result.shape))
 
 
 @function(units="sum", out_rule=ANY_DTYPE)
@@ -25,8 +42,9 @@ def cumsum(
     dtype: DTypeLike | None = None,
     out: Out = None,
     *,
+    a_mask: Mask = None,
     skipna: SkipNa = NanRule.SPREAD,
-) -> Value:
+) -> WithGaps:
     """Compute the sum of each element and all before it.
 
     axis: The axis to work along. By default the array is flattened.
@@ -36,7 +54,7 @@ def cumsum(
     >>> gs.cumsum([1, 2, 3])
     array([1, 3, 6])
     """
-    return accumulated(_core.add, a, axis, dtype, out, skipna)
+    return _scanned(_core.add, a, a_mask, axis, dtype, out, skipna)
 
 
 @function(units="prod", out_rule=ANY_DTYPE)
@@ -46,8 +64,9 @@ def cumprod(
     dtype: DTypeLike | None = None,
     out: Out = None,
     *,
+    a_mask: Mask = None,
     skipna: SkipNa = NanRule.SPREAD,
-) -> Value:
+) -> WithGaps:
     """Compute the product of each element and all before it.
 
     axis: The axis to work along. By default the array is flattened.
@@ -57,13 +76,18 @@ def cumprod(
     >>> gs.cumprod([2, 3, 4])
     array([ 2,  6, 24])
     """
-    return accumulated(_core.multiply, a, axis, dtype, out, skipna)
+    return _scanned(_core.multiply, a, a_mask, axis, dtype, out, skipna)
 
 
 @function(units="sum", out_rule=ANY_DTYPE)
 def nancumsum(
-    a: Operand, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
-) -> Value:
+    a: Operand,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    *,
+    a_mask: Mask = None,
+) -> WithGaps:
     """Compute the sum of each element and all before it, taking NaN as zero.
 
     axis: The axis to work along. By default the array is flattened.
@@ -73,13 +97,18 @@ def nancumsum(
     >>> gs.nancumsum([1, np.nan, 3])
     array([1., 1., 4.])
     """
-    return accumulated(_core.add, a, axis, dtype, out, NanRule.SKIP)
+    return _scanned(_core.add, a, a_mask, axis, dtype, out, NanRule.SKIP)
 
 
 @function(units="prod", out_rule=ANY_DTYPE)
 def nancumprod(
-    a: Operand, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
-) -> Value:
+    a: Operand,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    *,
+    a_mask: Mask = None,
+) -> WithGaps:
     """Compute the product of each element and all before it, taking NaN as one.
 
     axis: The axis to work along. By default the array is flattened.
@@ -89,7 +118,7 @@ def nancumprod(
     >>> gs.nancumprod([2, np.nan, 3])
     array([2., 2., 6.])
     """
-    return accumulated(_core.multiply, a, axis, dtype, out, NanRule.SKIP)
+    return _scanned(_core.multiply, a, a_mask, axis, dtype, out, NanRule.SKIP)
 
 
 def _terms(x: Value, axis: int | None, initial: bool | None) -> Value:
