@@ -25,7 +25,7 @@ def beside(title: str, call: Callable[..., Any], operands: list[Any], peers: lis
     """Time a call on our Arrays, and on each peer's view of the same memory."""
     row = Row(title, timed(functools.partial(call, gs, *operands), OURS.wait, 50))
     for peer in peers:
-        theirs = functools.partial(peer.bind(call), *(peer.share(x) for x in operands))
+        theirs = functools.partial(peer.bind(call), *(peer.xp.from_dlpack(x) for x in operands))
         row.peers[peer.name] = timed(theirs, peer.wait, 50)
     return row
 

@@ -54,7 +54,7 @@ def saved(x):
 
 
 CALLS = [
-    lambda x: np.fft.fft(x) * 2,
+    lambda x: np.histogram_bin_edges(x, "doane") * 2,
     lambda x: np.linalg.solve(x[:, :6], x[:, 6]) + 1,
     lambda x: np.linalg.slogdet(x[:, :6]).sign,
     lambda x: np.subtract.accumulate(x),

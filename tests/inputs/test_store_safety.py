@@ -153,8 +153,6 @@ def test_two_arrays_of_one_library_are_known_apart(in_file):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda v, w: gs.cumsum(v, 0, out=w),
-        lambda v, w: gs.concatenate([v], out=w),
         lambda v, w: gs.einsum("i,i->i", v, v, out=w),
         lambda v, w: gs.add(v, 1, out=w, where=np.ones(len(GAPPY), bool)),
         lambda v, w: gs.copyto(w, v),
@@ -170,6 +168,20 @@ def test_a_call_that_is_refused_writes_nothing(backend, small_slabs, netcdf, cal
         with pytest.raises(TypeError, match="masked values"):
             call(v, out)
         assert out[...].tolist() == before
+
+
+@pytest.mark.parametrize(
+    "call", [lambda v, w: gs.cumsum(v, 0, out=w), lambda v, w: gs.concatenate([v], out=w)]
+)
+def test_gaps_are_written_only_to_an_out_that_can_hold_them(backend, small_slabs, netcdf, call):
+    small_slabs(1000)
+    v, able = netcdf(GAPPY), netcdf(np.zeros(len(GAPPY)))
+    for out in Stored(np.zeros(len(GAPPY))), np.zeros(len(GAPPY)):
+        with pytest.raises(TypeError, match="masked values"):
+            call(v, out)
+        assert not out[...].any()
+    call(v, able)
+    assert able[...].tolist() == call(GAPPY, None).tolist()
 
 
 def test_one_bad_out_keeps_all_from_being_written(backend, netcdf):

@@ -44,10 +44,16 @@ GS_INLINE double gs_gamma_C128(gs_complex128 block, double shape) {
  * Stirling's series, in Loader's form (2000), which stays accurate for any mean. */
 GS_INLINE double gs_log_poisson(double k, double mean) {
     if (k < 16) {
-        double probability = 1; /* but for the factor exp(-mean) */
-        for (int i = 1; i <= k; i++)
-            probability *= mean / i;
-        return log(probability) - mean;
+        /* The ptxas of CUDA 13.0 miscompiles this loop if it compares `i` with a double. */
+        double power = 1, factorial = 1;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+        for (int i = (int)k; i > 0; i--) {
+            power *= mean;
+            factorial *= i;
+        }
+        return log(power / factorial) - mean;
     }
     const double r = 1 / k, rr = r * r;
     const double series = r * (1 / 12.0 - rr * (1 / 360.0 - rr * (1 / 1260.0 - rr / 1680)));

@@ -306,3 +306,27 @@ def test_without_cusolver(backend):
         assert "gridstride[linalg]" in str(error)
     """
     in_child(code, GRIDSTRIDE_CUSOLVER="0")
+
+
+@every_dtype
+@pytest.mark.parametrize(
+    "shape", [(30, 30), (70, 70), (40, 24, 24), (3, 40, 40), (300, 300)], ids=str
+)
+def test_rank_one_whose_remainder_underflows(solvers, shape, dtype):
+    a = np.ones(shape, dtype)
+    (q, r), (u, s, vh), (values, vectors) = (run(name, a) for name in ("qr", "svd", "eigh"))
+    for columns in (q, u, vh, vectors):
+        assert_orthonormal(columns)
+    assert_near(q @ r, a, shape[-1])
+    assert_near(u * s[..., None, :] @ vh, a, shape[-1])
+    assert_near(a @ vectors, vectors * values[..., None, :], shape[-1])
+
+
+@every_dtype
+def test_what_a_library_has_spoilt_is_done_again(solvers, monkeypatch, dtype):
+    monkeypatch.setattr(gs._algorithms.solvers.on_gpu, "LENGTH_ERROR", 0)
+    half = matrices((12, 5, 5), dtype, "tiny")
+    a = half + adjoint(half)
+    (q, r), (values, vectors) = run("qr", a), run("eigh", a)
+    assert_near(q @ r, a)
+    assert_near(a @ vectors, vectors * values[..., None, :], np.abs(a).max())

@@ -5,14 +5,14 @@ empty. It returns a list of results, each of which has an item for every matrix.
 """
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.linalg import LinAlgError
 
 from ... import _core
-from ..._array.primitives import filled, iota
+from ..._array.primitives import download, filled, iota
 from ..._array.protocols import FUNCTIONS
 from ..._array.strided import broadcast_view
 from ..._array.value import Value
@@ -24,6 +24,7 @@ BATCHED_SIDE = 256  # A larger matrix keeps a GPU busy by itself.
 MAX_JACOBI_SIDE = 32  # of cuSOLVER's batched SVD
 # cuSOLVER's batched eigensolver and SVD refuse long stacks, and need much room for each matrix.
 MAX_BATCH, MAX_BATCH_ELEMENTS = 4096, 1 << 24
+LENGTH_ERROR = 1e-13  # of a unit vector, beyond which a library has lost digits to underflow
 REAL, COMPLEX = np.dtype("f8"), np.dtype("c16")
 
 
@@ -50,18 +51,40 @@ def _require(holds: Value, message: str) -> None:
         raise LinAlgError(message)
 
 
+def _scale_of(a: Value, failure: str | None = None) -> Value:
+    """Return a power of two near the largest element of each matrix. Unlike LAPACK, the libraries
+    do not guard against overflow. Given a `failure`, first check that all elements are finite."""
+    largest = _core.max(abs(a), (1, 2), keepdims=True)
+    if failure:
+        _require(_core.isfinite(largest), failure)
+    exponent = _core.INTERNAL_OPS["exponent"](_core.where(_core.isfinite(largest), largest, 1))
+    return _core.ldexp(1.0, exponent.clip(-1000, 1000))
+
+
+def _factor_scaled(solver: Solver, a: Value, factor: Callable[[Value], None]) -> Value:
+    """Have a batched routine of cuBLAS factor a copy in place. These square the elements, so they
+    get matrices of about unit size, and the upper factor is scaled back."""
+    scale = _scale_of(a)
+    packed = solver.copy(a * (1 / scale))
+    factor(solver.addresses(packed))
+    is_upper = iota([a.shape[1], 1]) <= iota([a.shape[2]])
+    return solver.copy(_core.where(is_upper, packed * scale, packed))
+
+
 def has_solving_kernel(a: Value) -> bool:
     return a.shape[-1] <= _core.MAX_SOLVED
 
 
 def _factor_lu(solver: Solver, a: Value) -> tuple[Value, Value]:
     """Return the factors in one matrix, and the row that each was swapped with, counted from 1."""
-    (count, n, _), lu, status = a.shape, solver.copy(a), solver.statuses(len(a))
+    (count, n, _), status = a.shape, solver.statuses(len(a))
     swaps = solver.empty([count, n], np.int32 if _is_batch(a) else np.int64)
     if _is_batch(a):
         name = f"cublas{_letter(a)}getrfBatched"
-        solver.call(name, solver.blas, n, solver.addresses(lu), n, swaps, status, count)
+        rest = n, swaps, status, count
+        lu = _factor_scaled(solver, a, lambda at: solver.call(name, solver.blas, n, at, *rest))
         return lu, swaps
+    lu = solver.copy(a)
     for i in range(count):
         matrix = n, n, a.dtype, lu[i], n
         arguments = (*matrix, swaps[i], a.dtype)
@@ -124,15 +147,30 @@ def cholesky(gpu: int, a: Value) -> Parts:
     return [FUNCTIONS["tril"](lower)]
 
 
+def _are_reflections(packed: Value, factors: Value) -> Value:
+    """Tell, for each matrix, whether no column was so small that its squares were lost."""
+    vectors = FUNCTIONS["tril"](packed[:, :, : factors.shape[1]], -1)
+    squared_lengths = 1 + _core.sum(_core.square(abs(vectors)), 1)
+    errors = _core.square(abs(factors)) * squared_lengths - 2 * factors.real
+    return _core.all(abs(errors) < LENGTH_ERROR, 1)
+
+
 def _factor_qr(solver: Solver, a: Value, is_batch: bool) -> tuple[Value, Value]:
     """Return R with Householder's vectors below it, and their factors."""
     count, m, n = a.shape
-    packed, factors = solver.copy(a), solver.empty([count, min(m, n)], a.dtype)
+    factors, spoilt = solver.empty([count, min(m, n)], a.dtype), list(range(count))
     if is_batch:
-        arguments = m, n, solver.addresses(packed), m, solver.addresses(factors)
         name, unused = f"cublas{_letter(a)}geqrfBatched", ctypes.byref(ctypes.c_int())
-        solver.call(name, solver.blas, *arguments, unused, count)
-    for i in () if is_batch else range(count):
+        rest = m, solver.addresses(factors), unused, count
+        packed = _factor_scaled(
+            solver, a, lambda at: solver.call(name, solver.blas, m, n, at, *rest)
+        )
+        spoilt = np.flatnonzero(download(~_are_reflections(packed, factors))).tolist()
+        if spoilt:
+            packed[spoilt] = a[spoilt]
+    else:
+        packed = solver.copy(a)
+    for i in spoilt:
         one = m, n, a.dtype, packed[i], m, a.dtype, factors[i], a.dtype
         solver.call_generic("geqrf", one, solver.statuses(1))
     return packed, factors
@@ -196,14 +234,6 @@ def _svd_of_each(solver: Solver, a: Value, s: Value, status: Value, columns: int
     return [u, vh]
 
 
-def _scale_of(a: Value, message: str) -> Value:
-    """Return a power of two near the largest element of each matrix, after checking that all are
-    finite. Unlike LAPACK, cuSOLVER does not guard its iterations against overflow."""
-    largest = _core.max(abs(a), (1, 2), keepdims=True)
-    _require(_core.isfinite(largest), message)
-    return _core.ldexp(1.0, _core.INTERNAL_OPS["exponent"](largest).clip(-1000, 1000))
-
-
 def svd(gpu: int, a: Value, *, full_matrices: bool, compute_uv: bool) -> Parts:
     count, m, n = a.shape
     if m < n:  # which cuSOLVER does not take
@@ -229,6 +259,21 @@ def has_eigen_kernel(a: Value) -> bool:
     return a.shape[-1] <= _core.MAX_EIGEN and a.dtype.kind != "c"
 
 
+def _eigh_by_library(solver: Solver, a: Value, has_vectors: bool) -> tuple[Value, Value]:
+    count, n, _ = a.shape
+    vectors, values, status = solver.copy(a), solver.empty([count, n], REAL), solver.statuses(count)
+
+    def arguments(part: Any) -> tuple[Any, ...]:
+        return has_vectors, LOWER, n, a.dtype, vectors[part], n, REAL, values[part], a.dtype
+
+    for part in _batches(a) if _is_batch(a) else ():
+        solver.call_generic("syevBatched", arguments(part), status[part], len(values[part]))
+    for i in () if _is_batch(a) else range(count):
+        solver.call_generic("syevd", arguments(i), status[i:])
+    _require(status == 0, "Eigenvalues did not converge")
+    return values, vectors
+
+
 def eigh(gpu: int, a: Value, *, has_vectors: bool) -> Parts:
     """Only the lower triangles count."""
     (count, n, _), failure = a.shape, "Eigenvalues did not converge"
@@ -240,19 +285,14 @@ def eigh(gpu: int, a: Value, *, has_vectors: bool) -> Parts:
 
     solver, lower = solver_on(gpu), FUNCTIONS["tril"](a)
     scale = _scale_of(lower, failure)
-    vectors, values = solver.copy(lower * (1 / scale)), solver.empty([count, n], REAL)
-    status = solver.statuses(count)
-
-    def arguments(part: Any) -> tuple[Any, ...]:
-        return has_vectors, LOWER, n, a.dtype, vectors[part], n, REAL, values[part], a.dtype
-
-    for part in _batches(a) if _is_batch(a) else ():
-        solver.call_generic("syevBatched", arguments(part), status[part], len(values[part]))
-    for i in () if _is_batch(a) else range(count):
-        solver.call_generic("syevd", arguments(i), status[i:])
-    _require(status == 0, failure)
-    values = values * scale[:, 0]
-    return [values, vectors] if has_vectors else [values]
+    values, vectors = _eigh_by_library(solver, lower * (1 / scale), has_vectors)
+    if not has_vectors:
+        return [values * scale[:, 0]]
+    # What is left of a matrix of low rank can shrink until cuSOLVER's squares underflow, which
+    # spoils the vectors. Adding the identity keeps it large, and changes no eigenvector.
+    if not _core.all(abs(_core.sum(_core.square(abs(vectors)), 1) - 1) < LENGTH_ERROR):
+        vectors = _eigh_by_library(solver, lower * (1 / scale) + _identity(n, n), True)[1]
+    return [values * scale[:, 0], vectors]
 
 
 def _unpacked(values: Value, packed: Value) -> Value:

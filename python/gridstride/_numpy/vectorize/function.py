@@ -202,6 +202,6 @@ class vectorize:
     def _of_numbers(self, result: Any) -> Any:
         """Give the dtypes to what the function has returned for no arrays at all."""
         results = result if isinstance(result, tuple) else (result,)
-        dtypes: Any = self.otypes or [None] * len(results)
+        dtypes = self.otypes or [np.asarray(x).dtype for x in results]
         typed = tuple(np.asarray(x, dtype)[()] for x, dtype in zip(results, dtypes, strict=True))
         return typed if isinstance(result, tuple) else typed[0]
