@@ -164,3 +164,15 @@ def test_a_lazy_xarray_variable_is_never_loaded(backend, small_slabs, netcdf, tm
         assert_same(gs.negative(data.v[2:, ::3]), -a[2:, ::3])
         assert_same(gs.asarray(data.v), a)
         assert not data.v.variable._in_memory
+
+
+def test_only_an_out_among_the_files_needs_a_temporary(backend, small_slabs, tmp_path):
+    zarr = pytest.importorskip("zarr")
+    member, other = (
+        zarr.create_array(tmp_path / name, data=A, chunks=(1, 40, 60)) for name in "ab"
+    )
+    x, reverse = gs.open_array(tmp_path / "a"), gs.fuse(lambda x: x[::-1] + 1)
+    assert not any(stage.temporary_bytes for stage in gs.explain(reverse, x, out=other).stages)
+    for out in other, member:
+        reverse(x, out=out)
+        assert_same(out[...], A[::-1] + 1)

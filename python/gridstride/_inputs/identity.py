@@ -6,6 +6,8 @@ Where that cannot be told, the answer is UNKNOWN, which may overlap any other.
 import mmap
 import os
 import sys
+import threading
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +29,10 @@ class Identity(NamedTuple):
 
 
 UNKNOWN = Identity(1)
+# The numbers of the files behind each array of several files. Such an array has an identity of its
+# own, so any other handle to one of those files must be UNKNOWN.
+_joined: weakref.WeakKeyDictionary[object, set[int]] = weakref.WeakKeyDictionary()
+_lock = threading.Lock()
 
 
 def is_instance(x: object, module: str, *names: str) -> bool:
@@ -49,7 +55,7 @@ def _number(*key: object) -> int:
 
 
 def private_identity(x: object) -> Identity:
-    """Identify a temporary file, which nothing else can have open."""
+    """Make an identity that nothing else has, as for a temporary file."""
     return Identity(_number("private", id(x)))
 
 
@@ -65,12 +71,17 @@ def _of_file(
     return Identity(number, _number(library), _number(item)) if library else Identity(number)
 
 
+def _unless_joined(identity: Identity) -> Identity:
+    with _lock:
+        return UNKNOWN if any(identity.file in files for files in _joined.values()) else identity
+
+
 def identify_memory_map(owner: np.ndarray[Any, Any]) -> tuple[int, int]:
     """Identify the file behind the ndarray that owns a memory map. Also return the address of the
     file's first byte, or 0 unless every write to the map is a write to the file."""
     if not isinstance(owner, np.memmap) or owner.filename is None:
         return UNKNOWN.file, 0
-    identity = _of_file(owner.filename)
+    identity = _unless_joined(_of_file(owner.filename))
     is_shared = identity != UNKNOWN and owner.mode != "c" and isinstance(owner.base, mmap.mmap)
     return identity.file, (owner.ctypes.data - owner.offset if is_shared else 0)
 
@@ -105,7 +116,7 @@ def _of_zarr(array: Any) -> Identity:
     return UNKNOWN
 
 
-def identify_store(x: Any) -> Identity:
+def _of_handle(x: Any) -> Identity:
     if is_instance(x, "h5py", "Dataset"):
         return _of_h5py(x)
     if is_instance(x, "netCDF4", "Variable"):
@@ -113,3 +124,18 @@ def identify_store(x: Any) -> Identity:
     if is_instance(x, "zarr", "Array"):
         return _of_zarr(x)
     return UNKNOWN
+
+
+def note_member(joined: object, member: Any) -> None:
+    """Note that an array of several files reads this h5py or Zarr array."""
+    file = _of_handle(member).file
+    with _lock:
+        _joined.setdefault(joined, set()).add(file)
+
+
+def identify_joined(joined: object) -> Identity:
+    return UNKNOWN if UNKNOWN.file in _joined[joined] else private_identity(joined)
+
+
+def identify_store(x: Any) -> Identity:
+    return _unless_joined(_of_handle(x))

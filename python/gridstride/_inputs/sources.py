@@ -17,7 +17,14 @@ from .files.chunks import Block, Box, Reader, as_ranges
 from .files.conventions import only_gaps
 from .files.readers import reader_of
 from .files.series import FileArray
-from .identity import Identity, identify_store, is_instance, is_lazy_xarray, private_identity
+from .identity import (
+    Identity,
+    identify_joined,
+    identify_store,
+    is_instance,
+    is_lazy_xarray,
+    private_identity,
+)
 from .scratch import Scratch
 
 _IN_MEMORY = ("__array_interface__", "__cuda_array_interface__", "__dlpack__")
@@ -94,6 +101,8 @@ class Source:
 
     @functools.cached_property
     def identity(self) -> Identity:
+        if isinstance(self.x, FileArray):
+            return identify_joined(self.x)
         is_ours = isinstance(self.x, Scratch)
         return private_identity(self.x) if is_ours else identify_store(self.x)
 

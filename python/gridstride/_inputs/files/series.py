@@ -21,6 +21,7 @@ from ..._runtime.extras import require
 from ..._runtime.help import ours_alone
 from ..._runtime.threads import run_jobs
 from ..._runtime.types import DType
+from ..identity import note_member
 from .chunks import Block, Job, Ranges, Reader, naming
 from .conventions import Convention, convention_of
 from .readers import jobs_for, reader_of
@@ -162,6 +163,7 @@ class FileArray:
         for path in self.paths:
             opened = self._open(path)
             self._members.append(opened.member)
+            note_member(self, opened.x)
             self._check_fits(opened.member, self._members[0])
             self._job_bytes = max(self._job_bytes, opened.reader.job_bytes if opened.reader else 0)
         lengths = (member.shape[self.axis] for member in self._members)
