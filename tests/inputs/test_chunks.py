@@ -71,7 +71,9 @@ def test_hdf5_before_it_is_flushed(file, dtype, options):
 @pytest.mark.parametrize("name", ["Zstd", "LZ4", "Blosc"])
 def test_hdf5_plugins(file, name):
     pytest.importorskip("numcodecs")
-    options = getattr(pytest.importorskip("hdf5plugin"), name)()
+    plugins = pytest.importorskip("hdf5plugin")
+    plugins.register(force=True)  # in place of netCDF4's, which are for its own copy of HDF5
+    options = getattr(plugins, name)()
     noise = np.random.default_rng(0).integers(0, 256, A.shape, "u1")  # which does not shrink
     for number, data in enumerate([A, noise]):
         check_reads(file.create_dataset(str(number), data=data, chunks=CHUNK, **options))
@@ -83,6 +85,12 @@ def test_what_was_never_written_has_the_fill_value(file, options):
     check_reads(x)
     x[4:6, :3] = 1
     check_reads(x)
+
+
+def test_a_large_contiguous_dataset_of_which_only_the_start_is_written(backend, file):
+    x = file.create_dataset("x", (300, 400), "f4")
+    x[0] = 1
+    assert gs.sum(x) == 400
 
 
 @pytest.mark.parametrize("options", [{"compression": "lzf"}, {"scaleoffset": 1}])

@@ -350,3 +350,17 @@ def test_a_join_of_masked_values_goes_to_an_out_that_has_a_mask(backend):
     with pytest.raises(TypeError, match="masked values"):
         gs.concatenate([a, a], out=plain)
     assert not plain.any()
+
+
+@pytest.mark.parametrize("order", "AK")
+def test_a_mask_follows_data_of_another_layout(backend, order):
+    a = np.ma.array(np.asfortranarray([[1, -9, 3], [4, 5, 6]]), mask=[[0, 1, 0], [0, 0, 0]])
+    for ravel in gs.ravel, gs.fuse(gs.ravel):
+        assert ravel(a, order).tolist() == [1, 4, None, 5, 3, 6]
+
+
+def test_a_join_of_masked_values_is_cast_as_it_is_told(backend):
+    a, out = np.ma.array([1.5, 2], mask=[0, 1]), np.ma.zeros(2, "i2")
+    with pytest.raises(TypeError, match="cast"):
+        gs.concatenate([a], out=out)
+    assert gs.concatenate([a], out=out, casting="unsafe").tolist() == [1, None]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.comparisons import assert_same
 from support.data import values
+from support.processes import in_child
 
 import gridstride as gs
 
@@ -42,6 +43,7 @@ ATTRIBUTES = {
     "an offset": {"add_offset": 0.5},
     "a range": {"valid_range": np.int16([-4, 6])},
     "a minimum": {"valid_min": np.int16(0), "scale_factor": 2.0},
+    "unsigned with the default fill": {"_Unsigned": "true"},
     "unsigned": {"_Unsigned": "true", "_FillValue": np.int16(-1)},
 }
 
@@ -176,3 +178,32 @@ def test_only_an_out_among_the_files_needs_a_temporary(backend, small_slabs, tmp
     for out in other, member:
         reverse(x, out=out)
         assert_same(out[...], A[::-1] + 1)
+
+
+def test_a_lazy_xarray_variable_keeps_its_meaning_in_a_fused_function(backend, netcdf, tmp_path):
+    xr, a = pytest.importorskip("xarray"), np.where(A > 2, np.nan, A)[0, :, :40]
+    xr.Dataset({"v": (("y", "x"), a)}).to_netcdf(tmp_path / "a.nc")
+    with xr.open_dataset(tmp_path / "a.nc") as data:
+        assert np.isclose(gs.fuse(lambda v: gs.mean(v))(data.v), np.nanmean(a))
+        assert not data.v.variable._in_memory
+        assert gs.fuse(lambda v, w: abs(v - w).max())(data.v, data.v.T) == 0
+
+
+def test_no_byte_is_missing_by_default(netcdf, tmp_path):
+    with netcdf.Dataset(tmp_path / "a.nc", "w") as file:
+        file.createVariable("v", "u1", file.createDimension("x", 2))[:] = [0, 255]
+    assert gs.open_array(tmp_path / "a.nc")[...].tolist() == [0, 255]
+
+
+def test_a_forked_child_reads_while_a_thread_of_its_parent_does(tmp_path):
+    in_child(f"""
+        import os, signal, threading, warnings
+        warnings.simplefilter("ignore")
+        x = gs.open_array({str(write_hdf5(tmp_path / "a.h5", [1, 2]))!r})
+        reader = threading.Thread(target=x._lock.acquire)
+        reader.start(), reader.join()
+        if not (child := os.fork()):
+            signal.alarm(30)
+            os._exit(int(x[...].sum()))
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 3
+    """)

@@ -9,6 +9,7 @@ from .. import _core
 from .._array.exchange import borrow
 from .._array.primitives import PROXY_TYPES, materialize
 from .._array.value import Value
+from .._inputs.identity import is_lazy_xarray
 from .._inputs.masked import Masked
 from .._inputs.sources import Source, source_of
 from .containers import CONTAINERS, TracedArguments, objects_in
@@ -63,6 +64,8 @@ class Arguments:
             return objects_in(x)
         elif issubclass(kind, Value) or _is_on_gpu(x):
             self.has_arrays = True
+        elif is_lazy_xarray(x):  # whose labels give its operators other meanings
+            self.others.append(x)
         elif (source := source_of(x)) is not None:
             self.stores[id(x)] = source
         else:

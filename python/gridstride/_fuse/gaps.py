@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._array.primitives import evaluate, is_array
+from .._array.allocation import new_like
+from .._array.layout import axes_in
+from .._array.primitives import evaluate, filled, is_array
 from .._array.value import Value
 from .._inputs.masked import Masked, stores_of, with_mask
 
@@ -52,6 +54,14 @@ def as_masked(result: WithGaps, operands: Sequence[Masked], is_in_fused_function
     if isinstance(masked, Masked) and needed is not None and x.size > needed:
         masked.has_mask = x.has_mask
     return masked
+
+
+def with_mask_in_order(x: Masked, order: str) -> Masked:
+    """Lay the mask out so that an order which depends on memory means the same for it."""
+    axes = list(axes_in(x.data, order))
+    if axes == list(axes_in(x.mask, order)):
+        return x
+    return x.like(x.data, filled(new_like(x.data, x.shape, bool, axes), x.mask))
 
 
 def with_moved_masks(data: Any, move_masks: Callable[[], Any], operands: list[Masked]) -> Any:

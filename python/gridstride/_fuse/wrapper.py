@@ -18,7 +18,7 @@ from .._inputs.metadata import check_metadata, nan_rule
 from .._inputs.operands import as_checked, as_operand, as_target, as_updated, in_memory
 from .._inputs.sources import StandsForStore
 from .._runtime.help import Help
-from .gaps import WithGaps, as_masked, with_moved_masks
+from .gaps import WithGaps, as_masked, with_mask_in_order, with_moved_masks
 from .outputs import OutRule, deliver
 from .parameters import Parameters, Role
 from .tracing import TRACE_KEYWORDS, leaves, run_fused
@@ -122,6 +122,9 @@ class Wrapper:
         moved, sequences = self._moved(arguments), self.parameters.sequences
         groups = [[*map(Masked.of, x if n in sequences else [x])] for n, x in moved.items()]
 
+        if (order := arguments.get("order")) in ("A", "K"):
+            groups = [[with_mask_in_order(x, order) for x in group] for group in groups]
+
         def move(groups: Any, part: str, **changes: Any) -> Any:
             for name, group in zip(moved, groups, strict=True):
                 parts = tuple(getattr(x, part) for x in group)
@@ -130,9 +133,10 @@ class Wrapper:
             self._read_operands(given, None)
             return self._run(given, None, {} if outs else dict(launch))
 
-        def compute(targets: object, *groups: Any) -> Any:
+        def compute(targets: Any, *groups: Any) -> Any:
+            data = move(groups, "data", **{"dtype": targets[0].dtype} if targets else {})
             masks = functools.partial(move, groups, "mask", dtype=None, casting="same_kind")
-            return with_moved_masks(move(groups, "data"), masks, [*itertools.chain(*groups)])
+            return with_moved_masks(data, masks, [*itertools.chain(*groups)])
 
         if outs is None:
             return compute(None, *groups)

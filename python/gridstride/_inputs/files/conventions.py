@@ -13,8 +13,9 @@ from ..._runtime.types import DType
 from ..identity import is_instance
 
 # What netCDF writes where nothing has been, for the variables that name no fill value.
+# Any byte counts as a value.
 NETCDF_FILLS = {
-    "i1": -127, "u1": 255, "i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295,
+    "i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295,
     "i8": -9223372036854775806, "u8": 18446744073709551614,
     "f4": 9.969209968386869e36, "f8": 9.969209968386869e36,
 }  # fmt: skip
@@ -126,9 +127,8 @@ def convention_of(x: Any) -> Convention:
 
     declared = _declared_missing(x, attributes)
     is_netcdf = is_instance(x, "h5py", "Dataset") and any(n in attributes for n in _NETCDF_MARKS)
-    if is_netcdf and "_FillValue" not in attributes and stored.str[1:] in NETCDF_FILLS and not sign:
-        is_filled = x.id.get_create_plist().fill_value_defined() == 2
-        declared += [NETCDF_FILLS[stored.str[1:]]] if stored.itemsize > 1 or is_filled else []
+    if is_netcdf and "_FillValue" not in attributes and stored.str[1:] in NETCDF_FILLS:
+        declared.append(NETCDF_FILLS[stored.str[1:]])
     missing = [value.view(numbers) for value in _representable(declared, stored)]
     missing += _representable(declared, numbers) if sign else []
     scale, offset = _factor(attributes, "scale_factor"), _factor(attributes, "add_offset")

@@ -96,7 +96,7 @@ class Plain(_Dataset):
     def jobs(self, ranges: Ranges, block: Block) -> Iterator[Job]:
         owner = self.dataset.file
         if owner.mode != "r":
-            self.dataset.flush()
+            owner.flush()  # A dataset's own flush would not give the file its full length.
         self.bytes_asked += math.prod(map(len, ranges)) * self.layout.dtype.itemsize
         self._index()
         file = File(os.dup(owner.id.get_vfd_handle()))

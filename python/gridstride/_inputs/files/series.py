@@ -10,6 +10,7 @@ import math
 import os
 import re
 import threading
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -149,6 +150,7 @@ class FileArray:
         self._opened: Opened | None = None
         self._members: list[Member] = []
         self._job_bytes = 0
+        _live.add(self)
         try:
             self._survey(axis)
         finally:
@@ -259,6 +261,18 @@ class FileArray:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+_live: weakref.WeakSet[FileArray] = weakref.WeakSet()
+
+
+def _renew_after_fork() -> None:
+    """Another thread may have held a lock, and been closing a file."""
+    for array in _live:
+        array._lock, array._opened = threading.RLock(), None
+
+
+os.register_at_fork(after_in_child=_renew_after_fork)
 
 
 def _box_and_picks(key: Any, shape: tuple[int, ...]) -> tuple[Ranges, tuple[Any, ...]]:
