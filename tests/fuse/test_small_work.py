@@ -129,7 +129,7 @@ def test_a_fallback_on_a_few_elements_leaves_the_rest_where_it_is(backend):
         fits = []
         for _ in range(4):
             u += 1
-            fits.append(np.histogram_bin_edges(u[:8], "doane"))
+            fits.append(np.emath.sqrt(u[:8]))
         moved = sum(line.bytes_downloaded for line in p.lines)
         np.place(u[:3], [True] * 3, 7)
         np.trim_zeros(u[3:6])[:] = 8
@@ -137,7 +137,7 @@ def test_a_fallback_on_a_few_elements_leaves_the_rest_where_it_is(backend):
 
     with gs.profile() as p:
         fits, moved = gs.fuse(f)(u := np.zeros(LARGE, "f4"))
-    assert [fit.mean() for fit in fits] == [1, 2, 3, 4] and moved == 4 * 32 * backend.is_gpu
+    assert [round(fit[0] ** 2) for fit in fits] == [1, 2, 3, 4] and moved == 4 * 32 * backend.is_gpu
     assert u[:7].tolist() == [7, 7, 7, 8, 8, 8, 4]
 
 

@@ -36,8 +36,11 @@ plan &plan_of(int handle) {
 
 void transform_axis(std::vector<number> &x, int64_t length, int64_t step, int direction) {
     std::vector<number> roots(length), y(x.size());
-    for (int64_t k = 0; k < length; k++)
-        roots[k] = std::polar(1.0, direction * 2 * M_PI * double(k) / double(length));
+    for (int64_t k = 0; k < length; k++) {
+        const number root = std::polar(1.0, direction * 2 * M_PI * double(k) / double(length));
+        const bool is_on_an_axis = 4 * k % length == 0; // and so exact, as it is in cuFFT
+        roots[k] = is_on_an_axis ? number(std::round(root.real()), std::round(root.imag())) : root;
+    }
     for (int64_t at = 0; at < int64_t(x.size()); at++) {
         const int64_t k = at / step % length;
         for (int64_t j = 0; j < length; j++)
