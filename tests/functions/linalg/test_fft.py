@@ -8,7 +8,7 @@ import simulator
 from hypothesis import given
 from hypothesis import strategies as st
 from support.beside_numpy import assert_matches, beside_numpy
-from support.calls import prepares_operands
+from support.calls import needs_numpy_2_1, prepares_operands
 from support.comparisons import assert_same
 from support.data import values
 from support.processes import in_child
@@ -17,22 +17,23 @@ from support.strategies import placed
 import gridstride as gs
 
 # Each call is run beside NumPy's. Its parameters pick from OPERANDS in support/beside_numpy.py.
+# NumPy 2.0's transforms are always in C order.
 CALLS = [
-    lambda xp, z: xp.fft.fft(z),
-    lambda xp, i: xp.fft.ifft(i, 12, 0, "ortho"),
-    lambda xp, b: xp.fft.rfft(b, 7, 0),
-    lambda xp, z: xp.fft.irfft(z, norm="forward"),
-    lambda xp, z: xp.fft.hfft(z, 9),
+    needs_numpy_2_1(lambda xp, z: xp.fft.fft(z)),
+    needs_numpy_2_1(lambda xp, i: xp.fft.ifft(i, 12, 0, "ortho")),
+    needs_numpy_2_1(lambda xp, b: xp.fft.rfft(b, 7, 0)),
+    needs_numpy_2_1(lambda xp, z: xp.fft.irfft(z, norm="forward")),
+    needs_numpy_2_1(lambda xp, z: xp.fft.hfft(z, 9)),
     lambda xp, v: xp.fft.ihfft(v),
-    lambda xp, a: xp.fft.fft2(a),
-    lambda xp, z: xp.fft.irfft2(z),
-    lambda xp, c: xp.fft.rfftn(c, (4, 7), (2, 0)),
-    lambda xp, c: xp.fft.ifftn(c),
+    needs_numpy_2_1(lambda xp, a: xp.fft.fft2(a)),
+    needs_numpy_2_1(lambda xp, z: xp.fft.irfft2(z)),
+    needs_numpy_2_1(lambda xp, c: xp.fft.rfftn(c, (4, 7), (2, 0))),
+    needs_numpy_2_1(lambda xp, c: xp.fft.ifftn(c)),
     lambda xp, h: xp.fft.fft(h, 1),
     lambda xp, e: xp.fft.fft(e, 3, 0),
     lambda xp, c: xp.fft.fftshift(c),
     lambda xp, i: xp.fft.ifftshift(i, 0),
-    prepares_operands(lambda xp, a: xp.fft.irfft(xp.fft.rfft(a[1:, 1:]) * 2, 5)),
+    needs_numpy_2_1(prepares_operands(lambda xp, a: xp.fft.irfft(xp.fft.rfft(a[1:, 1:]) * 2, 5))),
 ]
 REFUSED = {
     ValueError: [

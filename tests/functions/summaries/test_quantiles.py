@@ -156,6 +156,8 @@ def test_the_quantiles_may_be_placed_apart_from_the_data(place, fuse):
 @pytest.mark.parametrize("method", gs._algorithms.quantiles.METHODS)
 @pytest.mark.parametrize("dtype", ["f8", "i4"])
 def test_every_method(place, dtype, method):
+    if method == "closest_observation" and np.lib.NumpyVersion(np.__version__) < "2.1.0":
+        pytest.skip("NumPy 2.0.0 rounds this method's ties the wrong way")
     x, q = values((8, 3), dtype), np.linspace(0, 1, 33)
     want = np.quantile(x, q, 0, method=method)
     np.testing.assert_allclose(
