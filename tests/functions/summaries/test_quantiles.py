@@ -8,7 +8,7 @@ from support.beside_numpy import beside_numpy
 from support.calls import needs_one_placement, prepares_operands
 from support.comparisons import assert_same, quietly
 from support.data import HARD_DATA, values
-from support.marks import plain_and_fused
+from support.marks import IS_NUMPY_2_0, plain_and_fused
 from support.strategies import dtypes, placed, shapes
 
 import gridstride as gs
@@ -156,7 +156,7 @@ def test_the_quantiles_may_be_placed_apart_from_the_data(place, fuse):
 @pytest.mark.parametrize("method", gs._algorithms.quantiles.METHODS)
 @pytest.mark.parametrize("dtype", ["f8", "i4"])
 def test_every_method(place, dtype, method):
-    if method == "closest_observation" and np.lib.NumpyVersion(np.__version__) < "2.1.0":
+    if method == "closest_observation" and IS_NUMPY_2_0:
         pytest.skip("NumPy 2.0.0 rounds this method's ties the wrong way")
     x, q = values((8, 3), dtype), np.linspace(0, 1, 33)
     want = np.quantile(x, q, 0, method=method)
