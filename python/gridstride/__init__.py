@@ -18,6 +18,7 @@ from ._fuse.explain import explain as explain
 from ._fuse.fuse import fuse as fuse
 from ._fuse.profile import profile as profile
 from ._inputs.files.series import open_array as open_array
+from ._numpy.arrays.conversion import *
 from ._numpy.arrays.creation import *
 from ._numpy.arrays.dtypes import *
 from ._numpy.arrays.dtypes import Inspection as _Inspection

@@ -138,18 +138,13 @@ def _gather_in_each_shard(s: Selection, split: int) -> Iterator[Value]:
         yield _gather(Selection(Key(shard.part_of(view, split), items, s.place, s.axes)))
 
 
-def _runs_in(indices: NDArray[np.int64]) -> list[slice]:
-    """Return the places of the runs of consecutive numbers in a vector."""
-    ends = [0, *(np.flatnonzero(np.diff(indices) != 1) + 1).tolist(), len(indices)]
-    return list(itertools.starmap(slice, itertools.pairwise(ends)))
-
-
-def _gather_runs(view: Value, indices: NDArray[np.int64]) -> Value:
-    """Copy each run of indices along the first axis as a slice, which reads only its chunks."""
+def _gather_runs(view: Value, indices: NDArray[np.int64], breaks: NDArray[np.intp]) -> Value:
+    """Copy runs of consecutive indices along the first axis as slices, which read only their own
+    chunks. `breaks` has the place at which each run after the first begins."""
     result = new_like(view, (len(indices), *view.shape[1:]), view.dtype)
-    for run in _runs_in(indices):
-        first = int(indices[run.start])
-        _core.copy(view[first : first + run.stop - run.start], result[run])
+    for start, stop in itertools.pairwise([0, *breaks.tolist(), len(indices)]):
+        first = int(indices[start])
+        _core.copy(view[first : first + stop - start], result[start:stop])
     return result
 
 
@@ -162,9 +157,10 @@ def _gather_from_store(s: Selection) -> Value:
     given = np.broadcast_arrays(*(download(s.items[a]).astype(np.int64) for a in axes))
     indices = [index.ravel() % n for index, n in zip(given, view.shape, strict=False)]
     if len(axes) == 1 and given[0].ndim == 1 and not any(map(is_array, s.items)):
-        run_length = len(indices[0]) // (1 + np.count_nonzero(np.diff(indices[0]) != 1))
+        breaks = np.flatnonzero(np.diff(indices[0]) != 1) + 1
+        run_length = len(indices[0]) // (len(breaks) + 1)
         if run_length >= max((_core.chunks(view) or [1])[0], MIN_RUN * len(view) / view.size):
-            return move_axes(_gather_runs(view, indices[0]), [0], [s.place])
+            return move_axes(_gather_runs(view, indices[0], breaks), [0], [s.place])
     cuts = slab_spans(view)
     numbers = [  # of each element's slab, along each axis
         i // (spans[0].stop or n) for i, spans, n in zip(indices, cuts, view.shape, strict=False)

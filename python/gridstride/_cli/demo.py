@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._numpy.arrays.creation import gather, scatter
+from .._numpy.arrays.conversion import gather, scatter
 from .._numpy.maths.ufuncs import multiply
 from .._numpy.summaries import reductions
 from .._runtime.devices import chosen_default, default_device, set_default_device

@@ -11,7 +11,8 @@ import numpy as np
 
 from .. import _core
 from .._array.array import Array
-from .._numpy.arrays.creation import asarray, empty_like
+from .._numpy.arrays.conversion import asarray
+from .._numpy.arrays.creation import empty_like
 from .._numpy.maths.ufuncs import multiply
 from .._runtime.device import CPU, device_at
 from .._runtime.devices import device_indices

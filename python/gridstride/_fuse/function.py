@@ -88,7 +88,8 @@ def function(
         It takes `device` and the like only if it has `**launch`.
     only_moves: Whether it only moves elements, so that host data need not go to a GPU.
         True also implies `keeps_0d`. A function of the arguments decides only the former.
-    moves_masks: Whether the mask of its result is what it makes of the masks of its operands.
+    moves_masks: Whether it takes masked operands by being run twice: on their data, and then on
+        their masks. That suits a function that only rearranges elements, whatever their values.
     stores_result: Whether it always writes its result to new memory. A fused function then need
         not trace it: see csrc/binding/replay/fused.c.
     keeps_0d: Whether a result with no axes stays an array. By default it becomes a scalar.

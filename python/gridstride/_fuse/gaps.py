@@ -57,7 +57,7 @@ def as_masked(result: WithGaps, operands: Sequence[Masked], is_in_fused_function
 
 
 def with_mask_in_order(x: Masked, order: str) -> Masked:
-    """Lay the mask out so that an order which depends on memory means the same for it."""
+    """Give the mask the layout of the data, since the orders "A" and "K" go by the layout."""
     axes = list(axes_in(x.data, order))
     if axes == list(axes_in(x.mask, order)):
         return x
@@ -65,7 +65,7 @@ def with_mask_in_order(x: Masked, order: str) -> Masked:
 
 
 def with_moved_masks(data: Any, move_masks: Callable[[], Any], operands: list[Masked]) -> Any:
-    """Pair the results of a function that moves elements with what it makes of their masks."""
+    """Mask the results of a function that moves elements. `move_masks` runs it on the masks."""
     stores, is_deferred = stores_of(operands), _core.is_tracing()
     if stores is not None and not is_deferred and not any(s.has_shown_mask for s in stores):
         return data

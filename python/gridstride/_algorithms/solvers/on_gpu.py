@@ -285,13 +285,14 @@ def eigh(gpu: int, a: Value, *, has_vectors: bool) -> Parts:
 
     solver, lower = solver_on(gpu), FUNCTIONS["tril"](a)
     scale = _scale_of(lower, failure)
-    values, vectors = _eigh_by_library(solver, lower * (1 / scale), has_vectors)
+    scaled = lower * (1 / scale)
+    values, vectors = _eigh_by_library(solver, scaled, has_vectors)
     if not has_vectors:
         return [values * scale[:, 0]]
     # What is left of a matrix of low rank can shrink until cuSOLVER's squares underflow, which
     # spoils the vectors. Adding the identity keeps it large, and changes no eigenvector.
     if not _core.all(abs(_core.sum(_core.square(abs(vectors)), 1) - 1) < LENGTH_ERROR):
-        vectors = _eigh_by_library(solver, lower * (1 / scale) + _identity(n, n), True)[1]
+        vectors = _eigh_by_library(solver, scaled + _identity(n, n), True)[1]
     return [values * scale[:, 0], vectors]
 
 

@@ -11,7 +11,7 @@ from ..._array.primitives import download
 from ..._array.strided import broadcast_view
 from ..._array.value import Value
 from ..._fuse.function import unfused
-from .creation import asarray
+from .conversion import asarray
 
 __all__ = [
     "array2string", "array_repr", "array_str", "frombuffer", "fromfile", "fromiter", "fromstring",

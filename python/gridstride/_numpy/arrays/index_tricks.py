@@ -8,7 +8,7 @@ from ..._array.array import Array
 from ..._array.layout import move_axes, with_leading_axes
 from ..._array.primitives import NUMBERS
 from ..._inputs.operands import as_operand
-from .creation import asarray
+from .conversion import asarray
 from .joining import concatenate, stack
 from .ranges import arange, linspace
 from .shapes import broadcast_arrays

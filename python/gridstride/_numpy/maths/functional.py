@@ -17,7 +17,8 @@ from ..._array.reshape import reshape_result
 from ..._fuse.function import unfused
 from ..._inputs.operands import in_memory
 from ..._runtime.types import Shape
-from ..arrays.creation import asarray, zeros_like
+from ..arrays.conversion import asarray
+from ..arrays.creation import zeros_like
 from ..arrays.grids import indices
 from ..arrays.joining import stack
 from ..arrays.shapes import expand_dims

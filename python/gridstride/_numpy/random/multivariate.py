@@ -14,7 +14,7 @@ from ..._array.value import Value
 from ..._fuse.tracing import run_fused
 from ..._runtime.errors import warn
 from ..._runtime.types import Shape
-from ..arrays.creation import asarray
+from ..arrays.conversion import asarray
 from ..arrays.joining import stack
 from ..arrays.rearranging import pad
 from ..arrays.shapes import broadcast_to
