@@ -2,7 +2,7 @@
 
 import functools
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import gridstride as gs
 
 NETCDF_FILES = 100
 DAYS_IN_MONTH = 32
+DASK = "xarray with Dask"
 
 
 @functools.cache
@@ -45,16 +46,22 @@ def reading(x: Any) -> float:
     return 8 * measured(lambda: x[: len(x) // 8][:0], 1)[0]
 
 
-def with_dask(call: Callable[[Any], Any], paths: list[Path], **options: Any) -> float:
-    """The best time of xarray with Dask's threads, over a few sizes of chunk."""
+def netcdf_with_dask(paths: list[Path]) -> float:
+    """The best time of xarray with Dask over a few sizes of chunk, from a fifth of the files."""
     xarray = installed("xarray")
 
     def run(days: int) -> Any:
         joining = {"combine": "nested", "concat_dim": "time", "chunks": {"time": days}}
-        with xarray.open_mfdataset(paths, **joining, **options) as data:
-            return call(data.tas)
+        with xarray.open_mfdataset(paths[::5], **joining) as data:
+            return data.tas.mean("time").values
 
-    return min(measured(functools.partial(run, days), 1)[0] for days in (16, 128))
+    return 5 * min(measured(functools.partial(run, days), 1)[0] for days in (16, 128))
+
+
+def hdf5_with_dask(x: Any) -> float:
+    """HDF5 decodes under one lock, so an eighth of the array tells the time."""
+    lazy = installed("dask.array").from_array(x, chunks=(16, *FRAME))[: len(x) // 8]
+    return 8 * measured(lambda: installed("xarray").DataArray(lazy).mean("dim_0").values, 2)[0]
 
 
 def hdf5_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
@@ -71,7 +78,9 @@ def hdf5_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
             if options:
                 repeat_first_chunk(x)
             row = mean_row(f"{title} HDF5, {gibs} GiB", x, device)
-            yield row.against("h5py's read", reading(x), target)
+            if title == "gzip":
+                row.peers[DASK] = hdf5_with_dask(x)
+            yield row.against("h5py's read", reading(x), target).against_best(3)
 
 
 def netcdf_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
@@ -88,12 +97,43 @@ def netcdf_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
         read = NETCDF_FILES * measured(lambda: file["tas"][...][:0], 1)[0]
     with gs.open_array(paths, "tas") as x:
         row = mean_row(f"packed netCDF-4 in {NETCDF_FILES} files, {gibs} GiB", x, device)
-    row.peers["xarray with Dask"] = with_dask(lambda tas: tas.mean("time").values, paths)
+    row.peers[DASK] = netcdf_with_dask(paths)
     yield row.against("netCDF4's read", read, 15).against_best(3)
 
 
 def monthly_means(x: Any, months: Any) -> Any:
     return np.stack([x[months == month].mean(axis=0) for month in range(12)])
+
+
+def anomalies(x: Any) -> Any:
+    return x - x.mean(axis=0)
+
+
+def analysis_rows(folder: Path, x: Any, plain: Row, device: str) -> Iterator[Row]:
+    """Work on a Zarr array, with all the GPU's memory and with a tenth of the array's size."""
+    xarray, months = installed("xarray"), np.arange(x.shape[0]) // DAYS_IN_MONTH % 12
+    out = installed("zarr").create_array(folder / "out", shape=x.shape, dtype="f4", chunks=CHUNK)
+    tas = xarray.DataArray(
+        installed("dask.array").from_zarr(x, chunks=(DAYS_IN_MONTH, *FRAME)),
+        {"month": ("time", months)},
+        ("time", "y", "x"),
+    )
+    grouped = measured(lambda: tas.groupby("month").mean().values, 2)[0]
+    written = measured(lambda: (tas - tas.mean("time")).data.store(out, lock=False), 1)[0]
+    for limit in None, x.nbytes // 10:
+        gs.set_memory_limit(limit)
+        note = ", under a limit" if limit else ""
+        call = functools.partial(gs.fuse(monthly_means), x, months, device=device)
+        seconds, mibs, got = measured(call, 1)
+        check_close("monthly means", got[5], chunk().mean(0), 1e-4)
+        row = Row(f"monthly means of that{note}, in {mibs} MiB", seconds, {DASK: grouped})
+        yield row.against("the plain mean", plain.seconds, 0.6).against_best(3)
+        out[-CHUNK[0] :] = 0
+        seconds, mibs, _ = measured(lambda: gs.fuse(anomalies)(x, out=out, device=device).ndim, 1)
+        check_close("anomalies", out[-CHUNK[0] :] + chunk().mean(0), chunk(), 1e-5)
+        row = Row(f"anomalies written to Zarr{note}, in {mibs} MiB", seconds, {DASK: written})
+        yield row.against_best(3)
+    gs.set_memory_limit(None)
 
 
 def zarr_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
@@ -108,11 +148,7 @@ def zarr_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
         read = measured(lambda theirs=theirs: theirs.read().result()[:0], 2)[0]
         plain = mean_row(f"{title} zstd Zarr, {gibs} GiB", x, device)
         yield plain.against("TensorStore's read", read, 0.8)
-    months = np.arange(shape[0]) // DAYS_IN_MONTH % 12
-    seconds, mibs, got = measured(lambda: gs.fuse(monthly_means)(x, months, device=device), 1)
-    check_close("monthly means", got[5], chunk().mean(0), 1e-4)
-    row = Row(f"monthly means of that, in {mibs} MiB", seconds)
-    yield row.against("the plain mean", plain.seconds, 0.6)
+    yield from analysis_rows(folder, x, plain, device)
 
 
 def compressed(device: str = "cuda") -> Iterator[Row]:
