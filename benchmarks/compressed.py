@@ -65,22 +65,23 @@ def hdf5_with_dask(x: Any) -> float:
 
 
 def hdf5_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
-    shape = (days_in(gibs), *FRAME)
-    with installed("h5py").File(folder / "all.h5", "w") as file:
-        for title, options, target in (
-            ("gzip", {"chunks": CHUNK, "compression": 1, "shuffle": True}, 15),
-            ("chunked", {"chunks": CHUNK}, 6),
-            ("contiguous", {}, 6),
-        ):
-            x = file.create_dataset(title, shape, "f4", **options)
+    h5py, path, shape = installed("h5py"), folder / "data.h5", (days_in(gibs), *FRAME)
+    for title, options, target in (
+        ("gzip", {"chunks": CHUNK, "compression": 1, "shuffle": True}, 15),
+        ("chunked", {"chunks": CHUNK}, 6),
+        ("contiguous", {}, 6),
+    ):
+        with h5py.File(path, "w") as file:
+            x = file.create_dataset("x", shape, "f4", **options)
             for start in range(0, CHUNK[0] if options else len(x), CHUNK[0]):
                 x[start : start + CHUNK[0]] = chunk()
             if options:
                 repeat_first_chunk(x)
-            row = mean_row(f"{title} HDF5, {gibs} GiB", x, device)
+        with h5py.File(path) as file:
+            row = mean_row(f"{title} HDF5, {gibs} GiB", file["x"], device)
             if title == "gzip":
-                row.peers[DASK] = hdf5_with_dask(x)
-            yield row.against("h5py's read", reading(x), target).against_best(3)
+                row.peers[DASK] = hdf5_with_dask(file["x"])
+            yield row.against("h5py's read", reading(file["x"]), target).against_best(3)
 
 
 def netcdf_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
@@ -95,9 +96,10 @@ def netcdf_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
         shutil.copy(paths[0], path)
     with netcdf.Dataset(paths[0]) as file:
         read = NETCDF_FILES * measured(lambda: file["tas"][...][:0], 1)[0]
+    with_dask = netcdf_with_dask(paths)
     with gs.open_array(paths, "tas") as x:
         row = mean_row(f"packed netCDF-4 in {NETCDF_FILES} files, {gibs} GiB", x, device)
-    row.peers[DASK] = netcdf_with_dask(paths)
+    row.peers[DASK] = with_dask
     yield row.against("netCDF4's read", read, 15).against_best(3)
 
 

@@ -151,7 +151,7 @@ def distributions() -> Iterator[Row]:
     for size in (10**3, 10**6, 3 * 10**7):
         calls: dict[str, Callable[..., Any]] = {
             name: lambda xp, name=name, given=given, size=size: getattr(xp.random, name)(
-                *(xp.asarray(x) if np.ndim(x) else x for x in given), size
+                *(xp.asarray(x) if np.ndim(x) else x for x in given), size=size
             )
             for name, given in DRAWS.items()
         }

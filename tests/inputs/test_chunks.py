@@ -40,6 +40,15 @@ def zarr():
     return pytest.importorskip("zarr")
 
 
+def as_written_and_reopened(x):
+    """A dataset whose file is read-only is read in another way."""
+    path, name = x.file.filename, x.name
+    yield x
+    x.file.close()
+    with h5py.File(path) as file:
+        yield file[name]
+
+
 def check_reads(x, is_ours=True):
     source = source_of(x)
     assert (source.reader is not None) == is_ours
@@ -59,13 +68,14 @@ def check_reads(x, is_ours=True):
     ],
     ids=",".join,
 )
-def test_hdf5_before_it_is_flushed(file, dtype, options):
+def test_hdf5_before_and_after_it_is_flushed(file, dtype, options):
     if "fletcher32" in options:
         pytest.importorskip("numcodecs")
     x = file.create_dataset("x", data=A.astype(dtype), **options)
     check_reads(x)
     x[5, 3:20] = 1
-    check_reads(x)
+    for each in as_written_and_reopened(x):
+        check_reads(each)
 
 
 @pytest.mark.parametrize("name", ["Zstd", "LZ4", "Blosc"])
@@ -84,7 +94,8 @@ def test_what_was_never_written_has_the_fill_value(file, options):
     x = file.create_dataset("x", A.shape, "f4", fillvalue=7, **options)
     check_reads(x)
     x[4:6, :3] = 1
-    check_reads(x)
+    for each in as_written_and_reopened(x):
+        check_reads(each)
 
 
 def test_a_large_contiguous_dataset_of_which_only_the_start_is_written(backend, file):
@@ -128,10 +139,11 @@ def test_a_chunk_that_skipped_a_filter(file):
     ids=["damaged", "cut short", "too small", "too large"],
 )
 def test_a_bad_hdf5_chunk_is_named(backend, file, data):
-    x = file.create_dataset("x", data=A, chunks=CHUNK, compression=1)
-    x.id.write_direct_chunk((4, 16, 8), data)
-    with pytest.raises(OSError, match=r"chunk at \(4, 16, 8\) of /x in .*data\.h5"):
-        gs.sum(x)
+    file.create_dataset("x", data=A, chunks=CHUNK, compression=1)
+    file["x"].id.write_direct_chunk((4, 16, 8), data)
+    for x in as_written_and_reopened(file["x"]):
+        with pytest.raises(OSError, match=r"chunk at \(4, 16, 8\) of /x in .*data\.h5"):
+            gs.sum(x)
 
 
 def test_a_wrong_checksum(backend, file):
@@ -171,6 +183,16 @@ def test_zarr_3(zarr, tmp_path, shards, names, order):
     check_reads(x)
 
 
+@pytest.mark.parametrize("shards", [None, (8, 32, 16)])
+def test_threads_write_parts_of_zarr_files(zarr, tmp_path, shards):
+    x = zarr.create_array(tmp_path, data=A, chunks=CHUNK, shards=shards)
+    want = A.copy()
+    for number, box in enumerate(BOXES):
+        want[box] = A[box] + number
+        source_of(x).write(box, want[box])
+        assert_same(x[...], want)
+
+
 @pytest.mark.parametrize("codec", [None, "zlib", "zstd", "lz4", "blosc"])
 @pytest.mark.parametrize("fault", ["cut short", "too small", "too large"])
 def test_a_bad_zarr_chunk_is_named(backend, zarr, tmp_path, codec, fault):
@@ -207,6 +229,14 @@ def test_each_chunk_is_read_once(backend, name):
     a = values((240, 8192), "f4").astype("i4" if "integer" in name else "f4")
     x = Stored(a, (5, 4096))
     np.testing.assert_allclose(ONE_PASS[name](x), ONE_PASS[name](a), 1e-4, 1e-3)
+    assert (x.reads == 1).all()
+
+
+def test_a_scan_of_a_formula_reads_each_chunk_once(backend):
+    a = values((960, 8192), "f4")
+    x = Stored(a, (5, 4096))
+    got = gs.fuse(lambda x: np.cumsum(x[...] * 2, 0))(x)
+    np.testing.assert_allclose(got, np.cumsum(a * 2.0, 0, float), 1e-4, 1e-3)
     assert (x.reads == 1).all()
 
 

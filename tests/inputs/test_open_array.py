@@ -158,6 +158,17 @@ def test_pickling_closing_and_changing(backend, tmp_path):
             gs.sum(x)
 
 
+def test_attributes_are_remembered_only_while_a_file_is_unchanged(backend, tmp_path, monkeypatch):
+    monkeypatch.setattr(gs._inputs.files.series, "SETTLING_SECONDS", 0)
+    paths = [write_hdf5(tmp_path / name, np.ones(5)) for name in ("a.h5", "b.h5")]
+    with gs.open_array(paths) as x:
+        assert gs.sum(x) == 10
+        with h5py.File(paths[0], "r+") as file:
+            file["x"].attrs["scale_factor"] = 3.0
+        os.utime(paths[0], (0, 0))
+        assert gs.sum(x) == 20
+
+
 def test_a_lazy_xarray_variable_is_never_loaded(backend, small_slabs, netcdf, tmp_path):
     xr, a = pytest.importorskip("xarray"), np.where(A > 2, np.nan, A)
     xr.Dataset({"v": (("t", "y", "x"), a)}).to_netcdf(tmp_path / "a.nc")

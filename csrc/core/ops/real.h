@@ -49,8 +49,22 @@ GS_INLINE uint32_t FN(margin)(T a) {
     return size - 1 < infinity - size ? size - 1 : infinity - size;
 }
 
+/* The same for any dividend. A GPU divides subnormal floats very slowly, but they are ordinary
+ * doubles. Two corrections give those 52 good bits, and rounding a quotient of floats needs 50. */
+GS_INLINE T FN(careful_quotient)(T a, T b, T reciprocal) {
+#if WIDTH == 8
+    return a / b;
+#else
+    double quotient = (double)a * (double)reciprocal;
+    for (int i = 0; i < 2; i++)
+        quotient = fma(fma(-quotient, (double)b, (double)a), (double)reciprocal, quotient);
+    return FN(isinf)(a) ? a : (T)quotient;
+#endif
+}
+
 GS_INLINE T FN(divide_by)(T a, T b, T reciprocal) {
-    return FN(margin)(a) < GS_QUICK_MARGIN ? a / b : FN(quick_quotient)(a, b, reciprocal);
+    return FN(margin)(a) < GS_QUICK_MARGIN ? FN(careful_quotient)(a, b, reciprocal)
+                                           : FN(quick_quotient)(a, b, reciprocal);
 }
 
 GS_INLINE T FN(fraction)(T a) { return MATH(copysign)(FN(isinf)(a) ? 0 : a - MATH(trunc)(a), a); }

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from .. import _core
 from .._array.allocation import devices_of
 from .._array.layout import along, order_of
-from .._array.primitives import iota_along, is_array, materialize
+from .._array.primitives import evaluate, iota_along, is_array, materialize
 from .._array.shards import on_device
 from .._array.value import Value
 from .._fuse.parts import scan_parts, slab_size
@@ -75,6 +75,11 @@ class _Carry:
         self.error: Any = 0  # what rounding has lost of a sum of floats
 
     def __call__(self, x: Value) -> Value:
+        result = self._scan(x)
+        evaluate(result, self.total, self.error)  # or each later part would scan this one again
+        return result
+
+    def _scan(self, x: Value) -> Value:
         op, axis, dtype, total = self.op, self.axis, self.dtype, self.total
         last = along(axis, slice(-1, None))
         if total is None or not x.size:

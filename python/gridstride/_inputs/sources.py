@@ -173,7 +173,10 @@ class Source:
             whole_elements = self.x[key]
             whole_elements[(..., *inner)] = block
             block = whole_elements
-        self.x[key] = block
+        if self.reader is not None and block.size:
+            self.reader.write(self.x, key, block)
+        else:
+            self.x[key] = block
 
 
 class LazyXarray(Source):

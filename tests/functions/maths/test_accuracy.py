@@ -196,8 +196,9 @@ def test_division_by_a_constant_has_numpys_bits(backend, mode, compilation, dtyp
     info, rng = np.finfo(dtype), np.random.default_rng(0)
     a = rng.uniform(-1, 1, backend.many // 20).astype(dtype)
     exponents = rng.integers(info.minexp - info.nmant, info.maxexp, a.size)
-    a = np.concatenate([a, np.ldexp(a, exponents), edges(dtype)])
-    divisors = [3, -0.1, 7e11, 2**-39 * 1.7, 2 - info.eps, 1 + info.eps, 0.25, -(2**40), 3e13]
+    tiniest = np.arange(100, dtype=dtype) * info.smallest_subnormal  # with ties, if divided by 6
+    a = np.concatenate([a, np.ldexp(a, exponents), tiniest, edges(dtype)])
+    divisors = [3, 6, -0.1, 7e11, 2**-39 * 1.7, 2 - info.eps, 1 + info.eps, 0.25, -(2**40), 3e13]
     x = gs.asarray(a)
     with quietly():
         for divisor in np.array([*divisors, *edges(dtype)], dtype):

@@ -1,6 +1,7 @@
 """Cuts a box of an array into the parts that lie in each chunk, and decodes those into a block."""
 
 import contextlib
+import functools
 import itertools
 import math
 import os
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from ... import _core
 from ..._runtime.types import DType
-from .codecs import Codec, decoded
+from .codecs import Codec, decode
 from .conventions import Convention
 
 RUN_BYTES = 2 << 20  # of data that is not encoded, that one job reads
@@ -71,6 +72,11 @@ class Block(NamedTuple):
     def fill(self, numbers: Any) -> None:
         self.convention.decode(np.asarray(numbers), self.values, self.mask)
 
+    def mark_gaps(self) -> None:
+        """Set the mask, after the values have been written as they are in the file."""
+        if self.mask is not None:
+            self.convention.mark_gaps(self.values, self.mask)
+
     def result(self) -> NDArray[Any]:
         return self.values if self.mask is None else np.ma.MaskedArray(self.values, self.mask)
 
@@ -84,7 +90,7 @@ class File:
     def __del__(self, close: Callable[[int], None] = os.close) -> None:
         close(self.descriptor)
 
-    @property
+    @functools.cached_property
     def size(self) -> int:
         return os.fstat(self.descriptor).st_size
 
@@ -120,6 +126,13 @@ def naming(chunk: Callable[[], str]) -> Iterator[None]:
         raise OSError(f"cannot read {chunk()}: {error}") from error
 
 
+@functools.lru_cache
+def _strides(shape: tuple[int, ...], itemsize: int, order: Sequence[int] | None) -> tuple[int, ...]:
+    order = order or range(len(shape))
+    inner = (order[order.index(axis) + 1 :] for axis in range(len(shape)))
+    return tuple(itemsize * math.prod(shape[a] for a in axes) for axes in inner)
+
+
 class Layout(NamedTuple):
     """How the elements of a chunk are stored."""
 
@@ -132,43 +145,49 @@ class Layout(NamedTuple):
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
 
-    def _strides(self) -> list[int]:
-        order = self.order or range(len(self.shape))
-        inner = (order[order.index(axis) + 1 :] for axis in range(len(self.shape)))
-        return [self.dtype.itemsize * math.prod(self.shape[a] for a in axes) for axes in inner]
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return _strides(self.shape, self.dtype.itemsize, self.order)
 
     def span(self, inside: Ranges) -> range:
         """Return the bytes from the first of some elements to the last."""
-        first, last = (
-            sum(r[end] * s for r, s in zip(inside, self._strides(), strict=True)) for end in (0, -1)
-        )
+        first = last = 0
+        for indices, stride in zip(inside, self.strides, strict=True):
+            first += indices[0] * stride
+            last += indices[-1] * stride
         return range(first, last + self.dtype.itemsize)
 
     def view(self, span: Any, inside: Ranges) -> NDArray[Any]:
         """View some elements in the bytes of their span."""
-        strides = [r.step * stride for r, stride in zip(inside, self._strides(), strict=True)]
+        strides = [r.step * stride for r, stride in zip(inside, self.strides, strict=True)]
         return np.ndarray(list(map(len, inside)), self.dtype, span, 0, strides)
+
+    def _is_as_stored(self, block: Block, nbytes: int) -> bool:
+        """Whether the block's memory is to hold so many bytes of the chunk just as they are."""
+        values = block.values
+        return (
+            block.convention.keeps_numbers
+            and (values.dtype, values.nbytes, self.order) == (self.dtype, nbytes, None)
+            and values.flags.c_contiguous
+        )
 
     def decode(self, data: Any, inside: Ranges, block: Block) -> None:
         """Put some elements of a chunk into a block, given all its bytes."""
-        block.fill(
-            self.view(decoded(data, self.codecs, self.nbytes)[self.span(inside).start :], inside)
-        )
+        if self._is_as_stored(block, self.nbytes):
+            decode(data, self.codecs, block.values.reshape(-1).view(np.uint8))
+            block.mark_gaps()
+            return
+        chunk = decode(data, self.codecs, np.empty(self.nbytes, np.uint8))
+        block.fill(self.view(chunk[self.span(inside).start :], inside))
 
     def read(self, file: File, offset: int, inside: Ranges, block: Block) -> None:
         """The same for a chunk with no codecs, of which only those elements' span is read."""
-        span, values = self.span(inside), block.values
-        is_as_stored = (
-            block.convention.keeps_numbers
-            and (values.dtype, values.nbytes, self.order) == (self.dtype, len(span), None)
-            and values.flags.c_contiguous
-        )
-        if not is_as_stored:
+        span = self.span(inside)
+        if self._is_as_stored(block, len(span)):
+            file.read_into(block.values, offset + span.start)
+            block.mark_gaps()
+        else:
             block.fill(self.view(file.read(offset + span.start, len(span)), inside))
-            return
-        file.read_into(values, offset + span.start)
-        if block.mask is not None:
-            block.convention.mark_gaps(values, block.mask)
 
     def runs(self, inside: Ranges, block: Block) -> Iterator[tuple[Ranges, Block]]:
         """Cut some elements into parts that each span at most RUN_BYTES."""
@@ -176,7 +195,7 @@ class Layout(NamedTuple):
             yield inside, block
             return
         axis = next(a for a in self.order or range(len(inside)) if len(inside[a]) > 1)
-        count = max(1, RUN_BYTES // (inside[axis].step * self._strides()[axis]))
+        count = max(1, RUN_BYTES // (inside[axis].step * self.strides[axis]))
         for start in range(0, len(inside[axis]), count):
             key = slice(start, start + count)
             part = (*inside[:axis], inside[axis][key], *inside[axis + 1 :])
@@ -196,3 +215,7 @@ class Reader:
     def jobs(self, ranges: Ranges, block: Block) -> Iterator[Job]:
         """Yield jobs that together read a box into a block. Only this may call the library."""
         raise NotImplementedError
+
+    def write(self, x: Any, box: Box, values: NDArray[Any]) -> None:
+        """Have the library write a box."""
+        x[box] = values

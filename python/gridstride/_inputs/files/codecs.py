@@ -1,7 +1,7 @@
 """Decoders for the bytes of a chunk, from the standard library, ISA-L and numcodecs.
 
-Each takes the bytes and the size that they must decode to. It makes no more than that, whatever the
-bytes claim, and raises an error if it cannot make them all.
+Each takes the bytes, and memory of the size that they must decode to. It returns that memory,
+filled, or other bytes. It makes no more than that size, whatever the bytes claim.
 """
 
 import functools
@@ -9,15 +9,18 @@ import importlib.util
 import struct
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 CHECKSUM_BYTES = 4
 
+Bytes: TypeAlias = NDArray[np.uint8]
+
 
 class Codec(NamedTuple):
-    decode: Callable[[Any, int], Any]
+    decode: Callable[[Any, Bytes], Any]
     added_bytes: int | None  # by encoding, or None for a compression
     needs_numcodecs: bool = True
 
@@ -37,24 +40,30 @@ def _check_size(found: int, size: int) -> None:
         raise ValueError(f"it holds {found} bytes, and not {size}")
 
 
-def _inflate(window: int, data: Any, size: int) -> bytes:
-    """ISA-L has zlib's interface, and is more than twice as fast."""
-    library: Any = importlib.import_module("isal.isal_zlib") if _is_installed("isal") else zlib
-    stream = library.decompressobj(window)
-    result: bytes = stream.decompress(data, size + 1)
-    if len(result) > size or not stream.eof:
-        raise ValueError(f"it does not end after {size} bytes")
+def _inflater(is_gzip: bool) -> Any:
+    """ISA-L is more than twice as fast as zlib."""
+    if not _is_installed("isal"):
+        return zlib.decompressobj(16 * is_gzip + zlib.MAX_WBITS)
+    isal = importlib.import_module("isal.igzip_lib")
+    return isal.IgzipDecompressor(isal.DECOMP_GZIP if is_gzip else isal.DECOMP_ZLIB)
+
+
+def _inflate(is_gzip: bool, data: Any, into: Bytes) -> bytes:
+    stream = _inflater(is_gzip)
+    result: bytes = stream.decompress(data, len(into) + 1)
+    if len(result) > len(into) or not stream.eof:
+        raise ValueError(f"it does not end after {len(into)} bytes")
     return result
 
 
-def _unshuffle(width: int, data: Any, size: int) -> Any:
+def _unshuffle(width: int, data: Any, into: Bytes) -> Bytes:
     """The first bytes of all elements come first, then the second bytes, and so on."""
-    shuffled = np.frombuffer(data, np.uint8)
-    result, count = np.empty_like(shuffled), len(shuffled) // width
+    shuffled, count = np.frombuffer(data, np.uint8), len(into) // width
+    _check_size(len(shuffled), len(into))
     for byte in range(width):
-        result[byte : count * width : width] = shuffled[byte * count : (byte + 1) * count]
-    result[count * width :] = shuffled[count * width :]
-    return result
+        into[byte : count * width : width] = shuffled[byte * count : (byte + 1) * count]
+    into[count * width :] = shuffled[count * width :]
+    return into
 
 
 def _declared_zstd_size(data: Any) -> int | None:
@@ -70,46 +79,49 @@ def _declared_zstd_size(data: Any) -> int | None:
     )
 
 
-def _zstd(data: Any, size: int) -> Any:
-    result = _numcodec("zstd").decode(data, np.empty(size, np.uint8))
-    if _declared_zstd_size(data) == size:
-        return result
+def _zstd(data: Any, into: Bytes) -> Any:
+    _numcodec("zstd").decode(data, into)
+    if _declared_zstd_size(data) == len(into):
+        return into
     return _numcodec("zstd").decode(data)  # That has shown it to be no larger, but not how large.
 
 
-def _blosc(data: Any, size: int) -> Any:
+def _blosc(data: Any, into: Bytes) -> Bytes:
     decoded_bytes, _, own_bytes = struct.unpack_from("<III", data, 4)
-    _check_size(decoded_bytes, size)
+    _check_size(decoded_bytes, len(into))
     if own_bytes > len(data):
         raise ValueError("it is cut short")
-    return _numcodec("blosc").decode(data, np.empty(size, np.uint8))
+    _numcodec("blosc").decode(data, into)
+    return into
 
 
-def _lz4(data: Any, size: int) -> Any:
-    _check_size(struct.unpack_from("<I", data)[0], size)
-    return _numcodec("lz4").decode(data, np.empty(size, np.uint8))
+def _lz4(data: Any, into: Bytes) -> Bytes:
+    _check_size(struct.unpack_from("<I", data)[0], len(into))
+    _numcodec("lz4").decode(data, into)
+    return into
 
 
-def _lz4_in_blocks(data: Any, size: int) -> bytes:
+def _lz4_in_blocks(data: Any, into: Bytes) -> Bytes:
     """In HDF5 each block follows its length. One that would not shrink is stored as it is."""
     total, block_bytes = struct.unpack_from(">QI", data)
-    _check_size(total, size)
-    blocks, at = [], 12
-    for start in range(0, size, block_bytes):
-        wanted, (length,) = min(block_bytes, size - start), struct.unpack_from(">I", data, at)
+    _check_size(total, len(into))
+    at = 12
+    for start in range(0, total, block_bytes):
+        part, (length,) = into[start : start + block_bytes], struct.unpack_from(">I", data, at)
         block, at = data[at + 4 : at + 4 + length], at + 4 + length
-        blocks.append(
-            block if length == wanted else _lz4(struct.pack("<I", wanted) + block, wanted)
-        )
-    return b"".join(blocks)
+        if length == len(part):
+            part.data[:] = block
+        else:
+            _lz4(struct.pack("<I", len(part)) + block, part)
+    return into
 
 
-def _checked(name: str, data: Any, size: int) -> Any:
+def _checked(name: str, data: Any, into: Bytes) -> Any:
     return _numcodec(name).decode(data)
 
 
-ZLIB = Codec(functools.partial(_inflate, zlib.MAX_WBITS), None, needs_numcodecs=False)
-GZIP = Codec(functools.partial(_inflate, 16 + zlib.MAX_WBITS), None, needs_numcodecs=False)
+ZLIB = Codec(functools.partial(_inflate, False), None, needs_numcodecs=False)
+GZIP = Codec(functools.partial(_inflate, True), None, needs_numcodecs=False)
 ZSTD, BLOSC = Codec(_zstd, None), Codec(_blosc, None)
 LZ4, LZ4_IN_BLOCKS = Codec(_lz4, None), Codec(_lz4_in_blocks, None)
 FLETCHER32 = Codec(functools.partial(_checked, "fletcher32"), CHECKSUM_BYTES)
@@ -131,11 +143,12 @@ def are_usable(codecs: Sequence[Codec | None]) -> bool:
     )
 
 
-def decoded(data: Any, codecs: Sequence[Codec], size: int) -> Any:
-    """Undo the codecs, which are listed in the order in which they were applied to `size` bytes."""
+def decode(data: Any, codecs: Sequence[Codec], into: Bytes) -> Bytes:
+    """Undo the codecs, which are listed in the order in which they were applied."""
     for count, codec in reversed(list(enumerate(codecs))):
-        data = memoryview(
-            codec.decode(data, size + sum(c.added_bytes or 0 for c in codecs[:count]))
-        )
-    _check_size(len(data), size)
-    return data
+        size = len(into) + sum(earlier.added_bytes or 0 for earlier in codecs[:count])
+        data = codec.decode(memoryview(data), np.empty(size, np.uint8) if count else into)
+    if data is not into:
+        _check_size(len(data), len(into))
+        into[...] = np.frombuffer(data, np.uint8)
+    return into

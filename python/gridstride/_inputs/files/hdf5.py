@@ -1,15 +1,15 @@
 """Finds the chunks of an h5py dataset.
 
-HDF5 hands over the bytes of an encoded chunk, so these are right with any driver, and straight
-after a write. Data with no filters would be no faster that way, and is read from the file itself.
+Threads read the chunks from the file itself, at the places that HDF5 lists. An encoded chunk moves
+when it is rewritten, so in a file that can be written HDF5 hands over its bytes instead.
 """
 
 import functools
 import math
 import os
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from . import codecs
 from .chunks import Block, File, Job, Layout, Part, Ranges, Reader, as_box, naming, parts_of
@@ -29,10 +29,41 @@ _CODECS = {
 }
 
 
+class Stored(NamedTuple):
+    """Where a chunk is in the file."""
+
+    offset: int
+    nbytes: int
+    skipped: int  # has a bit for each filter that was not applied to it
+
+
+def _has_offsets(dataset: Any) -> bool:
+    """The releases of HDF5 disagree about whether a user block counts in a chunk's offset."""
+    file = dataset.file
+    return file.driver == "sec2" and not file.userblock_size and hasattr(dataset.id, "chunk_iter")
+
+
 class _Dataset(Reader):
     def __init__(self, dataset: Any, layout: Layout) -> None:
         self.dataset, self.layout = dataset, layout
         self.name = f"{dataset.name} in {dataset.file.filename}"
+        self.index: dict[tuple[int, ...], Stored] = {}  # by the starts of the chunks
+        self.bytes_asked = 0
+
+    def open_file(self, ranges: Ranges) -> File:
+        """Get ready to read a box from the file. The chunks are listed only once that costs no more
+        than the reads so far would."""
+        self.bytes_asked += math.prod(map(len, ranges)) * self.layout.dtype.itemsize
+        dataset, chunk_count = self.dataset, self.dataset.nbytes // self.layout.nbytes
+        if dataset.chunks is None:
+            if (offset := dataset.id.get_offset()) is not None:
+                self.index[(0,) * dataset.ndim] = Stored(offset, self.layout.nbytes, 0)
+        elif not self.index and self.bytes_asked >= chunk_count * INDEX_COST:
+            dataset.id.chunk_iter(self._note)
+        return File(os.dup(dataset.file.id.get_vfd_handle()))
+
+    def _note(self, chunk: Any) -> None:
+        self.index[chunk.chunk_offset] = Stored(chunk.byte_offset, chunk.size, chunk.filter_mask)
 
     def start_of(self, part: Part) -> tuple[int, ...]:
         return tuple(n * extent for n, extent in zip(part.chunk, self.layout.shape, strict=True))
@@ -48,46 +79,41 @@ class _Dataset(Reader):
 
 
 class Encoded(_Dataset):
-    def _decode(self, part: Part, layout: Layout, data: bytes, block: Block) -> None:
-        with self.naming(part):
-            layout.decode(memoryview(data), part.inside, block)
+    def __init__(self, dataset: Any, layout: Layout) -> None:
+        super().__init__(dataset, layout)
+        file = dataset.file
+        self.stays_put = file.mode == "r" and not file.swmr_mode and _has_offsets(dataset)
 
-    def _job(self, part: Part, block: Block, shape: tuple[int, ...]) -> Job:
-        start = self.start_of(part)
-        try:
-            skipped, data = self.dataset.id.read_direct_chunk(start)
-        except (RuntimeError, OSError, MemoryError):  # It is not written, or h5py has the reason.
-            return self.by_library(part, block)
-        ends = zip(start, self.layout.shape, shape, strict=True)
-        if len(data) == self.layout.nbytes and any(at + n > length for at, n, length in ends):
-            return self.by_library(part, block)  # A file may leave its edge chunks unfiltered.
+    def _decode(self, part: Part, skipped: int, fetch: Callable[[], Any], block: Block) -> None:
         used = tuple(codec for i, codec in enumerate(self.layout.codecs) if not skipped >> i & 1)
-        return functools.partial(self._decode, part, self.layout._replace(codecs=used), data, block)
+        with self.naming(part):
+            self.layout._replace(codecs=used).decode(fetch(), part.inside, block)
+
+    def _job(self, part: Part, block: Block, file: File | None, shape: tuple[int, ...]) -> Job:
+        start = self.start_of(part)
+        fetch: Callable[[], Any]
+        if file is not None and start in self.index:
+            offset, nbytes, skipped = self.index[start]
+            fetch = functools.partial(file.read, offset, nbytes)
+        else:
+            try:
+                skipped, data = self.dataset.id.read_direct_chunk(start)
+            except (RuntimeError, OSError, MemoryError):  # It is not written, or h5py will say why.
+                return self.by_library(part, block)
+            nbytes, fetch = len(data), lambda: data
+        ends = zip(start, self.layout.shape, shape, strict=True)
+        if nbytes == self.layout.nbytes and any(at + n > length for at, n, length in ends):
+            return self.by_library(part, block)  # A file may leave its edge chunks unfiltered.
+        return functools.partial(self._decode, part, skipped, fetch, block)
 
     def jobs(self, ranges: Ranges, block: Block) -> Iterator[Job]:
-        shape = self.dataset.shape
+        file, shape = self.open_file(ranges) if self.stays_put else None, self.dataset.shape
         for part in parts_of(ranges, self.layout.shape):
-            yield self._job(part, block.at(part.place), shape)
+            yield self._job(part, block.at(part.place), file, shape)
 
 
 class Plain(_Dataset):
     """A contiguous dataset counts as one chunk. A chunk with no filters never moves."""
-
-    def __init__(self, dataset: Any, layout: Layout) -> None:
-        super().__init__(dataset, layout)
-        self.offsets: dict[tuple[int, ...], int | None] = {}  # of the chunks, by their starts
-        self.bytes_asked = 0
-
-    def _index(self) -> None:
-        """List the chunks, but only once that costs no more than the reads so far would."""
-        if self.dataset.chunks is None:
-            self.offsets[(0,) * self.dataset.ndim] = self.dataset.id.get_offset()
-            return
-        chunk_count = self.dataset.nbytes // self.layout.nbytes
-        if not self.offsets and self.bytes_asked >= chunk_count * INDEX_COST:
-            self.dataset.id.chunk_iter(
-                lambda c: self.offsets.update({c.chunk_offset: c.byte_offset})
-            )
 
     def _read(self, part: Part, file: File, offset: int, inside: Ranges, block: Block) -> None:
         with self.naming(part):
@@ -97,20 +123,18 @@ class Plain(_Dataset):
         owner = self.dataset.file
         if owner.mode != "r":
             owner.flush()  # A dataset's own flush would not give the file its full length.
-        self.bytes_asked += math.prod(map(len, ranges)) * self.layout.dtype.itemsize
-        self._index()
-        file = File(os.dup(owner.id.get_vfd_handle()))
+        file = self.open_file(ranges)
         for part in parts_of(ranges, self.layout.shape):
-            offset = self.offsets.get(self.start_of(part))
+            stored = self.index.get(self.start_of(part))
             runs = list(self.layout.runs(part.inside, block.at(part.place)))
             first, first_block = runs[0]
             wanted = first_block.values.size * self.layout.dtype.itemsize
             is_scattered = len(runs) > 1 and wanted < MIN_PLAIN_BYTES // 8
-            if offset is None or is_scattered or len(self.layout.span(first)) > SPARSE * wanted:
+            if stored is None or is_scattered or len(self.layout.span(first)) > SPARSE * wanted:
                 yield self.by_library(part, block.at(part.place))
                 continue
             for inside, run in runs:
-                yield functools.partial(self._read, part, file, offset, inside, run)
+                yield functools.partial(self._read, part, file, stored.offset, inside, run)
 
 
 def _filters_of(dataset: Any) -> list[Any]:
@@ -133,9 +157,5 @@ def hdf5_reader(dataset: Any) -> Reader | None:
     if filters:
         is_worth_it = codecs.are_usable(filters) and layout.nbytes >= MIN_ENCODED_BYTES
         return Encoded(dataset, layout) if is_worth_it else None
-    file = dataset.file
-    # The releases of HDF5 disagree about whether a user block counts in a chunk's offset.
-    has_offsets = (
-        file.driver == "sec2" and not file.userblock_size and hasattr(dataset.id, "chunk_iter")
-    )
-    return Plain(dataset, layout) if has_offsets and layout.nbytes >= MIN_PLAIN_BYTES else None
+    is_worth_it = _has_offsets(dataset) and layout.nbytes >= MIN_PLAIN_BYTES
+    return Plain(dataset, layout) if is_worth_it else None

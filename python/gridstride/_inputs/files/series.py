@@ -9,7 +9,9 @@ import itertools
 import math
 import os
 import re
+import stat
 import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
@@ -28,6 +30,7 @@ from .conventions import Convention, convention_of
 from .readers import jobs_for, reader_of
 
 Path = str | os.PathLike[str]
+SETTLING_SECONDS = 2
 
 
 def _by_value(path: str) -> list[Any]:
@@ -97,20 +100,39 @@ class Member(NamedTuple):
     path: str
     shape: tuple[int, ...]
     convention: Convention
+    key: str  # of the variable in the file
+    version: tuple[int, ...] | None
+
+
+def _version_of(path: str) -> tuple[int, ...] | None:
+    """Return numbers that any later change to a file will alter. A folder has none, nor has a file
+    so new that the clock of its file system may not have moved on yet."""
+    status = os.stat(path)
+    if stat.S_ISDIR(status.st_mode) or time.time() < status.st_ctime + SETTLING_SECONDS:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _member_of(path: str, x: Any, version: tuple[int, ...] | None) -> Member:
+    if x.dtype.kind not in "biufc" or not x.shape:
+        raise ValueError(f"its variable is no array of numbers, but {x}")
+    return Member(path, _shape_of(x), convention_of(x), x.name, version)
 
 
 class Opened:
-    """A file that is open, and its variable."""
+    """A file that is open, and its variable. Its attributes are read again only if it has changed
+    since it was `known`."""
 
-    def __init__(self, path: str, name: str | None) -> None:
+    def __init__(self, path: str, name: str | None, known: Member | None) -> None:
         with contextlib.ExitStack() as stack:
             try:
-                root = _open_root(path)
+                version, root = _version_of(path), _open_root(path)
                 stack.callback(getattr(root, "close", int))
-                self.x = _variable_in(root, name)
-                if self.x.dtype.kind not in "biufc" or not self.x.shape:
-                    raise ValueError(f"its variable is no array of numbers, but {self.x}")
-                self.member = Member(path, _shape_of(self.x), convention_of(self.x))
+                if known is not None and version is not None and version == known.version:
+                    self.x, self.member = root[known.key], known
+                else:
+                    self.x = _variable_in(root, name)
+                    self.member = _member_of(path, self.x, version)
             except FileNotFoundError:
                 raise
             except (OSError, ValueError) as error:
@@ -189,10 +211,10 @@ class FileArray:
                 f"{self.dtype}"
             )
 
-    def _open(self, path: str) -> Opened:
+    def _open(self, path: str, known: Member | None = None) -> Opened:
         if self._opened is None or self._opened.member.path != path:
             self._release()
-            self._opened = Opened(path, self.name)
+            self._opened = Opened(path, self.name, known)
         return self._opened
 
     def _release(self) -> None:
@@ -206,7 +228,8 @@ class FileArray:
             number = bisect.bisect_right(self._starts, wanted[done]) - 1
             start, stop = self._starts[number : number + 2]
             inside = range(wanted[done] - start, stop - start, wanted.step)[: len(wanted) - done]
-            opened, known = self._open(self._members[number].path), self._members[number]
+            known = self._members[number]
+            opened = self._open(known.path, known)
             now = opened.member
             if (now.shape, now.convention.dtype) != (known.shape, self.dtype) or (
                 now.convention.may_mask and not self._may_mask

@@ -4,16 +4,32 @@ Each chunk is a file, or lies in one that is called a shard, beside an index of 
 """
 
 import functools
+import math
 import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..._runtime.threads import run_jobs
 from ..._runtime.types import DType
 from ..identity import is_instance
 from . import codecs
-from .chunks import Block, File, Job, Layout, Part, Ranges, Reader, naming, parts_of
+from .chunks import (
+    Block,
+    Box,
+    File,
+    Job,
+    Layout,
+    Part,
+    Ranges,
+    Reader,
+    as_box,
+    as_ranges,
+    naming,
+    parts_of,
+)
 
 ABSENT = 2**64 - 1  # in a shard's index
 _CODECS = {
@@ -36,7 +52,7 @@ class Index(NamedTuple):
     def read(self, file: File) -> Any:
         nbytes = self.layout.nbytes + sum(codec.added_bytes or 0 for codec in self.layout.codecs)
         data = file.read(file.size - nbytes if self.is_at_end else 0, nbytes)
-        numbers = codecs.decoded(data, self.layout.codecs, self.layout.nbytes)
+        numbers = codecs.decode(data, self.layout.codecs, np.empty(self.layout.nbytes, np.uint8))
         return self.layout.view(numbers, tuple(map(range, self.layout.shape)))
 
 
@@ -92,6 +108,18 @@ class Folder(Reader):
                 yield functools.partial(self._read_file, path, part.inside, own)
             else:
                 yield from self._jobs_of_shard(self.index, path, part.inside, own)
+
+    def write(self, x: Any, box: Box, values: NDArray[Any]) -> None:
+        """Zarr compresses only a few chunks of one write at a time, so each file gets its own."""
+        ranges = as_ranges(box, x.shape)
+
+        def write_part(place: Box) -> None:
+            own = tuple(indices[key] for indices, key in zip(ranges, place, strict=True))
+            x[as_box(own)] = values[place]
+
+        parts = parts_of(ranges, self.file_shape)
+        file_bytes = math.prod(self.file_shape) * values.itemsize
+        run_jobs((functools.partial(write_part, part.place) for part in parts), 3 * file_bytes)
 
 
 def _codec(name: str, settings: dict[str, Any]) -> Any:

@@ -9,6 +9,7 @@ from ... import _core
 from ..._algorithms.solvers import stacks
 from ..._array.array import Array
 from ..._array.layout import as_shape
+from ..._array.primitives import evaluate
 from ..._array.reshape import reshape_result
 from ..._array.value import Value
 from ..._fuse.tracing import run_fused
@@ -48,6 +49,7 @@ def _square_root(cov: Value, method: str, tol: float) -> tuple[Value, bool]:
 
 def _dirichlet(d: Draws, alpha: Any) -> Value:
     logarithms = d.log_gamma(alpha)
+    evaluate(logarithms)  # or each term of the sum would draw them all again
     weights = _core.exp(logarithms - _core.max(logarithms, -1, keepdims=True))
     return _core.where(_core.any(alpha), weights / _sum_for_any_split(weights)[..., None], 0.0)
 
