@@ -14,6 +14,8 @@ static const double CORE_BYTES = 12, MEMORY_BYTES = 90, STAGING_BYTES = 8, PCIE_
 static const double ROUND_TRIP_NS = 25000, LAUNCH_NS = 6000, DEVICE_BYTES = 1500;
 static const double MULTIPROCESSOR_COST = 150, SLOW_DOUBLES = 16;
 
+bool gs_choice_postpones_gpu;
+
 enum { MAX_PLAIN_COST = 10 }; /* the highest cost of a step that the compiler vectorizes */
 
 /* Returns the CPU time for one unit of a step's cost. */
@@ -114,7 +116,8 @@ bool gs_choice_weigh(gs_choice *c, const gs_load *load) {
     const double lost = c->lost_ns;
     c->lost_ns += fmax(0, here - LAUNCH_NS - load->bytes / DEVICE_BYTES);
     /* If no GPU could win, CUDA is not even started. */
-    if (here <= streaming && lost <= moving)
+    if ((here <= streaming && lost <= moving) ||
+        (gs_choice_postpones_gpu && !gs_cuda_is_discovered()))
         return true;
 
     int gpus;

@@ -26,6 +26,9 @@ typedef struct {
     double bytes;
 } gs_load;
 
+/* While this is set and CUDA has not been started, the CPU is always chosen. */
+extern bool gs_choice_postpones_gpu;
+
 /* Adds the work of computing the outputs to `load`. */
 void gs_load_add_graph(gs_load *load, gs_graph *graph, const gs_output *outputs, int count);
 

@@ -213,8 +213,9 @@ bool gs_compute(gs_expression *e, const gs_arguments *launch, gs_output *outputs
     c.request.spill = spill;
     c.request.monitor = &c.watch.monitor;
     c.watch.is_explained = is_explained;
-    const bool ok =
-        gs_watch_init(&c.watch, is_explained ? NULL : launch->value[GS_P_progress]) && run(&c);
+    bool ok = gs_watch_init(&c.watch, is_explained ? NULL : launch->value[GS_P_progress]);
+    c.watch.defers_signals = e->defers_signals;
+    ok = ok && run(&c);
     Py_XDECREF(c.watch.progress);
     Py_XDECREF(c.spilled);
     return ok;

@@ -16,7 +16,7 @@ typedef struct {
     bool has_arrays, has_foreign; /* foreign memory belongs to another library */
 
     /* A fused call sets these for each of its evaluations. */
-    bool runs_when_explained, is_summary;
+    bool runs_when_explained, is_summary, defers_signals;
     gs_device *device;  /* where work that reads no Array runs, or NULL */
     gs_choice *choice;  /* the state of device="auto", or NULL */
     int64_t held_bytes; /* as in gs_request */

@@ -5,6 +5,15 @@
 static const char *const names[] = {GS_HOOKS(HOOK_NAME)};
 static PyObject *hooks[GS_HOOK_COUNT];
 
+bool gs_require_package(void) {
+    if (hooks[GS_HOOK_COUNT - 1])
+        return true;
+    PyObject *package = PyImport_ImportModule("gridstride");
+    Py_XDECREF(package);
+    return package && (hooks[GS_HOOK_COUNT - 1] ||
+                       GS_REFUSE(PyExc_ImportError, "gridstride has not been imported in full"));
+}
+
 PyObject *gs_hook_function(gs_hook hook) { return hooks[hook]; }
 
 PyObject *gs_call_hook(gs_hook hook, const char *format, ...) {
@@ -12,7 +21,8 @@ PyObject *gs_call_hook(gs_hook hook, const char *format, ...) {
     va_start(list, format);
     PyObject *arguments = Py_VaBuildValue(format, list);
     va_end(list);
-    PyObject *result = arguments ? PyObject_CallObject(hooks[hook], arguments) : NULL;
+    PyObject *result =
+        arguments && gs_require_package() ? PyObject_CallObject(hooks[hook], arguments) : NULL;
     Py_XDECREF(arguments);
     return result;
 }

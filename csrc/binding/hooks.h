@@ -10,7 +10,7 @@
     X(get_item) X(set_item) X(refuse_swap_by_compiled_code) \
     X(resolve_dtypes) X(result_type) X(devices_for_call) X(progress_reporter) \
     X(identify_memory_map) X(scratch_store) \
-    X(kind_of_operation) X(kind_of_caller) X(is_users) X(is_reading_attribute) X(numpy_reports_errors) X(default_placement) X(needs_true_class) \
+    X(kind_of_operation) X(kind_of_caller) X(is_users) X(is_reading_attribute) X(numpy_reports_errors) X(default_placement) X(needs_true_class) X(is_device_named) \
     X(engine_attribute) X(run_on_copies) X(look_up) X(assign) X(check_operation) X(stop_watching) X(record_operation) \
     X(way_to_search) X(replace_within) X(replace_in_reach) \
     X(axis_error) X(cuda_error) X(warn_of_discarding) X(warn_of_refusal)
@@ -18,6 +18,9 @@
 
 #define GS_HOOK_ENUMERATOR(name) GS_HOOK_##name,
 typedef enum { GS_HOOKS(GS_HOOK_ENUMERATOR) GS_HOOK_COUNT } gs_hook;
+
+/* Imports the package unless that has been done. A script starts without it: see __init__.py. */
+bool gs_require_package(void);
 
 PyObject *gs_hook_function(gs_hook hook); /* returns a borrowed reference */
 

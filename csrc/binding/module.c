@@ -1,7 +1,7 @@
 /* Defines the module gridstride._core. Importing it makes no CUDA call. */
 #define GS_IMPORTS_NUMPY
 #include "binding/arguments.h"
-#include "binding/proxy/operation.h"
+#include "binding/script/script.h"
 #include "binding/value.h"
 #include "binding/watch.h"
 
@@ -43,6 +43,18 @@ static bool add_constants(PyObject *module) {
             "user", GS_USER,
             "library", GS_LIBRARY,
             "package", GS_PACKAGE)) &&
+        add_constant(module, "GATES", gs_new_gates()) &&
+        add_constant(module, "WAYS", Py_BuildValue("{si si si si si}",
+            "direct", GS_DIRECT,
+            "dispatches", GS_DISPATCHES,
+            "borrows", GS_BORROWS,
+            "varies", GS_VARIES,
+            "partial", GS_PARTIAL)) &&
+        add_constant(module, "OCCASIONS", Py_BuildValue("{si si si si}",
+            "never", GS_NEVER,
+            "always", GS_ALWAYS,
+            "proxy", GS_IF_PROXY,
+            "large", GS_IF_LARGE)) &&
         add_constant(module, "SCAN_KINDS", Py_BuildValue("{si si si si si si si}",
             "add", GS_SCAN_ADD,
             "multiply", GS_SCAN_MULTIPLY,
@@ -64,7 +76,8 @@ PyMODINIT_FUNC PyInit__core(void) {
         gs_fuse_functions,        gs_exchange_functions,  gs_system_functions,
         gs_primitive_functions,   gs_store_functions,     gs_result_functions,
         gs_sharing_functions,     gs_hook_functions,      gs_profile_functions,
-        gs_proxy_functions,       gs_replay_functions};
+        gs_proxy_functions,       gs_replay_functions,    gs_script_functions,
+        gs_manner_functions};
     bool ok = module && gs_add_value_type(module) && gs_add_function_types(module) &&
               gs_add_proxy_types(module) && gs_add_fused_type(module) && gs_add_ops(module) &&
               add_constants(module);

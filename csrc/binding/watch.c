@@ -57,7 +57,7 @@ gs_status gs_watch_run(gs_monitor *monitor, bool (*function)(gs_watch *, void *)
 
 /* Runs the handlers of pending signals, and reports progress. */
 static bool look_around(gs_watch *watch, void *unused) {
-    return PyErr_CheckSignals() == 0 &&
+    return (watch->defers_signals || PyErr_CheckSignals() == 0) &&
            tell_progress(watch, gs_monitor_bytes_done(&watch->monitor));
 }
 
@@ -82,6 +82,7 @@ bool gs_init_watches(void) {
 
 bool gs_watch_init(gs_watch *watch, PyObject *progress) {
     gs_monitor_init(&watch->monitor, poll_python);
+    watch->defers_signals = false;
     const bool counts = progress && progress != Py_False;
     watch->call = (gs_call){&watch->monitor, .threads = gs_thread_count, .counts_progress = counts,
                             .compilation = gs_compilation_mode};

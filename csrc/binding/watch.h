@@ -10,7 +10,7 @@ typedef struct {
     PyThreadState *thread; /* saved while the GIL is released */
     PyObject *progress;    /* a callable or NULL, which the watch's owner must release */
     gs_call call;
-    bool is_explained;
+    bool is_explained, defers_signals;
 } gs_watch;
 
 bool gs_init_watches(void);

@@ -16,6 +16,7 @@ gs_status gs_cuda_discover(int *count) {
     return GS_OK;
 }
 
+bool gs_cuda_is_discovered(void) { return true; }
 gs_status gs_cuda_synchronize_all(gs_monitor *monitor) { return GS_OK; }
 gs_status gs_cuda_release_memory(void) { return GS_OK; }
 gs_status gs_cuda_set_memory_limit(int64_t bytes) { return GS_OK; }

@@ -22,6 +22,7 @@ int gs_cuda_driver_version(void);
 
 /* Counts the GPUs, and creates no context. Having no driver or no GPU is not a failure. */
 GS_MUST_USE gs_status gs_cuda_discover(int *count);
+bool gs_cuda_is_discovered(void);
 
 /* If there is no such GPU, fails with GS_UNAVAILABLE and a message that says what to do. */
 GS_MUST_USE gs_status gs_cuda_device(int index, gs_device **device);

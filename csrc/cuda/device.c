@@ -104,6 +104,8 @@ gs_status gs_cuda_discover(int *count) {
     return status;
 }
 
+bool gs_cuda_is_discovered(void) { return is_discovered; }
+
 gs_status gs_cuda_device(int index, gs_device **device) {
     int count;
     GS_TRY(gs_cuda_discover(&count));

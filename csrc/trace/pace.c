@@ -75,6 +75,11 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     }
 }
 
+void gs_trace_make_due(gs_trace *t, bool includes_bulky) {
+    GS_FOR_EACH (gs_variable, v, &t->pending, in_pending)
+        v->is_due |= includes_bulky || !is_bulky(t, v->pending);
+}
+
 bool gs_variable_view_note_reading(const gs_variable_view *view) {
     gs_variable *v = view->variable;
     const gs_node *node = v->pending;

@@ -44,6 +44,9 @@ int64_t gs_trace_fullness(const gs_trace *trace);
 /* Marks as due the pending variables that are better materialized on this occasion. */
 void gs_trace_choose_due(gs_trace *trace, gs_occasion occasion);
 
+/* Marks as due all pending variables, or all but those that are better computed again. */
+void gs_trace_make_due(gs_trace *trace, bool includes_bulky);
+
 /* Notes that the view is being read. Returns whether its variable should be materialized first,
  * so as not to be computed yet again. */
 bool gs_variable_view_note_reading(const gs_variable_view *view);

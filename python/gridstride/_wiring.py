@@ -61,6 +61,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "kind_of_caller": operations.kind_of_caller,
     "numpy_reports_errors": operations.numpy_reports_errors,
     "default_placement": operations.default_placement,
+    "is_device_named": operations.is_device_named,
     "needs_true_class": operations.needs_true_class,
     "run_on_copies": operations.run_on_copies,
     "engine_attribute": operations.engine_attribute,

@@ -26,6 +26,12 @@ static const double TEAM_BYTES = 4 << 20;
 static const double LARGE_SIZE = 900000; /* The engine gains on so many elements, of any dtype. */
 static const double COPY_NS_PER_BYTE = 0.03, ROUND_TRIP_NS_PER_BYTE = 0.08;
 
+/* NumPy's time for an operation, and how many times more a transform, a solver or a sort takes. */
+static const double NUMPY_NS_PER_BYTE = 0.2, COSTLY_TIMES = 5;
+/* Starting a GPU takes a few tenths of a second. A script waits until NumPy would have spent about
+ * as long, which is a few times more than this estimate. */
+static const double GPU_START_NS = 1e8;
+
 static const gs_variable *variable_of(const gs_proxy *base) {
     return gs_is_value(base->value) ? ((gs_value *)base->value)->view->variable : NULL;
 }
@@ -132,6 +138,19 @@ const char *gs_weigh_operation(const gs_survey *s, gs_operation_kind kind, int t
     }
     call->credit_ns += fmax(gain, 0);
     return call->credit_ns >= START_NS || (is_large && !is_slower) ? NULL : "little";
+}
+
+void gs_note_work(const gs_survey *s, const gs_operation *op) {
+    enum { MANY_THREADS = 1024 };
+    const double size = gs_survey_size(s, op->kind);
+    const bool is_costly = op->threads_to_match > MANY_THREADS && s->product <= size;
+    if (op->kind != GS_LACKING && op->kind != GS_VIEW && size >= (double)s->call->min_size)
+        s->call->numpy_ns +=
+            size * s->itemsize * NUMPY_NS_PER_BYTE * (is_costly ? COSTLY_TIMES : 1);
+}
+
+bool gs_has_earned_gpu(const gs_fused_call *call) {
+    return !call->weighs_costs || call->numpy_ns >= GPU_START_NS;
 }
 
 void gs_note_homecoming(gs_fused_call *call) {

@@ -4,9 +4,36 @@
 #include "binding/tracer/statement.h"
 #include "cuda/cuda.h"
 
+/* A script that has named no device works on the CPU until it has earned the start of a GPU. */
+static bool settle_for_script(gs_fused_call *call) {
+    gs_tracer *t = call->tracer;
+    gs_choice_postpones_gpu = !gs_has_earned_gpu(call) && !gs_cuda_is_discovered();
+    if (!t->chooses_device && !gs_tracer_choose_device(t))
+        return false;
+    int gpus = 0;
+    if (gs_choice_postpones_gpu || !gs_succeeded(gs_cuda_discover(&gpus)))
+        return gs_choice_postpones_gpu;
+    call->knows_device = true;
+    call->has_gpu = gpus > 0;
+    t->choice.is_final = false;
+    return !gpus || gs_choice_take_gpu(&t->choice);
+}
+
+static bool is_device_named(bool *answer) {
+    PyObject *is_named = gs_call_hook(GS_HOOK_is_device_named, "()");
+    *answer = is_named == Py_True;
+    Py_XDECREF(is_named);
+    return is_named;
+}
+
 bool gs_settle_device(gs_fused_call *call) {
     if (call->knows_device || !call->min_size)
         return true;
+    bool is_named = !call->is_script;
+    if (call->is_script && !call->tracer->chooses_device && !is_device_named(&is_named))
+        return false;
+    if (!is_named)
+        return settle_for_script(call);
     call->knows_device = true;
     if (call->tracer->launch.value[GS_P_device]) { /* which can only be "auto" */
         int gpus = 0;
@@ -85,7 +112,7 @@ static PyObject *call_engine(const gs_operation *op, const gs_survey *s, gs_trac
     bool reaches = true;
     PyObject *result = NULL;
     if (gs_operands_convert(&a, op, gs_proxy_operand) &&
-        (s->has_arrays || s->has_strangers || !s->proxies ||
+        (s->has_arrays || s->has_strangers || !s->proxies || op->kind == GS_MAKING ||
          ensure_placeholder(op, &a, t, &reaches)) &&
         (reaches || op->is_ours))
         result = gs_call_with(op->ours && !s->has_stand_ins ? op->ours : op->in_engine, op, &a);

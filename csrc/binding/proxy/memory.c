@@ -1,5 +1,6 @@
 /* Makes proxies, and moves their memory between the states that proxy.h draws. */
 #include "array/overlap.h"
+#include "binding/hooks.h"
 #include "binding/proxy/proxy.h"
 #include "binding/value.h"
 
@@ -16,7 +17,8 @@ static gs_variable *variable_of(const gs_proxy *p) {
 
 gs_proxy *gs_proxy_new(gs_fused_call *call, gs_proxy *base, PyObject *real, PyObject *value) {
     const bool is_scalar = value && gs_is_scalar(value);
-    gs_proxy *p = PyObject_New(gs_proxy, is_scalar ? gs_scalar_proxy_type : gs_array_proxy_type);
+    PyTypeObject *type = is_scalar ? gs_scalar_proxy_type : gs_array_proxy_type;
+    gs_proxy *p = base || gs_require_package() ? PyObject_New(gs_proxy, type) : NULL;
     if (!p) {
         Py_XDECREF(real);
         Py_XDECREF(value);
@@ -51,6 +53,13 @@ gs_proxy *gs_proxy_of_stand_in(gs_fused_call *call, PyObject *real, PyObject *st
         Py_CLEAR(p);
     Py_XDECREF(bytes);
     return p;
+}
+
+PyObject *gs_proxy_of_shared(gs_fused_call *call, PyObject *ndarray) {
+    gs_proxy *p = gs_proxy_new(call, NULL, ndarray, NULL);
+    if (p)
+        p->is_shared = true;
+    return (PyObject *)p;
 }
 
 void gs_proxy_leave_engine(gs_proxy *base) {
@@ -195,6 +204,14 @@ static bool make_real(gs_proxy *p) {
     return p->real;
 }
 
+/* Returns whether the engine goes on using the GPU, although NumPy has needed this variable. A
+ * script draws or saves one array and then goes on with all the others. */
+static bool stays_on_gpu(const gs_fused_call *call, const gs_variable *v) {
+    enum { LARGE_BYTES = 4 << 20 }; /* Even with a trip each way, the GPU beats NumPy on these. */
+    return call->is_script && call->has_gpu &&
+           (gs_array_bytes(v->memory) >= LARGE_BYTES || v->trace->held_bytes >= LARGE_BYTES);
+}
+
 static bool hand_over(gs_tracer *t, gs_proxy *base) {
     gs_variable *v = variable_of(base);
     const bool was_aliased = v->is_aliased;
@@ -203,7 +220,7 @@ static bool hand_over(gs_tracer *t, gs_proxy *base) {
     GS_FOR_EACH (gs_proxy, view, &base->views, link)
         if (!make_real(view))
             return false;
-    if (v->whole.size >= base->call->min_size)
+    if (v->whole.size >= base->call->min_size && !stays_on_gpu(base->call, v))
         gs_tracer_choose_again(t);
     base->is_shared |=
         !PyArray_Check(base->real) || (was_aliased && expose_aliases(t, v->memory, v));

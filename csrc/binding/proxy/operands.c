@@ -8,14 +8,19 @@ void gs_operands_release(gs_operands *a) {
         PyMem_Free(a->items);
 }
 
+bool gs_operands_reserve(gs_operands *a, const gs_operation *op) {
+    a->count = 0;
+    a->items = gs_argument_count(op) <= GS_INLINE_OPERANDS
+                   ? a->few
+                   : PyMem_New(PyObject *, gs_argument_count(op));
+    return a->items || PyErr_NoMemory();
+}
+
 bool gs_operands_convert(gs_operands *a, const gs_operation *op,
                          PyObject *(*in_place_of)(gs_proxy *)) {
-    const Py_ssize_t count = op->nargs + (op->kwnames ? PyTuple_GET_SIZE(op->kwnames) : 0);
-    a->count = 0;
-    a->items = count <= GS_INLINE_OPERANDS ? a->few : PyMem_New(PyObject *, count);
-    if (!a->items)
-        return PyErr_NoMemory();
-    for (; a->count < count; a->count++)
+    if (!gs_operands_reserve(a, op))
+        return false;
+    for (; a->count < gs_argument_count(op); a->count++)
         if (!(a->items[a->count] = gs_replace_proxies(op->args[a->count], in_place_of)))
             return false;
     return true;

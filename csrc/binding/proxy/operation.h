@@ -15,6 +15,7 @@ typedef enum {
     GS_ELEMENT,  /* It runs no Python, and reads or writes a part of its first operand. */
     GS_COMPOSED, /* It is written in Python, as are the kinds below. */
     GS_OUTER,    /* It pairs each element of one operand with each of the other. */
+    GS_MAKING,   /* It makes an array from a shape, a length, or the vectors that it pairs. */
     GS_LOOKUP,   /* Its first operand is a table, of which it may touch very little. */
     GS_SEARCH,   /* All operands but the first are such tables. */
 } gs_operation_kind;
@@ -33,6 +34,11 @@ typedef struct {
     int threads_to_match;   /* With fewer than this, the engine is slower than NumPy on the CPU. */
     bool is_ours;           /* One of gridstride's functions was called by name. */
 } gs_operation;
+
+/* Returns the number of arguments, with those that are given by keyword. */
+GS_INLINE Py_ssize_t gs_argument_count(const gs_operation *operation) {
+    return operation->nargs + (operation->kwnames ? PyTuple_GET_SIZE(operation->kwnames) : 0);
+}
 
 /* ---- survey.c ---- */
 
@@ -59,6 +65,9 @@ void gs_survey_operation(gs_survey *survey, const gs_operation *operation);
 /* Returns the number of elements that the operation works on, by estimate. */
 double gs_survey_size(const gs_survey *survey, gs_operation_kind kind);
 
+/* Returns the same for an operation of the kind GS_MAKING. It may be far too great. */
+double gs_size_to_make(const gs_operation *operation);
+
 /* Returns a new reference to `x`, with each proxy in it, also within tuples and lists, replaced by
  * the borrowed reference that `convert` returns. */
 PyObject *gs_replace_proxies(PyObject *x, PyObject *(*convert)(gs_proxy *));
@@ -69,7 +78,16 @@ bool gs_is_atom(PyObject *x);
 /* Returns the name of the module that has these globals, or None. The reference is borrowed. */
 PyObject *gs_module_name(PyObject *globals);
 
-/* Returns whose Python code is running, or -1 on failure. */
+/* Returns whether this is the code of a script, which the package has rewritten. Its last constant
+ * is then a tuple of the original code, as the compiler never makes. */
+GS_INLINE bool gs_is_rewritten(const PyCodeObject *code) {
+    const Py_ssize_t count = PyTuple_GET_SIZE(code->co_consts);
+    PyObject *last = count ? PyTuple_GET_ITEM(code->co_consts, count - 1) : Py_None;
+    return PyTuple_CheckExact(last) && Py_SIZE(last) && PyCode_Check(PyTuple_GET_ITEM(last, 0));
+}
+
+/* These return whose Python code a frame has, and whose is running. They return -1 on failure. */
+int gs_owner_of(PyFrameObject *frame, const gs_fused_call *call);
 int gs_find_caller(gs_fused_call *call);
 
 /* ---- cost.c ---- */
@@ -77,6 +95,12 @@ int gs_find_caller(gs_fused_call *call);
 /* Returns why NumPy should do the operation, or NULL if the engine should. */
 const char *gs_weigh_operation(const gs_survey *survey, gs_operation_kind kind,
                                int threads_to_match);
+
+/* Adds a large operation to the call's `numpy_ns`. */
+void gs_note_work(const gs_survey *survey, const gs_operation *operation);
+
+/* Returns whether a script has done enough work to pay for starting a GPU. */
+bool gs_has_earned_gpu(const gs_fused_call *call);
 
 /* Notes that NumPy has taken arrays back, so that the engine has to earn them again. */
 void gs_note_homecoming(gs_fused_call *call);
@@ -92,6 +116,10 @@ PyObject *gs_wrap_result(const gs_survey *survey, PyObject *result, bool *may_le
 
 /* Returns whether an ndarray is worth a proxy in this call, and is of a kind that can have one. */
 bool gs_deserves_proxy(gs_fused_call *call, PyObject *ndarray);
+
+/* Takes over the reference to an ndarray that other code may have too. Returns a proxy if it
+ * deserves one, and otherwise the ndarray. */
+PyObject *gs_share_ndarray(gs_fused_call *call, PyObject *ndarray);
 
 /* Returns whether a small view that the running instruction has made by indexing needs no proxy,
  * even though its base may be large. */

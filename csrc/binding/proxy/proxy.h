@@ -35,7 +35,9 @@ typedef struct gs_fused_call {
     bool weighs_costs;     /* if not, all other work is the engine's */
     bool checks;           /* GRIDSTRIDE_FUSE=check */
     bool computes_scalars; /* scalars get no proxy, so each is computed at once */
+    bool is_script;        /* see script/script.h */
     bool knows_device, has_gpu;
+    double numpy_ns;       /* what NumPy would have spent on the large operations, by estimate */
     double credit_ns;      /* see cost.c */
     int64_t small_results; /* how many there have been since the last large operation */
 } gs_fused_call;
@@ -102,6 +104,10 @@ gs_proxy *gs_proxy_new(gs_fused_call *call, gs_proxy *base, PyObject *real, PyOb
 
 /* Does the same for a StandIn. */
 gs_proxy *gs_proxy_of_stand_in(gs_fused_call *call, PyObject *real, PyObject *stand_in);
+
+/* Does the same for an ndarray that other code can reach too, and which is therefore lent for
+ * good. */
+PyObject *gs_proxy_of_shared(gs_fused_call *call, PyObject *ndarray);
 
 /* Releases all that a dying proxy holds. */
 void gs_proxy_clear(gs_proxy *proxy);

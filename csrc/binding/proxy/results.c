@@ -10,8 +10,9 @@ static int noted(const gs_survey *s) { return (int)gs_min(s->proxies, GS_NOTED_P
 
 /* A small ndarray has a proxy only because broadcasting may make a large one of it. That is not
  * worth the time if it is so tiny that even a grid of three such vectors is small. Nor is it in a
- * long run of small work, unless the ndarray has an axis of length 1. */
-enum { TINY_SIZE = 32, LONG_RUN = 256 };
+ * long run of small work, unless the ndarray has an axis of length 1. A script can give an ndarray
+ * its proxy when it gains such an axis, and does so if even its square is large. */
+enum { TINY_SIZE = 32, LONG_RUN = 256, SHORT_COLUMN = 256 };
 
 static bool goes_without_proxy(gs_fused_call *call, PyObject *ndarray) {
     const int64_t size = gs_ndarray_size(ndarray);
@@ -19,10 +20,11 @@ static bool goes_without_proxy(gs_fused_call *call, PyObject *ndarray) {
         return false;
     if (size <= TINY_SIZE)
         return true;
-    for (int a = 0; a < PyArray_NDIM((PyArrayObject *)ndarray); a++)
+    const int ndim = PyArray_NDIM((PyArrayObject *)ndarray);
+    for (int a = 0; a < ndim; a++)
         if (PyArray_DIM((PyArrayObject *)ndarray, a) == 1)
-            return false;
-    return ++call->small_results > LONG_RUN;
+            return call->is_script && ndim == 2 && size < SHORT_COLUMN;
+    return call->is_script || ++call->small_results > LONG_RUN;
 }
 
 /* Returns whether Python code is indexing, and will not give the result a name next. */
@@ -64,6 +66,10 @@ bool gs_deserves_proxy(gs_fused_call *call, PyObject *ndarray) {
 }
 
 /* ---- Real ndarrays ---- */
+
+PyObject *gs_share_ndarray(gs_fused_call *call, PyObject *ndarray) {
+    return gs_deserves_proxy(call, ndarray) ? gs_proxy_of_shared(call, ndarray) : ndarray;
+}
 
 /* Returns the base of an operand that has this ndarray as its own or as its root, or NULL. */
 static gs_proxy *base_with(const gs_survey *s, PyObject *ndarray) {

@@ -79,6 +79,7 @@ static bool choose(gs_operation *op, gs_survey *s, const char **reason) {
     bool reports_errors = false;
     if (op->kind != GS_VIEW && !find_errstate(&reports_errors))
         return false;
+    gs_note_work(s, op);
     if (op->kind == GS_LACKING)
         *reason = "lacking";
     else if (s->has_swapped && !ignores_byte_order(op))

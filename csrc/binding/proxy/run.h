@@ -13,7 +13,9 @@ typedef struct {
     Py_ssize_t count;
 } gs_operands;
 
-/* The caller must release the operands, also after a failure. */
+/* The first only makes room for them. The caller must release the operands, also after a
+ * failure. */
+bool gs_operands_reserve(gs_operands *operands, const gs_operation *operation);
 bool gs_operands_convert(gs_operands *operands, const gs_operation *operation,
                          PyObject *(*in_place_of)(gs_proxy *));
 void gs_operands_release(gs_operands *operands);

@@ -105,11 +105,15 @@ void gs_survey_operation(gs_survey *s, const gs_operation *op) {
     s->has_placeholders = s->has_stand_ins = s->has_arrays = false;
     s->has_masked = s->has_strangers = s->has_swapped = false;
     s->product = 1;
-    const Py_ssize_t count = op->nargs + (op->kwnames ? PyTuple_GET_SIZE(op->kwnames) : 0);
+    const Py_ssize_t count = gs_argument_count(op);
     for (Py_ssize_t i = 0; i < count; i++) {
         const bool is_table =
             i ? op->kind == GS_SEARCH : op->kind == GS_LOOKUP || op->kind == GS_ELEMENT;
         add(s, op->args[i], !is_table, 0);
+    }
+    if (op->kind == GS_MAKING) {
+        s->product = gs_size_to_make(op);
+        s->itemsize = sizeof(double);
     }
 }
 
@@ -117,7 +121,33 @@ double gs_survey_size(const gs_survey *s, gs_operation_kind kind) {
     double size = 1;
     for (int a = 0; a < s->ndim; a++)
         size *= (double)s->lengths[a];
-    return kind == GS_OUTER ? s->product : size;
+    return kind == GS_OUTER || kind == GS_MAKING ? s->product : size;
+}
+
+/* Returns an integer's value or the product of a sequence of them, and otherwise 0. */
+static double count_in(PyObject *x, int depth) {
+    if (PyLong_CheckExact(x) || PyArray_IsScalar(x, Integer))
+        return (double)PyNumber_AsSsize_t(x, NULL); /* which saturates */
+    double count = !depth && is_sequence(x) && Py_SIZE(x) <= GS_MAX_DIMS;
+    for (Py_ssize_t i = 0; count > 0 && i < Py_SIZE(x); i++)
+        count *= count_in(PySequence_Fast_GET_ITEM(x, i), depth + 1);
+    return count;
+}
+
+double gs_size_to_make(const gs_operation *op) {
+    double count = 0, pairs = 1;
+    for (Py_ssize_t i = 0; i < gs_argument_count(op); i++) {
+        PyObject *x = op->args[i];
+        const gs_proxy *p = gs_is_proxy(x) ? (gs_proxy *)x : NULL;
+        x = p && p->real ? p->real : x;
+        if (PyArray_Check(x))
+            pairs *= (double)gs_ndarray_size(x);
+        else if (p && p->value && gs_is_value(p->value) && ((gs_value *)p->value)->view)
+            pairs *= (double)((gs_value *)p->value)->view->size;
+        else
+            count = fmax(count, count_in(x, 0));
+    }
+    return fmax(count, pairs);
 }
 
 static PyObject *replace(PyObject *x, PyObject *(*convert)(gs_proxy *), int depth) {
@@ -156,15 +186,25 @@ PyObject *gs_module_name(PyObject *globals) {
     return name && PyUnicode_Check(name) ? name : Py_None;
 }
 
-int gs_find_caller(gs_fused_call *call) {
-    PyObject *globals = PyEval_GetGlobals();
-    if (!globals || globals == call->globals)
+int gs_owner_of(PyFrameObject *frame, const gs_fused_call *call) {
+    PyCodeObject *code = PyFrame_GetCode(frame);
+    Py_DECREF(code);
+    if (gs_is_rewritten(code))
         return GS_USER;
+    PyObject *globals = PyFrame_GetGlobals(frame);
     PyObject *answer =
         gs_call_hook(GS_HOOK_kind_of_caller, "(OO)", gs_module_name(globals), call->package);
-    const int caller = answer ? (int)PyLong_AsLong(answer) : -1;
+    const int owner = answer ? (int)PyLong_AsLong(answer) : -1;
     Py_XDECREF(answer);
-    if (caller == GS_USER)
+    Py_DECREF(globals);
+    return owner;
+}
+
+int gs_find_caller(gs_fused_call *call) {
+    PyObject *globals = PyEval_GetGlobals();
+    PyFrameObject *frame = globals && globals != call->globals ? PyEval_GetFrame() : NULL;
+    const int caller = frame ? gs_owner_of(frame, call) : GS_USER;
+    if (frame && caller == GS_USER)
         Py_XSETREF(call->globals, Py_NewRef(globals));
     return caller;
 }

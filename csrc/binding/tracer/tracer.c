@@ -43,6 +43,7 @@ static gs_status run(gs_trace *trace, gs_output *outputs, int count, bool has_ar
     e->has_arrays = has_arrays || t->gives_arrays;
     e->has_foreign = t->has_foreign;
     e->runs_when_explained = occasion != GS_FOR_RETURN;
+    e->defers_signals = t->defers_signals;
     e->is_summary = occasion == GS_FOR_SUMMARY;
     e->device = e->has_arrays ? trace->device : NULL;
     e->choice = &t->choice;

@@ -20,6 +20,9 @@ typedef struct gs_tracer {
      * that is nearly always a loop. This ends when NumPy first needs such an array back. */
     bool expects_loop;
     bool gives_arrays; /* host results become Arrays too, since an Array has met the arguments */
+    /* A signal waits for the end of an evaluation. One that is stopped may have written a part of
+     * an array, and a script can catch the exception and go on. */
+    bool defers_signals;
     bool has_foreign, has_failed, is_returning, has_ended;
     bool is_busy; /* the thread `user` has entered the tracer */
     pthread_t user;

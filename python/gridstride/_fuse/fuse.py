@@ -62,7 +62,7 @@ def _run_plainly(function: Callable[..., Any], args: Any, kwargs: Any, out: Any)
     return with_outs(returned, out)
 
 
-def _run_unchecked(function: Callable[..., Any], *args: Any) -> Any:
+def run_unchecked(function: Callable[..., Any], *args: Any) -> Any:
     """Run a function with the engine doing all that it can, whatever GRIDSTRIDE_FUSE says."""
     return Fused(function)._start(_Request(Arguments(list(args)), [], is_forced=True))
 
@@ -131,7 +131,7 @@ class Fused(_core.Fused):
         checker: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
         if request.checks:
             watched = [x for x in arguments.ndarrays if id(x) in entry.unshared]
-            checker = checking(watched, _run_unchecked)
+            checker = checking(watched, run_unchecked)
         try:
             with checker:
                 _core.count_references()

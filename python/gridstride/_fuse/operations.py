@@ -36,7 +36,7 @@ _KINDS = {
         "ones_like",
         "zeros_like",
     ),
-    "outer": ("kron", "outer"),
+    "outer": ("kron", "meshgrid", "outer"),
     "composed": ("dot", "einsum"),
     "lookup": ("at", "fill_diagonal", "item", "searchsorted", "take", "take_along_axis", "trace"),
     "search": ("digitize", "interp"),
@@ -150,6 +150,10 @@ def default_placement() -> tuple[bool, bool]:
     devices = devices_for_call(None)
     has_gpu = _core.gpu_count() > 0 if devices == AUTO else devices != (CPU,)
     return has_gpu, has_gpu and chosen_default() is None
+
+
+def is_device_named() -> bool:
+    return chosen_default() not in (None, AUTO)
 
 
 def engine_attribute(x: Any, name: str) -> Any:

@@ -21,6 +21,7 @@ _REASONS = {
     "refused": "gridstride's {name} does not take these arguments",
     "stranger": "an operand belongs to another library",
     "library": "another library works on the array",
+    "called": "NumPy or another library makes this call",
     "errstate": "np.errstate asks for errors",
     "lent": "the array is shared with other code",
     "converted": "a real ndarray is needed",

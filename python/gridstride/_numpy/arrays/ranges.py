@@ -23,6 +23,8 @@ from ..._runtime.devices import device_indices
 
 __all__ = ["arange", "eye", "geomspace", "identity", "linspace", "logspace", "tri"]
 
+AS_NDARRAY: Any = object()  # in place of a device, for a placeholder that stands for an ndarray
+
 
 def from_positions(
     formula: Callable[..., Any], shape: Any, device: DevicesLike | None, *operands: Any
@@ -30,7 +32,7 @@ def from_positions(
     """Compute `formula(positions, *operands)`, where the positions count up in C order."""
     if min(shape, default=0) < 0:
         raise ValueError("negative dimensions are not allowed")
-    devices = device_indices(device)
+    devices = None if device is AS_NDARRAY else device_indices(device)
 
     def make(*values: Any) -> Any:
         return formula(_core.iota(shape, devices), *values)
