@@ -1,7 +1,7 @@
 """The programs in scripts/ under `python -m gridstride run`, beside plain Python and CuPy.
 
 Each runs twice in a new process, after its libraries have been imported. The first time includes
-the start of the GPU, and all compiling.
+the start of the GPU, and whatever compiling the caches on the disk do not spare.
 """
 
 import json
@@ -66,11 +66,14 @@ def compared(name: str, arguments: str, has_port: bool, **variables: str) -> lis
     ours, got = timings(name, arguments, "gridstride", **variables)
     check_same_output(name, got, want)
     rows = [
-        Row(f"{name}, {which} run", seconds, {"NumPy": theirs}).against_best(None)
-        for which, seconds, theirs in zip(("first", "second"), ours, plain * 2, strict=False)
+        Row(f"{name}, {which} run", seconds, {"NumPy": numpys}).against_best(None)
+        for which, seconds, numpys in zip(("first", "second"), ours, plain * 2, strict=False)
     ]
     if has_port and not variables:
-        for row, seconds in zip(rows, timings(name, arguments, "cupy")[0], strict=True):
+        timings(name, arguments, "cupy")  # which fills CuPy's cache of kernels on the disk
+        theirs, got = timings(name, arguments, "cupy")
+        check_same_output(f"{name} in CuPy", got, want)
+        for row, seconds in zip(rows, theirs, strict=True):
             row.against("CuPy", row.peers.setdefault("CuPy", seconds))
     return rows
 

@@ -9,6 +9,7 @@ import sys
 import hypothesis
 import pytest
 import simulator
+from support.scripts import Folder
 from support.source import lambda_source
 
 pytest.register_assert_rewrite("support.beside_numpy")
@@ -220,3 +221,9 @@ def in_file(request, tmp_path):
         return variable
 
     return make
+
+
+@pytest.fixture
+def folder(backend, tmp_path):
+    """A folder in which to write and run scripts."""
+    return Folder(tmp_path, backend.device)

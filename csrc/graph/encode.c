@@ -193,7 +193,7 @@ static bool add_scatter_add(gs_encoding *e, gs_sink *sink) {
 
 static int output_slot(gs_encoding *e, const gs_sink *sink) {
     gs_node *node = sink->node;
-    if (!node->state.is_kept || node->state.sink != sink)
+    if (!node->state.is_kept || node->state.sink != sink || node->key.kind == GS_NODE_CONSTANT)
         return whole_slot_of(e, node);
     /* This sink is the one that materializes the node, so it must compute the node. A library
      * op's two tables may be the same node. */

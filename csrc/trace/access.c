@@ -12,6 +12,7 @@ void gs_trace_init(gs_trace *t, const gs_trace_owner *owner, gs_graph *graph,
     *t = (gs_trace){.owner = owner, .graph = graph, .next_graph = next_graph};
     gs_list_init(&t->pending);
     gs_list_init(&t->arguments);
+    gs_list_init(&t->streamed);
     gs_list_init(&t->placeholders);
 }
 

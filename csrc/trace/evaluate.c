@@ -35,7 +35,7 @@ gs_status gs_variable_claim(gs_variable *v) {
 }
 
 static gs_status upload(gs_variable *v) {
-    if (!v || !v->memory->is_host || v->whole.size <= 1 ||
+    if (!v->memory || !v->memory->is_host || v->whole.size <= 1 ||
         2 * v->bytes_streamed < gs_array_bytes(v->memory))
         return GS_OK;
     gs_array *resident;
@@ -55,10 +55,13 @@ static gs_status upload(gs_variable *v) {
 }
 
 gs_status gs_trace_upload(gs_trace *t) {
-    GS_FOR_EACH (gs_variable, v, &t->arguments, in_arguments)
-        GS_TRY(upload(v));
-    for (int i = 0; i < GS_CAPTURED_KEPT; i++)
-        GS_TRY(upload(t->captured[i]));
+    for (gs_variable *v; (v = GS_LIST_FIRST(gs_variable, &t->streamed, in_streamed));) {
+        gs_list_remove(&v->in_streamed);
+        gs_variable_view_retain(&v->whole); /* Another thread may drop it meanwhile. */
+        const gs_status status = upload(v);
+        gs_variable_view_release(&v->whole);
+        GS_TRY(status);
+    }
     return GS_OK;
 }
 

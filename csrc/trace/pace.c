@@ -85,7 +85,7 @@ bool gs_variable_view_note_reading(const gs_variable_view *view) {
     const gs_node *node = v->pending;
     const bool is_slice = v->memory && gs_array_store(v->memory) && view->size < v->whole.size;
     if (!node && !is_slice)
-        v->bytes_streamed += view->size * gs_dtype_size(view->dtype);
+        gs_variable_view_note_use(view);
     if (v->last_read != v->trace->evaluations)
         v->readings++;
     v->last_read = v->trace->evaluations;

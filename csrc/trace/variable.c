@@ -33,6 +33,7 @@ gs_variable *gs_variable_new(gs_trace *trace, gs_dtype dtype, int ndim, const in
     v->order = order ? memcpy(v->latest + ndim + ndim, order, ndim) : NULL;
     gs_list_init(&v->in_pending);
     gs_list_init(&v->in_arguments);
+    gs_list_init(&v->in_streamed);
     return v;
 }
 
@@ -90,6 +91,7 @@ static void retire(gs_variable *v) {
     gs_trace *t = v->trace;
     gs_list_remove(&v->in_pending);
     gs_list_remove(&v->in_arguments);
+    gs_list_remove(&v->in_streamed);
     if (v->memory && v->memory->references > 1 && !v->is_aliased && !v->home) {
         t->orphan_bytes += gs_array_bytes(v->memory);
         t->largest_orphan = gs_max(t->largest_orphan, gs_array_bytes(v->memory));
@@ -108,6 +110,15 @@ void gs_variable_view_release(gs_variable_view *view) {
         free(view);
         view = source;
     }
+}
+
+void gs_variable_view_note_use(const gs_variable_view *view) {
+    gs_variable *v = view->variable;
+    if (!v->memory->is_host)
+        return;
+    v->bytes_streamed += view->size * gs_dtype_size(view->dtype);
+    gs_list_remove(&v->in_streamed);
+    gs_list_append(&v->trace->streamed, &v->in_streamed);
 }
 
 bool gs_variable_may_move(gs_variable *v) {

@@ -72,7 +72,7 @@ struct gs_variable {
     /* A counter and a pointer for the trace's owner to use. */
     int holders;
     void *proxy;
-    gs_list in_pending, in_arguments;
+    gs_list in_pending, in_arguments, in_streamed;
 };
 
 /* The reason for an evaluation, which decides what else is worth materializing. */
@@ -111,6 +111,7 @@ struct gs_trace {
     bool is_explained;
     /* Two lists of variables. The trace holds a reference to each argument. */
     gs_list pending, arguments;
+    gs_list streamed;     /* The variables that have been used on the host since the last upload. */
     gs_list placeholders; /* This list belongs to the owner. */
     /* The latest captured ndarrays, to which the trace also holds references. */
     gs_variable *captured[GS_CAPTURED_KEPT];
@@ -159,6 +160,9 @@ void gs_variable_set_pending(gs_variable *variable, gs_node *node);
 /* Sets `*member`, which is the variable's memory, home or spare, to a new reference to `array`
  * or to NULL. */
 void gs_variable_set_memory(gs_variable *variable, gs_array **member, gs_array *array);
+
+/* Notes that the view's elements are read or written where the variable is now. */
+void gs_variable_view_note_use(const gs_variable_view *view);
 
 /* Returns whether the variable's values may be anywhere other than at home. */
 bool gs_variable_may_move(gs_variable *variable);

@@ -212,7 +212,7 @@ static gs_status write_in_place(assignment *a) {
     GS_TRY(gs_variable_view_memory(&v->whole, GS_FOR_MEMORY, &whole));
     gs_array_release(whole);
     if (!gs_array_store(v->memory))
-        v->bytes_streamed += a->view->size * gs_dtype_size(a->view->dtype);
+        gs_variable_view_note_use(a->view);
     if (v->is_aliased && v->memory->is_host)
         gs_trace_drop_captured(v->trace);
     return materialize(a, false, NULL);

@@ -67,7 +67,7 @@ def test_only_one_layer_touches(pattern, home):
 
 
 PACKAGE = ROOT / "python" / "gridstride"
-PYTHON_LAYERS = ["_runtime", "_array", "_inputs", "_fuse", "_algorithms", "_numpy"]
+PYTHON_LAYERS = ["_runtime", "_array", "_inputs", "_fuse", "_algorithms", "_numpy", "_run"]
 
 
 def imports():

@@ -9,7 +9,7 @@
 #include "binding/value.h"
 
 enum {
-    SMALL_BYTES = 4 << 20, /* A pass over so few takes a GPU less time than a launch does. */
+    SMALL_BYTES = 64 << 20, /* A pass over so few takes a GPU less time than that code does. */
     MAX_ARGUMENTS = 8,
 };
 

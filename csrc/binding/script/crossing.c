@@ -12,6 +12,8 @@ typedef struct {
     bool is_receiver;
 } crossing;
 
+_Thread_local const PyFrameObject *gs_crossing_frame;
+
 /* Gives proxies to a library's results, and takes over the reference. An argument that comes back
  * is the object that was given. */
 static PyObject *adopt(PyObject *result, const gs_loans *loans, const gs_operation *op) {
@@ -38,8 +40,11 @@ static PyObject *call_with_loans(const gs_operation *op, gs_loans *loans) {
         lent.count += ok;
     }
     const gs_meter start = gs_is_in_script() ? gs_meter_start() : (gs_meter){0};
+    const PyFrameObject *outer = gs_crossing_frame;
+    gs_crossing_frame = PyEval_GetFrame();
     if (ok)
         result = gs_meter_report(start, 1, "called", NULL, gs_call_with(op->in_numpy, op, &lent));
+    gs_crossing_frame = outer;
     gs_operands_release(&lent);
     gs_loans_end(loans, true);
     return result;

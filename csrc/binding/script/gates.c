@@ -29,7 +29,9 @@ static PyObject *pass_result(PyObject *x) {
         gs_is_proxy(x) || PyTuple_CheckExact(x) || PyList_CheckExact(x) || PyDict_CheckExact(x);
     PyFrameObject *frame = may_be_lent && gs_script_has_proxies() ? PyEval_GetFrame() : NULL;
     PyFrameObject *above = frame ? PyFrame_GetBack(frame) : NULL;
-    const int caller = above ? gs_owner_of(above, gs_script) : GS_USER;
+    int caller = GS_USER;
+    if (above)
+        caller = above == gs_crossing_frame ? GS_LIBRARY : gs_owner_of(above, gs_script);
     Py_XDECREF(above);
     if (caller < 0)
         return NULL;

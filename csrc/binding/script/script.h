@@ -65,6 +65,10 @@ void gs_loans_end(gs_loans *loans, bool restores);
 
 /* ---- crossing.c ---- */
 
+/* The frame whose call of a library is the innermost one on this thread, or NULL. Compiled code has
+ * no frame of its own, so a function that it calls back has this one above it. */
+extern _Thread_local const PyFrameObject *gs_crossing_frame;
+
 /* Returns a new reference to a crossing to the object, or to the object itself if it needs none.
  * If it `is_receiver`, only a method will be taken from it. */
 PyObject *gs_cross_to_object(PyObject *object, bool is_receiver);

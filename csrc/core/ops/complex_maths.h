@@ -146,7 +146,7 @@ GS_OUTLINED T FN(arctanh)(T a) {
 GS_INLINE T FN(arctan)(T a) { return FN(swapped)(FN(arctanh)(FN(swapped)(a))); }
 
 GS_INLINE T FN(sign)(T a) {
-    if (isinf(a.re) != isinf(a.im))
+    if (!isinf(a.re) != !isinf(a.im)) /* which may be -1 for minus infinity */
         return isinf(a.re) ? FN(complex)(copysign(1.0, a.re), 0)
                            : FN(complex)(0, copysign(1.0, a.im));
     a = FN(scaled)(a, FN(is_huge)(a) ? 0.5 : fabs(a.re) + fabs(a.im) < 0x1p-500 ? 0x1p60 : 1);

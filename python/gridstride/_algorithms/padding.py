@@ -53,6 +53,8 @@ def _fill(line: Value, known: int, mode: str, value: Any, is_odd: bool) -> None:
         ramp = _core.copy(steps, dtype=slope.dtype) * slope + value
         rest[...] = _core.floor(ramp) if line.dtype.kind in "iu" else ramp
     elif mode in _STATISTICS:
+        if value is not None and value < 0:
+            raise ValueError("index can't contain negative values")
         if value == 0 and mode != "mean":
             raise ValueError("stat_length of 0 yields no value for padding")
         length = known if value is None else min(known, value)

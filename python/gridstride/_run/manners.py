@@ -103,19 +103,27 @@ def _of_member(kind: type, name: str) -> Manner:
     return _of_module(owner.__module__)
 
 
+def _of_compiled_method(kind: type, name: str) -> Manner:
+    """`super()` may have led past a method of that name that is written in Python."""
+    owners = (each for each in kind.__mro__ if name in vars(each))
+    compiled = (each for each in owners if not isinstance(vars(each)[name], types.FunctionType))
+    return _of_module(next(compiled, object).__module__)
+
+
 def of_callee(x: Any) -> Manner:
     """Judge a function, a class, or one of NumPy's functions that dispatch."""
     owner = getattr(x, "__self__", None)
     if isinstance(x, types.BuiltinFunctionType) and x.__module__ is None:  # a method
         if isinstance(owner, np.ufunc):
             return DISPATCHES
-        return _of_member(owner if isinstance(owner, type) else type(owner), x.__name__)
+        return _of_compiled_method(owner if isinstance(owner, type) else type(owner), x.__name__)
     if (special := _SPECIAL.get(x)) is not None:
         return special
     if isinstance(x, types.FunctionType):
         return _of_module(x.__globals__.get("__name__"))
     if isinstance(x, type):
-        return max(_of_member(x, "__new__"), _of_member(x, "__init__"), key=lambda m: m[:2])
+        steps = _of_member(type(x), "__call__"), _of_member(x, "__new__"), _of_member(x, "__init__")
+        return max(steps, key=lambda manner: manner[:2])
     return DISPATCHES if hasattr(x, "_implementation") else _of_module(x.__module__)
 
 

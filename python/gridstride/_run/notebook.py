@@ -1,7 +1,6 @@
 """%load_ext gridstride, which runs all later cells of IPython or Jupyter as one script."""
 
 import ast
-import contextlib
 import copy
 from typing import Any
 
@@ -11,7 +10,6 @@ from .manners import finish_work
 from .rewrite import rewritten
 
 _FINISH = '__import__("gridstride")._run.notebook.finished'
-_stack = contextlib.ExitStack()
 
 
 def finished(value: Any = None) -> Any:
@@ -55,14 +53,14 @@ def load_ipython_extension(shell: Any) -> None:
     """Speed up all later cells. `%load_ext gridstride` calls this."""
     if fuse_mode() == "off":
         return
-    _stack.enter_context(script.start())
+    script.start()
     finisher, compiler = _Finisher(), shell.compile
     shell.ast_transformers.append(finisher)
-    _stack.callback(shell.ast_transformers.remove, finisher)
-    _stack.callback(setattr, compiler, "__class__", type(compiler))
+    script.at_stop.callback(shell.ast_transformers.remove, finisher)
+    script.at_stop.callback(setattr, compiler, "__class__", type(compiler))
     compiler.__class__ = _compiler_with_gates(type(compiler))
 
 
 def unload_ipython_extension(shell: Any) -> None:
     """Leave later cells to NumPy again. `%unload_ext gridstride` calls this."""
-    _stack.close()
+    script.stop()

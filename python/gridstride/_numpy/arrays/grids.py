@@ -268,7 +268,7 @@ def ix_(*args: Unitless) -> tuple[Value, ...]:
     """
     if any(x.ndim != 1 for x in args):
         raise ValueError("Cross index must be 1 dimensional")
-    vectors = [flat_positions(x) if x.dtype == bool or not x.size else x for x in args]
+    vectors = [flat_positions(x) if x.dtype == bool else x for x in args]
     if is_array(model := leader(*args, None)):
         vectors = [x if is_array(x) else on_device(x, devices_of(model)[0]) for x in vectors]
     return tuple(
