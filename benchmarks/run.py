@@ -1,14 +1,17 @@
 """Measures the hardware's limits, gridstride and each installed peer in one run.
 
-    python benchmarks/run.py [--out FOLDER] [SECTION ...]
+    python benchmarks/run.py [--out FILE.json] [SECTION ...]
 
 The GPU sections need PyTorch, which measures the limits. Every result of gridstride's is checked.
 """
 
 import argparse
 import importlib
+import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from harness import Row, installed, limits
 
@@ -92,30 +95,22 @@ def line(row: Row) -> str:
     return f"| {name} | {duration(row.seconds)} | {'; '.join(ratios)} | {peers} |"
 
 
-def plot(rows: list[Row], title: str, path: Path) -> None:
-    pyplot = installed("matplotlib.pyplot")
-    rows = [row for row in rows if row.peers]
-    if not pyplot or not rows:
-        return
-    figure, axes = pyplot.subplots(figsize=(9, 1.5 + 0.22 * len(rows)), layout="constrained")
-    for peer, marker in zip(
-        dict.fromkeys(name for row in rows for name in row.peers), "osD^vP", strict=False
-    ):
-        points = [
-            (row.peers[peer] / row.seconds, y) for y, row in enumerate(rows) if peer in row.peers
-        ]
-        axes.plot(*zip(*points, strict=True), marker, label=peer, markersize=5, alpha=0.8)
-    axes.axvline(1, color="black", linewidth=1)
-    axes.set_yticks(range(len(rows)), [row.name for row in rows], fontsize=8)
-    axes.set(
-        xscale="log",
-        xlabel="peer's time ÷ gridstride's (right of the line: gridstride is faster)",
-        title=title,
-        ylim=(len(rows), -1),
-    )
-    axes.grid(alpha=0.25)
-    axes.legend()
-    figure.savefig(path, dpi=90)
+def recorded(row: Row) -> dict[str, Any]:
+    def rounded(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
+        return {name: float(f"{number:.4g}") for name, number in pairs}
+
+    seconds = rounded([("gridstride", row.seconds), *row.peers.items()])
+    return {"work": row.name, "seconds": seconds, "ratios": rounded(r[:2] for r in row.ratios)}
+
+
+def machine(sections: list[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {"cores": len(os.sched_getaffinity(0))}
+    if not all(section.startswith("cpu") for section in sections):
+        found["GPU"] = gs.devices()[0].name
+        found["copy on the GPU, GB/s"] = round(1e-9 / limits().copy)
+        found["PCIe, GB/s"] = round(1e-9 / limits().upload, 1)
+    peers = filter(None, map(installed, ("numpy", "cupy", "torch", "jax")))
+    return found | {peer.__name__: peer.__version__ for peer in peers}
 
 
 def main() -> None:
@@ -123,40 +118,24 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-    parser.add_argument("--out", type=Path, default=Path("build/benchmarks"))
+    parser.add_argument("--out", type=Path, default=Path("build/results.json"))
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
     sections = arguments.sections or [s for s in SECTIONS if gs.devices() or s.startswith("cpu")]
-    arguments.out.mkdir(parents=True, exist_ok=True)
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
 
-    title = f"{len(os.sched_getaffinity(0))} cores"
-    text = f"{title}."
-    if not all(section.startswith("cpu") for section in sections):
-        link, title = limits(), f"{gs.devices()[0].name}, {title}"
-        text = (
-            f"{title}. Device copy {1e-9 / link.copy:.0f} GB/s; pinned upload "
-            f"{1e-9 / link.upload:.1f} GB/s; "
-            f"2 GiB up beside 1 GiB down {duration(link.both_ways * 2**30)}."
-        )
-    rows: list[Row] = []
-    with (arguments.out / "results.md").open("w") as file:
-
-        def say(words: str) -> None:
-            print(words, flush=True)
-            print(words, file=file, flush=True)
-
-        say(text)
-        for section in sections:
-            module, heading = SECTIONS[section]
-            say(
-                f"\n### {heading}\n\n| Work | gridstride | Its speed (target) | Peers "
-                "|\n|---|---|---|---|"
-            )
-            for row in getattr(importlib.import_module(module), section)():
-                rows.append(row)
-                say(line(row))
-    plot(rows, title, arguments.out / "results.png")
+    results = {"machine": machine(sections), "sections": {}}
+    print(results["machine"])
+    for section in sections:
+        module, heading = SECTIONS[section]
+        print(f"\n### {heading}\n")
+        print("| Work | gridstride | Its speed (target) | Peers |\n|---|---|---|---|")
+        rows = results["sections"][section] = []
+        for row in getattr(importlib.import_module(module), section)():
+            print(line(row), flush=True)
+            rows.append(recorded(row))
+            arguments.out.write_text(json.dumps(results, indent=0, ensure_ascii=False) + "\n")
 
 
 if __name__ == "__main__":

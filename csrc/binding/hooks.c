@@ -5,12 +5,14 @@
 static const char *const names[] = {GS_HOOKS(HOOK_NAME)};
 static PyObject *hooks[GS_HOOK_COUNT];
 
+bool gs_has_package(void) { return hooks[GS_HOOK_COUNT - 1]; }
+
 bool gs_require_package(void) {
-    if (hooks[GS_HOOK_COUNT - 1])
+    if (gs_has_package())
         return true;
     PyObject *package = PyImport_ImportModule("gridstride");
     Py_XDECREF(package);
-    return package && (hooks[GS_HOOK_COUNT - 1] ||
+    return package && (gs_has_package() ||
                        GS_REFUSE(PyExc_ImportError, "gridstride has not been imported in full"));
 }
 

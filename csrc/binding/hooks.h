@@ -10,7 +10,7 @@
     X(get_item) X(set_item) X(refuse_swap_by_compiled_code) \
     X(resolve_dtypes) X(result_type) X(devices_for_call) X(progress_reporter) \
     X(identify_memory_map) X(scratch_store) \
-    X(kind_of_operation) X(kind_of_caller) X(is_users) X(is_reading_attribute) X(numpy_reports_errors) X(default_placement) X(needs_true_class) X(is_device_named) \
+    X(kind_of_operation) X(is_other_library) X(is_users) X(is_reading_attribute) X(numpy_reports_errors) X(default_placement) X(needs_true_class) X(is_device_named) \
     X(engine_attribute) X(run_on_copies) X(look_up) X(assign) X(check_operation) X(stop_watching) X(record_operation) \
     X(way_to_search) X(replace_within) X(replace_in_reach) \
     X(axis_error) X(cuda_error) X(warn_of_discarding) X(warn_of_refusal)
@@ -19,10 +19,13 @@
 #define GS_HOOK_ENUMERATOR(name) GS_HOOK_##name,
 typedef enum { GS_HOOKS(GS_HOOK_ENUMERATOR) GS_HOOK_COUNT } gs_hook;
 
-/* Imports the package unless that has been done. A script starts without it: see __init__.py. */
+/* A script starts without the package: see its __init__.py. The second imports it if need be, as
+ * does the call of a hook. */
+bool gs_has_package(void);
 bool gs_require_package(void);
 
-PyObject *gs_hook_function(gs_hook hook); /* returns a borrowed reference */
+/* Returns a borrowed reference, or NULL if the package has not been imported. */
+PyObject *gs_hook_function(gs_hook hook);
 
 /* Calls a hook and returns a new reference to its result. `format` describes a tuple of arguments,
  * as for Py_BuildValue. */

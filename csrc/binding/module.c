@@ -39,10 +39,6 @@ static bool add_constants(PyObject *module) {
             "composed", GS_COMPOSED,
             "lookup", GS_LOOKUP,
             "search", GS_SEARCH)) &&
-        add_constant(module, "CALLERS", Py_BuildValue("{si si si}",
-            "user", GS_USER,
-            "library", GS_LIBRARY,
-            "package", GS_PACKAGE)) &&
         add_constant(module, "GATES", gs_new_gates()) &&
         add_constant(module, "WAYS", Py_BuildValue("{si si si si si}",
             "direct", GS_DIRECT,

@@ -16,6 +16,7 @@ enum {
     MANY = 256,
     DEEP = 16,   /* An expression of this many steps is deep. */
     COSTLY = 32, /* An expression is costly from here on, in the units of an operation's cost. */
+    REPEATED_STEPS = 6, /* So is one whose slices have this many steps together. */
 };
 
 static int64_t fullness_but_for_reducers(const gs_trace *t) {
@@ -97,6 +98,9 @@ bool gs_variable_view_note_reading(const gs_variable_view *view) {
         v->trace->orphan_bytes += FULL_ORPHANS * gs_node_bytes(node);
         v->trace->largest_orphan = gs_max(v->trace->largest_orphan, gs_node_bytes(node));
     }
-    const bool is_costly = node->cost >= COSTLY || node->follows_reducer;
+    /* A stencil computes it again for each slice, and the next step of a loop builds on it. */
+    v->slicings += view->size < node->size && 2 * view->size > node->size;
+    const bool is_repeated = v->slicings > 1 && v->slicings * node->weight >= REPEATED_STEPS;
+    const bool is_costly = node->cost >= COSTLY || node->follows_reducer || is_repeated;
     return v->readings > (is_costly ? 1 : 2) && (is_costly || node->weight);
 }

@@ -71,7 +71,7 @@ void gs_variable_set_pending(gs_variable *v, gs_node *node) {
     if (node)
         gs_list_append(&v->trace->pending, &v->in_pending);
     v->pending = node;
-    v->readings = 0;
+    v->readings = v->slicings = 0;
     v->is_due = v->is_blank = false;
 }
 

@@ -68,6 +68,7 @@ struct gs_variable {
     int64_t bytes_streamed;
     int64_t last_read; /* The trace's count of evaluations when the variable was last read. */
     int readings; /* The number of evaluations before which the variable was read while pending. */
+    int slicings; /* How often most of it, but not all, was read while it was pending. */
     int rebuildings;
     /* A counter and a pointer for the trace's owner to use. */
     int holders;

@@ -58,7 +58,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "identify_memory_map": identify_memory_map,
     "scratch_store": scratch_store,
     "kind_of_operation": operations.kind_of_operation,
-    "kind_of_caller": operations.kind_of_caller,
+    "is_other_library": operations.is_other_library,
     "numpy_reports_errors": operations.numpy_reports_errors,
     "default_placement": operations.default_placement,
     "is_device_named": operations.is_device_named,

@@ -16,6 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from support.comparisons import assert_same
+from support.data import values
 from support.comparisons import quietly
 from support.stores import Stored
 
@@ -289,3 +291,45 @@ def test_a_shuffle_that_fuse_cannot_foresee_is_refused_before_it_writes(backend)
     with pytest.raises(TypeError, match="shuffle"), quietly():
         gs.fuse(lambda x: mix(x))(a := A.copy())
     assert a.tolist() == A.tolist()
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (2, 1, 0)])
+@pytest.mark.parametrize(
+    "key",
+    [
+        np.s_[[1, 0]],
+        np.s_[:, [1, 0]],
+        np.s_[..., [[0], [2]]],
+        np.s_[[1, 0], :, [2, 1]],
+        np.s_[1:, [True] * 4],
+    ],
+    ids=str,
+)
+def test_indexing_with_arrays_gives_numpys_layout(backend, order, key):
+    def f(x):
+        return (x + 1)[key]
+
+    x = values((4, 4, 4), "f8").transpose(order)
+    assert_same(gs.fuse(f)(x), f(x))
+    assert gs.fuse(f)(x).ravel("K").tolist() == f(x).ravel("K").tolist()
+
+
+def test_argsort_has_numpys_order_for_equal_values(backend):
+    def f(x):
+        return (
+            np.argsort(x % 10),
+            (x % 10).argsort(),
+            np.argsort(-x),
+            np.argsort(x % 10, stable=True),
+        )
+
+    x = np.arange(3000)
+    with gs.profile() as p:
+        for got, want in zip(gs.fuse(f)(x), f(x), strict=True):
+            assert_same(got, want)
+    assert sum(line.in_numpy for line in p.lines) == 2
+
+
+def test_a_lookup_in_a_constant(backend):
+    f = gs.fuse(lambda x, i: np.full_like(x, 3)[i])
+    assert f(np.ones(5), np.array([4, 0])).tolist() == [3, 3]

@@ -117,3 +117,14 @@ def test_a_loop_that_records_a_few_elements_holds_no_old_arrays(backend):
     at_the_end = [stage for stage in gs.explain(gs.fuse(f), u).stages if not stage.needed_at]
     assert sum(stage.temporary_bytes for stage in at_the_end) <= 256 << 20
     assert gs.fuse(f)(u) == [0] * 200
+
+
+def test_a_stencil_does_not_compute_all_earlier_steps_again(backend):
+    def f(u):
+        for _ in range(12):
+            change = np.zeros_like(u)
+            change[1:-1] = u[2:] + u[:-2] - 2 * u[1:-1]
+            u = u + 0.1 * change
+        return u
+
+    assert max(stage.inputs for stage in gs.explain(gs.fuse(f), np.ones(50_000)).stages) <= 6

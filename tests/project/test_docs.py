@@ -25,7 +25,7 @@ PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in MODULES
     for name in getattr(module, "__all__", dir(module))
-    if not name.startswith("_")
+    if not name.startswith("_") and not name.endswith("_ipython_extension")
 }
 OURS = {
     name: x for name, x in PUBLIC.items() if getattr(x, "__module__", "").startswith("gridstride")
@@ -76,12 +76,37 @@ def test_the_reference_names_everything():
     assert not {name.rpartition(".")[2] for name in PUBLIC} - words
 
 
+def check_shown(shown, printed):
+    """`...` in a page stands for any text, and any run of spaces for another."""
+    options = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    shown = re.sub(r" +\.\.\. ", "... ", shown)  # which may stand for an empty column
+    assert doctest.OutputChecker().check_output(shown, printed, options), printed
+
+
+def run_console(block, folder):
+    for command, shown in re.findall(r"\$ python (.*)\n([^$]*)", block):
+        done = folder.python(*command.split(), GRIDSTRIDE_MIN_SIZE="")
+        assert done.returncode == 0, done.stderr
+        check_shown(shown, done.stdout + done.stderr)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_pages(backend, page, tmp_path, monkeypatch):
-    if "import dask" in page.read_text():
-        pytest.importorskip("dask")
-    monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
-    for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
-        exec(compile(block, page.name, "exec"), names)
-    assert "gs" in names
+def test_the_examples_of_a_page_print_what_it_shows(backend, page, folder, monkeypatch, capsys):
+    text, names = page.read_text(), {"__name__": "example"}
+    if "import cupy" in text and (backend.is_simulated or not backend.is_gpu):
+        pytest.skip("needs a real GPU")
+    if "```console" in text and backend.is_simulated:
+        pytest.skip("is too large for the simulator")
+    for library in re.findall(r"^import (cupy|dask)", text, re.MULTILINE):
+        pytest.importorskip(library)
+    monkeypatch.chdir(folder.path)
+    blocks = re.findall(r"```(python|console)\n(.*?)```(?:\n\n```text\n(.*?)```)?", text, re.DOTALL)
+    for language, block, shown in blocks:
+        if language == "console":
+            run_console(block, folder)
+        elif file := re.match(r"# (\w+\.py)\n", block):
+            folder.write(file[1], block)
+        else:
+            exec(compile(block, page.name, "exec"), names)
+            check_shown(shown, capsys.readouterr().out)
+    assert blocks

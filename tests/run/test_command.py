@@ -78,11 +78,14 @@ def test_numpy_is_not_changed(folder):
     """)
 
 
-def test_a_small_script_imports_little_and_gets_real_arrays(folder):
+def test_a_short_script_imports_little(folder):
     code = """
         import sys
         x = np.linspace(0, 1, 1000)
         assert not has_proxy(np.sin(x[1:]) @ np.ones((999, 3)))
+        grid = np.asarray(large()).T.reshape(-1, 20)
+        grid[grid > 3] = grid[0, [1, 2]].mean()
+        assert has_proxy(grid) and isinstance(grid, np.ndarray) and np.sqrt(grid).max() < 5
         assert "gridstride._wiring" not in sys.modules
         from gridstride.fft import rfft
         assert rfft(x).shape == (501,)

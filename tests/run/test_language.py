@@ -95,3 +95,19 @@ def test_real_modules_keep_their_names_and_lines(module):
             assert getattr(code, field) == getattr(original, field)
         assert set(code.co_names) == set(original.co_names)
     assert len(codes) > 50
+
+
+def test_warnings_that_a_script_watches_for(folder):
+    folder.check("""
+        import warnings
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            try:
+                np.log(large() * 0)
+            except RuntimeWarning as warning:
+                print(warning)
+        with warnings.catch_warnings(record=True) as seen:
+            warnings.filterwarnings("always", category=RuntimeWarning)
+            np.nanmean(large() * np.nan, axis=0)
+        print([str(each.message) for each in seen])
+    """)

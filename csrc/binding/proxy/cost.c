@@ -28,9 +28,9 @@ static const double COPY_NS_PER_BYTE = 0.03, ROUND_TRIP_NS_PER_BYTE = 0.08;
 
 /* NumPy's time for an operation, and how many times more a transform, a solver or a sort takes. */
 static const double NUMPY_NS_PER_BYTE = 0.2, COSTLY_TIMES = 5;
-/* Starting a GPU takes a few tenths of a second. A script waits until NumPy would have spent about
- * as long, which is a few times more than this estimate. */
-static const double GPU_START_NS = 1e8;
+/* Importing the package takes a tenth of a second, and starting a GPU a few tenths. A script waits
+ * until NumPy would have spent about as long, which is a few times more than this estimate. */
+static const double IMPORT_NS = 3e7, GPU_START_NS = 1e8;
 
 static const gs_variable *variable_of(const gs_proxy *base) {
     return gs_is_value(base->value) ? ((gs_value *)base->value)->view->variable : NULL;
@@ -147,6 +147,10 @@ void gs_note_work(const gs_survey *s, const gs_operation *op) {
     if (op->kind != GS_LACKING && op->kind != GS_VIEW && size >= (double)s->call->min_size)
         s->call->numpy_ns +=
             size * s->itemsize * NUMPY_NS_PER_BYTE * (is_costly ? COSTLY_TIMES : 1);
+}
+
+bool gs_has_earned_package(const gs_fused_call *call) {
+    return !call->weighs_costs || call->numpy_ns >= IMPORT_NS;
 }
 
 bool gs_has_earned_gpu(const gs_fused_call *call) {

@@ -54,6 +54,7 @@ static PyObject *on_reals(const gs_operation *op, const gs_survey *s, bool compa
     PyObject *result = NULL;
     /* NumPy cannot reuse a temporary that a proxy holds, so it allocates more than it would. */
     const bool keeps_memory = s->product * s->itemsize >= GS_MIN_KEPT_BYTES && !s->has_strangers &&
+                              op->kind != GS_VIEW &&
                               gs_survey_size(s, GS_QUICK) * s->itemsize >= GS_MIN_KEPT_BYTES;
     PyObject *allocator = NULL;
     if (gs_operands_convert(&a, op, gs_proxy_real) &&

@@ -1,6 +1,5 @@
 /* Makes proxies, and moves their memory between the states that proxy.h draws. */
 #include "array/overlap.h"
-#include "binding/hooks.h"
 #include "binding/proxy/proxy.h"
 #include "binding/value.h"
 
@@ -17,8 +16,7 @@ static gs_variable *variable_of(const gs_proxy *p) {
 
 gs_proxy *gs_proxy_new(gs_fused_call *call, gs_proxy *base, PyObject *real, PyObject *value) {
     const bool is_scalar = value && gs_is_scalar(value);
-    PyTypeObject *type = is_scalar ? gs_scalar_proxy_type : gs_array_proxy_type;
-    gs_proxy *p = base || gs_require_package() ? PyObject_New(gs_proxy, type) : NULL;
+    gs_proxy *p = PyObject_New(gs_proxy, is_scalar ? gs_scalar_proxy_type : gs_array_proxy_type);
     if (!p) {
         Py_XDECREF(real);
         Py_XDECREF(value);

@@ -99,7 +99,9 @@ const char *gs_weigh_operation(const gs_survey *survey, gs_operation_kind kind,
 /* Adds a large operation to the call's `numpy_ns`. */
 void gs_note_work(const gs_survey *survey, const gs_operation *operation);
 
-/* Returns whether a script has done enough work to pay for starting a GPU. */
+/* These return whether a script has done enough work to pay for importing the package, and for
+ * starting a GPU. */
+bool gs_has_earned_package(const gs_fused_call *call);
 bool gs_has_earned_gpu(const gs_fused_call *call);
 
 /* Notes that NumPy has taken arrays back, so that the engine has to earn them again. */

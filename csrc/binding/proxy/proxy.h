@@ -36,6 +36,7 @@ typedef struct gs_fused_call {
     bool checks;           /* GRIDSTRIDE_FUSE=check */
     bool computes_scalars; /* scalars get no proxy, so each is computed at once */
     bool is_script;        /* see script/script.h */
+    bool watches_warnings; /* The script has asked to catch or record NumPy's warnings. */
     bool knows_device, has_gpu;
     double numpy_ns;       /* what NumPy would have spent on the large operations, by estimate */
     double credit_ns;      /* see cost.c */

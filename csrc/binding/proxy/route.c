@@ -30,14 +30,14 @@ static bool find_kind(gs_operation *op) {
 }
 
 /* Finds out whether np.errstate asks for anything but a warning. The package is asked again only
- * when NumPy's context variable has a new value. */
-static bool find_errstate(bool *reports_errors) {
+ * when NumPy's context variable has a new value, or if the answer depends on a warning filter. */
+static bool find_errstate(const gs_fused_call *call, bool *reports_errors) {
     static PyObject *variable, *state;
     static bool answer;
     PyObject *now = NULL;
     if (variable && PyContextVar_Get(variable, Py_None, &now) < 0)
         return false;
-    if (!now || now != state) {
+    if (!now || now != state || call->watches_warnings) {
         PyObject *pair = gs_call_hook(GS_HOOK_numpy_reports_errors, "()");
         if (!pair) {
             Py_XDECREF(now);
@@ -68,6 +68,13 @@ static bool choose(gs_operation *op, gs_survey *s, const char **reason) {
     *reason = "small";
     if (!s->has_placeholders && s->product < min_size)
         return true;
+    if (!gs_has_package()) {
+        gs_note_work(s, op);
+        if (!gs_has_earned_package(s->call) || !op->in_engine)
+            return true;
+        if (!gs_require_package())
+            return false;
+    }
     if (!op->kind) {
         if (!find_kind(op))
             return false;
@@ -77,7 +84,7 @@ static bool choose(gs_operation *op, gs_survey *s, const char **reason) {
     if (!s->has_placeholders && gs_survey_size(s, op->kind) < min_size)
         return true;
     bool reports_errors = false;
-    if (op->kind != GS_VIEW && !find_errstate(&reports_errors))
+    if (op->kind != GS_VIEW && !find_errstate(s->call, &reports_errors))
         return false;
     gs_note_work(s, op);
     if (op->kind == GS_LACKING)

@@ -191,13 +191,16 @@ int gs_owner_of(PyFrameObject *frame, const gs_fused_call *call) {
     Py_DECREF(code);
     if (gs_is_rewritten(code))
         return GS_USER;
-    PyObject *globals = PyFrame_GetGlobals(frame);
-    PyObject *answer =
-        gs_call_hook(GS_HOOK_kind_of_caller, "(OO)", gs_module_name(globals), call->package);
-    const int owner = answer ? (int)PyLong_AsLong(answer) : -1;
-    Py_XDECREF(answer);
-    Py_DECREF(globals);
-    return owner;
+    PyObject *globals = PyFrame_GetGlobals(frame), *module = gs_module_name(globals);
+    Py_DECREF(globals); /* The frame keeps them. */
+    const char *name = module == Py_None ? "" : PyUnicode_AsUTF8(module);
+    if (!name || !strncmp(name, "gridstride.", strlen("gridstride.")))
+        return name ? GS_PACKAGE : -1;
+    PyObject *is_library = gs_call_hook(GS_HOOK_is_other_library, "(OO)", module, call->package);
+    Py_XDECREF(is_library);
+    if (!is_library)
+        return -1;
+    return is_library == Py_True ? GS_LIBRARY : GS_USER;
 }
 
 int gs_find_caller(gs_fused_call *call) {

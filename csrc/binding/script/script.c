@@ -62,6 +62,14 @@ static PyObject *leave_to_numpy(PyObject *module, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
+/* watch_warnings()
+ * Has the hook numpy_reports_errors asked about each large operation from now on. */
+static PyObject *watch_warnings(PyObject *module, PyObject *unused) {
+    if (gs_script)
+        gs_script->watches_warnings = true;
+    Py_RETURN_NONE;
+}
+
 /* finish_script_work(is_all)
  * Computes the script's pending values, and returns whether the engine has ever had any work.
  * Unless it `is_all`, values far larger than what they are made from go on waiting. */
@@ -83,6 +91,7 @@ PyMethodDef gs_script_functions[] = {
     {"close_script", close_script, METH_NOARGS, NULL},
     {"bring_script_home", bring_home, METH_NOARGS, NULL},
     {"leave_script_to_numpy", leave_to_numpy, METH_NOARGS, NULL},
+    {"watch_warnings", watch_warnings, METH_NOARGS, NULL},
     {"finish_script_work", finish_work, METH_O, NULL},
     {NULL},
 };

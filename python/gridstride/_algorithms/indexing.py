@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._array.allocation import copy_like, devices_of, leader, new_like
+from .._array.allocation import copy_like, devices_of, laid_out, leader, new_like
 from .._array.layout import along, move_axes, order_of, with_trailing_axes
+from .._array.placeholder import Placeholder
 from .._array.primitives import converted, download, filled, iota_along, is_array, materialize
 from .._array.shards import join_shards, on_device, shards_of, split_axis_of
 from .._array.strided import broadcast_view
@@ -72,6 +73,14 @@ class Selection:
         ranges_before = sum(isinstance(item, range) for item in self.items[:axis])
         ranges_after = self.range_count - 1 - ranges_before
         return ranges_after + (self.middle_ndim if ranges_before < self.place else 0)
+
+    def numpys_order(self) -> list[int]:
+        """Return the result's axes from the outermost in NumPy's memory: first those of the index
+        arrays, and then the sliced ones in the order that they have in `x`."""
+        sliced = (axis for axis in order_of(self.x) if isinstance(self.items[axis], range))
+        last = len(self.shape) - 1
+        middle = range(self.place, self.place + self.middle_ndim)
+        return [*middle, *(last - self.axes_after(axis) for axis in sliced)]
 
     def index(self, axis: int) -> Any:
         """Return the indices along an axis of `x`, which broadcast to the result's shape.
@@ -316,10 +325,17 @@ def set_item(x: Value, key: Any, values: Any) -> None:
     run_fused(_set, x, values.reshape(()) if is_number else values, *read_key(key))
 
 
+def _gather_as_numpy(x: Value, *items: Any) -> tuple[Value, Selection | None]:
+    """The layout decides whether `ravel` and `reshape` of the result give a view."""
+    result, s = gather_by_key(x, *items)
+    return laid_out(result, s.numpys_order()) if s and s.range_count else result, s
+
+
 def look_up(x: Any, key: Any) -> Any:
     """Return `x[key]` for a fused function, where `x` may be an ndarray and the key is not."""
-    is_ndarray = type(x) is np.ndarray
-    return get_item(x, key) if is_ndarray else x[key]
+    if type(x) in (np.ndarray, Placeholder):
+        return run_and_check(_gather_as_numpy, x, *read_key(key))
+    return x[key]
 
 
 def assign(x: Any, key: Any, values: Any) -> None:

@@ -19,6 +19,7 @@ from .._array.value import Value
 from .._inputs.masked import Masked
 from .._runtime.device import CPU
 from .._runtime.devices import AUTO, chosen_default, devices_for_call
+from .._runtime.errors import are_warnings_watched
 from .parameters import Viewed
 from .reach import is_library
 from .tracing import leaves
@@ -103,6 +104,21 @@ def _einsum_of_several(*operands: Any, **keywords: Any) -> Any:
     return FUNCTIONS["einsum"](*operands, **keywords)
 
 
+def _argsort_as_numpy(
+    a: Any, axis: Any = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+) -> Any:
+    """Ours is stable. Unless NumPy's is asked to be, only it knows its order for equal values."""
+    indices = FUNCTIONS["argsort"](a, axis, kind, order, stable=stable)
+    if not stable and kind not in ("stable", "mergesort"):
+        ascending = FUNCTIONS["take_along_axis"](a, indices, axis).swapaxes(axis or 0, 0)
+        if not _core.all(ascending[1:] > ascending[:-1]):
+            raise NotImplementedError("there are equal values or NaN")
+    return indices
+
+
+_STRICTER = {"argsort": _argsort_as_numpy, "einsum": _einsum_of_several}
+
+
 def _threads_to_match(name: str, function: Any) -> int:
     is_solver = str(getattr(function, "__module__", "")).endswith((".fft", ".linalg"))
     return _THREADS_BY_NAME.get(name, _NEVER if is_solver else 1)
@@ -116,19 +132,18 @@ def kind_of_operation(function: Any) -> tuple[int, Any, int]:
     if isinstance(function, np.ufunc):
         ours = our_ufunc(function)
     elif hasattr(function, "_implementation"):
-        ours = _einsum_of_several if name == "einsum" else FUNCTIONS.get(name_of(function))
+        ours = _STRICTER.get(name) or FUNCTIONS.get(name_of(function))
+    elif isinstance(function, str):
+        ours = _STRICTER.get(name)
     is_numpys_choice = name in _CHOSEN_BY_NUMPY and not isinstance(function, _core.Function)
     kind = "lacking" if is_numpys_choice else _kind(function)
     return _core.OPERATION_KINDS[kind], ours, _threads_to_match(name, function)
 
 
 @functools.cache
-def kind_of_caller(module: str | None, home: str | None) -> int:
-    """Tell whose a module is. The package of the fused function itself counts as the user's."""
-    package = (module or "").partition(".")[0]
-    if package == "gridstride":
-        return _core.CALLERS["package"]
-    return _core.CALLERS["library" if package != home and is_library(module) else "user"]
+def is_other_library(module: str | None, home: str | None) -> bool:
+    """The package of the fused function itself counts as the user's."""
+    return (module or "").partition(".")[0] != home and is_library(module)
 
 
 def needs_true_class() -> bool:
@@ -142,7 +157,8 @@ def needs_true_class() -> bool:
 def numpy_reports_errors() -> tuple[bool, ContextVar[Any]]:
     """Whether np.errstate asks for what the engine cannot do, and the variable that holds it."""
     wanted = set(np.geterr().values())
-    return not wanted <= {"ignore", "warn"}, UFUNCS["_extobj_contextvar"]
+    reports = not wanted <= {"ignore", "warn"} or ("warn" in wanted and are_warnings_watched())
+    return reports, UFUNCS["_extobj_contextvar"]
 
 
 def default_placement() -> tuple[bool, bool]:

@@ -208,10 +208,10 @@ def scan_parts(
         return scan_whole(x)
 
     result = new_like(x, x.shape, dtype, order_of(x)) if out is None else out
-    spans = slab_spans(x, result)
+    spans, memory = slab_spans(x, result), materialize(result)
     for lines in itertools.product(*spans[:axis], [None], *spans[axis + 1 :]):
         scan = new_scan()
         for span in spans[axis]:
             box = (*lines[:axis], span, *lines[axis + 1 :])
-            _core.copy(scan(x[box]), materialize(result)[box])
+            _core.copy(scan(x[box]), memory[box])
     return result

@@ -22,7 +22,7 @@ _REASONS = {
     "stranger": "an operand belongs to another library",
     "library": "another library works on the array",
     "called": "NumPy or another library makes this call",
-    "errstate": "np.errstate asks for errors",
+    "errstate": "np.errstate or a filter of warnings asks for errors",
     "lent": "the array is shared with other code",
     "converted": "a real ndarray is needed",
     "value": "Python needs the value",

@@ -6,12 +6,15 @@ A manner is the fields of gs_manner, in csrc/binding/script/script.h. The engine
 import functools
 import time
 import types
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .. import _core
+from .._runtime.errors import watching_filters
+from . import conversions
 from .owners import needs_real_arrays
 from .rewrite import original_of
 
@@ -45,6 +48,13 @@ def _before_clock() -> Any:
     """A script that times itself should see the time of its work."""
     finish_work(False)
     return NotImplemented
+
+
+def _add_filter(add: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+    add(*args, **kwargs)
+    if warnings.filters[0][0] in ("always", "error"):
+        watching_filters.add(warnings.filters[0])
+        _core.watch_warnings()
 
 
 def _restore_code(x: Any) -> None:
@@ -82,9 +92,13 @@ _SPECIAL: dict[Any, Manner] = {
         getattr(np, name): _manner("dispatches", "large", _maker(name))
         for name in ("linspace", "meshgrid", "outer")
     },
+    np.array: _manner("borrows", "proxy", conversions.array),
+    np.asanyarray: _manner("borrows", "proxy", conversions.asarray),
+    np.asarray: _manner("borrows", "proxy", conversions.asarray),
+    np.ascontiguousarray: _manner("borrows", "proxy", conversions.ascontiguousarray),
     **{
-        getattr(np, name): _manner("borrows", "proxy", _maker(name))
-        for name in ("array", "asanyarray", "asarray", "ascontiguousarray")
+        add: _manner("direct", "always", functools.partial(_add_filter, add))
+        for add in (warnings.filterwarnings, warnings.simplefilter)
     },
 }
 

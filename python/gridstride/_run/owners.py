@@ -4,8 +4,8 @@ import os
 import sys
 
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
-# These modules of Python's keep arrays, give them to compiled code, or read the clock.
-_CROSSED = {"concurrent", "ctypes", "multiprocessing", "pickle", "threading", "time", "timeit"}
+# These modules of Python's keep arrays, give them to compiled code, or have a stand-in.
+_CROSSED = {"concurrent", "ctypes", "multiprocessing", "pickle", "threading", "time", "warnings"}
 
 included: list[str] = []  # the installed packages that count as the user's
 

@@ -87,6 +87,16 @@ def refuse_swap_by_compiled_code() -> None:
         )
 
 
+# The filters by which a script has asked to catch or record NumPy's warnings.
+watching_filters: set[object] = set()
+
+
+def are_warnings_watched() -> bool:
+    """Whether one of those is in force. Only NumPy can then do the work, as it alone warns."""
+    deciding = (each for each in warnings.filters if issubclass(RuntimeWarning, each[2]))
+    return bool(watching_filters) and next(deciding, None) in watching_filters
+
+
 def warn(message: str, category: type[Warning]) -> None:
     """Warn, and blame the line that called into the package."""
     _core.spoil_recording()

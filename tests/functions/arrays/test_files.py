@@ -39,7 +39,7 @@ def test_an_ndarray_is_any_array_and_makes_an_array(backend):
 
 
 def test_each_absent_name_has_a_remedy_in_its_error_and_in_the_manual():
-    manual = (Path(__file__).parents[3] / "docs" / "from-numpy.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs" / "arrays.md").read_text()
     functions = [name for name in np.__all__ if callable(getattr(np, name))]
     functions = [name for name in functions if not isinstance(getattr(np, name), type)]
     assert sum(hasattr(gs, name) for name in functions) >= 360

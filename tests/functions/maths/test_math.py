@@ -184,3 +184,9 @@ def test_functions_stay_in_their_ranges(backend, dtype):
         y = function(x)
         assert not ((y < low) | (y > high)).any(), function
     assert (gs.cos(np.append(offsets * 1e-7, [4.24e-10, 1e-9]).astype(dtype)) == 1).all()
+
+
+def test_the_sign_of_complex_infinities(place):
+    a = np.array([complex(re, im) for re in (np.inf, -np.inf, 1) for im in (np.inf, -np.inf, 1)])
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_array_equal(gs.gather(gs.sign(place(a))), np.sign(a))

@@ -1,4 +1,5 @@
 import hashlib
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -20,4 +21,4 @@ def draw(frame):
 
 
 FuncAnimation(figure, draw, 2).save("film.gif", writer="pillow")
-print(hashlib.md5(open("film.gif", "rb").read()).hexdigest())
+print(hashlib.md5(Path("film.gif").read_bytes()).hexdigest())
