@@ -16,9 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support.comparisons import assert_same
+from support.comparisons import assert_same, quietly
 from support.data import values
-from support.comparisons import quietly
 from support.stores import Stored
 
 import gridstride as gs

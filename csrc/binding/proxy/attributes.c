@@ -20,7 +20,9 @@ static PyObject *get_class(PyObject *self, void *closure) {
     PyObject *globals = PyEval_GetGlobals();
     if (!globals || (gs_current_call && globals == gs_current_call->globals))
         return real_class((gs_proxy *)self);
-    const int caller = gs_current_call && gs_current_call->is_script ? gs_find_caller(gs_current_call) : GS_LIBRARY;
+    const int caller = gs_current_call && gs_current_call->is_script
+                           ? gs_find_caller(gs_current_call)
+                           : GS_LIBRARY;
     if (caller != GS_LIBRARY)
         return caller < 0 ? NULL : real_class((gs_proxy *)self);
     PyObject *is_told = gs_call_hook(GS_HOOK_needs_true_class, "()");

@@ -121,13 +121,23 @@ def solve(gpu: int, a: Value, b: Value | None = None) -> Parts:
     return [x]
 
 
-def slogdet(gpu: int, a: Value) -> Parts:
+def _pivots(gpu: int, a: Value) -> Value:
+    """Return the diagonal of each LU factorization, with a sign changed for each swap of rows."""
     if has_solving_kernel(a):
-        pivots = _core.pivots(a, None)
-    else:
-        lu, swaps = _factor_lu(solver_on(gpu), a)
-        diagonal = lu.diagonal(0, 1, 2)
-        pivots = _core.where(swaps == iota([a.shape[1]]) + 1, diagonal, -diagonal)
+        return _core.pivots(a, None)
+    lu, swaps = _factor_lu(solver_on(gpu), a)
+    diagonal = lu.diagonal(0, 1, 2)
+    return _core.where(swaps == iota([a.shape[1]]) + 1, diagonal, -diagonal)
+
+
+def det(gpu: int, a: Value) -> Parts:
+    """The engine's product cannot overflow on the way. After a zero, the pivots mean nothing."""
+    pivots = _pivots(gpu, a)
+    return [_core.where(_core.any(pivots == 0, 1), 0, _core.prod(pivots, 1))]
+
+
+def slogdet(gpu: int, a: Value) -> Parts:
+    pivots = _pivots(gpu, a)
     is_singular = _core.any(pivots == 0, 1)
     return [
         _core.where(is_singular, 0, _core.prod(_core.sign(pivots), 1)),

@@ -105,6 +105,7 @@ def _eig_in_numpy(a: NDArray[Any], *, has_vectors: bool) -> Any:
 
 solve = Problem(np.linalg.solve, on_gpu.solve, 128, on_gpu.has_solving_kernel)
 inverse = Problem(np.linalg.inv, on_gpu.solve, 96, on_gpu.has_solving_kernel)
+det = Problem(np.linalg.det, on_gpu.det, 128, on_gpu.has_solving_kernel)
 slogdet = Problem(np.linalg.slogdet, on_gpu.slogdet, 128, on_gpu.has_solving_kernel)
 cholesky = Problem(np.linalg.cholesky, on_gpu.cholesky, 96)
 qr = Problem(np.linalg.qr, on_gpu.qr, 96)

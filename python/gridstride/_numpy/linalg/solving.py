@@ -95,8 +95,7 @@ def det(a: Operand) -> Value:
     """
     check_square(a)
     dtype = result_dtype(a)
-    sign, logarithm = stacks.slogdet(a)
-    return as_result(sign * _core.exp(logarithm), dtype)
+    return as_result(stacks.det(a)[0], dtype)
 
 
 @linalg_function(MULTIPLIED_UNITS)
