@@ -18,6 +18,7 @@ from harness import Row, installed, limits
 import gridstride as gs
 
 SECTIONS = {
+    "overview": ("overview", "Everyday jobs on 2^26 float32"),
     "large": ("from_host", "NumPy in and out, 1 GiB"),
     "sizes": ("from_host", "NumPy in and out, smaller"),
     "fused": ("from_host", "Fused jobs, NumPy in and out, 2^26 elements"),

@@ -90,6 +90,16 @@ def run_console(block, folder):
         check_shown(shown, done.stdout + done.stderr)
 
 
+def skip_unless_numba_runs_kernels():
+    """Numba's CUDA package lags behind NumPy's releases."""
+    cuda = pytest.importorskip("numba.cuda")
+    try:
+        cuda.jit(lambda: None)[1, 1]()
+    except (AttributeError, ImportError) as error:
+        pytest.skip(f"Numba cannot run a kernel here: {error}")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:numba", "ignore:.*Grid size")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_of_a_page_print_what_it_shows(backend, page, folder, monkeypatch, capsys):
     text, names = page.read_text(), {"__name__": "example"}
@@ -107,6 +117,8 @@ def test_the_examples_of_a_page_print_what_it_shows(backend, page, folder, monke
         elif file := re.match(r"# (\w+\.py)\n", block):
             folder.write(file[1], block)
         else:
+            if "from numba import cuda" in block:
+                skip_unless_numba_runs_kernels()
             exec(compile(block, page.name, "exec"), names)
             check_shown(shown, capsys.readouterr().out)
     assert blocks
