@@ -10,7 +10,9 @@ bool gs_has_package(void) { return hooks[GS_HOOK_COUNT - 1]; }
 bool gs_require_package(void) {
     if (gs_has_package())
         return true;
-    PyObject *package = PyImport_ImportModule("gridstride");
+    PyObject *importer = PyImport_ImportModule("gridstride._run.imports");
+    PyObject *package = importer ? PyObject_CallMethod(importer, "import_package", NULL) : NULL;
+    Py_XDECREF(importer);
     Py_XDECREF(package);
     return package && (gs_has_package() ||
                        GS_REFUSE(PyExc_ImportError, "gridstride has not been imported in full"));

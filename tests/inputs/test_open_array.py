@@ -169,6 +169,15 @@ def test_attributes_are_remembered_only_while_a_file_is_unchanged(backend, tmp_p
         assert gs.sum(x) == 20
 
 
+def test_a_variable_that_is_a_link_to_another_file(backend, tmp_path, monkeypatch):
+    monkeypatch.setattr(gs._inputs.files.series, "SETTLING_SECONDS", 0)
+    path = write_hdf5(tmp_path / "a.h5", np.zeros(5))
+    with h5py.File(path, "r+") as file:
+        file["link"] = h5py.ExternalLink(write_hdf5(tmp_path / "b.h5", np.ones(5)), "x")
+    with gs.open_array(path, "link") as x:
+        assert gs.sum(x) == 5
+
+
 def test_a_lazy_xarray_variable_is_never_loaded(backend, small_slabs, netcdf, tmp_path):
     xr, a = pytest.importorskip("xarray"), np.where(A > 2, np.nan, A)
     xr.Dataset({"v": (("t", "y", "x"), a)}).to_netcdf(tmp_path / "a.nc")

@@ -106,7 +106,7 @@ def test_checking(folder):
 
 def test_a_debugger(folder):
     folder.write("script.py", PREAMBLE + "x = large()\nbreakpoint()\ny = np.max(x)\nprint(y)")
-    commands = "p x[0, :3]\nx[0, 0] = 99\nnext\np y\ncontinue\n"
+    commands = "p x[0, :3]\nx[0, 0] = 99\ntbreak 6\ncontinue\np y\ncontinue\n"
     assert "np.float64(99.0)" in folder.compare("script.py", stdin=commands).stdout
 
 
@@ -121,3 +121,30 @@ def test_failing(): assert large().max() == 3
     folder.write("test_it.py", PREAMBLE + tests)
     done = folder.python(*RUN, "-m", "pytest", "-q", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     assert "1 failed, 1 passed" in done.stdout and "assert np.float64(17.0) == 3" in done.stdout
+
+
+@pytest.mark.parametrize("ending", ["", "raise SystemExit", "1 / 0"])
+def test_files_that_are_left_open_are_flushed(folder, ending):
+    code = """
+import gridstride as gs
+class Log:
+    def write(self, text): file.write(text)
+    def __del__(self): print("closed")
+file, log, x = open("log.txt", "w"), Log(), large()
+log.write(f"{x.sum()} {gs.fuse(lambda x, log: x.max())(np.ones(5000), log)}")
+"""
+    folder.write("script.py", PREAMBLE + code + ending)
+    for launcher in (), RUN:
+        assert folder.python(*launcher, "script.py").stdout == "closed\n"
+        assert (folder.path / "log.txt").read_text() == "1079979.0 1.0"
+
+
+def test_the_late_import_of_the_package(folder):
+    folder.write("random.py", "raise SystemExit('this is not the standard module')")
+    code = """
+        import timeit
+        a, b = np.ones(2_000_000), np.ones(2_000_000)
+        timeit.timeit("a[:] = b", globals=globals(), number=2)
+        print((a + b).sum())
+    """
+    folder.check(code, GRIDSTRIDE_MIN_SIZE="")

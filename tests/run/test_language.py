@@ -102,6 +102,7 @@ def test_warnings_that_a_script_watches_for(folder):
         import warnings
         with warnings.catch_warnings():
             warnings.simplefilter("error")
+            warnings.filterwarnings("ignore", "something else")
             try:
                 np.log(large() * 0)
             except RuntimeWarning as warning:
@@ -110,4 +111,18 @@ def test_warnings_that_a_script_watches_for(folder):
             warnings.filterwarnings("always", category=RuntimeWarning)
             np.nanmean(large() * np.nan, axis=0)
         print([str(each.message) for each in seen])
+    """)
+
+
+def test_unusual_syntax_and_classes(folder):
+    folder.check("""
+        import functools
+        @(functools
+          .lru_cache(3))
+        def folded(): return (3, 4)[0]
+        class Odd(type):
+            def __eq__(cls, other): return cls is other
+            def __getattr__(cls, name): raise KeyError(name)
+        class Made(metaclass=Odd): pass
+        print(folded(), (lambda: __debug__)(), type(Made()).__name__)
     """)

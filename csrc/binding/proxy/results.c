@@ -68,7 +68,19 @@ bool gs_deserves_proxy(gs_fused_call *call, PyObject *ndarray) {
 /* ---- Real ndarrays ---- */
 
 PyObject *gs_share_ndarray(gs_fused_call *call, PyObject *ndarray) {
-    return gs_deserves_proxy(call, ndarray) ? gs_proxy_of_shared(call, ndarray) : ndarray;
+    enum { RECENT = 64 };
+    if (!gs_deserves_proxy(call, ndarray))
+        return ndarray;
+    /* It may have a proxy already, which `is` can tell. */
+    const gs_list *link = call->bases.previous;
+    for (int i = 0; i < RECENT && link != &call->bases; i++, link = link->previous) {
+        gs_proxy *base = (gs_proxy *)((char *)link - offsetof(gs_proxy, link));
+        if (base->real == ndarray) {
+            Py_DECREF(ndarray);
+            return Py_NewRef(base);
+        }
+    }
+    return gs_proxy_of_shared(call, ndarray);
 }
 
 /* Returns the base of an operand that has this ndarray as its own or as its root, or NULL. */

@@ -68,7 +68,7 @@ static bool choose(gs_operation *op, gs_survey *s, const char **reason) {
     *reason = "small";
     if (!s->has_placeholders && s->product < min_size)
         return true;
-    if (!gs_has_package()) {
+    if (!gs_has_package() || !op->in_engine) { /* which may be a hook that was still missing */
         gs_note_work(s, op);
         if (!gs_has_earned_package(s->call) || !op->in_engine)
             return true;

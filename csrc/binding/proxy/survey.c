@@ -37,6 +37,7 @@ static void add_ndarray(gs_survey *s, PyObject *x, bool counts) {
         s->has_masked |= is_masked;
         s->has_strangers |= !is_masked;
     }
+    s->has_strangers |= PyDataType_REFCHK(PyArray_DESCR(a)); /* It may keep another operand. */
     s->has_swapped |= PyArray_ISBYTESWAPPED(a);
     if (counts)
         add_shape(s, PyArray_NDIM(a), PyArray_DIMS(a), (int)PyArray_ITEMSIZE(a));
@@ -207,7 +208,7 @@ int gs_find_caller(gs_fused_call *call) {
     PyObject *globals = PyEval_GetGlobals();
     PyFrameObject *frame = globals && globals != call->globals ? PyEval_GetFrame() : NULL;
     const int caller = frame ? gs_owner_of(frame, call) : GS_USER;
-    if (frame && caller == GS_USER)
+    if (frame && caller == GS_USER && Py_IsInitialized()) /* see release_script_code */
         Py_XSETREF(call->globals, Py_NewRef(globals));
     return caller;
 }

@@ -109,9 +109,11 @@ static int status_of(PyObject *none) {
 }
 
 /* A real ndarray that meets a proxy gets one too. Then `table[indices]` is looked up where the
- * indices are, and `row[...] = grid[0]` moves only that row. */
+ * indices are, and `row[...] = grid[0]` moves only that row. An array of objects takes the proxy
+ * itself. */
 static bool meets_proxy(const crossing *c, PyObject *key, PyObject *value) {
     return PyArray_CheckExact(c->target) &&
+           !PyDataType_REFCHK(PyArray_DESCR((PyArrayObject *)c->target)) &&
            (begins_with_proxy(key) || (value && gs_is_proxy(value))) && gs_is_in_script();
 }
 

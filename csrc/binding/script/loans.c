@@ -14,7 +14,10 @@ void gs_loans_begin(gs_loans *loans) {
     loans->swaps = NULL;
 }
 
-static bool is_sequence(PyObject *x) { return PyTuple_CheckExact(x) || PyList_Check(x); }
+/* A named tuple counts, as it has nothing but its items. */
+static bool is_sequence(PyObject *x) {
+    return PyList_Check(x) || (PyTuple_Check(x) && !Py_TYPE(x)->tp_dictoffset);
+}
 
 static bool holds_proxy(PyObject *x, int depth) {
     if (gs_is_proxy(x) || depth == MAX_NESTING)
@@ -90,7 +93,7 @@ static PyObject *lend(gs_loans *loans, PyObject *x, int depth) {
         return Py_NewRef(x);
     if (!PyTuple_Check(x))
         return lend_in_place(loans, x, depth) ? Py_NewRef(x) : NULL;
-    PyObject *copy = PyTuple_New(Py_SIZE(x));
+    PyObject *copy = Py_TYPE(x)->tp_alloc(Py_TYPE(x), Py_SIZE(x));
     for (Py_ssize_t i = 0; copy && i < Py_SIZE(x); i++) {
         PyTuple_SET_ITEM(copy, i, lend(loans, PyTuple_GET_ITEM(x, i), depth + 1));
         if (!PyTuple_GET_ITEM(copy, i))
@@ -103,14 +106,23 @@ PyObject *gs_loans_add(gs_loans *loans, PyObject *x) {
     return gs_script_has_proxies() ? lend(loans, x, 0) : Py_NewRef(x);
 }
 
+/* Puts the old item back in place of the one that was lent, which a list may have moved. */
+static bool restore(PyObject *container, PyObject *key, PyObject *old, PyObject *lent) {
+    if (item_of(container, key) == lent)
+        return put(container, key, old);
+    for (Py_ssize_t i = 0; PyList_Check(container) && i < Py_SIZE(container); i++)
+        if (PyList_GET_ITEM(container, i) == lent)
+            return PyList_SetItem(container, i, Py_NewRef(old)) == 0;
+    return true;
+}
+
 void gs_loans_end(gs_loans *loans, bool restores) {
     if (!loans->swaps)
         return;
     PyObject *error = gs_take_error();
     for (Py_ssize_t i = 0; restores && i < PyList_GET_SIZE(loans->swaps); i++) {
         PyObject *const *record = &PyTuple_GET_ITEM(PyList_GET_ITEM(loans->swaps, i), 0);
-        PyObject *container = record[0], *key = record[1], *old = record[2], *lent = record[3];
-        if (item_of(container, key) == lent && !put(container, key, old))
+        if (!restore(record[0], record[1], record[2], record[3]))
             PyErr_Clear(); /* The real object serves as well. */
     }
     Py_CLEAR(loans->swaps);

@@ -24,7 +24,7 @@ static entry *find(uintptr_t key) {
     return &table[slot];
 }
 
-static void forget_all(void) {
+void gs_forget_manners(void) {
     entries = 0;
     for (int slot = 0; slot < SLOTS; slot++) {
         table[slot].key = 0;
@@ -52,7 +52,7 @@ static bool learn(PyObject *x, purpose p, uintptr_t key, PyObject *held, gs_mann
     if (!ask(PyTuple_GET_ITEM(judges, p), x, manner))
         return false;
     if (entries >= MOST_ENTRIES)
-        forget_all();
+        gs_forget_manners();
     if (!find(key)->key) {
         *find(key) = (entry){key, Py_XNewRef(held), *manner};
         entries++;
@@ -104,7 +104,7 @@ static PyObject *judge_by(PyObject *module, PyObject *args) {
     if (PyTuple_GET_SIZE(args) != TO_USE_INSTANCES + 1)
         return PyErr_Format(PyExc_TypeError, "expected three functions");
     Py_XSETREF(judges, Py_NewRef(args));
-    forget_all();
+    gs_forget_manners();
     Py_RETURN_NONE;
 }
 

@@ -62,6 +62,16 @@ static PyObject *leave_to_numpy(PyObject *module, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
+/* release_script_code()
+ * Lets go of the script's classes and globals. An exiting interpreter would otherwise never free
+ * those, and so never flush the files that the script has left open. */
+static PyObject *release_code(PyObject *module, PyObject *unused) {
+    gs_forget_manners();
+    if (gs_script)
+        Py_CLEAR(gs_script->globals);
+    Py_RETURN_NONE;
+}
+
 /* watch_warnings()
  * Has the hook numpy_reports_errors asked about each large operation from now on. */
 static PyObject *watch_warnings(PyObject *module, PyObject *unused) {
@@ -91,6 +101,7 @@ PyMethodDef gs_script_functions[] = {
     {"close_script", close_script, METH_NOARGS, NULL},
     {"bring_script_home", bring_home, METH_NOARGS, NULL},
     {"leave_script_to_numpy", leave_to_numpy, METH_NOARGS, NULL},
+    {"release_script_code", release_code, METH_NOARGS, NULL},
     {"watch_warnings", watch_warnings, METH_NOARGS, NULL},
     {"finish_script_work", finish_work, METH_O, NULL},
     {NULL},

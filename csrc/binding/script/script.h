@@ -46,6 +46,9 @@ typedef struct {
 bool gs_manner_of_callee(PyObject *callee, gs_manner *manner);
 bool gs_manner_of_object(PyObject *object, gs_manner *manner);
 
+/* Releases the classes and the code whose manners are known. */
+void gs_forget_manners(void);
+
 /* ---- loans.c ---- */
 
 /* The proxies that one crossing has lent. */

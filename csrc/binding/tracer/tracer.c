@@ -101,12 +101,20 @@ static gs_status allocate_on_host(gs_trace *trace, const gs_variable *v, gs_arra
     return *array ? GS_OK : GS_INTERRUPTED;
 }
 
-static void wait_for_others(const gs_tracer *t) {
-    while (t->is_busy && !is_in_use_here(t)) {
-        PyThreadState *thread = PyEval_SaveThread();
-        usleep(WAIT_US);
-        PyEval_RestoreThread(thread);
-    }
+static void pause_without_gil(void) {
+    PyThreadState *thread = PyEval_SaveThread();
+    usleep(WAIT_US);
+    PyEval_RestoreThread(thread);
+}
+
+/* A thread in a loop drops the GIL only while it has the tracer, so it must let others go first. */
+static void wait_for_others(gs_tracer *t) {
+    if (t->waiters && !t->is_busy)
+        pause_without_gil();
+    t->waiters++;
+    while (t->is_busy && !is_in_use_here(t))
+        pause_without_gil();
+    t->waiters--;
 }
 
 void gs_tracer_end(gs_tracer *t) {

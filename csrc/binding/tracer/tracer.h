@@ -26,6 +26,7 @@ typedef struct gs_tracer {
     bool has_foreign, has_failed, is_returning, has_ended;
     bool is_busy; /* the thread `user` has entered the tracer */
     pthread_t user;
+    int waiters; /* the threads that want to enter it */
     int64_t bytes_done;
     int64_t evaluation; /* the trace's count of evaluations when the current expression began */
     uintptr_t last_cut; /* where in the Python code it was last evaluated to make room */

@@ -16,9 +16,7 @@ typedef struct {
     int inputs; /* the parameters up to the last input that is given */
     bool has_arrays, has_placeholders, is_from_arguments; /* these describe the inputs */
     bool has_borrowed; /* an input is a large ndarray, or memory shared with another library */
-    /* Whether an operand is a variable whose memory has been lent out, or a captured store, whose
-     * file the next statement may close. */
-    bool is_exposed;
+    bool has_store;    /* an input is a captured store, whose file the next statement may close */
 } call;
 
 static gs_variable_view *view_of(PyObject *object) {
@@ -51,7 +49,6 @@ static bool take_in(call *c, PyObject **operand) {
     if (view && gs_tracer_of(view) != c->tracer)
         return gs_placeholder_array(view, gs_variable_view_fix_memory, &array) &&
                replace(c, operand, gs_wrap_memory(array, view->variable->is_host));
-    c->is_exposed |= view && view->variable->is_exposed;
     return true;
 }
 
@@ -65,7 +62,7 @@ static bool convert_input(call *c, int i) {
     if (!(*input = gs_expression_convert(c->own, *input)) || !take_in(c, input))
         return false;
     const gs_variable_view *view = view_of(*input);
-    c->is_exposed |= gs_is_store(*input);
+    c->has_store |= gs_is_store(*input);
     c->has_arrays |= gs_is_array(*input);
     c->has_placeholders |= view != NULL;
     c->is_from_arguments |= view && view->variable->is_from_arguments;
@@ -80,14 +77,23 @@ static bool is_exact(const call *c) {
     return exact && exact != Py_False;
 }
 
+/* Another thread may lend a variable's memory out at any time until the tracer is entered. */
+static bool is_exposed(PyObject *operand) {
+    return view_of(operand) && view_of(operand)->variable->is_exposed;
+}
+
 /* Returns whether the call can join the trace, instead of running now. */
 static bool can_wait(const call *c) {
     PyObject *out = c->arguments->value[GS_P_out];
+    for (int i = 0; i < c->inputs; i++)
+        if (is_exposed(c->arguments->value[i]))
+            return false;
     for (gs_parameter p = GS_P_device; p <= GS_P__to_host; p++)
         if (c->arguments->value[p])
             return false;
     /* An exact sum's accumulators leave a pass no room for other work. */
-    if (is_exact(c) || c->is_exposed || (c->has_borrowed && !c->is_from_arguments))
+    if (is_exact(c) || is_exposed(out) || c->has_store ||
+        (c->has_borrowed && !c->is_from_arguments))
         return false;
     return out ? view_of(out) || ((gs_is_array(out) || gs_is_store(out)) && !c->own->has_foreign)
                : c->has_arrays || c->has_placeholders;

@@ -1,5 +1,6 @@
 """NumPy's protocols, by which `np.multiply(x, y)` and `np.sum(x)` run here for an Array `x`."""
 
+import atexit
 import functools
 import math
 import sys
@@ -80,8 +81,11 @@ def resolve_dtypes(name: str, first: Any, last: Any, dtype: Any) -> tuple[DType,
 
 
 def remembered(function: F) -> F:
-    """As functools.lru_cache, whose annotations do not let the arguments be classes."""
-    return typing.cast(F, functools.lru_cache(function))
+    """Cache what is found out about classes, until the program exits. A class keeps its module's
+    globals alive, and the files among those must be closed."""
+    cached = functools.lru_cache(function)
+    atexit.register(cached.cache_clear)
+    return typing.cast(F, cached)
 
 
 @remembered

@@ -2,7 +2,6 @@
 
 import atexit
 import builtins
-import importlib
 import importlib.machinery
 import os
 import runpy
@@ -60,7 +59,7 @@ def _parse(words: list[str]) -> Command:
 
 
 def _report_at_exit() -> None:
-    profile = importlib.import_module("gridstride").profile().__enter__()
+    profile = imports.import_package().profile().__enter__()
     process = os.getpid()
     atexit.register(lambda: os.getpid() == process and print(profile, file=sys.stderr))
 
@@ -78,7 +77,7 @@ def _run_file(path: str, variables: dict[str, Any]) -> None:
         source = loader.get_data(path)
     except OSError as error:
         reason = f"[Errno {error.errno}] {error.strerror}"
-        raise _fail(f"{sys.executable}: can't open file {path!r}: {reason}") from None
+        raise _fail(f"{sys.orig_argv[0]}: can't open file {path!r}: {reason}") from None
     variables.update(__file__=path, __cached__=None, __loader__=loader)
     code = compile(source, path, "exec", dont_inherit=True)
     if fuse_mode() != "off":
@@ -137,6 +136,8 @@ def run(words: list[str]) -> None:
         script.start()  # It is never stopped, so that values which nobody needs are not computed.
     try:
         _run(command)
+    except SystemExit:
+        raise
     except BaseException as error:
         _hide_our_frames(error)
         raise

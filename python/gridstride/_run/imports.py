@@ -12,6 +12,19 @@ from typing import Any
 from .owners import is_users
 from .rewrite import rewritten
 
+_LIBRARY_PATH = sys.path[0 if sys.flags.safe_path else 1 :]  # which is without the user's folder
+
+
+def import_package() -> ModuleType:
+    """Import the rest of gridstride. A file of the user's that is named `random.py` or the like
+    must not stand in for the module that gridstride needs."""
+    users = sys.path
+    sys.path = _LIBRARY_PATH + users
+    try:
+        return importlib.import_module("gridstride")
+    finally:
+        sys.path = users
+
 
 def compile_script(tree: ast.Module, path: str, original: CodeType | None = None) -> CodeType:
     compile_tree = functools.partial(compile, filename=path, mode="exec", dont_inherit=True)

@@ -58,10 +58,7 @@ def _add_filter(add: Callable[..., None], *args: Any, **kwargs: Any) -> None:
 
 
 def _restore_code(x: Any) -> None:
-    if isinstance(x, type):
-        for member in vars(x).values():
-            _restore_code(member)
-    elif isinstance(x, property):
+    if isinstance(x, property):
         for accessor in x.fget, x.fset:
             _restore_code(accessor)
     elif isinstance(x, staticmethod):
@@ -73,7 +70,8 @@ def _restore_code(x: Any) -> None:
 def _before_numba(*args: Any, **kwargs: Any) -> Any:
     """Numba compiles bytecode, so the functions and classes that it is given lose their gates."""
     for x in *args, *kwargs.values():
-        _restore_code(x)
+        for each in vars(x).values() if isinstance(x, type) else [x]:
+            _restore_code(each)
     return NotImplemented
 
 
@@ -108,6 +106,8 @@ def _of_module(module: object) -> Manner:
         return DIRECT
     if module.partition(".")[0] == "numba":
         return _NUMBA
+    if module in ("pickle", "_pickle"):  # which must meet one array as one object everywhere
+        return DISPATCHES
     return BORROWS if needs_real_arrays(module) else DIRECT
 
 
@@ -126,13 +126,13 @@ def _of_compiled_method(kind: type, name: str) -> Manner:
 
 def of_callee(x: Any) -> Manner:
     """Judge a function, a class, or one of NumPy's functions that dispatch."""
-    owner = getattr(x, "__self__", None)
     if isinstance(x, types.BuiltinFunctionType) and x.__module__ is None:  # a method
+        owner = x.__self__
         if isinstance(owner, np.ufunc):
             return DISPATCHES
         return _of_compiled_method(owner if isinstance(owner, type) else type(owner), x.__name__)
-    if (special := _SPECIAL.get(x)) is not None:
-        return special
+    if (x is type or not isinstance(x, type)) and x in _SPECIAL:  # A class may have no hash.
+        return _SPECIAL[x]
     if isinstance(x, types.FunctionType):
         return _of_module(x.__globals__.get("__name__"))
     if isinstance(x, type):

@@ -1,7 +1,6 @@
 """%load_ext gridstride, which runs all later cells of IPython or Jupyter as one script."""
 
 import ast
-import copy
 from typing import Any
 
 from .._runtime.settings import fuse_mode
@@ -42,9 +41,7 @@ def _compiler_with_gates(kind: type) -> type:
             code = compile_source(source, *args, **kwargs)
             if not isinstance(source, ast.AST):
                 return code
-            return rewritten(
-                copy.deepcopy(source), code, lambda tree: compile_source(tree, *args, **kwargs)
-            )
+            return rewritten(source, code, lambda tree: compile_source(tree, *args, **kwargs))
 
     return Compiler
 

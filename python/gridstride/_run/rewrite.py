@@ -7,7 +7,7 @@
     return x      return RESULT[x]
 
 A gate is a constant of the code, so it adds no name to the user's module. The compiler takes only
-literals, so each is first written as a string, and then swapped for the real thing.
+literals, so each is first written as an unlikely number, and then swapped for the real thing.
 """
 
 import ast
@@ -21,7 +21,8 @@ from typing import Any
 from .. import _core
 from .names import Kind, Names, Scope
 
-_GATES = {f"\0gridstride.{name}": gate for name, gate in _core.GATES.items()}
+_LITERALS = {name: complex(7.0710678e-301, i) for i, name in enumerate(_core.GATES, 1)}
+_GATES = {_LITERALS[name]: gate for name, gate in _core.GATES.items()}
 _BUILTIN_METHODS = {*dir(list), *dir(dict), *dir(set), *dir(str), *dir(collections.deque)}
 _DATA_ATTRIBUTES = {"data", "values"}  # by which pandas, xarray and astropy give their ndarrays
 # These fields are never run, or must keep their form.
@@ -41,7 +42,7 @@ copyreg.pickle(type(_core.GATES["CALLEE"]), _pickle_gate)
 
 
 def _through(gate: str, node: ast.expr) -> ast.expr:
-    constant = ast.copy_location(ast.Constant(f"\0gridstride.{gate}"), node)
+    constant = ast.copy_location(ast.Constant(_LITERALS[gate]), node)
     return ast.copy_location(ast.Subscript(constant, node, ast.Load()), node)
 
 
@@ -165,12 +166,12 @@ def _finished(code: CodeType, original: CodeType) -> CodeType:
     """Put the gates in place, and add the original as the last constant."""
     originals = collections.defaultdict(list)
     for inner in _inner_codes(original):
-        originals[inner.co_qualname, inner.co_firstlineno].append(inner)
+        originals[inner.co_qualname].append(inner)
 
     def finish(constant: object) -> object:
         if not isinstance(constant, CodeType):
-            return _GATES.get(constant, constant) if isinstance(constant, str) else constant
-        alike = originals[constant.co_qualname, constant.co_firstlineno]
+            return _GATES.get(constant, constant) if isinstance(constant, complex) else constant
+        alike = originals[constant.co_qualname]
         return _finished(constant, alike.pop(0) if len(alike) > 1 else alike[0])
 
     return code.replace(co_consts=(*map(finish, code.co_consts), (original,)))
@@ -188,7 +189,7 @@ def rewritten(tree: Any, original: CodeType, compile_tree: Callable[[Any], CodeT
     """Compile a syntax tree with gates, which changes it. `original` is its code without them."""
     try:
         _Rewriter(tree).visit(tree)
-        with warnings.catch_warnings(action="ignore"):  # The original has given them.
+        with warnings.catch_warnings(action="ignore"):  # about indexing a number, among others
             return _finished(compile_tree(tree), original)
     except RecursionError:  # as in a generated formula of hundreds of terms, which takes proxies
         return original

@@ -1,5 +1,6 @@
 """Starts and stops the fused call that a script or a notebook runs in."""
 
+import atexit
 import contextlib
 import importlib
 import os
@@ -25,6 +26,7 @@ def start() -> None:
     if fuse_mode() == "check":
         fuse = importlib.import_module("gridstride._fuse.fuse")
         at_stop.enter_context(fuse.checking([], fuse.run_unchecked))
+    atexit.register(_core.release_script_code)  # which then runs after the script's own handlers
     imports.start_rewriting()
     at_stop.callback(imports.stop_rewriting)
 

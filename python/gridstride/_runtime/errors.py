@@ -93,8 +93,13 @@ watching_filters: set[object] = set()
 
 def are_warnings_watched() -> bool:
     """Whether one of those is in force. Only NumPy can then do the work, as it alone warns."""
-    deciding = (each for each in warnings.filters if issubclass(RuntimeWarning, each[2]))
-    return bool(watching_filters) and next(deciding, None) in watching_filters
+    for each in warnings.filters if watching_filters else ():
+        _, message, category, module, _ = each
+        if issubclass(RuntimeWarning, category) and (
+            each in watching_filters or not (message or module)
+        ):
+            return each in watching_filters
+    return False
 
 
 def warn(message: str, category: type[Warning]) -> None:

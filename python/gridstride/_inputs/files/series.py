@@ -116,7 +116,8 @@ def _version_of(path: str) -> tuple[int, ...] | None:
 def _member_of(path: str, x: Any, version: tuple[int, ...] | None) -> Member:
     if x.dtype.kind not in "biufc" or not x.shape:
         raise ValueError(f"its variable is no array of numbers, but {x}")
-    return Member(path, _shape_of(x), convention_of(x), x.name, version)
+    is_linked = version is not None and x.file.filename != path  # to a file that may change alone
+    return Member(path, _shape_of(x), convention_of(x), x.name, None if is_linked else version)
 
 
 class Opened:
