@@ -196,11 +196,11 @@ static void reduce_slots(const gs_interpreter *in, const gs_task *tile, const gs
 
 /* Reduces each row of the tile, and gives all of its elements the result. */
 static void reduce_rows(const gs_interpreter *in, const gs_task *tile, const gs_reducer *reducer,
-                        gs_step step, char *result) {
+                        const gs_step *step, char *result) {
     const int64_t rows = gs_task_outputs(tile);
     const int bytes = gs_dtype_size(reducer->result);
     gs_cpu_family(reducer)->clear(reducer, in->row_states, rows);
-    reduce_slots(in, tile, reducer, step.argument, in->row_states);
+    reduce_slots(in, tile, reducer, step->argument, in->row_states);
     gs_cpu_family(reducer)->finish(reducer, in->row_states, rows, in->row_results, bytes);
     gs_copy copy = {reducer->result, bytes, .rank = tile->rank, .to.data = result,
                     .from.data = in->row_results};
@@ -214,12 +214,12 @@ static void reduce_rows(const gs_interpreter *in, const gs_task *tile, const gs_
 }
 
 /* Returns the memory that holds argument `i` of the step. */
-static const char *argument(const gs_interpreter *in, const gs_program *p, gs_step step, int i,
+static const char *argument(const gs_interpreter *in, const gs_program *p, const gs_step *step, int i,
                             int64_t elements) {
-    const int c = step.argument[i] - GS_CONSTANT_SLOT;
+    const int c = step->argument[i] - GS_CONSTANT_SLOT;
     if (c < GS_RESIDENT_CONSTANTS)
-        return c < 0 ? in->value[step.argument[i]] : in->constant[c];
-    const bool is_repeat = i && step.argument[i] == step.argument[0];
+        return c < 0 ? in->value[step->argument[i]] : in->constant[c];
+    const bool is_repeat = i && step->argument[i] == step->argument[0];
     return is_repeat ? in->constant[GS_RESIDENT_CONSTANTS]
                      : spread(in->constant[GS_RESIDENT_CONSTANTS + i], p, c, elements);
 }
@@ -239,27 +239,27 @@ static void add_range(read_ahead *ahead, const char *data, int64_t bytes, int64_
     ahead->range[ahead->count++].lines = gs_ceil_div(bytes, stretches * LINE_BYTES);
 }
 
-static void run_step(const gs_interpreter *in, const gs_program *p, gs_step step, char *result,
+static void run_step(const gs_interpreter *in, const gs_program *p, const gs_step *step, char *result,
                      int64_t elements, read_ahead *ahead) {
     const char *from[3];
     int64_t bytes[3];
     for (int i = 0; i < 3; i++) {
         from[i] = argument(in, p, step, i, elements);
-        bytes[i] = step.argument[i] < GS_CONSTANT_SLOT ? p->slot_bytes[step.argument[i]] : 0;
+        bytes[i] = step->argument[i] < GS_CONSTANT_SLOT ? p->slot_bytes[step->argument[i]] : 0;
     }
-    const gs_vector_step *in_vectors = gs_cpu_vector_step(step.code);
+    const gs_vector_step *in_vectors = gs_cpu_vector_step(step->code);
     const int64_t stretch = ahead->count ? STRETCH : elements;
     for (int64_t at = 0; at < elements; at += stretch) {
         for (int s = 0; s < ahead->count; s++)
             for (int64_t line = 0; line < ahead->range[s].lines;
                  line++, ahead->range[s].next += LINE_BYTES)
                 __builtin_prefetch((const void *)ahead->range[s].next, 0, 2);
-        const int64_t count = gs_min(stretch, elements - at), size = p->slot_bytes[step.result];
+        const int64_t count = gs_min(stretch, elements - at), size = p->slot_bytes[step->result];
         if (in_vectors)
             gs_vector_step_run(in_vectors, result + at * size, from[0] + at * bytes[0],
                                from[1] + at * bytes[1], count);
         else
-            in->loops->step[step.code](result + at * size, from[0] + at * bytes[0],
+            in->loops->step[step->code](result + at * size, from[0] + at * bytes[0],
                                        from[1] + at * bytes[1], from[2] + at * bytes[2], count);
     }
 }
@@ -309,14 +309,14 @@ void gs_interpreter_run(const gs_interpreter *in, const gs_task *tile) {
         add_range(&ahead, tile->data[p->inputs], elements * gs_task_item_bytes(tile, p->inputs),
                   p->steps * gs_ceil_div(elements, STRETCH));
     for (int s = 0; s < p->steps; s++) {
-        const gs_step step = p->step[s];
+        const gs_step *step = &p->step[s];
         char *result =
-            writes_through && s == p->steps - 1 ? tile->data[p->inputs] : in->slot[step.result];
-        if (step.code == GS_ROW_REDUCER)
+            writes_through && s == p->steps - 1 ? tile->data[p->inputs] : in->slot[step->result];
+        if (step->code == GS_ROW_REDUCER)
             reduce_rows(in, tile, row_reducer++, step, result);
         else
             run_step(in, p, step, result, elements, &ahead);
-        value[step.result] = result;
+        value[step->result] = result;
     }
 
     for (int i = p->inputs; i < gs_program_first_reducer(p); i++)
