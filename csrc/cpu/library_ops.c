@@ -9,15 +9,33 @@ static const int64_t STRETCH = 1 << 20, PRODUCT_TERMS = (int64_t)1 << 32, MIN_RO
 
 gs_numpy_loop gs_product_loops[GS_DTYPE_COUNT];
 
-/* Selects from the elements [first, stop). Every element is written, but only a selected one
- * advances the end of the result. That spares a branch that could not be predicted. */
+enum { SKIPPED_AT_ONCE = 32 };
+
+static bool are_all_false(const char *mask) {
+    uint64_t words[SKIPPED_AT_ONCE / 8], any = 0;
+    memcpy(words, mask, sizeof words);
+    for (int i = 0; i < SKIPPED_AT_ONCE / 8; i++)
+        any |= words[i];
+    return !any;
+}
+
+/* Selects from the elements [first, stop), and skips runs that are all false. In the other runs
+ * every element is written, but only a selected one advances the end of the result. That spares a
+ * branch that could not be predicted. */
 GS_INLINE void select_stretch(const gs_library_op_task *t, int64_t first, int64_t stop,
                               int64_t *count, size_t bytes) {
     const char *mask = t->table[0], *values = t->table[1];
     char *result = t->result;
     int64_t at = *count;
-    for (int64_t i = first; i < stop && at < t->library_op.size; at += mask[i++] != 0)
-        memcpy(result + at * bytes, values ? values + i * bytes : (char *)&i, values ? bytes : 8);
+    const int64_t size = t->library_op.size;
+    for (int64_t run = first; run < stop; run += SKIPPED_AT_ONCE) {
+        const int64_t end = gs_min(stop, run + SKIPPED_AT_ONCE);
+        if (end - run == SKIPPED_AT_ONCE && are_all_false(mask + run))
+            continue;
+        for (int64_t i = run; i < end && at < size; at += mask[i++] != 0)
+            memcpy(result + at * bytes, values ? values + i * bytes : (char *)&i,
+                   values ? bytes : 8);
+    }
     *count = at;
 }
 

@@ -58,6 +58,12 @@ void *gs_host_allocate(size_t bytes) {
     return !data && gs_host_release_kept() ? allocate(bytes) : data;
 }
 
+/* Adds up to a sixteenth, so that an array that grows a little at a time finds its old blocks. */
+static size_t with_room_to_grow(size_t bytes) {
+    const size_t step = (size_t)1 << (63 - __builtin_clzll(bytes) - 4);
+    return bytes > (size_t)MAX_KEPT_BYTES ? bytes : (bytes + step - 1) / step * step;
+}
+
 void *gs_host_reuse(size_t bytes) {
     void *block = NULL;
     if (bytes < GS_MIN_KEPT_BYTES)
@@ -69,7 +75,7 @@ void *gs_host_reuse(size_t bytes) {
             block = take(i);
     }
     unlock();
-    return block ? block : gs_host_allocate(bytes);
+    return block ? block : gs_host_allocate(with_room_to_grow(bytes));
 }
 
 static bool is_lazily_freed(void *block, int64_t bytes) {

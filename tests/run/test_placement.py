@@ -133,6 +133,19 @@ def test_a_long_loop_takes_no_more_memory(folder, backend):
     """)
 
 
+def test_huge_zeros_take_memory_only_where_they_are_written(folder):
+    folder.run("""
+        import resource
+        x = large()
+        x.sum()
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        history = np.zeros((400_000, 1000))
+        history[7, :10] = 1
+        assert history[:10].sum() == 10
+        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 1 << 20  # KiB
+    """)
+
+
 def test_an_interrupt_leaves_no_array_half_written(folder):
     folder.run("""
         import signal

@@ -45,17 +45,17 @@ _KINDS = {
 }
 _KIND_BY_NAME = {name: kind for kind, names in _KINDS.items() for name in names}
 # How many threads the engine needs to match NumPy on the CPU, where that is more than one. For
-# products NumPy's BLAS has as many threads, and sorting one line takes only one. Transforms and
-# solvers are NumPy's own there.
+# products NumPy's BLAS has as many threads. Sorting one line takes only one, and so does adding to
+# a large table. Transforms and solvers are NumPy's own there.
 _NEVER = 1_000_000
 _THREADS_TO_MATCH = {
     2: ("prod", "tril", "triu"),
-    3: ("argmax", "argmin", "at", "count_nonzero", "einsum", "isin", "nanmax", "nanmin", "norm"),
+    3: ("argmax", "argmin", "count_nonzero", "einsum", "isin", "nanmax", "nanmin", "norm"),
     4: ("all", "amax", "amin", "any", "array_equal", "max", "min", "ptp"),
     5: ("argwhere", "flatnonzero", "nonzero"),
-    8: ("bincount", "interp", "repeat"),
+    8: ("interp", "repeat"),
     16: ("convolve", "correlate"),
-    _NEVER: ("argsort", "dot", "inner", "matmul", "tensordot", "vdot", "vecdot"),
+    _NEVER: ("argsort", "at", "bincount", "dot", "inner", "matmul", "tensordot", "vdot", "vecdot"),
 }
 _THREADS_BY_NAME = {name: n for n, names in _THREADS_TO_MATCH.items() for name in names}
 # These have several right answers, such as vectors of either sign. A fused function must give the

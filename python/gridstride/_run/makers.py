@@ -18,6 +18,10 @@ from .._array.value import Value
 from .._numpy.arrays import ranges, rearranging
 from .._numpy.maths import products
 
+# NumPy's zeros take no memory until they are written. A script that asks for more than this often
+# uses only a part, and may count on that.
+MAX_ZEROS_BYTES = 1 << 30
+
 
 def _check_large(size: float) -> None:
     if not size >= max(_core.min_size(), 1):
@@ -39,7 +43,10 @@ def empty(shape: Any, dtype: DTypeLike = float, order: str = "C") -> Value:
 
 
 def zeros(shape: Any, dtype: DTypeLike = float, order: str = "C") -> Value:
-    return filled(empty(shape, dtype, order), 0)
+    result = empty(shape, dtype, order)
+    if result.nbytes > MAX_ZEROS_BYTES:
+        raise NotImplementedError("NumPy makes the largest arrays of zeros")
+    return filled(result, 0)
 
 
 def ones(shape: Any, dtype: DTypeLike = float, order: str = "C") -> Value:
