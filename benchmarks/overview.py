@@ -33,8 +33,7 @@ def job_rows(name: str) -> tuple[Row, Row]:
     """Time a job with NumPy's arrays in and out, and with its data on the GPU."""
     job, count = JOBS[name]
     operands = [host_operand(seed)[:SIZE] for seed in range(count)]
-    ours = functools.partial(job, gs)
-    ours = gs.fuse(ours) if job is formula else ours
+    ours = gs.fuse(functools.partial(job, np)) if job is formula else getattr(gs, name)
     check_close(name, ours(*operands), job(np, *operands), 1e-5)
     numpys = {"NumPy": timed(functools.partial(job, np, *operands))}
     moved = Row(f"{name}, from NumPy", timed(compiled(ours, *operands)), dict(numpys))
