@@ -214,8 +214,8 @@ static void reduce_rows(const gs_interpreter *in, const gs_task *tile, const gs_
 }
 
 /* Returns the memory that holds argument `i` of the step. */
-static const char *argument(const gs_interpreter *in, const gs_program *p, const gs_step *step, int i,
-                            int64_t elements) {
+static const char *argument(const gs_interpreter *in, const gs_program *p, const gs_step *step,
+                            int i, int64_t elements) {
     const int c = step->argument[i] - GS_CONSTANT_SLOT;
     if (c < GS_RESIDENT_CONSTANTS)
         return c < 0 ? in->value[step->argument[i]] : in->constant[c];
@@ -239,8 +239,8 @@ static void add_range(read_ahead *ahead, const char *data, int64_t bytes, int64_
     ahead->range[ahead->count++].lines = gs_ceil_div(bytes, stretches * LINE_BYTES);
 }
 
-static void run_step(const gs_interpreter *in, const gs_program *p, const gs_step *step, char *result,
-                     int64_t elements, read_ahead *ahead) {
+static void run_step(const gs_interpreter *in, const gs_program *p, const gs_step *step,
+                     char *result, int64_t elements, read_ahead *ahead) {
     const char *from[3];
     int64_t bytes[3];
     for (int i = 0; i < 3; i++) {
@@ -260,7 +260,7 @@ static void run_step(const gs_interpreter *in, const gs_program *p, const gs_ste
                                from[1] + at * bytes[1], count);
         else
             in->loops->step[step->code](result + at * size, from[0] + at * bytes[0],
-                                       from[1] + at * bytes[1], from[2] + at * bytes[2], count);
+                                        from[1] + at * bytes[1], from[2] + at * bytes[2], count);
     }
 }
 
