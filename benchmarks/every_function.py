@@ -25,7 +25,8 @@ SHOWS_ALL = bool(os.environ.get("SHOW_ALL"))
 # Each round times a group of calls, for so long each. Programs are compiled in the first rounds.
 ROUNDS, GROUP, SECONDS = 5, 40, 0.004
 NOT_FOR_CUPY = {"unique of rows"}  # which it sorts in Python, for hours at these sizes
-LACKS_IT = (AttributeError, NotImplementedError)  # what a peer raises for a call that it lacks
+# What a peer raises for a call that it lacks, or that is too large for it.
+LACKS_IT = (AttributeError, RuntimeError)
 NUMPY = Peer("NumPy", np, np.array, np.asarray, id, id)
 
 on_host = functools.cache(operand)
@@ -74,7 +75,7 @@ def in_turns(peer: Peer, size: int) -> dict[str, Iterator[Callable[[], Any]]]:
         if peer.name == "CuPy" and title in NOT_FOR_CUPY:
             continue
         pair = [bound(peer, call, upload) for upload in uploads]
-        with contextlib.suppress(*LACKS_IT):
+        with contextlib.suppress(*() if peer is OURS else LACKS_IT):
             pair[0]()
             calls[title] = itertools.cycle(pair)
     return calls

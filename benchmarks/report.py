@@ -45,21 +45,21 @@ def duration(seconds: float) -> str:
 
 
 def speed_ups(row: Row, peers: list[str]) -> dict[str, float]:
-    """Return the ratios to the peers by their headings. Of many peers only the fastest counts."""
+    """Return the ratios to the peers, by their headings. Many GPU libraries share one."""
     seconds = row["seconds"]
     ratios = {name: t / seconds[OURS] for name, t in seconds.items()} | row["ratios"]
     found = {f"Over {name}": ratios[name] for name in peers if name in ratios}
     if len(peers) <= 2 or not found:
         return found
-    others = [ratio for heading, ratio in found.items() if heading != "Over NumPy"]
-    return {"Over the fastest GPU library": min(others)}
+    numpys = {"Over NumPy": found.pop("Over NumPy")} if "Over NumPy" in found else {}
+    return numpys | {"Over the fastest GPU library": min(found.values())}
 
 
 def cells(row: Row, peers: list[str]) -> dict[str, str]:
     times = {name: duration(t) for name, t in row["seconds"].items() if name in (OURS, *peers)}
     ratios = speed_ups(row, peers)
     ratios |= {YARDSTICKS[name]: x for name, x in row["ratios"].items() if name in YARDSTICKS}
-    work = re.sub(r"\^(\d+)", r"<sup>\1</sup>", row["work"]).replace("*", r"\*")
+    work = re.sub(r"\^(\d+)", r"<sup>\1</sup>", row["work"].replace("^1 ", " ")).replace("*", r"\*")
     return {"Work": work} | times | {heading: rounded(x) for heading, x in ratios.items()}
 
 

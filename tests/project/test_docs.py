@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import json
 import pickle
 import pydoc
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import report
 
 import gridstride as gs
 
@@ -122,3 +124,10 @@ def test_the_examples_of_a_page_print_what_it_shows(backend, page, folder, monke
             exec(compile(block, page.name, "exec"), names)
             check_shown(shown, capsys.readouterr().out)
     assert blocks
+
+
+def test_the_tables_of_speed_are_those_of_the_recorded_run():
+    page = (ROOT / "docs/performance.md").read_text()
+    emptied, tables = re.subn(r"(?<=-->\n)(\|.*\n)+", "", page)
+    sections = json.loads(report.RESULTS.read_text())["sections"]
+    assert tables and report.with_tables(emptied, sections) == page
