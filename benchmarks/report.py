@@ -41,7 +41,7 @@ def rounded(number: float) -> str:
 
 def duration(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{rounded(seconds * scale)} {unit}"
+    return f"{rounded(seconds * scale)}\N{NO-BREAK SPACE}{unit}"
 
 
 def speed_ups(row: Row, peers: list[str]) -> dict[str, float]:
