@@ -56,4 +56,4 @@ def side_by_side(*blocks: str) -> str:
 
 
 def preformatted(text: str) -> str:
-    return f"<pre>{_escape(text)}</pre>"
+    return f'<pre style="font-family: monospace">{_escape(text)}</pre>'
