@@ -20,7 +20,7 @@ def output_of(folder):
     def run(*cells, **variables):
         text = "\n--\n".join(cells)
         done = folder.python("-c", SHELL, stdin=text, IPYTHONDIR=str(folder.path), **variables)
-        assert done.returncode == 0, done.stderr
+        assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
 
     return run
@@ -39,6 +39,10 @@ def test_cells_show_what_they_did_before(output_of):
         "np.random.default_rng(0).shuffle(y)\ny",
     ]
     assert output_of(LOAD, *cells) == output_of("pass", *cells)
+
+
+def test_timing_a_statement(output_of):
+    assert "per loop" in output_of(LOAD, PREAMBLE + "x = large()", "%timeit -n1 -r1 np.sort(x)")
 
 
 def test_a_cell_ends_with_its_work_done_and_its_arrays_in_place(output_of):

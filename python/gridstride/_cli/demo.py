@@ -72,7 +72,8 @@ def run(file: Path | None) -> None:
     ]
 
     print(f"a: {a.shape} {a.dtype}, {format_bytes(a.nbytes)}, on {default_device()}")
-    print(f"x: a, scattered over {', '.join(map(str, x.devices))}")
+    places = ", ".join(dict.fromkeys(map(str, x.devices)))
+    print(f"x: a, scattered into {len(x.devices)} parts on {places}")
     print(f"{'':18}{'gridstride':>12}{'NumPy':>12}")
     for name, ours, theirs, tolerance in steps:
         with np.errstate(all="ignore"):
@@ -87,3 +88,4 @@ def run(file: Path | None) -> None:
         )
         if not agrees:
             raise SystemExit(f"gridstride: {name} differs from NumPy's result")
+    print("\nNext, try your own program: python -m gridstride run your_script.py")

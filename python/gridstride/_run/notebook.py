@@ -1,6 +1,7 @@
 """%load_ext gridstride, which runs all later cells of IPython or Jupyter as one script."""
 
 import ast
+import copy
 from typing import Any
 
 from .._runtime.settings import fuse_mode
@@ -41,7 +42,11 @@ def _compiler_with_gates(kind: type) -> type:
             code = compile_source(source, *args, **kwargs)
             if not isinstance(source, ast.AST):
                 return code
-            return rewritten(source, code, lambda tree: compile_source(tree, *args, **kwargs))
+            try:
+                tree = copy.deepcopy(source)  # since %timeit compiles the same tree again
+            except RecursionError:
+                return code
+            return rewritten(tree, code, lambda tree: compile_source(tree, *args, **kwargs))
 
     return Compiler
 
