@@ -242,3 +242,10 @@ CALLS: dict[str, Callable[..., Any]] = {
     "where": lambda xp, mask, x, y: xp.where(mask, x, y),
     "zeros": lambda xp, x: xp.zeros(x.size),
 }
+
+# The parameters of some functions of `random`.
+DRAWS = {
+    "gamma": (2.5,), "beta": (2, 3), "chisquare": (3,), "standard_t": (5,), "lognormal": (0, 1),
+    "laplace": (0, 1), "poisson": (30,), "binomial": (100, 0.3), "geometric": (0.2,),
+    "choice": (1000,),
+}  # fmt: skip

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import threadpoolctl
-from calls import CALLS, operand
+from calls import CALLS, DRAWS, operand
 from harness import OURS, Peer, Row, cupy_peer
 from programs import on_the_cpu
 
@@ -28,6 +28,8 @@ NOT_FOR_CUPY = {"unique of rows"}  # which it sorts in Python, for hours at thes
 # What a peer raises for a call that it lacks, or that is too large for it.
 LACKS_IT = (AttributeError, RuntimeError)
 NUMPY = Peer("NumPy", np, np.array, np.asarray, id, id)
+
+Calls = dict[str, Iterator[Callable[[], Any]]]
 
 on_host = functools.cache(operand)
 
@@ -61,7 +63,7 @@ def seconds_for(calls: Iterator[Callable[[], Any]], peer: Peer) -> float:
     return (time.perf_counter() - start) / count
 
 
-def in_turns(peer: Peer, size: int) -> dict[str, Iterator[Callable[[], Any]]]:
+def in_turns(peer: Peer, size: int) -> Calls:
     """Return each call that the peer has, on two sets of operands that take turns.
 
     No call can then gain by meeting the same values again.
@@ -82,9 +84,16 @@ def in_turns(peer: Peer, size: int) -> dict[str, Iterator[Callable[[], Any]]]:
 
 
 def beside(peer: Peer, size: int, each_target: float, mean_target: float) -> Iterator[Row]:
-    """Yield the calls that miss their target, and then the geometric mean of all."""
     ours, theirs = in_turns(OURS, size), in_turns(peer, size)
     on_host.cache_clear()
+    return compared(ours, theirs, peer, size, (each_target, mean_target), SHOWS_ALL)
+
+
+def compared(
+    ours: Calls, theirs: Calls, peer: Peer, size: int, targets: tuple[float, float], shows_all: bool
+) -> Iterator[Row]:
+    """Yield the calls that miss the first target, and then the geometric mean of all."""
+    each_target, mean_target = targets
     rows = {title: Row(f"{title}, {size:,}", math.inf, {peer.name: math.inf}) for title in theirs}
     for first in range(0, len(rows), GROUP):
         for title in list(rows)[first : first + GROUP] * ROUNDS:
@@ -95,7 +104,7 @@ def beside(peer: Peer, size: int, each_target: float, mean_target: float) -> Ite
         (row.against_best(each_target) for row in rows.values()), key=lambda row: row.ratios[0][1]
     )
     slow = [row for row in ranked if row.ratios[0][1] < each_target]
-    yield from ranked if SHOWS_ALL else slow
+    yield from ranked if shows_all else slow
     mean = statistics.geometric_mean(row.seconds for row in ranked)
     peers = statistics.geometric_mean(row.peers[peer.name] for row in ranked)
     title = f"geometric mean of {len(rows)} calls, {size:,} ({len(slow)} below {each_target})"
@@ -117,6 +126,26 @@ def every_call() -> Iterator[Row]:
         check(title)
     for size in SIZES:
         yield from beside(cupy_peer(), size, 0.8, 1.4)
+
+
+def draws(peer: Peer, size: int) -> Calls:
+    random, alpha = peer.xp.random, peer.upload(np.ones(4))
+    calls = {
+        name: functools.partial(getattr(random, name), *parameters, size=size)
+        for name, parameters in DRAWS.items()
+    }
+    calls["dirichlet"] = functools.partial(random.dirichlet, alpha, size // len(alpha))
+    calls["permutation"] = functools.partial(random.permutation, size)
+    for call in calls.values():
+        call()
+    return {name: itertools.repeat(call) for name, call in calls.items()}
+
+
+def distributions() -> Iterator[Row]:
+    """The tests check these, as there is no stream to compare them with."""
+    cupy = cupy_peer()
+    for size in SIZES:
+        yield from compared(draws(OURS, size), draws(cupy, size), cupy, size, (0.8, 1.4), True)
 
 
 def cpu_every_call() -> Iterator[Row]:

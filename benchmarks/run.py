@@ -54,7 +54,7 @@ SECTIONS = {
     "spectral_steps": ("solvers", "A fused spectral solver"),
     "decompositions": ("solvers", "Solvers and decompositions on the device"),
     "small_matrices": ("solvers", "Stacks of small matrices on the device"),
-    "distributions": ("solvers", "Distributions and samples"),
+    "distributions": ("every_function", "Distributions and samples"),
     "random_numbers": ("functions", "Random numbers, 1 GiB"),
     "bins": ("ordering", "Histograms and group sums, 2^28 elements of 4 bytes"),
     "ranks": ("ordering", "Medians and sorts on the device, 2^28 float32"),

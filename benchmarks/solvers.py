@@ -1,4 +1,4 @@
-"""Fourier transforms, linear algebra and distributions, beside the peers on a GPU."""
+"""Fourier transforms and linear algebra, beside the peers on a GPU."""
 
 import functools
 import math
@@ -136,26 +136,3 @@ def spectral_steps() -> Iterator[Row]:
         seconds = timed(functools.partial(fused, *ours), OURS.wait, 10, 15) / 10
         peers = timed(functools.partial(vorticity_steps, cupy.xp, *theirs), cupy.wait, 10) / 10
         yield Row(title, seconds, {"CuPy": peers}).against_best(1.5)
-
-
-DRAWS = {
-    "gamma": (2.5,), "beta": (2, 3), "chisquare": (3,), "standard_t": (5,), "lognormal": (0, 1),
-    "laplace": (0, 1), "poisson": (30,), "binomial": (100, 0.3), "geometric": (0.2,),
-    "dirichlet": (np.ones(4),),
-}  # fmt: skip
-
-
-def distributions() -> Iterator[Row]:
-    """The tests check these, as there is no stream to compare them with."""
-    cupy = cupy_peer()
-    for size in (10**3, 10**6, 3 * 10**7):
-        calls: dict[str, Callable[..., Any]] = {
-            name: lambda xp, name=name, given=given, size=size: getattr(xp.random, name)(
-                *(xp.asarray(x) if np.ndim(x) else x for x in given), size=size
-            )
-            for name, given in DRAWS.items()
-        }
-        calls["choice"] = lambda xp, size=size: xp.random.choice(1000, size)
-        calls["permutation"] = lambda xp, size=size: xp.random.permutation(size)
-        for name, call in calls.items():
-            yield beside(f"{name}, {size:,}", call, [], [cupy]).against_best(0.8)

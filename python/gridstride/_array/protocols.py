@@ -23,7 +23,9 @@ FUNCTIONS: dict[str, _core.Function] = {}
 # NumPy's ufuncs, from where it defines them. A profiler may have wrapped those of `numpy` itself.
 UFUNCS = vars(sys.modules["numpy._core._multiarray_umath"])
 
-_HOST_OPERAND_TYPES = frozenset({np.ndarray, *NUMBERS})
+_HOST_OPERAND_TYPES = frozenset(
+    {np.ndarray, *NUMBERS, *(np.dtype(code).type for code in "?bhilBHILefdFD")}
+)
 # NumPy calls these with `like=` and no array argument.
 _MAKERS = {"array", "asarray", "empty", "zeros", "ones", "full", "arange", "eye", "identity", "tri"}
 # These need only the shape and dtype, so NumPy's own can answer.

@@ -36,7 +36,7 @@ CASES = [
     ("poisson", (1e18,), stats.norm(1e18, 1e9)),
     *(
         ("binomial", pair, stats.binom(*pair))
-        for pair in ((1, 0.3), (19, 0.5), (20, 0.5), (300, 0.93))
+        for pair in ((1, 0.3), (19, 0.5), (20, 0.5), (300, 0.93), (1000, 0.5), (3000, 0.4))
     ),
     ("binomial", (10**18, 4e-18), stats.poisson(4)),
     ("binomial", (4 * 10**16, 0.5), stats.norm(2e16, 1e8)),
