@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from .. import _core
 from .._array.allocation import devices_of, in_c_order, leader, new_like
 from .._array.layout import along, order_of, with_leading_axes
-from .._array.primitives import filled, is_array
+from .._array.primitives import is_array
 from .._array.protocols import resolve_dtypes
 from .._array.shards import Shard, join_shards, on_device, shards_of, split_axis_of
 from .._array.strided import broadcast_view
@@ -97,16 +97,19 @@ def _where_to_halve(a: Value, b: Value) -> tuple[int, int]:
     return label, lengths[label] // 2
 
 
-def _add_by_halves(a: Value, b: Value, dtype: DType, result: Value) -> None:
-    """Add the product to `result`, in as many parts as it takes for each to fit a block."""
+def _by_halves(a: Value, b: Value, dtype: DType, result: Value, adds: bool = False) -> None:
+    """Write or add the product to `result`, in parts that each fit a block."""
+    if not _exceeds_block(a, b, dtype):
+        product = multiply_stacks(a, b, dtype)
+        _core.copy(result + product if adds else product, result, _in_place=True)
+        return
     label, middle = _where_to_halve(a, b)
-    for span in slice(middle), slice(middle, None):
-        first, second = _needed_for(span, label, a, b)
-        target = result if label == DEPTH else result[along(_result_axis(label, a.ndim), span)]
-        if _exceeds_block(first, second, dtype):
-            _add_by_halves(first, second, dtype, target)
+    for is_second, span in enumerate([slice(middle), slice(middle, None)]):
+        parts = _needed_for(span, label, a, b)
+        if label == DEPTH:
+            _by_halves(*parts, dtype, result, adds or bool(is_second))
         else:
-            _core.copy(target + multiply_stacks(first, second, dtype), target, _in_place=True)
+            _by_halves(*parts, dtype, result[along(_result_axis(label, a.ndim), span)], adds)
 
 
 def _for_blas(x: Value, stack: tuple[int, ...], dtype: DType) -> tuple[Value, bool]:
@@ -155,8 +158,8 @@ def multiply_stacks(a: Value, b: Value, dtype: DType) -> Value:
         if (a, b)[side].shape[split] > 1:
             return _by_shards(a, b, dtype, side, split)
     if _exceeds_block(a, b, dtype):
-        result = filled(new_like(leader(a, b), shape, dtype), 0)
-        _add_by_halves(a, b, dtype, result)
+        result = new_like(leader(a, b), shape, dtype)
+        _by_halves(a, b, dtype, result)
         return result
     (a, transposes_a), (b, transposes_b) = (_for_blas(x, shape[:-2], dtype) for x in (a, b))
     return _core.product(a, b, transposes_a=transposes_a, transposes_b=transposes_b).reshape(shape)
