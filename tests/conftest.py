@@ -189,6 +189,8 @@ def small_slabs(monkeypatch):
     def shrink(elements):
         monkeypatch.setattr(gs._fuse.parts, "MAX_SLAB", elements)
         monkeypatch.setattr(gs._inputs.scratch, "MIN_CHUNK_BYTES", elements)
+        monkeypatch.setattr(gs._inputs.rereading, "IN_MEMORY_BYTES", 16 * elements)
+        monkeypatch.setattr(gs._inputs.rereading, "BLOCK_BYTES", 16 * elements)
         return gs._core.set_slab_bytes(16 * elements)
 
     before = shrink(10_000)

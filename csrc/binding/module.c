@@ -70,10 +70,10 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyMethodDef *const tables[] = {
         gs_elementwise_functions, gs_reduction_functions, gs_array_functions,
         gs_fuse_functions,        gs_exchange_functions,  gs_system_functions,
-        gs_primitive_functions,   gs_store_functions,     gs_result_functions,
-        gs_sharing_functions,     gs_hook_functions,      gs_profile_functions,
-        gs_proxy_functions,       gs_replay_functions,    gs_script_functions,
-        gs_manner_functions};
+        gs_primitive_functions,   gs_store_functions,     gs_unshuffle_functions,
+        gs_result_functions,      gs_sharing_functions,   gs_hook_functions,
+        gs_profile_functions,     gs_proxy_functions,     gs_replay_functions,
+        gs_script_functions,      gs_manner_functions};
     bool ok = module && gs_add_value_type(module) && gs_add_function_types(module) &&
               gs_add_proxy_types(module) && gs_add_fused_type(module) && gs_add_ops(module) &&
               add_constants(module);

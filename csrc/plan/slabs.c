@@ -252,16 +252,19 @@ static void choose_least(gs_domain *domain, int lead, const int8_t *order, int64
 /* Returns the bytes that a slab needs for all threads to have chunks to read. It does not depend on
  * their number, so that a sum is made in the same order on any machine. */
 static int64_t parallel_budget(const gs_domain *domain, int lead) {
-    enum { CHUNKS = 32, LEAST_TIMES = 4, MOST_TIMES = 10, FEWEST_SLABS = 8 };
+    /* The threads wait for a slab's last chunk, so each should have several. */
+    enum { CHUNKS = 64, LEAST_TIMES = 4, MOST_TIMES = 11, FEWEST_SLABS = 8 };
     const gs_array *array = domain->operand[lead];
     const gs_store *store = gs_array_store(array);
+    if (!store->is_parallel)
+        return 0;
     int64_t bytes = (int64_t)CHUNKS * store->item_bytes;
     for (int axis = 0; axis < store->ndim; axis++)
         bytes *= store->chunk[axis];
     bytes = gs_clamp(bytes, LEAST_TIMES * gs_max_slab_bytes, MOST_TIMES * gs_max_slab_bytes);
-    return store->is_parallel
-               ? gs_min(bytes, gs_max(gs_array_bytes(array), store->bytes) / FEWEST_SLABS)
-               : 0;
+    bytes = gs_min(bytes, gs_max(gs_array_bytes(array), store->bytes) / FEWEST_SLABS);
+    const bool may_have_mask = store->counts_progress; /* A temporary has none. */
+    return may_have_mask ? bytes + bytes / store->item_bytes : bytes;
 }
 
 bool gs_choose_slabs(gs_domain *sliced, const gs_domain *domain, gs_cut *cuts) {

@@ -35,6 +35,7 @@ from .._inputs.index_keys import (
     read_key,
 )
 from .._inputs.operands import as_assigned
+from .._inputs.rereading import has_room_to_keep
 from .._runtime.types import Launch
 from .selecting import nonzero_indices, select_by_mask
 
@@ -157,6 +158,13 @@ def _gather_runs(view: Value, indices: NDArray[np.int64], breaks: NDArray[np.int
     return result
 
 
+def _is_best_read_in_runs(view: Value, run_length: int) -> bool:
+    """Runs that are shorter than a chunk may share it, and then the store must keep it decoded."""
+    if run_length * view.size < MIN_RUN * len(view):
+        return False
+    return run_length >= (_core.chunks(view) or [1])[0] or has_room_to_keep(8 * view.size)
+
+
 def _gather_from_store(s: Selection) -> Value:
     """Read only the slabs that have some of the elements, and let NumPy pick those out."""
     axes = [a for a, item in enumerate(s.items) if is_index_array(item)]
@@ -167,8 +175,7 @@ def _gather_from_store(s: Selection) -> Value:
     indices = [index.ravel() % n for index, n in zip(given, view.shape, strict=False)]
     if len(axes) == 1 and given[0].ndim == 1 and not any(map(is_array, s.items)):
         breaks = np.flatnonzero(np.diff(indices[0]) != 1) + 1
-        run_length = len(indices[0]) // (len(breaks) + 1)
-        if run_length >= max((_core.chunks(view) or [1])[0], MIN_RUN * len(view) / view.size):
+        if _is_best_read_in_runs(view, len(indices[0]) // (len(breaks) + 1)):
             return move_axes(_gather_runs(view, indices[0], breaks), [0], [s.place])
     cuts = slab_spans(view)
     numbers = [  # of each element's slab, along each axis

@@ -131,7 +131,7 @@ class StoreArgument(StandsForStore):
                 self._open(grown)  # netCDF extends an unlimited dimension
         elif not isinstance(values, Masked) and np.can_cast(values.dtype, self.dtype):
             open_store(self.source).operand(for_writing=True)[key] = values
-            forget_blocks()
+            forget_blocks(self.source)
         else:
             values = values if self.source.library_masks else data_of(values)
             assign_in_slabs(self.source, box, values)

@@ -32,7 +32,7 @@ def finish_reading(source: Source) -> None:
     """Compute whatever has yet to read the store."""
     if source.has_slabs:
         lend(open_store(source).operand())
-    forget_blocks()
+    forget_blocks(source)
 
 
 def _prepare(source: Source) -> bool:

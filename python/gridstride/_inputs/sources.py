@@ -115,6 +115,11 @@ class Source:
         return isinstance(self.x, FileArray | Scratch) or self.reader is not None
 
     @property
+    def decodes_whole_chunks(self) -> bool:
+        """Whether a part of a chunk may cost as much to read as all of it."""
+        return bool(self.reader.layout.codecs) if self.reader else not isinstance(self.x, Scratch)
+
+    @property
     def is_read_only(self) -> bool:
         """Whether the library says that the store cannot be written. Not all of them tell."""
         if is_instance(self.x, "h5py", "Dataset"):
@@ -157,7 +162,7 @@ class Source:
             )
         if not self.missing:
             return block
-        mask = np.zeros(block.shape, bool)
+        mask = np.empty(block.shape, bool)
         self.convention.mark_gaps(block, mask)
         return np.ma.MaskedArray(block, mask)
 

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._array.placeholder import StoreView
-from .files.chunks import Box
+from .files.chunks import Ranges, as_box
+from .rereading import KeptChunks, KeptMasks
 from .scratch import Scratch
 from .sources import Source
 
-Ranges: TypeAlias = tuple[tuple[int, int, int], ...]  # the start, count and step along each axis
+Slab: TypeAlias = tuple[tuple[int, int, int], ...]  # the start, count and step along each axis
 # A store with masked values is two operands, "data" and "mask". Reading it as "plain" refuses them.
 StorePart: TypeAlias = Literal["plain", "data", "mask"]
 
@@ -27,11 +28,8 @@ _lock = threading.Lock()
 _addresses_given = 0
 
 
-def _box(ranges: Ranges) -> Box:
-    return tuple(
-        slice(start, start + (count - 1) * step + 1, step if step > 1 else None)
-        for start, count, step in ranges
-    )
+def _ranges(slab: Slab) -> Ranges:
+    return tuple(range(start, start + (count - 1) * step + 1, step) for start, count, step in slab)
 
 
 def masked_error(name: str, remedy: str, dtype: Any) -> TypeError:
@@ -47,11 +45,13 @@ def masked_store_error(source: Source) -> TypeError:
     return masked_error(type(source.x).__name__, as_masked, source.dtype)
 
 
-def forget_blocks() -> None:
-    """Drop the slabs that were read last, as their files may have changed."""
+def forget_blocks(written: Source | None = None) -> None:
+    """Drop what is kept of the stores that may be the `written` one, or else of all."""
     with _lock:
-        for store in _live.values():
-            store.last = None
+        stores = list(_live.values())
+    for store in stores:
+        if written is None or written.identity.may_be(store.source.identity):
+            store.forget()
 
 
 class Store:
@@ -66,35 +66,50 @@ class Store:
         self.values = values  # for a mask, the Store of the data, whose reads it shares
         self.chunks = source.chunks(for_writing=False)  # kept, as the file may be closed later
         self.has_shown_mask = False
-        self.last: tuple[Ranges, Any] | None = None
         self.address = _new_address(math.prod(source.shape) * self.dtype.itemsize)
+        self.forget()
+
+    def forget(self) -> None:
+        self._last: tuple[Ranges, Any] | None = None
+        self._chunks, self._masks = KeptChunks(self.source, self.chunks), KeptMasks()
 
     def _read(self, ranges: Ranges) -> Any:
-        if self.values:
-            return self.values._read(ranges)
-        last = self.last
+        last = self._last
         if not last or last[0] != ranges:
-            last = self.last = None  # so that two slabs are not in memory at once
-            block = self.source.read(_box(ranges))
+            last = self._last = None  # so that two slabs are not in memory at once
+            block = self._chunks.read(ranges)
             is_masked = np.ma.is_masked(block)
             if is_masked and self.part == "plain":
                 raise masked_store_error(self.source)
             self.has_shown_mask |= is_masked
-            last = self.last = ranges, block
+            if self.part == "data":
+                self._masks.add(ranges, np.ma.getmask(block) if is_masked else None)
+            last = self._last = ranges, block
         return last[1]
 
-    def open(self, ranges: Ranges, reads: bool) -> NDArray[Any]:
+    def _read_mask(self, ranges: Ranges) -> NDArray[np.bool]:
+        last = self._last
+        kept = None if last and last[0] == ranges else self._masks.find(ranges)
+        return np.ma.getmaskarray(self._read(ranges)) if kept is None else kept
+
+    def open(self, slab: Slab, reads: bool) -> NDArray[Any]:
         if not reads:
-            return np.empty([count for _, count, _ in ranges], self.dtype)
-        block = (np.ma.getmaskarray if self.part == "mask" else np.ma.getdata)(self._read(ranges))
+            return np.empty([count for _, count, _ in slab], self.dtype)
+        if self.values:
+            block = self.values._read_mask(_ranges(slab))
+        else:
+            block = np.ma.getdata(self._read(_ranges(slab)))
         return np.require(block, self.dtype, ["C", "A", "E"])
 
-    def pretend(self, ranges: Ranges, _: None) -> NDArray[Any]:
-        return np.zeros([count for _, count, _ in ranges], self.dtype)
+    def pretend(self, slab: Slab, _: None) -> NDArray[Any]:
+        return np.zeros([count for _, count, _ in slab], self.dtype)
 
-    def write(self, ranges: Ranges, block: NDArray[Any]) -> None:
-        self.last = None
-        self.source.write(_box(ranges), block)
+    def write(self, slab: Slab, block: NDArray[Any]) -> None:
+        if isinstance(self.source.x, Scratch):  # which has no other name
+            self.forget()
+        else:
+            forget_blocks(self.source)
+        self.source.write(as_box(_ranges(slab)), block)
 
     def operand(self, for_writing: bool = False) -> StoreView:
         """Return the operand for the engine. It is read-only unless it is `for_writing`."""
@@ -124,7 +139,8 @@ def open_store(source: Source, part: StorePart = "plain") -> Store:
         known = store and (store.source.shape, store.source.dtype, store.values)
         if store is None or known != (source.shape, source.dtype, values):
             store = _live[id(source.x), part] = Store(source, part, values)
-    store.source, store.last = source, None  # the file may have changed since the last call
+    store.source = source
+    store.forget()  # The file may have changed since the last call.
     return store
 
 

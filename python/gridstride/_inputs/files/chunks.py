@@ -28,7 +28,9 @@ def as_ranges(box: Sequence[slice], shape: Sequence[int]) -> Ranges:
 
 
 def as_box(ranges: Ranges) -> Box:
-    return tuple(slice(r.start, r[-1] + 1 if r else r.start, r.step) for r in ranges)
+    return tuple(
+        slice(r.start, r[-1] + 1 if r else r.start, r.step if r.step > 1 else None) for r in ranges
+    )
 
 
 class Part(NamedTuple):
@@ -62,8 +64,10 @@ class Block(NamedTuple):
 
     @classmethod
     def new(cls, shape: Sequence[int], convention: Convention, has_mask: bool) -> "Block":
-        values = _core.empty_ndarray(shape, convention.dtype, range(len(shape)))
-        return cls(values, np.zeros(shape, bool) if has_mask else None, convention)
+        def empty(dtype: DType) -> NDArray[Any]:
+            return _core.empty_ndarray(shape, dtype, range(len(shape)))  # whose pages are reused
+
+        return cls(empty(convention.dtype), empty(np.dtype(bool)) if has_mask else None, convention)
 
     def at(self, place: Any) -> "Block":
         mask = None if self.mask is None else self.mask[place]

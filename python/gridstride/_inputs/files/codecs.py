@@ -14,6 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import _core
+
 CHECKSUM_BYTES = 4
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -57,12 +59,8 @@ def _inflate(is_gzip: bool, data: Any, into: Bytes) -> bytes:
 
 
 def _unshuffle(width: int, data: Any, into: Bytes) -> Bytes:
-    """The first bytes of all elements come first, then the second bytes, and so on."""
-    shuffled, count = np.frombuffer(data, np.uint8), len(into) // width
-    _check_size(len(shuffled), len(into))
-    for byte in range(width):
-        into[byte : count * width : width] = shuffled[byte * count : (byte + 1) * count]
-    into[count * width :] = shuffled[count * width :]
+    _check_size(len(data), len(into))
+    _core.unshuffle(width, data, into)
     return into
 
 

@@ -43,13 +43,18 @@ class Convention:
         return self.scale is None and self.offset is None and self.sign is None
 
     def mark_gaps(self, numbers: NDArray[Any], mask: NDArray[np.bool]) -> None:
-        """Set the mask, which starts as false, where a number stands for no value."""
-        for value in self.missing:
-            mask |= np.isnan(numbers) if np.isnan(value) else numbers == value
-        if self.least is not None:
-            mask |= numbers < self.least
-        if self.greatest is not None:
-            mask |= numbers > self.greatest
+        """Fill the mask: it is true where a number stands for no value."""
+        tests: list[tuple[Any, ...]] = [
+            (np.isnan,) if np.isnan(value) else (np.equal, value) for value in self.missing
+        ]
+        tests += [] if self.least is None else [(np.less, self.least)]
+        tests += [] if self.greatest is None else [(np.greater, self.greatest)]
+        if not tests:
+            mask[...] = False
+        for test, *bound in tests[:1]:
+            test(numbers, *bound, out=mask)
+        for test, *bound in tests[1:]:
+            mask |= test(numbers, *bound)
 
     def decode(
         self, numbers: NDArray[Any], values: NDArray[Any], mask: NDArray[np.bool] | None

@@ -149,8 +149,6 @@ class Opened:
         if stored != ranges:
             block.fill(np.array(self.x.fillvalue, self.x.dtype))
             block = block.at(tuple(slice(len(r)) for r in stored))
-            if block.mask is not None:
-                block.mask[...] = False
         if all(stored):
             with (
                 naming(lambda: self.member.path)
