@@ -108,6 +108,11 @@ typedef struct {
 
 GS_INLINE gs_dtype gs_node_dtype(const gs_node *node) { return (gs_dtype)node->key.dtype; }
 
+/* Returns whether the node is computed from the results of reducers alone. */
+GS_INLINE bool gs_node_is_reduced(const gs_node *node) {
+    return !node->is_from_data && node->largest_input;
+}
+
 GS_INLINE int64_t gs_node_bytes(const gs_node *node) {
     return node->size * gs_dtype_size(gs_node_dtype(node));
 }

@@ -54,8 +54,16 @@ static gs_status upload(gs_variable *v) {
     return status;
 }
 
+/* A store's mask comes after its data, because reading the data yields the mask too. */
+static gs_variable *next_to_upload(gs_trace *t) {
+    GS_FOR_EACH (gs_variable, v, &t->streamed, in_streamed)
+        if (v->whole.dtype != GS_BOOL || !t->spill_bytes)
+            return v;
+    return GS_LIST_FIRST(gs_variable, &t->streamed, in_streamed);
+}
+
 gs_status gs_trace_upload(gs_trace *t) {
-    for (gs_variable *v; (v = GS_LIST_FIRST(gs_variable, &t->streamed, in_streamed));) {
+    for (gs_variable *v; (v = next_to_upload(t));) {
         gs_list_remove(&v->in_streamed);
         gs_variable_view_retain(&v->whole); /* Another thread may drop it meanwhile. */
         const gs_status status = upload(v);

@@ -42,9 +42,6 @@ static bool is_bulky(const gs_trace *t, const gs_node *node) {
            (node->is_from_store && gs_node_bytes(node) > t->spill_bytes);
 }
 
-/* Returns whether the node is computed from the results of reducers alone. */
-static bool is_reduced(const gs_node *node) { return !node->is_from_data && node->largest_input; }
-
 void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
     if (occasion == GS_FOR_MEMORY || occasion == GS_FOR_SUMMARY || occasion == GS_FOR_RETURN)
         return;
@@ -66,11 +63,13 @@ void gs_trace_choose_due(gs_trace *t, gs_occasion occasion) {
         else if (is_crowded)
             is_worth_it = true;
         else if (occasion == GS_FOR_ROOM)
-            is_worth_it = is_reduced(node) || node->size <= SMALL || node->weight >= DEEP;
+            is_worth_it = gs_node_is_reduced(node) || node->size <= SMALL || node->weight >= DEEP;
         else if (occasion == GS_FOR_VALUE)
-            is_worth_it = is_reduced(node) || (was_read && node->weight);
+            is_worth_it = gs_node_is_reduced(node) || (was_read && node->weight);
+        else if (occasion == GS_FOR_REDUCED_WRITE)
+            is_worth_it = gs_node_is_reduced(node);
         else
-            is_worth_it = was_read && is_reduced(node) && node->size <= SMALL;
+            is_worth_it = was_read && gs_node_is_reduced(node) && node->size <= SMALL;
         if (is_worth_it)
             v->is_due = true;
     }

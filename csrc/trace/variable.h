@@ -79,6 +79,9 @@ struct gs_variable {
 /* The reason for an evaluation, which decides what else is worth materializing. */
 typedef enum {
     GS_FOR_WRITE,
+    /* What is written comes from reducers, whose pass over the data the other reducers can share.
+     */
+    GS_FOR_REDUCED_WRITE,
     GS_FOR_VALUE,  /* The function needs a value now. */
     GS_FOR_MEMORY, /* Some variables must be materialized, and nothing else need be. */
     /* As GS_FOR_MEMORY, for variables that follow from results alone and not from the data. */

@@ -171,7 +171,8 @@ static gs_status materialize(assignment *a, bool rebuilds, gs_node *old) {
     if (status == GS_OK)
         status = gs_trace_protect_readers(t, rebuilds ? v->memory : outputs->array);
     if (status == GS_OK)
-        status = gs_trace_evaluate(t, GS_FOR_WRITE, &writes);
+        status = gs_trace_evaluate(
+            t, gs_node_is_reduced(outputs->node) ? GS_FOR_REDUCED_WRITE : GS_FOR_WRITE, &writes);
     for (int i = 0; i < writes.count; i++)
         gs_array_release(outputs[i].array);
     return status;
