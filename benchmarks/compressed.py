@@ -41,6 +41,12 @@ def mean_row(title: str, x: Any, device: str) -> Row:
     return Row(f"mean of {title}, in {mibs} MiB", seconds)
 
 
+def percentile_row(x: Any, gibs: int, device: str) -> Row:
+    seconds, mibs, got = measured(lambda: gs.percentile(x, 90, 0, device=device), 1)
+    check_close("percentile", got, chunk().max(0))  # A quarter of each line has that value.
+    return Row(f"percentile of chunked HDF5, {gibs} GiB, in {mibs} MiB", seconds)
+
+
 def reading(x: Any) -> float:
     """Time the library's read, on an eighth of the array."""
     return 8 * measured(lambda: x[: len(x) // 8][:0], 1)[0]
@@ -81,7 +87,10 @@ def hdf5_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
             row = mean_row(f"{title} HDF5, {gibs} GiB", file["x"], device)
             if title == "gzip":
                 row.peers[DASK] = hdf5_with_dask(file["x"])
-            yield row.against("h5py's read", reading(file["x"]), target).against_best(3)
+            read = reading(file["x"])
+            yield row.against("h5py's read", read, target).against_best(3)
+            if title == "chunked":
+                yield percentile_row(file["x"], gibs, device).against("h5py's read", read)
 
 
 def netcdf_rows(folder: Path, gibs: int, device: str) -> Iterator[Row]:
@@ -124,11 +133,11 @@ def analysis_rows(folder: Path, x: Any, plain: Row, device: str) -> Iterator[Row
     written = measured(lambda: (tas - tas.mean("time")).data.store(out, lock=False), 1)[0]
     for limit in None, x.nbytes // 10:
         gs.set_memory_limit(limit)
-        note = ", under a limit" if limit else ""
+        note = f", {x.nbytes // GIB} GiB" + ", under a limit" * bool(limit)
         call = functools.partial(gs.fuse(monthly_means), x, months, device=device)
         seconds, mibs, got = measured(call, 1)
         check_close("monthly means", got[5], chunk().mean(0), 1e-4)
-        row = Row(f"monthly means of that{note}, in {mibs} MiB", seconds, {DASK: grouped})
+        row = Row(f"monthly means{note}, in {mibs} MiB", seconds, {DASK: grouped})
         yield row.against("the plain mean", plain.seconds, 0.6).against_best(3)
         out[-CHUNK[0] :] = 0
         seconds, mibs, _ = measured(lambda: gs.fuse(anomalies)(x, out=out, device=device).ndim, 1)

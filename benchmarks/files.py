@@ -77,9 +77,6 @@ def of_size(gibs: int, device: str) -> Iterator[Row]:
             lazy = moments(dask, dask.from_array(x), axis)
             row.peers["Dask"] = measured(functools.partial(dask.compute, *lazy), 1)[0]
         yield row.against("reading", reading, 0.8).against_best(1)
-    seconds, mibs, got = measured(lambda: gs.percentile(x, 0, 0, device=device), 1)
-    check_close("percentile", got, block.min(0))
-    yield Row(f"percentile along 0, {gibs} GiB, in {mibs} MiB", seconds).against("reading", reading)
 
 
 def masked_mean(device: str) -> Row:

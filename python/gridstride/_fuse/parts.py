@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _core
 from .._array.allocation import allocate, devices_of, new_like
 from .._array.layout import order_of
-from .._array.primitives import download, evaluate, filled, is_array, materialize
+from .._array.primitives import download, filled, is_array, materialize
 from .._array.shards import join_shards, shards_of, split_axis_of
 from .._array.value import Value
 from .._inputs.files.chunks import Box
@@ -26,6 +26,7 @@ from .._runtime.types import DType
 
 CPU_SLAB_BYTES = STORE_SLAB_BYTES = 32 << 20
 OVERSIZE = 3  # how much larger a slab may be, so as to have whole chunks
+REGROUPED_SLABS = 4  # that go to or from a temporary file at once
 MAX_SLAB = 1 << 30  # elements, so that a uint32 can number them
 
 Parts: TypeAlias = Sequence[Value]  # of one shape, such as some data and its mask
@@ -65,9 +66,11 @@ def is_large_store(x: Value) -> bool:
     return bool(_core.chunks(x)) and x.size > slab_size(x)
 
 
-def _slab_shape(x: Value, whole_axes: Collection[int], units: Sequence[int]) -> list[int]:
+def _slab_shape(
+    x: Value, whole_axes: Collection[int], units: Sequence[int], limit: int | None = None
+) -> list[int]:
     """Return the shape of a slab, in whole units. The outermost axes are cut first."""
-    shape, limit = list(x.shape), slab_size(x)
+    shape, limit = list(x.shape), limit or slab_size(x)
     for axis in order_of(x):
         if axis not in whole_axes and math.prod(shape) > limit:
             count = limit * shape[axis] // math.prod(shape) // units[axis]
@@ -97,11 +100,11 @@ def _slabs_of_lines(inputs: Parts, axes: Collection[int]) -> Iterator[tuple[Box,
     # The lines cross so many chunks that each chunk would be read for many slabs. So the store is
     # first copied to a file whose chunks are the slabs.
     def read(box: Box) -> list[NDArray[Any]]:
-        blocks = [_core.copy(each[box]) for each in inputs]
-        evaluate(*blocks)
-        return list(map(download, blocks))
+        return [download(each[box]) for each in inputs]
 
-    for box, blocks in regrouped(read, slab_spans(x), x.shape, _slab_shape(x, axes, ones)):
+    held = max(slab_size(x), min(REGROUPED_SLABS * slab_size(x), x.size // 16))
+    spans = spans_of(x.shape, _slab_shape(x, (), _core.chunks(x) or ones, held))
+    for box, blocks in regrouped(read, spans, x.shape, _slab_shape(x, axes, ones), held):
         yield box, [filled(new_like(x, block.shape, block.dtype), block) for block in blocks]
 
 

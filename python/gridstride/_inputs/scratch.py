@@ -15,7 +15,7 @@ from .files.chunks import RUN_BYTES, Block, Box, File, Layout, Part, Ranges, as_
 from .files.conventions import Convention
 
 MIN_CHUNK_BYTES = 1 << 20
-FAN_OUT = 512  # the most pieces that a slab is written in
+FAN_OUT = 128  # the most pieces that a slab is written in
 FILES = 8
 
 
@@ -91,36 +91,53 @@ def _read_within(files: list[Scratch], outer: Sequence[range], box: Box) -> list
     return [file[_within(outer, box)] for file in files]
 
 
+def _cut_up(
+    blocks: list[NDArray[Any]], extents: Sequence[int]
+) -> Iterator[tuple[Box, list[NDArray[Any]]]]:
+    for box in itertools.product(*spans_of(blocks[0].shape, extents)):
+        yield box, [block[box] for block in blocks]
+
+
+def _group_shape(shape: Sequence[int], extents: Sequence[int], held: int) -> list[int]:
+    """Join as many boxes as may be held in memory, and more if there would be too many groups."""
+    group = list(extents)
+    for a in reversed(range(len(shape))):
+        while group[a] < shape[a] and (
+            2 * math.prod(group) <= held or math.prod(map(len, spans_of(shape, group))) > FAN_OUT
+        ):
+            group[a] = min(2 * group[a], shape[a])
+    return group
+
+
 def regrouped(
     read: Callable[[Box], list[NDArray[Any]]],
     spans: list[list[slice]],
     shape: Sequence[int],
     extents: Sequence[int],
+    held: int,
 ) -> Iterator[tuple[Box, list[NDArray[Any]]]]:
     """Read arrays in the boxes of `spans`, and yield them in boxes of other extents.
 
-    The data goes through temporary files whose chunks are the new boxes. Each old box holds a piece
-    of each new one, so the number of pieces grows with the square of the size. Where there would be
-    too many, the chunks are groups of new boxes, and each group is then regrouped in the same way.
+    The data goes through temporary files whose chunks are groups of new boxes. Each old box holds a
+    piece of each group, so the groups are kept few, or the pieces would be tiny. A group of more
+    than `held` elements is too large for memory, and is regrouped in the same way.
     """
-    group = list(extents)
+    group = _group_shape(shape, extents, held)
     files: list[Scratch] = []
-    for a in reversed(range(len(shape))):
-        while group[a] < shape[a] and math.prod(map(len, spans_of(shape, group))) > FAN_OUT:
-            group[a] *= 2
     for box in itertools.product(*spans):
         blocks = read(box)
         files = files or [Scratch(shape, block.dtype, group) for block in blocks]
-        for file, block in zip(files, blocks, strict=True):
-            file[box] = block
+        for file in files:
+            file[box] = blocks.pop(0)
     for box in itertools.product(*spans_of(shape, group)):
-        if group == list(extents):
-            yield box, [file[box] for file in files]
-            continue
         outer = [range(n)[key] for n, key in zip(shape, box, strict=True)]
-        lengths, run = list(map(len, outer)), list(map(len, outer))
-        for a in range(len(run)):  # as much as a new box has, in the file's order
-            run[a] = max(1, min(run[a], math.prod(extents) // math.prod(run[a + 1 :])))
-        from_files = functools.partial(_read_within, files, outer)
-        for inner, blocks in regrouped(from_files, spans_of(lengths, run), lengths, extents):
+        if math.prod(group) <= max(held, math.prod(extents)):
+            parts = _cut_up([file[box] for file in files], extents)
+        else:
+            lengths, run = list(map(len, outer)), list(map(len, outer))
+            for a in range(len(run)):  # as much as may be held, in the file's order
+                run[a] = max(1, min(run[a], held // math.prod(run[a + 1 :])))
+            from_files = functools.partial(_read_within, files, outer)
+            parts = regrouped(from_files, spans_of(lengths, run), lengths, extents, held)
+        for inner, blocks in parts:
             yield _within(outer, inner), blocks
