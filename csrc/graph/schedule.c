@@ -115,6 +115,27 @@ static bool read_crosswise(const gs_sink *a, const gs_sink *b) {
                                 : x->order != y->order;
 }
 
+static const gs_store *store_read_by(const gs_sink *sink, int input) {
+    const gs_array *leaf = gs_node_base(sink->input[input])->leaf;
+    return leaf ? gs_array_store(leaf) : NULL;
+}
+
+/* Returns whether two reducers read stores, but none in common. One pass would save no reading, and
+ * each store's slabs would have too few chunks for all the threads. */
+static bool read_other_stores(const gs_sink *a, const gs_sink *b) {
+    bool read_stores = false;
+    for (int i = 0; a->is_reducer && b->is_reducer && i < a->input_count; i++) {
+        const gs_store *first = store_read_by(a, i);
+        for (int j = 0; first && j < b->input_count; j++) {
+            const gs_store *second = store_read_by(b, j);
+            if (second && second->identity == first->identity)
+                return false;
+            read_stores |= second != NULL;
+        }
+    }
+    return read_stores;
+}
+
 /* Returns whether `sink` can be in the pass that starts with `first`. The two must agree in
  * shape, reduced axes and placement, and all that `sink` reads must come from earlier passes. */
 static bool can_join(const gs_sink *first, const gs_sink *sink) {
@@ -127,10 +148,15 @@ static bool can_join(const gs_sink *first, const gs_sink *sink) {
         if (source && (source->pass == UNSCHEDULED || source->pass == first->pass))
             return false;
     }
-    for (const gs_sink *member = first; member; member = member->next_in_pass)
+    bool is_unrelated = true;
+    for (const gs_sink *member = first; member; member = member->next_in_pass) {
         if ((member->is_reducer || member->reduced) && (sink->is_reducer || sink->reduced) &&
             member->reduced != sink->reduced)
             return false;
+        is_unrelated &= read_other_stores(member, sink);
+    }
+    if (is_unrelated)
+        return false;
     const gs_array *here = anchor_of(first), *there = anchor_of(sink);
     return here && there ? gs_array_placed_alike(here, there) : here == there;
 }

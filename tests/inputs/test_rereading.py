@@ -1,4 +1,4 @@
-"""Chunks and masks that one call needs several times are decoded once, and are never stale."""
+"""Selections and joins decode each chunk of a store once, and never see stale values."""
 
 import gc
 import shutil
@@ -14,7 +14,7 @@ from support.stores import Stored
 import gridstride as gs
 from gridstride._algorithms import indexing
 from gridstride._fuse import parts
-from gridstride._inputs import rereading, stores
+from gridstride._inputs import rereading, rows, stores
 from gridstride._inputs.sources import source_of
 
 A = values((240, 30, 20), "f4")
@@ -27,6 +27,7 @@ def as_if_large(monkeypatch, small_slabs):
     small_slabs(1 << 12)
     monkeypatch.setattr(parts, "STORE_SLAB_BYTES", 1 << 19)
     monkeypatch.setattr(indexing, "MIN_RUN", 1)
+    monkeypatch.setattr(rows, "MIN_RUN", 1)
     monkeypatch.setattr(rereading, "IN_MEMORY_BYTES", A.nbytes)
 
 
@@ -118,3 +119,62 @@ def test_any_boxes_from_any_threads(monkeypatch, is_small):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(check, range(200)))
+
+
+@pytest.mark.parametrize("a", [A, WITH_GAPS], ids=["whole", "with gaps"])
+def test_whole_chunks_of_rows_need_no_temporary(backend, monkeypatch, a):
+    monkeypatch.delattr(gs._inputs.scratch.Scratch, "_find")
+    x = Stored(a, (5, 30, 20))
+    got = gs.fuse(lambda x: x[MONTHS > 2, 3:].max(0))(x)
+    assert_same(got, a[MONTHS > 2, 3:].max(0))
+    assert_same(x.reads.ravel(), 1 * (MONTHS[::5] > 2))
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        MONTHS == 3,
+        MONTHS >= 0,
+        MONTHS < 0,
+        np.arange(20, 60, dtype="u1"),
+        np.arange(60, 20, -1),
+        np.arange(-20, 20),
+        (MONTHS > 5, ..., slice(None, None, -2)),
+        (MONTHS > 5, None),
+    ],
+    ids=range(8),
+)
+def test_selected_rows_are_numpys(backend, key):
+    def views(x):
+        rows = x[key]
+        return rows + 0, rows[::-3].copy(), rows.reshape(-1)[5::7].copy(), rows.T.copy()
+
+    for got, want in zip(gs.fuse(views)(Stored(A, (5, 8, 20))), views(A), strict=True):
+        assert_same(got, want)
+
+
+@pytest.mark.parametrize("key", [np.arange(230, 250), np.ones(200, bool)], ids=["past", "short"])
+def test_bad_rows_are_refused(backend, key):
+    with pytest.raises(IndexError):
+        gs.fuse(lambda x: x[key].sum())(Stored(A, (5, 8, 20)))
+
+
+def test_selected_rows_are_a_copy(backend):
+    def change(x):
+        first, second = x[MONTHS == 0], x[MONTHS == 1]
+        second += 1
+        x[:15] = x[100:115]
+        x[[120]] = 0
+        return first, second
+
+    x, a = Stored(A.copy(), (5, 8, 20)), A.copy()
+    for got, want in zip(gs.fuse(change)(x), change(a), strict=True):
+        assert_same(got, want)
+    assert_same(x[...], a)
+
+
+def test_reductions_that_are_stacked_share_a_pass(backend):
+    x = Stored(A, (5, 30, 20))
+    got = gs.fuse(lambda x: np.stack([x.min(0), x.max(0)]))(x)
+    assert_same(got, np.stack([A.min(0), A.max(0)]))
+    assert x.reads.max() == 1

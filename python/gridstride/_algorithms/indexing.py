@@ -36,10 +36,10 @@ from .._inputs.index_keys import (
 )
 from .._inputs.operands import as_assigned
 from .._inputs.rereading import has_room_to_keep
+from .._inputs.rows import MIN_RUN, runs_of
 from .._runtime.types import Launch
 from .selecting import nonzero_indices, select_by_mask
 
-MIN_RUN = 1 << 16  # elements of a store, that are worth a read of their own
 SMALL_BYTES = 16 << 20  # a split array up to this size is sent whole to each device that reads it
 
 
@@ -148,13 +148,13 @@ def _gather_in_each_shard(s: Selection, split: int) -> Iterator[Value]:
         yield _gather(Selection(Key(shard.part_of(view, split), items, s.place, s.axes)))
 
 
-def _gather_runs(view: Value, indices: NDArray[np.int64], breaks: NDArray[np.intp]) -> Value:
+def _gather_runs(view: Value, indices: NDArray[np.intp]) -> Value:
     """Copy runs of consecutive indices along the first axis as slices, which read only their own
-    chunks. `breaks` has the place at which each run after the first begins."""
-    result = new_like(view, (len(indices), *view.shape[1:]), view.dtype)
-    for start, stop in itertools.pairwise([0, *breaks.tolist(), len(indices)]):
-        first = int(indices[start])
-        _core.copy(view[first : first + stop - start], result[start:stop])
+    chunks."""
+    result, start = new_like(view, (len(indices), *view.shape[1:]), view.dtype), 0
+    for run in runs_of(indices):
+        _core.copy(view[run.start : run.stop], result[start : start + len(run)])
+        start += len(run)
     return result
 
 
@@ -174,9 +174,9 @@ def _gather_from_store(s: Selection) -> Value:
     given = np.broadcast_arrays(*(download(s.items[a]).astype(np.int64) for a in axes))
     indices = [index.ravel() % n for index, n in zip(given, view.shape, strict=False)]
     if len(axes) == 1 and given[0].ndim == 1 and not any(map(is_array, s.items)):
-        breaks = np.flatnonzero(np.diff(indices[0]) != 1) + 1
-        if _is_best_read_in_runs(view, len(indices[0]) // (len(breaks) + 1)):
-            return move_axes(_gather_runs(view, indices[0], breaks), [0], [s.place])
+        run_count = 1 + int(np.count_nonzero(np.diff(indices[0]) != 1))
+        if _is_best_read_in_runs(view, len(indices[0]) // run_count):
+            return move_axes(_gather_runs(view, indices[0]), [0], [s.place])
     cuts = slab_spans(view)
     numbers = [  # of each element's slab, along each axis
         i // (spans[0].stop or n) for i, spans, n in zip(indices, cuts, view.shape, strict=False)

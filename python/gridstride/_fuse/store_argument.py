@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._array.primitives import evaluate, materialize
+from .._array.primitives import evaluate, is_array, materialize
 from .._array.value import Value
 from .._inputs.identity import Identity, identify_memory_map, is_instance
 from .._inputs.masked import Masked, data_of
+from .._inputs.rows import RowsInFront, streamable_rows
 from .._inputs.sources import Source, StandsForStore, source_of
 from .._inputs.stores import forget_blocks, open_store
 from .reach import module_of
@@ -41,7 +42,7 @@ class StoreArgument(StandsForStore):
         if not source.has_slabs:
             return
         if source.may_be_masked:
-            pair = Masked.of(source.x)
+            pair = Masked.of_store(source)
             parts, self._stores = [pair.data, pair.mask], pair.stores or frozenset()
         else:
             parts = [open_store(source).operand()]
@@ -89,10 +90,27 @@ class StoreArgument(StandsForStore):
             return self.source.x[computed_on_host(key)]
         if isinstance(key, Masked):
             key = key.data
+        selected = self._streamed_rows(key)
+        return self._read(key) if selected is None else selected
+
+    def _read(self, key: Any) -> Any:
         data, *mask = self._copies(key)
         if not self.source.library_masks:
             return data
         return Masked(data, mask[0]).or_scalar()
+
+    def _streamed_rows(self, key: Any) -> Any:
+        """Return `self[key]` if it selects rows that can stay in the file until they are used."""
+        first, *rest = key if isinstance(key, tuple) and key else (key,)
+        is_vector = isinstance(first, np.ndarray | Value) and first.ndim == 1
+        if not is_vector or is_array(first) or self._is_exposed or self.ndim < 2:
+            return None
+        if not all(item is ... or type(item) is slice for item in rest):
+            return None
+        if (rows := streamable_rows(self.source, computed_on_host(first))) is None:
+            return None
+        in_front = StoreArgument(self._trace, RowsInFront(self.source, rows))
+        return in_front._read((slice(len(rows)), *rest))
 
     def _selects_little(self, key: Any) -> bool:
         """Whether the key is one that any library takes, and its elements are NumPy's work."""

@@ -26,7 +26,7 @@ from .._array.primitives import (
 from .._array.protocols import FUNCTIONS, INSPECTORS, StandIn, run_function
 from .._array.value import Value
 from .metadata import without_unit
-from .sources import StandsForStore, source_of, store_behind
+from .sources import Source, StandsForStore, source_of, store_behind
 from .stores import Store, masked_error, masked_store_error, open_store
 
 _NUMBER_TYPES = frozenset(NUMBERS)
@@ -147,10 +147,7 @@ class Masked(NDArrayOperatorsMixin, StandIn):
             data, masks = ([getattr(item, part) for item in items] for part in ("data", "mask"))
             return cls(stack(data), stack(masks), stores_of(items))
         if (source := source_of(x)) is not None:
-            if not source.has_slabs:
-                return cls.of(source.read_whole())
-            numbers, gaps = open_store(source, "data"), open_store(source, "mask")
-            return cls(numbers.operand(), gaps.operand(), frozenset([numbers]))
+            return cls.of_store(source) if source.has_slabs else cls.of(source.read_whole())
         values = x if isinstance(x, _core.Value) else np.asarray(without_unit(x))
         mask = x.mask if is_masked(x) else np.ma.nomask
         pair = cls(values, mask, None if is_masked(x) else frozenset())
@@ -160,6 +157,11 @@ class Masked(NDArrayOperatorsMixin, StandIn):
         if isinstance(x, np.ma.MaskedArray) and x is not np.ma.masked:
             pair.fill, pair.hardmask = x._fill_value, x.hardmask  # type: ignore[attr-defined]
         return pair
+
+    @classmethod
+    def of_store(cls, source: Source) -> "Masked":
+        numbers, gaps = open_store(source, "data"), open_store(source, "mask")
+        return cls(numbers.operand(), gaps.operand(), frozenset([numbers]))
 
     def finished(self, data: Any, mask: Any) -> Any:
         """Return what the caller gets, given the computed data and mask."""

@@ -5,6 +5,7 @@ The libraries differ in how they show its dtype, its chunks and its missing valu
 """
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._array.protocols import StandIn, overrides_numpy
 from .._runtime.threads import run_jobs
-from .files.chunks import Block, Box, Reader, as_ranges
+from .files.chunks import Block, Box, Ranges, Reader, as_box, as_ranges, joined_jobs, joined_shape
 from .files.conventions import only_gaps
 from .files.readers import reader_of
 from .files.series import FileArray
@@ -89,7 +90,8 @@ class Source:
     """A store, with what has been found out about it."""
 
     def __init__(self, x: Any, empty: NDArray[Any]) -> None:
-        self.x = x
+        self.x, self.empty = x, empty
+        self.key = id(x)  # the same for all Sources that read the same values
         self.sliced_axes = len(x.shape)  # an HDF5 dtype such as ("f4", 3) adds more
         self.shape = (*map(int, x.shape), *empty.shape[self.sliced_axes :])
         self.dtype = _dtype_of(x, empty).newbyteorder("=")
@@ -146,10 +148,22 @@ class Source:
 
     def read(self, box: Box) -> NDArray[Any]:
         """The values in a box, as a masked array if some may be missing."""
-        if self.reader is not None and all(ranges := as_ranges(box, self.shape)):
-            into = Block.new(list(map(len, ranges)), self.convention, bool(self.missing))
-            run_jobs(self.reader.jobs(ranges, into), self.reader.job_bytes)
+        ranges = as_ranges(box, self.shape)
+        return self.read_joined([ranges]) if ranges and all(ranges) else self._read_by_library(box)
+
+    def read_joined(self, boxes: Sequence[Ranges]) -> NDArray[Any]:
+        """The values in some boxes that are not empty, joined along the first axis."""
+        if isinstance(self.x, FileArray):
+            return self.x.read_joined(boxes)
+        if self.reader is not None:
+            into = Block.new(joined_shape(boxes), self.convention, bool(self.missing))
+            run_jobs(joined_jobs(self.reader.jobs, boxes, into), self.reader.job_bytes)
             return into.result()
+        blocks = [self._read_by_library(as_box(ranges)) for ranges in boxes]
+        join: Any = np.ma.concatenate if any(map(np.ma.is_masked, blocks)) else np.concatenate
+        return blocks[0] if len(blocks) == 1 else join(blocks)
+
+    def _read_by_library(self, box: Box) -> NDArray[Any]:
         key, inner = box[: self.sliced_axes], box[self.sliced_axes :]
         block: NDArray[Any] = np.asanyarray(self._slice(key or ...))[(..., *inner)]
         name = type(self.x).__name__

@@ -135,10 +135,10 @@ def open_store(source: Source, part: StorePart = "plain") -> Store:
     the engine sees two uses as views of one array."""
     values = open_store(source, "data") if part == "mask" else None
     with _lock:
-        store = _live.get((id(source.x), part))
+        store = _live.get((source.key, part))
         known = store and (store.source.shape, store.source.dtype, store.values)
         if store is None or known != (source.shape, source.dtype, values):
-            store = _live[id(source.x), part] = Store(source, part, values)
+            store = _live[source.key, part] = Store(source, part, values)
     store.source = source
     store.forget()  # The file may have changed since the last call.
     return store

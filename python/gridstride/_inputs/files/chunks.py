@@ -16,7 +16,7 @@ from ..._runtime.types import DType
 from .codecs import Codec, decode
 from .conventions import Convention
 
-RUN_BYTES = 2 << 20  # of data that is not encoded, that one job reads
+RUN_BYTES = 4 << 20  # of data that is not encoded, that one job reads
 
 Box: TypeAlias = tuple[slice, ...]
 Ranges: TypeAlias = tuple[range, ...]  # the ascending indices of a box along each axis
@@ -83,6 +83,21 @@ class Block(NamedTuple):
 
     def result(self) -> NDArray[Any]:
         return self.values if self.mask is None else np.ma.MaskedArray(self.values, self.mask)
+
+
+def joined_shape(boxes: Sequence[Ranges]) -> list[int]:
+    """Return the shape of some boxes that are joined along the first axis."""
+    return [sum(len(ranges[0]) for ranges in boxes), *map(len, boxes[0][1:])]
+
+
+def joined_jobs(
+    jobs_for: Callable[[Ranges, Block], Iterator[Job]], boxes: Sequence[Ranges], block: Block
+) -> Iterator[Job]:
+    """Yield the jobs that read each of those boxes into its place in the block."""
+    start = 0
+    for ranges in boxes:
+        yield from jobs_for(ranges, block.at(slice(start, start + len(ranges[0]))))
+        start += len(ranges[0])
 
 
 class File:

@@ -25,7 +25,7 @@ from ..._runtime.help import ours_alone
 from ..._runtime.threads import run_jobs
 from ..._runtime.types import DType
 from ..identity import note_member
-from .chunks import Block, Job, Ranges, Reader, naming
+from .chunks import Block, Job, Ranges, Reader, joined_jobs, joined_shape, naming
 from .conventions import Convention, convention_of
 from .readers import jobs_for, reader_of
 
@@ -239,19 +239,20 @@ class FileArray:
             yield from opened.jobs(own_ranges, own._replace(convention=now.convention))
             done += len(inside)
 
-    def _read(self, ranges: Ranges) -> NDArray[Any]:
-        block = Block.new(list(map(len, ranges)), Convention(self.dtype), self._may_mask)
+    def read_joined(self, boxes: Sequence[Ranges]) -> NDArray[Any]:
+        """Read some boxes, and join them along the first axis."""
+        block = Block.new(joined_shape(boxes), Convention(self.dtype), self._may_mask)
         with self._lock:
             if self._is_closed:
                 raise ValueError("this array of files is closed")
-            if all(ranges):
-                run_jobs(self._jobs(ranges, block), self._job_bytes)
+            if block.values.size:
+                run_jobs(joined_jobs(self._jobs, boxes, block), self._job_bytes)
         return block.result()
 
     def __getitem__(self, key: Any) -> Any:
         """Read the smallest box that has the elements, and then let NumPy pick them."""
         ranges, picks = _box_and_picks(key, self.shape)
-        return self._read(ranges)[picks]
+        return self.read_joined([ranges])[picks]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         values = self[...]
