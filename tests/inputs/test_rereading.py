@@ -2,6 +2,7 @@
 
 import gc
 import shutil
+import tracemalloc
 import types
 from concurrent.futures import ThreadPoolExecutor
 
@@ -178,3 +179,23 @@ def test_reductions_that_are_stacked_share_a_pass(backend):
     got = gs.fuse(lambda x: np.stack([x.min(0), x.max(0)]))(x)
     assert_same(got, np.stack([A.min(0), A.max(0)]))
     assert x.reads.max() == 1
+
+
+def test_memory_does_not_grow_with_the_number_of_selections(backend, monkeypatch):
+    monkeypatch.setattr(stores, "KEPT_SLAB_BYTES", 1 << 18)
+    x, groups = Stored(values((240, 4096), "f8"), (8, 4096)), np.arange(240) // 8
+    maxima = gs.fuse(lambda x: [x[groups == group].max() for group in range(30)])
+    tracemalloc.start()
+    got = maxima(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x[...].nbytes / 3 and got == list(x[...].reshape(30, -1).max(1))
+
+
+def test_small_stores_share_the_memory_for_kept_chunks(backend):
+    xs = [Stored(A, (60, 8, 20)) for _ in range(20)]
+    tracemalloc.start()
+    got = gs.fuse(lambda xs: [x[::2].max() for x in xs])(xs)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(xs) * A.nbytes / 2 and got == [A[::2].max()] * len(xs)

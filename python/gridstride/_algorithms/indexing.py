@@ -162,7 +162,8 @@ def _is_best_read_in_runs(view: Value, run_length: int) -> bool:
     """Runs that are shorter than a chunk may share it, and then the store must keep it decoded."""
     if run_length * view.size < MIN_RUN * len(view):
         return False
-    return run_length >= (_core.chunks(view) or [1])[0] or has_room_to_keep(8 * view.size)
+    nbytes = view.size * max(view.itemsize, 4)  # so that a mask mostly goes the way of its data
+    return run_length >= (_core.chunks(view) or [1])[0] or has_room_to_keep(nbytes)
 
 
 def _gather_from_store(s: Selection) -> Value:

@@ -3,6 +3,7 @@
 import collections
 import math
 import threading
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,21 +14,43 @@ from .files.chunks import Box, Ranges, as_box, parts_of
 from .scratch import Scratch
 from .sources import Source
 
-IN_MEMORY_BYTES = 256 << 20  # The chunks of a larger store are kept in a temporary file.
+IN_MEMORY_BYTES = 256 << 20  # for all stores together. Further chunks go to a temporary file.
 LARGEST_BYTES = 1 << 44  # of a store whose chunks are kept, as file systems limit a file's size
 BLOCK_BYTES = 48 << 20  # that are read and kept at once
 # A read is wasteful if its chunks have so many times as many elements as it wants.
 WASTE_IN_MEMORY, WASTE_IN_FILE = 1.1, 3
-MAX_MASKS, MAX_MASK_BYTES = 256, 128 << 20
+MAX_MASKS = 256  # of one store
+MAX_MASK_BYTES = 128 << 20  # of all stores together
 
 UNREAD, READ_IN_PART, KEPT = range(3)
 
 
-def has_room_to_keep(nbytes: int) -> bool:
+class Budget:
+    """The bytes that some objects hold together, for as long as each of them lives."""
+
+    def __init__(self) -> None:
+        self.held: weakref.WeakKeyDictionary[object, int] = weakref.WeakKeyDictionary()
+
+    def grants(self, holder: object, nbytes: int, limit: int) -> bool:
+        """Let an object hold so many bytes from now on, if they fit."""
+        others = (reference() for reference in self.held.keyrefs())
+        taken = sum(self.held[x] for x in others if x is not None and x is not holder)
+        self.held[holder] = nbytes if taken + nbytes <= limit else 0
+        return taken + nbytes <= limit
+
+
+_for_chunks, _for_masks = Budget(), Budget()
+
+
+def _has_room_on_disk(nbytes: int) -> bool:
     import shutil  # These would slow the package's import.
     import tempfile
 
-    return nbytes <= IN_MEMORY_BYTES or nbytes <= shutil.disk_usage(tempfile.gettempdir()).free // 2
+    return nbytes <= shutil.disk_usage(tempfile.gettempdir()).free // 2
+
+
+def has_room_to_keep(nbytes: int) -> bool:
+    return nbytes <= IN_MEMORY_BYTES or _has_room_on_disk(nbytes)
 
 
 def _size(ranges: Ranges) -> int:
@@ -52,9 +75,9 @@ class KeptChunks:
 
     def __init__(self, source: Source, chunks: tuple[int, ...]) -> None:
         self.source, self.chunks = source, chunks
-        nbytes = math.prod(source.shape) * source.dtype.itemsize
-        self.is_small = nbytes <= IN_MEMORY_BYTES
-        self.is_useful = source.decodes_whole_chunks and nbytes <= LARGEST_BYTES
+        self.nbytes = math.prod(source.shape) * source.dtype.itemsize
+        self.is_useful = source.decodes_whole_chunks and self.nbytes <= LARGEST_BYTES
+        self.is_small = False  # whether the chunks are kept in memory
         self.states: NDArray[np.uint8] | None = None  # of each chunk
         self.values: Any = None
         self.mask: Any = None
@@ -87,7 +110,10 @@ class KeptChunks:
         whole = self._elements(numbers)
         if self.states is not None and (self.states[numbers] == KEPT).all():
             return True
-        if _size(whole) < _size(ranges) * (WASTE_IN_MEMORY if self.is_small else WASTE_IN_FILE):
+        waste = _size(whole) / _size(ranges)
+        if self.states is None and waste >= WASTE_IN_MEMORY:
+            self.is_small = _for_chunks.grants(self, self.nbytes, IN_MEMORY_BYTES)
+        if waste < (WASTE_IN_MEMORY if self.is_small else WASTE_IN_FILE):
             return False
         if self.states is None:
             everything = self._numbers(tuple(map(range, self.source.shape)))
@@ -95,7 +121,7 @@ class KeptChunks:
         if not self.is_small and (self.states[numbers] == UNREAD).all():
             self.states[numbers] = READ_IN_PART
             return False
-        if not has_room_to_keep(_size(whole) * self.source.dtype.itemsize):
+        if not self.is_small and not _has_room_on_disk(_size(whole) * self.source.dtype.itemsize):
             return False
         block = _block_shape(self.source.shape, self.chunks, self.source.dtype.itemsize)
         for part in parts_of(whole, block):
@@ -149,11 +175,12 @@ class KeptMasks:
     def add(self, ranges: Ranges, mask: Any) -> None:
         with self.lock:
             self.slabs.append((ranges, None if mask is None else np.packbits(mask)))
-            while (
-                len(self.slabs) > MAX_MASKS
-                or sum(bits.nbytes for _, bits in self.slabs if bits is not None) > MAX_MASK_BYTES
-            ):
+            while self.slabs and (len(self.slabs) > MAX_MASKS or not self._fits()):
                 self.slabs.popleft()
+
+    def _fits(self) -> bool:
+        nbytes = sum(bits.nbytes for _, bits in self.slabs if bits is not None)
+        return _for_masks.grants(self, nbytes, MAX_MASK_BYTES)
 
     def find(self, ranges: Ranges) -> NDArray[np.bool] | None:
         """Put together the mask of a box, if all of it is here."""

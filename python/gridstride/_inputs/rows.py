@@ -44,6 +44,7 @@ class RowsInFront(Source):
     """
 
     is_read_only = True
+    decodes_whole_chunks = False  # The rows do not line up with the chunks, so none is kept.
 
     def __init__(self, whole: Source, rows: NDArray[np.intp]) -> None:
         super().__init__(whole.x, whole.empty)

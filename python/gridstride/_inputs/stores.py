@@ -1,9 +1,10 @@
 """Gives the engine a store to compute on, which it reads and writes a slab at a time."""
 
+import itertools
 import math
 import threading
 import weakref
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +23,12 @@ StorePart: TypeAlias = Literal["plain", "data", "mask"]
 # The engine finds elements by address, so each store is given a range of addresses at which there
 # is no memory. This is both the first of those addresses and their number.
 ADDRESSES = 1 << 60
+KEPT_SLAB_BYTES = 96 << 20
 
 _live: weakref.WeakValueDictionary[tuple[int, StorePart], "Store"] = weakref.WeakValueDictionary()
 _lock = threading.Lock()
 _addresses_given = 0
+_reads = itertools.count()
 
 
 def _ranges(slab: Slab) -> Ranges:
@@ -54,6 +57,25 @@ def forget_blocks(written: Source | None = None) -> None:
             store.forget()
 
 
+class Read(NamedTuple):
+    """A store's latest slab. The engine may ask for it again, or for its mask."""
+
+    ranges: Ranges
+    block: NDArray[Any]
+    number: int  # among the reads of all stores
+
+
+def _drop_old_slabs() -> None:
+    """A call may read any number of stores in turn, so only the latest keep their slabs."""
+    with _lock:
+        reads = [(last, store) for store in _live.values() if (last := store.last)]
+    nbytes = 0
+    for read, store in sorted(reads, key=lambda pair: -pair[0].number):
+        nbytes += read.block.nbytes
+        if nbytes > KEPT_SLAB_BYTES:
+            store.last = None
+
+
 class Store:
     """The data or the mask of a store, as the engine reads and writes it.
 
@@ -70,13 +92,14 @@ class Store:
         self.forget()
 
     def forget(self) -> None:
-        self._last: tuple[Ranges, Any] | None = None
+        self.last: Read | None = None
         self._chunks, self._masks = KeptChunks(self.source, self.chunks), KeptMasks()
 
     def _read(self, ranges: Ranges) -> Any:
-        last = self._last
-        if not last or last[0] != ranges:
-            last = self._last = None  # so that two slabs are not in memory at once
+        last = self.last
+        if not last or last.ranges != ranges:
+            last = self.last = None  # so that two slabs are not in memory at once
+            _drop_old_slabs()
             block = self._chunks.read(ranges)
             is_masked = np.ma.is_masked(block)
             if is_masked and self.part == "plain":
@@ -84,12 +107,12 @@ class Store:
             self.has_shown_mask |= is_masked
             if self.part == "data":
                 self._masks.add(ranges, np.ma.getmask(block) if is_masked else None)
-            last = self._last = ranges, block
-        return last[1]
+            last = self.last = Read(ranges, block, next(_reads))
+        return last.block
 
     def _read_mask(self, ranges: Ranges) -> NDArray[np.bool]:
-        last = self._last
-        kept = None if last and last[0] == ranges else self._masks.find(ranges)
+        last = self.last
+        kept = None if last and last.ranges == ranges else self._masks.find(ranges)
         return np.ma.getmaskarray(self._read(ranges)) if kept is None else kept
 
     def open(self, slab: Slab, reads: bool) -> NDArray[Any]:
