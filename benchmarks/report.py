@@ -59,7 +59,8 @@ def cells(row: Row, peers: list[str]) -> dict[str, str]:
     times = {name: duration(t) for name, t in row["seconds"].items() if name in (OURS, *peers)}
     ratios = speed_ups(row, peers)
     ratios |= {YARDSTICKS[name]: x for name, x in row["ratios"].items() if name in YARDSTICKS}
-    work = re.sub(r"\^(\d+)", r"<sup>\1</sup>", row["work"].replace("^1 ", " ")).replace("*", r"\*")
+    work = re.sub(r", in \d+ MiB", "", row["work"]).replace("^1 ", " ")
+    work = re.sub(r"\^(\d+)", r"<sup>\1</sup>", work).replace("*", r"\*")
     return {"Work": work} | times | {heading: rounded(x) for heading, x in ratios.items()}
 
 
