@@ -89,9 +89,8 @@ class KeptChunks:
         skips_chunks = any(r.step > n for r, n in zip(ranges, self.chunks, strict=True))
         with self.lock:
             if self.is_useful and not skips_chunks and self._keeps(ranges):
-                values: NDArray[Any] = (
-                    self.values[box].copy() if self.is_small else self.values[box]
-                )
+                values: NDArray[Any] = self.values[box]
+                values = values.copy() if self.is_small else values  # The engine may write to it.
                 return values if self.mask is None else np.ma.MaskedArray(values, self.mask[box])
         return self.source.read(box)
 

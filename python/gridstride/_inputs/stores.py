@@ -1,10 +1,9 @@
 """Gives the engine a store to compute on, which it reads and writes a slab at a time."""
 
-import itertools
 import math
 import threading
 import weakref
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +22,12 @@ StorePart: TypeAlias = Literal["plain", "data", "mask"]
 # The engine finds elements by address, so each store is given a range of addresses at which there
 # is no memory. This is both the first of those addresses and their number.
 ADDRESSES = 1 << 60
-KEPT_SLAB_BYTES = 96 << 20
+KEEPING_STORES, KEPT_SLAB_BYTES = 64, 96 << 20
 
 _live: weakref.WeakValueDictionary[tuple[int, StorePart], "Store"] = weakref.WeakValueDictionary()
+_latest: list[weakref.ref["Store"]] = []  # those that were read last, the newest first
 _lock = threading.Lock()
 _addresses_given = 0
-_reads = itertools.count()
 
 
 def _ranges(slab: Slab) -> Ranges:
@@ -48,30 +47,29 @@ def masked_store_error(source: Source) -> TypeError:
     return masked_error(type(source.x).__name__, as_masked, source.dtype)
 
 
+def _latest_stores() -> list["Store"]:
+    return [store for reference in _latest if (store := reference()) is not None]
+
+
 def forget_blocks(written: Source | None = None) -> None:
     """Drop what is kept of the stores that may be the `written` one, or else of all."""
-    with _lock:
-        stores = list(_live.values())
-    for store in stores:
+    for store in _latest_stores():
         if written is None or written.identity.may_be(store.source.identity):
             store.forget()
 
 
-class Read(NamedTuple):
-    """A store's latest slab. The engine may ask for it again, or for its mask."""
-
-    ranges: Ranges
-    block: NDArray[Any]
-    number: int  # among the reads of all stores
-
-
-def _drop_old_slabs() -> None:
-    """A call may read any number of stores in turn, so only the latest keep their slabs."""
+def _make_room_for(reader: "Store") -> None:
+    """A call may read any number of stores in turn, so only the latest keep what they have read."""
+    global _latest
     with _lock:
-        reads = [(last, store) for store in _live.values() if (last := store.last)]
+        stores = [reader, *(store for store in _latest_stores() if store is not reader)]
+        _latest = list(map(weakref.ref, stores[:KEEPING_STORES]))
+    for store in stores[KEEPING_STORES:]:
+        store.forget()
     nbytes = 0
-    for read, store in sorted(reads, key=lambda pair: -pair[0].number):
-        nbytes += read.block.nbytes
+    for store in stores:
+        last = store.last
+        nbytes += last[1].nbytes if last else 0
         if nbytes > KEPT_SLAB_BYTES:
             store.last = None
 
@@ -92,14 +90,15 @@ class Store:
         self.forget()
 
     def forget(self) -> None:
-        self.last: Read | None = None
+        # The engine may ask for the latest slab again, or for its mask.
+        self.last: tuple[Ranges, NDArray[Any]] | None = None
         self._chunks, self._masks = KeptChunks(self.source, self.chunks), KeptMasks()
 
     def _read(self, ranges: Ranges) -> Any:
         last = self.last
-        if not last or last.ranges != ranges:
+        if not last or last[0] != ranges:
             last = self.last = None  # so that two slabs are not in memory at once
-            _drop_old_slabs()
+            _make_room_for(self)
             block = self._chunks.read(ranges)
             is_masked = np.ma.is_masked(block)
             if is_masked and self.part == "plain":
@@ -107,12 +106,12 @@ class Store:
             self.has_shown_mask |= is_masked
             if self.part == "data":
                 self._masks.add(ranges, np.ma.getmask(block) if is_masked else None)
-            last = self.last = Read(ranges, block, next(_reads))
-        return last.block
+            last = self.last = ranges, block
+        return last[1]
 
     def _read_mask(self, ranges: Ranges) -> NDArray[np.bool]:
         last = self.last
-        kept = None if last and last.ranges == ranges else self._masks.find(ranges)
+        kept = None if last and last[0] == ranges else self._masks.find(ranges)
         return np.ma.getmaskarray(self._read(ranges)) if kept is None else kept
 
     def open(self, slab: Slab, reads: bool) -> NDArray[Any]:
@@ -128,9 +127,8 @@ class Store:
         return np.zeros([count for _, count, _ in slab], self.dtype)
 
     def write(self, slab: Slab, block: NDArray[Any]) -> None:
-        if isinstance(self.source.x, Scratch):  # which has no other name
-            self.forget()
-        else:
+        self.forget()
+        if not isinstance(self.source.x, Scratch):  # which has no other name
             forget_blocks(self.source)
         self.source.write(as_box(_ranges(slab)), block)
 
