@@ -11,8 +11,6 @@
 enum { GS_MAX_TRIES = 64 };
 /* Below this mean a count is found by adding up its probabilities. */
 #define GS_SMALL_MEAN 10
-/* Below this deviation a binomial probability is found by steps from the mode. */
-#define GS_SMALL_DEVIATION 16
 
 GS_INLINE gs_complex128 gs_further_block(gs_complex128 block, uint32_t number) {
     return gs_philox_U64(gs_double_bits(block.re), gs_double_bits(block.im), number);
@@ -124,25 +122,6 @@ GS_INLINE double gs_log_binomial_ratio(double k, double n, double p) {
     return sum;
 }
 
-/* Tells whether a height is under that same ratio, without logarithms. It steps from the mode
- * towards k, and as the ratio only falls, it can stop after a few deviations. */
-GS_INLINE bool gs_is_under_binomial(double height, double k, double n, double p) {
-    const double mode = floor((n + 1) * p), scale = 1 / (n * p * (1 - p));
-    const bool is_above = k > mode;
-    const double to_successes = (1 - p) * scale, to_failures = p * scale;
-    double ratio = 1, successes = is_above ? mode + 1 : mode;
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-    for (int steps = (int)fmin(fabs(k - mode), 1000.0); steps > 0 && height <= ratio; steps--) {
-        const double rise = (n + 1 - successes) * to_failures, fall = successes * to_successes;
-        ratio *= is_above ? rise : fall;
-        height *= is_above ? fall : rise;
-        successes += is_above ? 1 : -1;
-    }
-    return height <= ratio;
-}
-
 /* Counts the successes in n trials, whose probability p is at most a half. */
 GS_INLINE double gs_binomial_C128(gs_complex128 block, double n, double p) {
     if (!(n * p >= GS_SMALL_MEAN))
@@ -151,11 +130,9 @@ GS_INLINE double gs_binomial_C128(gs_complex128 block, double n, double p) {
     for (uint32_t tries = 0; tries < GS_MAX_TRIES; tries++) {
         const gs_candidate k =
             gs_candidate_of(block, -0.0873 + 0.0248 * b + 0.01 * p, b, n * p + 0.5, 0.92 - 4.2 / b);
-        const double height = k.height * (2.83 + 5.1 / b) * deviation;
         if (k.count >= 0 && k.count <= n &&
-            (k.is_surely_under || (deviation < GS_SMALL_DEVIATION
-                                       ? gs_is_under_binomial(height, k.count, n, p)
-                                       : log(height) <= gs_log_binomial_ratio(k.count, n, p))))
+            (k.is_surely_under ||
+             log(k.height * (2.83 + 5.1 / b) * deviation) <= gs_log_binomial_ratio(k.count, n, p)))
             return k.count;
         block = gs_further_block(block, 0);
     }
