@@ -1,5 +1,5 @@
 /* Undoes the shuffle filter of HDF5 and Zarr, which stores the first bytes of all elements, then
- * all the second bytes, and so on. NumPy and numcodecs take five times as long for it. */
+ * all the second bytes, and so on. NumPy's strided copies are slower at it. */
 #include "binding/python.h"
 
 /* The compiler vectorizes this where the width is a constant. */

@@ -36,7 +36,7 @@ from .._inputs.index_keys import (
 )
 from .._inputs.operands import as_assigned
 from .._inputs.rereading import has_room_to_keep
-from .._inputs.rows import MIN_RUN, runs_of
+from .._inputs.rows import MIN_RUN, count_runs, runs_of
 from .._runtime.types import Launch
 from .selecting import nonzero_indices, select_by_mask
 
@@ -175,8 +175,8 @@ def _gather_from_store(s: Selection) -> Value:
     given = np.broadcast_arrays(*(download(s.items[a]).astype(np.int64) for a in axes))
     indices = [index.ravel() % n for index, n in zip(given, view.shape, strict=False)]
     if len(axes) == 1 and given[0].ndim == 1 and not any(map(is_array, s.items)):
-        run_count = 1 + int(np.count_nonzero(np.diff(indices[0]) != 1))
-        if _is_best_read_in_runs(view, len(indices[0]) // run_count):
+        run_length = len(indices[0]) // count_runs(indices[0])
+        if _is_best_read_in_runs(view, run_length):
             return move_axes(_gather_runs(view, indices[0]), [0], [s.place])
     cuts = slab_spans(view)
     numbers = [  # of each element's slab, along each axis

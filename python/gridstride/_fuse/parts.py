@@ -98,7 +98,7 @@ def _slabs_of_lines(inputs: Parts, axes: Collection[int]) -> Iterator[tuple[Box,
         return
 
     # The lines cross so many chunks that each chunk would be read for many slabs. So the store is
-    # first copied to a file whose chunks are the slabs.
+    # first copied to a file whose chunks are groups of slabs.
     def read(box: Box) -> list[NDArray[Any]]:
         return [download(each[box]) for each in inputs]
 

@@ -13,6 +13,11 @@ MIN_RUN = 1 << 16  # elements, that are worth a read of their own
 MOST_WASTE = 1.1  # the rows of the chunks that the runs touch, over the rows of the runs
 
 
+def count_runs(indices: NDArray[np.intp]) -> int:
+    """Count the runs of consecutive indices, without making them."""
+    return 1 + int(np.count_nonzero(np.diff(indices) != 1))
+
+
 def runs_of(indices: NDArray[np.intp]) -> list[range]:
     """Cut some indices into runs of consecutive ones."""
     breaks = np.flatnonzero(np.diff(indices) != 1) + 1
@@ -30,8 +35,7 @@ def streamable_rows(source: Source, key: NDArray[Any]) -> NDArray[np.intp] | Non
     if key[0] < 0 or key[-1] >= length or (key[1:] <= key[:-1]).any():
         return None
     rows = key.astype(np.intp)
-    run_count = 1 + np.count_nonzero(np.diff(rows) != 1)
-    if len(rows) * np.prod(source.shape[1:], dtype=float) < run_count * MIN_RUN:
+    if len(rows) * np.prod(source.shape[1:], dtype=float) < count_runs(rows) * MIN_RUN:
         return None
     touched = sum(run[-1] // chunk - run[0] // chunk + 1 for run in runs_of(rows))
     return rows if touched * chunk <= MOST_WASTE * len(rows) else None

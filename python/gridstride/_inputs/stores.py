@@ -22,7 +22,8 @@ StorePart: TypeAlias = Literal["plain", "data", "mask"]
 # The engine finds elements by address, so each store is given a range of addresses at which there
 # is no memory. This is both the first of those addresses and their number.
 ADDRESSES = 1 << 60
-KEEPING_STORES, KEPT_SLAB_BYTES = 64, 96 << 20
+KEEPING_STORES = 64  # the most stores that keep what they have read
+KEPT_SLAB_BYTES = 96 << 20  # of their latest slabs together
 
 _live: weakref.WeakValueDictionary[tuple[int, StorePart], "Store"] = weakref.WeakValueDictionary()
 _latest: list[weakref.ref["Store"]] = []  # those that were read last, the newest first
